@@ -1,0 +1,1 @@
+//! Objects, validation and back-end traits of isogfx.

@@ -1,0 +1,1 @@
+//! The deterministic CPU back end of isogfx.

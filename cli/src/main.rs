@@ -1,0 +1,3 @@
+//! The `isogfx` command.
+
+fn main() {}

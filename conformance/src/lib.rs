@@ -1,0 +1,1 @@
+//! Script runner, comparison, generators and test helpers of isogfx.

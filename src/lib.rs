@@ -1,0 +1,1 @@
+//! Graphics and compute on GPUs and, bit-reproducibly, on the CPU.
