@@ -1,5 +1,27 @@
 //! GLSL and WGSL front ends of isogfx, and their shared IR.
+//!
+//! A [`ShaderSource`] is parsed once into a [`Shader`]. That gives an [`ir::Module`] for each entry
+//! point and [`Specialization`]. [`Reflection`] tells what a module needs from its pipeline, and
+//! [`check_link`] whether two stages fit together. Every failure is a set of [`Diagnostics`].
 
 #![forbid(unsafe_code)]
 
+mod builder;
+mod call_graph;
+mod diagnostics;
+pub mod external;
+mod glsl;
 pub mod ir;
+mod link;
+mod reflect;
+mod shader;
+mod source;
+mod specialization;
+mod wgsl;
+
+pub use diagnostics::{Diagnostic, Diagnostics};
+pub use link::check_link;
+pub use reflect::{ImageUse, InterfaceSlot, Reflection, Resource, ResourceKind, ShaderFeatures};
+pub use shader::Shader;
+pub use source::{Dialect, Include, IncludeRequest, IncludeResolver, ShaderSource};
+pub use specialization::{ConstantKey, ConstantValue, Specialization};

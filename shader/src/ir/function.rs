@@ -59,6 +59,13 @@ pub struct Place {
     pub path: Vec<Step>,
 }
 
+impl From<Variable> for Place {
+    fn from(root: Variable) -> Self {
+        let path = Vec::new();
+        Self { root, path }
+    }
+}
+
 /// A variable of the function or of the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variable {

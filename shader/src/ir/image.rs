@@ -28,8 +28,6 @@ pub enum ImageClass {
     Sampled,
     /// Read and written by texel: `image2D`, `imageBuffer`.
     Storage,
-    /// A video frame: WGSL's `texture_external`.
-    External,
 }
 
 /// The shape of an image.

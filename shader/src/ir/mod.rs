@@ -17,6 +17,7 @@ mod image;
 mod module;
 mod op;
 mod types;
+mod walk;
 
 pub use function::*;
 pub use image::*;

@@ -60,6 +60,19 @@ pub enum Stage {
     Compute,
 }
 
+impl std::fmt::Display for Stage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Vertex => "vertex",
+            Self::TessellationControl => "tessellation control",
+            Self::TessellationEvaluation => "tessellation evaluation",
+            Self::Geometry => "geometry",
+            Self::Fragment => "fragment",
+            Self::Compute => "compute",
+        })
+    }
+}
+
 /// Settings of a whole stage. Those of other stages keep their defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Modes {

@@ -25,6 +25,7 @@ pub enum Op {
     Index(ValueId, ValueId),
     /// The same numbers in the value's type. Floats round toward zero into integers and saturate at
     /// the last integer that the float type holds; NaN gives the most negative integer, or 0.
+    /// Neither type is made of `bool`.
     Convert(ValueId),
     /// The same bits as the value's type. The two are scalars or vectors of one total size; lower
     /// components take the lower bits.

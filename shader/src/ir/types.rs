@@ -172,6 +172,24 @@ pub enum Constant {
     Zero,
 }
 
+impl Constant {
+    /// A direct part. A scalar is its own part.
+    pub fn part(&self, index: u32) -> &Self {
+        match self {
+            Self::Composite(parts) => &parts[index as usize],
+            Self::Scalar(_) | Self::Zero => self,
+        }
+    }
+
+    /// The bits of a scalar.
+    pub fn bits(&self) -> u64 {
+        match self {
+            Self::Scalar(bits) => *bits,
+            Self::Composite(_) | Self::Zero => 0,
+        }
+    }
+}
+
 /// Where the parts of a [`Type`] lie in a buffer. It has the same shape as that type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {

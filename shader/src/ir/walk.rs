@@ -1,0 +1,63 @@
+//! Ways to go through a function's statements and places.
+
+use super::{AtomicTarget, Block, Function, Op, Place, Statement, StatementKind};
+
+impl StatementKind {
+    /// The blocks directly inside this statement.
+    pub fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Self::If(_, accept, reject) => vec![accept, reject],
+            Self::Switch(_, cases) => cases.iter().map(|case| &case.body).collect(),
+            Self::Loop(repeat) => {
+                let test = repeat.test.iter().map(|test| &test.block);
+                test.chain([&repeat.body, &repeat.continuing]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The blocks directly inside this statement, to change.
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match self {
+            Self::If(_, accept, reject) => vec![accept, reject],
+            Self::Switch(_, cases) => cases.iter_mut().map(|case| &mut case.body).collect(),
+            Self::Loop(repeat) => {
+                let test = repeat.test.iter_mut().map(|test| &mut test.block);
+                test.chain([&mut repeat.body, &mut repeat.continuing])
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Function {
+    /// Every statement, nested ones too, in the order of the source.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        let mut open = vec![self.body.iter()];
+        std::iter::from_fn(move || {
+            loop {
+                let Some(statement) = open.last_mut()?.next() else {
+                    open.pop();
+                    continue;
+                };
+                let nested = statement.kind.blocks().into_iter().rev();
+                open.extend(nested.map(|block| block.iter()));
+                return Some(statement);
+            }
+        })
+    }
+}
+
+impl Op {
+    /// The place that this operation reads, measures or updates.
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Load(place)
+            | Self::ArrayLength(place)
+            | Self::Interpolate(place, _)
+            | Self::Atomic(AtomicTarget::Place(place), ..) => Some(place),
+            _ => None,
+        }
+    }
+}
