@@ -1,0 +1,192 @@
+//! The contract between this crate and a back end.
+//!
+//! A back end never validates. Whatever reaches it is in range, alive, its own and within the
+//! features and limits that it granted; empty draws, dispatches, copies and writes are left out.
+//! Only what lies in buffers is unchecked: indices, vertices and indirect arguments.
+//!
+//! Mip generation, render bundles, upload memory and external textures are made of other commands
+//! before they get here.
+
+mod command;
+mod object;
+
+use std::{any::Any, fmt, sync::Arc};
+
+pub use command::*;
+pub use object::*;
+
+use crate::{
+    BufferUsage, Coverage, DeviceInfo, Finding, QueryKind, Region, Result, SamplerDesc,
+    TextureDesc, ViewDesc,
+};
+
+/// A back end's own object. Dropping the last clone frees it.
+#[derive(Clone)]
+pub struct Handle(Arc<dyn Any + Send + Sync>);
+
+impl Handle {
+    /// Wraps an object.
+    pub fn new(object: impl Any + Send + Sync) -> Self {
+        Self(Arc::new(object))
+    }
+
+    /// The object.
+    ///
+    /// # Panics
+    ///
+    /// If it is not a `T`. A back end only gets its own handles back, each in the place of its kind.
+    pub fn get<T: Any>(&self) -> &T {
+        self.0.downcast_ref().expect("a handle of the right kind")
+    }
+
+    /// The object, if it is a `T`.
+    pub fn try_get<T: Any>(&self) -> Option<&T> {
+        self.0.downcast_ref()
+    }
+
+    /// The object, shared. It panics as [`get`](Self::get) does.
+    pub fn shared<T: Any + Send + Sync>(&self) -> Arc<T> {
+        self.0
+            .clone()
+            .downcast()
+            .expect("a handle of the right kind")
+    }
+}
+
+impl PartialEq for Handle {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Handle({:p})", Arc::as_ptr(&self.0))
+    }
+}
+
+/// An open device of a back end.
+///
+/// The `create_` methods, `wait` and `is_done` may be called from any thread at any time. The
+/// writes, the reads, `submit` and the releases are called one at a time, and take effect in the order
+/// of the calls.
+pub trait Device: Send + Sync {
+    /// What it was granted by [`DeviceOptions::grant`](crate::DeviceOptions::grant).
+    fn info(&self) -> &DeviceInfo;
+
+    /// Makes a buffer of zeros, of any size from 1 byte. Whatever its usage, it can be written and
+    /// read by the methods below.
+    fn create_buffer(&self, label: &str, size: u64, usage: BufferUsage) -> Result<Handle>;
+
+    /// Makes a texture of zeros. Whatever its usage, it can be written and read by the methods
+    /// below, if it has one sample and its format allows. Unlike in WebGPU, a 1D texture may have
+    /// layers, mip levels, any uncompressed format and every usage.
+    fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle>;
+
+    /// Makes a view, which keeps its texture alive.
+    fn create_view(&self, texture: &Handle, desc: &ViewDesc) -> Result<Handle>;
+
+    /// Makes a sampler.
+    fn create_sampler(&self, label: &str, desc: &SamplerDesc) -> Result<Handle>;
+
+    /// Makes a bind group, with one entry for each binding of its layout, sorted by binding.
+    fn create_bind_group(&self, label: &str, entries: &[GroupEntry]) -> Result<Handle>;
+
+    /// Makes a render pipeline.
+    fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle>;
+
+    /// Makes a compute pipeline.
+    fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle>;
+
+    /// Makes `count` queries, which read as zero until they are written.
+    fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle>;
+
+    /// Frees the memory of a destroyed buffer, which groups may still hold. No work uses it, now
+    /// or later.
+    fn release_buffer(&self, buffer: &Handle);
+
+    /// As [`release_buffer`](Self::release_buffer), for a texture.
+    fn release_texture(&self, texture: &Handle);
+
+    /// Writes any number of bytes at any offset.
+    fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()>;
+
+    /// Waits for earlier work, and reads any number of bytes at any offset.
+    fn read_buffer(&self, buffer: &Handle, offset: u64, into: &mut [u8]) -> Result<()>;
+
+    /// Starts such a read without waiting. The default suits a back end whose `submit` returns
+    /// when the work is done.
+    fn start_read(
+        &self,
+        buffer: &Handle,
+        offset: u64,
+        size: usize,
+    ) -> Result<Box<dyn PendingRead>> {
+        let mut bytes = vec![0; size];
+        self.read_buffer(buffer, offset, &mut bytes)?;
+        Ok(Box::new(bytes))
+    }
+
+    /// Writes tightly packed texels, in the format of the region's aspect.
+    ///
+    /// As in WebGPU, copies and the CPU see one aspect of a depth and stencil texture at a time,
+    /// always a whole level of a layer; they never see `Depth24Plus`, and never write
+    /// `Depth32Float`.
+    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()>;
+
+    /// Waits for earlier work, and reads tightly packed texels.
+    fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()>;
+
+    /// Waits for earlier work, and reads queries from `first` on: nanoseconds, or any number but
+    /// zero where a sample passed.
+    fn read_queries(&self, set: &Handle, first: u32, into: &mut [u64]) -> Result<()>;
+
+    /// Runs the list's writes and then its steps, or queues them. `serial` counts up from 1. A
+    /// submission that fails counts as done.
+    fn submit(&self, serial: u64, list: &CommandList) -> Result<()>;
+
+    /// Whether that submission is done, without waiting. The default suits a back end whose
+    /// `submit` returns when the work is done.
+    fn is_done(&self, _serial: u64) -> bool {
+        true
+    }
+
+    /// Waits until that submission is done, and those before it.
+    fn wait(&self, _serial: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// What the checker has found since the last call, in a fixed order.
+    fn take_findings(&self) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// One string for each `debugPrintfEXT` run since the last call, in a fixed order.
+    fn take_printed(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The lines that shaders have run since the device opened.
+    fn coverage(&self) -> Coverage {
+        Coverage::default()
+    }
+}
+
+/// A read of a buffer that has been started.
+pub trait PendingRead: Send {
+    /// Whether `finish` would return at once. It does not wait, but lets the device progress.
+    fn is_ready(&self) -> bool;
+
+    /// Waits for the bytes.
+    fn finish(self: Box<Self>) -> Result<Vec<u8>>;
+}
+
+impl PendingRead for Vec<u8> {
+    fn is_ready(&self) -> bool {
+        true
+    }
+
+    fn finish(self: Box<Self>) -> Result<Vec<u8>> {
+        Ok(*self)
+    }
+}

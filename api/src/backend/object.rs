@@ -1,0 +1,95 @@
+//! Descriptions of bind groups and pipelines, as a back end gets them.
+
+use std::sync::Arc;
+
+use isogfx_shader::ir::Module;
+
+use super::Handle;
+use crate::{Format, LayoutEntry, RenderState};
+
+/// Some bytes of a buffer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BufferRange {
+    /// The buffer.
+    pub buffer: Handle,
+    /// The first byte.
+    pub offset: u64,
+    /// The number of bytes, which need not be a multiple of 4.
+    pub size: u64,
+}
+
+/// One binding of a bind group.
+#[derive(Clone, Debug)]
+pub struct GroupEntry {
+    /// Its entry in the layout.
+    pub layout: LayoutEntry,
+    /// One resource, or each of an array.
+    pub resources: Vec<Resource>,
+}
+
+/// A bound resource.
+///
+/// At a draw or dispatch it fits the shader's declaration in shape, scalar type, storage format and
+/// comparison. A view has one aspect, and a storage texture's has one level. A sampler may be
+/// linear whatever the format; integer texels are then not filtered.
+#[derive(Clone, Debug)]
+pub enum Resource {
+    /// For the three plain buffer kinds.
+    Buffer(BufferRange),
+    /// For the two texel buffer kinds.
+    TexelBuffer(BufferRange, Format),
+    /// For a texture with its sampler.
+    Combined {
+        /// The view.
+        view: Handle,
+        /// The sampler.
+        sampler: Handle,
+    },
+    /// For a sampled or storage texture. An external texture is a plain 2D view of RGBA too.
+    View(Handle),
+    /// For a sampler.
+    Sampler(Handle),
+}
+
+/// What a pipeline's shaders can be bound to.
+#[derive(Clone, Debug, Default)]
+pub struct PipelineLayout {
+    /// The entries of each group, sorted by binding. They cover every resource that is used.
+    pub groups: Vec<Arc<[LayoutEntry]>>,
+    /// Bytes of push constants that the shaders read: a multiple of 4.
+    pub push_constant_size: u32,
+}
+
+/// A render pipeline. Its shaders are specialized, and fit each other, the layout and the state.
+///
+/// The language of the last shader before the rasterizer decides which way y points. A colour
+/// target that the fragment shader has no output for has an empty write mask. `Min` and `Max`
+/// blending have factors of one. The tests of an aspect that the format lacks are off.
+#[derive(Clone, Debug)]
+pub struct RenderPipelineDesc {
+    /// Its name in messages.
+    pub label: String,
+    /// The vertex shader.
+    pub vertex: Arc<Module>,
+    /// The tessellation control and evaluation shaders.
+    pub tessellation: Option<[Arc<Module>; 2]>,
+    /// The geometry shader.
+    pub geometry: Option<Arc<Module>>,
+    /// The fragment shader.
+    pub fragment: Option<Arc<Module>>,
+    /// Its bindings.
+    pub layout: PipelineLayout,
+    /// Its fixed-function state.
+    pub state: RenderState,
+}
+
+/// A compute pipeline. Its shader is specialized, and fits the layout.
+#[derive(Clone, Debug)]
+pub struct ComputePipelineDesc {
+    /// Its name in messages.
+    pub label: String,
+    /// The shader.
+    pub shader: Arc<Module>,
+    /// Its bindings.
+    pub layout: PipelineLayout,
+}

@@ -1,0 +1,185 @@
+//! The one table of texture, texel-buffer and vertex formats.
+
+use super::Numeric::{Float, SharedExponent, Sint, Snorm, Srgb, Ufloat, Uint, Unorm};
+use super::{Channel, Features, FormatCapabilities as Can, FormatInfo, Numeric};
+
+macro_rules! formats {
+    ($($variant:ident $name:literal $row:expr;)*) => {
+        /// The format of a texture, a texel buffer or a vertex attribute.
+        ///
+        /// `Depth24Plus` has at least 24 bits, and no bytes that a copy could see.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Format {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl Format {
+            /// Every format.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// Its row of the format table.
+            pub const fn info(self) -> &'static FormatInfo {
+                const TABLE: &[FormatInfo] = &[$(FormatInfo { name: $name, ..$row },)*];
+                &TABLE[self as usize]
+            }
+        }
+    };
+}
+
+formats! {
+    R8Unorm "r8unorm" row(Unorm, R8, COLOR).glsl("r8");
+    R8Snorm "r8snorm" row(Snorm, R8, COLOR).glsl("r8_snorm");
+    R8Uint "r8uint" row(Uint, R8, INTEGER).glsl("r8ui");
+    R8Sint "r8sint" row(Sint, R8, INTEGER).glsl("r8i");
+    Rg8Unorm "rg8unorm" row(Unorm, RG8, COLOR).glsl("rg8");
+    Rg8Snorm "rg8snorm" row(Snorm, RG8, COLOR).glsl("rg8_snorm");
+    Rg8Uint "rg8uint" row(Uint, RG8, INTEGER).glsl("rg8ui");
+    Rg8Sint "rg8sint" row(Sint, RG8, INTEGER).glsl("rg8i");
+    Rgba8Unorm "rgba8unorm" row(Unorm, RGBA8, COLOR).glsl("rgba8");
+    Rgba8Snorm "rgba8snorm" row(Snorm, RGBA8, COLOR).glsl("rgba8_snorm");
+    Rgba8Uint "rgba8uint" row(Uint, RGBA8, INTEGER).glsl("rgba8ui");
+    Rgba8Sint "rgba8sint" row(Sint, RGBA8, INTEGER).glsl("rgba8i");
+    R16Unorm "r16unorm" row(Unorm, R16, COLOR).glsl("r16").needs(Features::NORM16_FORMATS);
+    R16Snorm "r16snorm" row(Snorm, R16, COLOR).glsl("r16_snorm").needs(Features::NORM16_FORMATS);
+    R16Uint "r16uint" row(Uint, R16, INTEGER).glsl("r16ui");
+    R16Sint "r16sint" row(Sint, R16, INTEGER).glsl("r16i");
+    R16Float "r16float" row(Float, R16, COLOR).glsl("r16f");
+    Rg16Unorm "rg16unorm" row(Unorm, RG16, COLOR).glsl("rg16").needs(Features::NORM16_FORMATS);
+    Rg16Snorm "rg16snorm" row(Snorm, RG16, COLOR).glsl("rg16_snorm").needs(Features::NORM16_FORMATS);
+    Rg16Uint "rg16uint" row(Uint, RG16, INTEGER).glsl("rg16ui");
+    Rg16Sint "rg16sint" row(Sint, RG16, INTEGER).glsl("rg16i");
+    Rg16Float "rg16float" row(Float, RG16, COLOR).glsl("rg16f");
+    Rgba16Unorm "rgba16unorm" row(Unorm, RGBA16, COLOR).glsl("rgba16").needs(Features::NORM16_FORMATS);
+    Rgba16Snorm "rgba16snorm" row(Snorm, RGBA16, COLOR).glsl("rgba16_snorm").needs(Features::NORM16_FORMATS);
+    Rgba16Uint "rgba16uint" row(Uint, RGBA16, INTEGER).glsl("rgba16ui");
+    Rgba16Sint "rgba16sint" row(Sint, RGBA16, INTEGER).glsl("rgba16i");
+    Rgba16Float "rgba16float" row(Float, RGBA16, COLOR).glsl("rgba16f");
+    R32Uint "r32uint" row(Uint, R32, INTEGER32).glsl("r32ui");
+    R32Sint "r32sint" row(Sint, R32, INTEGER32).glsl("r32i");
+    R32Float "r32float" row(Float, R32, FLOAT32.union(Can::MULTISAMPLE)).glsl("r32f");
+    Rg32Uint "rg32uint" row(Uint, RG32, INTEGER32).glsl("rg32ui");
+    Rg32Sint "rg32sint" row(Sint, RG32, INTEGER32).glsl("rg32i");
+    Rg32Float "rg32float" row(Float, RG32, FLOAT32).glsl("rg32f");
+    Rgb32Uint "rgb32uint" row(Uint, RGB32, Can::VERTEX.union(Can::UNIFORM_TEXEL));
+    Rgb32Sint "rgb32sint" row(Sint, RGB32, Can::VERTEX.union(Can::UNIFORM_TEXEL));
+    Rgb32Float "rgb32float" row(Float, RGB32, Can::VERTEX.union(Can::UNIFORM_TEXEL));
+    Rgba32Uint "rgba32uint" row(Uint, RGBA32, INTEGER32).glsl("rgba32ui");
+    Rgba32Sint "rgba32sint" row(Sint, RGBA32, INTEGER32).glsl("rgba32i");
+    Rgba32Float "rgba32float" row(Float, RGBA32, FLOAT32).glsl("rgba32f");
+    Rgba8UnormSrgb "rgba8unorm-srgb" row(Srgb, RGBA8, TARGET);
+    Bgra8Unorm "bgra8unorm" row(Unorm, BGRA8, COLOR);
+    Bgra8UnormSrgb "bgra8unorm-srgb" row(Srgb, BGRA8, TARGET);
+    Rgb10a2Unorm "rgb10a2unorm" row(Unorm, RGB10A2, COLOR).glsl("rgb10_a2");
+    Rgb10a2Uint "rgb10a2uint" row(Uint, RGB10A2, INTEGER.difference(Can::VERTEX)).glsl("rgb10_a2ui");
+    Rg11b10Ufloat "rg11b10ufloat" row(Ufloat, RG11B10, COLOR.difference(Can::VERTEX)).glsl("r11f_g11f_b10f");
+    Rgb9e5Ufloat "rgb9e5ufloat" row(SharedExponent, RGB9, FILTERED);
+    Stencil8 "stencil8" row(Uint, R8, DEPTH.difference(Can::FILTER)).stencil(1);
+    Depth16Unorm "depth16unorm" row(Unorm, R16, DEPTH).depth();
+    Depth24Plus "depth24plus" row(Float, R32, DEPTH).depth();
+    Depth24PlusStencil8 "depth24plus-stencil8" row(Float, R32, DEPTH).depth().stencil(5);
+    Depth32Float "depth32float" row(Float, R32, DEPTH).depth();
+    Depth32FloatStencil8 "depth32float-stencil8" row(Float, R32, DEPTH).depth().stencil(5);
+    Bc1RgbaUnorm "bc1-rgba-unorm" compressed(Unorm, 8);
+    Bc1RgbaUnormSrgb "bc1-rgba-unorm-srgb" compressed(Srgb, 8);
+    Bc2RgbaUnorm "bc2-rgba-unorm" compressed(Unorm, 16);
+    Bc2RgbaUnormSrgb "bc2-rgba-unorm-srgb" compressed(Srgb, 16);
+    Bc3RgbaUnorm "bc3-rgba-unorm" compressed(Unorm, 16);
+    Bc3RgbaUnormSrgb "bc3-rgba-unorm-srgb" compressed(Srgb, 16);
+    Bc4RUnorm "bc4-r-unorm" compressed(Unorm, 8);
+    Bc4RSnorm "bc4-r-snorm" compressed(Snorm, 8);
+    Bc5RgUnorm "bc5-rg-unorm" compressed(Unorm, 16);
+    Bc5RgSnorm "bc5-rg-snorm" compressed(Snorm, 16);
+    Bc6hRgbUfloat "bc6h-rgb-ufloat" compressed(Ufloat, 16);
+    Bc6hRgbFloat "bc6h-rgb-float" compressed(Float, 16);
+    Bc7RgbaUnorm "bc7-rgba-unorm" compressed(Unorm, 16);
+    Bc7RgbaUnormSrgb "bc7-rgba-unorm-srgb" compressed(Srgb, 16);
+}
+
+const FILTERED: Can = Can::TEXTURE.union(Can::FILTER);
+const DEPTH: Can = FILTERED.union(Can::RENDER).union(Can::MULTISAMPLE);
+const TARGET: Can = DEPTH.union(Can::BLEND).union(Can::RESOLVE);
+const INTEGER32: Can = Can::TEXTURE
+    .union(Can::RENDER)
+    .union(Can::STORAGE)
+    .union(Can::VERTEX)
+    .union(Can::UNIFORM_TEXEL)
+    .union(Can::STORAGE_TEXEL);
+const INTEGER: Can = INTEGER32.union(Can::MULTISAMPLE);
+const FLOAT32: Can = INTEGER32.union(Can::FILTER).union(Can::BLEND);
+const COLOR: Can = INTEGER.union(TARGET);
+
+const R8: &[Channel] = &[at(0, 8)];
+const RG8: &[Channel] = &[at(0, 8), at(8, 8)];
+const RGBA8: &[Channel] = &[at(0, 8), at(8, 8), at(16, 8), at(24, 8)];
+const R16: &[Channel] = &[at(0, 16)];
+const RG16: &[Channel] = &[at(0, 16), at(16, 16)];
+const RGBA16: &[Channel] = &[at(0, 16), at(16, 16), at(32, 16), at(48, 16)];
+const R32: &[Channel] = &[at(0, 32)];
+const RG32: &[Channel] = &[at(0, 32), at(32, 32)];
+const RGB32: &[Channel] = &[at(0, 32), at(32, 32), at(64, 32)];
+const RGBA32: &[Channel] = &[at(0, 32), at(32, 32), at(64, 32), at(96, 32)];
+const BGRA8: &[Channel] = &[at(16, 8), at(8, 8), at(0, 8), at(24, 8)];
+const RGB10A2: &[Channel] = &[at(0, 10), at(10, 10), at(20, 10), at(30, 2)];
+const RG11B10: &[Channel] = &[at(0, 11), at(11, 11), at(22, 10)];
+const RGB9: &[Channel] = &[at(0, 9), at(9, 9), at(18, 9)];
+
+const fn at(shift: u8, bits: u8) -> Channel {
+    Channel { shift, bits }
+}
+
+const fn row(numeric: Numeric, channels: &'static [Channel], capabilities: Can) -> FormatInfo {
+    let (mut bits, mut index) = (0, 0);
+    while index < channels.len() {
+        bits += channels[index].bits as u32;
+        index += 1;
+    }
+    FormatInfo {
+        name: "",
+        glsl_name: None,
+        block_bytes: bits.div_ceil(8),
+        block_side: 1,
+        numeric,
+        channels,
+        depth: false,
+        stencil: false,
+        capabilities,
+        features: Features::empty(),
+    }
+}
+
+const fn compressed(numeric: Numeric, block_bytes: u32) -> FormatInfo {
+    FormatInfo {
+        block_bytes,
+        block_side: 4,
+        features: Features::BC_FORMATS,
+        ..row(numeric, &[], FILTERED)
+    }
+}
+
+impl FormatInfo {
+    const fn glsl(self, name: &'static str) -> Self {
+        Self {
+            glsl_name: Some(name),
+            ..self
+        }
+    }
+
+    const fn needs(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+
+    const fn depth(self) -> Self {
+        Self {
+            depth: true,
+            ..self
+        }
+    }
+
+    const fn stencil(self, block_bytes: u32) -> Self {
+        Self {
+            stencil: true,
+            block_bytes,
+            ..self
+        }
+    }
+}
