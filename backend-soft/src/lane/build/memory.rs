@@ -1,0 +1,166 @@
+//! Memories, and the ways to reach them. Addresses and offsets count words.
+
+use smallvec::SmallVec;
+
+use super::{Builder, Key};
+use crate::lane::graph::{Access, Backing, Graph, Kind, MemoryInfo};
+use crate::lane::{AtomicOp, CHUNK_LANES, Memory, Op, Sharing, Value};
+
+/// The most words that one load or store moves.
+const WIDEST_ACCESS: usize = 4;
+
+impl Builder {
+    /// Declares a memory that the host will bind. Left unbound, it is empty.
+    pub fn memory(&mut self, sharing: Sharing) -> Memory {
+        self.declare(sharing, Backing::Bound)
+    }
+
+    /// A constant memory that the program carries with it.
+    pub fn table(&mut self, words: &[u32]) -> Memory {
+        let same = |info: &MemoryInfo| matches!(&info.backing, Backing::Table(old) if old == words);
+        match self.graph.memories.iter().position(same) {
+            Some(index) => Memory(index as u32),
+            None => self.declare(Sharing::Constant, Backing::Table(words.to_vec())),
+        }
+    }
+
+    /// A memory in which each lane has `words` words of its own, at first with any contents.
+    /// Gives the address of the lane's first word; its next ones are [`CHUNK_LANES`] apart.
+    pub fn scratch(&mut self, words: u32) -> (Memory, Value) {
+        let lane_in_chunk = self.with(Op::And, Value::LANE, CHUNK_LANES as u32 - 1);
+        let first_of_chunk = self.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
+        let start = self.with(Op::IMul, first_of_chunk, words);
+        (
+            self.declare(Sharing::PerLane, Backing::Scratch(words)),
+            self.iadd(start, lane_in_chunk),
+        )
+    }
+
+    fn declare(&mut self, sharing: Sharing, backing: Backing) -> Memory {
+        self.graph.memories.push(MemoryInfo { sharing, backing });
+        Memory(self.graph.memories.len() as u32 - 1)
+    }
+
+    /// The word at an address. Every lane loads, live or not.
+    pub fn load(&mut self, memory: Memory, address: Value) -> Value {
+        self.load_words(memory, address, 1)[0]
+    }
+
+    /// The word at a fixed address: a parameter of the draw or of the batch.
+    pub fn load_at(&mut self, memory: Memory, address: u32) -> Value {
+        let address = self.uint(address);
+        self.load(memory, address)
+    }
+
+    /// `count` consecutive words. Four of them cost about as much as one.
+    pub fn load_words(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        count: usize,
+    ) -> SmallVec<[Value; 4]> {
+        self.load_run(memory, address, count, false)
+    }
+
+    /// As [`load_words`](Self::load_words), but all four lanes of a quad use the address of its
+    /// top left lane, which is much cheaper.
+    pub fn load_quads(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        count: usize,
+    ) -> SmallVec<[Value; 4]> {
+        self.load_run(memory, address, count, true)
+    }
+
+    fn load_run(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        count: usize,
+        per_quad: bool,
+    ) -> SmallVec<[Value; 4]> {
+        let sharing = self.graph.sharing(memory);
+        let changes = !matches!(sharing, Sharing::Constant | Sharing::Batch);
+        let (address, offset) = self.base_and_offset(address);
+        let mut values = SmallVec::new();
+        for first in (0..count).step_by(WIDEST_ACCESS) {
+            let words = (count - first).min(WIDEST_ACCESS) as u32;
+            let offset = offset.wrapping_add(first as u32);
+            let access = Access {
+                memory,
+                offset,
+                words: words as u8,
+                per_quad,
+            };
+            let key = Key::Load {
+                access,
+                address,
+                epoch: if changes { self.epoch } else { 0 },
+            };
+            let load = self.visible(&key).unwrap_or_else(|| {
+                let home = match changes {
+                    true => self.here(),
+                    false => self.home(&[address], sharing == Sharing::Constant),
+                };
+                let load = self.place(Kind::Load(access), &[address], home);
+                self.add_parts(load, words);
+                self.known.insert(key, load);
+                load
+            });
+            values.extend(Graph::parts(load, words));
+        }
+        values
+    }
+
+    /// Writes consecutive words from the lanes that are live here, lowest lane first.
+    pub fn store(&mut self, memory: Memory, address: Value, values: &[Value]) {
+        let (address, offset) = self.base_and_offset(address);
+        let mask = self.mask();
+        if mask == Value::ZERO {
+            return;
+        }
+        self.epoch += 1;
+        for (index, words) in values.chunks(WIDEST_ACCESS).enumerate() {
+            let offset = offset.wrapping_add((index * WIDEST_ACCESS) as u32);
+            let access = Access {
+                memory,
+                offset,
+                words: words.len() as u8,
+                per_quad: false,
+            };
+            let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
+            self.place(Kind::Store(access), &args, self.here());
+        }
+    }
+
+    /// Updates a word from each lane that is live here, lowest lane first, and gives what was
+    /// there. Only [`AtomicOp::CompareExchange`] and [`AtomicOp::StoreBits`] look at `extra`.
+    pub fn atomic(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        op: AtomicOp,
+        operand: Value,
+        extra: Value,
+    ) -> Value {
+        self.epoch += 1;
+        let args = [self.mask(), address, operand, extra];
+        let atomic = self.place(Kind::Atomic(memory, op), &args, self.here());
+        self.add_parts(atomic, 1);
+        Value(atomic.0 + 1)
+    }
+
+    /// Writes only the bits of a word that are set in `bits`, without harm to the others, whichever
+    /// thread writes those.
+    pub fn store_bits(&mut self, memory: Memory, address: Value, value: Value, bits: Value) {
+        self.atomic(memory, address, AtomicOp::StoreBits, value, bits);
+    }
+
+    fn base_and_offset(&self, address: Value) -> (Value, u32) {
+        match self.constant(address) {
+            Some(offset) => (Value::ZERO, offset),
+            None => self.split_offset(address),
+        }
+    }
+}

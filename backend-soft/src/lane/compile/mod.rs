@@ -1,0 +1,17 @@
+//! From a graph to a program: find what is uniform and what is needed, cut that into runs, and give
+//! each value a register.
+
+mod analyze;
+mod registers;
+mod schedule;
+
+use super::graph::Graph;
+use super::{Level, Program};
+
+pub(super) fn compile(mut graph: Graph, level: Level) -> Program {
+    let facts = analyze::analyze(&mut graph);
+    let mut program = schedule::schedule(&graph, &facts, level);
+    registers::allocate(&graph, &mut program);
+    program.memories = graph.memories;
+    program
+}

@@ -1,0 +1,290 @@
+//! The table of pure operations. Each row is the one definition of its result: the interpreter and
+//! constant folding run it, and native code is tested against it.
+
+use super::{Builder, CHUNK_LANES, Chunk, Value};
+
+/// The only NaN that arithmetic ever lets a program see.
+pub const CANONICAL_NAN: u32 = 0x7fc0_0000;
+
+/// Receives the definition of an operation as a function that it can inline.
+pub(super) trait Visitor {
+    type Output;
+
+    /// For an operation that keeps to its own lane.
+    fn each_lane(self, function: impl Fn(u32, u32, u32) -> u32) -> Self::Output;
+
+    /// For an operation that gives each lane the first operand of another lane of its chunk, which
+    /// `source` finds from the lane's number and its second operand.
+    fn across_lanes(self, source: impl Fn(usize, u32) -> usize) -> Self::Output;
+}
+
+macro_rules! operations {
+    (
+        each_lane { $($(#[$doc:meta])* $name:ident $method:ident($($arg:ident),+) $body:expr;)* }
+        across_lanes {
+            $($(#[$xdoc:meta])* $xname:ident $xmethod:ident(a $(, $xarg:ident)?) |$lane:pat_param| $source:expr;)*
+        }
+    ) => {
+        /// A pure operation on up to three words.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op {
+            $($(#[$doc])* $name,)*
+            $($(#[$xdoc])* $xname,)*
+        }
+
+        impl Op {
+            /// Every operation.
+            #[cfg(test)]
+            pub(super) const ALL: &[Op] = &[$(Op::$name,)* $(Op::$xname,)*];
+
+            /// How many operands it takes.
+            pub fn arity(self) -> usize {
+                match self {
+                    $(Op::$name => [$(stringify!($arg)),+].len(),)*
+                    $(Op::$xname => ["a" $(, stringify!($xarg))?].len(),)*
+                }
+            }
+
+            /// Whether it reads other lanes of the chunk.
+            pub(super) fn crosses_lanes(self) -> bool {
+                matches!(self, $(Op::$xname)|*)
+            }
+
+            #[inline(always)]
+            pub(super) fn visit<V: Visitor>(self, visitor: V) -> V::Output {
+                match self {
+                    $(Op::$name => visitor.each_lane(#[inline(always)] |a, b, c| {
+                        let [$($arg,)+ ..] = [a, b, c];
+                        $body
+                    }),)*
+                    $(Op::$xname => visitor.across_lanes(#[inline(always)] |$lane, second| {
+                        let [$($xarg,)? ..] = [second];
+                        $source
+                    }),)*
+                }
+            }
+        }
+
+        impl Builder {
+            $($(#[$doc])* pub fn $method(&mut self, $($arg: Value),+) -> Value {
+                self.op(Op::$name, &[$($arg),+])
+            })*
+            $($(#[$xdoc])* pub fn $xmethod(&mut self, a: Value $(, $xarg: Value)?) -> Value {
+                self.op(Op::$xname, &[a $(, $xarg)?])
+            })*
+        }
+    };
+}
+
+operations! {
+    each_lane {
+        /// `a`, in a register of its own.
+        Copy copy(a) a;
+        /// `a` where the mask is set, else `b`.
+        Select select(mask, a, b) (mask & a) | (!mask & b);
+
+        /// `a & b`.
+        And and(a, b) a & b;
+        /// `a & !b`.
+        AndNot and_not(a, b) a & !b;
+        /// `a | b`.
+        Or or(a, b) a | b;
+        /// `a ^ b`.
+        Xor xor(a, b) a ^ b;
+        /// `a << count`, which is 0 for a count above 31.
+        Shl shl(a, count) if count < 32 { a << count } else { 0 };
+        /// `a >> count`, which is 0 for a count above 31.
+        ShrU shr_u(a, count) if count < 32 { a >> count } else { 0 };
+        /// Signed `a >> count`, which is all sign for a count above 31.
+        ShrS shr_s(a, count) (a as i32 >> count.min(31)) as u32;
+
+        /// Wrapping `a + b`.
+        IAdd iadd(a, b) a.wrapping_add(b);
+        /// Wrapping `a - b`.
+        ISub isub(a, b) a.wrapping_sub(b);
+        /// Wrapping `a * b`.
+        IMul imul(a, b) a.wrapping_mul(b);
+        /// The high word of the unsigned product.
+        UMulHigh umul_high(a, b) ((u64::from(a) * u64::from(b)) >> 32) as u32;
+        /// The wrapping products of the 16-bit halves, each in its own half.
+        Mul16 mul16(a, b) (a.wrapping_mul(b) & 0xffff) | (a & 0xffff_0000).wrapping_mul(b >> 16);
+        /// The sum of the products of the signed 16-bit halves.
+        Dot16 dot16(a, b) (half(a) * half(b)).wrapping_add(half(a >> 16) * half(b >> 16)) as u32;
+        /// Wrapping `|a|`.
+        IAbs iabs(a) (a as i32).unsigned_abs();
+        /// The signed minimum.
+        IMin imin(a, b) (a as i32).min(b as i32) as u32;
+        /// The signed maximum.
+        IMax imax(a, b) (a as i32).max(b as i32) as u32;
+        /// The unsigned minimum.
+        UMin umin(a, b) a.min(b);
+        /// The unsigned maximum.
+        UMax umax(a, b) a.max(b);
+        /// The mask of `a == b`.
+        IEq ieq(a, b) mask(a == b);
+        /// The mask of signed `a < b`.
+        ILt ilt(a, b) mask((a as i32) < b as i32);
+        /// The mask of unsigned `a <= b`.
+        ULe ule(a, b) mask(a <= b);
+
+        /// `a + b`.
+        FAdd fadd(a, b) (float(a) + float(b)).to_bits();
+        /// `a - b`.
+        FSub fsub(a, b) (float(a) - float(b)).to_bits();
+        /// `a * b`.
+        FMul fmul(a, b) (float(a) * float(b)).to_bits();
+        /// `a / b`.
+        FDiv fdiv(a, b) (float(a) / float(b)).to_bits();
+        /// `a * b + c`, rounded once on every CPU.
+        Fma fma(a, b, c) float(a).mul_add(float(b), float(c)).to_bits();
+        /// `a * b - c`, rounded once.
+        Fms fms(a, b, c) float(a).mul_add(float(b), -float(c)).to_bits();
+        /// `c - a * b`, rounded once.
+        Fnma fnma(a, b, c) (-float(a)).mul_add(float(b), float(c)).to_bits();
+        /// The square root.
+        FSqrt fsqrt(a) float(a).sqrt().to_bits();
+        /// `a < b ? a : b`, so `b` if either is NaN.
+        FMin fmin(a, b) if float(a) < float(b) { a } else { b };
+        /// `a > b ? a : b`, so `b` if either is NaN.
+        FMax fmax(a, b) if float(a) > float(b) { a } else { b };
+        /// Rounds down.
+        Floor floor(a) float(a).floor().to_bits();
+        /// Rounds up.
+        Ceil ceil(a) float(a).ceil().to_bits();
+        /// Rounds toward zero.
+        Trunc trunc(a) float(a).trunc().to_bits();
+        /// Rounds to the nearest integer, and halves to the even one.
+        Round round(a) float(a).round_ties_even().to_bits();
+        /// The mask of `a == b`.
+        FEq feq(a, b) mask(float(a) == float(b));
+        /// The mask of `a != b`, which is set for NaN.
+        FNe fne(a, b) mask(float(a) != float(b));
+        /// The mask of `a < b`.
+        FLt flt(a, b) mask(float(a) < float(b));
+        /// The mask of `a <= b`.
+        FLe fle(a, b) mask(float(a) <= float(b));
+        /// A float whose bits may be looked at. CPUs disagree on the sign and payload of a computed
+        /// NaN, so that becomes one fixed NaN. It costs nothing on a float that was only moved.
+        CanonicalNan canonical_nan(a) if float(a).is_nan() { CANONICAL_NAN } else { a };
+
+        /// The float nearest to a signed integer.
+        IToF itof(a) (a as i32 as f32).to_bits();
+        /// A float as a signed integer, toward zero; `i32::MIN` for NaN or out of range.
+        FToI ftoi(a) to_integer(float(a).trunc());
+        /// As `ftoi`, but to the nearest integer, and halves to the even one.
+        FToIRound ftoi_round(a) to_integer(float(a).round_ties_even());
+        /// The nearest half-precision float, in the low 16 bits. Give it canonical NaNs.
+        PackHalf pack_half(a) half::f16::from_f32_const(float(a)).to_bits().into();
+        /// The value of the half-precision float in the low 16 bits.
+        UnpackHalf unpack_half(a) half::f16::from_bits(a as u16).to_f32_const().to_bits();
+    }
+    across_lanes {
+        /// `a` in the left lane of this lane's row of its quad.
+        QuadLeft quad_left(a) |lane| lane & !1;
+        /// `a` in the right lane of this lane's row of its quad.
+        QuadRight quad_right(a) |lane| lane | 1;
+        /// `a` in the top lane of this lane's column of its quad.
+        QuadTop quad_top(a) |lane| lane & !8;
+        /// `a` in the bottom lane of this lane's column of its quad.
+        QuadBottom quad_bottom(a) |lane| lane | 8;
+        /// `a` in the lane of this chunk that the low four bits of `index` name.
+        Shuffle shuffle(a, index) |_| index as usize % CHUNK_LANES;
+    }
+}
+
+#[inline(always)]
+fn float(bits: u32) -> f32 {
+    f32::from_bits(bits)
+}
+
+#[inline(always)]
+fn mask(set: bool) -> u32 {
+    u32::from(set).wrapping_neg()
+}
+
+#[inline(always)]
+fn half(bits: u32) -> i32 {
+    (bits as i16).into()
+}
+
+/// An integral float as an `i32`. Unlike `as`, which saturates lane by lane, this vectorizes.
+#[inline(always)]
+fn to_integer(whole: f32) -> u32 {
+    const ROUNDING_BIAS: f64 = (3u64 << 51) as f64;
+    let low_word = (f64::from(whole) + ROUNDING_BIAS).to_bits() as u32;
+    if whole.abs() < 2_147_483_648.0 {
+        low_word
+    } else {
+        i32::MIN as u32
+    }
+}
+
+/// Applies an operation to one chunk.
+#[inline(always)]
+pub(super) fn map_lanes(function: impl Fn(u32, u32, u32) -> u32, [a, b, c]: [&Chunk; 3]) -> Chunk {
+    let mut result = [0; CHUNK_LANES];
+    for lane in 0..CHUNK_LANES {
+        result[lane] = function(a[lane], b[lane], c[lane]);
+    }
+    result
+}
+
+impl Op {
+    /// The result where each operand is the same in every lane.
+    pub(super) fn evaluate(self, operands: [u32; 3]) -> u32 {
+        struct Once([u32; 3]);
+        impl Visitor for Once {
+            type Output = u32;
+
+            fn each_lane(self, function: impl Fn(u32, u32, u32) -> u32) -> u32 {
+                function(self.0[0], self.0[1], self.0[2])
+            }
+
+            fn across_lanes(self, _: impl Fn(usize, u32) -> usize) -> u32 {
+                self.0[0]
+            }
+        }
+        let result = self.visit(Once(operands));
+        if self.makes_nan() && float(result).is_nan() {
+            CANONICAL_NAN
+        } else {
+            result
+        }
+    }
+
+    /// Whether it can give a NaN whose bits depend on the CPU.
+    pub(super) fn makes_nan(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            FAdd | FSub | FMul | FDiv | Fma | Fms | Fnma | FSqrt | Floor | Ceil | Trunc | Round
+        )
+    }
+
+    /// Whether the order of its first two operands is of no account.
+    pub(super) fn commutes(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            And | Or
+                | Xor
+                | IAdd
+                | IMul
+                | UMulHigh
+                | Mul16
+                | Dot16
+                | IMin
+                | IMax
+                | UMin
+                | UMax
+                | IEq
+                | FAdd
+                | FMul
+                | Fma
+                | Fms
+                | Fnma
+                | FEq
+                | FNe
+        )
+    }
+}

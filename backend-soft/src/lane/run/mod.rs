@@ -1,0 +1,230 @@
+//! Runs programs.
+
+mod atomic;
+mod interpreter;
+mod routine;
+mod watchdog;
+mod words;
+
+use std::any::Any;
+use std::time::Duration;
+
+pub(super) use atomic::Atomic;
+pub use atomic::AtomicOp;
+pub use routine::{Batch, Chunks, Routine};
+pub use watchdog::TimedOut;
+pub use words::{Memories, Words};
+
+use super::graph::Backing;
+use super::program::Register;
+use super::{CHUNK_LANES, Chunk, MAX_CHUNKS, Memory, Program};
+use watchdog::Watchdog;
+
+/// What a running program can ask of its caller.
+pub struct Host<'a> {
+    /// Returns once every batch that comes before this one has finished.
+    pub take_turn: &'a dyn Fn(),
+    /// How long the loops of one batch may run.
+    pub time_limit: Duration,
+    /// Whatever the program's routines expect.
+    pub observer: Option<&'a mut dyn Any>,
+}
+
+impl Host<'_> {
+    /// For a caller that runs its batches one after another, or has no ordered atomics.
+    pub fn new(time_limit: Duration) -> Self {
+        Self {
+            take_turn: &|| {},
+            time_limit,
+            observer: None,
+        }
+    }
+}
+
+/// A chunk that fills one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub(super) struct Line(pub Chunk);
+
+/// The storage that one thread needs to run programs. Reusing it saves every allocation.
+#[derive(Default)]
+pub struct Machine {
+    registers: Vec<Line>,
+    scratch: Vec<u32>,
+    watchdog: Watchdog,
+}
+
+impl Machine {
+    /// Prepares to run batches of up to `chunks` chunks, and computes what they have in common.
+    ///
+    /// # Panics
+    ///
+    /// If `chunks` is above [`MAX_CHUNKS`].
+    pub fn start<'a>(
+        &'a mut self,
+        program: &'a Program,
+        memories: &Memories<'a>,
+        chunks: usize,
+    ) -> Session<'a> {
+        assert!(chunks <= MAX_CHUNKS);
+        let count = program.uniform_registers + program.varying_registers * chunks;
+        if self.registers.len() < count {
+            self.registers.resize(count, Line::default());
+        }
+        let mut registers = Registers {
+            lines: &mut self.registers[..count],
+            uniform: program.uniform_registers,
+            stride: program.varying_registers,
+        };
+        for (line, &bits) in registers.lines.iter_mut().zip(&program.constants) {
+            line.0 = [bits; CHUNK_LANES];
+        }
+        for chunk in 0..chunks {
+            let lanes = std::array::from_fn(|lane| (chunk * CHUNK_LANES + lane) as u32);
+            *registers.get_mut(Register::LANE, chunk) = lanes;
+        }
+
+        let scratch_words = |backing: &Backing| match *backing {
+            Backing::Scratch(words) => words as usize * chunks * CHUNK_LANES,
+            _ => 0,
+        };
+        let total = program
+            .memories
+            .iter()
+            .map(|info| scratch_words(&info.backing))
+            .sum();
+        if self.scratch.len() < total {
+            self.scratch.resize(total, 0);
+        }
+        let mut scratch = &mut self.scratch[..];
+        let mut memories = memories.clone();
+        memories.resize(program.memories.len());
+        for (index, info) in program.memories.iter().enumerate() {
+            let words = match &info.backing {
+                Backing::Bound => continue,
+                Backing::Table(words) => Words::from(&words[..]),
+                backing => scratch
+                    .split_off_mut(..scratch_words(backing))
+                    .unwrap_or_default()
+                    .into(),
+            };
+            memories.bind(Memory(index as u32), words);
+        }
+
+        let mut session = Session {
+            program,
+            registers,
+            memories,
+            watchdog: &mut self.watchdog,
+            chunks,
+        };
+        let ran = session.execute(Part::Prologue, 1, &[], &mut Host::new(Duration::MAX));
+        debug_assert!(ran.is_ok(), "a prologue has no loops");
+        session
+    }
+}
+
+/// A program that is ready for batches.
+pub struct Session<'a> {
+    program: &'a Program,
+    registers: Registers<'a>,
+    memories: Memories<'a>,
+    watchdog: &'a mut Watchdog,
+    chunks: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Prologue,
+    Body,
+}
+
+impl Session<'_> {
+    /// Runs a batch of `chunks` chunks, with `extra` bound for this batch only.
+    ///
+    /// # Panics
+    ///
+    /// If the session was started for fewer chunks.
+    pub fn run(
+        &mut self,
+        chunks: usize,
+        extra: &[(Memory, Words<'_>)],
+        host: &mut Host<'_>,
+    ) -> Result<(), TimedOut> {
+        assert!(chunks <= self.chunks);
+        if chunks == 0 {
+            return Ok(());
+        }
+        self.execute(Part::Body, chunks, extra, host)
+    }
+
+    fn execute(
+        &mut self,
+        part: Part,
+        chunks: usize,
+        extra: &[(Memory, Words<'_>)],
+        host: &mut Host<'_>,
+    ) -> Result<(), TimedOut> {
+        let Self {
+            program,
+            registers,
+            memories,
+            watchdog,
+            ..
+        } = self;
+        watchdog.reset(program.loops.len());
+        memories.with_extra(extra, |memories| {
+            let registers = Registers {
+                lines: &mut *registers.lines,
+                ..*registers
+            };
+            let mut state = State {
+                program,
+                registers,
+                memories,
+                host,
+                watchdog,
+            };
+            interpreter::interpret(&mut state, part, Chunks::first(chunks))
+        })
+    }
+}
+
+/// The uniform registers, then the varying ones of each chunk in turn.
+pub(super) struct Registers<'a> {
+    pub lines: &'a mut [Line],
+    pub uniform: usize,
+    pub stride: usize,
+}
+
+impl Registers<'_> {
+    /// The register's line for chunk 0, and the distance to that of the next chunk.
+    #[inline(always)]
+    fn locate(&self, register: Register) -> (usize, usize) {
+        match register {
+            Register::Uniform(number) => (number as usize, 0),
+            Register::Varying(number) => (self.uniform + number as usize, self.stride),
+        }
+    }
+
+    #[inline(always)]
+    fn get(&self, register: Register, chunk: usize) -> &Chunk {
+        let (first, stride) = self.locate(register);
+        &self.lines[first + chunk * stride].0
+    }
+
+    #[inline(always)]
+    fn get_mut(&mut self, register: Register, chunk: usize) -> &mut Chunk {
+        let (first, stride) = self.locate(register);
+        &mut self.lines[first + chunk * stride].0
+    }
+}
+
+/// All that a batch works on.
+pub(super) struct State<'a, 'host> {
+    pub program: &'a Program,
+    pub registers: Registers<'a>,
+    pub memories: &'a [Words<'a>],
+    pub host: &'a mut Host<'host>,
+    pub watchdog: &'a mut Watchdog,
+}

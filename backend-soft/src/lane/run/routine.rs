@@ -1,0 +1,115 @@
+//! Rust code that a program calls, for what is too rare or too irregular to be an instruction.
+
+use super::{Host, Registers, State, Words};
+use crate::lane::program::{Call, Register};
+use crate::lane::{CHUNK_LANES, Chunk, Memory};
+
+/// Code that runs over a whole batch at one point of a program.
+pub trait Routine: Send + Sync {
+    /// Reads the arguments of each of the batch's chunks, and sets all their results.
+    fn run(&self, batch: &mut Batch<'_, '_>);
+}
+
+impl<F: Fn(&mut Batch<'_, '_>) + Send + Sync> Routine for F {
+    fn run(&self, batch: &mut Batch<'_, '_>) {
+        self(batch);
+    }
+}
+
+/// A set of chunks, or of the lanes of one, which iterates in ascending order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chunks(pub u64);
+
+impl Chunks {
+    /// The first `count`, from 1 to 64.
+    pub(in crate::lane) fn first(count: usize) -> Self {
+        Self(u64::MAX >> (64 - count))
+    }
+}
+
+impl Iterator for Chunks {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = (self.0 != 0).then(|| self.0.trailing_zeros() as usize)?;
+        self.0 &= self.0 - 1;
+        Some(lowest)
+    }
+}
+
+/// What a [`Routine`] sees.
+pub struct Batch<'a, 'host> {
+    /// The caller of the program.
+    pub host: &'a mut Host<'host>,
+    call: &'a Call,
+    chunks: Chunks,
+    registers: Registers<'a>,
+    memories: &'a [Words<'a>],
+}
+
+impl<'a> Batch<'a, '_> {
+    /// The chunks to work on. Some may have no live lane.
+    pub fn chunks(&self) -> Chunks {
+        self.chunks
+    }
+
+    /// The lanes of a chunk that are live at the call.
+    #[inline]
+    pub fn lanes(&self, chunk: usize) -> Chunks {
+        let mask = self.read(self.call.mask, chunk);
+        let mut bits = 0;
+        for (lane, word) in mask.iter().enumerate() {
+            bits |= word & (1 << lane);
+        }
+        Chunks(bits.into())
+    }
+
+    /// An argument in each lane of a chunk.
+    #[inline]
+    pub fn argument(&self, index: usize, chunk: usize) -> Chunk {
+        self.read(self.call.args[index], chunk)
+    }
+
+    /// Sets a result in each lane of a chunk.
+    #[inline]
+    pub fn set_result(&mut self, index: usize, chunk: usize, words: Chunk) {
+        *self.registers.get_mut(self.call.results[index], chunk) = words;
+    }
+
+    /// The words that are bound to a memory.
+    pub fn memory(&self, memory: Memory) -> Words<'a> {
+        self.memories[memory.index()]
+    }
+
+    #[inline]
+    fn read(&self, register: Register, chunk: usize) -> Chunk {
+        let words = self.registers.get(register, chunk);
+        match register {
+            // Native code fills only as many lanes of it as one CPU register has.
+            Register::Uniform(_) => [words[0]; CHUNK_LANES],
+            Register::Varying(_) => *words,
+        }
+    }
+}
+
+impl State<'_, '_> {
+    /// Runs one of the program's calls.
+    pub(in crate::lane) fn call(&mut self, index: usize, active: Chunks) {
+        let call = &self.program.calls[index];
+        call.routine.run(&mut Batch {
+            host: self.host,
+            call,
+            chunks: if call.uniform {
+                Chunks::first(1)
+            } else {
+                active
+            },
+            registers: Registers {
+                lines: &mut *self.registers.lines,
+                ..self.registers
+            },
+            memories: self.memories,
+        });
+    }
+}

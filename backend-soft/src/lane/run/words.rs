@@ -1,0 +1,126 @@
+//! The words behind a program's memories.
+//!
+//! Shaders may race, so every access is a relaxed atomic one. On every CPU that we run on, that is
+//! a plain load or store.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use smallvec::SmallVec;
+
+use crate::lane::{Memory, OUT_OF_RANGE};
+
+/// Borrowed words. Stores to those that were borrowed as `&[u32]` do nothing.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Words<'a> {
+    pub(in crate::lane) start: *const AtomicU32,
+    /// At most [`OUT_OF_RANGE`].
+    pub(in crate::lane) readable: u32,
+    /// `readable`, or 0.
+    pub(in crate::lane) writable: u32,
+    borrow: PhantomData<&'a [AtomicU32]>,
+}
+
+// SAFETY: it stands for a `&[AtomicU32]`.
+unsafe impl Send for Words<'_> {}
+// SAFETY: it stands for a `&[AtomicU32]`.
+unsafe impl Sync for Words<'_> {}
+
+impl<'a> Words<'a> {
+    fn new(start: *const AtomicU32, length: usize, writable: bool) -> Self {
+        let readable = length.min(OUT_OF_RANGE as usize) as u32;
+        Self {
+            start,
+            readable,
+            writable: if writable { readable } else { 0 },
+            borrow: PhantomData,
+        }
+    }
+
+    /// The number of words.
+    pub fn len(self) -> u32 {
+        self.readable
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(self) -> bool {
+        self.readable == 0
+    }
+
+    /// The address of the first word, which tells whether two memories overlap.
+    pub fn address(self) -> usize {
+        self.start.addr()
+    }
+
+    /// The word at an address, or zero.
+    #[inline(always)]
+    pub fn load(self, address: u32) -> u32 {
+        // SAFETY: the word is inside the borrow, and a relaxed load is allowed on read-only memory.
+        let word = (address < self.readable).then(|| unsafe { &*self.start.add(address as usize) });
+        word.map_or(0, |word| word.load(Relaxed))
+    }
+
+    /// The word at an address, if it may be written.
+    #[inline(always)]
+    pub fn writable(self, address: u32) -> Option<&'a AtomicU32> {
+        // SAFETY: the word is inside a borrow that was atomic or exclusive.
+        (address < self.writable).then(|| unsafe { &*self.start.add(address as usize) })
+    }
+}
+
+impl Default for Words<'_> {
+    fn default() -> Self {
+        Self::from(&[] as &[u32])
+    }
+}
+
+impl<'a> From<&'a [u32]> for Words<'a> {
+    fn from(words: &'a [u32]) -> Self {
+        Self::new(words.as_ptr().cast(), words.len(), false)
+    }
+}
+
+impl<'a> From<&'a mut [u32]> for Words<'a> {
+    fn from(words: &'a mut [u32]) -> Self {
+        Self::new(words.as_mut_ptr().cast_const().cast(), words.len(), true)
+    }
+}
+
+impl<'a> From<&'a [AtomicU32]> for Words<'a> {
+    fn from(words: &'a [AtomicU32]) -> Self {
+        Self::new(words.as_ptr(), words.len(), true)
+    }
+}
+
+/// The words that are bound to each memory of a program.
+#[derive(Clone, Debug, Default)]
+pub struct Memories<'a>(SmallVec<[Words<'a>; 24]>);
+
+impl<'a> Memories<'a> {
+    /// Binds a memory.
+    pub fn bind(&mut self, memory: Memory, words: impl Into<Words<'a>>) {
+        self.resize(memory.index() + 1);
+        self.0[memory.index()] = words.into();
+    }
+
+    /// Makes room for at least `count` memories.
+    pub(super) fn resize(&mut self, count: usize) {
+        if self.0.len() < count {
+            self.0.resize(count, Words::default());
+        }
+    }
+
+    /// Calls `run` with these memories and, in place of some, the shorter-lived `extra` ones.
+    pub(super) fn with_extra<T>(
+        &self,
+        extra: &[(Memory, Words<'_>)],
+        run: impl FnOnce(&[Words<'_>]) -> T,
+    ) -> T {
+        let mut all: SmallVec<[Words<'_>; 24]> = SmallVec::from_slice(&self.0);
+        for &(memory, words) in extra {
+            all[memory.index()] = words;
+        }
+        run(&all)
+    }
+}
