@@ -9,6 +9,7 @@
 mod builder;
 mod call_graph;
 mod diagnostics;
+mod expand;
 pub mod external;
 mod glsl;
 pub mod ir;

@@ -177,6 +177,13 @@ impl Builder {
             return self.map_columns(value, |b, column, _| b.unary(op, column));
         };
         let scalar = self.scalar(value);
+        if matches!(op, Unary::Exp2 | Unary::Log2 | Unary::Sin | Unary::Cos)
+            && scalar != Scalar::F32
+        {
+            let single = self.convert(value, Scalar::F32);
+            let result = self.unary(op, single);
+            return self.convert(result, scalar);
+        }
         let result = match op {
             Unary::PackHalf => Scalar::U32,
             Unary::UnpackHalf => Scalar::F32,
@@ -202,6 +209,11 @@ impl Builder {
         let width = left_width.max(right_width);
         let (left, right) = (self.splat(left, width), self.splat(right, width));
         let scalar = self.scalar(left);
+        if op == Binary::Pow && scalar != Scalar::F32 {
+            let [base, exponent] = [left, right].map(|value| self.convert(value, Scalar::F32));
+            let result = self.binary(op, base, exponent);
+            return self.convert(result, scalar);
+        }
         let result = match op {
             Binary::Equal | Binary::NotEqual | Binary::Less | Binary::LessEqual => Scalar::Bool,
             _ => scalar,

@@ -45,6 +45,17 @@ pub enum Dimension {
     Buffer,
 }
 
+impl Dimension {
+    /// The number of integers that find a texel in one layer or face.
+    pub fn texel_axes(self) -> u8 {
+        match self {
+            Self::D1 | Self::Buffer => 1,
+            Self::D2 | Self::Cube => 2,
+            Self::D3 => 3,
+        }
+    }
+}
+
 /// A filtered read or a gather. It gives four components, or one `f32` if it compares and does not
 /// gather.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,11 +3,25 @@
 //! The type checker asks for the [`candidates`] of a call, picks one by the rule that it has for
 //! every function, converts the arguments, and has the overload [`emit`](Overload::emit) itself.
 
+mod image;
+mod row;
+mod table;
+mod texture;
+
 use smallvec::SmallVec;
 
+use self::{image::ImageFunction, texture::Lookup};
 use crate::{
     builder::Builder,
-    ir::{Access, BuiltIn, Place, Stage, Type, ValueId},
+    expand::{
+        Formula, PairFormula,
+        common::{self, Axis},
+        subgroup,
+    },
+    ir::{
+        Access, AtomicOp, AtomicTarget, Binary, BuiltIn, ImageType, InterpolationPoint, Op, Place,
+        Scan, Stage, StatementKind, Type, ValueId,
+    },
 };
 
 /// One signature of a built-in function.
@@ -22,6 +36,10 @@ pub(crate) struct Overload {
     pub(crate) variables: &'static [BuiltIn],
     /// The extension that the shader must have enabled.
     pub(crate) extension: Option<&'static str>,
+    name: &'static str,
+    /// The stages that may call it; empty for all.
+    stages: &'static [Stage],
+    action: Action,
 }
 
 /// A parameter of an [`Overload`].
@@ -65,18 +83,69 @@ pub(crate) struct Outcome {
     pub(crate) outputs: SmallVec<[ValueId; 2]>,
 }
 
+/// What a built-in function does.
+#[derive(Clone)]
+enum Action {
+    Pure(Formula),
+    /// Its two values are the result, if there is one, and then the `out` parameters.
+    Pair(PairFormula),
+    Statement(fn() -> StatementKind),
+    Derivative(Axis, Option<bool>),
+    Interpolate(fn(&[ValueId]) -> InterpolationPoint),
+    Atomic(AtomicFunction),
+    Combine(Binary, Scan),
+    Clustered(Binary),
+    Lookup(Lookup, ImageType),
+    Image(ImageFunction, ImageType),
+}
+
+/// Makes an atomic's operation from the arguments that follow its target. The last is the operand.
+type AtomicFunction = fn(&[ValueId]) -> AtomicOp;
+
 /// Whether a built-in function has this name.
-pub(crate) fn exists(_name: &str) -> bool {
-    false
+pub(crate) fn exists(name: &str) -> bool {
+    table::ROWS.iter().any(|row| row.name == name)
+        || texture::find(name).is_some()
+        || image::find(name).is_some()
 }
 
 /// The overloads that arguments of these types might match, with implicit conversions. Those that
 /// plainly cannot are left out, so the list may be empty.
-pub(crate) fn candidates(_name: &str, _arguments: &[Type]) -> Vec<Overload> {
-    Vec::new()
+pub(crate) fn candidates(name: &str, arguments: &[Type]) -> Vec<Overload> {
+    let mut overloads = Vec::new();
+    if let Some(&Type::Image(ty)) = arguments.first() {
+        if let Some((name, lookup)) = texture::find(name) {
+            lookup.overloads(name, ty, &mut overloads);
+        } else if let Some((name, function)) = image::find(name) {
+            overloads.extend(function.overload(name, ty));
+        }
+    } else {
+        for row in table::ROWS.iter().filter(|row| row.name == name) {
+            row.overloads(arguments, &mut overloads);
+        }
+    }
+    overloads
 }
 
 impl Overload {
+    /// An overload for every stage, whose parameters are all `in`.
+    fn new(name: &'static str, parameters: &[Type], result: Option<Type>, action: Action) -> Self {
+        let parameters = parameters.iter().map(|ty| Parameter {
+            ty: ty.clone(),
+            passing: Passing::In,
+        });
+        Self {
+            parameters: parameters.collect(),
+            result,
+            image_access: Access::default(),
+            variables: &[],
+            extension: None,
+            name,
+            stages: &[],
+            action,
+        }
+    }
+
     /// Emits a call, which is folded if it can be.
     ///
     /// # Errors
@@ -85,10 +154,87 @@ impl Overload {
     /// not one or is out of range.
     pub(crate) fn emit(
         &self,
-        _builder: &mut Builder,
-        _stage: Stage,
-        _arguments: &[Argument],
+        builder: &mut Builder,
+        stage: Stage,
+        arguments: &[Argument],
     ) -> Result<Outcome, String> {
-        Ok(Outcome::default())
+        if !self.stages.is_empty() && !self.stages.contains(&stage) {
+            return Err(format!(
+                "`{}` cannot be called in a {stage} shader",
+                self.name
+            ));
+        }
+        let (mut values, mut sampler, mut place) = (SmallVec::<[_; 6]>::new(), None, None);
+        for argument in arguments {
+            match argument {
+                Argument::Value(value) => values.push(*value),
+                Argument::Combined {
+                    image,
+                    sampler: apart,
+                } => {
+                    values.push(*image);
+                    sampler = Some(*apart);
+                }
+                Argument::Place(target) => place = Some(target.clone()),
+                Argument::Out => {}
+            }
+        }
+        let place = || place.ok_or_else(|| format!("`{}` needs a variable", self.name));
+        let ty = || self.parameters[0].ty.clone();
+        let result = match self.action {
+            Action::Pure(formula) => Some(formula.apply(builder, &values)),
+            Action::Pair(formula) => {
+                let pair = builder.expand(&values, |terms| formula(terms).map(|term| term.id));
+                let mut pair = pair.into_iter();
+                let result = self.result.as_ref().and_then(|_| pair.next());
+                let outputs = pair.collect();
+                return Ok(Outcome { result, outputs });
+            }
+            Action::Statement(kind) => {
+                builder.statement(kind());
+                None
+            }
+            Action::Derivative(axis, fine) => {
+                Some(builder.expand(&values, |terms| common::derivative(terms[0], axis, fine).id))
+            }
+            Action::Interpolate(point) => {
+                Some(builder.emit(Op::Interpolate(place()?, point(&values)), ty()))
+            }
+            Action::Atomic(function) => Some(atomic(
+                builder,
+                AtomicTarget::Place(place()?),
+                function,
+                &values,
+            )),
+            Action::Combine(op, scan) => {
+                Some(builder.expand(&values, |terms| subgroup::combine(terms[0], op, scan).id))
+            }
+            Action::Clustered(op) => Some(clustered(builder, op, &values)?),
+            Action::Lookup(lookup, ty) => Some(lookup.emit(builder, stage, ty, sampler, &values)?),
+            Action::Image(function, ty) => function.emit(builder, ty, &values)?,
+        };
+        let outputs = SmallVec::new();
+        Ok(Outcome { result, outputs })
     }
+}
+
+fn atomic(
+    builder: &mut Builder,
+    target: AtomicTarget,
+    function: AtomicFunction,
+    values: &[ValueId],
+) -> ValueId {
+    let operand = values[values.len() - 1];
+    let ty = builder.ty(operand).clone();
+    builder.emit(Op::Atomic(target, function(values), operand), ty)
+}
+
+fn clustered(builder: &mut Builder, op: Binary, values: &[ValueId]) -> Result<ValueId, String> {
+    let size = builder
+        .integer_of(values[1])
+        .filter(|&size| size.count_ones() == 1 && size <= 128);
+    let size = size.ok_or("a cluster's size must be a constant power of two, up to 128")?;
+    Ok(builder.expand(values, |terms| {
+        subgroup::clustered(terms[0], op, size as i64, terms[2]).id
+    }))
 }
