@@ -1,0 +1,111 @@
+//! Images as people look at them: 8-bit RGBA, in and out of PNG.
+
+use std::{
+    io::{self, BufRead, Seek},
+    path::Path,
+};
+
+use png::{BitDepth, ColorType, Transformations};
+
+use crate::compare::{Layout, Tolerance};
+
+/// Marks the pixels that differ, in a [`Picture::difference`].
+const DIFFERENT: [u8; 4] = [255, 0, 64, 255];
+
+/// An image of 8-bit RGBA pixels, with row 0 at the top.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Picture {
+    /// Pixels in a row.
+    pub width: u32,
+    /// The number of rows.
+    pub height: u32,
+    /// Four bytes for each pixel.
+    pub rgba: Vec<u8>,
+}
+
+impl Picture {
+    /// Shows an image of any format, or gives `None` for a buffer. Slices are stacked, a lone
+    /// channel is grey, integers are clamped to 255 and other values to 1.
+    pub fn of(layout: &Layout, bytes: &[u8]) -> Option<Self> {
+        let [width, height, depth] = layout.extent?;
+        let element = &layout.element;
+        let texels = bytes
+            .chunks_exact(element.size)
+            .take(layout.elements_in(bytes.len()));
+        let fields = element.components();
+        let mut rgba = Vec::with_capacity(4 * texels.len());
+        for texel in texels {
+            let mut pixel = [0, 0, 0, 255];
+            for (channel, field) in pixel.iter_mut().zip(&fields) {
+                *channel = match (field.bits, field.numeric) {
+                    (8, isogfx_api::Numeric::Unorm | isogfx_api::Numeric::Srgb) => {
+                        texel[field.first_bit / 8]
+                    }
+                    _ if field.is_integer() => field.load_scaled(texel) as u8,
+                    _ => (field.load_scaled(texel) * 255.0).round() as u8,
+                };
+            }
+            if fields.len() == 1 {
+                pixel = [pixel[0], pixel[0], pixel[0], 255];
+            }
+            rgba.extend_from_slice(&pixel);
+        }
+        Some(Self {
+            width,
+            height: height * depth,
+            rgba,
+        })
+    }
+
+    /// A pale copy of the left result, in which the pixels outside the tolerance are red.
+    pub fn difference(layout: &Layout, results: [&[u8]; 2], tolerance: &Tolerance) -> Option<Self> {
+        let mut picture = Self::of(layout, results[0])?;
+        let (pixels, _) = picture.rgba.as_chunks_mut::<4>();
+        for pixel in pixels.iter_mut() {
+            let pale = 191 + pixel[0] / 16 + pixel[1] / 8 + pixel[2] / 16;
+            *pixel = [pale, pale, pale, 255];
+        }
+        layout.for_each_mismatch(results, tolerance, &mut |index| pixels[index] = DIFFERENT);
+        Some(picture)
+    }
+
+    /// Reads a PNG of any colour type.
+    pub fn decode(png: impl BufRead + Seek) -> io::Result<Self> {
+        let mut decoder = png::Decoder::new(png);
+        decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
+        let mut reader = decoder.read_info()?;
+        let size = reader.output_buffer_size().filter(|&size| size <= 1 << 30);
+        let mut rgba = vec![0; size.ok_or_else(|| io::Error::other("the picture is too large"))?];
+        let frame = reader.next_frame(&mut rgba)?;
+        if frame.color_type == ColorType::GrayscaleAlpha {
+            rgba = rgba
+                .chunks(2)
+                .flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]])
+                .collect();
+        }
+        Ok(Self {
+            width: frame.width,
+            height: frame.height,
+            rgba,
+        })
+    }
+
+    /// The bytes of a PNG file.
+    pub fn encode(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.width, self.height);
+        encoder.set_color(ColorType::Rgba);
+        encoder.set_depth(BitDepth::Eight);
+        encoder.set_compression(png::Compression::Fast);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.rgba)?;
+        writer.finish()?;
+        Ok(bytes)
+    }
+
+    /// Writes a PNG file, and makes its folder if need be.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::write(path, self.encode()?)
+    }
+}

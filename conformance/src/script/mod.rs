@@ -1,0 +1,112 @@
+//! AmberScript, the format of Khronos' shader tests, with WGSL as one more shader format.
+//!
+//! Parsing resolves every name and sizes every buffer, so that running is only a matter of
+//! following ids.
+
+mod buffer;
+mod command;
+mod lexer;
+mod parse;
+mod pipeline;
+
+use std::{fmt, io, path::Path};
+
+pub(crate) use buffer::*;
+pub(crate) use command::*;
+use isogfx_api::Features;
+use isogfx_shader::{ShaderSource, ir::Stage};
+pub(crate) use pipeline::*;
+
+pub(crate) type BufferId = usize;
+pub(crate) type ShaderId = usize;
+pub(crate) type PipelineId = usize;
+
+/// A parsed script.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// What each `DEVICE_FEATURE` asks for.
+    pub(crate) requirements: Vec<Requirement>,
+    pub(crate) shaders: Vec<Shader>,
+    pub(crate) buffers: Vec<Buffer>,
+    pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) commands: Vec<Command>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Requirement {
+    pub line: u32,
+    pub name: String,
+    pub features: Features,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Shader {
+    pub line: u32,
+    /// `None` for a `multi` shader, whose stage each `ATTACH` gives.
+    pub stage: Option<Stage>,
+    pub source: ShaderSource,
+}
+
+impl Script {
+    /// Reads and parses the script at `path`.
+    pub fn load(path: &Path) -> Result<Self, ScriptError> {
+        let text = read_text(path).map_err(|error| ScriptError {
+            line: None,
+            ..ScriptError::invalid(0, error.to_string())
+        })?;
+        Self::parse(&text, path)
+    }
+
+    /// Parses a script. Messages name `path`, and the files that it loads are beside that.
+    pub fn parse(text: &str, path: &Path) -> Result<Self, ScriptError> {
+        parse::parse(text, path)
+    }
+}
+
+/// The text of a UTF-8 file, without a byte order mark.
+fn read_text(path: &Path) -> io::Result<String> {
+    let text = std::fs::read_to_string(path)?;
+    Ok(text
+        .strip_prefix('\u{feff}')
+        .map(str::to_owned)
+        .unwrap_or(text))
+}
+
+/// Why a script cannot be parsed or run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScriptError {
+    /// The line at fault, unless the file cannot be read.
+    pub line: Option<u32>,
+    /// What is wrong.
+    pub message: String,
+    /// Whether the script is valid, and needs something that the device lacks.
+    pub is_unsupported: bool,
+}
+
+impl ScriptError {
+    pub(crate) fn invalid(line: u32, message: impl Into<String>) -> Self {
+        Self {
+            line: Some(line),
+            message: message.into(),
+            is_unsupported: false,
+        }
+    }
+
+    pub(crate) fn unsupported(line: u32, what: impl fmt::Display) -> Self {
+        Self {
+            is_unsupported: true,
+            ..Self::invalid(line, format!("the device lacks {what}"))
+        }
+    }
+}
+
+impl fmt::Display for ScriptError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for ScriptError {}
