@@ -54,6 +54,11 @@ impl Builder {
         self.function.value(id)
     }
 
+    /// The id that the next value will get. Ids only grow.
+    pub(crate) fn next_value(&self) -> ValueId {
+        ValueId(self.function.values.len() as u32)
+    }
+
     /// The type of a value.
     pub(crate) fn ty(&self, id: ValueId) -> &Type {
         &self.value(id).ty

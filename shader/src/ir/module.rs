@@ -157,7 +157,7 @@ pub enum Space {
         binding: Binding,
         /// What the declaration allows.
         access: Access,
-        /// A storage image's declared format, by its GLSL name (`rgba8`, `r32ui`, ...).
+        /// A storage image's declared format, as its language names it (`rgba8`, `rgba8unorm`).
         format: Option<&'static str>,
     },
 }

@@ -86,7 +86,7 @@ pub struct ImageUse {
     pub ty: ImageType,
     /// What the declaration allows.
     pub access: Access,
-    /// A storage image's declared format, by its GLSL name.
+    /// A storage image's declared format, as its language names it.
     pub format: Option<&'static str>,
     /// Whether it is read through a sampler, and not only by texel.
     pub sampled: bool,
