@@ -26,3 +26,8 @@ pub use reflect::{ImageUse, InterfaceSlot, Reflection, Resource, ResourceKind, S
 pub use shader::Shader;
 pub use source::{Dialect, Include, IncludeRequest, IncludeResolver, ShaderSource};
 pub use specialization::{ConstantKey, ConstantValue, Specialization};
+
+/// The IR's operations on the bits of scalars, as constant folding defines them.
+pub mod evaluate {
+    pub use crate::builder::fold::{binary, convert, fma, unary};
+}

@@ -27,8 +27,8 @@ impl Value {
     }
 }
 
-/// An array of words that a program reads or writes. Out of range, a load gives zero and a store
-/// does nothing; each word is checked by itself.
+/// An array of words that a program reads or writes. A load gives zero for each word that is past
+/// the end; a store does nothing unless all its words are in range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory(pub(super) u32);
 

@@ -17,9 +17,14 @@ mod build;
 mod compile;
 mod graph;
 mod level;
+#[cfg(target_arch = "x86_64")]
+mod native;
 mod op;
 mod program;
 mod run;
+
+#[cfg(test)]
+mod tests;
 
 pub use build::Builder;
 pub use graph::{Memory, OUT_OF_RANGE, Sharing, Value};

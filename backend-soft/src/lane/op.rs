@@ -80,7 +80,7 @@ operations! {
     each_lane {
         /// `a`, in a register of its own.
         Copy copy(a) a;
-        /// `a` where the mask is set, else `b`.
+        /// `a` where the mask is set, else `b`. The mask must be 0 or `!0`.
         Select select(mask, a, b) (mask & a) | (!mask & b);
 
         /// `a & b`.

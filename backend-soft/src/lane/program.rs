@@ -23,6 +23,8 @@ pub struct Program {
     pub(super) calls: Vec<Call>,
     pub(super) loops: Vec<LoopInfo>,
     pub(super) order_dependent: bool,
+    #[cfg(target_arch = "x86_64")]
+    pub(super) native: Option<super::native::Native>,
 }
 
 impl Program {
@@ -95,6 +97,32 @@ pub(super) enum Instruction {
     },
     /// Notes the chunks in which a mask has any lane, for the next [`Test::Votes`].
     Vote(Register),
+}
+
+impl Instruction {
+    /// The registers that it reads, and those that it writes.
+    #[cfg(target_arch = "x86_64")]
+    pub fn operands(&self) -> (SmallVec<[Register; 6]>, SmallVec<[Option<Output>; 4]>) {
+        use smallvec::smallvec;
+        match self {
+            Self::Compute { op, output, args } => {
+                (args[..op.arity()].into(), smallvec![Some(*output)])
+            }
+            Self::Load {
+                address, outputs, ..
+            } => (smallvec![*address], outputs[..].into()),
+            Self::Store {
+                address,
+                mask,
+                words,
+                ..
+            } => (
+                [address, mask].into_iter().chain(words).copied().collect(),
+                smallvec![],
+            ),
+            Self::Vote(mask) => (smallvec![*mask], smallvec![]),
+        }
+    }
 }
 
 /// How a run of instructions goes over the batch.

@@ -57,7 +57,8 @@ pub(crate) fn from_float(scalar: Scalar, float: f64) -> u64 {
     }
 }
 
-pub(super) fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
+/// [`Op::Convert`](crate::ir::Op::Convert) of the bits of one component.
+pub fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
     match (from.is_float(), to.is_float()) {
         (true, true) => from_float(to, to_float(from, bits)),
         (true, false) => from_integer(to, saturate(from, to, to_float(from, bits))),
@@ -100,7 +101,8 @@ pub(super) fn bitcast(from: Scalar, width: u8, to: Scalar, constant: &Constant) 
     gather(bytes.chunks(to.size() as usize).map(join))
 }
 
-pub(super) fn unary(op: Unary, scalar: Scalar, bits: u64) -> u64 {
+/// A unary operation on the bits of one component.
+pub fn unary(op: Unary, scalar: Scalar, bits: u64) -> u64 {
     let sign = 1 << (bit_count(scalar) - 1);
     let float = |function: fn(f64) -> f64| from_float(scalar, function(to_float(scalar, bits)));
     match op {
@@ -128,7 +130,8 @@ pub(super) fn unary(op: Unary, scalar: Scalar, bits: u64) -> u64 {
     }
 }
 
-pub(super) fn binary(op: Binary, scalar: Scalar, left: u64, right: u64) -> u64 {
+/// A binary operation on the bits of two components.
+pub fn binary(op: Binary, scalar: Scalar, left: u64, right: u64) -> u64 {
     if scalar.is_float() {
         return float_binary(op, scalar, to_float(scalar, left), to_float(scalar, right));
     }
@@ -175,7 +178,8 @@ fn float_binary(op: Binary, scalar: Scalar, a: f64, b: f64) -> u64 {
     from_float(scalar, result)
 }
 
-pub(super) fn fma(scalar: Scalar, operands: [u64; 3]) -> u64 {
+/// `a * b + c` on the bits of three floats, rounded once.
+pub fn fma(scalar: Scalar, operands: [u64; 3]) -> u64 {
     let [a, b, c] = operands.map(|bits| to_float(scalar, bits));
     match scalar {
         Scalar::F64 => from_float(scalar, libm::fma(a, b, c)),

@@ -59,6 +59,7 @@ impl Builder {
                 [.., Some(c)] => self.fms(a, b, c),
                 _ => return None,
             },
+            IAbs if self.bound(a) < SIGN => a,
             CanonicalNan => self.operands(a, CanonicalNan).map(|_| a)?,
             _ => return None,
         })
@@ -152,6 +153,7 @@ impl Builder {
             UMulHigh => Some(op.evaluate([a, b, 0])),
             Shl => count.and_then(|count| a.checked_mul(1 << count)),
             ShrU => Some(a >> count.unwrap_or(0)),
+            IAbs => Some(SIGN),
             PackHalf => Some(0xffff),
             _ => None,
         };

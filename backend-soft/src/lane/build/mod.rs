@@ -1,6 +1,7 @@
 //! Builds the graph of a lane program, and simplifies it on the way.
 
 mod control;
+mod divide;
 mod fold;
 mod memory;
 
@@ -103,6 +104,11 @@ impl Builder {
     /// A constant.
     pub fn float(&mut self, value: f32) -> Value {
         self.uint(value.to_bits())
+    }
+
+    /// A value of which nothing is known, for trying out what folds. No effect may depend on it.
+    pub fn unknown(&mut self) -> Value {
+        self.place(Kind::Pure(Op::Copy), &[Value::LANE], self.here())
     }
 
     /// The bits of a value that is a constant.

@@ -33,6 +33,8 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
         calls: scheduler.calls,
         loops: scheduler.loops,
         order_dependent: facts.order_dependent,
+        #[cfg(target_arch = "x86_64")]
+        native: None,
     }
 }
 

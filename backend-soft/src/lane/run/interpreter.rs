@@ -3,8 +3,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::watchdog::TURNS_PER_CHECK;
-use super::{Chunks, Part, Registers, State, TimedOut, Words};
+use super::{Chunks, Part, Registers, State, TURNS_PER_CHECK, TimedOut, Words};
 use crate::lane::op::{Visitor, map_lanes};
 use crate::lane::program::{Instruction, Rate, Register, Step, Test};
 use crate::lane::{CHUNK_LANES, Chunk};
@@ -119,9 +118,9 @@ fn execute(
                     let address = *registers.get(address, chunk);
                     for (word, output) in outputs.iter().enumerate() {
                         let Some(output) = output else { continue };
-                        let offset = access.offset.wrapping_add(word as u32);
                         let load = |lane: usize| {
-                            words.load(address[lane & source_lane].wrapping_add(offset))
+                            let first = address[lane & source_lane].wrapping_add(access.offset);
+                            words.load(first.saturating_add(word as u32))
                         };
                         let loaded = registers.get_mut(output.register, chunk);
                         match output.register {
@@ -146,6 +145,12 @@ fn execute(
                         (registers.get(address, chunk), registers.get(mask, chunk));
                     for lane in (0..CHUNK_LANES).filter(|&lane| mask[lane] != 0) {
                         let first = address[lane].wrapping_add(access.offset);
+                        if words
+                            .writable(first.saturating_add(values.len() as u32 - 1))
+                            .is_none()
+                        {
+                            continue;
+                        }
                         for (word, &value) in values.iter().enumerate() {
                             if let Some(target) = words.writable(first.wrapping_add(word as u32)) {
                                 target.store(registers.get(value, chunk)[lane], Relaxed);

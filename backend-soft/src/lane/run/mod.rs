@@ -18,6 +18,7 @@ pub use words::{Memories, Words};
 use super::graph::Backing;
 use super::program::Register;
 use super::{CHUNK_LANES, Chunk, MAX_CHUNKS, Memory, Program};
+pub(super) use watchdog::TURNS_PER_CHECK;
 use watchdog::Watchdog;
 
 /// What a running program can ask of its caller.
@@ -63,7 +64,7 @@ impl Machine {
     pub fn start<'a>(
         &'a mut self,
         program: &'a Program,
-        memories: &Memories<'a>,
+        memories: &'a Memories<'_>,
         chunks: usize,
     ) -> Session<'a> {
         assert!(chunks <= MAX_CHUNKS);
@@ -97,7 +98,7 @@ impl Machine {
             self.scratch.resize(total, 0);
         }
         let mut scratch = &mut self.scratch[..];
-        let mut memories = memories.clone();
+        let mut memories = memories.reborrow();
         memories.resize(program.memories.len());
         for (index, info) in program.memories.iter().enumerate() {
             let words = match &info.backing {
@@ -185,6 +186,10 @@ impl Session<'_> {
                 host,
                 watchdog,
             };
+            #[cfg(target_arch = "x86_64")]
+            if let Some(native) = &state.program.native {
+                return native.run(&mut state, part, chunks);
+            }
             interpreter::interpret(&mut state, part, Chunks::first(chunks))
         })
     }

@@ -98,6 +98,11 @@ impl<'a> From<&'a [AtomicU32]> for Words<'a> {
 pub struct Memories<'a>(SmallVec<[Words<'a>; 24]>);
 
 impl<'a> Memories<'a> {
+    /// A copy to which shorter-lived words can be bound.
+    pub fn reborrow(&self) -> Memories<'_> {
+        Memories(SmallVec::from_slice(&self.0))
+    }
+
     /// Binds a memory.
     pub fn bind(&mut self, memory: Memory, words: impl Into<Words<'a>>) {
         self.resize(memory.index() + 1);
@@ -117,7 +122,7 @@ impl<'a> Memories<'a> {
         extra: &[(Memory, Words<'_>)],
         run: impl FnOnce(&[Words<'_>]) -> T,
     ) -> T {
-        let mut all: SmallVec<[Words<'_>; 24]> = SmallVec::from_slice(&self.0);
+        let mut all = self.reborrow().0;
         for &(memory, words) in extra {
             all[memory.index()] = words;
         }
