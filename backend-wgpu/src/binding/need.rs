@@ -1,0 +1,163 @@
+//! What a pipeline's shaders need of each group.
+
+use std::sync::Arc;
+
+use isogfx_api::backend::PipelineLayout;
+use isogfx_api::{Format, LayoutEntry};
+use isogfx_shader::ir::{GlobalId, ImageType, Module, Space, Stage, Type};
+use rustc_hash::FxHashMap;
+
+use super::{GROUPS, Layout};
+use crate::gpu::Gpu;
+use crate::lower::{Usage, Use, binding_of, block_size, element_type};
+use crate::memo::Memo;
+
+/// One resource, as shaders use it. Two declarations of one binding in a shader are two needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Need {
+    pub binding: u32,
+    /// Its position in an array of resources.
+    pub element: u32,
+    pub kind: Kind,
+    pub uses: Use,
+    pub visibility: wgpu::ShaderStages,
+    /// The position of its dynamic offset among the group's.
+    pub dynamic_offset: Option<u32>,
+}
+
+/// What a [`Need`] is for. A block has the size that wgpu wants bound to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Uniform {
+        size: u32,
+    },
+    Storage {
+        size: u32,
+    },
+    Image {
+        ty: ImageType,
+        declared: Option<Format>,
+    },
+    Sampler,
+}
+
+/// All that a pipeline needs of one group. Equal ones are shared, and told apart by their address.
+pub struct Needs {
+    pub list: Vec<Need>,
+    pub(super) layouts: Memo<Arc<Layout>>,
+}
+
+/// For each element of each resource of a shader, its group and the position of its need there.
+pub type Places = FxHashMap<(GlobalId, u32), (usize, usize)>;
+
+/// The needs of a pipeline's shaders, by group, and each shader's places among them.
+pub fn gather_needs(
+    gpu: &Gpu,
+    shaders: &[(&Module, &Usage)],
+    layout: &PipelineLayout,
+) -> ([Option<Arc<Needs>>; GROUPS], Vec<Places>) {
+    let mut groups: [Vec<Need>; GROUPS] = Default::default();
+    let places = shaders
+        .iter()
+        .map(|(module, usage)| add_needs(module, usage, layout, &mut groups))
+        .collect();
+    let mut known = gpu.needs.lock();
+    let share = |list: Vec<Need>| {
+        let make = |list: &Vec<Need>| {
+            Arc::new(Needs {
+                list: list.clone(),
+                layouts: Memo::default(),
+            })
+        };
+        (!list.is_empty()).then(|| Arc::clone(known.entry(list).or_insert_with_key(make)))
+    };
+    (groups.map(share), places)
+}
+
+fn add_needs(
+    module: &Module,
+    usage: &Usage,
+    layout: &PipelineLayout,
+    groups: &mut [Vec<Need>; GROUPS],
+) -> Places {
+    let visibility = match module.stage {
+        Stage::Vertex => wgpu::ShaderStages::VERTEX,
+        Stage::Fragment => wgpu::ShaderStages::FRAGMENT,
+        _ => wgpu::ShaderStages::COMPUTE,
+    };
+    let mut places = Places::default();
+    for (id, global, uses) in usage.used(module) {
+        let Some(at) = binding_of(global) else {
+            continue;
+        };
+        let (kind, uses) = match (&global.space, element_type(global)) {
+            (Space::Uniform(..), _) => (
+                Kind::Uniform {
+                    size: block_size(id, global, usage),
+                },
+                Use::empty(),
+            ),
+            (Space::Storage(..), _) => (
+                Kind::Storage {
+                    size: block_size(id, global, usage),
+                },
+                uses & Use::WRITE,
+            ),
+            (Space::Handle { format, .. }, Type::Image(ty)) => (
+                Kind::Image {
+                    ty,
+                    declared: format.and_then(Format::from_glsl_name),
+                },
+                uses,
+            ),
+            _ => (Kind::Sampler, uses),
+        };
+        let group = at.group as usize;
+        let first_offset = layout
+            .groups
+            .get(group)
+            .and_then(|entries| first_dynamic_offset(entries, at.binding));
+        for element in 0..at.count.unwrap_or(1) {
+            let dynamic_offset = first_offset.map(|first| first + element);
+            let need = Need {
+                binding: at.binding,
+                element,
+                kind,
+                uses,
+                visibility,
+                dynamic_offset,
+            };
+            places.insert((id, element), (group, merge(&mut groups[group], need)));
+        }
+    }
+    places
+}
+
+fn first_dynamic_offset(entries: &[LayoutEntry], binding: u32) -> Option<u32> {
+    let position = entries
+        .iter()
+        .position(|entry| entry.binding == binding && entry.dynamic_offset)?;
+    Some(
+        entries[..position]
+            .iter()
+            .map(LayoutEntry::dynamic_offsets)
+            .sum(),
+    )
+}
+
+/// Adds a need, or lets it share an equal one of another stage. It gives the position.
+fn merge(needs: &mut Vec<Need>, need: Need) -> usize {
+    let alike = |other: &Need| {
+        !other.visibility.intersects(need.visibility)
+            && Need {
+                visibility: need.visibility,
+                ..*other
+            } == need
+    };
+    let position = needs.iter().position(alike).unwrap_or_else(|| {
+        needs.push(need);
+        needs.len() - 1
+    });
+    needs[position].visibility |= need.visibility;
+    position
+}

@@ -1,0 +1,210 @@
+//! The back end, as the API sees it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use isogfx_api::backend::{
+    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, PendingRead, RenderPipelineDesc,
+};
+use isogfx_api::{
+    BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc,
+};
+use parking_lot::Mutex;
+
+use crate::binding::Group;
+use crate::encode::{Encoder, Scope};
+use crate::gpu::{Gpu, Submission};
+use crate::pipeline::Pipeline;
+use crate::resource::{Buffer, QuerySet, Sampler, Texture, View};
+use crate::transfer::{self, BufferRead, Writer};
+
+/// Writes between frames wait in staging memory for the next submission, up to this many bytes.
+const MAX_STAGED_BYTES: usize = 1 << 20;
+/// What a staged write costs beyond its data.
+const BYTES_PER_STAGED_WRITE: usize = 1 << 10;
+
+pub struct Device {
+    info: DeviceInfo,
+    gpu: Arc<Gpu>,
+    recording: Mutex<Recording>,
+    /// The API's serial and wgpu's number of each submission that is not known to be done.
+    in_flight: Mutex<VecDeque<(u64, Submission)>>,
+}
+
+#[derive(Default)]
+struct Recording {
+    writer: Writer,
+    scope: Scope,
+    staged_bytes: usize,
+    /// The last submission that was made only to empty the staging memory.
+    flush: Option<Submission>,
+}
+
+impl Device {
+    pub fn new(info: DeviceInfo, gpu: Gpu) -> Self {
+        Self {
+            info,
+            gpu: Arc::new(gpu),
+            recording: Mutex::default(),
+            in_flight: Mutex::default(),
+        }
+    }
+
+    /// Runs a write, and submits it if it has commands or if much has been staged.
+    fn stage(
+        &self,
+        bytes: usize,
+        write: impl FnOnce(&mut Writer) -> Result<Option<wgpu::CommandEncoder>>,
+    ) -> Result<()> {
+        let recording = &mut *self.recording.lock();
+        let commands = self
+            .gpu
+            .checked("a write by the CPU", || write(&mut recording.writer))?;
+        recording.staged_bytes += bytes + BYTES_PER_STAGED_WRITE;
+        if commands.is_some() || recording.staged_bytes > MAX_STAGED_BYTES {
+            recording.staged_bytes = 0;
+            // A loop of writes must not get further and further ahead of the GPU.
+            if let Some(previous) = recording.flush.replace(self.gpu.submit(commands)?) {
+                self.gpu.wait(previous, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn wait_for(&self, serial: u64, timeout: Option<Duration>) -> Result<bool> {
+        let last = self
+            .in_flight
+            .lock()
+            .iter()
+            .take_while(|(other, _)| *other <= serial)
+            .last()
+            .copied();
+        let Some((_, submission)) = last else {
+            return Ok(true);
+        };
+        let done = self.gpu.wait(submission, timeout)?;
+        if done {
+            self.in_flight.lock().retain(|(other, _)| *other > serial);
+        }
+        Ok(done)
+    }
+}
+
+impl backend::Device for Device {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn create_buffer(&self, label: &str, size: u64, usage: BufferUsage) -> Result<Handle> {
+        Buffer::new(&self.gpu, label, size, usage).map(Handle::new)
+    }
+
+    fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle> {
+        Texture::new(&self.gpu, label, *desc).map(Handle::new)
+    }
+
+    fn create_view(&self, texture: &Handle, desc: &ViewDesc) -> Result<Handle> {
+        Ok(Handle::new(View::new(texture.shared(), desc.clone())))
+    }
+
+    fn create_sampler(&self, label: &str, desc: &SamplerDesc) -> Result<Handle> {
+        Sampler::new(&self.gpu, label, *desc).map(Handle::new)
+    }
+
+    fn create_bind_group(&self, label: &str, entries: &[GroupEntry]) -> Result<Handle> {
+        Ok(Handle::new(Group::new(label, entries.to_vec())))
+    }
+
+    fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
+        Pipeline::render(&self.gpu, desc).map(Handle::new)
+    }
+
+    fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
+        Pipeline::compute(&self.gpu, desc).map(Handle::new)
+    }
+
+    fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle> {
+        QuerySet::new(&self.gpu, label, kind, count).map(Handle::new)
+    }
+
+    fn release_buffer(&self, buffer: &Handle) {
+        buffer.get::<Buffer>().release();
+    }
+
+    fn release_texture(&self, texture: &Handle) {
+        texture.get::<Texture>().raw.destroy();
+    }
+
+    fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
+        self.stage(data.len(), |writer| {
+            writer.write(&self.gpu, buffer.get(), offset, data)
+        })
+    }
+
+    fn read_buffer(&self, buffer: &Handle, offset: u64, into: &mut [u8]) -> Result<()> {
+        BufferRead::start(&self.gpu, buffer.get(), offset, into.len())?
+            .finish_with(|bytes| into.copy_from_slice(bytes))
+    }
+
+    fn start_read(
+        &self,
+        buffer: &Handle,
+        offset: u64,
+        size: usize,
+    ) -> Result<Box<dyn PendingRead>> {
+        Ok(Box::new(BufferRead::start(
+            &self.gpu,
+            buffer.get(),
+            offset,
+            size,
+        )?))
+    }
+
+    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
+        self.stage(data.len(), |_| {
+            transfer::write_texture(&self.gpu, texture.get(), region, data);
+            Ok(None)
+        })
+    }
+
+    fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
+        transfer::read_texture(&self.gpu, texture.get(), region, into)
+    }
+
+    fn read_queries(&self, set: &Handle, first: u32, into: &mut [u64]) -> Result<()> {
+        set.get::<QuerySet>().read(&self.gpu, first, into)
+    }
+
+    fn submit(&self, serial: u64, list: &CommandList) -> Result<()> {
+        let (gpu, recording) = (&*self.gpu, &mut *self.recording.lock());
+        let encoded = gpu.checked("a submission", || {
+            let mut raw = gpu.encoder();
+            recording
+                .writer
+                .write_all(gpu, &mut raw, &list.writes, &list.bytes)?;
+            let mut encoder = Encoder {
+                gpu,
+                list,
+                raw: &mut raw,
+                scope: &mut recording.scope,
+            };
+            list.steps.iter().try_for_each(|step| encoder.step(step))?;
+            Ok(raw)
+        });
+        recording.scope.clear();
+        let submission = gpu.submit(Some(encoded?))?;
+        recording.staged_bytes = 0;
+        self.in_flight.lock().push_back((serial, submission));
+        Ok(())
+    }
+
+    fn is_done(&self, serial: u64) -> bool {
+        // A lost device does no more work.
+        self.wait_for(serial, Some(Duration::ZERO)).unwrap_or(true)
+    }
+
+    fn wait(&self, serial: u64) -> Result<()> {
+        self.wait_for(serial, None).map(drop)
+    }
+}

@@ -1,0 +1,59 @@
+//! The two places where this crate goes below wgpu's safe interface.
+
+use crate::lower::Target;
+
+/// What the driver behind a device does for shaders.
+pub fn target(device: &wgpu::Device) -> Target {
+    let (backend, features) = (device.adapter_info().backend, device.features());
+    Target {
+        robust_access: backend == wgpu::Backend::Dx12 || has_vulkan_robustness(device),
+        point_sizes: matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal),
+        // For the others, naga writes a barrier that waits, which divergent code must not have.
+        memory_barriers: backend == wgpu::Backend::Vulkan,
+        subgroup_barriers: features
+            .contains(wgpu::Features::SUBGROUP | wgpu::Features::SUBGROUP_BARRIER),
+        coherent_buffers: features.contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
+        early_depth_tests: features.contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST),
+    }
+}
+
+/// Only speed and the value of a stray read depend on this: wgpu keeps accesses safe in any case.
+#[cfg(any(windows, target_os = "linux", target_os = "freebsd"))]
+fn has_vulkan_robustness(device: &wgpu::Device) -> bool {
+    // SAFETY: the Vulkan device is only asked for a list, and is neither changed nor destroyed.
+    let vulkan = unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() };
+    vulkan.is_some_and(|vulkan| {
+        vulkan
+            .enabled_device_extensions()
+            .contains(&c"VK_EXT_robustness2")
+    })
+}
+
+#[cfg(not(any(windows, target_os = "linux", target_os = "freebsd")))]
+fn has_vulkan_robustness(_: &wgpu::Device) -> bool {
+    false
+}
+
+/// Makes a shader module from what [`lower`](crate::lower::lower) gave.
+pub fn shader_module(
+    device: &wgpu::Device,
+    label: &str,
+    lowered: naga::Module,
+) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(lowered));
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    // SAFETY: every check stays on but the bound on loops, and the lowering gives that bound itself
+    // to each loop that it cannot prove to end.
+    unsafe {
+        device.create_shader_module_trusted(
+            wgpu::ShaderModuleDescriptor {
+                label: Some(label),
+                source,
+            },
+            checks,
+        )
+    }
+}

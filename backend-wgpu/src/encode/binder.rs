@@ -1,0 +1,223 @@
+//! Holds back pipelines and groups until a draw or dispatch shows which go together.
+
+use isogfx_api::backend::{Command, CommandList};
+use isogfx_api::{IndexFormat, Limits, Result};
+use smallvec::SmallVec;
+
+use super::Scope;
+use crate::binding::{Binding, GROUPS, Group};
+use crate::gpu::{Gpu, internal};
+use crate::pipeline::{Layouts, Pipeline, Raw, Variant};
+
+/// What wgpu's two kinds of pass have in common.
+pub trait Pass {
+    fn pipeline(&mut self, pipeline: &Raw);
+    fn group(&mut self, index: u32, group: &wgpu::BindGroup, offsets: &[u32]);
+    fn immediates(&mut self, bytes: &[u8]);
+}
+
+macro_rules! pass {
+    ($pass:ident, $kind:ident) => {
+        impl Pass for wgpu::$pass<'_> {
+            fn pipeline(&mut self, pipeline: &Raw) {
+                if let Raw::$kind(pipeline) = pipeline {
+                    self.set_pipeline(pipeline);
+                }
+            }
+
+            fn group(&mut self, index: u32, group: &wgpu::BindGroup, offsets: &[u32]) {
+                self.set_bind_group(index, group, offsets);
+            }
+
+            fn immediates(&mut self, bytes: &[u8]) {
+                self.set_immediates(0, bytes);
+            }
+        }
+    };
+}
+pass!(RenderPass, Render);
+pass!(ComputePass, Compute);
+
+/// What the user has set, and what wgpu has been told of it.
+pub struct Binder<'l> {
+    gpu: &'l Gpu,
+    list: &'l CommandList,
+    pipeline: Option<&'l Pipeline>,
+    groups: [Option<(&'l Group, &'l [u32])>; GROUPS],
+    push_constants: &'l [u8],
+    /// One bit for each group that must be looked at again.
+    stale: u8,
+    told: Told<'l>,
+}
+
+#[derive(Default)]
+struct Told<'l> {
+    variant: Option<&'l Variant>,
+    indices: Option<IndexFormat>,
+    groups: [Option<(&'l Binding, &'l [u32])>; GROUPS],
+    push_constants: bool,
+}
+
+impl<'l> Binder<'l> {
+    pub fn new(gpu: &'l Gpu, list: &'l CommandList) -> Self {
+        Self {
+            gpu,
+            list,
+            pipeline: None,
+            groups: [None; GROUPS],
+            push_constants: &[],
+            stale: u8::MAX,
+            told: Told::default(),
+        }
+    }
+
+    /// Notes a command that sets a pipeline, a group or push constants, and ignores any other.
+    pub fn record(&mut self, command: &'l Command) {
+        match command {
+            Command::SetPipeline(pipeline) => self.set_pipeline(pipeline.get()),
+            Command::SetBindGroup {
+                index,
+                group,
+                offsets,
+            } => {
+                self.set_group(
+                    *index as usize,
+                    group.get(),
+                    &self.list.offsets[offsets.clone()],
+                );
+            }
+            Command::SetPushConstants(bytes) => {
+                self.push_constants = &self.list.bytes[bytes.clone()];
+                self.told.push_constants = false;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn set_pipeline(&mut self, pipeline: &'l Pipeline) {
+        self.pipeline = Some(pipeline);
+        self.reconsider();
+    }
+
+    pub fn set_group(&mut self, index: usize, group: &'l Group, offsets: &'l [u32]) {
+        self.groups[index] = Some((group, offsets));
+        self.stale |= 1 << index;
+    }
+
+    /// Makes the next [`flush`](Self::flush) look at every group, as it must in a new scope.
+    pub fn reconsider(&mut self) {
+        self.stale = u8::MAX;
+    }
+
+    /// Forgets what wgpu was told, for a new wgpu pass.
+    pub fn restart(&mut self) {
+        self.told = Told::default();
+        self.reconsider();
+    }
+
+    pub fn pipeline_writes(&self) -> bool {
+        self.pipeline.is_some_and(|pipeline| pipeline.writes)
+    }
+
+    /// The group at an index as the pipeline sees it, if it sees it at all, and its dynamic offsets.
+    fn binding(
+        &self,
+        index: usize,
+        contested: &[usize],
+    ) -> Result<Option<(&'l Binding, &'l [u32])>> {
+        let Some(needs) = self
+            .pipeline
+            .and_then(|pipeline| pipeline.needs[index].as_ref())
+        else {
+            return Ok(None);
+        };
+        let (group, offsets) = self.groups[index].ok_or_else(|| internal("a group is not set"))?;
+        Ok(Some((group.binding(self.gpu, needs, contested)?, offsets)))
+    }
+
+    /// Adds what the shaders would now use to a scope.
+    pub fn survey(&self, scope: &mut Scope) -> Result<()> {
+        for index in 0..GROUPS {
+            if let Some((binding, offsets)) = self.binding(index, &[])? {
+                scope.add_group(binding, offsets);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells wgpu what has changed. `indices` is the format of an indexed draw.
+    pub fn flush(
+        &mut self,
+        pass: &mut impl Pass,
+        scope: &Scope,
+        indices: Option<IndexFormat>,
+    ) -> Result<()> {
+        let pipeline = self
+            .pipeline
+            .ok_or_else(|| internal("no pipeline is set"))?;
+        // All the bits are set only by a change of pipeline or of scope.
+        let mut same_variant = self.stale != u8::MAX && self.told.indices == indices;
+        for index in 0..GROUPS {
+            if self.stale & 1 << index != 0 {
+                same_variant &= self.flush_group(pass, scope, index)?;
+            }
+        }
+        self.stale = 0;
+        if !same_variant {
+            let layouts: Layouts<'_> = std::array::from_fn(|index| {
+                pipeline.needs[index]
+                    .as_ref()
+                    .and(self.told.groups[index])
+                    .map(|(binding, _)| &*binding.layout)
+            });
+            let variant = pipeline.variant(self.gpu, &layouts, indices)?;
+            if !self
+                .told
+                .variant
+                .is_some_and(|told| std::ptr::eq(told, variant))
+            {
+                pass.pipeline(&variant.raw);
+                self.told.push_constants = false;
+            }
+            (self.told.variant, self.told.indices) = (Some(variant), indices);
+        }
+        if pipeline.immediate_size > 0 && !self.told.push_constants {
+            let mut padded = [0; Limits::HIGHEST.max_push_constant_size as usize];
+            padded[..self.push_constants.len()].copy_from_slice(self.push_constants);
+            pass.immediates(&padded[..pipeline.immediate_size as usize]);
+            self.told.push_constants = true;
+        }
+        Ok(())
+    }
+
+    /// Sets one group, and tells whether its layout is the one that was there before.
+    fn flush_group(&mut self, pass: &mut impl Pass, scope: &Scope, index: usize) -> Result<bool> {
+        let Some((mut binding, offsets)) = self.binding(index, &[])? else {
+            return Ok(true);
+        };
+        if scope.has_writes() {
+            let contested = binding
+                .read
+                .iter()
+                .filter(|read| scope.writes(&read.buffer));
+            let contested: SmallVec<[usize; 8]> = contested.map(|read| read.need).collect();
+            if !contested.is_empty() {
+                binding = self
+                    .binding(index, &contested)?
+                    .map_or(binding, |(binding, _)| binding);
+            }
+        }
+        let before = self.told.groups[index].replace((binding, offsets));
+        if !before.is_some_and(|(told, told_offsets)| {
+            std::ptr::eq(told, binding) && told_offsets.iter().eq(offsets)
+        }) {
+            let offsets: SmallVec<[u32; 16]> = binding
+                .offsets
+                .iter()
+                .map(|&position| offsets[position])
+                .collect();
+            pass.group(index as u32, &binding.raw, &offsets);
+        }
+        Ok(before.is_some_and(|(told, _)| std::sync::Arc::ptr_eq(&told.layout, &binding.layout)))
+    }
+}

@@ -1,0 +1,66 @@
+//! Replays a command list into a wgpu encoder.
+
+mod binder;
+mod compute;
+mod render;
+mod scope;
+
+use isogfx_api::Result;
+use isogfx_api::backend::{CommandList, Step};
+
+pub use scope::Scope;
+
+use crate::gpu::Gpu;
+use crate::resource::{Buffer, QuerySet, Texture};
+use crate::transfer::{self, Direction};
+
+/// The encoding of one command list.
+pub struct Encoder<'l> {
+    pub gpu: &'l Gpu,
+    pub list: &'l CommandList,
+    pub raw: &'l mut wgpu::CommandEncoder,
+    pub scope: &'l mut Scope,
+}
+
+impl<'l> Encoder<'l> {
+    pub fn step(&mut self, step: &'l Step) -> Result<()> {
+        match step {
+            Step::Render(pass) => self.render(pass)?,
+            Step::Compute(pass) => self.compute(pass)?,
+            Step::CopyBuffer {
+                from,
+                to,
+                to_offset,
+            } => {
+                let (source, target) = (&from.buffer.get::<Buffer>().raw, &to.get::<Buffer>().raw);
+                self.raw
+                    .copy_buffer_to_buffer(source, from.offset, target, *to_offset, from.size);
+            }
+            Step::ClearBuffer(range) => {
+                self.raw.clear_buffer(
+                    &range.buffer.get::<Buffer>().raw,
+                    range.offset,
+                    Some(range.size),
+                );
+            }
+            Step::CopyBufferToTexture { from, to } => {
+                transfer::copy_texels(self.gpu, self.raw, from, to, Direction::ToTexture)?
+            }
+            Step::CopyTextureToBuffer { from, to } => {
+                transfer::copy_texels(self.gpu, self.raw, to, from, Direction::ToBuffer)?
+            }
+            Step::CopyTexture { from, to } => {
+                let (source, size) = from.texture.get::<Texture>().locate(&from.region);
+                self.raw.copy_texture_to_texture(
+                    source,
+                    to.texture.get::<Texture>().locate(&to.region).0,
+                    size,
+                );
+            }
+            Step::WriteTimestamp { set, index } => {
+                set.get::<QuerySet>().write_timestamp(self.raw, *index)
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! Render passes. A whole pass is one scope.
+
+use isogfx_api::backend::{
+    BufferRange, ColorAttachment, Command, DepthStencilAttachment, RenderPass,
+};
+use isogfx_api::{MAX_COLOR_TARGETS, Result};
+
+use super::Encoder;
+use super::binder::Binder;
+use crate::convert;
+use crate::gpu::Gpu;
+use crate::pipeline::Pipeline;
+use crate::resource::{QuerySet, View};
+
+impl<'l> Encoder<'l> {
+    pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
+        let (gpu, commands) = (self.gpu, &self.list.commands[pass.commands.clone()]);
+        self.scope.clear();
+        if commands.iter().any(
+            |command| matches!(command, Command::SetPipeline(set) if set.get::<Pipeline>().writes),
+        ) {
+            self.survey(commands)?;
+        }
+        self.scope.enter(gpu, self.raw)?;
+        let mut raw = begin(gpu, self.raw, pass)?;
+        self.draw(&mut raw, commands)?;
+        drop(raw);
+        self.scope.leave(gpu, self.raw)
+    }
+
+    fn survey(&mut self, commands: &'l [Command]) -> Result<()> {
+        let mut binder = Binder::new(self.gpu, self.list);
+        for command in commands {
+            match command {
+                Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
+                    self.scope.add_read(
+                        range.buffer.shared(),
+                        range.offset..range.offset + range.size,
+                    );
+                }
+                Command::Draw { .. } | Command::DrawIndexed { .. } => binder.survey(self.scope)?,
+                Command::DrawIndirect { buffer, offset }
+                | Command::DrawIndexedIndirect { buffer, offset } => {
+                    let size = if matches!(command, Command::DrawIndirect { .. }) {
+                        16
+                    } else {
+                        20
+                    };
+                    self.scope.add_read(buffer.shared(), *offset..offset + size);
+                    binder.survey(self.scope)?;
+                }
+                _ => binder.record(command),
+            }
+        }
+        Ok(())
+    }
+
+    fn draw(&self, raw: &mut wgpu::RenderPass<'_>, commands: &'l [Command]) -> Result<()> {
+        let (gpu, scope, mut binder) = (self.gpu, &*self.scope, Binder::new(self.gpu, self.list));
+        let slice = |range: &'l BufferRange| {
+            scope
+                .source(gpu, &range.buffer)
+                .map(|buffer| buffer.slice(range.offset..range.offset + range.size))
+        };
+        let mut index_format = None;
+        raw.set_blend_constant(wgpu::Color::TRANSPARENT);
+        for command in commands {
+            match command {
+                Command::SetVertexBuffer { slot, range } => {
+                    raw.set_vertex_buffer(*slot, slice(range)?)
+                }
+                Command::SetIndexBuffer { range, format } => {
+                    index_format = Some(*format);
+                    raw.set_index_buffer(slice(range)?, convert::index_format(*format));
+                }
+                Command::SetViewport(area) => raw.set_viewport(
+                    area.x,
+                    area.y,
+                    area.width,
+                    area.height,
+                    area.min_depth,
+                    area.max_depth,
+                ),
+                Command::SetScissor(area) => {
+                    raw.set_scissor_rect(area.x, area.y, area.width, area.height)
+                }
+                Command::SetBlendConstant(color) => {
+                    raw.set_blend_constant(convert::color(color.map(f64::from)))
+                }
+                &Command::SetStencilReference(reference) => {
+                    raw.set_stencil_reference(reference.into())
+                }
+                Command::Draw {
+                    vertices,
+                    instances,
+                } => {
+                    binder.flush(raw, scope, None)?;
+                    raw.draw(vertices.clone(), instances.clone());
+                }
+                Command::DrawIndexed {
+                    indices,
+                    base_vertex,
+                    instances,
+                } => {
+                    binder.flush(raw, scope, index_format)?;
+                    raw.draw_indexed(indices.clone(), *base_vertex, instances.clone());
+                }
+                Command::DrawIndirect { buffer, offset } => {
+                    binder.flush(raw, scope, None)?;
+                    raw.draw_indirect(scope.source(gpu, buffer)?, *offset);
+                }
+                Command::DrawIndexedIndirect { buffer, offset } => {
+                    binder.flush(raw, scope, index_format)?;
+                    raw.draw_indexed_indirect(scope.source(gpu, buffer)?, *offset);
+                }
+                &Command::BeginOcclusionQuery(index) => raw.begin_occlusion_query(index),
+                Command::EndOcclusionQuery => raw.end_occlusion_query(),
+                _ => binder.record(command),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn begin(
+    gpu: &Gpu,
+    encoder: &mut wgpu::CommandEncoder,
+    pass: &RenderPass,
+) -> Result<wgpu::RenderPass<'static>> {
+    let mut colors = [const { None }; MAX_COLOR_TARGETS];
+    for (native, color) in colors.iter_mut().zip(&pass.colors) {
+        *native = color
+            .as_ref()
+            .map(|color| color_attachment(gpu, color))
+            .transpose()?;
+    }
+    let count = colors
+        .iter()
+        .rposition(Option::is_some)
+        .map_or(0, |last| last + 1);
+    let descriptor = wgpu::RenderPassDescriptor {
+        label: Some(&pass.label),
+        color_attachments: &colors[..count],
+        depth_stencil_attachment: pass
+            .depth_stencil
+            .as_ref()
+            .map(|target| depth_stencil_attachment(gpu, target))
+            .transpose()?,
+        occlusion_query_set: pass
+            .occlusion_queries
+            .as_ref()
+            .map(|set| &set.get::<QuerySet>().raw),
+        ..Default::default()
+    };
+    Ok(encoder.begin_render_pass(&descriptor).forget_lifetime())
+}
+
+fn operations<T>(clear: Option<T>) -> wgpu::Operations<T> {
+    wgpu::Operations {
+        load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
+        store: wgpu::StoreOp::Store,
+    }
+}
+
+fn color_attachment<'a>(
+    gpu: &Gpu,
+    color: &'a ColorAttachment,
+) -> Result<wgpu::RenderPassColorAttachment<'a>> {
+    Ok(wgpu::RenderPassColorAttachment {
+        view: color.view.get::<View>().attachment(gpu)?,
+        depth_slice: color.slice,
+        resolve_target: color
+            .resolve
+            .as_ref()
+            .map(|view| view.get::<View>().attachment(gpu))
+            .transpose()?,
+        ops: operations(color.clear.map(convert::color)),
+    })
+}
+
+fn depth_stencil_attachment<'a>(
+    gpu: &Gpu,
+    target: &'a DepthStencilAttachment,
+) -> Result<wgpu::RenderPassDepthStencilAttachment<'a>> {
+    let view = target.view.get::<View>();
+    let format = view.texture.desc.format.info();
+    Ok(wgpu::RenderPassDepthStencilAttachment {
+        view: view.attachment(gpu)?,
+        depth_ops: format.depth.then(|| operations(target.clear_depth)),
+        stencil_ops: format
+            .stencil
+            .then(|| operations(target.clear_stencil.map(u32::from))),
+    })
+}

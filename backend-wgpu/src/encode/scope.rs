@@ -1,0 +1,117 @@
+//! The buffers that one render pass, or one dispatch, reads and writes.
+//!
+//! wgpu refuses a buffer that is read-only in one place and writable in another. Where it can, the
+//! reader is bound as writable too. Uniforms, vertices, indices, indirect arguments and the vertex
+//! stage cannot be, so they read a snapshot that is taken just before.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use isogfx_api::Result;
+use isogfx_api::backend::Handle;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::binding::Binding;
+use crate::gpu::Gpu;
+use crate::resource::{Buffer, View};
+
+/// Its memory is kept from one use to the next.
+#[derive(Default)]
+pub struct Scope {
+    written: FxHashSet<usize>,
+    /// The bytes of each buffer that would have to be in its snapshot.
+    read: FxHashMap<usize, (Arc<Buffer>, Range<u64>)>,
+    mirrored: Vec<Arc<View>>,
+}
+
+impl Scope {
+    pub fn clear(&mut self) {
+        self.written.clear();
+        self.read.clear();
+        self.mirrored.clear();
+    }
+
+    pub fn add_group(&mut self, binding: &Binding, offsets: &[u32]) {
+        self.written
+            .extend(binding.written.iter().map(|buffer| buffer.id()));
+        for read in &binding.read {
+            if let Some(bytes) = &read.snapshot {
+                let shift = read
+                    .dynamic_offset
+                    .map_or(0, |position| u64::from(offsets[position as usize]));
+                self.add_read(
+                    Arc::clone(&read.buffer),
+                    bytes.start + shift..bytes.end + shift,
+                );
+            }
+        }
+        for view in &binding.mirrored {
+            if !self.mirrored.iter().any(|other| Arc::ptr_eq(other, view)) {
+                self.mirrored.push(Arc::clone(view));
+            }
+        }
+    }
+
+    pub fn add_read(&mut self, buffer: Arc<Buffer>, bytes: Range<u64>) {
+        let (_, all) = self
+            .read
+            .entry(buffer.id())
+            .or_insert((buffer, bytes.clone()));
+        *all = all.start.min(bytes.start)..all.end.max(bytes.end);
+    }
+
+    pub fn has_writes(&self) -> bool {
+        !self.written.is_empty()
+    }
+
+    pub fn writes(&self, buffer: &Buffer) -> bool {
+        self.has_writes() && self.written.contains(&buffer.id())
+    }
+
+    /// What to read vertices, indices or indirect arguments from.
+    pub fn source<'b>(&self, gpu: &Gpu, buffer: &'b Handle) -> Result<&'b wgpu::Buffer> {
+        let buffer = buffer.get::<Buffer>();
+        if self.writes(buffer) {
+            buffer.snapshot(gpu)
+        } else {
+            Ok(&buffer.raw)
+        }
+    }
+
+    fn snapshots(&self) -> impl Iterator<Item = &(Arc<Buffer>, Range<u64>)> {
+        self.read.values().filter(|(buffer, _)| self.writes(buffer))
+    }
+
+    /// Whether [`enter`](Self::enter) or [`leave`](Self::leave) has anything to copy.
+    pub fn has_copies(&self) -> bool {
+        !self.mirrored.is_empty() || self.snapshots().next().is_some()
+    }
+
+    /// Takes the snapshots, and fills the mirrors of images.
+    pub fn enter(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        for (buffer, bytes) in self.snapshots() {
+            let (start, end) = (bytes.start / 4 * 4, bytes.end.next_multiple_of(4));
+            encoder.copy_buffer_to_buffer(
+                &buffer.raw,
+                start,
+                buffer.snapshot(gpu)?,
+                start,
+                end - start,
+            );
+        }
+        for view in &self.mirrored {
+            let (corner, size) = view.texture.locate(&view.region());
+            encoder.copy_texture_to_buffer(corner, view.mirror(gpu)?, size);
+        }
+        Ok(())
+    }
+
+    /// Copies the mirrors back.
+    pub fn leave(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        for view in &self.mirrored {
+            let (corner, size) = view.texture.locate(&view.region());
+            encoder.copy_buffer_to_texture(view.mirror(gpu)?, corner, size);
+        }
+        Ok(())
+    }
+}

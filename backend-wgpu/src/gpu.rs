@@ -1,0 +1,159 @@
+//! An open wgpu device, whose errors are values.
+
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use isogfx_api::{Error, Result};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use wgpu::wgc;
+
+use crate::binding::{Need, Needs};
+use crate::lower::Target;
+
+thread_local! {
+    /// wgpu reports an error on the thread of the call that made it, before that call returns.
+    static FAULT: RefCell<Option<wgpu::Error>> = const { RefCell::new(None) };
+}
+
+/// The number of a submission to the queue.
+pub type Submission = u64;
+
+pub struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub features: wgpu::Features,
+    pub target: Target,
+    /// Pipelines that need the same of a group share their layouts, and so the groups' caches.
+    pub needs: Mutex<FxHashMap<Vec<Need>, Arc<Needs>>>,
+    /// wgpu's own `poll` panics when the device is lost, and the one below it does not.
+    core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
+    lost: Arc<OnceLock<String>>,
+}
+
+pub fn internal(message: impl ToString) -> Error {
+    Error::Internal {
+        message: message.to_string(),
+    }
+}
+
+impl Gpu {
+    pub fn new(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        let core = device
+            .as_core()
+            .zip(queue.as_core())
+            .ok_or_else(|| internal("the adapter is not native"))?;
+        device.on_uncaptured_error(Arc::new(|error| {
+            // Later errors follow from the first. One from a thread that is ending has no caller.
+            let _ = FAULT.try_with(|fault| fault.replace(fault.take().or(Some(error))));
+        }));
+        let lost = Arc::new(OnceLock::new());
+        let notice = Arc::clone(&lost);
+        device.set_device_lost_callback(move |_, message| drop(notice.set(message)));
+        let (features, target) = (device.features(), crate::driver::target(&device));
+        Ok(Self {
+            adapter,
+            device,
+            queue,
+            features,
+            target,
+            needs: Mutex::default(),
+            core,
+            lost,
+        })
+    }
+
+    /// Makes calls to wgpu for the sake of `what`, and gives the first error that they raise.
+    pub fn checked<T>(&self, what: &str, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check_alive()?;
+        let result = calls();
+        let fault = FAULT.take();
+        self.check_alive()?;
+        match fault {
+            None => result,
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::OutOfMemory {
+                what: what.to_owned(),
+            }),
+            Some(error) => Err(internal(format_args!(
+                "{what}: {}",
+                error.to_string().trim_end()
+            ))),
+        }
+    }
+
+    /// As [`checked`](Self::checked), where wgpu can only refuse for a limit or a format that the
+    /// adapter lacks.
+    pub fn if_supported<T>(&self, what: &str, calls: impl FnOnce() -> T) -> Result<T> {
+        self.checked(what, || Ok(calls()))
+            .map_err(|error| match error {
+                Error::Internal { message } => Error::Unsupported { what: message },
+                other => other,
+            })
+    }
+
+    fn check_alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |reason| {
+            Err(Error::DeviceLost {
+                reason: reason.clone(),
+            })
+        })
+    }
+
+    pub fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
+    }
+
+    /// Submits the queue's writes, and then what `encoder` holds.
+    pub fn submit(&self, encoder: Option<wgpu::CommandEncoder>) -> Result<Submission> {
+        let submission = self.checked("a submission", || {
+            let commands = encoder.and_then(|encoder| encoder.finish().as_core());
+            Ok(self.core.1.submit(commands.as_slice()))
+        })?;
+        submission.ok_or_else(|| internal("the queue took no submission"))
+    }
+
+    /// Whether a submission is done, after waiting for it at most `timeout`.
+    pub fn wait(&self, submission: Submission, timeout: Option<Duration>) -> Result<bool> {
+        let outcome = self.core.0.poll(wgpu::wgt::PollType::Wait {
+            submission_index: Some(submission),
+            timeout,
+        });
+        self.check_alive()?;
+        match outcome.map_err(|error| (error.to_poll_error(), error)) {
+            Ok(_) => Ok(true),
+            Err((Some(wgpu::PollError::Timeout), _)) => Ok(false),
+            Err((Some(_), error)) => Err(internal(error)),
+            Err((None, error)) => Err(Error::DeviceLost {
+                reason: self.lost.get_or_init(|| error.to_string()).clone(),
+            }),
+        }
+    }
+
+    pub fn buffer(
+        &self,
+        label: &str,
+        size: u64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        };
+        self.if_supported(label, || self.device.create_buffer(&descriptor))
+    }
+
+    pub fn format_flags(&self, format: wgpu::TextureFormat) -> wgpu::TextureFormatFeatureFlags {
+        match self
+            .features
+            .contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+        {
+            true => self.adapter.get_texture_format_features(format).flags,
+            false => format.guaranteed_format_features(self.features).flags,
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Operators and conversions, with the results that the IR defines and naga leaves open.
+
+use isogfx_shader::ir::{Binary, Constant, Scalar, Type, Unary};
+use naga::{BinaryOperator, MathFunction as Math};
+
+use super::code::Val;
+use super::types::{from_words, held_as, is_small, to_words, word_count, wrap};
+
+pub fn unary(op: Unary, value: Val<'_>, scalar: Scalar) -> Val<'_> {
+    let function = match op {
+        Unary::Negate => return wrap(-value, scalar),
+        Unary::Not => return wrap(!value, scalar),
+        Unary::Abs => return wrap(value.apply(Math::Abs), scalar),
+        Unary::PackHalf => return value.map(pack_half),
+        Unary::UnpackHalf => return value.map(unpack_half),
+        Unary::Floor => Math::Floor,
+        Unary::Ceil => Math::Ceil,
+        Unary::Trunc => Math::Trunc,
+        Unary::RoundEven => Math::Round,
+        Unary::Fract => Math::Fract,
+        Unary::Sqrt => Math::Sqrt,
+        Unary::InverseSqrt => Math::InverseSqrt,
+        Unary::Exp2 => Math::Exp2,
+        Unary::Log2 => Math::Log2,
+        Unary::Sin => Math::Sin,
+        Unary::Cos => Math::Cos,
+        Unary::BitCount => Math::CountOneBits,
+        Unary::BitReverse => Math::ReverseBits,
+        Unary::LeadingZeros => Math::CountLeadingZeros,
+    };
+    value.apply(function)
+}
+
+pub fn pack_half(value: Val<'_>) -> Val<'_> {
+    value
+        .code
+        .vector([value, value.like(0)])
+        .apply(Math::Pack2x16float)
+}
+
+pub fn unpack_half(bits: Val<'_>) -> Val<'_> {
+    bits.apply(Math::Unpack2x16float).at(0)
+}
+
+/// `scalar` is the type of the left operand's components.
+pub fn binary<'c>(op: Binary, a: Val<'c>, b: Val<'c>, scalar: Scalar) -> Val<'c> {
+    let count = || {
+        let mask = 8 * scalar.size() - 1;
+        b.known()
+            .map_or_else(|| b & mask, |count| b.code.u32(count & mask))
+    };
+    match op {
+        Binary::Add => wrap(a + b, scalar),
+        Binary::Subtract => wrap(a - b, scalar),
+        Binary::Multiply => wrap(a * b, scalar),
+        Binary::Divide => wrap(a / b, scalar),
+        Binary::Remainder => a % b,
+        Binary::Min => a.min(b),
+        Binary::Max => a.max(b),
+        Binary::Pow => a.math(Math::Pow, &[b]),
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor if scalar == Scalar::Bool => a.binary(BinaryOperator::NotEqual, b),
+        Binary::Xor => a ^ b,
+        Binary::ShiftLeft => wrap(a << count(), scalar),
+        Binary::ShiftRight => a >> count(),
+        Binary::Equal => a.eq(b),
+        // naga's own `!=` is false for NaN.
+        Binary::NotEqual => !a.eq(b),
+        Binary::Less => a.lt(b),
+        Binary::LessEqual => a.le(b),
+    }
+}
+
+/// A constant integer divisor with 1 for each 0, which naga refuses. The results are the same.
+pub fn nonzero_divisor(divisor: &Constant, ty: &Type) -> Constant {
+    match (divisor, ty) {
+        (Constant::Composite(parts), _) => Constant::Composite(
+            parts
+                .iter()
+                .map(|part| nonzero_divisor(part, &ty.part(0)))
+                .collect(),
+        ),
+        (Constant::Zero, &Type::Vector(_, width)) => {
+            Constant::Composite(vec![Constant::Scalar(1); width.into()].into())
+        }
+        (Constant::Zero | Constant::Scalar(0), _) => Constant::Scalar(1),
+        (Constant::Scalar(_), _) => divisor.clone(),
+    }
+}
+
+pub fn convert(value: Val<'_>, from: Scalar, to: Scalar) -> Val<'_> {
+    let target = held_as(to);
+    if from.is_integer() && to.is_integer() {
+        // Done in one step, naga would extend by the target's sign and not by the source's.
+        let resized = value.convert(naga::Scalar {
+            width: target.width,
+            ..held_as(from)
+        });
+        return wrap(resized.cast(target), to);
+    }
+    if from.is_float() && is_small(to) {
+        let values = 1 << (8 * to.size());
+        let lowest: i32 = if to.is_signed() { -values / 2 } else { 0 };
+        return value.convert(target).clamp(lowest, lowest + values - 1);
+    }
+    value.convert(target)
+}
+
+pub fn bitcast(value: Val<'_>, from: Scalar, to: Scalar, width: u8) -> Val<'_> {
+    if !is_small(from) && !is_small(to) {
+        return value.reshape(held_as(to), width);
+    }
+    let mut words: Vec<Val<'_>> = Vec::new();
+    for (index, component) in (0..).zip(value.components()) {
+        let (bits, shift) = (to_words(component, from), 8 * (index * from.size() % 4));
+        match words.last_mut() {
+            Some(word) if shift != 0 => *word = *word | bits[0] << shift,
+            _ => words.extend(bits),
+        }
+    }
+    value.code.vector((0..u32::from(width)).map(|index| {
+        let offset = index * to.size();
+        let first = (offset / 4) as usize;
+        match word_count(to) {
+            1 => from_words(&[words[first] >> (8 * (offset % 4))], to),
+            _ => from_words(&words[first..], to),
+        }
+    }))
+}

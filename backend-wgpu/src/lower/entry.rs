@@ -1,0 +1,452 @@
+//! The entry point: it fills the private variables that stand for a shader's inputs, calls the
+//! shader's own entry function, and returns its outputs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use isogfx_shader::ir::{
+    BuiltIn, Global, GlobalId, Interpolation, Language, Sampling, Space, Stage, Type,
+};
+use naga::{BuiltIn as Native, Scalar, Statement, TypeInner};
+
+use super::code::{Code, Val, numeric};
+use super::globals::Declared;
+use super::interpolate::sample_position;
+use super::types::held_as;
+use super::usage::Use;
+use super::varyings::{CULL_FLAGS, Cell, assemble, base_sampling, built_in_of, cells, scalars};
+use super::{ENTRY_POINT, Shader};
+
+struct Entry<'c> {
+    code: &'c Code,
+    shader: &'c Shader<'c>,
+    /// The arguments so far. Each is declared when it is first read.
+    arguments: RefCell<Vec<(naga::Binding, Val<'c>)>>,
+    /// Whether the workgroup is declared as one row, without which naga has no subgroup ids.
+    flattened: bool,
+}
+
+/// The members of the entry point's result.
+type Outputs<'c> = Vec<(naga::Binding, Val<'c>)>;
+
+pub fn entry_point(shader: &Shader<'_>) -> naga::EntryPoint {
+    let (module, code) = (shader.module, &Code::new(&shader.output, ENTRY_POINT));
+    let function = shader.instance(module.entry, Vec::new());
+    let flattened = shader.usage.used(module).any(|(_, global, _)| {
+        matches!(
+            built_in_of(global),
+            Some(BuiltIn::SubgroupId | BuiltIn::SubgroupInvocationId)
+        )
+    });
+    let entry = Entry {
+        code,
+        shader,
+        arguments: RefCell::default(),
+        flattened,
+    };
+    for (id, global, uses) in shader.usage.used(module) {
+        if matches!(global.space, Space::Input(_)) {
+            entry.read_input(id, global, uses);
+        }
+    }
+    if module.stage == Stage::Fragment {
+        entry.cull();
+    }
+    code.push(Statement::Call {
+        function,
+        arguments: Vec::new(),
+        result: None,
+    });
+    let [x, y, z] = module.modes.workgroup_size;
+    let (stage, workgroup_size, outputs) = match module.stage {
+        Stage::Vertex => (naga::ShaderStage::Vertex, [0; 3], entry.vertex_outputs()),
+        Stage::Fragment => (
+            naga::ShaderStage::Fragment,
+            [0; 3],
+            entry.fragment_outputs(),
+        ),
+        _ if flattened => (
+            naga::ShaderStage::Compute,
+            [x * y * z, 1, 1],
+            Outputs::new(),
+        ),
+        _ => (naga::ShaderStage::Compute, [x, y, z], Outputs::new()),
+    };
+    let result = entry.finish(outputs);
+    naga::EntryPoint {
+        name: ENTRY_POINT.to_owned(),
+        stage,
+        early_depth_test: entry.early_depth_test(),
+        workgroup_size,
+        workgroup_size_overrides: None,
+        function: code.finish(result),
+        mesh_info: None,
+        task_payload: None,
+        incoming_ray_payload: None,
+    }
+}
+
+fn location(location: u32, blend_src: Option<u32>) -> naga::Binding {
+    naga::Binding::Location {
+        location,
+        interpolation: None,
+        sampling: None,
+        blend_src,
+        per_primitive: false,
+    }
+}
+
+impl<'c> Entry<'c> {
+    fn argument(&self, binding: naga::Binding, scalar: Scalar, width: u8) -> Val<'c> {
+        let mut arguments = self.arguments.borrow_mut();
+        if let Some(&(_, value)) = arguments.iter().find(|(other, _)| *other == binding) {
+            return value;
+        }
+        let value = self
+            .code
+            .argument(self.code.ty(numeric(scalar, width)), Some(binding.clone()));
+        arguments.push((binding, value));
+        value
+    }
+
+    fn native(&self, built_in: Native) -> Val<'c> {
+        let (scalar, width) = match built_in {
+            Native::Position { .. } => (Scalar::F32, 4),
+            Native::PointCoord => (Scalar::F32, 2),
+            Native::FrontFacing => (Scalar::BOOL, 1),
+            Native::NumWorkGroups
+            | Native::WorkGroupId
+            | Native::LocalInvocationId
+            | Native::GlobalInvocationId => (Scalar::U32, 3),
+            _ => (Scalar::U32, 1),
+        };
+        self.argument(naga::Binding::BuiltIn(built_in), scalar, width)
+    }
+
+    /// A pointer to the variable that stands for an input or output.
+    fn variable(&self, id: GlobalId) -> Option<Val<'c>> {
+        match self.shader.globals[id.index()][..] {
+            [Declared::Typed(variable, _)] => Some(self.code.global(variable)),
+            _ => None,
+        }
+    }
+
+    fn read_input(&self, id: GlobalId, global: &Global, uses: Use) {
+        let (code, cells) = (self.code, cells(global));
+        let at = |wanted| {
+            assemble(
+                code,
+                &global.ty,
+                &mut cells.iter().map(|&cell| self.cell(cell, wanted)),
+            )
+        };
+        let per_sample = cells
+            .iter()
+            .any(|cell| cell.slot.sampling == Sampling::Sample);
+        if let Some(variable) = self
+            .variable(id)
+            .filter(|_| uses.contains(Use::READ) || per_sample || cells.is_empty())
+        {
+            variable.store(match built_in_of(global) {
+                Some(built_in) if cells.is_empty() => self.built_in(built_in, &global.ty),
+                _ => at(None),
+            });
+        }
+        let Some(copies) = self.shader.copies.get(&id) else {
+            return;
+        };
+        if uses.contains(Use::AT_CENTROID) {
+            code.global(copies.centroid)
+                .store(at(Some(Sampling::Centroid)));
+        }
+        if uses.contains(Use::AT_OFFSET) {
+            let sampling = base_sampling(self.shader.module, self.shader.usage);
+            let base = match sampling {
+                Sampling::Sample => self.sample_position(),
+                _ => code.f32(0.5).splat(2),
+            };
+            let inverse_w = self.native(Native::Position { invariant: false }).at(3);
+            copies.prepare(
+                code,
+                global,
+                &|cell| self.cell(cell, Some(sampling)),
+                (base, inverse_w),
+            );
+        }
+    }
+
+    /// One scalar of a vertex attribute, or of a varying at the point `wanted`.
+    fn cell(&self, cell: Cell, wanted: Option<Sampling>) -> Val<'c> {
+        cell.decode(|word| match self.shader.module.stage {
+            Stage::Vertex => {
+                let attributes = self.shader.raster.attributes;
+                match attributes
+                    .iter()
+                    .find(|(location, _)| *location == word / 4)
+                {
+                    Some(&(at, scalar)) => self
+                        .argument(location(at, None), scalar, 4)
+                        .at(word % 4)
+                        .cast(Scalar::U32),
+                    None => self.code.u32(0),
+                }
+            }
+            _ => self
+                .varying(word, cell.slot.interpolation, cell.sampling(wanted))
+                .cast(Scalar::U32),
+        })
+    }
+
+    fn varying(&self, word: u32, interpolation: Interpolation, sampling: Sampling) -> Val<'c> {
+        let mut channels = (0..).zip(self.shader.raster.channels);
+        match channels.find(|(_, channel)| channel.carries(word, interpolation, sampling)) {
+            Some((location, channel)) => {
+                let vector =
+                    self.argument(channel.binding(location), channel.scalar(), channel.width);
+                if channel.width == 1 {
+                    vector
+                } else {
+                    vector.at(word % 4)
+                }
+            }
+            None => self.code.u32(0),
+        }
+    }
+
+    fn sample_position(&self) -> Val<'c> {
+        sample_position(self.native(Native::SampleIndex), self.shader.raster.samples)
+    }
+
+    fn built_in(&self, built_in: BuiltIn, ty: &Type) -> Val<'c> {
+        let code = self.code;
+        let size = self.shader.module.modes.workgroup_size;
+        let native = match built_in {
+            BuiltIn::VertexIndex => Native::VertexIndex,
+            BuiltIn::InstanceIndex => Native::InstanceIndex,
+            BuiltIn::PrimitiveId => Native::PrimitiveIndex,
+            BuiltIn::FragCoord => Native::Position { invariant: false },
+            BuiltIn::FrontFacing => Native::FrontFacing,
+            BuiltIn::PointCoord if self.shader.raster.points && self.shader.target.point_sizes => {
+                Native::PointCoord
+            }
+            BuiltIn::PointCoord => return code.f32(0.5).splat(2),
+            BuiltIn::SampleId => Native::SampleIndex,
+            BuiltIn::SamplePosition => return self.sample_position(),
+            BuiltIn::SampleMask => {
+                return code.build(ty, |_| self.native(Native::SampleMask).cast(Scalar::I32));
+            }
+            BuiltIn::HelperInvocation => return self.native(Native::SampleMask).eq(0),
+            BuiltIn::NumWorkGroups => Native::NumWorkGroups,
+            BuiltIn::WorkGroupId => Native::WorkGroupId,
+            BuiltIn::LocalInvocationId if self.flattened => {
+                let index = self.native(Native::LocalInvocationIndex);
+                return code.vector([
+                    index % size[0],
+                    index / size[0] % size[1],
+                    index / (size[0] * size[1]),
+                ]);
+            }
+            BuiltIn::GlobalInvocationId if self.flattened => {
+                let first =
+                    self.native(Native::WorkGroupId) * code.vector(size.map(|size| code.u32(size)));
+                return first + self.built_in(BuiltIn::LocalInvocationId, ty);
+            }
+            BuiltIn::LocalInvocationId => Native::LocalInvocationId,
+            BuiltIn::GlobalInvocationId => Native::GlobalInvocationId,
+            BuiltIn::LocalInvocationIndex => Native::LocalInvocationIndex,
+            BuiltIn::SubgroupSize => Native::SubgroupSize,
+            BuiltIn::SubgroupInvocationId => Native::SubgroupInvocationId,
+            BuiltIn::NumSubgroups => Native::NumSubgroups,
+            BuiltIn::SubgroupId => Native::SubgroupId,
+            // There is one layer and one viewport.
+            _ => return code.zero(code.value_type(ty)),
+        };
+        let value = self.native(native);
+        value.cast(ty.scalar().map_or(value.scalar(), held_as))
+    }
+
+    /// Discards the fragments of a primitive whose vertices are all behind one cull plane.
+    fn cull(&self) {
+        let channels = self
+            .shader
+            .raster
+            .channels
+            .iter()
+            .filter(|channel| channel.location >= CULL_FLAGS);
+        let words = channels
+            .flat_map(|channel| (0..channel.width.into()).map(|at: u32| 4 * channel.location + at));
+        let culled = words.map(|word| {
+            let flag = self.varying(word, Interpolation::Perspective, Sampling::Center);
+            let [x, y] = flag.gradient(naga::DerivativeControl::Fine);
+            flag.eq(0) & x.eq(0) & y.eq(0)
+        });
+        if let Some(culled) = culled.reduce(|a, b| a | b) {
+            self.code
+                .guard(Some(culled), || self.code.push(Statement::Kill));
+        }
+    }
+
+    /// The outputs that the shader mentions, and what they hold.
+    fn outputs(&self) -> impl Iterator<Item = (&'c Global, Val<'c>)> {
+        let used = self.shader.usage.used(self.shader.module);
+        let outputs = used.filter(|(_, global, _)| matches!(global.space, Space::Output(_)));
+        outputs.filter_map(|(id, global, _)| Some((global, self.variable(id)?.load())))
+    }
+
+    /// The `u32` words of the outputs, by their blend source and position.
+    fn output_words(&self) -> BTreeMap<(u8, u32), Val<'c>> {
+        let mut words = BTreeMap::new();
+        for (global, value) in self.outputs() {
+            for (cell, scalar) in cells(global).into_iter().zip(scalars(value, &global.ty)) {
+                words.extend(
+                    cell.words()
+                        .map(|word| (cell.slot.blend_source, word))
+                        .zip(cell.encode(scalar)),
+                );
+            }
+        }
+        words
+    }
+
+    fn vertex_outputs(&self) -> Outputs<'c> {
+        let (code, raster) = (self.code, self.shader.raster);
+        let mut words = self.output_words();
+        let mut outputs = vec![(
+            naga::Binding::BuiltIn(Native::Position { invariant: false }),
+            code.f32(0.0).splat(4),
+        )];
+        for (global, value) in self.outputs() {
+            match built_in_of(global) {
+                Some(BuiltIn::Position) => {
+                    let invariant =
+                        matches!(&global.space, Space::Output(varying) if varying.invariant);
+                    // Windings and derivatives are taken in the framebuffer, so they need no more.
+                    let position = match self.shader.module.language {
+                        Language::Glsl => {
+                            code.vector([value.at(0), -value.at(1), value.at(2), value.at(3)])
+                        }
+                        Language::Wgsl => value,
+                    };
+                    outputs[0] = (
+                        naga::Binding::BuiltIn(Native::Position { invariant }),
+                        position,
+                    );
+                }
+                Some(BuiltIn::PointSize) if raster.points && self.shader.target.point_sizes => {
+                    outputs.push((naga::Binding::BuiltIn(Native::PointSize), value));
+                }
+                Some(BuiltIn::ClipDistance) => {
+                    outputs.push((naga::Binding::BuiltIn(Native::ClipDistances), value))
+                }
+                Some(BuiltIn::CullDistance) => {
+                    for (word, distance) in (4 * CULL_FLAGS..).zip(scalars(value, &global.ty)) {
+                        words.insert((0, word), (!distance.lt(0)).convert(Scalar::F32));
+                    }
+                }
+                _ => {}
+            }
+        }
+        for (location, channel) in (0..).zip(raster.channels) {
+            let word = |at: u32| {
+                words
+                    .get(&(0, 4 * channel.location + at))
+                    .copied()
+                    .unwrap_or(code.u32(0))
+            };
+            let vector =
+                code.vector((0..channel.width.into()).map(|at| word(at).cast(channel.scalar())));
+            outputs.push((channel.binding(location), vector));
+        }
+        outputs
+    }
+
+    fn fragment_outputs(&self) -> Outputs<'c> {
+        let (code, raster) = (self.code, self.shader.raster);
+        if let Some(flag) = self.shader.demoted {
+            code.guard(Some(code.global(flag).load()), || {
+                code.push(Statement::Kill)
+            });
+        }
+        let (words, mut outputs) = (self.output_words(), Outputs::new());
+        for &(target, scalar) in raster.targets {
+            for source in 0..=u8::from(raster.dual_source) {
+                // A colour without alpha blends as an opaque one.
+                let missing = |at| code.number(scalar, if at == 3 { 1.0 } else { 0.0 });
+                let word = |at| {
+                    words
+                        .get(&(source, 4 * target + at))
+                        .map_or_else(|| missing(at), |word| word.cast(scalar))
+                };
+                let blend_source = raster.dual_source.then_some(source.into());
+                outputs.push((
+                    location(target, blend_source),
+                    code.vector((0..4).map(word)),
+                ));
+            }
+        }
+        for (global, value) in self.outputs() {
+            outputs.push(match built_in_of(global) {
+                Some(BuiltIn::FragDepth) if raster.depth => {
+                    (naga::Binding::BuiltIn(Native::FragDepth), value)
+                }
+                Some(BuiltIn::SampleMask) => (
+                    naga::Binding::BuiltIn(Native::SampleMask),
+                    value.at(0).cast(Scalar::U32),
+                ),
+                _ => continue,
+            });
+        }
+        outputs
+    }
+
+    fn early_depth_test(&self) -> Option<naga::EarlyDepthTest> {
+        let Shader {
+            module,
+            usage,
+            target,
+            ..
+        } = *self.shader;
+        if !module.modes.early_fragment_tests {
+            return None;
+        }
+        let observable = |(_, global, uses): (_, &Global, Use)| {
+            matches!(
+                built_in_of(global),
+                Some(BuiltIn::FragDepth | BuiltIn::SampleMask)
+            ) || (uses.contains(Use::WRITE) && super::usage::binding_of(global).is_some())
+        };
+        if !target.early_depth_tests
+            && (usage.terminates || usage.demotes || usage.used(module).any(observable))
+        {
+            self.shader.refuse("`early_fragment_tests` on this adapter");
+        }
+        target
+            .early_depth_tests
+            .then_some(naga::EarlyDepthTest::Force)
+    }
+
+    fn finish(&self, outputs: Outputs<'c>) -> Option<naga::FunctionResult> {
+        // Room for the largest member, which is eight clip distances.
+        const SPACING: u32 = 32;
+        if outputs.is_empty() {
+            return None;
+        }
+        let (code, values): (_, Vec<_>) =
+            (self.code, outputs.iter().map(|&(_, value)| value).collect());
+        let member = |(index, (binding, value)): (u32, (_, Val<'c>))| naga::StructMember {
+            name: None,
+            ty: value.ty(),
+            binding: Some(binding),
+            offset: index * SPACING,
+        };
+        let members = (0..).zip(outputs).map(member).collect();
+        let ty = code.ty(TypeInner::Struct {
+            members,
+            span: values.len() as u32 * SPACING,
+        });
+        code.push(Statement::Return {
+            value: Some(code.compose(ty, &values).handle),
+        });
+        Some(naga::FunctionResult { ty, binding: None })
+    }
+}

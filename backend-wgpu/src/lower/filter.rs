@@ -1,0 +1,309 @@
+//! A sampler written as shader code, by Vulkan's formulas, with the bound sampler's state built in.
+//!
+//! It serves integer textures, `textureQueryLod`, depth textures at a chosen level, and formats
+//! that the adapter cannot filter. It has no anisotropy, and does not filter across a cube's edges.
+
+use isogfx_api::{AddressMode, BorderColor, Compare, Filter, Format, Numeric, SamplerDesc};
+use isogfx_shader::ir::{self, Dimension, Level, Sample};
+use naga::{DerivativeControl, MathFunction as Math, Scalar};
+
+use super::body::Body;
+use super::code::{Val, both};
+use super::globals::Parts;
+use super::image::{Position, Texture};
+use crate::binding::Part;
+
+/// One emulated sample.
+pub struct Emulation<'a, 'c> {
+    body: &'a Body<'c>,
+    sample: &'a Sample,
+    image: &'c Parts,
+    format: Format,
+    state: SamplerDesc,
+    dimension: Dimension,
+}
+
+/// Where a sample lies in a texture whose cubes are arrays of faces.
+struct Footprint<'c> {
+    texture: Texture<'c>,
+    coordinate: Val<'c>,
+    layer: Option<Val<'c>>,
+    /// The level of detail, before it is clamped.
+    lod: Val<'c>,
+}
+
+impl<'a, 'c> Emulation<'a, 'c> {
+    /// `None` if the shader was not made to depend on the sampler's state.
+    pub fn new(
+        body: &'a Body<'c>,
+        sample: &'a Sample,
+        image: &'c Parts,
+        sampler: &Parts,
+    ) -> Option<Self> {
+        let (mut state, format) = (sampler.bound.sampler?, image.bound.format?);
+        let dimension = body.image_type(sample.image)?.dimension;
+        if format.scalar() != ir::Scalar::F32 {
+            state = SamplerDesc {
+                mag_filter: Filter::Nearest,
+                min_filter: Filter::Nearest,
+                mip_filter: Filter::Nearest,
+                ..state
+            };
+        }
+        match dimension {
+            Dimension::Cube => state.address = [AddressMode::ClampToEdge; 3],
+            Dimension::D1 => state.address[1] = AddressMode::ClampToEdge,
+            _ => {}
+        }
+        let emulation = Self {
+            body,
+            sample,
+            image,
+            format,
+            state,
+            dimension,
+        };
+        image.get(emulation.part()).map(|_| emulation)
+    }
+
+    fn part(&self) -> Part {
+        if self.dimension == Dimension::Cube {
+            Part::Faces
+        } else {
+            Part::Main
+        }
+    }
+
+    fn footprint(&self) -> Option<Footprint<'c>> {
+        let (body, sample) = (self.body, self.sample);
+        let texture = Texture::of(body.code, self.image, self.part())?;
+        let mut coordinate = body.planar(sample.coordinate, 0.5);
+        let mut slopes = match sample.level {
+            Level::Implicit | Level::Bias(_) => Some(coordinate.gradient(DerivativeControl::None)),
+            Level::Gradient(x, y) => Some([x, y].map(|slope| body.planar(slope, 0.0))),
+            Level::Explicit(_) => None,
+        };
+        let layers_each = if self.dimension == Dimension::Cube {
+            6
+        } else {
+            1
+        };
+        let last_layer = || texture.layers().cast(Scalar::I32) / layers_each - 1;
+        let mut layer = sample
+            .layer
+            .map(|layer| body.value(layer).clamp(0, last_layer()) * layers_each);
+        if self.dimension == Dimension::Cube {
+            let (face, project) = cube_face(coordinate);
+            let (across, distance) = project(coordinate);
+            coordinate = across / distance * 0.5 + 0.5;
+            slopes = slopes.map(|slopes| {
+                slopes
+                    .map(project)
+                    .map(|(moved, nearer)| (moved - across * nearer / distance) / distance * 0.5)
+            });
+            layer = Some(layer.map_or(face, |first| first + face));
+        }
+        let from_slopes = slopes.map(|slopes| {
+            let size = texture.size(None).convert(Scalar::F32);
+            let [x, y] = slopes.map(|slope| (slope * size).math(Math::Dot, &[slope * size]));
+            x.max(y).apply(Math::Log2) * 0.5
+        });
+        let given = match sample.level {
+            Level::Bias(value) | Level::Explicit(value) => Some(body.value(value)),
+            _ => None,
+        };
+        let lod = from_slopes.into_iter().chain(given).reduce(|a, b| a + b)?;
+        Some(Footprint {
+            texture,
+            coordinate,
+            layer,
+            lod,
+        })
+    }
+
+    /// The level of detail within the sampler's range, and the level that this reads.
+    fn levels(&self, at: &Footprint<'c>) -> (Val<'c>, Val<'c>) {
+        let bound = |lod: f32| f64::from(lod.min(f32::MAX));
+        let lod = at
+            .lod
+            .clamp(bound(self.state.min_lod), bound(self.state.max_lod));
+        let level = lod.clamp(0, at.texture.levels().convert(Scalar::F32) - 1);
+        match self.state.mip_filter {
+            Filter::Nearest => (lod, (level + 0.5).apply(Math::Ceil) - 1),
+            Filter::Linear => (lod, level),
+        }
+    }
+
+    pub fn query_lod(&self) -> Val<'c> {
+        let code = self.body.code;
+        self.footprint().map_or(code.f32(0.0).splat(2), |at| {
+            code.vector([self.levels(&at).1, at.lod])
+        })
+    }
+
+    pub fn sample(&self) -> Val<'c> {
+        let code = self.body.code;
+        let Some(at) = self.footprint() else {
+            return code.f32(0.0);
+        };
+        let (lod, level) = self.levels(&at);
+        let is_linear = |filter| code.bool(filter == Filter::Linear);
+        let linear = [self.state.mag_filter, self.state.min_filter]
+            .contains(&Filter::Linear)
+            .then(|| {
+                lod.le(0).select(
+                    is_linear(self.state.mag_filter),
+                    is_linear(self.state.min_filter),
+                )
+            });
+        let read = |level: Val<'c>| self.filter(&at, level.convert(Scalar::I32), linear);
+        match self.state.mip_filter {
+            Filter::Nearest => read(level),
+            Filter::Linear => mix(
+                read(level),
+                read(level.apply(Math::Ceil)),
+                level.apply(Math::Fract),
+            ),
+        }
+    }
+
+    /// Reads one level. `linear` tells whether to interpolate, if that is ever done.
+    fn filter(&self, at: &Footprint<'c>, level: Val<'c>, linear: Option<Val<'c>>) -> Val<'c> {
+        let size = at.texture.size(Some(level)).cast(Scalar::I32);
+        let mut position = at.coordinate * size.convert(Scalar::F32);
+        if let Some(linear) = linear {
+            position = linear.select(position - 0.5, position.apply(Math::Floor));
+        }
+        let mut first = position.apply(Math::Floor).convert(Scalar::I32);
+        if let Some(offset) = self.sample.offset {
+            first = first + self.body.planar(offset, 0.0);
+        }
+        let axes = u32::from(size.width());
+        let corner = |bits: u32| {
+            let texel = (0..axes).map(|axis| (first.at(axis) + (bits >> axis & 1), size.at(axis)));
+            self.texel(at, level, texel)
+        };
+        let mut corners: Vec<_> = (0..if linear.is_some() { 1 << axes } else { 1 })
+            .map(corner)
+            .collect();
+        for weight in position
+            .apply(Math::Fract)
+            .components()
+            .into_iter()
+            .filter(|_| linear.is_some())
+        {
+            corners = corners
+                .chunks(2)
+                .map(|pair| mix(pair[0], pair[1], weight))
+                .collect();
+        }
+        corners[0]
+    }
+
+    /// One texel, from its position and the size along each axis.
+    fn texel(
+        &self,
+        at: &Footprint<'c>,
+        level: Val<'c>,
+        axes: impl Iterator<Item = (Val<'c>, Val<'c>)>,
+    ) -> Val<'c> {
+        let code = self.body.code;
+        let mut inside = None;
+        let wrap = |((index, size), mode): ((Val<'c>, Val<'c>), _)| {
+            let repeat = |period: Val<'c>| (index % period + period) % period;
+            if mode == AddressMode::ClampToBorder {
+                inside = both(
+                    inside,
+                    Some(index.cast(Scalar::U32).lt(size.cast(Scalar::U32))),
+                );
+            }
+            match mode {
+                AddressMode::Repeat => repeat(size),
+                AddressMode::Mirror => repeat(size * 2).min(size * 2 - 1 - repeat(size * 2)),
+                AddressMode::ClampToEdge | AddressMode::ClampToBorder => index.clamp(0, size - 1),
+            }
+        };
+        let coordinate = code.vector(axes.zip(self.state.address).map(wrap));
+        let mut texel = at.texture.load(Position {
+            coordinate,
+            layer: at.layer,
+            level: Some(level),
+            sample: None,
+        });
+        if let Some(inside) = inside {
+            texel = inside.select(texel, self.border(texel.scalar()));
+        }
+        match (self.sample.compare, self.state.compare) {
+            (Some(reference), Some(test)) => {
+                let reference = self.body.value(reference);
+                let normalized = self.format.info().numeric == Numeric::Unorm;
+                passes(
+                    test,
+                    if normalized {
+                        reference.clamp(0, 1)
+                    } else {
+                        reference
+                    },
+                    texel.at(0),
+                )
+                .convert(Scalar::F32)
+            }
+            (Some(_), None) => texel.at(0),
+            (None, _) => texel,
+        }
+    }
+
+    fn border(&self, scalar: Scalar) -> Val<'c> {
+        let stored = if self.format.is_compressed() {
+            4
+        } else {
+            self.format.info().channels.len()
+        };
+        self.body.code.vector((0..4).map(|channel| {
+            let one = match self.state.border {
+                BorderColor::TransparentBlack if channel < stored => false,
+                BorderColor::OpaqueWhite if channel < stored => true,
+                _ => channel == 3,
+            };
+            self.body.code.number(scalar, one.into())
+        }))
+    }
+}
+
+fn mix<'c>(a: Val<'c>, b: Val<'c>, weight: Val<'c>) -> Val<'c> {
+    a + (b - a) * weight
+}
+
+fn passes<'c>(test: Compare, reference: Val<'c>, stored: Val<'c>) -> Val<'c> {
+    match test {
+        Compare::Never | Compare::Always => reference.code.bool(test == Compare::Always),
+        Compare::Less => reference.lt(stored),
+        Compare::LessEqual => reference.le(stored),
+        Compare::Equal => reference.eq(stored),
+        Compare::NotEqual => !reference.eq(stored),
+        Compare::Greater => stored.lt(reference),
+        Compare::GreaterEqual => stored.le(reference),
+    }
+}
+
+/// The face that a direction points at, and what turns a vector into its two components across
+/// that face and the one toward it.
+fn cube_face<'c>(direction: Val<'c>) -> (Val<'c>, impl Fn(Val<'c>) -> (Val<'c>, Val<'c>) + Copy) {
+    let code = direction.code;
+    let [x, y, z] = [0, 1, 2].map(|axis| direction.at(axis).apply(Math::Abs));
+    let (on_z, on_y) = (x.max(y).le(z), x.le(y));
+    let choose = move |[x, y, z]: [Val<'c>; 3]| on_z.select(z, on_y.select(y, x));
+    let negative = choose([0, 1, 2].map(|axis| direction.at(axis))).lt(0);
+    let sign = negative.select(code.f32(-1.0), code.f32(1.0));
+    let project = move |vector: Val<'c>| {
+        let [x, y, z] = [0, 1, 2].map(|axis| vector.at(axis));
+        (
+            code.vector([choose([-z * sign, x, x * sign]), choose([-y, z * sign, -y])]),
+            choose([x, y, z]) * sign,
+        )
+    };
+    (
+        choose([0, 2, 4].map(|face| code.i32(face))) + negative.convert(Scalar::I32),
+        project,
+    )
+}

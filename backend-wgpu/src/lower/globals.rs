@@ -1,0 +1,284 @@
+//! Declares a shader's variables and resources.
+
+use isogfx_shader::ir::{Dimension, Global, GlobalId, Layout, Space, Type};
+use naga::{
+    AddressSpace, GlobalVariable, Handle, ImageClass, ImageDimension, ScalarKind, StorageAccess,
+    TypeInner,
+};
+use wgpu::{
+    BindingType, BufferBindingType, StorageTextureAccess, TextureSampleType, TextureViewDimension,
+};
+
+use super::code::intern;
+use super::layout::{Stored, Typer, extent, has_subwords};
+use super::texels::Texels;
+use super::types::{Sized, value_type};
+use super::usage::{Usage, Use, binding_of, element_type};
+use super::words::{Shape, Words};
+use super::{Job, Shader};
+use crate::binding::{Bound, Part, Placement};
+
+/// The declaration of a global, or of one element of an array of resources.
+pub enum Declared {
+    Typed(Handle<GlobalVariable>, Stored),
+    Words(Words),
+    Texels(Texels),
+    Handles(Parts),
+}
+
+/// The textures and samplers that stand for one image or sampler.
+pub struct Parts {
+    variables: Vec<(Part, Handle<GlobalVariable>)>,
+    pub bound: Bound,
+}
+
+impl Parts {
+    pub fn get(&self, part: Part) -> Option<Handle<GlobalVariable>> {
+        self.variables
+            .iter()
+            .find(|(other, _)| *other == part)
+            .map(|&(_, variable)| variable)
+    }
+}
+
+fn layout_of(global: &Global) -> Option<&Layout> {
+    match &global.space {
+        Space::PushConstant(layout) | Space::Uniform(_, layout) | Space::Storage(_, layout, _) => {
+            Some(layout)
+        }
+        _ => None,
+    }
+}
+
+fn typed(
+    output: &mut naga::Module,
+    id: GlobalId,
+    global: &Global,
+    usage: &Usage,
+) -> Option<(Sized, Stored)> {
+    let mut typer = Typer {
+        module: output,
+        uniform: matches!(global.space, Space::Uniform(..)),
+    };
+    typer.typed(
+        &element_type(global),
+        layout_of(global),
+        &usage.atomics_in(id),
+    )
+}
+
+/// The bytes that wgpu wants bound to a block. With fewer, the block is declared as words.
+pub fn block_size(id: GlobalId, global: &Global, usage: &Usage) -> u32 {
+    match (
+        typed(&mut naga::Module::default(), id, global, usage),
+        &global.space,
+    ) {
+        (Some((sized, _)), _) => sized.size,
+        (None, Space::Uniform(_, layout)) => extent(&element_type(global), layout),
+        (None, _) => 0,
+    }
+}
+
+impl Shader<'_> {
+    fn variable(
+        &self,
+        ty: Handle<naga::Type>,
+        space: AddressSpace,
+        binding: Option<naga::ResourceBinding>,
+    ) -> Handle<GlobalVariable> {
+        let coherent = self.target.coherent_buffers
+            && self.usage.memory_barriers
+            && matches!(space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE));
+        let mut memory_decorations = naga::MemoryDecorations::empty();
+        memory_decorations.set(naga::MemoryDecorations::COHERENT, coherent);
+        let variable = GlobalVariable {
+            name: None,
+            space,
+            binding,
+            ty,
+            init: None,
+            memory_decorations,
+        };
+        self.output
+            .borrow_mut()
+            .global_variables
+            .append(variable, naga::Span::UNDEFINED)
+    }
+
+    pub(super) fn private(&self, ty: &Type) -> Handle<GlobalVariable> {
+        let ty = value_type(&mut self.output.borrow_mut(), ty).handle;
+        self.variable(ty, AddressSpace::Private, None)
+    }
+
+    pub(super) fn declare(&self, id: GlobalId, job: &Job<'_>) -> Vec<Declared> {
+        let global = self.module.global(id);
+        if let Some(binding) = binding_of(global) {
+            let placements =
+                (0..binding.count.unwrap_or(1)).map_while(|element| (job.placement)(id, element));
+            return placements
+                .filter_map(|placement| self.resource(id, &placement))
+                .collect();
+        }
+        let declared = match &global.space {
+            Space::PushConstant(layout) => {
+                let shape = Shape::PushConstant {
+                    size: extent(&global.ty, layout),
+                };
+                Some(self.words(shape, false, AddressSpace::Immediate, None))
+            }
+            Space::Shared => self.typed(id, AddressSpace::WorkGroup, None),
+            _ => Some(Declared::Typed(self.private(&global.ty), Stored::Direct)),
+        };
+        if declared.is_none() {
+            self.refuse("atomics on 8- or 16-bit integers");
+        }
+        declared.into_iter().collect()
+    }
+
+    fn typed(
+        &self,
+        id: GlobalId,
+        space: AddressSpace,
+        binding: Option<naga::ResourceBinding>,
+    ) -> Option<Declared> {
+        // A failed attempt must leave no types behind: the device may not have them.
+        let global = self.module.global(id);
+        typed(&mut naga::Module::default(), id, global, self.usage)?;
+        let (sized, stored) = typed(&mut self.output.borrow_mut(), id, global, self.usage)?;
+        Some(Declared::Typed(
+            self.variable(sized.handle, space, binding),
+            stored,
+        ))
+    }
+
+    fn words(
+        &self,
+        shape: Shape,
+        atomic: bool,
+        space: AddressSpace,
+        binding: Option<naga::ResourceBinding>,
+    ) -> Declared {
+        let ty = shape
+            .declared_type(&mut self.output.borrow_mut(), atomic)
+            .handle;
+        Declared::Words(Words {
+            variable: self.variable(ty, space, binding),
+            shape,
+        })
+    }
+
+    fn resource(&self, id: GlobalId, placement: &Placement<'_>) -> Option<Declared> {
+        let (global, uses, bound) = (
+            self.module.global(id),
+            self.usage.of_global(id),
+            placement.bound,
+        );
+        let ty = element_type(global);
+        let Some(&(_, binding, BindingType::Buffer { ty: buffer, .. })) = placement.slots.first()
+        else {
+            let variables = placement.slots.iter().map(|&(part, binding, ty)| {
+                let ty = intern(&mut self.output.borrow_mut(), handle_type(ty)?);
+                Some((part, self.variable(ty, AddressSpace::Handle, Some(binding))))
+            });
+            return Some(Declared::Handles(Parts {
+                variables: variables.collect::<Option<_>>()?,
+                bound: bound.clone(),
+            }));
+        };
+        let space = match buffer {
+            BufferBindingType::Uniform => AddressSpace::Uniform,
+            BufferBindingType::Storage { read_only: true } => AddressSpace::Storage {
+                access: StorageAccess::LOAD,
+            },
+            BufferBindingType::Storage { .. } => AddressSpace::Storage {
+                access: StorageAccess::LOAD | StorageAccess::STORE,
+            },
+        };
+        if let Type::Image(image) = ty {
+            let (format, mirror) = (bound.format?, image.dimension != Dimension::Buffer);
+            let ty = Texels::declared_type(&mut self.output.borrow_mut(), format, uses);
+            let variable = self.variable(ty, space, Some(binding));
+            return Some(Declared::Texels(Texels {
+                variable,
+                format,
+                padding: bound.padding,
+                mirror,
+            }));
+        }
+        let fits = bound.short.is_none() && bound.padding == 0;
+        fits.then(|| self.typed(id, space, Some(binding)))
+            .flatten()
+            .or_else(|| {
+                let shape = match space {
+                    AddressSpace::Uniform => Shape::Uniform {
+                        size: bound.short.unwrap_or(extent(&ty, layout_of(global)?)),
+                    },
+                    _ => Shape::Storage {
+                        padding: bound.padding,
+                    },
+                };
+                let atomic =
+                    uses.contains(Use::ATOMIC) || (uses.contains(Use::WRITE) && has_subwords(&ty));
+                Some(self.words(shape, atomic, space, Some(binding)))
+            })
+    }
+}
+
+/// The one type that wgpu accepts for a texture or a sampler.
+fn handle_type(ty: BindingType) -> Option<TypeInner> {
+    let (view_dimension, class) = match ty {
+        BindingType::Sampler(kind) => {
+            return Some(TypeInner::Sampler {
+                comparison: kind == wgpu::SamplerBindingType::Comparison,
+            });
+        }
+        BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled: multi,
+        } => {
+            let class = match sample_type {
+                TextureSampleType::Depth => ImageClass::Depth { multi },
+                TextureSampleType::Float { .. } => ImageClass::Sampled {
+                    kind: ScalarKind::Float,
+                    multi,
+                },
+                TextureSampleType::Sint => ImageClass::Sampled {
+                    kind: ScalarKind::Sint,
+                    multi,
+                },
+                TextureSampleType::Uint => ImageClass::Sampled {
+                    kind: ScalarKind::Uint,
+                    multi,
+                },
+            };
+            (view_dimension, class)
+        }
+        BindingType::StorageTexture {
+            access,
+            format,
+            view_dimension,
+        } => {
+            let access = match access {
+                StorageTextureAccess::ReadOnly => StorageAccess::LOAD,
+                StorageTextureAccess::WriteOnly => StorageAccess::STORE,
+                _ => StorageAccess::LOAD | StorageAccess::STORE,
+            };
+            let format = wgpu_naga_bridge::map_storage_format_to_naga(format)?;
+            (view_dimension, ImageClass::Storage { format, access })
+        }
+        _ => return None,
+    };
+    let (dim, arrayed) = match view_dimension {
+        TextureViewDimension::D1 | TextureViewDimension::D2 => (ImageDimension::D2, false),
+        TextureViewDimension::D2Array => (ImageDimension::D2, true),
+        TextureViewDimension::Cube => (ImageDimension::Cube, false),
+        TextureViewDimension::CubeArray => (ImageDimension::Cube, true),
+        TextureViewDimension::D3 => (ImageDimension::D3, false),
+    };
+    Some(TypeInner::Image {
+        dim,
+        arrayed,
+        class,
+    })
+}

@@ -1,0 +1,302 @@
+//! Loads, stores and atomics through places. Out of range, they read zero and write nothing.
+
+use isogfx_shader::ir::{AtomicOp, Layout, Place, Scalar, Space, Step, Type, Variable};
+
+use super::body::Body;
+use super::code::{Val, both};
+use super::globals::Declared;
+use super::layout::{Stored, stride_of};
+use super::types::held_as;
+use super::words::{Offset, Words};
+
+/// Arrays up to this length are converted without a loop.
+const UNROLLED_ELEMENTS: u32 = 16;
+
+/// Where a value lies.
+#[derive(Clone, Copy)]
+pub enum Address<'c> {
+    Typed(Val<'c>, &'c Stored),
+    Words(Words, Offset<'c>, &'c Layout),
+}
+
+/// The end of a place's path.
+struct Target<'c> {
+    address: Address<'c>,
+    ty: Type,
+    /// Whether all the indices are in range, unless they are known to be.
+    in_range: Option<Val<'c>>,
+}
+
+impl<'c> Address<'c> {
+    /// A part, by a `u32` index. That of a structure's member is a literal.
+    fn part(self, index: Val<'c>) -> Self {
+        match self {
+            Self::Typed(pointer, stored) => {
+                let pointer = index
+                    .known()
+                    .map_or_else(|| pointer.index(index), |at| pointer.at(at));
+                match stored {
+                    Stored::Array {
+                        element,
+                        padded: true,
+                    } => Self::Typed(pointer.at(0), element),
+                    Stored::Array { element, .. } => Self::Typed(pointer, element),
+                    Stored::Struct(parts) => {
+                        Self::Typed(pointer, &parts[index.known().unwrap_or(0) as usize])
+                    }
+                    _ => Self::Typed(pointer, stored),
+                }
+            }
+            Self::Words(words, offset, layout) => {
+                let (start, part) = layout.part(index.known().unwrap_or(0));
+                let offset = match (index.known(), stride_of(layout)) {
+                    (None, Some(stride)) => offset.indexed(index, stride),
+                    _ => offset.plus(start),
+                };
+                Self::Words(words, offset, part)
+            }
+        }
+    }
+}
+
+/// Whether the `u32` `index` is below `count`, unless it is known to be, and an index that naga
+/// accepts in any case.
+pub fn checked_index(index: Val<'_>, count: u32) -> (Val<'_>, Option<Val<'_>>) {
+    match index.known() {
+        Some(known) if known < count => (index, None),
+        Some(_) => (index.code.u32(0), Some(index.code.bool(false))),
+        None => (index, Some(index.lt(count))),
+    }
+}
+
+impl<'c> Body<'c> {
+    pub fn load(&self, place: &Place, ty: &Type) -> Val<'c> {
+        self.visit(place, Some(ty), &|target| Some(self.load_target(&target)))
+            .unwrap_or_else(|| self.zero(ty))
+    }
+
+    /// Loads `path` from a copy of the variable that it starts at.
+    pub fn load_from(&self, copy: Val<'c>, ty: &Type, path: &[Step]) -> Val<'c> {
+        self.load_target(&self.follow(Address::Typed(copy, &Stored::Direct), ty, path))
+    }
+
+    fn load_target(&self, target: &Target<'c>) -> Val<'c> {
+        let read = || self.read(target.address, &target.ty);
+        match target.ty.width() {
+            Some(_) => read().or_zero(target.in_range),
+            None => self.code.guard_value(target.in_range, read),
+        }
+    }
+
+    pub fn store(&self, place: &Place, value: Val<'c>) {
+        self.visit(place, None, &|target| {
+            let condition = both(target.in_range, self.may_write(place));
+            self.code
+                .guard(condition, || self.write(target.address, &target.ty, value));
+            None
+        });
+    }
+
+    pub fn array_length(&self, place: &Place) -> Val<'c> {
+        self.visit(place, Some(&Type::U32), &|target| {
+            Some(self.length(target.address))
+        })
+        .unwrap_or_else(|| self.code.u32(0))
+    }
+
+    pub fn update_place(&self, place: &Place, op: AtomicOp, value: Val<'c>, ty: &Type) -> Val<'c> {
+        let scalar = ty.scalar().unwrap_or(Scalar::U32);
+        let update = |target: Target<'c>| {
+            let (pointer, declared, bound) = match target.address {
+                Address::Typed(pointer, _) if scalar.is_integer() => {
+                    (pointer, held_as(scalar), None)
+                }
+                _ if scalar.size() != 4 => {
+                    self.shader
+                        .refuse("64-bit atomics on floats, or in a block with this layout");
+                    return None;
+                }
+                Address::Typed(pointer, _) => (pointer, naga::Scalar::U32, None),
+                Address::Words(words, offset, _) => (
+                    words.pointer(self.code, offset),
+                    naga::Scalar::U32,
+                    words.holds(self.code, offset, scalar),
+                ),
+            };
+            let condition = both(both(target.in_range, bound), self.may_write(place));
+            Some(self.code.guard_value(condition, || {
+                self.atomic(pointer, declared, op, value, scalar)
+            }))
+        };
+        self.visit(place, Some(ty), &update)
+            .unwrap_or_else(|| self.zero(ty))
+    }
+
+    /// The condition on a write that others can see.
+    fn may_write(&self, place: &Place) -> Option<Val<'c>> {
+        let Variable::Global(id) = place.root else {
+            return None;
+        };
+        matches!(self.shader.module.global(id).space, Space::Storage(..)).then(|| self.is_live())?
+    }
+
+    /// Runs `access` at the end of a place's path. Its value, if any, has the type `result`.
+    fn visit(
+        &self,
+        place: &Place,
+        result: Option<&Type>,
+        access: &dyn Fn(Target<'c>) -> Option<Val<'c>>,
+    ) -> Option<Val<'c>> {
+        let id = match place.root {
+            Variable::Global(id) => id,
+            Variable::Local(id) => {
+                let address = Address::Typed(self.local(id), &Stored::Direct);
+                return access(self.follow(
+                    address,
+                    &self.function.locals[id.index()].ty,
+                    &place.path,
+                ));
+            }
+        };
+        let global = self.shader.module.global(id);
+        let in_block = |declared: &'c Declared, ty: &Type, path: &[Step]| {
+            let address = match (declared, &global.space) {
+                (Declared::Typed(variable, stored), _) => {
+                    Address::Typed(self.code.global(*variable), stored)
+                }
+                (
+                    Declared::Words(words),
+                    Space::PushConstant(layout)
+                    | Space::Uniform(_, layout)
+                    | Space::Storage(_, layout, _),
+                ) => Address::Words(*words, Offset::default(), layout),
+                _ => return None,
+            };
+            access(self.follow(address, ty, path))
+        };
+        let is_array_of_blocks =
+            super::usage::binding_of(global).is_some_and(|at| at.count.is_some());
+        match place.path.split_first() {
+            Some((&first, rest)) if is_array_of_blocks => {
+                let block = global.ty.part(0);
+                self.with_element(id, Some(self.step(first)), result, &|declared| {
+                    in_block(declared, &block, rest)
+                })
+            }
+            None if is_array_of_blocks => {
+                self.shader.refuse("an array of blocks used as one value");
+                None
+            }
+            _ => self.with_element(id, None, result, &|declared| {
+                in_block(declared, &global.ty, &place.path)
+            }),
+        }
+    }
+
+    fn step(&self, step: Step) -> Val<'c> {
+        match step {
+            Step::Constant(index) => self.code.u32(index),
+            Step::Dynamic(index) => self.value(index).cast(naga::Scalar::U32),
+        }
+    }
+
+    fn follow(&self, address: Address<'c>, ty: &Type, path: &[Step]) -> Target<'c> {
+        let start = Target {
+            address,
+            ty: ty.clone(),
+            in_range: None,
+        };
+        path.iter().fold(
+            start,
+            |Target {
+                 address,
+                 ty,
+                 in_range,
+             },
+             &step| {
+                let index = self.step(step);
+                // Drivers that check buffer accesses do it on a byte offset, which a huge index wraps.
+                let checked_by_driver = self.shader.target.robust_access
+                    && matches!(address, Address::Typed(..))
+                    && index.known().is_none_or(|known| known < 1 << 20);
+                let (index, fits) = match ty.part_count() {
+                    Some(count) => checked_index(index, count),
+                    None if checked_by_driver => (index, None),
+                    None => (index, Some(index.lt(self.length(address)))),
+                };
+                Target {
+                    address: address.part(index),
+                    ty: ty.part(index.known().unwrap_or(0)),
+                    in_range: both(in_range, fits),
+                }
+            },
+        )
+    }
+
+    fn length(&self, array: Address<'c>) -> Val<'c> {
+        match array {
+            Address::Typed(pointer, _) => pointer.array_length(),
+            Address::Words(words, start, layout) => {
+                words.array_length(self.code, start, stride_of(layout).unwrap_or(1).max(1))
+            }
+        }
+    }
+
+    fn read(&self, address: Address<'c>, ty: &Type) -> Val<'c> {
+        let code = self.code;
+        match (address, ty) {
+            (Address::Typed(pointer, Stored::Direct), _) => pointer.load(),
+            (Address::Typed(pointer, Stored::Flags), _) => {
+                pointer.load().convert(naga::Scalar::BOOL)
+            }
+            (Address::Typed(pointer, _), &Type::Scalar(scalar)) => {
+                pointer.load().cast(held_as(scalar))
+            }
+            (Address::Words(words, offset, _), &Type::Scalar(scalar)) => {
+                words.load(code, offset, scalar)
+            }
+            (_, &Type::Array(ref element, Some(length))) if length > UNROLLED_ELEMENTS => {
+                let array = code.variable(code.value_type(ty));
+                code.count(code.u32(length), |at| {
+                    array.index(at).store(self.read(address.part(at), element))
+                });
+                array.load()
+            }
+            _ => code.build(ty, |index| {
+                self.read(address.part(code.u32(index)), &ty.part(index))
+            }),
+        }
+    }
+
+    fn write(&self, address: Address<'c>, ty: &Type, value: Val<'c>) {
+        let code = self.code;
+        match (address, ty) {
+            (Address::Typed(pointer, Stored::Direct), _) => pointer.store(value),
+            (Address::Typed(pointer, Stored::Flags), _) => {
+                pointer.store(value.convert(naga::Scalar::U32))
+            }
+            (Address::Typed(pointer, _), Type::Scalar(Scalar::F32)) => {
+                pointer.store(value.cast(naga::Scalar::U32))
+            }
+            (Address::Typed(pointer, _), Type::Scalar(_)) => pointer.store(value),
+            (Address::Words(words, offset, _), &Type::Scalar(scalar)) => {
+                words.store(offset, scalar, value)
+            }
+            (_, &Type::Array(ref element, Some(length))) if length > UNROLLED_ELEMENTS => {
+                let array = value.spill();
+                code.count(code.u32(length), |at| {
+                    self.write(address.part(at), element, array.index(at).load())
+                });
+            }
+            _ => {
+                for index in 0..ty.part_count().unwrap_or(0) {
+                    self.write(
+                        address.part(code.u32(index)),
+                        &ty.part(index),
+                        value.at(index),
+                    );
+                }
+            }
+        }
+    }
+}

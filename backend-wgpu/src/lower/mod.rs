@@ -1,0 +1,168 @@
+//! Lowers the IR to naga's, and writes out as shader code whatever naga and wgpu lack.
+//!
+//! The code depends on a little of what is bound, such as a texel buffer's format. So a pipeline
+//! first states its [`Needs`](crate::binding::Needs), and is lowered once for each
+//! [`Layout`](crate::binding::Layout) that its groups turn out to have.
+//!
+//! Inputs and outputs are private variables here, which only [`entry`] connects to the rasterizer.
+//! So a stage that wgpu lacks can run as a compute shader: its IR is rewritten to load and store
+//! those variables from storage buffers in [`INTERNAL_GROUP`](crate::binding::INTERNAL_GROUP).
+
+mod arithmetic;
+mod atomic;
+mod body;
+mod code;
+mod entry;
+mod filter;
+mod globals;
+mod image;
+mod interpolate;
+mod layout;
+mod memory;
+mod sample;
+mod subgroup;
+mod termination;
+mod texels;
+mod types;
+mod usage;
+mod varyings;
+mod words;
+
+use std::cell::{OnceCell, RefCell};
+
+use isogfx_api::{Error, Result};
+use isogfx_shader::ir::{FunctionId, GlobalId, Module, Space, Type};
+use naga::{GlobalVariable, Handle};
+use rustc_hash::FxHashMap;
+
+pub use globals::block_size;
+pub use texels::MIRROR_HEADER_BYTES;
+pub use usage::{Usage, Use, binding_of, element_type};
+pub use varyings::{Channel, cull_distance_count, link};
+
+use crate::binding::Placement;
+use code::SharedModule;
+use globals::Declared;
+use interpolate::Copies;
+use usage::Handles;
+
+/// The name of every entry point.
+pub const ENTRY_POINT: &str = "main";
+
+/// What the driver does for shaders.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Target {
+    /// Past the end of a buffer or an image, it reads zero and writes nothing.
+    pub robust_access: bool,
+    /// It has `gl_PointSize` and `gl_PointCoord`.
+    pub point_sizes: bool,
+    /// It has barriers that order memory and do not wait.
+    pub memory_barriers: bool,
+    pub subgroup_barriers: bool,
+    /// It can make writes to a buffer visible to other workgroups.
+    pub coherent_buffers: bool,
+    pub early_depth_tests: bool,
+}
+
+/// What a render pipeline's shaders are connected to.
+#[derive(Clone, Copy, Default)]
+pub struct Raster<'a> {
+    /// The location and component type of each vertex attribute.
+    pub attributes: &'a [(u32, naga::Scalar)],
+    pub channels: &'a [Channel],
+    /// The location and component type of each colour target.
+    pub targets: &'a [(u32, naga::Scalar)],
+    pub dual_source: bool,
+    pub depth: bool,
+    pub points: bool,
+    pub samples: u32,
+}
+
+/// One shader to lower.
+pub struct Job<'a> {
+    pub module: &'a Module,
+    pub usage: &'a Usage,
+    pub target: Target,
+    pub raster: Raster<'a>,
+    /// Where each element of each resource is bound.
+    pub placement: &'a dyn Fn(GlobalId, u32) -> Option<Placement<'a>>,
+}
+
+/// What the functions of a shader share while it is lowered.
+struct Shader<'a> {
+    module: &'a Module,
+    usage: &'a Usage,
+    target: Target,
+    raster: Raster<'a>,
+    output: SharedModule,
+    /// For each global, its declaration or those of its elements. An unused one has none.
+    globals: Vec<Vec<Declared>>,
+    copies: FxHashMap<GlobalId, Copies>,
+    /// Whether the fragment was discarded, in a shader that goes on after that.
+    demoted: Option<Handle<GlobalVariable>>,
+    instances: RefCell<FxHashMap<(FunctionId, Handles), Handle<naga::Function>>>,
+    refusal: OnceCell<&'static str>,
+}
+
+/// Lowers a vertex, fragment or compute shader. Each of its loops ends, so it needs no bounding.
+pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
+    let Job {
+        module,
+        usage,
+        target,
+        raster,
+        ..
+    } = *job;
+    let mut shader = Shader {
+        module,
+        usage,
+        target,
+        raster,
+        output: SharedModule::default(),
+        globals: module.globals.iter().map(|_| Vec::new()).collect(),
+        copies: FxHashMap::default(),
+        demoted: None,
+        instances: RefCell::default(),
+        refusal: OnceCell::new(),
+    };
+    for (id, global, uses) in usage.used(module) {
+        shader.globals[id.index()] = shader.declare(id, job);
+        let is_input = matches!(global.space, Space::Input(_));
+        if is_input && uses.intersects(Use::AT_CENTROID | Use::AT_OFFSET) {
+            shader.copies.insert(id, Copies::declare(&shader, global));
+        }
+    }
+    shader.demoted = (usage.demotes && usage.derivatives).then(|| shader.private(&Type::BOOL));
+    let entry_point = entry::entry_point(&shader);
+    if let Some(&what) = shader.refusal.get() {
+        return Err(Error::Unsupported {
+            what: what.to_owned(),
+        });
+    }
+    let mut lowered = shader.output.take();
+    lowered.entry_points.push(entry_point);
+    Ok(lowered)
+}
+
+impl Shader<'_> {
+    /// Makes the lowering fail, once it is over.
+    fn refuse(&self, what: &'static str) {
+        self.refusal.get_or_init(|| what);
+    }
+
+    /// The copy of a function that is for these handles.
+    fn instance(&self, id: FunctionId, handles: Handles) -> Handle<naga::Function> {
+        let key = (id, handles);
+        if let Some(&known) = self.instances.borrow().get(&key) {
+            return known;
+        }
+        let function = body::translate(self, self.module.function(id), &key.1);
+        let handle = self
+            .output
+            .borrow_mut()
+            .functions
+            .append(function, naga::Span::UNDEFINED);
+        self.instances.borrow_mut().insert(key, handle);
+        handle
+    }
+}

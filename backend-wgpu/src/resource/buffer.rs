@@ -1,0 +1,53 @@
+//! Buffers.
+
+use isogfx_api::{BufferUsage, Result};
+use wgpu::BufferUsages as Native;
+
+use crate::gpu::Gpu;
+use crate::memo::Memo;
+
+/// Sizes are rounded up to this, so that a binding can be too: to a word, or to a uniform `vec4`.
+pub const BUFFER_PADDING: u64 = 16;
+
+pub struct Buffer {
+    pub raw: wgpu::Buffer,
+    /// What stands in for the buffer where it is read in a pass that also writes it.
+    snapshot: Memo<wgpu::Buffer>,
+}
+
+impl Buffer {
+    pub fn new(gpu: &Gpu, label: &str, size: u64, usage: BufferUsage) -> Result<Self> {
+        // Any buffer can be read and written, and a shader writes what is not whole words.
+        let mut native = Native::COPY_SRC | Native::COPY_DST | Native::STORAGE;
+        native.set(Native::VERTEX, usage.contains(BufferUsage::VERTEX));
+        native.set(Native::INDEX, usage.contains(BufferUsage::INDEX));
+        native.set(Native::UNIFORM, usage.contains(BufferUsage::UNIFORM));
+        native.set(Native::INDIRECT, usage.contains(BufferUsage::INDIRECT));
+        let raw = gpu.buffer(label, size.next_multiple_of(BUFFER_PADDING), native)?;
+        Ok(Self {
+            raw,
+            snapshot: Memo::default(),
+        })
+    }
+
+    /// A number that no other live buffer has.
+    pub fn id(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub fn snapshot(&self, gpu: &Gpu) -> Result<&wgpu::Buffer> {
+        self.snapshot.once(|| {
+            gpu.buffer(
+                "the copy of a buffer that a pass reads and writes",
+                self.raw.size(),
+                self.raw.usage(),
+            )
+        })
+    }
+
+    pub fn release(&self) {
+        std::iter::once(&self.raw)
+            .chain(self.snapshot.first())
+            .for_each(wgpu::Buffer::destroy);
+    }
+}

@@ -1,0 +1,11 @@
+//! The objects behind the API's handles.
+
+mod buffer;
+mod query;
+mod sampler;
+mod texture;
+
+pub use buffer::{BUFFER_PADDING, Buffer};
+pub use query::QuerySet;
+pub use sampler::Sampler;
+pub use texture::{Texture, View};
