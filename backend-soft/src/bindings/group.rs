@@ -1,0 +1,162 @@
+//! Bind groups, with all that a draw needs from them worked out in advance.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use isogfx_api::SamplerDesc;
+use isogfx_api::backend::{BufferRange, GroupEntry, Resource};
+
+use crate::sample::{Descriptor, ImageState, Property, SamplerState};
+use crate::storage::Storage;
+use crate::texel::Codec;
+use crate::texture::{Texture, View};
+
+/// A bind group. Each resource has a slot, by binding and then by array element.
+pub struct BindGroup {
+    pub(super) slots: Vec<Slot>,
+    pub(super) descriptors: Vec<[u32; Descriptor::WORDS]>,
+}
+
+/// One bound resource.
+#[derive(Default)]
+pub(super) struct Slot {
+    contents: Contents,
+    /// Its position among the group's dynamic offsets.
+    dynamic_offset: Option<usize>,
+    pub image: Option<ImageState>,
+    pub sampler: Option<SamplerState>,
+}
+
+#[derive(Default)]
+enum Contents {
+    #[default]
+    Nothing,
+    Buffer {
+        buffer: Arc<Storage>,
+        first: usize,
+        count: usize,
+    },
+    Texture(Arc<Texture>),
+}
+
+impl BindGroup {
+    /// The group with these entries.
+    pub fn new(entries: &[GroupEntry]) -> Self {
+        let mut group = Self {
+            slots: Vec::new(),
+            descriptors: Vec::new(),
+        };
+        let mut dynamic_offsets = 0..;
+        for entry in entries {
+            for resource in &entry.resources {
+                let mut filling = Filling::default();
+                filling.add(resource);
+                if entry.layout.dynamic_offset {
+                    filling.slot.dynamic_offset = dynamic_offsets.next();
+                }
+                group.slots.push(filling.slot);
+                group.descriptors.push(filling.descriptor);
+            }
+        }
+        group
+    }
+}
+
+impl Slot {
+    /// The words that a program may reach.
+    pub fn words(&self, dynamic_offsets: &[u32]) -> &[AtomicU32] {
+        match &self.contents {
+            Contents::Nothing => &[],
+            Contents::Texture(texture) => texture.words(),
+            Contents::Buffer {
+                buffer,
+                first,
+                count,
+            } => {
+                let first = first
+                    + self
+                        .dynamic_offset
+                        .map_or(0, |index| dynamic_offsets[index] as usize / 4);
+                buffer.words().get(first..first + count).unwrap_or_default()
+            }
+        }
+    }
+}
+
+/// A slot and its descriptor, as they are filled in.
+#[derive(Default)]
+struct Filling {
+    slot: Slot,
+    descriptor: [u32; Descriptor::WORDS],
+}
+
+impl Filling {
+    fn add(&mut self, resource: &Resource) {
+        match resource {
+            Resource::Buffer(range) => self.add_buffer(range, 1),
+            Resource::TexelBuffer(range, format) => {
+                let codec = Codec::of(*format);
+                self.add_buffer(range, codec.bytes());
+                self.slot.image = Some(ImageState {
+                    codec,
+                    mipmapped: false,
+                    skips_layers: false,
+                });
+            }
+            Resource::Combined { view, sampler } => {
+                self.add_view(view.get());
+                self.add_sampler(sampler.get());
+            }
+            Resource::View(view) => self.add_view(view.get()),
+            Resource::Sampler(sampler) => self.add_sampler(sampler.get()),
+        }
+    }
+
+    fn add_buffer(&mut self, range: &BufferRange, unit_bytes: u32) {
+        let (first, count) = ((range.offset / 4) as usize, range.size.div_ceil(4) as usize);
+        self.slot.contents = Contents::Buffer {
+            buffer: range.buffer.shared(),
+            first,
+            count,
+        };
+        self.set(Property::Width, (range.size / u64::from(unit_bytes)) as u32);
+    }
+
+    fn add_view(&mut self, view: &View) {
+        let (texture, levels, layers) = (&view.texture.desc, &view.desc.levels, &view.desc.layers);
+        self.slot.contents = Contents::Texture(view.texture.clone());
+        self.slot.image = Some(ImageState {
+            codec: view.codec(),
+            mipmapped: levels.len() > 1,
+            skips_layers: layers.start > 0,
+        });
+        let [width, height, depth] = texture.level_size(levels.start);
+        let is_volume = texture.dimension == isogfx_api::Dimension::D3;
+        self.set(Property::Width, width);
+        self.set(Property::Height, height);
+        self.set(
+            Property::Depth,
+            if is_volume {
+                depth
+            } else {
+                layers.len() as u32
+            },
+        );
+        self.set(Property::FirstLayer, layers.start);
+        self.set(Property::Levels, levels.len() as u32);
+        self.set(Property::Samples, texture.samples);
+        self.set(Property::Horizon, view.levels().horizon);
+        self.set(Property::Span, view.levels().span);
+    }
+
+    fn add_sampler(&mut self, sampler: &SamplerDesc) {
+        self.slot.sampler = Some(SamplerState::of(sampler));
+        self.set(Property::MinLod, sampler.min_lod.to_bits());
+        self.set(Property::MaxLod, sampler.max_lod.to_bits());
+        self.set(Property::Anisotropy, (sampler.anisotropy as f32).to_bits());
+    }
+
+    fn set(&mut self, property: Property, bits: u32) {
+        self.descriptor[property as usize] = bits;
+    }
+}

@@ -1,0 +1,427 @@
+//! Loads the texels of one level around a coordinate, and blends them.
+//!
+//! Loads are most of the cost. Two texels side by side are one load, and a lookup at the centre of a
+//! texel, as most in a full-screen pass are, loads only that texel.
+
+use isogfx_api::{AddressMode, BorderColor, Compare, Format, Numeric};
+use isogfx_shader::ir::Dimension;
+
+use super::axis::{Axis, Pair, Tap};
+use super::cube::Face;
+use super::image::Level;
+use super::{Descriptor, Image, Lookup, Sampler, SamplerState, Weight};
+use crate::lane::{Builder, Op, Value};
+use crate::math::clamp;
+use crate::texel::{Codec, Parts};
+
+/// The texels of a bilinear footprint, by row and then by column.
+type Square = [[Parts; 2]; 2];
+
+/// One lookup. Until [`finish`](Self::finish), a texel is its unpacked channels, or the outcome of
+/// its comparison.
+pub(super) struct Filtering<'a> {
+    pub image: &'a Image,
+    pub state: SamplerState,
+    pub sampler: Descriptor,
+    pub lookup: &'a Lookup<'a>,
+    codec: Codec,
+}
+
+/// The picture, or the volume, that a lookup reads, and where.
+struct Site {
+    level: Level,
+    axes: [Axis; 3],
+    /// The face, and the level at the cube's first face.
+    cube: Option<(Face, Level)>,
+}
+
+impl<'a> Filtering<'a> {
+    pub fn new(image: &'a Image, sampler: &Sampler, lookup: &'a Lookup<'a>) -> Self {
+        let codec = image.state.codec;
+        let state = if codec.is_integer() {
+            sampler.state.unfiltered()
+        } else {
+            sampler.state
+        };
+        Self {
+            image,
+            state,
+            sampler: sampler.descriptor,
+            lookup,
+            codec,
+        }
+    }
+
+    /// How many axes a layer has.
+    pub fn axis_count(&self) -> usize {
+        match self.image.ty.dimension {
+            Dimension::D1 | Dimension::Buffer => 1,
+            Dimension::D2 | Dimension::Cube => 2,
+            Dimension::D3 => 3,
+        }
+    }
+
+    /// How many values a texel is.
+    pub fn channel_count(&self) -> usize {
+        match self.lookup.compare {
+            Some(_) => 1,
+            None => self.codec.format().info().channels.len(),
+        }
+    }
+
+    /// The components that a shader sees.
+    pub fn finish(&self, b: &mut Builder, channels: &[Value]) -> [Value; 4] {
+        match self.lookup.compare {
+            Some(_) => [channels[0]; 4],
+            None => self.codec.normalize(b, channels),
+        }
+    }
+
+    /// One component of each texel of the bilinear footprint, in the first level.
+    pub fn gather(&self, b: &mut Builder, coordinate: [Value; 3], component: usize) -> [Value; 4] {
+        let site = self.site(b, coordinate, Value::ZERO);
+        let pick =
+            |b: &mut Builder, [[top_left, top_right], [bottom_left, bottom_right]]: Square| {
+                let texels = [bottom_left, bottom_right, top_right, top_left];
+                texels
+                    .iter()
+                    .map(|texel| self.finish(b, texel)[component])
+                    .collect()
+            };
+        let gathered = match site.cube {
+            Some(cube) => self.on_cube(b, &site, cube, |b, square, _| pick(b, square)),
+            None => {
+                let [x, y] = [0, 1].map(|axis| site.axes[axis].footprint(b));
+                let square = self.square(b, site.level, x, y, Value::ZERO);
+                pick(b, square)
+            }
+        };
+        padded(&gathered)
+    }
+
+    /// Filters one level, linearly in the lanes of `is_linear`.
+    pub fn in_level(
+        &self,
+        b: &mut Builder,
+        coordinate: [Value; 3],
+        level: Value,
+        is_linear: Value,
+    ) -> Parts {
+        let site = self.site(b, coordinate, level);
+        let nearest = |b: &mut Builder| {
+            let mut taps = [Tap::FIRST; 3];
+            for (tap, axis) in taps.iter_mut().zip(site.axes).take(self.axis_count()) {
+                *tap = axis.nearest(b);
+            }
+            self.single(b, site.level, taps)
+        };
+        either(b, is_linear, |b| self.linear(b, &site), nearest)
+    }
+
+    /// `first` and `second`, weighted.
+    pub fn blend(
+        &self,
+        b: &mut Builder,
+        first: &[Value],
+        second: &[Value],
+        weight: Weight,
+    ) -> Parts {
+        let can_be_infinite = self.lookup.compare.is_none()
+            && matches!(self.codec.numeric(), Numeric::Float | Numeric::Ufloat);
+        let is_wide = self.codec.bytes() == 4 * self.channel_count() as u32;
+        let blend = |(&first, &second)| {
+            if !can_be_infinite {
+                let difference = b.fsub(second, first);
+                return b.fma(difference, weight.share, first);
+            }
+            // Neither a difference nor a weight of zero may turn an infinity into NaN.
+            let one = b.float(1.0);
+            let rest = b.fsub(one, weight.share);
+            let (kept, weighed) = (b.fmul(first, rest), b.and_not(second, weight.is_zero));
+            let sum = b.fma(weighed, weight.share, kept);
+            // With 32 bits the products round, which must not show where both are the same.
+            let same = if is_wide {
+                b.feq(first, second)
+            } else {
+                Value::ZERO
+            };
+            b.select(same, first, sum)
+        };
+        first.iter().zip(second).map(blend).collect()
+    }
+
+    fn site(&self, b: &mut Builder, mut coordinate: [Value; 3], level: Value) -> Site {
+        let is_cube = self.image.ty.dimension == Dimension::Cube;
+        let layer = self.lookup.layer.map_or(Value::ZERO, |layer| {
+            let layers = self.image.layers(b);
+            let last = b.with(Op::ISub, layers, 1);
+            let raised = b.imax(layer, Value::ZERO);
+            let clamped = b.imin(raised, last);
+            b.with(Op::IMul, clamped, if is_cube { 6 } else { 1 })
+        });
+        let layer = self.image.texture_layer(b, layer);
+        let mut level = self.image.level(b, level).picture(b, layer);
+        let mut modes = self.state.address;
+        let cube = is_cube.then(|| (Face::of(b, coordinate), level));
+        if let Some((face, _)) = cube {
+            let layer = face.layer(b);
+            level = level.picture(b, layer);
+            coordinate = padded(&face.coordinate(b, coordinate));
+            modes = [AddressMode::ClampToEdge; 3];
+        }
+        let offset = self.lookup.offset.unwrap_or([Value::ZERO; 3]);
+        let axis = |axis: usize| Axis {
+            coordinate: coordinate[axis],
+            size: level.size[axis],
+            offset: offset[axis],
+            mode: modes[axis],
+        };
+        Site {
+            level,
+            axes: [0, 1, 2].map(axis),
+            cube,
+        }
+    }
+
+    fn linear(&self, b: &mut Builder, site: &Site) -> Parts {
+        if let Some(cube) = site.cube {
+            return self.on_cube(b, site, cube, |b, square, weights| {
+                self.bilinear(b, &square, weights)
+            });
+        }
+        let level = site.level;
+        let x = site.axes[0].linear(b);
+        if self.axis_count() == 1 {
+            let row = level.row(b, Value::ZERO);
+            let [left, right] = self.row(b, level, row, x, Value::ZERO);
+            return self.blend(b, &left, &right, x.weight);
+        }
+        let y = site.axes[1].linear(b);
+        let picture = |b: &mut Builder, level: Level, outside: Value| {
+            let square = self.square(b, level, x, y, outside);
+            self.bilinear(b, &square, [x.weight, y.weight])
+        };
+        if self.axis_count() == 3 {
+            let z = site.axes[2].linear(b);
+            let [near, far] = z.taps.map(|slice| {
+                let level = level.picture(b, slice.index);
+                picture(b, level, slice.outside)
+            });
+            return self.blend(b, &near, &far, z.weight);
+        }
+        if self.image.state.mipmapped {
+            return picture(b, level, Value::ZERO);
+        }
+        let is_centred = b.and(x.weight.is_zero, y.weight.is_zero);
+        let centre = |b: &mut Builder| self.single(b, level, [x.taps[0], y.taps[0], Tap::FIRST]);
+        either(b, is_centred, centre, |b| picture(b, level, Value::ZERO))
+    }
+
+    fn bilinear(&self, b: &mut Builder, square: &Square, [across, down]: [Weight; 2]) -> Parts {
+        let [top, bottom] = square
+            .each_ref()
+            .map(|[left, right]| self.blend(b, left, right, across));
+        self.blend(b, &top, &bottom, down)
+    }
+
+    /// Combines the footprint on a cube, which goes on over the edges of its face.
+    fn on_cube(
+        &self,
+        b: &mut Builder,
+        site: &Site,
+        cube: (Face, Level),
+        combine: impl Fn(&mut Builder, Square, [Weight; 2]) -> Parts,
+    ) -> Parts {
+        let size = site.level.size[0];
+        let last = b.with(Op::ISub, size, 1);
+        let [x, y] = [0, 1].map(|axis| {
+            let (first, weight) = site.axes[axis].unwrapped(b);
+            let taps = [first, b.with(Op::IAdd, first, 1)].map(|index| Tap {
+                index,
+                outside: b.ult(last, index),
+            });
+            Pair {
+                taps,
+                weight,
+                apart: Value::ZERO,
+            }
+        });
+        let weights = [x.weight, y.weight];
+        let [within_x, within_y] = [x, y].map(|pair| b.ult(pair.taps[0].index, last));
+        let is_within = b.and(within_x, within_y);
+        let within = |b: &mut Builder| {
+            let [x, y] = [x, y].map(|pair| Pair {
+                taps: pair.taps.map(|tap| Tap {
+                    outside: Value::ZERO,
+                    ..tap
+                }),
+                ..pair
+            });
+            let square = self.square(b, site.level, x, y, Value::ZERO);
+            combine(b, square, weights)
+        };
+        either(b, is_within, within, |b| {
+            let square = self.square_over_edges(b, cube, x.taps, y.taps);
+            combine(b, square, weights)
+        })
+    }
+
+    fn square_over_edges(
+        &self,
+        b: &mut Builder,
+        (face, cube): (Face, Level),
+        x: [Tap; 2],
+        y: [Tap; 2],
+    ) -> Square {
+        let texels = y.map(|y| {
+            x.map(|x| {
+                let (face, position) = face.cross_edge(b, [x.index, y.index], cube.size[0]);
+                let taps = [position[0], position[1], face.layer(b)].map(|index| Tap {
+                    index,
+                    ..Tap::FIRST
+                });
+                (self.single(b, cube, taps), b.and(x.outside, y.outside))
+            })
+        });
+        if self.codec.is_integer() {
+            return texels.map(|row| row.map(|(texel, _)| texel));
+        }
+        // Only three texels meet at a corner, and their mean stands for the fourth.
+        let mean = |channel: usize| {
+            let sum = texels
+                .iter()
+                .flatten()
+                .fold(Value::ZERO, |sum, (texel, is_corner)| {
+                    let real = b.and_not(texel[channel], *is_corner);
+                    b.fadd(sum, real)
+                });
+            b.with_float(Op::FDiv, sum, 3.0)
+        };
+        let mean: Parts = (0..self.channel_count()).map(mean).collect();
+        texels.map(|row| row.map(|(texel, is_corner)| choose(b, is_corner, &mean, &texel)))
+    }
+
+    fn square(&self, b: &mut Builder, level: Level, x: Pair, y: Pair, outside: Value) -> Square {
+        let top = level.row(b, y.taps[0].index);
+        let bottom = if y.apart == Value::ZERO {
+            let pitch = level.row_words(b);
+            b.iadd(top, pitch)
+        } else {
+            level.row(b, y.taps[1].index)
+        };
+        [(top, y.taps[0]), (bottom, y.taps[1])].map(|(row, tap)| {
+            let outside = b.or(outside, tap.outside);
+            self.row(b, level, row, x, outside)
+        })
+    }
+
+    /// Two texels of the row at an address.
+    fn row(
+        &self,
+        b: &mut Builder,
+        level: Level,
+        row: Value,
+        x: Pair,
+        outside: Value,
+    ) -> [Parts; 2] {
+        let count = self.codec.words() as usize;
+        let address = level.texel(b, row, x.taps[0].index);
+        let both = b.load_words(self.image.memory, address, 2 * count);
+        let (left, successor) = both.split_at(count);
+        let elsewhere = |b: &mut Builder| {
+            let address = level.texel(b, row, x.taps[1].index);
+            b.load_words(self.image.memory, address, count)
+        };
+        let right = either(b, x.apart, elsewhere, |_| successor.into());
+        [(left, x.taps[0]), (&right, x.taps[1])].map(|(words, tap)| {
+            let outside = b.or(outside, tap.outside);
+            self.texel(b, words, outside)
+        })
+    }
+
+    fn single(&self, b: &mut Builder, level: Level, [x, y, z]: [Tap; 3]) -> Parts {
+        let row = level.picture(b, z.index).row(b, y.index);
+        let address = level.texel(b, row, x.index);
+        let words = b.load_words(self.image.memory, address, self.codec.words() as usize);
+        let outside = b.or(x.outside, y.outside);
+        let outside = b.or(outside, z.outside);
+        self.texel(b, &words, outside)
+    }
+
+    /// The texel with these words, or the border where it is `outside`.
+    fn texel(&self, b: &mut Builder, words: &[Value], outside: Value) -> Parts {
+        let channels = if outside == Value::ZERO {
+            self.codec.unpack(b, words)
+        } else {
+            let border = self.border(b);
+            let words = choose(b, outside, &border, words);
+            self.codec.unpack(b, &words)
+        };
+        match self.lookup.compare {
+            Some(reference) => Parts::from_slice(&[self.compare(b, reference, &channels)]),
+            None => channels,
+        }
+    }
+
+    fn border(&self, b: &mut Builder) -> Parts {
+        let one = b.uint(self.codec.one());
+        let color = match self.state.border {
+            BorderColor::TransparentBlack => [Value::ZERO; 4],
+            BorderColor::OpaqueBlack => [Value::ZERO, Value::ZERO, Value::ZERO, one],
+            BorderColor::OpaqueWhite => [one; 4],
+        };
+        self.codec.encode(b, color)
+    }
+
+    /// 1.0 where a texel passes the sampler's test, else zero.
+    fn compare(&self, b: &mut Builder, mut reference: Value, channels: &[Value]) -> Value {
+        if matches!(
+            self.codec.format(),
+            Format::Depth16Unorm | Format::Depth24Plus
+        ) {
+            reference = clamp(b, reference, 0.0, 1.0);
+        }
+        let depth = self.codec.normalize(b, channels)[0];
+        let passes = match self.state.compare.unwrap_or(Compare::Always) {
+            Compare::Never => Value::ZERO,
+            Compare::Less => b.flt(reference, depth),
+            Compare::Equal => b.feq(reference, depth),
+            Compare::LessEqual => b.fle(reference, depth),
+            Compare::Greater => b.flt(depth, reference),
+            Compare::NotEqual => b.fne(reference, depth),
+            Compare::GreaterEqual => b.fle(depth, reference),
+            Compare::Always => Value::ALL,
+        };
+        b.with_float(Op::And, passes, 1.0)
+    }
+}
+
+/// The values, and zeros after them.
+pub(super) fn padded<const N: usize>(values: &[Value]) -> [Value; N] {
+    std::array::from_fn(|index| values.get(index).copied().unwrap_or(Value::ZERO))
+}
+
+/// `accept` where the mask is set, else `reject`.
+pub(super) fn choose(b: &mut Builder, mask: Value, accept: &[Value], reject: &[Value]) -> Parts {
+    accept
+        .iter()
+        .zip(reject)
+        .map(|(&accept, &reject)| b.select(mask, accept, reject))
+        .collect()
+}
+
+/// [`Builder::branch`], for up to four values.
+fn either(
+    b: &mut Builder,
+    condition: Value,
+    accept: impl FnOnce(&mut Builder) -> Parts,
+    reject: impl FnOnce(&mut Builder) -> Parts,
+) -> Parts {
+    let count = std::cell::Cell::new(0);
+    let pad = |parts: Parts| {
+        count.set(parts.len());
+        padded::<4>(&parts)
+    };
+    let values = b.branch(condition, |b| pad(accept(b)), |b| pad(reject(b)));
+    Parts::from_slice(&values[..count.get()])
+}

@@ -1,0 +1,260 @@
+//! The shape of a bound image, and single texels of it.
+
+use isogfx_shader::ir::{Dimension, ImageType};
+
+use super::{Descriptor, Property};
+use crate::lane::{Builder, Memory, OUT_OF_RANGE, Op, Value};
+use crate::texel::Codec;
+
+/// The part of a view or texel buffer that code is specialized on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageState {
+    /// How its texels are stored.
+    pub codec: Codec,
+    /// Whether it has several levels.
+    pub mipmapped: bool,
+    /// Whether it leaves out its texture's first layer.
+    pub skips_layers: bool,
+}
+
+/// A bound view or texel buffer, as a program sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    /// How the shader declares it.
+    pub ty: ImageType,
+    /// What code is specialized on.
+    pub state: ImageState,
+    /// The rest.
+    pub descriptor: Descriptor,
+    /// All the words of its texture, or its range of a buffer.
+    pub memory: Memory,
+}
+
+/// One texel, in integers. What the image does not have is zero.
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// The position in a layer.
+    pub coordinate: [Value; 3],
+    /// The layer, or the face plus six for each cube before it.
+    pub layer: Value,
+    /// The mip level.
+    pub level: Value,
+    /// The sample.
+    pub sample: Value,
+}
+
+/// Where a texel is.
+#[derive(Clone, Copy)]
+pub struct Location {
+    /// Its memory.
+    pub memory: Memory,
+    /// Its first word, or [`OUT_OF_RANGE`] if there is no such texel.
+    pub address: Value,
+    /// Where there is such a texel.
+    pub inside: Value,
+    /// Its first byte in that word, which only a texel buffer's can be above zero.
+    byte: Value,
+}
+
+/// One mip level of an image.
+#[derive(Clone, Copy)]
+pub(super) struct Level {
+    /// Its width, its height and, in a volume, its depth.
+    pub size: [Value; 3],
+    start: Value,
+    texel_words: u32,
+}
+
+impl Level {
+    /// The same level, starting so many pictures further on.
+    pub fn picture(self, b: &mut Builder, index: Value) -> Self {
+        let pitch = self.row_words(b);
+        let picture_words = b.imul(pitch, self.size[1]);
+        let skipped = b.imul(index, picture_words);
+        Self {
+            start: b.iadd(self.start, skipped),
+            ..self
+        }
+    }
+
+    /// Words from one row to the next.
+    pub fn row_words(self, b: &mut Builder) -> Value {
+        b.with(Op::IMul, self.size[0], self.texel_words)
+    }
+
+    /// The address of a row of the first picture.
+    pub fn row(self, b: &mut Builder, y: Value) -> Value {
+        let pitch = self.row_words(b);
+        let above = b.imul(y, pitch);
+        b.iadd(self.start, above)
+    }
+
+    /// The address of a texel of the row at that address.
+    pub fn texel(self, b: &mut Builder, row: Value, x: Value) -> Value {
+        let before = b.with(Op::IMul, x, self.texel_words);
+        b.iadd(row, before)
+    }
+}
+
+impl Image {
+    /// The components of a texel, or zeros if there is no such texel.
+    pub fn fetch(&self, b: &mut Builder, position: &Position) -> [Value; 4] {
+        let Location {
+            memory,
+            address,
+            inside,
+            byte,
+        } = self.locate(b, position);
+        let mut texel = self.state.codec.load_packed(b, memory, address, byte);
+        // The words are zeros, but a missing alpha is not among them.
+        if b.constant(texel[3]).is_some() {
+            texel[3] = b.and(texel[3], inside);
+        }
+        texel
+    }
+
+    /// Writes a texel from the live lanes, if there is such a texel.
+    pub fn store(&self, b: &mut Builder, position: &Position, texel: [Value; 4]) {
+        let Location {
+            memory,
+            address,
+            byte,
+            ..
+        } = self.locate(b, position);
+        let codec = self.state.codec;
+        if self.ty.dimension == Dimension::Buffer {
+            codec.store_packed(b, memory, address, byte, texel);
+        } else {
+            let words = codec.encode(b, texel);
+            b.store(memory, address, &words);
+        }
+    }
+
+    /// Finds a texel.
+    pub fn locate(&self, b: &mut Builder, position: &Position) -> Location {
+        let (address, byte, inside) = match self.ty.dimension {
+            Dimension::Buffer => self.locate_in_buffer(b, position.coordinate[0]),
+            _ => self.locate_in_texture(b, position),
+        };
+        let nowhere = b.uint(OUT_OF_RANGE);
+        Location {
+            memory: self.memory,
+            address: b.select(inside, address, nowhere),
+            inside,
+            byte,
+        }
+    }
+
+    fn locate_in_buffer(&self, b: &mut Builder, index: Value) -> (Value, Value, Value) {
+        let length = self.descriptor.get(b, Property::Width);
+        let inside = b.ult(index, length);
+        let codec = self.state.codec;
+        if codec.bytes() >= 4 {
+            return (b.with(Op::IMul, index, codec.words()), Value::ZERO, inside);
+        }
+        let bytes = b.with(Op::IMul, index, codec.bytes());
+        (
+            b.with(Op::ShrU, bytes, 2),
+            b.with(Op::And, bytes, 3),
+            inside,
+        )
+    }
+
+    fn locate_in_texture(&self, b: &mut Builder, position: &Position) -> (Value, Value, Value) {
+        let Position {
+            coordinate: [x, y, z],
+            layer,
+            level: number,
+            sample,
+        } = *position;
+        let level = self.level(b, number);
+        let (levels, samples) = (self.levels(b), self.samples(b));
+        let layers = self.descriptor.get(b, Property::Depth);
+        let [width, height, depth] = level.size;
+        let mut inside = Value::ALL;
+        for (index, count) in [
+            (number, levels),
+            (sample, samples),
+            (layer, layers),
+            (z, depth),
+            (y, height),
+            (x, width),
+        ] {
+            if index != Value::ZERO {
+                let last = b.with(Op::ISub, count, 1);
+                let fits = b.ule(index, last);
+                inside = b.and(inside, fits);
+            }
+        }
+        let layer = self.texture_layer(b, layer);
+        let first_sample = b.imul(layer, samples);
+        let picture = b.iadd(first_sample, sample);
+        let picture = b.iadd(picture, z);
+        let level = level.picture(b, picture);
+        let row = level.row(b, y);
+        (level.texel(b, row, x), Value::ZERO, inside)
+    }
+
+    /// The size of a layer at a level.
+    pub fn size(&self, b: &mut Builder, level: Value) -> [Value; 3] {
+        [Property::Width, Property::Height, Property::Depth].map(|side| {
+            let side = self.descriptor.get(b, side);
+            if self.ty.dimension == Dimension::Buffer {
+                return side;
+            }
+            let halved = b.shr_u(side, level);
+            b.with(Op::UMax, halved, 1)
+        })
+    }
+
+    /// The number of layers, or of cubes.
+    pub fn layers(&self, b: &mut Builder) -> Value {
+        let layers = self.descriptor.get(b, Property::Depth);
+        match self.ty.dimension {
+            Dimension::Cube => b.with(Op::UMulHigh, layers, u32::MAX.div_ceil(6)),
+            _ => layers,
+        }
+    }
+
+    /// The number of mip levels.
+    pub fn levels(&self, b: &mut Builder) -> Value {
+        match self.state.mipmapped {
+            true => self.descriptor.get(b, Property::Levels),
+            false => b.uint(1),
+        }
+    }
+
+    /// The number of samples in a texel.
+    pub fn samples(&self, b: &mut Builder) -> Value {
+        match self.ty.multisampled {
+            true => self.descriptor.get(b, Property::Samples),
+            false => b.uint(1),
+        }
+    }
+
+    /// A level, at the texture's first layer.
+    pub(super) fn level(&self, b: &mut Builder, number: Value) -> Level {
+        let number = if self.state.mipmapped {
+            number
+        } else {
+            Value::ZERO
+        };
+        let horizon = self.descriptor.get(b, Property::Horizon);
+        let span = self.descriptor.get(b, Property::Span);
+        let rest = b.shr_u(span, number);
+        Level {
+            size: self.size(b, number),
+            start: b.isub(horizon, rest),
+            texel_words: self.state.codec.words(),
+        }
+    }
+
+    /// The texture's number for a layer of the view.
+    pub(super) fn texture_layer(&self, b: &mut Builder, layer: Value) -> Value {
+        if !self.state.skips_layers {
+            return layer;
+        }
+        let first = self.descriptor.get(b, Property::FirstLayer);
+        b.iadd(first, layer)
+    }
+}

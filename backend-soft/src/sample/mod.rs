@@ -1,0 +1,174 @@
+//! Reads and writes textures, storage images and texel buffers.
+//!
+//! Code is specialized on an [`ImageState`] and a [`SamplerState`]. Sizes and level-of-detail
+//! bounds are read from a bind group's [`Descriptor`]s, so one program serves every texture of a
+//! format.
+//!
+//! A filtered read goes through `lod`, which picks levels; `cube`, which picks a face; `axis`,
+//! which wraps coordinates; and `filter`, which loads and blends. `image` addresses single texels.
+
+mod axis;
+mod cube;
+mod filter;
+mod image;
+mod lod;
+
+use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};
+
+pub use image::{Image, ImageState, Location, Position};
+
+use crate::lane::{Builder, Memory, Value};
+
+/// One word of a [`Descriptor`].
+#[derive(Clone, Copy)]
+pub enum Property {
+    /// Texels in a row of the first level, or in a texel buffer; bytes in any other buffer.
+    Width,
+    /// Rows in the first level.
+    Height,
+    /// Slices in the first level of a volume; else layers.
+    Depth,
+    /// The texture's layer that is the view's first.
+    FirstLayer,
+    /// The number of mip levels.
+    Levels,
+    /// Samples in a texel.
+    Samples,
+    /// Level `n` starts at the address `Horizon - (Span >> n)`.
+    Horizon,
+    /// See `Horizon`.
+    Span,
+    /// The lowest level of detail, as a float.
+    MinLod,
+    /// The highest level of detail, as a float.
+    MaxLod,
+    /// The most anisotropy, as a float.
+    Anisotropy,
+}
+
+/// Where the numbers that describe one bound resource are.
+#[derive(Clone, Copy, Debug)]
+pub struct Descriptor {
+    /// The descriptors of a bind group.
+    pub memory: Memory,
+    /// This one's position among them.
+    pub slot: u32,
+}
+
+impl Descriptor {
+    /// Words in a descriptor.
+    pub const WORDS: usize = Property::Anisotropy as usize + 1;
+
+    /// One of the numbers.
+    pub fn get(self, b: &mut Builder, property: Property) -> Value {
+        b.load_at(
+            self.memory,
+            self.slot * Self::WORDS as u32 + property as u32,
+        )
+    }
+}
+
+/// The part of a sampler that code is specialized on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SamplerState {
+    mag_filter: Filter,
+    min_filter: Filter,
+    mip_filter: Filter,
+    address: [AddressMode; 3],
+    border: BorderColor,
+    anisotropic: bool,
+    compare: Option<Compare>,
+}
+
+impl SamplerState {
+    /// That of a sampler.
+    pub fn of(desc: &SamplerDesc) -> Self {
+        Self {
+            mag_filter: desc.mag_filter,
+            min_filter: desc.min_filter,
+            mip_filter: desc.mip_filter,
+            address: desc.address,
+            border: desc.border,
+            anisotropic: desc.anisotropy > 1,
+            compare: desc.compare,
+        }
+    }
+
+    /// The same with no blending of texels, for a format of integers.
+    fn unfiltered(self) -> Self {
+        Self {
+            address: self.address,
+            border: self.border,
+            ..Self::default()
+        }
+    }
+}
+
+/// A bound sampler, as a program sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler {
+    /// What code is specialized on.
+    pub state: SamplerState,
+    /// The rest.
+    pub descriptor: Descriptor,
+}
+
+/// The operands of a filtered read or a gather, as [`isogfx_shader::ir::Sample`] describes them.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    /// One to three floats.
+    pub coordinate: &'a [Value],
+    /// The layer, or the cube, of an array.
+    pub layer: Option<Value>,
+    /// How the level is chosen.
+    pub lod: Lod,
+    /// Texels to add along each axis.
+    pub offset: Option<[Value; 3]>,
+    /// What depths are compared with. The result is then the first component.
+    pub compare: Option<Value>,
+    /// The component to gather.
+    pub gather: Option<u8>,
+}
+
+/// Where a level of detail comes from.
+#[derive(Clone, Copy)]
+pub enum Lod {
+    /// From the differences across a quad.
+    Implicit {
+        /// A float to add.
+        bias: Value,
+    },
+    /// From this float.
+    Explicit(Value),
+    /// From the derivatives of the coordinates along x and y.
+    Gradient([Value; 3], [Value; 3]),
+}
+
+/// Bits in the weight of a texel or of a mip level, as on GPUs.
+const WEIGHT_BITS: u32 = 8;
+/// The steps from one texel, or level, to the next.
+const WEIGHT_STEPS: f32 = (1 << WEIGHT_BITS) as f32;
+
+/// How far a position lies between two texels or two levels.
+#[derive(Clone, Copy)]
+struct Weight {
+    /// The share of the second one, as a float.
+    share: Value,
+    /// Where that is zero.
+    is_zero: Value,
+}
+
+impl Weight {
+    /// Splits a float that counts steps into the first texel or level, and the weight of the next.
+    fn split(b: &mut Builder, steps: Value) -> (Value, Self) {
+        use crate::lane::Op;
+        let steps = b.ftoi_round(steps);
+        let fraction = b.with(Op::And, steps, (1 << WEIGHT_BITS) - 1);
+        let share = b.itof(fraction);
+        let weight = Self {
+            share: b.with_float(Op::FDiv, share, WEIGHT_STEPS),
+            is_zero: b.ieq(fraction, Value::ZERO),
+        };
+        (b.with(Op::ShrS, steps, WEIGHT_BITS), weight)
+    }
+}

@@ -1,0 +1,175 @@
+//! Converts between the words of a texel and the four components that a shader sees.
+//!
+//! Textures, storage images, texel buffers, vertex attributes and targets all come through here,
+//! and so do clear colours, by constant folding.
+
+mod decode;
+mod encode;
+mod srgb;
+#[cfg(test)]
+mod tests;
+
+use isogfx_api::{Aspect, Channel, Format, Numeric};
+use smallvec::SmallVec;
+
+use crate::lane::{Builder, Memory, Op, Value};
+
+/// Up to four words of a texel, or up to four of its channels.
+pub type Parts = SmallVec<[Value; 4]>;
+
+/// How the texels of one plane are stored: in whole words, with any spare bits zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Codec(Format);
+
+impl Codec {
+    /// That of a stencil plane.
+    pub const STENCIL: Self = Self(Format::Stencil8);
+
+    /// That of a format. Depth with stencil gives the depth's, and a compressed format gives that of
+    /// its decoded texels.
+    pub fn of(format: Format) -> Self {
+        use Format::*;
+        Self(match format {
+            Bc4RUnorm => R16Unorm,
+            Bc4RSnorm => R16Snorm,
+            Bc5RgUnorm => Rg16Unorm,
+            Bc5RgSnorm => Rg16Snorm,
+            Bc6hRgbUfloat | Bc6hRgbFloat => Rgba16Float,
+            _ if !format.is_compressed() => format.aspect(Aspect::Depth).unwrap_or(format),
+            _ if format.info().numeric == Numeric::Srgb => Rgba8UnormSrgb,
+            _ => Rgba8Unorm,
+        })
+    }
+
+    /// The format of what is stored.
+    pub fn format(self) -> Format {
+        self.0
+    }
+
+    /// Bytes in a tightly packed texel.
+    pub fn bytes(self) -> u32 {
+        self.0.info().block_bytes
+    }
+
+    /// Words in a texel.
+    pub fn words(self) -> u32 {
+        self.bytes().div_ceil(4)
+    }
+
+    /// How its channels are read.
+    pub fn numeric(self) -> Numeric {
+        self.0.info().numeric
+    }
+
+    /// Whether shaders see integers.
+    pub fn is_integer(self) -> bool {
+        matches!(self.numeric(), Numeric::Uint | Numeric::Sint)
+    }
+
+    /// The bits of a component that is one.
+    pub fn one(self) -> u32 {
+        if self.is_integer() { 1 } else { 1f32.to_bits() }
+    }
+
+    /// The bits of each word that belong to the channels in `write_mask`, whose bit 0 is red.
+    pub fn channel_masks(self, write_mask: u8) -> [u32; 4] {
+        let mut masks = [0; 4];
+        for (index, field) in self.fields().enumerate() {
+            if write_mask >> index & 1 == 1 {
+                masks[field.word] |= field.largest() << field.shift;
+            }
+        }
+        masks
+    }
+
+    /// The words of a texel whose components have these bits.
+    pub fn encode_constant(self, components: [u32; 4]) -> [u32; 4] {
+        let mut b = Builder::new();
+        let components = components.map(|bits| b.uint(bits));
+        let mut words = [0; 4];
+        for (word, value) in words.iter_mut().zip(self.encode(&mut b, components)) {
+            *word = b.constant(value).expect("constants fold");
+        }
+        words
+    }
+
+    /// Reads a tightly packed texel that starts `byte` bytes into the word at `address`. Only a
+    /// texel of less than a word may start inside one.
+    pub fn load_packed(
+        self,
+        b: &mut Builder,
+        memory: Memory,
+        address: Value,
+        byte: Value,
+    ) -> [Value; 4] {
+        let mut words = b.load_words(memory, address, self.words() as usize);
+        let shift = b.with(Op::Shl, byte, 3);
+        words[0] = b.shr_u(words[0], shift);
+        self.decode(b, &words)
+    }
+
+    /// Writes a texel where [`load_packed`](Self::load_packed) reads it, and leaves its neighbours
+    /// alone.
+    pub fn store_packed(
+        self,
+        b: &mut Builder,
+        memory: Memory,
+        address: Value,
+        byte: Value,
+        texel: [Value; 4],
+    ) {
+        let words = self.encode(b, texel);
+        if self.bytes() >= 4 {
+            return b.store(memory, address, &words);
+        }
+        let shift = b.with(Op::Shl, byte, 3);
+        let bits = b.uint(self.channel_masks(!0)[0]);
+        let (value, bits) = (b.shl(words[0], shift), b.shl(bits, shift));
+        b.store_bits(memory, address, value, bits);
+    }
+
+    fn fields(self) -> impl Iterator<Item = Field> {
+        self.0
+            .info()
+            .channels
+            .iter()
+            .map(|&Channel { shift, bits }| Field {
+                word: usize::from(shift / 32),
+                shift: u32::from(shift % 32),
+                bits: bits.into(),
+            })
+    }
+
+    /// How one channel is read: the alpha of an sRGB format is linear.
+    fn numeric_of(self, channel: usize) -> Numeric {
+        match self.numeric() {
+            Numeric::Srgb if channel == 3 => Numeric::Unorm,
+            numeric => numeric,
+        }
+    }
+}
+
+/// Where a channel lies in the words of a texel.
+#[derive(Clone, Copy)]
+struct Field {
+    word: usize,
+    shift: u32,
+    bits: u32,
+}
+
+impl Field {
+    /// The largest unsigned value.
+    fn largest(self) -> u32 {
+        u32::MAX >> (32 - self.bits)
+    }
+
+    /// The largest signed value.
+    fn largest_signed(self) -> u32 {
+        self.largest() >> 1
+    }
+}
+
+/// Where the exponent of `rgb9e5ufloat` starts.
+const SHARED_EXPONENT_SHIFT: u32 = 27;
+/// That exponent plus this is the biased `f32` exponent of one step of a mantissa.
+const SHARED_EXPONENT_TO_STEP: u32 = 127 - 15 - 9;

@@ -1,0 +1,204 @@
+//! Textures and their views.
+//!
+//! A texel takes whole words, so that two stores never share one. Rows, samples, layers and levels
+//! follow each other in that order: each sample is a picture of its own.
+
+mod compressed;
+mod copy;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use isogfx_api::{Aspect, Format, Result, TextureDesc, ViewDesc};
+
+use crate::storage::Storage;
+use crate::texel::Codec;
+
+/// One kind of data that a texture has for each texel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plane {
+    /// Colour or depth. Compressed colour is decoded into it.
+    Main,
+    /// Stencil.
+    Stencil,
+    /// Compressed blocks as they were written, which only copies read.
+    Blocks,
+}
+
+/// Where the levels of a plane are.
+///
+/// Level `n` starts at `horizon - (span >> n)`, so that lanes find their levels without a table. The
+/// gaps that this leaves are never touched.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Levels {
+    /// The address that the levels approach.
+    pub horizon: u32,
+    /// The distance to it from the first level.
+    pub span: u32,
+}
+
+/// One level of one plane. Of [`Plane::Blocks`], it counts blocks as texels.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface {
+    /// Its first word.
+    pub offset: u32,
+    /// Texels in a row.
+    pub width: u32,
+    /// Rows in a picture.
+    pub height: u32,
+    /// Layers, or slices of a volume.
+    pub layers: u32,
+    /// Pictures in a layer.
+    pub samples: u32,
+    /// Words in a texel.
+    pub texel_words: u32,
+}
+
+impl Surface {
+    /// The shape of a level, at address zero.
+    fn of(desc: &TextureDesc, plane: Plane, level: u32) -> Self {
+        let info = desc.format.info();
+        let (side, texel_words) = match plane {
+            Plane::Main => (1, Codec::of(desc.format).words()),
+            Plane::Stencil => (1, 1),
+            Plane::Blocks => (info.block_side, info.block_bytes / 4),
+        };
+        let [width, height, layers] = desc.level_size(level);
+        Self {
+            offset: 0,
+            width: width.div_ceil(side),
+            height: height.div_ceil(side),
+            layers,
+            samples: desc.samples,
+            texel_words,
+        }
+    }
+
+    /// The first word of a texel. Picture `layer * samples + sample` holds a sample of a layer.
+    pub fn address(&self, x: u32, y: u32, picture: u32) -> u32 {
+        self.offset + ((picture * self.height + y) * self.width + x) * self.texel_words
+    }
+
+    fn word_count(&self) -> u64 {
+        [
+            self.width,
+            self.height,
+            self.layers,
+            self.samples,
+            self.texel_words,
+        ]
+        .map(u64::from)
+        .iter()
+        .product()
+    }
+}
+
+/// A texture.
+pub struct Texture {
+    /// What it is made of.
+    pub desc: TextureDesc,
+    /// Its words.
+    pub storage: Storage,
+    /// By [`Plane`].
+    planes: [Levels; 3],
+}
+
+impl Texture {
+    /// A texture of zeros.
+    pub fn new(label: &str, desc: &TextureDesc) -> Result<Self> {
+        let mut planes = [Levels::default(); 3];
+        let mut end = 0;
+        for plane in planes_of(desc.format, Aspect::All) {
+            let words = |level| Surface::of(desc, plane, level).word_count();
+            let span = (0..desc.levels)
+                .map(|level| words(level) << (level + 1))
+                .max()
+                .unwrap_or(0);
+            // Whatever does not fit is refused below.
+            planes[plane as usize] = Levels {
+                horizon: (end + span) as u32,
+                span: span as u32,
+            };
+            let last = desc.levels - 1;
+            end += span - (span >> last) + words(last);
+        }
+        Ok(Self {
+            desc: *desc,
+            storage: Storage::zeroed(label, end)?,
+            planes,
+        })
+    }
+
+    /// All its words.
+    pub fn words(&self) -> &[AtomicU32] {
+        self.storage.words()
+    }
+
+    /// One level of a plane that it has.
+    pub fn surface(&self, plane: Plane, level: u32) -> Surface {
+        let Levels { horizon, span } = self.planes[plane as usize];
+        Surface {
+            offset: horizon.wrapping_sub(span >> level),
+            ..Surface::of(&self.desc, plane, level)
+        }
+    }
+}
+
+/// The planes that hold an aspect of a format. Shaders read the first, and the CPU sees the last.
+fn planes_of(format: Format, aspect: Aspect) -> impl Iterator<Item = Plane> {
+    let planes = [
+        (
+            Plane::Main,
+            format != Format::Stencil8 && aspect != Aspect::Stencil,
+        ),
+        (
+            Plane::Stencil,
+            format.info().stencil && aspect != Aspect::Depth,
+        ),
+        (Plane::Blocks, format.is_compressed()),
+    ];
+    planes
+        .into_iter()
+        .filter_map(|(plane, present)| present.then_some(plane))
+}
+
+/// Some levels and layers of a texture.
+pub struct View {
+    /// The texture.
+    pub texture: Arc<Texture>,
+    /// Which part of it.
+    pub desc: ViewDesc,
+}
+
+impl View {
+    /// A view of a texture.
+    pub fn new(texture: Arc<Texture>, desc: &ViewDesc) -> Self {
+        Self {
+            texture,
+            desc: desc.clone(),
+        }
+    }
+
+    /// How the texels that shaders read through it are stored.
+    pub fn codec(&self) -> Codec {
+        match self.plane() {
+            Plane::Stencil => Codec::STENCIL,
+            _ => Codec::of(self.texture.desc.format),
+        }
+    }
+
+    /// Where those texels' levels are, from the view's first.
+    pub fn levels(&self) -> Levels {
+        let Levels { horizon, span } = self.texture.planes[self.plane() as usize];
+        Levels {
+            horizon,
+            span: span >> self.desc.levels.start,
+        }
+    }
+
+    fn plane(&self) -> Plane {
+        planes_of(self.texture.desc.format, self.desc.aspect)
+            .next()
+            .unwrap_or(Plane::Main)
+    }
+}
