@@ -1,6 +1,8 @@
 //! The deterministic CPU back end of isogfx.
 
 pub mod bindings;
+pub mod compute;
+pub mod engine;
 pub mod lane;
 pub mod lower;
 pub mod math;

@@ -1,5 +1,178 @@
-//! Turns a shader into part of a lane program.
+//! Turns a shader into part of a lane program, in one pass that inlines every call.
+//!
+//! A value is the list of its 32-bit words, as [`Port`] describes them. A variable is such a list
+//! too, replaced at each store and merged where paths meet; only a large or freely indexed one is
+//! kept in memory. `control` turns jumps into masks, `place` finds variables, and `buffer`,
+//! `arithmetic`, `image` and `subgroup` do what their names say.
 
+mod arithmetic;
+mod bits;
+mod buffer;
+mod control;
+mod image;
+mod integer;
+mod loops;
+mod place;
 mod stage;
+mod subgroup;
+mod survey;
+mod value;
+mod variables;
+mod words;
+
+use isogfx_api::{Error, Result};
+use isogfx_shader::ir::{Function, Module, Span, Type, ValueId};
+use rustc_hash::FxHashSet;
 
 pub use stage::{Outputs, Point, Port, Stage};
+
+use crate::bindings::Resources;
+use crate::lane::{Builder, Op, Value};
+use control::Jump;
+use survey::Survey;
+use variables::Storage;
+use words::Words;
+
+/// The most values that a shader may come to once it is inlined and split into words.
+const MAX_PROGRAM_SIZE: usize = 4 << 20;
+/// The deepest that blocks and calls may nest, together. It keeps the stack within 2 MB.
+const MAX_NESTING: usize = 256;
+
+/// Appends a shader's entry point to a program, for the lanes that are live there.
+pub fn shader(
+    builder: &mut Builder,
+    module: &Module,
+    resources: &Resources,
+    stage: &mut dyn Stage,
+) -> Result<Outputs> {
+    let survey = Survey::of(module);
+    let covered = stage.covered(builder);
+    let mut lowering = Lowering {
+        b: builder,
+        module,
+        resources,
+        stage,
+        survey: &survey,
+        variables: vec![Value::ZERO],
+        globals: Vec::new(),
+        frame: Frame::new(module.function(module.entry), 0),
+        covered,
+        products: FxHashSet::default(),
+        span: Span::default(),
+        nesting: 0,
+    };
+    lowering.declare_globals();
+    let (flow, _) = lowering.call(module.entry, Vec::new())?;
+    let discarded = lowering
+        .b
+        .or(flow.taken(Jump::Terminate), lowering.variables[DEMOTED]);
+    Ok(Outputs {
+        ports: lowering.outputs(),
+        kept: lowering.b.not(discarded),
+    })
+}
+
+/// The position in [`Lowering::variables`] of the mask of the lanes that were demoted to helpers.
+const DEMOTED: usize = 0;
+
+struct Lowering<'a> {
+    b: &'a mut Builder,
+    module: &'a Module,
+    resources: &'a Resources,
+    stage: &'a mut dyn Stage,
+    survey: &'a Survey,
+    /// What each word of each variable in registers holds now: globals, then each open call's own.
+    variables: Vec<Value>,
+    globals: Vec<Storage>,
+    frame: Frame<'a>,
+    covered: Value,
+    /// The products that may be fused into a sum.
+    products: FxHashSet<Value>,
+    /// The source of what is being lowered.
+    span: Span,
+    nesting: usize,
+}
+
+/// One inlined call.
+struct Frame<'a> {
+    function: &'a Function,
+    arguments: Vec<Words>,
+    values: Vec<Words>,
+    locals: Vec<Storage>,
+    /// Where its results start in [`Lowering::variables`].
+    results: usize,
+}
+
+impl<'a> Frame<'a> {
+    fn new(function: &'a Function, results: usize) -> Self {
+        let values = vec![Words::new(); function.values.len()];
+        Self {
+            function,
+            arguments: Vec::new(),
+            values,
+            locals: Vec::new(),
+            results,
+        }
+    }
+}
+
+impl<'a> Lowering<'a> {
+    fn ty(&self, id: ValueId) -> &'a Type {
+        &self.frame.function.value(id).ty
+    }
+
+    /// Builds a side effect on memory that others can see, which helper invocations must not have.
+    fn with_effect<T>(&mut self, effect: impl FnOnce(&mut Self) -> T) -> T {
+        let allowed = self.b.and_not(self.covered, self.variables[DEMOTED]);
+        self.when(allowed, effect)
+    }
+
+    fn when<T>(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.b.begin_region(condition);
+        let result = body(self);
+        self.b.end_region(condition);
+        result
+    }
+
+    /// Runs `body` for the one of `count` resources that each lane's `index` names. Out of range it
+    /// gives `size` zeros.
+    fn for_element(
+        &mut self,
+        index: Value,
+        count: u32,
+        size: usize,
+        mut body: impl FnMut(&mut Self, u32) -> Words,
+    ) -> Words {
+        let mut result = Words::from_elem(Value::ZERO, size);
+        for element in 0..count {
+            let chosen = self.b.with(Op::IEq, index, element);
+            if chosen != Value::ZERO {
+                let words = self.when(chosen, |it| body(it, element));
+                words::merge(self.b, chosen, &words, &mut result);
+            }
+        }
+        result
+    }
+
+    fn check_limits(&self) -> Result<()> {
+        let limits = [
+            (
+                "shader size after inlining",
+                self.b.size(),
+                MAX_PROGRAM_SIZE,
+            ),
+            ("nesting of blocks and calls", self.nesting, MAX_NESTING),
+        ];
+        let Some((limit, value, most)) = limits.into_iter().find(|(_, value, most)| value > most)
+        else {
+            return Ok(());
+        };
+        let what = format!("the {} shader", self.module.stage);
+        Err(Error::LimitExceeded {
+            what,
+            limit,
+            value: value as u64,
+            most: most as u64,
+        })
+    }
+}

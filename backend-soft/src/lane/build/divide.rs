@@ -31,6 +31,9 @@ impl Builder {
 
     /// Multiplies by a scaled reciprocal, after Granlund and Montgomery.
     fn divide_by_constant(&mut self, a: Value, divisor: u32) -> Value {
+        if self.bound(a) < divisor {
+            return Value::ZERO;
+        }
         if divisor.is_power_of_two() {
             return self.with(Op::ShrU, a, divisor.ilog2());
         }

@@ -1,0 +1,56 @@
+//! What every pipeline of a device runs on.
+
+use std::hash::Hash;
+use std::sync::Arc;
+use std::time::Duration;
+
+use isogfx_api::{Error, Result, SourceLine};
+use isogfx_shader::ir::Module;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::lane::{Level, TimedOut};
+use crate::parallel::Pool;
+
+/// A device's threads and settings.
+#[derive(Debug)]
+pub struct Engine {
+    /// Its threads.
+    pub pool: Arc<Pool>,
+    /// The instructions that it uses.
+    pub level: Level,
+    /// How long the loops of one batch may run.
+    pub time_limit: Duration,
+}
+
+impl Engine {
+    /// The error for a loop of this module that did not end.
+    pub fn timeout(&self, module: &Module, timed_out: TimedOut) -> Error {
+        Error::ShaderTimeout {
+            at: SourceLine::of(module, timed_out.span),
+            limit: self.time_limit,
+        }
+    }
+}
+
+/// The programs that a pipeline has built, by what each is specialized on.
+pub struct Variants<K, V>(Mutex<FxHashMap<K, Arc<V>>>);
+
+impl<K, V> Default for Variants<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Variants<K, V> {
+    /// The variant for a key, which is built if it is new.
+    pub fn get(&self, key: K, build: impl FnOnce(&K) -> Result<V>) -> Result<Arc<V>> {
+        let mut variants = self.0.lock();
+        if let Some(variant) = variants.get(&key) {
+            return Ok(variant.clone());
+        }
+        let variant = Arc::new(build(&key)?);
+        variants.insert(key, variant.clone());
+        Ok(variant)
+    }
+}

@@ -1,0 +1,206 @@
+//! Places in uniform buffers, storage buffers and push constants, which have a layout in bytes.
+
+use isogfx_shader::ir::{Binding, Layout, Place, Scalar, Space, Step, Type, Variable};
+
+use super::place::Update;
+use super::words::{self, Words};
+use super::{Lowering, bits};
+use crate::lane::{Memory, Op, Value};
+
+/// No buffer has more bytes than this, so an index that reaches it is out of range.
+const LARGEST_BUFFER: u32 = 1 << 31;
+
+/// Where a place starts in its buffer.
+struct Address<'a> {
+    /// The part that varies, in words if `in_words` and else in bytes.
+    varying: Value,
+    in_words: bool,
+    /// The rest, in bytes.
+    fixed: u32,
+    /// The lanes whose indices are all in range.
+    inside: Value,
+    layout: &'a Layout,
+}
+
+/// A scalar and its distance in bytes from the varying part of an address.
+type Leaf = (u32, Scalar);
+
+impl<'a> Lowering<'a> {
+    pub(super) fn load_from_buffer(&mut self, place: &Place, ty: &Type) -> Words {
+        self.in_buffer(place, words::count(ty), |it, memory, _, address| {
+            let mut loaded = Words::new();
+            for run in leaves(ty, address).chunk_by(are_adjacent_words) {
+                let (word, shift) = it.word_address(address, run[0].0);
+                let count = run
+                    .iter()
+                    .map(|&(_, scalar)| words::per_scalar(scalar))
+                    .sum();
+                let mut raw = it.b.load_words(memory, word, count).into_iter();
+                for &(_, scalar) in run {
+                    let take = raw.by_ref().take(words::per_scalar(scalar));
+                    let stored: Words = take.map(|word| it.b.shr_u(word, shift)).collect();
+                    loaded.extend(bits::decode(it.b, scalar, &stored));
+                }
+            }
+            loaded
+        })
+    }
+
+    pub(super) fn store_in_buffer(&mut self, place: &Place, ty: &Type, value: &[Value]) {
+        self.in_buffer(place, 0, |it, memory, _, address| {
+            let mut rest = value;
+            for run in leaves(ty, address).chunk_by(are_adjacent_words) {
+                let (word, shift) = it.word_address(address, run[0].0);
+                let mut raw = Words::new();
+                for &(_, scalar) in run {
+                    let held = rest
+                        .split_off(..words::per_scalar(scalar))
+                        .unwrap_or_default();
+                    raw.extend(bits::encode(it.b, scalar, held));
+                }
+                it.with_effect(|it| match run[0].1.size() {
+                    size @ ..4 => {
+                        let ones = it.b.uint((1 << (8 * size)) - 1);
+                        let (value, ones) = (it.b.shl(raw[0], shift), it.b.shl(ones, shift));
+                        it.b.store_bits(memory, word, value, ones);
+                    }
+                    _ => it.b.store(memory, word, &raw),
+                });
+            }
+            Words::new()
+        });
+    }
+
+    pub(super) fn atomic_in_buffer(&mut self, place: &Place, update: Update) -> Words {
+        self.in_buffer(place, 1, |it, memory, _, address| {
+            let (word, _) = it.word_address(address, address.fixed);
+            update.apply(it, memory, word)
+        })
+    }
+
+    pub(super) fn array_length(&mut self, place: &Place) -> Words {
+        self.in_buffer(place, 1, |it, _, size, address| {
+            let bytes = it.b.with(Op::UMax, size, address.fixed);
+            let bytes = it.b.with(Op::ISub, bytes, address.fixed);
+            let stride = it.b.uint(address.layout.part(1).0);
+            Words::from_slice(&[it.b.divide(bytes, stride)])
+        })
+    }
+
+    /// Calls `access` with the memory that a place is in, its size in bytes, and the address.
+    fn in_buffer(
+        &mut self,
+        place: &Place,
+        size: usize,
+        mut access: impl FnMut(&mut Self, Memory, Value, &Address<'a>) -> Words,
+    ) -> Words {
+        let Variable::Global(id) = place.root else {
+            unreachable!("a local is in no buffer")
+        };
+        let global = self.module.global(id);
+        let (binding, layout) = match &global.space {
+            Space::Uniform(binding, layout) | Space::Storage(binding, layout, _) => {
+                (*binding, layout)
+            }
+            Space::PushConstant(layout) => {
+                let address = self.address(global.ty.clone(), layout, &place.path);
+                return access(self, self.resources.push_constants(), Value::ZERO, &address);
+            }
+            _ => unreachable!("`{}` is in no buffer", global.name),
+        };
+        let (index, address) = match (binding, &place.path[..]) {
+            (Binding { count: Some(_), .. }, [element, path @ ..]) => (
+                self.index_of(*element),
+                self.address(global.ty.part(0), layout, path),
+            ),
+            (_, path) => (Value::ZERO, self.address(global.ty.clone(), layout, path)),
+        };
+        self.for_element(index, binding.count.unwrap_or(1), size, |it, element| {
+            let memory = it.resources.buffer(binding, element);
+            let bytes = it.resources.buffer_size(it.b, binding, element);
+            access(it, memory, bytes, &address)
+        })
+    }
+
+    fn address(&mut self, mut ty: Type, mut layout: &'a Layout, path: &[Step]) -> Address<'a> {
+        let (mut fixed, mut inside) = (0u32, Value::ALL);
+        let mut terms = Vec::new();
+        for &step in path {
+            let mut index = self.index_of(step);
+            let part = self.b.constant(index);
+            let (bytes, inner) = layout.part(part.unwrap_or(1));
+            match ty.part_count() {
+                Some(count) => {
+                    let in_range = self.in_range(index, count);
+                    inside = self.b.and(inside, in_range);
+                }
+                // The buffer's end is the bound, as long as the address does not wrap.
+                None => {
+                    index = self
+                        .b
+                        .with(Op::UMin, index, LARGEST_BUFFER.div_ceil(bytes.max(1)))
+                }
+            }
+            match part {
+                Some(_) => fixed = fixed.saturating_add(bytes).min(LARGEST_BUFFER),
+                None => terms.push((index, bytes)),
+            }
+            (ty, layout) = (ty.part(part.unwrap_or(0)), inner);
+        }
+        let in_words = terms.iter().all(|(_, stride)| stride % 4 == 0);
+        let mut varying = Value::ZERO;
+        for (index, stride) in terms {
+            let term = self
+                .b
+                .with(Op::IMul, index, if in_words { stride / 4 } else { stride });
+            varying = self.b.iadd(varying, term);
+        }
+        Address {
+            varying,
+            in_words,
+            fixed,
+            inside,
+            layout,
+        }
+    }
+
+    /// The word that holds the byte this far past the varying part, and the bits below that byte.
+    fn word_address(&mut self, address: &Address<'_>, bytes: u32) -> (Value, Value) {
+        if address.in_words {
+            let base = self.guarded(address.varying, address.inside);
+            return (
+                self.b.with(Op::IAdd, base, bytes / 4),
+                self.b.uint(bytes % 4 * 8),
+            );
+        }
+        let byte = self.b.with(Op::IAdd, address.varying, bytes);
+        let (word, within) = (
+            self.b.with(Op::ShrU, byte, 2),
+            self.b.with(Op::And, byte, 3),
+        );
+        (
+            self.guarded(word, address.inside),
+            self.b.with(Op::Shl, within, 3),
+        )
+    }
+}
+
+fn leaves(ty: &Type, address: &Address<'_>) -> Vec<Leaf> {
+    fn add(ty: &Type, layout: &Layout, offset: u32, leaves: &mut Vec<Leaf>) {
+        if let Type::Scalar(scalar) = ty {
+            return leaves.push((offset, *scalar));
+        }
+        for part in 0..ty.part_count().unwrap_or(0) {
+            let (bytes, layout) = layout.part(part);
+            add(&ty.part(part), layout, offset.saturating_add(bytes), leaves);
+        }
+    }
+    let mut leaves = Vec::new();
+    add(ty, address.layout, address.fixed, &mut leaves);
+    leaves
+}
+
+/// Whether two scalars can be moved by one access.
+fn are_adjacent_words(&(first, earlier): &Leaf, &(second, later): &Leaf) -> bool {
+    earlier.size() >= 4 && later.size() >= 4 && first.checked_add(earlier.size()) == Some(second)
+}

@@ -1,0 +1,153 @@
+//! Operations on textures, storage images and texel buffers. Since every call is inlined, a handle's
+//! global is always a constant.
+
+use isogfx_shader::ir::{
+    Binding, GlobalId, ImageQuery, ImageType, Level, Sample, Space, Texel, Type, ValueId,
+};
+
+use super::Lowering;
+use super::place::Update;
+use super::words::{self, Words};
+use crate::lane::Value;
+use crate::sample::{Image, Lod, Lookup, Position, Sampler};
+
+impl Lowering<'_> {
+    pub(super) fn sample(&mut self, sample: &Sample, ty: &Type) -> Words {
+        let size = words::count(ty);
+        self.filter(sample, size, |it, image, sampler, lookup| {
+            image.sample(it.b, sampler, lookup)[..size].into()
+        })
+    }
+
+    pub(super) fn query_lod(&mut self, sample: &Sample) -> Words {
+        self.filter(sample, 2, |it, image, sampler, lookup| {
+            image.query_lod(it.b, sampler, lookup)[..].into()
+        })
+    }
+
+    pub(super) fn fetch(&mut self, texel: &Texel) -> Words {
+        let position = self.position(texel);
+        self.with_image(texel.image, 4, |it, image, _| {
+            image.fetch(it.b, &position).into()
+        })
+    }
+
+    pub(super) fn store_texel(&mut self, texel: &Texel, value: ValueId) {
+        let (position, value) = (self.position(texel), self.padded(value));
+        self.with_image(texel.image, 0, |it, image, _| {
+            it.with_effect(|it| image.store(it.b, &position, value));
+            Words::new()
+        });
+    }
+
+    pub(super) fn atomic_on_texel(&mut self, texel: &Texel, update: Update) -> Words {
+        let position = self.position(texel);
+        self.with_image(texel.image, 1, |it, image, _| {
+            let location = image.locate(it.b, &position);
+            update.apply(it, location.memory, location.address)
+        })
+    }
+
+    pub(super) fn query(&mut self, handle: ValueId, query: ImageQuery, ty: &Type) -> Words {
+        let size = words::count(ty);
+        self.with_image(handle, size, |it, image, _| match query {
+            ImageQuery::Size(level) => {
+                let level = it.word_or_zero(level);
+                image.size(it.b, level)[..size].into()
+            }
+            ImageQuery::Layers => Words::from_slice(&[image.layers(it.b)]),
+            ImageQuery::Levels => Words::from_slice(&[image.levels(it.b)]),
+            ImageQuery::Samples => Words::from_slice(&[image.samples(it.b)]),
+        })
+    }
+
+    fn filter(
+        &mut self,
+        sample: &Sample,
+        size: usize,
+        read: impl Fn(&mut Self, &Image, &Sampler, &Lookup<'_>) -> Words,
+    ) -> Words {
+        let coordinate = self.value(sample.coordinate);
+        let lookup = Lookup {
+            coordinate: &coordinate,
+            layer: sample.layer.map(|layer| self.word(layer)),
+            lod: match sample.level {
+                Level::Implicit => Lod::Implicit { bias: Value::ZERO },
+                Level::Bias(bias) => Lod::Implicit {
+                    bias: self.word(bias),
+                },
+                Level::Explicit(level) => Lod::Explicit(self.word(level)),
+                Level::Gradient(along_x, along_y) => {
+                    Lod::Gradient(self.padded(along_x), self.padded(along_y))
+                }
+            },
+            offset: sample.offset.map(|offset| self.padded(offset)),
+            compare: sample.compare.map(|reference| self.word(reference)),
+            gather: sample.gather,
+        };
+        self.with_image(sample.image, size, |it, image, own| {
+            let with_sampler = |it: &mut Self, (binding, element)| {
+                let sampler = it.resources.sampler(binding, element);
+                read(it, image, &sampler, &lookup)
+            };
+            match sample.sampler {
+                Some(handle) => it.with_resource(handle, size, with_sampler),
+                None => with_sampler(it, own),
+            }
+        })
+    }
+
+    fn with_image(
+        &mut self,
+        handle: ValueId,
+        size: usize,
+        mut body: impl FnMut(&mut Self, &Image, (Binding, u32)) -> Words,
+    ) -> Words {
+        let ty: ImageType = match *self.ty(handle) {
+            Type::Image(ty) => ty,
+            ref other => unreachable!("{other:?} is no image"),
+        };
+        self.with_resource(handle, size, |it, (binding, element)| {
+            let image = it.resources.image(binding, element, ty);
+            body(it, &image, (binding, element))
+        })
+    }
+
+    /// Runs `body` with the binding and element that a handle names in each lane.
+    fn with_resource(
+        &mut self,
+        handle: ValueId,
+        size: usize,
+        mut body: impl FnMut(&mut Self, (Binding, u32)) -> Words,
+    ) -> Words {
+        let handle = self.value(handle);
+        let global = self
+            .b
+            .constant(handle[0])
+            .map(|number| self.module.global(GlobalId(number)));
+        let Some(&Space::Handle { binding, .. }) = global.map(|global| &global.space) else {
+            unreachable!("a handle comes from a resource")
+        };
+        self.for_element(
+            handle[1],
+            binding.count.unwrap_or(1),
+            size,
+            |it, element| body(it, (binding, element)),
+        )
+    }
+
+    fn position(&mut self, texel: &Texel) -> Position {
+        Position {
+            coordinate: self.padded(texel.coordinate),
+            layer: self.word_or_zero(texel.layer),
+            level: self.word_or_zero(texel.level),
+            sample: self.word_or_zero(texel.sample),
+        }
+    }
+
+    /// The components of a vector, followed by zeros.
+    fn padded<const N: usize>(&mut self, id: ValueId) -> [Value; N] {
+        let words = self.value(id);
+        std::array::from_fn(|index| words.get(index).copied().unwrap_or(Value::ZERO))
+    }
+}

@@ -1,0 +1,338 @@
+//! Loads, stores and atomics on places.
+
+use isogfx_shader::ir::{
+    self, BuiltIn, InterpolationPoint, Place, Scalar, Space, Step, Type, Variable,
+};
+
+use super::variables::{Spread, Storage};
+use super::words::{self, Words};
+use super::{DEMOTED, Lowering, Point, Port};
+use crate::lane::{AtomicOp, Memory, OUT_OF_RANGE, Op, Value};
+
+/// The offset of a place in its variable, in words, for the lanes where a mask is set.
+type Choice = (Value, usize);
+
+impl Lowering<'_> {
+    pub(super) fn load(&mut self, place: &Place, ty: &Type) -> Words {
+        let size = words::count(ty);
+        match self.storage(place.root).clone() {
+            Storage::Registers(range) => {
+                let choices = self.choices(self.root_type(place), &place.path);
+                self.pick(&choices, size, |it, word| it.variables[range.start + word])
+            }
+            Storage::Memory(spread) => {
+                let spread = self.locate(spread, place);
+                self.load_spread(spread, size)
+            }
+            Storage::Stage(ports) => {
+                let mut loaded = Words::new();
+                let vertices = self.vertices(place);
+                for (vertex, choices) in &vertices {
+                    let read =
+                        |it: &mut Self, word: usize| it.read_port(place.root, ports[word], *vertex);
+                    loaded.extend(self.pick(choices, size / vertices.len(), read));
+                }
+                loaded
+            }
+            Storage::Elsewhere => self.load_from_buffer(place, ty),
+        }
+    }
+
+    pub(super) fn store(&mut self, place: &Place, ty: &Type, value: &[Value]) {
+        match self.storage(place.root).clone() {
+            Storage::Registers(range) => {
+                for (chosen, offset) in self.choices(self.root_type(place), &place.path) {
+                    words::merge(
+                        self.b,
+                        chosen,
+                        value,
+                        &mut self.variables[range.start + offset..],
+                    );
+                }
+            }
+            Storage::Memory(spread) => {
+                let spread = self.locate(spread, place);
+                let value = self.with_fixed_nans(ty, value);
+                self.store_spread(spread, &value);
+            }
+            Storage::Stage(ports) => {
+                let value = self.with_fixed_nans(ty, value);
+                let vertices = self.vertices(place);
+                for ((vertex, choices), value) in vertices
+                    .iter()
+                    .zip(value.chunks(value.len() / vertices.len()))
+                {
+                    for &(chosen, offset) in choices {
+                        self.when(chosen, |it| {
+                            it.write_ports(&ports[offset..], *vertex, value)
+                        });
+                    }
+                }
+            }
+            Storage::Elsewhere => self.store_in_buffer(place, ty, value),
+        }
+    }
+
+    /// An atomic on a place, or with `address` on anything else.
+    pub(super) fn atomic_on_place(&mut self, place: &Place, update: Update) -> Words {
+        match *self.storage(place.root) {
+            Storage::Memory(spread) => {
+                let Spread {
+                    memory, address, ..
+                } = self.locate(spread, place);
+                update.apply(self, memory, address)
+            }
+            _ => self.atomic_in_buffer(place, update),
+        }
+    }
+
+    pub(super) fn update(&mut self, op: ir::AtomicOp, operand: ir::ValueId) -> Update {
+        let scalar = self.scalar_of(operand);
+        let by_type = |float, signed, unsigned| {
+            AtomicOp::Apply(match scalar {
+                Scalar::F32 => float,
+                Scalar::I32 => signed,
+                _ => unsigned,
+            })
+        };
+        let mut extra = Value::ZERO;
+        let op = match op {
+            ir::AtomicOp::Add => by_type(Op::FAdd, Op::IAdd, Op::IAdd),
+            ir::AtomicOp::Min => by_type(Op::FMin, Op::IMin, Op::UMin),
+            ir::AtomicOp::Max => by_type(Op::FMax, Op::IMax, Op::UMax),
+            ir::AtomicOp::And => AtomicOp::Apply(Op::And),
+            ir::AtomicOp::Or => AtomicOp::Apply(Op::Or),
+            ir::AtomicOp::Xor => AtomicOp::Apply(Op::Xor),
+            ir::AtomicOp::Exchange => AtomicOp::Exchange,
+            ir::AtomicOp::CompareExchange(expected) => {
+                extra = self.word(expected);
+                AtomicOp::CompareExchange
+            }
+        };
+        let words = self.value(operand);
+        Update {
+            op,
+            operand: self.with_fixed_nans(&Type::Scalar(scalar), &words)[0],
+            extra,
+        }
+    }
+
+    pub(super) fn interpolate(
+        &mut self,
+        place: &Place,
+        point: InterpolationPoint,
+        ty: &Type,
+    ) -> Words {
+        let Storage::Stage(ports) = self.storage(place.root).clone() else {
+            return self.load(place, ty);
+        };
+        let point = match point {
+            InterpolationPoint::Centroid => Point::Centroid,
+            InterpolationPoint::Sample(sample) => Point::Sample(self.word(sample)),
+            InterpolationPoint::Offset(offset) => {
+                let offset = self.value(offset);
+                Point::Offset([offset[0], offset[1]])
+            }
+        };
+        let choices = self.choices(self.root_type(place), &place.path);
+        self.pick(&choices, words::count(ty), |it, word| match ports[word] {
+            Port::Slot(slot) => it.stage.interpolate(it.b, slot, point),
+            builtin => it.read_port(place.root, builtin, None),
+        })
+    }
+
+    pub(super) fn root_type(&self, place: &Place) -> Type {
+        match place.root {
+            Variable::Local(id) => self.frame.function.locals[id.index()].ty.clone(),
+            Variable::Global(id) => self.module.global(id).ty.clone(),
+        }
+    }
+
+    /// The number of the part that a step takes.
+    pub(super) fn index_of(&mut self, step: Step) -> Value {
+        match step {
+            Step::Constant(part) => self.b.uint(part),
+            Step::Dynamic(index) => self.word(index),
+        }
+    }
+
+    /// The mask of the lanes whose index into `count` parts is in range.
+    pub(super) fn in_range(&mut self, index: Value, count: u32) -> Value {
+        let count = self.b.uint(count);
+        self.b.ult(index, count)
+    }
+
+    /// Every offset that a path can lead to. A lane that is out of range has none.
+    pub(super) fn choices(&mut self, mut ty: Type, path: &[Step]) -> Vec<Choice> {
+        let mut choices = vec![(Value::ALL, 0)];
+        for &step in path {
+            let index = self.index_of(step);
+            let count = ty.part_count().unwrap_or(0);
+            let parts = match self.b.constant(index) {
+                Some(part) => part..count.min(part.saturating_add(1)),
+                None => 0..count,
+            };
+            let mut next = Vec::new();
+            for part in parts.clone() {
+                let chosen = self.b.with(Op::IEq, index, part);
+                let offset = words::offset_of(&ty, part);
+                next.extend(
+                    choices
+                        .iter()
+                        .map(|&(mask, start)| (self.b.and(mask, chosen), start + offset)),
+                );
+            }
+            (choices, ty) = (next, ty.part(parts.start));
+        }
+        choices
+    }
+
+    /// The `size` words at each lane's choice, or zeros.
+    pub(super) fn pick(
+        &mut self,
+        choices: &[Choice],
+        size: usize,
+        mut read: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Words {
+        let mut picked = Words::from_elem(Value::ZERO, size);
+        for &(chosen, offset) in choices {
+            let words: Words = (offset..offset + size)
+                .map(|word| read(self, word))
+                .collect();
+            words::merge(self.b, chosen, &words, &mut picked);
+        }
+        picked
+    }
+
+    /// Narrows a variable in memory to a place in it.
+    fn locate(&mut self, spread: Spread, place: &Place) -> Spread {
+        let mut ty = self.root_type(place);
+        let (mut address, mut fixed, mut inside) = (spread.address, 0, Value::ALL);
+        for &step in &place.path {
+            let (index, count) = (self.index_of(step), ty.part_count().unwrap_or(0));
+            let part = self.b.constant(index).filter(|&part| part < count);
+            if let Some(part) = part {
+                fixed += words::offset_of(&ty, part) as u32 * spread.stride;
+            } else {
+                let in_range = self.in_range(index, count);
+                let offset = self.b.with(
+                    Op::IMul,
+                    index,
+                    words::offset_of(&ty, 1) as u32 * spread.stride,
+                );
+                (address, inside) = (self.b.iadd(address, offset), self.b.and(inside, in_range));
+            }
+            ty = ty.part(part.unwrap_or(0));
+        }
+        let address = self.guarded(address, inside);
+        Spread {
+            address: self.b.with(Op::IAdd, address, fixed),
+            ..spread
+        }
+    }
+
+    /// The address where the mask is set, and one that is in no memory elsewhere.
+    pub(super) fn guarded(&mut self, address: Value, inside: Value) -> Value {
+        let nowhere = self.b.uint(OUT_OF_RANGE);
+        self.b.select(inside, address, nowhere)
+    }
+
+    fn load_spread(
+        &mut self,
+        Spread {
+            memory,
+            address,
+            stride,
+        }: Spread,
+        size: usize,
+    ) -> Words {
+        if stride == 1 {
+            return self.b.load_words(memory, address, size);
+        }
+        let load = |word| {
+            let address = self.b.with(Op::IAdd, address, word * stride);
+            self.b.load(memory, address)
+        };
+        (0..size as u32).map(load).collect()
+    }
+
+    pub(super) fn store_spread(
+        &mut self,
+        Spread {
+            memory,
+            address,
+            stride,
+        }: Spread,
+        value: &[Value],
+    ) {
+        if stride == 1 {
+            return self.b.store(memory, address, value);
+        }
+        for (word, &value) in (0..).zip(value) {
+            let address = self.b.with(Op::IAdd, address, word * stride);
+            self.b.store(memory, address, &[value]);
+        }
+    }
+
+    /// For each vertex that a place in an input or output covers, the choices in that vertex.
+    fn vertices(&mut self, place: &Place) -> Vec<(Option<Value>, Vec<Choice>)> {
+        let ty = self.root_type(place);
+        let per_vertex = matches!(place.root, Variable::Global(id)
+            if matches!(&self.module.global(id).space, Space::Input(it) | Space::Output(it) if it.per_vertex));
+        match (per_vertex, place.path.split_first()) {
+            (false, _) => vec![(None, self.choices(ty, &place.path))],
+            (true, Some((&vertex, rest))) => {
+                vec![(Some(self.index_of(vertex)), self.choices(ty.part(0), rest))]
+            }
+            (true, None) => {
+                let whole = |vertex| (Some(self.b.uint(vertex)), vec![(Value::ALL, 0)]);
+                (0..ty.part_count().unwrap_or(1)).map(whole).collect()
+            }
+        }
+    }
+
+    fn read_port(&mut self, variable: Variable, port: Port, vertex: Option<Value>) -> Value {
+        if matches!(variable, Variable::Global(id) if matches!(self.module.global(id).space, Space::Output(_)))
+        {
+            let (memory, address) = self.stage.patch_output(self.b, port, vertex);
+            return self.b.load(memory, address);
+        }
+        match port {
+            Port::BuiltIn(BuiltIn::HelperInvocation, _) => {
+                let real = self.b.and_not(self.covered, self.variables[DEMOTED]);
+                self.b.not(real)
+            }
+            Port::BuiltIn(BuiltIn::SubgroupSize, _) => self.b.uint(crate::lane::CHUNK_LANES as u32),
+            Port::BuiltIn(BuiltIn::SubgroupInvocationId, _) => self.subgroup_id(),
+            _ => self.stage.input(self.b, port, vertex),
+        }
+    }
+
+    fn write_ports(&mut self, ports: &[Port], vertex: Option<Value>, value: &[Value]) {
+        for (&port, &word) in ports.iter().zip(value) {
+            let (memory, address) = self.stage.patch_output(self.b, port, vertex);
+            self.b.store(memory, address, &[word]);
+        }
+    }
+}
+
+/// An atomic that lacks only its address.
+#[derive(Clone, Copy)]
+pub(super) struct Update {
+    op: AtomicOp,
+    operand: Value,
+    extra: Value,
+}
+
+impl Update {
+    pub fn apply(self, lowering: &mut Lowering<'_>, memory: Memory, address: Value) -> Words {
+        let old = lowering.with_effect(|it| {
+            it.b.atomic(memory, address, self.op, self.operand, self.extra)
+        });
+        // A helper invocation gets zero, not what the register held before.
+        let allowed = lowering
+            .b
+            .and_not(lowering.covered, lowering.variables[DEMOTED]);
+        Words::from_slice(&[lowering.b.and(allowed, old)])
+    }
+}

@@ -1,0 +1,136 @@
+//! What must be known about a module before its statements are lowered in order.
+
+use isogfx_shader::ir::{
+    Block, Function, FunctionId, Module, Op, Place, Statement, StatementKind, Step, Type, Variable,
+};
+use rustc_hash::FxHashSet;
+
+/// A variable is kept in registers only if no access has to choose among more places than this.
+const MAX_CHOICES: u32 = 16;
+/// Nor among more elements of one array than this.
+const MAX_ELEMENT_CHOICES: u32 = 4;
+
+pub(super) struct Survey {
+    functions: Vec<FunctionFacts>,
+    /// Whether any invocation can become a helper.
+    pub demotes: bool,
+}
+
+#[derive(Default)]
+struct FunctionFacts {
+    /// The globals that it or its callees write.
+    writes: FxHashSet<Variable>,
+    /// The variables that it indexes freely.
+    indexed: FxHashSet<Variable>,
+    /// Its statements, with those of its callees.
+    size: usize,
+}
+
+impl Survey {
+    pub fn of(module: &Module) -> Self {
+        let mut statements = module.functions.iter().flat_map(Function::statements);
+        let demotes = statements.any(|it| it.kind == StatementKind::Demote);
+        let mut survey = Self {
+            functions: Vec::new(),
+            demotes,
+        };
+        for function in &module.functions {
+            let mut facts = FunctionFacts {
+                size: survey.size(&function.body),
+                ..FunctionFacts::default()
+            };
+            survey.add_writes(&function.body, &mut facts.writes);
+            facts
+                .writes
+                .retain(|variable| matches!(variable, Variable::Global(_)));
+            let places = function
+                .statements()
+                .filter_map(|it| place_of(function, it));
+            facts.indexed = places
+                .filter(|it| indexes_freely(module, function, it))
+                .map(|it| it.root)
+                .collect();
+            survey.functions.push(facts);
+        }
+        survey
+    }
+
+    /// Whether a local of this function, or a global, is better kept in memory.
+    pub fn is_indexed(&self, function: FunctionId, variable: Variable) -> bool {
+        match variable {
+            Variable::Local(_) => self.functions[function.index()].indexed.contains(&variable),
+            Variable::Global(_) => self
+                .functions
+                .iter()
+                .any(|it| it.indexed.contains(&variable)),
+        }
+    }
+
+    /// Adds the variables that a block may write.
+    pub fn add_writes(&self, block: &Block, writes: &mut FxHashSet<Variable>) {
+        for statement in block {
+            match &statement.kind {
+                StatementKind::Store(place, _) => _ = writes.insert(place.root),
+                StatementKind::Declare(local) => _ = writes.insert(Variable::Local(*local)),
+                StatementKind::Call { function, .. } => {
+                    writes.extend(&self.functions[function.index()].writes)
+                }
+                other => other
+                    .blocks()
+                    .into_iter()
+                    .for_each(|block| self.add_writes(block, writes)),
+            }
+        }
+    }
+
+    /// How many statements a block has once its calls are inlined.
+    pub fn size(&self, block: &Block) -> usize {
+        let inside = |statement: &Statement| match &statement.kind {
+            StatementKind::Call { function, .. } => self.functions[function.index()].size,
+            other => other
+                .blocks()
+                .into_iter()
+                .map(|it| self.size(it))
+                .fold(0, usize::saturating_add),
+        };
+        block
+            .iter()
+            .map(inside)
+            .fold(block.len(), usize::saturating_add)
+    }
+}
+
+fn place_of<'a>(function: &'a Function, statement: &'a Statement) -> Option<&'a Place> {
+    match &statement.kind {
+        StatementKind::Store(place, _) => Some(place),
+        StatementKind::Let(id) => match &function.value(*id).op {
+            Op::Load(place) => Some(place),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn indexes_freely(module: &Module, function: &Function, place: &Place) -> bool {
+    let mut ty = match place.root {
+        Variable::Local(id) => function.locals[id.index()].ty.clone(),
+        Variable::Global(id) => module.global(id).ty.clone(),
+    };
+    let mut choices = 1u32;
+    for step in &place.path {
+        ty = match *step {
+            Step::Constant(part) => ty.part(part),
+            Step::Dynamic(_) => {
+                let count = ty.part_count().unwrap_or(u32::MAX);
+                choices = choices.saturating_mul(count);
+                if choices > MAX_CHOICES
+                    || matches!(ty, Type::Array(..)) && count > MAX_ELEMENT_CHOICES
+                {
+                    return true;
+                }
+                ty.part(0)
+            }
+        };
+    }
+    false
+}

@@ -1,0 +1,173 @@
+//! Computes the values of a function.
+
+use isogfx_shader::ir::{self, AtomicTarget, Constant, Scalar, Step, Type, ValueId};
+
+use super::words::{self, Words};
+use super::{Lowering, arithmetic, bits};
+use crate::lane::{Op, Value};
+
+/// A constant with more parts than this is indexed through a table.
+const MAX_CONSTANT_CHOICES: u32 = 2;
+
+impl Lowering<'_> {
+    /// The words of a value that is in scope.
+    pub(super) fn value(&mut self, id: ValueId) -> Words {
+        let value = self.frame.function.value(id);
+        match &value.op {
+            ir::Op::Constant(constant) => self.constant(constant, &value.ty),
+            ir::Op::Parameter(position) => self.frame.arguments[*position as usize].clone(),
+            _ => self.frame.values[id.index()].clone(),
+        }
+    }
+
+    /// The one word of a 32-bit scalar.
+    pub(super) fn word(&mut self, id: ValueId) -> Value {
+        self.value(id)[0]
+    }
+
+    pub(super) fn word_or_zero(&mut self, id: Option<ValueId>) -> Value {
+        id.map_or(Value::ZERO, |id| self.word(id))
+    }
+
+    pub(super) fn scalar_of(&self, id: ValueId) -> Scalar {
+        self.ty(id).scalar().expect("an operand is made of scalars")
+    }
+
+    pub(super) fn constant(&mut self, constant: &Constant, ty: &Type) -> Words {
+        let mut bits = Vec::new();
+        words::flatten(constant, ty, &mut bits);
+        bits.into_iter().map(|bits| self.b.uint(bits)).collect()
+    }
+
+    /// Runs a `Let`.
+    pub(super) fn define(&mut self, id: ValueId) {
+        let ir::Value {
+            op,
+            ty,
+            precise,
+            span,
+            ..
+        } = self.frame.function.value(id);
+        self.span = *span;
+        self.frame.values[id.index()] = match *op {
+            ir::Op::Constant(_) | ir::Op::Parameter(_) | ir::Op::CallResult => return,
+            ir::Op::Resource(global, element) => {
+                let element = self.word_or_zero(element);
+                Words::from_slice(&[self.b.uint(global.0), element])
+            }
+            ir::Op::Load(ref place) => self.load(place, ty),
+            ir::Op::ArrayLength(ref place) => self.array_length(place),
+            ir::Op::Compose(ref parts) => parts.iter().flat_map(|&part| self.value(part)).collect(),
+            ir::Op::Extract(whole, part) => self.part(whole, Step::Constant(part), ty),
+            ir::Op::Index(whole, index) => self.part(whole, Step::Dynamic(index), ty),
+            ir::Op::Convert(a) => {
+                let (from, to) = (self.scalar_of(a), self.scalar_of(id));
+                self.each_component([a], |it, [a]| arithmetic::convert(it.b, from, to, a))
+            }
+            ir::Op::Bitcast(a) => {
+                let (from, to, value) = (self.scalar_of(a), self.scalar_of(id), self.value(a));
+                bits::bitcast(self.b, from, to, &value)
+            }
+            ir::Op::Unary(op, a) => {
+                let scalar = self.scalar_of(a);
+                self.each_component([a], |it, [a]| it.unary(op, scalar, a))
+            }
+            ir::Op::Binary(op, a, b) => {
+                let scalar = self.scalar_of(a);
+                self.each_component([a, b], |it, [a, b]| it.binary(op, scalar, a, b, !precise))
+            }
+            ir::Op::Fma(a, b, c) => {
+                let scalar = self.scalar_of(a);
+                self.each_component([a, b, c], |it, operands| {
+                    arithmetic::fma(it.b, scalar, operands)
+                })
+            }
+            ir::Op::Select(condition, accept, reject) => self.each_component(
+                [condition, accept, reject],
+                |it, [condition, accept, reject]| {
+                    let mut result = Words::from_slice(reject);
+                    words::merge(it.b, condition[0], accept, &mut result);
+                    result
+                },
+            ),
+            ir::Op::Derivative {
+                value,
+                vertical,
+                fine,
+            } => {
+                let words = self.value(value).into_iter();
+                words
+                    .map(|word| self.derivative(word, vertical, fine == Some(true)))
+                    .collect()
+            }
+            ir::Op::Interpolate(ref place, point) => self.interpolate(place, point, ty),
+            ir::Op::Sample(ref sample) => self.sample(sample, ty),
+            ir::Op::QueryLod(ref sample) => self.query_lod(sample),
+            ir::Op::Fetch(ref texel) => self.fetch(texel),
+            ir::Op::Query(image, query) => self.query(image, query, ty),
+            ir::Op::Atomic(ref target, op, operand) => {
+                let update = self.update(op, operand);
+                match target {
+                    AtomicTarget::Place(place) => self.atomic_on_place(place, update),
+                    AtomicTarget::Texel(texel) => self.atomic_on_texel(texel, update),
+                }
+            }
+            ir::Op::Subgroup(operation) => self.subgroup(operation),
+        };
+    }
+
+    /// Applies `operation` to each component of the first operand, with the others' words for it.
+    fn each_component<const N: usize>(
+        &mut self,
+        operands: [ValueId; N],
+        mut operation: impl FnMut(&mut Self, [&[Value]; N]) -> Words,
+    ) -> Words {
+        let width = self.ty(operands[0]).width().map_or(1, usize::from);
+        let operands = operands.map(|operand| self.value(operand));
+        let mut result = Words::new();
+        for component in 0..width {
+            let parts = operands
+                .each_ref()
+                .map(|it| &it[component * it.len() / width..][..it.len() / width]);
+            result.extend(operation(self, parts));
+        }
+        result
+    }
+
+    /// A direct part, of type `ty`, of a composite value.
+    fn part(&mut self, whole: ValueId, step: Step, ty: &Type) -> Words {
+        let (whole_type, size) = (self.ty(whole), words::count(ty));
+        let (index, count) = (self.index_of(step), whole_type.part_count().unwrap_or(0));
+        let value = self.value(whole);
+        if self.b.constant(index).is_none()
+            && count > MAX_CONSTANT_CHOICES
+            && let Some(table) = value
+                .iter()
+                .map(|&it| self.b.constant(it))
+                .collect::<Option<Vec<_>>>()
+        {
+            let table = self.b.table(&table);
+            let limited = self.b.with(Op::UMin, index, count);
+            let address = self.b.with(Op::IMul, limited, size as u32);
+            return self.b.load_words(table, address, size);
+        }
+        let choices = self.choices(whole_type.clone(), &[step]);
+        self.pick(&choices, size, |_, word| value[word])
+    }
+
+    fn derivative(&mut self, value: Value, vertical: bool, fine: bool) -> Value {
+        let b = &mut *self.b;
+        match vertical {
+            false => {
+                let row = if fine { value } else { b.quad_top(value) };
+                let (right, left) = (b.quad_right(row), b.quad_left(row));
+                b.fsub(right, left)
+            }
+            true => {
+                let column = if fine { value } else { b.quad_left(value) };
+                let (bottom, top) = (b.quad_bottom(column), b.quad_top(column));
+                b.fsub(bottom, top)
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Where each variable is kept.
+
+use std::ops::Range;
+
+use isogfx_shader::ir::{
+    self, FunctionId, GlobalId, Link, LocalId, Slot, Space, Type, Variable, Varying,
+};
+
+use super::{Lowering, Port, words};
+use crate::lane::{CHUNK_LANES, Memory, Op, Value};
+
+/// A larger variable is kept in memory, since every branch copies the list of those in registers.
+const MAX_REGISTER_WORDS: usize = 256;
+/// More words than this are cleared by a loop.
+const MAX_UNROLLED_CLEAR: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(super) enum Storage {
+    /// These words of [`Lowering::variables`].
+    Registers(Range<usize>),
+    Memory(Spread),
+    /// With the stage: an input, or an output that a patch shares. One port for each word of a
+    /// vertex.
+    Stage(Vec<Port>),
+    /// In a buffer, or nowhere.
+    Elsewhere,
+}
+
+/// Words in a memory, each `stride` after the one before.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spread {
+    pub memory: Memory,
+    pub address: Value,
+    pub stride: u32,
+}
+
+impl Lowering<'_> {
+    pub(super) fn declare_globals(&mut self) {
+        let module = self.module;
+        let is_shared = |global: &&ir::Global| global.used && global.space == Space::Shared;
+        let shared_words: usize = module
+            .globals
+            .iter()
+            .filter(is_shared)
+            .map(|it| words::count(&it.ty))
+            .sum();
+        let mut shared =
+            (shared_words > 0).then(|| self.stage.shared_memory(self.b, shared_words as u32));
+
+        for (index, global) in module.globals.iter().enumerate() {
+            let variable = Variable::Global(GlobalId(index as u32));
+            let storage = match (&global.space, &mut shared) {
+                _ if !global.used => Storage::Elsewhere,
+                (Space::Private, _) => {
+                    let storage = self.allocate(module.entry, variable, &global.ty);
+                    self.clear(&storage, &global.ty);
+                    storage
+                }
+                (Space::Shared, Some((memory, next))) => {
+                    let after = self
+                        .b
+                        .with(Op::IAdd, *next, words::count(&global.ty) as u32);
+                    Storage::Memory(Spread {
+                        memory: *memory,
+                        address: std::mem::replace(next, after),
+                        stride: 1,
+                    })
+                }
+                (Space::Output(_), _) if module.stage != ir::Stage::TessellationControl => {
+                    self.allocate_registers(&global.ty)
+                }
+                (Space::Input(varying) | Space::Output(varying), _) => {
+                    Storage::Stage(ports(varying, &global.ty))
+                }
+                _ => Storage::Elsewhere,
+            };
+            self.globals.push(storage);
+        }
+    }
+
+    pub(super) fn declare_locals(&mut self, id: FunctionId) {
+        for (index, local) in self.frame.function.locals.iter().enumerate() {
+            let storage = self.allocate(id, Variable::Local(LocalId(index as u32)), &local.ty);
+            self.frame.locals.push(storage);
+        }
+    }
+
+    fn allocate(&mut self, function: FunctionId, variable: Variable, ty: &Type) -> Storage {
+        let count = words::count(ty);
+        if count <= MAX_REGISTER_WORDS && !self.survey.is_indexed(function, variable) {
+            return self.allocate_registers(ty);
+        }
+        let (memory, address) = self.b.scratch(count as u32);
+        Storage::Memory(Spread {
+            memory,
+            address,
+            stride: CHUNK_LANES as u32,
+        })
+    }
+
+    pub(super) fn allocate_registers(&mut self, ty: &Type) -> Storage {
+        let first = self.variables.len();
+        self.variables.resize(first + words::count(ty), Value::ZERO);
+        Storage::Registers(first..self.variables.len())
+    }
+
+    pub(super) fn storage(&self, variable: Variable) -> &Storage {
+        match variable {
+            Variable::Local(id) => &self.frame.locals[id.index()],
+            Variable::Global(id) => &self.globals[id.index()],
+        }
+    }
+
+    /// Makes a private variable zero.
+    pub(super) fn clear(&mut self, storage: &Storage, ty: &Type) {
+        let count = words::count(ty);
+        match *storage {
+            Storage::Registers(ref range) => self.variables[range.clone()].fill(Value::ZERO),
+            Storage::Memory(spread) if count <= MAX_UNROLLED_CLEAR => {
+                self.store_spread(spread, &vec![Value::ZERO; count]);
+            }
+            Storage::Memory(Spread {
+                memory,
+                address,
+                stride,
+            }) => {
+                self.b.repeat(&[Value::ZERO], |b, offset| {
+                    let address = b.iadd(address, offset[0]);
+                    b.store(memory, address, &[Value::ZERO]);
+                    let next = b.with(Op::IAdd, offset[0], stride);
+                    (vec![next], b.with(Op::ILt, next, count as u32 * stride))
+                });
+            }
+            Storage::Stage(_) | Storage::Elsewhere => {}
+        }
+    }
+
+    /// What the outputs hold now.
+    pub(super) fn outputs(&self) -> Vec<(Port, Value)> {
+        let mut outputs = Vec::new();
+        for (global, storage) in self.module.globals.iter().zip(&self.globals) {
+            if let (Space::Output(varying), Storage::Registers(range)) = (&global.space, storage) {
+                let values = self.variables[range.clone()].iter().copied();
+                outputs.extend(ports(varying, &global.ty).into_iter().zip(values));
+            }
+        }
+        outputs
+    }
+}
+
+/// The port of each word of an input or output, for one vertex.
+fn ports(varying: &Varying, ty: &Type) -> Vec<Port> {
+    let ty = if varying.per_vertex {
+        ty.part(0)
+    } else {
+        ty.clone()
+    };
+    match &varying.link {
+        Link::BuiltIn(builtin) => (0..words::count(&ty) as u32)
+            .map(|word| Port::BuiltIn(*builtin, word))
+            .collect(),
+        Link::Slots(slots) => {
+            let mut ports = Vec::new();
+            add_slot_ports(&ty, &mut slots.iter(), &mut ports);
+            ports
+        }
+    }
+}
+
+fn add_slot_ports(ty: &Type, slots: &mut std::slice::Iter<'_, Slot>, ports: &mut Vec<Port>) {
+    if ty.width().is_none() {
+        for part in 0..ty.part_count().unwrap_or(0) {
+            add_slot_ports(&ty.part(part), slots, ports);
+        }
+    } else if let Some(&slot) = slots.next() {
+        ports.extend((0..words::count(ty) as u8).map(|word| {
+            let component = slot.component + word;
+            Port::Slot(Slot {
+                location: slot.location + u32::from(component / 4),
+                component: component % 4,
+                ..slot
+            })
+        }));
+    }
+}
