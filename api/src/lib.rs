@@ -1,13 +1,48 @@
-//! Objects, validation and back-end traits of isogfx.
+//! Objects, validation and back-end traits of isogfx. Programs use it through the `isogfx` crate.
 //!
 //! Every call is validated here, once, and recorded into a reused command list. A back end only
 //! ever sees valid work, so the back ends' errors cannot differ.
+//!
+//! | Folder | Holds |
+//! |---|---|
+//! | `types` | plain data: formats, features, limits and fixed-function state |
+//! | `resource` | buffers, textures, samplers, queries and surfaces |
+//! | `binding` | bind groups and their layouts |
+//! | `pipeline` | shaders and pipelines, and what they demand of bind groups |
+//! | `record` | frames, passes, bundles and copies |
+//! | `queue` | the order in which writes, submissions, reads and releases reach the back end |
+//! | [`backend`] | what a back end implements |
 
 #![forbid(unsafe_code)]
 
 pub mod backend;
+mod binding;
+mod device;
 mod error;
+mod object;
+mod pipeline;
+mod queue;
+mod record;
+mod resource;
 mod types;
 
-pub use error::*;
+pub use binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
+pub use device::Device;
+pub use error::{EntryProblem, Error, ObjectName, Result};
+pub use isogfx_shader::{
+    ConstantKey, ConstantValue, Diagnostic, Diagnostics, Dialect, Include, IncludeRequest,
+    ShaderSource, Specialization, ir::Stage,
+};
+pub use pipeline::{
+    ComputePipeline, ComputePipelineDesc, RenderPipeline, RenderPipelineDesc, Shader, ShaderStage,
+};
+pub use queue::Readback;
+pub use record::{
+    ColorTarget, ComputePass, DepthStencilTarget, Draws, Encoder, Frame, RenderBundle, RenderPass,
+    RenderPassDesc, TargetFormats,
+};
+pub use resource::{
+    Buffer, BufferRows, BufferSlice, QuerySet, Sampler, Surface, Texture, TextureSlice,
+    TextureView, Window,
+};
 pub use types::*;

@@ -4,7 +4,7 @@
 //! features and limits that it granted; empty draws, dispatches, copies and writes are left out.
 //! Only what lies in buffers is unchecked: indices, vertices and indirect arguments.
 //!
-//! Mip generation, render bundles, upload memory and external textures are made of other commands
+//! Mip generation, render bundles, upload memory and external textures are made of plainer things
 //! before they get here.
 
 mod command;
@@ -16,8 +16,8 @@ pub use command::*;
 pub use object::*;
 
 use crate::{
-    BufferUsage, Coverage, DeviceInfo, Finding, QueryKind, Region, Result, SamplerDesc,
-    TextureDesc, ViewDesc,
+    BufferUsage, Coverage, DeviceInfo, Error, Finding, QueryKind, Region, Result, SamplerDesc,
+    TextureDesc, ViewDesc, Window,
 };
 
 /// A back end's own object. Dropping the last clone frees it.
@@ -101,6 +101,13 @@ pub trait Device: Send + Sync {
     /// Makes `count` queries, which read as zero until they are written.
     fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle>;
 
+    /// Connects to a window.
+    fn create_surface(&self, _window: Arc<dyn Window>) -> Result<Box<dyn Surface>> {
+        Err(Error::Unsupported {
+            what: "windows, without the `window` feature of the crate".into(),
+        })
+    }
+
     /// Frees the memory of a destroyed buffer, which groups may still hold. No work uses it, now
     /// or later.
     fn release_buffer(&self, buffer: &Handle);
@@ -170,6 +177,13 @@ pub trait Device: Send + Sync {
     fn coverage(&self) -> Coverage {
         Coverage::default()
     }
+}
+
+/// A connection to a window.
+pub trait Surface: Send {
+    /// Shows a sampled 2D texture of [`Surface::FORMAT`](crate::Surface::FORMAT), whose size is the
+    /// window's, once earlier work is done. It is called in turn with `submit`.
+    fn present(&mut self, texture: &Handle, size: [u32; 2]) -> Result<()>;
 }
 
 /// A read of a buffer that has been started.

@@ -45,7 +45,7 @@ pub enum Resource {
         /// The sampler.
         sampler: Handle,
     },
-    /// For a sampled or storage texture. An external texture is a plain 2D view of RGBA too.
+    /// For a sampled or storage texture.
     View(Handle),
     /// For a sampler.
     Sampler(Handle),

@@ -7,13 +7,18 @@ use isogfx_shader::ir::Stage;
 bitflags::bitflags! {
     /// A set of shader stages.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    #[allow(missing_docs, reason = "the names are those of the stages")]
     pub struct Stages: u8 {
+        /// The vertex stage.
         const VERTEX = 1;
+        /// The tessellation control stage.
         const TESSELLATION_CONTROL = 1 << 1;
+        /// The tessellation evaluation stage.
         const TESSELLATION_EVALUATION = 1 << 2;
+        /// The geometry stage.
         const GEOMETRY = 1 << 3;
+        /// The fragment stage.
         const FRAGMENT = 1 << 4;
+        /// The compute stage.
         const COMPUTE = 1 << 5;
     }
 }

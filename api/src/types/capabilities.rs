@@ -57,6 +57,10 @@ bitflags::bitflags! {
         const OCCLUSION_QUERIES = 1 << 18;
         /// Blend factors that read a fragment shader's second colour.
         const DUAL_SOURCE_BLENDING = 1 << 19;
+        /// Atomics on floats.
+        const FLOAT_ATOMICS = 1 << 20;
+        /// Atomics on 64-bit integers.
+        const I64_ATOMICS = 1 << 21;
     }
 }
 super::flags_as_text!(Features, "feature");

@@ -97,7 +97,26 @@ impl Default for DeviceOptions {
     }
 }
 
+impl From<Backend> for DeviceOptions {
+    fn from(backend: Backend) -> Self {
+        Self {
+            backend,
+            ..Self::default()
+        }
+    }
+}
+
 impl DeviceOptions {
+    /// The same with every feature and the highest limits that the back end offers.
+    #[must_use]
+    pub fn with_all_offered(self) -> Self {
+        Self {
+            optional_features: Features::all(),
+            highest_limits: true,
+            ..self
+        }
+    }
+
     /// What a device opened with these options has, given all that its back end offers.
     pub fn grant(&self, offered: &DeviceInfo) -> Result<DeviceInfo> {
         let missing = self.features - offered.features;

@@ -302,11 +302,14 @@ impl From<Format> for ColorTargetState {
 bitflags::bitflags! {
     /// A set of colour channels.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    #[allow(missing_docs, reason = "the names say it all")]
     pub struct ColorMask: u8 {
+        /// The red channel.
         const RED = 1;
+        /// The green channel.
         const GREEN = 1 << 1;
+        /// The blue channel.
         const BLUE = 1 << 2;
+        /// The alpha channel.
         const ALPHA = 1 << 3;
     }
 }

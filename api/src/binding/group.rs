@@ -1,0 +1,372 @@
+//! Bind groups.
+
+use std::sync::Arc;
+
+use super::{Bound, external};
+use crate::{
+    Aspect, BUFFER_OFFSET_ALIGNMENT, BindGroupLayout, BindingKind as Kind, BufferSlice,
+    BufferUsage, Device, Dimension, EntryProblem, Error, Format, FormatCapabilities as Can,
+    LayoutEntry, ObjectName, Resource, Result, Sampler, Texture, TextureUsage, TextureView,
+    ViewDesc,
+    backend::{self, GroupEntry, Handle},
+    error::{check_limit, ensure},
+    object::{Core, object},
+    record::TextureUse,
+};
+
+/// Resources for the bindings of a layout. It never changes, though their contents may.
+#[derive(Clone)]
+pub struct BindGroup(pub(crate) Arc<Inner>);
+object!(BindGroup, 0.core);
+
+pub(crate) struct Inner {
+    core: Arc<Core>,
+    pub handle: Handle,
+    pub entries: Arc<[LayoutEntry]>,
+    pub contents: Contents,
+}
+
+/// What a group holds, in the forms that recording needs.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// Each resource, by entry and then by array element.
+    pub bound: Vec<Bound>,
+    /// Every object in it.
+    pub objects: Vec<Arc<Core>>,
+    pub texture_uses: Vec<TextureUse>,
+    textures: Vec<Texture>,
+    /// For each dynamic offset, its buffer and the bytes that follow the bound range.
+    dynamic: Vec<(ObjectName, u64)>,
+}
+
+impl Device {
+    /// Makes a bind group from one `(binding, resource)` for each binding of `layout`, in any order.
+    pub fn create_bind_group(
+        &self,
+        label: &str,
+        layout: &BindGroupLayout,
+        entries: &[(u32, Resource<'_>)],
+    ) -> Result<BindGroup> {
+        layout.core().check(self)?;
+        let name = ObjectName::new("bind group", label);
+        let mut resources = vec![None; layout.entries.len()];
+        for (binding, resource) in entries {
+            let position = layout
+                .entries
+                .binary_search_by_key(binding, |entry| entry.binding);
+            let position = position.map_err(|_| name.entry_error(*binding, EntryProblem::Extra))?;
+            if resources[position].replace(resource).is_some() {
+                return Err(name.entry_error(*binding, EntryProblem::Repeated));
+            }
+        }
+        let mut contents = Contents::default();
+        let mut raw = Vec::new();
+        for (&entry, resource) in layout.entries.iter().zip(resources) {
+            let resource =
+                resource.ok_or_else(|| name.entry_error(entry.binding, EntryProblem::Missing))?;
+            Binding {
+                device: self,
+                group: &name,
+                entry,
+                contents: &mut contents,
+            }
+            .add(resource, &mut raw)?;
+        }
+        raw.sort_by_key(|entry| entry.layout.binding);
+        let handle = self.call(|backend| backend.create_bind_group(label, &raw))?;
+        let entries = layout.entries.clone();
+        Ok(BindGroup(Arc::new(Inner {
+            core: Core::new(self, name),
+            handle,
+            entries,
+            contents,
+        })))
+    }
+}
+
+impl BindGroup {
+    /// The textures that it holds, each once, in the order of their bindings.
+    pub fn textures(&self) -> &[Texture] {
+        &self.0.contents.textures
+    }
+
+    /// The entries of the layout that it was made with.
+    pub fn layout_entries(&self) -> &[LayoutEntry] {
+        &self.0.entries
+    }
+
+    /// Checks that it can be set on `device` with these dynamic offsets.
+    pub(crate) fn check(&self, device: &Device, offsets: &[u32]) -> Result<()> {
+        self.core().check(device)?;
+        let contents = &self.0.contents;
+        contents
+            .objects
+            .iter()
+            .try_for_each(|object| object.check_alive())?;
+        let (wanted, given) = (contents.dynamic.len(), offsets.len());
+        ensure!(
+            wanted == given,
+            self.name(),
+            "it takes {wanted} dynamic offsets, but got {given}"
+        );
+        for (position, (&value, (buffer, room))) in
+            offsets.iter().zip(&contents.dynamic).enumerate()
+        {
+            let problem = if !u64::from(value).is_multiple_of(BUFFER_OFFSET_ALIGNMENT) {
+                format!("and must be a multiple of {BUFFER_OFFSET_ALIGNMENT}")
+            } else if u64::from(value) > *room {
+                format!("which moves its range past the end of {buffer}; it may be at most {room}")
+            } else {
+                continue;
+            };
+            return Err(Error::DynamicOffset {
+                group: self.name().clone(),
+                position,
+                value,
+                problem,
+            });
+        }
+        Ok(())
+    }
+}
+
+/// One binding of a group that is being made.
+struct Binding<'a> {
+    device: &'a Device,
+    group: &'a ObjectName,
+    entry: LayoutEntry,
+    contents: &'a mut Contents,
+}
+
+impl std::fmt::Display for Binding<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "binding {} of {}", self.entry.binding, self.group)
+    }
+}
+
+impl Binding<'_> {
+    fn add(mut self, resource: &Resource<'_>, raw: &mut Vec<GroupEntry>) -> Result<()> {
+        if self.entry.kind == Kind::ExternalTexture {
+            return self.external(resource, raw);
+        }
+        let elements = match (self.entry.count, resource) {
+            (None, _) => std::slice::from_ref(resource),
+            (Some(count), Resource::Array(elements)) if elements.len() == count as usize => {
+                elements
+            }
+            (Some(count), _) => {
+                return Err(self.invalid(format!("takes an array of exactly {count}")));
+            }
+        };
+        let resources = elements
+            .iter()
+            .map(|element| self.element(element))
+            .collect::<Result<_>>()?;
+        raw.push(GroupEntry {
+            layout: self.entry,
+            resources,
+        });
+        Ok(())
+    }
+
+    fn element(&mut self, resource: &Resource<'_>) -> Result<backend::Resource> {
+        use backend::Resource as Raw;
+        let mut bound = Bound::default();
+        let raw = match (self.entry.kind, resource) {
+            (Kind::UniformBuffer, Resource::Buffer(slice)) => {
+                Raw::Buffer(self.buffer(slice, BufferUsage::UNIFORM, &mut bound)?)
+            }
+            (Kind::StorageBuffer | Kind::ReadOnlyStorageBuffer, Resource::Buffer(slice)) => {
+                Raw::Buffer(self.buffer(slice, BufferUsage::STORAGE, &mut bound)?)
+            }
+            (
+                Kind::UniformTexelBuffer | Kind::StorageTexelBuffer,
+                Resource::TexelBuffer(slice, format),
+            ) => self.texel_buffer(slice, *format, &mut bound)?,
+            (Kind::Texture, Resource::Texture(view, sampler)) => Raw::Combined {
+                view: self.view(view, TextureUsage::SAMPLED, &mut bound)?,
+                sampler: self.sampler(sampler, &mut bound)?,
+            },
+            (Kind::SampledTexture, Resource::View(view)) => {
+                Raw::View(self.view(view, TextureUsage::SAMPLED, &mut bound)?)
+            }
+            (Kind::StorageTexture, Resource::View(view)) => {
+                Raw::View(self.view(view, TextureUsage::STORAGE, &mut bound)?)
+            }
+            (Kind::Sampler, Resource::Sampler(sampler)) => {
+                Raw::Sampler(self.sampler(sampler, &mut bound)?)
+            }
+            _ => return Err(self.wrong_kind(resource)),
+        };
+        self.contents.bound.push(bound);
+        Ok(raw)
+    }
+
+    fn buffer(
+        &mut self,
+        slice: &BufferSlice<'_>,
+        usage: BufferUsage,
+        bound: &mut Bound,
+    ) -> Result<backend::BufferRange> {
+        slice.check(self.device, usage, &self)?;
+        let (buffer, size) = (slice.buffer, slice.size());
+        buffer.name().check_aligned(
+            format_args!("the offset of {self}"),
+            slice.start,
+            BUFFER_OFFSET_ALIGNMENT,
+        )?;
+        if size == 0 {
+            return Err(self.invalid("has an empty range; bind 1 byte or more".into()));
+        }
+        if usage == BufferUsage::UNIFORM {
+            check_limit!(
+                self.device,
+                max_uniform_binding_size,
+                size,
+                "the size of {self}"
+            );
+        } else {
+            check_limit!(
+                self.device,
+                max_storage_binding_size,
+                size,
+                "the size of {self}"
+            );
+        }
+        if self.entry.dynamic_offset {
+            self.contents
+                .dynamic
+                .push((buffer.name().clone(), buffer.size() - slice.start - size));
+        }
+        self.contents.objects.push(buffer.core().clone());
+        bound.size = size;
+        Ok(slice.range())
+    }
+
+    fn texel_buffer(
+        &mut self,
+        slice: &BufferSlice<'_>,
+        format: Format,
+        bound: &mut Bound,
+    ) -> Result<backend::Resource> {
+        let (usage, capability) = match self.entry.kind {
+            Kind::UniformTexelBuffer => (BufferUsage::UNIFORM_TEXEL, Can::UNIFORM_TEXEL),
+            _ => (BufferUsage::STORAGE_TEXEL, Can::STORAGE_TEXEL),
+        };
+        let range = self.buffer(slice, usage, bound)?;
+        format.require(capability, &self)?;
+        let texel = format.info().block_bytes.into();
+        slice
+            .buffer
+            .name()
+            .check_aligned(format_args!("the size of {self}"), range.size, texel)?;
+        bound.format = Some(format);
+        Ok(backend::Resource::TexelBuffer(range, format))
+    }
+
+    fn view(
+        &mut self,
+        view: &TextureView,
+        usage: TextureUsage,
+        bound: &mut Bound,
+    ) -> Result<Handle> {
+        view.check(self.device, usage, &self)?;
+        let texture = view.texture();
+        if view.format().info().depth && view.format().info().stencil {
+            let depth = texture.view(ViewDesc {
+                aspect: Aspect::Depth,
+                ..view.desc.clone()
+            })?;
+            return self.view(&depth, usage, bound);
+        }
+        let storage = usage == TextureUsage::STORAGE;
+        if storage && view.desc.levels.len() > 1 {
+            return Err(self.invalid(format!(
+                "is a storage texture; bind a view of one level of {}",
+                view.name()
+            )));
+        }
+        self.contents.objects.push(texture.core().clone());
+        self.contents
+            .texture_uses
+            .push(TextureUse::new(view, storage));
+        if !self.contents.textures.contains(&texture) {
+            self.contents.textures.push(texture);
+        }
+        bound.format = Some(view.format());
+        bound.dimension = Some(view.desc.dimension);
+        bound.multisampled = view.samples() > 1;
+        Ok(view.handle.clone())
+    }
+
+    fn sampler(&mut self, sampler: &Sampler, bound: &mut Bound) -> Result<Handle> {
+        sampler.core().check(self.device)?;
+        self.contents.objects.push(sampler.core().clone());
+        bound.compares = sampler.desc().compare.is_some();
+        Ok(sampler.handle.clone())
+    }
+
+    fn external(&mut self, resource: &Resource<'_>, raw: &mut Vec<GroupEntry>) -> Result<()> {
+        const RGBA: &[Format] = &[
+            Format::Rgba8Unorm,
+            Format::Rgba8UnormSrgb,
+            Format::Bgra8Unorm,
+            Format::Bgra8UnormSrgb,
+            Format::Rgba16Float,
+        ];
+        let (planes, color_space) = match *resource {
+            Resource::View(rgba) => {
+                let plane = self.plane(rgba, RGBA)?;
+                ([plane.clone(), plane], None)
+            }
+            Resource::Nv12 {
+                luma,
+                chroma,
+                color_space,
+            } => {
+                let planes = [
+                    self.plane(luma, &[Format::R8Unorm])?,
+                    self.plane(chroma, &[Format::Rg8Unorm])?,
+                ];
+                (planes, Some(color_space))
+            }
+            _ => return Err(self.wrong_kind(resource)),
+        };
+        self.contents.bound.push(Bound::default());
+        raw.extend(external::entries(
+            self.device,
+            self.entry,
+            planes,
+            color_space,
+        )?);
+        Ok(())
+    }
+
+    fn plane(&mut self, view: &TextureView, formats: &[Format]) -> Result<Handle> {
+        let handle = self.view(view, TextureUsage::SAMPLED, &mut Bound::default())?;
+        if view.desc.dimension != Dimension::D2
+            || view.samples() > 1
+            || !formats.contains(&view.format())
+        {
+            let formats: Vec<_> = formats.iter().map(Format::to_string).collect();
+            let (name, formats) = (view.name(), formats.join(" or "));
+            return Err(self.invalid(format!(
+                "needs {name} to be a 2D plane of {formats}, with one sample"
+            )));
+        }
+        Ok(handle)
+    }
+
+    fn wrong_kind(&self, resource: &Resource<'_>) -> Error {
+        let problem = EntryProblem::WrongKind {
+            expected: self.entry.kind,
+            found: resource.describe(),
+        };
+        self.group.entry_error(self.entry.binding, problem)
+    }
+
+    fn invalid(&self, problem: String) -> Error {
+        self.group
+            .entry_error(self.entry.binding, EntryProblem::Invalid(problem))
+    }
+}

@@ -1,0 +1,201 @@
+//! The device. Its `create_` methods stand beside the objects that they make.
+
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
+
+use parking_lot::Mutex;
+
+use crate::{
+    Backend, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits, ObjectName,
+    Result, Stages, backend,
+    error::ensure,
+    queue::{ChangedUploads, Queue, QueueState},
+    record::{MipPipelines, Recording},
+};
+
+/// The most frames that may be in flight.
+const MAX_FRAMES_IN_FLIGHT: u32 = 16;
+
+/// An open back end, which makes every other object. Clones are the same device.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<Shared>);
+
+/// Nothing here holds an object, since each object holds its device.
+pub(crate) struct Shared {
+    pub queue: Mutex<QueueState>,
+    pub changed_uploads: ChangedUploads,
+    pub spare_recordings: Mutex<Vec<Recording>>,
+    pub mip_pipelines: MipPipelines,
+    info: DeviceInfo,
+    frames_in_flight: u32,
+    lost: OnceLock<String>,
+    backend: Box<dyn backend::Device>,
+}
+
+impl Device {
+    /// Puts the API on a back end that was opened with `options`. Programs call `isogfx::open`.
+    pub fn from_backend(
+        backend: Box<dyn backend::Device>,
+        options: &DeviceOptions,
+    ) -> Result<Self> {
+        let info = backend.info().clone();
+        let frames = options.frames_in_flight;
+        ensure!(
+            (1..=MAX_FRAMES_IN_FLIGHT).contains(&frames),
+            ObjectName::new("device", &info.name),
+            "{frames} frames in flight; ask for 1 to {MAX_FRAMES_IN_FLIGHT}"
+        );
+        Ok(Self(Arc::new(Shared {
+            queue: Mutex::new(QueueState::new(frames)),
+            changed_uploads: ChangedUploads::default(),
+            spare_recordings: Mutex::default(),
+            mip_pipelines: MipPipelines::default(),
+            info,
+            frames_in_flight: frames,
+            lost: OnceLock::new(),
+            backend,
+        })))
+    }
+
+    /// What it is and what it has.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// The adapter's name.
+    pub fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    /// Where its work runs.
+    pub fn backend(&self) -> Backend {
+        self.info().backend
+    }
+
+    /// The optional features that it was opened with.
+    pub fn features(&self) -> Features {
+        self.info().features
+    }
+
+    /// The limits that it was opened with.
+    pub fn limits(&self) -> &Limits {
+        &self.info().limits
+    }
+
+    /// The shader stages that it runs.
+    pub fn stages(&self) -> Stages {
+        let mut stages = Stages::VERTEX | Stages::FRAGMENT | Stages::COMPUTE;
+        stages.set(
+            Stages::GEOMETRY,
+            self.features().contains(Features::GEOMETRY),
+        );
+        stages.set(
+            Stages::TESSELLATION_CONTROL | Stages::TESSELLATION_EVALUATION,
+            self.features().contains(Features::TESSELLATION),
+        );
+        stages
+    }
+
+    /// How many frames may be in flight, and so how many slots there are.
+    pub fn frames_in_flight(&self) -> u32 {
+        self.0.frames_in_flight
+    }
+
+    /// Waits until all submitted work is done.
+    pub fn wait(&self) -> Result<()> {
+        self.check_alive()?;
+        let last = self.queue().last_serial();
+        self.wait_for(last)
+    }
+
+    /// Whether it has been neither lost nor destroyed.
+    pub fn is_alive(&self) -> bool {
+        self.0.lost.get().is_none()
+    }
+
+    /// Loses the device on purpose: every later call on it or its objects is [`Error::DeviceLost`].
+    pub fn destroy(&self) {
+        self.0.lost.get_or_init(|| "it was destroyed".into());
+    }
+
+    /// What the checker has found since the last call. It needs [`DeviceOptions::check`].
+    pub fn take_findings(&self) -> Vec<Finding> {
+        self.0.backend.take_findings()
+    }
+
+    /// On `soft`, the text of each `debugPrintfEXT` run since the last call, in a fixed order.
+    pub fn take_printed(&self) -> Vec<String> {
+        self.0.backend.take_printed()
+    }
+
+    /// The lines that shaders have run. It needs [`DeviceOptions::coverage`].
+    pub fn coverage(&self) -> Coverage {
+        self.0.backend.coverage()
+    }
+
+    pub(crate) fn queue(&self) -> Queue<'_> {
+        Queue::lock(self)
+    }
+
+    /// Waits for a submission, without holding up other threads.
+    pub(crate) fn wait_for(&self, serial: u64) -> Result<()> {
+        if serial > 0 {
+            self.call(|backend| backend.wait(serial))?;
+        }
+        self.queue().release_unused();
+        Ok(())
+    }
+
+    /// Calls the back end unless the device is lost, and remembers if it turns out to be.
+    pub(crate) fn call<T>(
+        &self,
+        call: impl FnOnce(&dyn backend::Device) -> Result<T>,
+    ) -> Result<T> {
+        self.check_alive()?;
+        call(&*self.0.backend).inspect_err(|error| {
+            if let Error::DeviceLost { reason } = error {
+                self.0.lost.get_or_init(|| reason.clone());
+            }
+        })
+    }
+
+    pub(crate) fn raw(&self) -> &dyn backend::Device {
+        &*self.0.backend
+    }
+
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        match self.0.lost.get() {
+            Some(reason) => Err(Error::DeviceLost {
+                reason: reason.clone(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn require(&self, features: Features, what: impl fmt::Display) -> Result<()> {
+        let features = features - self.features();
+        if features.is_empty() {
+            return Ok(());
+        }
+        Err(Error::MissingFeature {
+            what: what.to_string(),
+            features,
+        })
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} device {:?}", self.backend(), self.name())
+    }
+}

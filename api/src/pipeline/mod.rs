@@ -1,0 +1,14 @@
+//! Shaders and pipelines.
+
+mod compute;
+mod demand;
+mod interface;
+mod render;
+mod render_checks;
+mod shader;
+
+pub use compute::{ComputePipeline, ComputePipelineDesc};
+pub(crate) use interface::Interface;
+pub use render::{RenderPipeline, RenderPipelineDesc};
+use shader::Compiled;
+pub use shader::{Shader, ShaderStage};

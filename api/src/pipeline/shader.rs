@@ -1,0 +1,220 @@
+//! Shaders, and what each stage of a pipeline is made from.
+
+use std::sync::Arc;
+
+use isogfx_shader::{
+    Reflection, ResourceKind, ShaderFeatures,
+    ir::{self, ImageClass, Module},
+};
+
+use crate::{
+    ConstantKey, ConstantValue, Device, Features, ObjectName, Result, ShaderSource, Specialization,
+    Stage,
+    error::{check_limit, ensure},
+    object::{Core, object},
+};
+
+/// GLSL or WGSL that was found free of errors.
+#[derive(Clone)]
+pub struct Shader {
+    core: Arc<Core>,
+    parsed: Arc<isogfx_shader::Shader>,
+}
+object!(Shader, core);
+
+impl Device {
+    /// Compiles a shader. Its label is the source's name.
+    pub fn create_shader(&self, source: &ShaderSource) -> Result<Shader> {
+        self.check_alive()?;
+        let parsed = Arc::new(isogfx_shader::Shader::parse(source)?);
+        Ok(Shader {
+            core: Core::new(self, ObjectName::new("shader", &source.name)),
+            parsed,
+        })
+    }
+
+    /// Compiles Vulkan GLSL for one stage.
+    pub fn create_glsl(&self, label: &str, stage: Stage, text: &str) -> Result<Shader> {
+        self.create_shader(&ShaderSource::glsl(stage, text).name(label))
+    }
+
+    /// Compiles WGSL.
+    pub fn create_wgsl(&self, label: &str, text: &str) -> Result<Shader> {
+        self.create_shader(&ShaderSource::wgsl(text).name(label))
+    }
+}
+
+impl Shader {
+    /// The name and stage of each entry point. GLSL has one, `main`.
+    pub fn entry_points(&self) -> impl Iterator<Item = (&str, Stage)> {
+        self.parsed.entry_points()
+    }
+
+    /// The stage of a pipeline that runs the entry point `name`.
+    pub fn entry_point(&self, name: &str) -> ShaderStage {
+        ShaderStage {
+            entry_point: Some(name.into()),
+            ..self.into()
+        }
+    }
+}
+
+/// One stage of a pipeline. A `&Shader` converts to its only entry point of that stage.
+#[derive(Clone, Debug)]
+pub struct ShaderStage {
+    /// The shader.
+    pub shader: Shader,
+    /// The entry point, if the shader has several of this stage.
+    pub entry_point: Option<String>,
+    /// Values for specialization constants or overrides. As in Vulkan, an id that the shader lacks
+    /// is ignored; a name that it lacks is an error.
+    pub constants: Specialization,
+}
+
+impl From<&Shader> for ShaderStage {
+    fn from(shader: &Shader) -> Self {
+        Self {
+            shader: shader.clone(),
+            entry_point: None,
+            constants: Specialization::new(),
+        }
+    }
+}
+
+/// A specialized stage that fits the device's features and limits.
+pub(super) struct Compiled {
+    pub module: Arc<Module>,
+    pub reflection: Reflection,
+}
+
+impl ShaderStage {
+    /// The same with a value for one constant, by id or by name.
+    #[must_use]
+    pub fn with_constant(
+        mut self,
+        key: impl Into<ConstantKey>,
+        value: impl Into<ConstantValue>,
+    ) -> Self {
+        self.constants.set(key, value);
+        self
+    }
+
+    pub(super) fn compile(&self, device: &Device, stage: Stage) -> Result<Compiled> {
+        let (name, parsed) = (self.shader.name(), &self.shader.parsed);
+        self.shader.core.check(device)?;
+        for key in self
+            .constants
+            .keys()
+            .filter(|key| matches!(key, ConstantKey::Name(_)))
+        {
+            ensure!(parsed.declares(key), name, "it has no constant {key}");
+        }
+        let module = parsed.module(stage, self.entry_point.as_deref(), &self.constants)?;
+        let reflection = Reflection::of(&module);
+        device.require(
+            device_features(reflection.features),
+            format_args!("the {stage} {name}"),
+        )?;
+        check_resource_counts(device, name, &reflection)?;
+        check_limit!(
+            device,
+            max_push_constant_size,
+            reflection.push_constant_size,
+            "the push constants of {name}"
+        );
+        Ok(Compiled { module, reflection })
+    }
+}
+
+fn device_features(needed: ShaderFeatures) -> Features {
+    let pairs = [
+        (ShaderFeatures::F64, Features::F64),
+        (ShaderFeatures::F16, Features::F16),
+        (ShaderFeatures::INT64, Features::I64),
+        (
+            ShaderFeatures::INT16 | ShaderFeatures::INT8,
+            Features::SMALL_INTEGERS,
+        ),
+        (ShaderFeatures::SUBGROUPS, Features::SUBGROUPS),
+        (ShaderFeatures::BINDING_ARRAYS, Features::BINDING_ARRAYS),
+        (ShaderFeatures::CLIP_DISTANCES, Features::CLIP_DISTANCES),
+        (ShaderFeatures::CULL_DISTANCES, Features::CULL_DISTANCES),
+        (ShaderFeatures::PRIMITIVE_ID, Features::PRIMITIVE_ID),
+        (ShaderFeatures::VERTEX_STORES, Features::VERTEX_STORES),
+        (
+            ShaderFeatures::DUAL_SOURCE_BLENDING,
+            Features::DUAL_SOURCE_BLENDING,
+        ),
+        (ShaderFeatures::GEOMETRY, Features::GEOMETRY),
+        (ShaderFeatures::TESSELLATION, Features::TESSELLATION),
+        (ShaderFeatures::FLOAT_ATOMICS, Features::FLOAT_ATOMICS),
+        (ShaderFeatures::INT64_ATOMICS, Features::I64_ATOMICS),
+    ];
+    let needed = pairs
+        .into_iter()
+        .filter(|(uses, _)| needed.intersects(*uses));
+    needed.map(|(_, feature)| feature).collect()
+}
+
+fn check_resource_counts(
+    device: &Device,
+    name: &ObjectName,
+    reflection: &Reflection,
+) -> Result<()> {
+    let [
+        mut uniforms,
+        mut buffers,
+        mut textures,
+        mut samplers,
+        mut images,
+    ] = [0_u32; 5];
+    let mut previous = None;
+    for resource in reflection
+        .resources
+        .iter()
+        .filter(|resource| resource.binding.count.is_none())
+    {
+        if previous.replace(resource.binding) == Some(resource.binding) {
+            continue;
+        }
+        match &resource.kind {
+            ResourceKind::UniformBuffer { .. } => uniforms += 1,
+            ResourceKind::StorageBuffer { .. } => buffers += 1,
+            ResourceKind::Sampler { .. } => samplers += 1,
+            ResourceKind::Image(image) if image.ty.dimension == ir::Dimension::Buffer => {
+                buffers += 1
+            }
+            ResourceKind::Image(image) if image.ty.class == ImageClass::Storage => images += 1,
+            ResourceKind::Image(image) => {
+                textures += 1;
+                samplers += u32::from(image.ty.class == ImageClass::Combined);
+            }
+        }
+    }
+    check_limit!(
+        device,
+        max_uniform_buffers,
+        uniforms,
+        "the uniform buffers of {name}"
+    );
+    check_limit!(
+        device,
+        max_storage_buffers,
+        buffers,
+        "the storage and texel buffers of {name}"
+    );
+    check_limit!(
+        device,
+        max_sampled_textures,
+        textures,
+        "the sampled textures of {name}"
+    );
+    check_limit!(device, max_samplers, samplers, "the samplers of {name}");
+    check_limit!(
+        device,
+        max_storage_textures,
+        images,
+        "the storage textures of {name}"
+    );
+    Ok(())
+}

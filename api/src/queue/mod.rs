@@ -1,0 +1,242 @@
+//! Puts writes, submissions, reads and releases in one order.
+
+mod readback;
+mod upload;
+
+use std::{fmt, sync::Arc};
+
+use parking_lot::MutexGuard;
+pub use readback::Readback;
+use readback::Request;
+pub(crate) use upload::{ChangedUploads, Upload};
+
+use crate::{
+    Device, Error, Result,
+    backend::{BufferWrite, CommandList, Handle},
+};
+
+/// The memory of a buffer or a texture.
+#[derive(Clone)]
+pub(crate) enum Storage {
+    Buffer(Handle, Option<Arc<Upload>>),
+    Texture(Handle),
+}
+
+/// Tells recordings apart. They are numbered in the order in which they began.
+pub(crate) type Ticket = u64;
+
+/// Memory that was destroyed while work might still use it.
+struct Destroyed {
+    storage: Storage,
+    /// Only recordings before this one can use it.
+    first_safe_ticket: Ticket,
+    /// The last submission that can use it, known once those recordings have ended.
+    last_serial: Option<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct QueueState {
+    last_serial: u64,
+    next_ticket: Ticket,
+    open_recordings: Vec<Ticket>,
+    next_frame: u64,
+    in_frame: bool,
+    /// For each slot, the submission of its last frame.
+    slot_serials: Vec<u64>,
+    /// The open frame's writes to device memory.
+    staged: CommandList,
+    /// Reads that start when the open frame ends.
+    requests: Vec<Request>,
+    destroyed: Vec<Destroyed>,
+    /// Swapped with the device's list of changed upload buffers, to keep both allocations.
+    flushing: Vec<Arc<Upload>>,
+}
+
+impl QueueState {
+    pub fn new(frames_in_flight: u32) -> Self {
+        Self {
+            slot_serials: vec![0; frames_in_flight as usize],
+            ..Self::default()
+        }
+    }
+}
+
+/// The right to call the back end's ordered methods.
+pub(crate) struct Queue<'a> {
+    device: &'a Device,
+    state: MutexGuard<'a, QueueState>,
+}
+
+impl<'a> Queue<'a> {
+    pub fn lock(device: &'a Device) -> Self {
+        Self {
+            device,
+            state: device.0.queue.lock(),
+        }
+    }
+
+    pub fn last_serial(&self) -> u64 {
+        self.state.last_serial
+    }
+
+    pub fn check_between_frames(&self, action: impl fmt::Display) -> Result<()> {
+        if self.state.in_frame {
+            return Err(Error::DuringFrame {
+                action: action.to_string(),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn begin_recording(&mut self) -> Ticket {
+        let ticket = self.state.next_ticket;
+        self.state.next_ticket += 1;
+        self.state.open_recordings.push(ticket);
+        ticket
+    }
+
+    pub fn end_recording(&mut self, ticket: Ticket) {
+        self.state.open_recordings.retain(|&open| open != ticket);
+        self.release_unused();
+    }
+
+    /// Opens a frame. Gives its number, and the submission that last used its slot.
+    pub fn begin_frame(&mut self) -> Result<(u64, u64)> {
+        self.check_between_frames("begin a frame")?;
+        let number = self.state.next_frame;
+        self.state.next_frame += 1;
+        self.state.in_frame = true;
+        Ok((number, *self.slot_serial(number)))
+    }
+
+    /// Submits the open frame, and starts the reads that waited for it.
+    pub fn end_frame(&mut self, number: u64, list: &mut CommandList) -> Result<()> {
+        self.state.in_frame = false;
+        list.frame = Some(number);
+        let result = self.submit(list);
+        *self.slot_serial(number) = self.state.last_serial;
+        for request in self.state.requests.drain(..) {
+            match &result {
+                Ok(()) => request.start(self.device),
+                Err(error) => request.fail(error.clone()),
+            }
+        }
+        result
+    }
+
+    fn slot_serial(&mut self, frame: u64) -> &mut u64 {
+        let slots = &mut self.state.slot_serials;
+        let slot = frame % slots.len() as u64;
+        &mut slots[slot as usize]
+    }
+
+    /// Submits `list`, behind every write that has not landed yet.
+    pub fn submit(&mut self, list: &mut CommandList) -> Result<()> {
+        let state = &mut *self.state;
+        let base = list.bytes.len();
+        list.bytes.append(&mut state.staged.bytes);
+        list.writes
+            .extend(state.staged.writes.drain(..).map(|write| BufferWrite {
+                data: write.data.start + base..write.data.end + base,
+                ..write
+            }));
+        self.device.0.changed_uploads.swap(&mut state.flushing);
+        for upload in state.flushing.drain(..) {
+            upload.flush(list);
+        }
+        if list.writes.is_empty() && list.steps.is_empty() {
+            return self.device.check_alive();
+        }
+        state.last_serial += 1;
+        self.device
+            .call(|backend| backend.submit(state.last_serial, list))
+    }
+
+    /// Writes to device memory: before the open frame's passes, or else now.
+    pub fn write_buffer(&mut self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
+        if self.state.in_frame {
+            self.state.staged.push_write(buffer, offset, data);
+            return Ok(());
+        }
+        self.device
+            .call(|backend| backend.write_buffer(buffer, offset, data))
+    }
+
+    /// Lands the changes to upload buffers, so that a read sees them.
+    pub fn flush(&mut self) -> Result<()> {
+        self.submit(&mut CommandList::default())
+    }
+
+    /// Starts a read: after the open frame's passes, or else now.
+    pub fn read_later<T>(
+        &mut self,
+        buffer: &Handle,
+        offset: u64,
+        size: usize,
+    ) -> Result<Readback<T>> {
+        let (request, readback) = Request::new(buffer.clone(), offset, size);
+        if self.state.in_frame {
+            self.state.requests.push(request);
+        } else {
+            self.flush()?;
+            request.start(self.device);
+        }
+        Ok(readback)
+    }
+
+    pub fn release_later(&mut self, storage: Storage) {
+        let first_safe_ticket = self.state.next_ticket;
+        self.state.destroyed.push(Destroyed {
+            storage,
+            first_safe_ticket,
+            last_serial: None,
+        });
+        self.release_unused();
+    }
+
+    /// Frees the destroyed memory that no recording or submission can use any more.
+    pub fn release_unused(&mut self) {
+        let (state, backend) = (&mut *self.state, self.device.raw());
+        let oldest_open = state
+            .open_recordings
+            .first()
+            .copied()
+            .unwrap_or(Ticket::MAX);
+        let mut unfinished = u64::MAX;
+        state.destroyed.retain_mut(|destroyed| {
+            if oldest_open < destroyed.first_safe_ticket {
+                return true;
+            }
+            let serial = *destroyed.last_serial.get_or_insert(state.last_serial);
+            if serial >= unfinished || (serial > 0 && !backend.is_done(serial)) {
+                unfinished = unfinished.min(serial);
+                return true;
+            }
+            match &destroyed.storage {
+                Storage::Buffer(buffer, upload) => {
+                    upload.iter().for_each(|upload| upload.release());
+                    backend.release_buffer(buffer);
+                }
+                Storage::Texture(texture) => backend.release_texture(texture),
+            }
+            false
+        });
+    }
+}
+
+impl CommandList {
+    fn push_write(&mut self, buffer: &Handle, offset: u64, data: &[u8]) {
+        let data = self.push_bytes(data);
+        self.writes.push(BufferWrite {
+            buffer: buffer.clone(),
+            offset,
+            data,
+        });
+    }
+
+    pub(crate) fn push_bytes(&mut self, data: &[u8]) -> std::ops::Range<usize> {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(data);
+        start..self.bytes.len()
+    }
+}

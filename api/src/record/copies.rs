@@ -1,0 +1,193 @@
+//! Copies and clears.
+
+use super::hazards::overlap;
+use crate::{
+    Aspect, Buffer, BufferRows, BufferSlice, BufferUsage, Encoder, Format, Result, TextureSlice,
+    TextureUsage,
+    backend::{BufferTexels, Step},
+    error::ensure,
+    resource::Transfer,
+};
+
+impl Encoder {
+    /// Copies bytes to `offset` in another buffer. Both offsets and the size are multiples of 4.
+    pub fn copy_buffer<'a>(
+        &mut self,
+        from: impl Into<BufferSlice<'a>>,
+        to: &Buffer,
+        offset: u64,
+    ) -> Result<()> {
+        let from = from.into();
+        self.check_words(&from, BufferUsage::COPY_SRC, "a copy")?;
+        self.check_words(
+            &to.slice(offset..offset.saturating_add(from.size())),
+            BufferUsage::COPY_DST,
+            "a copy",
+        )?;
+        ensure!(
+            from.buffer != to,
+            to.name(),
+            "it cannot be copied onto itself; go through another buffer"
+        );
+        if from.size() > 0 {
+            self.push(Step::CopyBuffer {
+                from: from.range(),
+                to: to.handle().clone(),
+                to_offset: offset,
+            });
+        }
+        Ok(())
+    }
+
+    /// Zeroes bytes. The offset and the size are multiples of 4.
+    pub fn clear_buffer<'a>(&mut self, buffer: impl Into<BufferSlice<'a>>) -> Result<()> {
+        let slice = buffer.into();
+        self.check_words(&slice, BufferUsage::COPY_DST, "a clear")?;
+        if slice.size() > 0 {
+            self.push(Step::ClearBuffer(slice.range()));
+        }
+        Ok(())
+    }
+
+    /// Copies texels from a buffer, where they start at a multiple of their size and of 4.
+    pub fn copy_buffer_to_texture<'a>(
+        &mut self,
+        from: impl Into<BufferRows<'a>>,
+        to: impl Into<TextureSlice<'a>>,
+    ) -> Result<()> {
+        let to = to.into();
+        let from = self.check_texels(&from.into(), &to, Transfer::IntoTexture)?;
+        if !to.is_empty() {
+            self.push(Step::CopyBufferToTexture { from, to: to.raw() });
+        }
+        Ok(())
+    }
+
+    /// Copies texels into a buffer, where they start at a multiple of their size and of 4.
+    pub fn copy_texture_to_buffer<'a>(
+        &mut self,
+        from: impl Into<TextureSlice<'a>>,
+        to: impl Into<BufferRows<'a>>,
+    ) -> Result<()> {
+        let from = from.into();
+        let to = self.check_texels(&to.into(), &from, Transfer::OutOfTexture)?;
+        if !from.is_empty() {
+            self.push(Step::CopyTextureToBuffer {
+                from: from.raw(),
+                to,
+            });
+        }
+        Ok(())
+    }
+
+    /// Copies between boxes of one size, whose formats differ at most in being sRGB.
+    pub fn copy_texture<'a>(
+        &mut self,
+        from: impl Into<TextureSlice<'a>>,
+        to: impl Into<TextureSlice<'a>>,
+    ) -> Result<()> {
+        let (from, to) = (from.into(), to.into());
+        from.check(&self.device, TextureUsage::COPY_SRC, "a copy")?;
+        to.check(&self.device, TextureUsage::COPY_DST, "a copy")?;
+        if let Some(problem) = copy_mismatch(&from, &to) {
+            return Err(from.texture.name().incompatible(to.texture.name(), problem));
+        }
+        if !from.is_empty() {
+            self.push(Step::CopyTexture {
+                from: from.raw(),
+                to: to.raw(),
+            });
+        }
+        Ok(())
+    }
+
+    fn check_words(
+        &self,
+        slice: &BufferSlice<'_>,
+        usage: BufferUsage,
+        purpose: &str,
+    ) -> Result<()> {
+        slice.check(&self.device, usage, purpose)?;
+        let name = slice.buffer.name();
+        name.check_aligned(format_args!("the offset of {purpose}"), slice.start, 4)?;
+        name.check_aligned(format_args!("the size of {purpose}"), slice.size(), 4)
+    }
+
+    fn check_texels(
+        &self,
+        rows: &BufferRows<'_>,
+        texels: &TextureSlice<'_>,
+        transfer: Transfer,
+    ) -> Result<BufferTexels> {
+        let (buffer_usage, texture_usage) = match transfer {
+            Transfer::IntoTexture => (BufferUsage::COPY_SRC, TextureUsage::COPY_DST),
+            Transfer::OutOfTexture => (BufferUsage::COPY_DST, TextureUsage::COPY_SRC),
+        };
+        let (slice, name) = (&rows.slice, rows.slice.buffer.name());
+        slice.check(&self.device, buffer_usage, "a copy")?;
+        texels.check(&self.device, texture_usage, "a copy")?;
+        let format = texels.byte_format(transfer)?;
+        let block = u64::from(format.info().block_bytes);
+        name.check_aligned("the offset of a copy of texels", slice.start, block.max(4))?;
+        let [width, height, depth] = texels.region.size;
+        let row = format.row_bytes(width);
+        let bytes_per_row = rows.bytes_per_row.unwrap_or(row);
+        name.check_aligned("the distance between rows", bytes_per_row, block)?;
+        ensure!(
+            bytes_per_row >= row,
+            name,
+            "its rows are {bytes_per_row} bytes apart, but each takes {row}"
+        );
+        let row_count = u64::from(height.div_ceil(format.info().block_side)) * u64::from(depth);
+        let needed = row_count.checked_sub(1).map_or(0, |more| {
+            more.saturating_mul(bytes_per_row).saturating_add(row)
+        });
+        name.check_span("bytes", slice.start, needed, slice.start + slice.size())?;
+        let bytes_per_row = if row_count > 1 { bytes_per_row } else { row };
+        Ok(BufferTexels {
+            buffer: slice.buffer.handle().clone(),
+            offset: slice.start,
+            bytes_per_row,
+        })
+    }
+}
+
+fn copy_mismatch(from: &TextureSlice<'_>, to: &TextureSlice<'_>) -> Option<String> {
+    let (source, target) = (from.texture.desc(), to.texture.desc());
+    let linear_name = |format: Format| format.info().name.trim_end_matches("-srgb");
+    let layers = |slice: &TextureSlice<'_>| match source.layers() {
+        1 => 0..1,
+        _ => slice.region.origin[2]..slice.region.origin[2] + slice.region.size[2],
+    };
+    let partial = |slice: &TextureSlice<'_>| {
+        slice.region.aspect != Aspect::All
+            && source.format.aspect(slice.region.aspect) != Some(source.format)
+    };
+    Some(
+        if linear_name(source.format) != linear_name(target.format) {
+            format!(
+                "a copy cannot turn {} into {}; draw instead",
+                source.format, target.format
+            )
+        } else if source.samples != target.samples {
+            format!(
+                "a copy cannot turn {} samples into {}; resolve instead",
+                source.samples, target.samples
+            )
+        } else if from.region.size != to.region.size {
+            format!(
+                "a copy needs boxes of one size, not {:?} and {:?}",
+                from.region.size, to.region.size
+            )
+        } else if partial(from) || partial(to) {
+            "a copy between textures moves every aspect".into()
+        } else if from.texture == to.texture
+            && from.region.level == to.region.level
+            && overlap(&layers(from), &layers(to))
+        {
+            "a copy within a texture needs different mip levels or layers".into()
+        } else {
+            return None;
+        },
+    )
+}

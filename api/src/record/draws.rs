@@ -1,0 +1,259 @@
+//! The commands that render passes and bundles share.
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use bytemuck::NoUninit;
+
+use super::{binder::Binder, bundle::Held};
+use crate::{
+    BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, RenderPipeline,
+    Result, TargetFormats, VertexStep, backend::Command, error::ensure, object::Core,
+};
+
+/// Records draws and what they read, in a [`RenderPass`](crate::RenderPass) or a
+/// [`RenderBundle`](crate::RenderBundle).
+pub struct Draws<'a> {
+    pub(super) binder: Binder<'a>,
+    pub(super) targets: TargetFormats,
+    /// In a bundle, what must be checked again each time that it runs.
+    pub(super) held: Option<Held>,
+    pipeline: Option<RenderPipeline>,
+    /// Each buffer and the size of its range.
+    vertex_buffers: [Option<(Arc<Core>, u64)>; MAX_VERTEX_BUFFERS],
+    /// The buffer and the number of indices in its range.
+    index_buffer: Option<(Arc<Core>, u64)>,
+}
+
+impl<'a> Draws<'a> {
+    pub(super) fn new(binder: Binder<'a>, targets: TargetFormats, held: Option<Held>) -> Self {
+        Self {
+            binder,
+            targets,
+            held,
+            pipeline: None,
+            vertex_buffers: Default::default(),
+            index_buffer: None,
+        }
+    }
+
+    /// Unsets everything.
+    pub(super) fn reset(&mut self) {
+        self.binder.reset();
+        self.pipeline = None;
+        self.vertex_buffers = Default::default();
+        self.index_buffer = None;
+    }
+
+    /// Sets the pipeline. The bind groups, buffers and push constants stay as they are.
+    pub fn set_pipeline(&mut self, pipeline: &RenderPipeline) -> Result<()> {
+        pipeline.core().check(self.binder.device)?;
+        if self.pipeline.as_ref() != Some(pipeline) {
+            self.check_targets(pipeline.core(), pipeline.target_formats())?;
+            self.binder.set_pipeline(&pipeline.0.handle);
+            self.pipeline = Some(pipeline.clone());
+            self.hold(pipeline.core());
+        }
+        Ok(())
+    }
+
+    /// Sets the group at `index`, with its dynamic offsets in the order of their bindings.
+    pub fn set_bind_group(&mut self, index: u32, group: &BindGroup, offsets: &[u32]) -> Result<()> {
+        self.binder.set_bind_group(index, group, offsets)?;
+        if let Some(held) = &mut self.held {
+            held.add_group(group);
+        }
+        Ok(())
+    }
+
+    /// Sets push constants from byte `offset` on. A pass or a bundle starts with zeros.
+    pub fn set_push_constants<T: NoUninit>(&mut self, offset: u32, data: &[T]) -> Result<()> {
+        self.binder
+            .set_push_constants(offset, bytemuck::cast_slice(data))
+    }
+
+    /// Sets a vertex buffer, or a slice of one that starts at a multiple of 4.
+    pub fn set_vertex_buffer<'b>(
+        &mut self,
+        slot: u32,
+        buffer: impl Into<BufferSlice<'b>>,
+    ) -> Result<()> {
+        let last = MAX_VERTEX_BUFFERS - 1;
+        ensure!(
+            slot as usize <= last,
+            self.binder.name,
+            "there is no vertex buffer {slot}; use 0 to {last}"
+        );
+        let slice = buffer.into();
+        let core = self.use_buffer(&slice, BufferUsage::VERTEX, "a vertex buffer", 4)?;
+        self.vertex_buffers[slot as usize] = Some((core, slice.size()));
+        self.binder.push(Command::SetVertexBuffer {
+            slot,
+            range: slice.range(),
+        });
+        Ok(())
+    }
+
+    /// Sets the index buffer, or a slice of one that starts at a multiple of an index's size.
+    pub fn set_index_buffer<'b>(
+        &mut self,
+        buffer: impl Into<BufferSlice<'b>>,
+        format: IndexFormat,
+    ) -> Result<()> {
+        let slice = buffer.into();
+        let core = self.use_buffer(&slice, BufferUsage::INDEX, "an index buffer", format.size())?;
+        self.index_buffer = Some((core, slice.size() / format.size()));
+        self.binder.push(Command::SetIndexBuffer {
+            range: slice.range(),
+            format,
+        });
+        Ok(())
+    }
+
+    /// Draws these vertices once for each of these instances.
+    pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
+        let command = Command::Draw {
+            vertices: vertices.clone(),
+            instances: instances.clone(),
+        };
+        let empty = vertices.is_empty() || instances.is_empty();
+        self.run(vertices, instances, (!empty).then_some(command))
+    }
+
+    /// Draws the vertices that these indices name, plus `base_vertex`.
+    pub fn draw_indexed(
+        &mut self,
+        indices: Range<u32>,
+        base_vertex: i32,
+        instances: Range<u32>,
+    ) -> Result<()> {
+        let (buffer, count) = self.index_buffer()?;
+        buffer
+            .name
+            .check_range("indices", indices.start.into()..indices.end.into(), *count)?;
+        let empty = indices.is_empty() || instances.is_empty();
+        let command = Command::DrawIndexed {
+            indices,
+            base_vertex,
+            instances: instances.clone(),
+        };
+        self.run(0..0, instances, (!empty).then_some(command))
+    }
+
+    /// Draws with four `u32` at `offset`: vertex count, instance count, first vertex and first
+    /// instance. Arguments that [`draw`](Self::draw) would refuse draw nothing.
+    pub fn draw_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
+        self.binder.check_indirect(buffer, offset, 4)?;
+        self.run(
+            0..0,
+            0..0,
+            Some(Command::DrawIndirect {
+                buffer: buffer.handle().clone(),
+                offset,
+            }),
+        )?;
+        self.hold(buffer.core());
+        Ok(())
+    }
+
+    /// Draws with five words at `offset`: index count, instance count, first index, base vertex and
+    /// first instance. Arguments that [`draw_indexed`](Self::draw_indexed) would refuse draw nothing.
+    pub fn draw_indexed_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
+        self.binder.check_indirect(buffer, offset, 5)?;
+        self.index_buffer()?;
+        self.run(
+            0..0,
+            0..0,
+            Some(Command::DrawIndexedIndirect {
+                buffer: buffer.handle().clone(),
+                offset,
+            }),
+        )?;
+        self.hold(buffer.core());
+        Ok(())
+    }
+
+    /// Checks a draw that is known to read these vertices and instances, and records it.
+    fn run(
+        &mut self,
+        vertices: Range<u32>,
+        instances: Range<u32>,
+        command: Option<Command>,
+    ) -> Result<()> {
+        let pass = &self.binder.name;
+        let pipeline = &self
+            .pipeline
+            .as_ref()
+            .ok_or_else(|| pass.not_set("the pipeline"))?
+            .0;
+        for read in &pipeline.vertex_reads {
+            let Some((buffer, size)) = &self.vertex_buffers[read.slot] else {
+                return Err(pass.not_set(format!("vertex buffer {}", read.slot)));
+            };
+            let (unit, range) = match read.step {
+                VertexStep::Vertex => ("vertices", &vertices),
+                VertexStep::Instance => ("instances", &instances),
+            };
+            if !range.is_empty() {
+                buffer.name.check_range(
+                    unit,
+                    range.start.into()..range.end.into(),
+                    read.elements(*size),
+                )?;
+            }
+        }
+        self.binder.check_groups(&pipeline.interface)?;
+        if let Some(command) = command {
+            self.binder.run(&pipeline.interface, command);
+        }
+        Ok(())
+    }
+
+    fn index_buffer(&self) -> Result<&(Arc<Core>, u64)> {
+        self.index_buffer
+            .as_ref()
+            .ok_or_else(|| self.binder.name.not_set("the index buffer"))
+    }
+
+    fn use_buffer(
+        &mut self,
+        slice: &BufferSlice<'_>,
+        usage: BufferUsage,
+        role: &str,
+        alignment: u64,
+    ) -> Result<Arc<Core>> {
+        slice.check(self.binder.device, usage, role)?;
+        let core = slice.buffer.core();
+        core.name
+            .check_aligned(format_args!("the offset of {role}"), slice.start, alignment)?;
+        ensure!(
+            slice.size() > 0,
+            core.name,
+            "{role} has an empty range; give it 1 byte or more"
+        );
+        self.hold(core);
+        Ok(core.clone())
+    }
+
+    pub(super) fn check_targets(&self, object: &Core, wanted: &TargetFormats) -> Result<()> {
+        if *wanted == self.targets {
+            return Ok(());
+        }
+        let problem = format!(
+            "it draws into {wanted}, but the targets are {}",
+            self.targets
+        );
+        Err(object.name.incompatible(&self.binder.name, problem))
+    }
+
+    fn hold(&mut self, object: &Arc<Core>) {
+        if let Some(held) = &mut self.held {
+            held.add(object);
+        }
+    }
+}
+
+impl fmt::Debug for Draws<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.binder.name)
+    }
+}

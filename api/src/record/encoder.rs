@@ -1,0 +1,172 @@
+//! Encoders and frames.
+
+use std::{
+    fmt, mem,
+    ops::{Deref, DerefMut},
+};
+
+use super::hazards::Hazards;
+use crate::{
+    Device, QueryKind, QuerySet, Result, Surface,
+    backend::{CommandList, Step},
+    queue::Ticket,
+};
+
+/// The memory that recording fills. The device keeps it for the next encoder.
+#[derive(Default)]
+pub(crate) struct Recording {
+    pub(super) list: CommandList,
+    pub(super) hazards: Hazards,
+}
+
+/// Records passes and copies, which run in that order when it is submitted. Dropping it discards
+/// them.
+#[must_use = "nothing runs until it is submitted"]
+pub struct Encoder {
+    pub(super) device: Device,
+    pub(super) recording: Recording,
+    ticket: Ticket,
+}
+
+impl Device {
+    /// Starts recording work outside the frame loop.
+    pub fn encoder(&self) -> Encoder {
+        let recording = self.0.spare_recordings.lock().pop().unwrap_or_default();
+        Encoder {
+            device: self.clone(),
+            recording,
+            ticket: self.queue().begin_recording(),
+        }
+    }
+
+    /// Begins the next frame, once the last one with the same slot is done.
+    pub fn begin_frame(&self) -> Result<Frame> {
+        self.check_alive()?;
+        let encoder = self.encoder();
+        let (number, slot_serial) = self.queue().begin_frame()?;
+        let frame = Frame {
+            encoder,
+            number,
+            ended: false,
+        };
+        self.wait_for(slot_serial)?;
+        Ok(frame)
+    }
+}
+
+impl Encoder {
+    /// The device that it records for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Stores, in a timestamp query, the time at which all that was recorded before is done.
+    pub fn write_timestamp(&mut self, set: &QuerySet, index: u32) -> Result<()> {
+        set.check(&self.device, QueryKind::Timestamp)?;
+        set.check_index(index)?;
+        self.push(Step::WriteTimestamp {
+            set: set.handle.clone(),
+            index,
+        });
+        Ok(())
+    }
+
+    /// Runs what it recorded, after all earlier work. It need not be done on return.
+    pub fn submit(mut self) -> Result<()> {
+        self.device.queue().submit(&mut self.recording.list)
+    }
+
+    pub(super) fn push(&mut self, step: Step) {
+        self.recording.list.steps.push(step);
+    }
+}
+
+impl Drop for Encoder {
+    fn drop(&mut self) {
+        self.recording.list.clear();
+        self.device
+            .0
+            .spare_recordings
+            .lock()
+            .push(mem::take(&mut self.recording));
+        self.device.queue().end_recording(self.ticket);
+    }
+}
+
+impl fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Encoder")
+            .field("steps", &self.recording.list.steps.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// One turn of a frame loop. It dereferences to its [`Encoder`].
+///
+/// Dropping it without [`end`](Self::end) discards its passes; its buffer writes still land.
+#[must_use = "nothing runs until it ends"]
+#[derive(Debug)]
+pub struct Frame {
+    encoder: Encoder,
+    number: u64,
+    ended: bool,
+}
+
+impl Frame {
+    /// Its number, counted from 0.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Its slot, from 0 to one less than the frames in flight. No earlier frame with this slot is
+    /// still running.
+    pub fn slot(&self) -> usize {
+        (self.number % u64::from(self.device.frames_in_flight())) as usize
+    }
+
+    /// Lands its writes and runs its passes. They need not be done on return.
+    pub fn end(mut self) -> Result<()> {
+        self.submit_frame()
+    }
+
+    /// Ends it, and shows the surface's [`texture`](Surface::texture) in its window.
+    pub fn present(self, surface: &Surface) -> Result<()> {
+        let usable = surface.core().check(&self.device);
+        self.end()?;
+        usable?;
+        surface.present()
+    }
+
+    fn submit_frame(&mut self) -> Result<()> {
+        self.ended = true;
+        let Encoder {
+            device, recording, ..
+        } = &mut self.encoder;
+        device.queue().end_frame(self.number, &mut recording.list)
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        if !self.ended {
+            self.encoder.recording.list.clear();
+            if let Err(error) = self.submit_frame() {
+                log::error!("the writes of frame {} did not land: {error}", self.number);
+            }
+        }
+    }
+}
+
+impl Deref for Frame {
+    type Target = Encoder;
+
+    fn deref(&self) -> &Encoder {
+        &self.encoder
+    }
+}
+
+impl DerefMut for Frame {
+    fn deref_mut(&mut self) -> &mut Encoder {
+        &mut self.encoder
+    }
+}

@@ -1,0 +1,118 @@
+//! The two uses of a texture that one pass may not combine. Uses conflict only where they share a
+//! mip level of a layer, so a pass may read one level and write the next.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use crate::{Error, ObjectName, Result, TextureView};
+
+/// Some levels of some layers of a texture.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Subresources {
+    texture: u64,
+    levels: Range<u32>,
+    layers: Range<u32>,
+}
+
+impl Subresources {
+    pub fn of(view: &TextureView) -> Self {
+        Self {
+            texture: view.texture.id,
+            levels: view.desc.levels.clone(),
+            layers: view.desc.layers.clone(),
+        }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.texture == other.texture
+            && overlap(&self.levels, &other.levels)
+            && overlap(&self.layers, &other.layers)
+    }
+}
+
+pub(super) fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// A view in a bind group.
+#[derive(Clone)]
+pub(crate) struct TextureUse {
+    name: ObjectName,
+    part: Subresources,
+    storage: bool,
+}
+
+impl TextureUse {
+    /// Drops the repeats.
+    pub(super) fn dedup(uses: &mut Vec<Self>) {
+        let mut seen = FxHashSet::default();
+        uses.retain(|used| seen.insert((used.part.clone(), used.storage)));
+    }
+
+    pub fn new(view: &TextureView, storage: bool) -> Self {
+        Self {
+            name: view.name().clone(),
+            part: Subresources::of(view),
+            storage,
+        }
+    }
+}
+
+/// The textures that a pass has used so far.
+#[derive(Default)]
+pub(super) struct Hazards {
+    pub targets: Vec<Subresources>,
+    sampled: FxHashSet<Subresources>,
+    storage: FxHashSet<Subresources>,
+}
+
+impl Hazards {
+    pub fn clear(&mut self) {
+        self.targets.clear();
+        self.sampled.clear();
+        self.storage.clear();
+    }
+
+    /// Adds all the uses, or none if one of them conflicts.
+    pub fn add(&mut self, pass: &ObjectName, uses: &[TextureUse]) -> Result<()> {
+        let any_storage = uses.iter().any(|new| new.storage);
+        for new in uses {
+            let (same, opposite) = if new.storage {
+                (&self.storage, &self.sampled)
+            } else {
+                (&self.sampled, &self.storage)
+            };
+            if same.contains(&new.part) {
+                continue;
+            }
+            if self.targets.iter().any(|target| target.overlaps(&new.part)) {
+                return Err(Error::TargetIsBound {
+                    pass: pass.clone(),
+                    texture: new.name.clone(),
+                });
+            }
+            let mut beside = uses
+                .iter()
+                .filter(|other| other.storage != new.storage)
+                .map(|other| &other.part);
+            if opposite.iter().any(|part| part.overlaps(&new.part))
+                || (any_storage && beside.any(|part| part.overlaps(&new.part)))
+            {
+                return Err(Error::SampledAndStorage {
+                    pass: pass.clone(),
+                    texture: new.name.clone(),
+                });
+            }
+        }
+        for new in uses {
+            let set = if new.storage {
+                &mut self.storage
+            } else {
+                &mut self.sampled
+            };
+            set.insert(new.part.clone());
+        }
+        Ok(())
+    }
+}

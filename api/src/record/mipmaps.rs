@@ -1,0 +1,170 @@
+//! Mip generation, as render passes that draw each level from the one before.
+
+use std::sync::Arc;
+
+use isogfx_shader::{Shader, ir::Module};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    BindingKind, Device, Dimension, Encoder, Format, FormatCapabilities as Can, LayoutEntry,
+    MAX_COLOR_TARGETS, RenderState, Result, SamplerDesc, ShaderSource, Specialization, Stage,
+    Texture,
+    backend::{self, ColorAttachment, Command, GroupEntry, Handle, PipelineLayout, Step},
+    error::ensure,
+};
+
+const LABEL: &str = "mip generation";
+const SOURCE: LayoutEntry = LayoutEntry::new(0, BindingKind::Texture);
+
+/// One triangle that covers the target.
+const VERTEX: &str = "#version 450
+layout(location = 0) out vec2 uv;
+void main() {
+    uv = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 2.0;
+    gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
+}";
+
+const FRAGMENT: &str = "#version 450
+layout(binding = 0) uniform SAMPLER source;
+layout(push_constant) uniform Slice { float w; };
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 color;
+void main() { color = textureLod(source, COORDINATE(vec3(uv, w)), 0.0); }";
+
+/// The pipelines that a device has needed so far.
+#[derive(Default)]
+pub(crate) struct MipPipelines(Mutex<FxHashMap<(Format, Dimension), Handle>>);
+
+impl MipPipelines {
+    fn get(&self, device: &Device, format: Format, dimension: Dimension) -> Result<Handle> {
+        let mut pipelines = self.0.lock();
+        if let Some(pipeline) = pipelines.get(&(format, dimension)) {
+            return Ok(pipeline.clone());
+        }
+        let (sampler, coordinate) = match dimension {
+            Dimension::D1 => ("sampler1D", "float"),
+            Dimension::D3 => ("sampler3D", "vec3"),
+            _ => ("sampler2D", "vec2"),
+        };
+        let compile = |stage, text| -> Result<Arc<Module>> {
+            let source = ShaderSource::glsl(stage, text).name(LABEL);
+            let source = source
+                .define("SAMPLER", sampler)
+                .define("COORDINATE", coordinate);
+            Ok(Shader::parse(&source)?.module(stage, None, &Specialization::new())?)
+        };
+        let desc = backend::RenderPipelineDesc {
+            label: LABEL.into(),
+            vertex: compile(Stage::Vertex, VERTEX)?,
+            tessellation: None,
+            geometry: None,
+            fragment: Some(compile(Stage::Fragment, FRAGMENT)?),
+            layout: PipelineLayout {
+                groups: vec![[SOURCE].into()],
+                push_constant_size: 4,
+            },
+            state: RenderState {
+                targets: vec![Some(format.into())],
+                ..RenderState::default()
+            },
+        };
+        let pipeline = device.call(|backend| backend.create_render_pipeline(&desc))?;
+        pipelines.insert((format, dimension), pipeline.clone());
+        Ok(pipeline)
+    }
+}
+
+impl Encoder {
+    /// Fills each mip level after the first by filtering the one before, in linear light if the
+    /// format is sRGB. It needs no usage, but a colour format that can be filtered and drawn into.
+    pub fn generate_mipmaps(&mut self, texture: &Texture) -> Result<()> {
+        let (device, desc) = (self.device.clone(), texture.desc());
+        texture.core().check(&device)?;
+        ensure!(
+            desc.format.is_color(),
+            texture.name(),
+            "mip levels of depth or stencil cannot be generated"
+        );
+        desc.format.require(
+            Can::FILTER | Can::RENDER,
+            format_args!("{LABEL} for {}", texture.name()),
+        )?;
+        let sampler = device.call(|backend| backend.create_sampler(LABEL, &SamplerDesc::LINEAR))?;
+        for layer in 0..desc.layers() {
+            let mut source = texture.layer_view(0, layer)?;
+            for level in 1..desc.levels {
+                let target = texture.layer_view(level, layer)?;
+                let dimension = target.desc.dimension;
+                let pipeline = device
+                    .0
+                    .mip_pipelines
+                    .get(&device, desc.format, dimension)?;
+                let resource = backend::Resource::Combined {
+                    view: source.handle,
+                    sampler: sampler.clone(),
+                };
+                let entry = GroupEntry {
+                    layout: SOURCE,
+                    resources: vec![resource],
+                };
+                let group = device.call(|backend| backend.create_bind_group(LABEL, &[entry]))?;
+                let volume = dimension == Dimension::D3;
+                let slices = if volume { desc.level_size(level)[2] } else { 1 };
+                for slice in 0..slices {
+                    let attachment = ColorAttachment {
+                        view: target.handle.clone(),
+                        slice: volume.then_some(slice),
+                        clear: Some([0.0; 4]),
+                        resolve: None,
+                    };
+                    self.draw_level(
+                        &pipeline,
+                        &group,
+                        attachment,
+                        target.size(),
+                        (slice as f32 + 0.5) / slices as f32,
+                    );
+                }
+                source = target;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_level(
+        &mut self,
+        pipeline: &Handle,
+        group: &Handle,
+        target: ColorAttachment,
+        size: [u32; 2],
+        w: f32,
+    ) {
+        let list = &mut self.recording.list;
+        let (first, constants) = (list.commands.len(), list.push_bytes(&w.to_ne_bytes()));
+        list.commands.extend([
+            Command::SetPipeline(pipeline.clone()),
+            Command::SetBindGroup {
+                index: 0,
+                group: group.clone(),
+                offsets: 0..0,
+            },
+            Command::SetPushConstants(constants),
+            Command::Draw {
+                vertices: 0..3,
+                instances: 0..1,
+            },
+        ]);
+        let mut colors = [const { None }; MAX_COLOR_TARGETS];
+        colors[0] = Some(target);
+        list.steps.push(Step::Render(backend::RenderPass {
+            label: LABEL.into(),
+            size,
+            samples: 1,
+            colors,
+            depth_stencil: None,
+            occlusion_queries: None,
+            commands: first..list.commands.len(),
+        }));
+    }
+}

@@ -1,0 +1,210 @@
+//! What a render pass draws into.
+
+use std::fmt;
+
+use crate::{
+    Device, Format, FormatCapabilities as Can, MAX_COLOR_TARGETS, ObjectName, QuerySet,
+    RenderState, Result, TextureView, error::ensure,
+};
+
+/// What a render pass draws into. Every target has the same size and number of samples.
+#[derive(Clone, Debug, Default)]
+pub struct RenderPassDesc<'a> {
+    /// The colour targets, by location.
+    pub colors: [Option<ColorTarget<'a>>; MAX_COLOR_TARGETS],
+    /// The depth and stencil target.
+    pub depth_stencil: Option<DepthStencilTarget<'a>>,
+    /// The set that its occlusion queries go to.
+    pub occlusion_queries: Option<&'a QuerySet>,
+}
+
+impl<'a> RenderPassDesc<'a> {
+    /// A pass with these colour targets, from location 0 on.
+    pub fn new<const COUNT: usize>(colors: [ColorTarget<'a>; COUNT]) -> Self {
+        const {
+            assert!(
+                COUNT <= MAX_COLOR_TARGETS,
+                "a pass has at most 8 colour targets"
+            )
+        };
+        Self {
+            colors: std::array::from_fn(|location| colors.get(location).copied()),
+            ..Self::default()
+        }
+    }
+
+    /// The same with a depth and stencil target.
+    #[must_use]
+    pub fn with_depth_stencil(self, target: DepthStencilTarget<'a>) -> Self {
+        Self {
+            depth_stencil: Some(target),
+            ..self
+        }
+    }
+}
+
+impl<'a> From<ColorTarget<'a>> for RenderPassDesc<'a> {
+    fn from(target: ColorTarget<'a>) -> Self {
+        Self::new([target])
+    }
+}
+
+impl<'a> From<DepthStencilTarget<'a>> for RenderPassDesc<'a> {
+    fn from(target: DepthStencilTarget<'a>) -> Self {
+        Self::default().with_depth_stencil(target)
+    }
+}
+
+/// A colour target of a pass.
+#[derive(Clone, Copy, Debug)]
+pub struct ColorTarget<'a> {
+    /// A texture or a view with one level and one layer.
+    pub view: &'a TextureView,
+    /// The slice to draw into, which a 3D texture needs.
+    pub slice: Option<u32>,
+    /// The linear colour, or the integers, that it starts with. `None` keeps what it holds.
+    pub clear: Option<[f64; 4]>,
+    /// What gets the mean of its samples when the pass ends.
+    pub resolve: Option<&'a TextureView>,
+}
+
+impl<'a> ColorTarget<'a> {
+    /// A target that keeps what it holds.
+    pub fn load(view: &'a TextureView) -> Self {
+        Self {
+            view,
+            slice: None,
+            clear: None,
+            resolve: None,
+        }
+    }
+
+    /// A target that starts as one colour.
+    pub fn clear(view: &'a TextureView, color: [f64; 4]) -> Self {
+        Self {
+            clear: Some(color),
+            ..Self::load(view)
+        }
+    }
+
+    /// The same, resolved into `view` when the pass ends.
+    #[must_use]
+    pub fn resolve_into(self, view: &'a TextureView) -> Self {
+        Self {
+            resolve: Some(view),
+            ..self
+        }
+    }
+}
+
+/// The depth and stencil target of a pass. A clear of an aspect that it lacks does nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct DepthStencilTarget<'a> {
+    /// A texture or a view with one level, one layer and every aspect.
+    pub view: &'a TextureView,
+    /// The depth that it starts with, from 0 to 1. `None` keeps what it holds.
+    pub clear_depth: Option<f32>,
+    /// The stencil value that it starts with. `None` keeps what it holds.
+    pub clear_stencil: Option<u8>,
+}
+
+impl<'a> DepthStencilTarget<'a> {
+    /// A target that keeps what it holds.
+    pub fn load(view: &'a TextureView) -> Self {
+        Self {
+            view,
+            clear_depth: None,
+            clear_stencil: None,
+        }
+    }
+
+    /// A target that starts at `depth`, with a stencil of 0.
+    pub fn clear(view: &'a TextureView, depth: f32) -> Self {
+        Self {
+            view,
+            clear_depth: Some(depth),
+            clear_stencil: Some(0),
+        }
+    }
+}
+
+/// The formats and samples of a pass's targets, which its pipelines and bundles must share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TargetFormats {
+    /// The colour targets, by location.
+    pub colors: [Option<Format>; MAX_COLOR_TARGETS],
+    /// The depth and stencil target.
+    pub depth_stencil: Option<Format>,
+    /// Samples in each pixel.
+    pub samples: u32,
+}
+
+impl TargetFormats {
+    pub(crate) fn of(state: &RenderState) -> Self {
+        Self {
+            colors: std::array::from_fn(|location| Some((*state.targets.get(location)?)?.format)),
+            depth_stencil: state.depth_stencil.map(|state| state.format),
+            samples: state.multisample.samples,
+        }
+    }
+
+    pub(crate) fn check(&self, device: &Device, name: &ObjectName) -> Result<()> {
+        let samples = self.samples;
+        ensure!(
+            matches!(samples, 1 | 4),
+            name,
+            "{samples} samples; use 1 or 4"
+        );
+        let colors = || self.colors.iter().flatten();
+        ensure!(
+            colors().next().is_some() || self.depth_stencil.is_some(),
+            name,
+            "it has no target; give it a colour or a depth and stencil target"
+        );
+        for format in colors() {
+            ensure!(
+                format.is_color(),
+                name,
+                "a colour target cannot have the format {format}"
+            );
+        }
+        if let Some(format) = self.depth_stencil {
+            ensure!(
+                !format.is_color(),
+                name,
+                "a depth and stencil target cannot have the format {format}"
+            );
+        }
+        let needed = if samples > 1 {
+            Can::RENDER | Can::MULTISAMPLE
+        } else {
+            Can::RENDER
+        };
+        for format in colors().chain(&self.depth_stencil) {
+            format.require(needed, format_args!("a target of {name}"))?;
+            device.require(
+                format.info().features,
+                format_args!("the format {format} of {name}"),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for TargetFormats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |format: &Option<Format>| format.map_or("none", |format| format.info().name);
+        let count = self
+            .colors
+            .iter()
+            .rposition(Option::is_some)
+            .map_or(0, |last| last + 1);
+        let colors: Vec<_> = self.colors[..count].iter().map(name).collect();
+        let (colors, depth) = (colors.join(", "), name(&self.depth_stencil));
+        write!(
+            f,
+            "(colours: [{colors}], depth and stencil: {depth}, samples: {})",
+            self.samples
+        )
+    }
+}

@@ -1,0 +1,249 @@
+//! Buffers and ranges of them.
+
+use std::{
+    fmt,
+    ops::{Bound, RangeBounds},
+    sync::Arc,
+};
+
+use bytemuck::{NoUninit, Pod};
+
+use super::{element_count, read_target};
+use crate::{
+    BufferUsage, Device, Memory, ObjectName, Readback, Result,
+    backend::{BufferRange, Handle},
+    error::{check_limit, ensure},
+    object::{Core, object},
+    queue::{Storage, Upload},
+};
+
+/// Bytes that shaders, draws and copies use.
+#[derive(Clone)]
+pub struct Buffer(Arc<Inner>);
+object!(Buffer, 0.core);
+
+struct Inner {
+    core: Arc<Core>,
+    handle: Handle,
+    size: u64,
+    usage: BufferUsage,
+    upload: Option<Arc<Upload>>,
+}
+
+impl Device {
+    /// Makes a buffer of `size` zeros in device memory.
+    pub fn create_buffer(&self, label: &str, size: u64, usage: BufferUsage) -> Result<Buffer> {
+        self.create_buffer_in(label, size, usage, Memory::Device)
+    }
+
+    /// Makes a buffer in device memory that holds `data`.
+    pub fn create_buffer_with<T: NoUninit>(
+        &self,
+        label: &str,
+        data: &[T],
+        usage: BufferUsage,
+    ) -> Result<Buffer> {
+        let buffer = self.create_buffer(label, size_of_val(data) as u64, usage)?;
+        buffer.write(0, data)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `size` zeros in either kind of memory.
+    pub fn create_buffer_in(
+        &self,
+        label: &str,
+        size: u64,
+        usage: BufferUsage,
+        memory: Memory,
+    ) -> Result<Buffer> {
+        let name = ObjectName::new("buffer", label);
+        ensure!(size > 0, name, "its size is 0; give it 1 byte or more");
+        ensure!(
+            !usage.is_empty(),
+            name,
+            "it has no usage; give it some of: {}",
+            BufferUsage::all()
+        );
+        check_limit!(self, max_buffer_size, size, "the size of {name}");
+        let handle = self.call(|backend| backend.create_buffer(label, size, usage))?;
+        let upload = match memory {
+            Memory::Device => None,
+            Memory::Upload => Some(Arc::new(Upload::new(
+                &name,
+                handle.clone(),
+                size as usize,
+                usage,
+            )?)),
+        };
+        let storage = Storage::Buffer(handle.clone(), upload.clone());
+        let core = Core::with_storage(self, name, Some(storage));
+        Ok(Buffer(Arc::new(Inner {
+            core,
+            handle,
+            size,
+            usage,
+            upload,
+        })))
+    }
+}
+
+impl Buffer {
+    /// Its size in bytes.
+    pub fn size(&self) -> u64 {
+        self.0.size
+    }
+
+    /// What it may be used for.
+    pub fn usage(&self) -> BufferUsage {
+        self.0.usage
+    }
+
+    /// Where it lives.
+    pub fn memory(&self) -> Memory {
+        if self.0.upload.is_some() {
+            Memory::Upload
+        } else {
+            Memory::Device
+        }
+    }
+
+    /// A range of its bytes, which is checked where it is used.
+    pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
+        let start = match bytes.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match bytes.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.size(),
+        };
+        BufferSlice {
+            buffer: self,
+            start,
+            end,
+        }
+    }
+
+    /// Writes `data` at any byte offset. Its [`Memory`] decides when the write lands.
+    pub fn write<T: NoUninit>(&self, offset: u64, data: &[T]) -> Result<()> {
+        self.write_bytes(offset, bytemuck::cast_slice(data))
+    }
+
+    fn write_bytes(&self, offset: u64, data: &[u8]) -> Result<()> {
+        self.core().check_alive()?;
+        self.name()
+            .check_span("bytes", offset, data.len() as u64, self.size())?;
+        if data.is_empty() {
+            return Ok(());
+        }
+        if let Some(upload) = &self.0.upload {
+            upload.write(offset as usize, data, &self.device().0.changed_uploads);
+            return Ok(());
+        }
+        let mut queue = self.device().queue();
+        // Only under the queue's lock can no other thread release the memory.
+        self.core().check_alive()?;
+        queue.write_buffer(&self.0.handle, offset, data)
+    }
+
+    /// Waits for earlier work, and reads a range of bytes as elements: `buffer.read::<f32>(..)`.
+    /// It needs copy-src, and is an error during a frame.
+    pub fn read<T: Pod>(&self, bytes: impl RangeBounds<u64>) -> Result<Vec<T>> {
+        let mut queue = self.device().queue();
+        let slice = self.slice(bytes);
+        slice.check(self.device(), BufferUsage::COPY_SRC, "a read")?;
+        queue.check_between_frames(format_args!("read {} without `read_async`", self.name()))?;
+        let mut elements = read_target(self.name(), slice.size())?;
+        if !elements.is_empty() {
+            queue.flush()?;
+            let into = bytemuck::cast_slice_mut(&mut elements);
+            self.device()
+                .call(|backend| backend.read_buffer(&self.0.handle, slice.start, into))?;
+        }
+        Ok(elements)
+    }
+
+    /// As [`read`](Self::read), without waiting. In a frame, it reads what that frame leaves.
+    pub fn read_async<T: Pod>(&self, bytes: impl RangeBounds<u64>) -> Result<Readback<T>> {
+        let mut queue = self.device().queue();
+        let slice = self.slice(bytes);
+        slice.check(self.device(), BufferUsage::COPY_SRC, "a read")?;
+        element_count(self.name(), slice.size(), size_of::<T>())?;
+        queue.read_later(&self.0.handle, slice.start, slice.size() as usize)
+    }
+
+    pub(crate) fn handle(&self) -> &Handle {
+        &self.0.handle
+    }
+}
+
+/// A range of a buffer's bytes. A `&Buffer` converts to the whole of it.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferSlice<'a> {
+    pub(crate) buffer: &'a Buffer,
+    pub(crate) start: u64,
+    end: u64,
+}
+
+impl<'a> From<&'a Buffer> for BufferSlice<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        buffer.slice(..)
+    }
+}
+
+impl<'a> BufferSlice<'a> {
+    /// The same as rows of texels that start `bytes_per_row` apart.
+    pub fn rows(self, bytes_per_row: u64) -> BufferRows<'a> {
+        BufferRows {
+            slice: self,
+            bytes_per_row: Some(bytes_per_row),
+        }
+    }
+
+    pub(crate) fn check(
+        &self,
+        device: &Device,
+        usage: BufferUsage,
+        purpose: impl fmt::Display,
+    ) -> Result<()> {
+        let buffer = self.buffer;
+        buffer.core().check(device)?;
+        if !buffer.usage().contains(usage) {
+            return Err(buffer.name().missing_usage(usage, purpose));
+        }
+        buffer
+            .name()
+            .check_range("bytes", self.start..self.end, buffer.size())
+    }
+
+    /// The number of bytes, once it is checked.
+    pub(crate) fn size(&self) -> u64 {
+        self.end - self.start
+    }
+
+    pub(crate) fn range(&self) -> BufferRange {
+        BufferRange {
+            buffer: self.buffer.handle().clone(),
+            offset: self.start,
+            size: self.size(),
+        }
+    }
+}
+
+/// Texels in a buffer, for a copy. A `&Buffer` or a [`BufferSlice`] converts to tightly packed rows.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferRows<'a> {
+    pub(crate) slice: BufferSlice<'a>,
+    pub(crate) bytes_per_row: Option<u64>,
+}
+
+impl<'a, T: Into<BufferSlice<'a>>> From<T> for BufferRows<'a> {
+    fn from(slice: T) -> Self {
+        Self {
+            slice: slice.into(),
+            bytes_per_row: None,
+        }
+    }
+}

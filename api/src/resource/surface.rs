@@ -1,0 +1,86 @@
+//! Windows.
+//!
+//! A frame draws into an ordinary texture, which the back end then shows. So a window that is
+//! resized, hidden or lost never invalidates what a frame has recorded.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+
+use crate::{
+    Device, Format, ObjectName, Result, Texture, TextureDesc, TextureUsage, backend,
+    object::{Core, object},
+};
+
+/// A window of any toolkit that has `raw-window-handle`'s traits, such as winit.
+pub trait Window: HasWindowHandle + HasDisplayHandle + Send + Sync {}
+
+impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> Window for T {}
+
+/// What a window shows.
+#[derive(Clone)]
+pub struct Surface {
+    core: Arc<Core>,
+    state: Arc<Mutex<State>>,
+}
+object!(Surface, core);
+
+struct State {
+    connection: Box<dyn backend::Surface>,
+    texture: Option<Texture>,
+    minimized: bool,
+}
+
+impl Device {
+    /// Connects to a window.
+    pub fn create_surface(&self, label: &str, window: Arc<dyn Window>) -> Result<Surface> {
+        let connection = self.call(|backend| backend.create_surface(window))?;
+        Ok(Surface {
+            core: Core::new(self, ObjectName::new("surface", label)),
+            state: Arc::new(Mutex::new(State {
+                connection,
+                texture: None,
+                minimized: false,
+            })),
+        })
+    }
+}
+
+impl Surface {
+    /// The format of every surface's texture.
+    pub const FORMAT: Format = Format::Bgra8UnormSrgb;
+
+    /// The texture to draw the next picture into, given the window's size in pixels. It is made
+    /// anew when that changes. A minimised window, with a side of 0, has a tiny one that is not shown.
+    pub fn texture(&self, width: u32, height: u32) -> Result<Texture> {
+        self.core.check_alive()?;
+        let mut state = self.state.lock();
+        let [texture_width, texture_height] = [width.max(1), height.max(1)];
+        let fits = |texture: &&Texture| {
+            texture.is_alive() && texture.size() == [texture_width, texture_height]
+        };
+        let texture = match state.texture.as_ref().filter(fits) {
+            Some(texture) => texture.clone(),
+            None => {
+                let usage = TextureUsage::all() - TextureUsage::STORAGE;
+                let desc = TextureDesc::d2(texture_width, texture_height, Self::FORMAT, usage);
+                self.device().create_texture(self.label(), desc)?
+            }
+        };
+        state.texture = Some(texture.clone());
+        state.minimized = width == 0 || height == 0;
+        Ok(texture)
+    }
+
+    pub(crate) fn present(&self) -> Result<()> {
+        let state = &mut *self.state.lock();
+        let Some(texture) = state.texture.as_ref().filter(|_| !state.minimized) else {
+            return Ok(());
+        };
+        let _queue = self.device().queue();
+        texture.core().check_alive()?;
+        self.device()
+            .call(|_| state.connection.present(texture.handle(), texture.size()))
+    }
+}

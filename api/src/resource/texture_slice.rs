@@ -1,0 +1,158 @@
+//! Boxes of texels, and the rules for moving them.
+
+use bytemuck::{NoUninit, Pod};
+
+use super::read_target;
+use crate::{
+    Aspect, Device, Format, Region, Result, Texture, TextureUsage, backend::TextureRegion,
+    error::ensure,
+};
+
+/// A box of texels in one mip level. A `&Texture` converts to all of its first level.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureSlice<'a> {
+    pub(crate) texture: &'a Texture,
+    pub(crate) region: Region,
+}
+
+/// The way that texels move between a texture and plain bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Transfer {
+    IntoTexture,
+    OutOfTexture,
+}
+
+impl<'a> From<&'a Texture> for TextureSlice<'a> {
+    fn from(texture: &'a Texture) -> Self {
+        texture.level(0)
+    }
+}
+
+impl TextureSlice<'_> {
+    /// The same, in one layer or slice alone.
+    #[must_use]
+    pub fn layer(mut self, layer: u32) -> Self {
+        (self.region.origin[2], self.region.size[2]) = (layer, 1);
+        self
+    }
+
+    /// The same, in one rectangle of each layer.
+    #[must_use]
+    pub fn rect(mut self, x: u32, y: u32, width: u32, height: u32) -> Self {
+        self.region.origin[..2].copy_from_slice(&[x, y]);
+        self.region.size[..2].copy_from_slice(&[width, height]);
+        self
+    }
+
+    /// The same, with the depth or the stencil alone.
+    #[must_use]
+    pub fn aspect(mut self, aspect: Aspect) -> Self {
+        self.region.aspect = aspect;
+        self
+    }
+
+    /// Writes it from tightly packed rows. In a frame, the write lands before that frame's passes.
+    pub fn write<T: NoUninit>(&self, texels: &[T]) -> Result<()> {
+        self.write_bytes(bytemuck::cast_slice(texels))
+    }
+
+    fn write_bytes(&self, data: &[u8]) -> Result<()> {
+        let (texture, device) = (self.texture, self.texture.device());
+        let _queue = device.queue();
+        self.check(device, TextureUsage::empty(), "a write")?;
+        let format = self.byte_format(Transfer::IntoTexture)?;
+        let (wanted, given) = (format.packed_bytes(self.region.size), data.len());
+        let [width, height, depth] = self.region.size;
+        ensure!(
+            wanted == given as u64,
+            texture.name(),
+            "{width}x{height}x{depth} texels of {format} take {wanted} bytes, but the data has {given}"
+        );
+        if data.is_empty() {
+            return Ok(());
+        }
+        device.call(|backend| backend.write_texture(texture.handle(), &self.region, data))
+    }
+
+    /// Waits for earlier work, and reads it as tightly packed rows. It needs copy-src, and is an
+    /// error during a frame.
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        let (texture, device) = (self.texture, self.texture.device());
+        let queue = device.queue();
+        self.check(device, TextureUsage::COPY_SRC, "a read")?;
+        let format = self.byte_format(Transfer::OutOfTexture)?;
+        queue.check_between_frames(format_args!("read {}", texture.name()))?;
+        let mut elements = read_target(texture.name(), format.packed_bytes(self.region.size))?;
+        if !elements.is_empty() {
+            let into = bytemuck::cast_slice_mut(&mut elements);
+            device.call(|backend| backend.read_texture(texture.handle(), &self.region, into))?;
+        }
+        Ok(elements)
+    }
+
+    pub(crate) fn check(&self, device: &Device, usage: TextureUsage, purpose: &str) -> Result<()> {
+        self.texture.check(device, usage, purpose)?;
+        let (name, desc, region) = (self.texture.name(), self.texture.desc(), &self.region);
+        name.check_span("mip levels", region.level.into(), 1, desc.levels.into())?;
+        self.texture.aspect_format(region.aspect)?;
+        let extent = desc.level_size(region.level);
+        let block = desc.format.info().block_side.into();
+        for (axis, unit) in ["columns", "rows", "layers"].into_iter().enumerate() {
+            let [start, count, size] =
+                [region.origin, region.size, extent].map(|at| u64::from(at[axis]));
+            name.check_span(unit, start, count, size)?;
+            if axis < 2 {
+                name.check_aligned(format_args!("the first of the {unit}"), start, block)?;
+            }
+            if axis < 2 && start + count < size {
+                name.check_aligned(format_args!("the number of {unit}"), count, block)?;
+            }
+        }
+        ensure!(
+            (desc.format.is_color() && desc.samples == 1) || region.size[..2] == extent[..2],
+            name,
+            "depth, stencil and multisampled texels move by whole layers; give all {}x{}",
+            extent[0],
+            extent[1]
+        );
+        Ok(())
+    }
+
+    /// The format that its texels have as plain bytes, if they can move that way.
+    pub(crate) fn byte_format(&self, transfer: Transfer) -> Result<Format> {
+        let name = self.texture.name();
+        ensure!(
+            self.texture.samples() == 1,
+            name,
+            "its samples have no bytes to move; resolve it first"
+        );
+        let format = self.texture.aspect_format(self.region.aspect)?;
+        ensure!(
+            !(format.info().depth && format.info().stencil),
+            name,
+            "depth and stencil move one at a time; choose an aspect"
+        );
+        ensure!(
+            format != Format::Depth24Plus,
+            name,
+            "{format} has no bytes to move; use depth32float"
+        );
+        ensure!(
+            format != Format::Depth32Float || transfer == Transfer::OutOfTexture,
+            name,
+            "{format} cannot be filled from bytes; clear it, draw into it, or use depth16unorm"
+        );
+        Ok(format)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.region.size.contains(&0)
+    }
+
+    pub(crate) fn raw(&self) -> TextureRegion {
+        TextureRegion {
+            texture: self.texture.handle().clone(),
+            region: self.region,
+        }
+    }
+}
