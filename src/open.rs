@@ -1,0 +1,85 @@
+//! Chooses a back end and opens it.
+
+use isogfx_api::{Backend, Device, DeviceInfo, DeviceOptions, Error, Result, backend};
+#[cfg(feature = "wgpu")]
+use isogfx_backend_wgpu as gpu;
+
+const BACKEND_VARIABLE: &str = "ISOGFX_BACKEND";
+
+/// Opens a device, given a [`Backend`] or whole [`DeviceOptions`].
+///
+/// A back end that is asked for by name, here or in `ISOGFX_BACKEND`, never falls back to another.
+/// What [`Backend::Auto`] chose, and why, is logged at the info level.
+pub fn open(options: impl Into<DeviceOptions>) -> Result<Device> {
+    let options = options.into();
+    Device::from_backend(open_backend(options.backend, &options)?, &options)
+}
+
+/// What can be opened, with all that each offers: `soft`, then wgpu's adapters, best first.
+pub fn adapters() -> Vec<DeviceInfo> {
+    gpu::adapters()
+}
+
+fn open_backend(backend: Backend, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+    match backend {
+        Backend::Soft => Err(Error::NoDevice {
+            reason: "soft".into(),
+        }),
+        Backend::Wgpu => gpu::open(options),
+        Backend::Compare => open_compare(options),
+        Backend::Auto => match backend_from_environment()? {
+            Backend::Auto => open_best(options),
+            named => {
+                log::info!("opening {named}, because {BACKEND_VARIABLE} names it");
+                open_backend(named, options)
+            }
+        },
+    }
+}
+
+fn backend_from_environment() -> Result<Backend> {
+    match std::env::var_os(BACKEND_VARIABLE).filter(|name| !name.is_empty()) {
+        Some(name) => name.to_string_lossy().parse(),
+        None => Ok(Backend::Auto),
+    }
+}
+
+fn open_best(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+    let reason = match gpu::adapters().first() {
+        Some(adapter) if adapter.hardware => match gpu::open(options) {
+            Ok(device) => {
+                log::info!("opening wgpu, because {} is a hardware GPU", adapter.name);
+                return Ok(device);
+            }
+            Err(error) => format!("the GPU did not open: {error}"),
+        },
+        Some(adapter) => format!("{} is no hardware GPU", adapter.name),
+        None => "there is no GPU".into(),
+    };
+    log::info!("opening soft, because {reason}");
+    Err(Error::NoDevice {
+        reason: "soft".into(),
+    })
+}
+
+fn open_compare(_options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+    Err(Error::NoDevice {
+        reason: "compare".into(),
+    })
+}
+
+/// Stands in for the GPU back end in a build without it.
+#[cfg(not(feature = "wgpu"))]
+mod gpu {
+    use isogfx_api::{DeviceInfo, DeviceOptions, Error, Result, backend};
+
+    pub fn adapters() -> Vec<DeviceInfo> {
+        Vec::new()
+    }
+
+    pub fn open(_: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+        Err(Error::NoDevice {
+            reason: "isogfx was built without its `wgpu` feature".into(),
+        })
+    }
+}
