@@ -59,6 +59,11 @@ impl Builder {
         ValueId(self.function.values.len() as u32)
     }
 
+    /// How many values the function has so far.
+    pub(crate) fn value_count(&self) -> u64 {
+        self.function.values.len() as u64
+    }
+
     /// The type of a value.
     pub(crate) fn ty(&self, id: ValueId) -> &Type {
         &self.value(id).ty

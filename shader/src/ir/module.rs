@@ -169,7 +169,8 @@ pub struct Binding {
     pub group: u32,
     /// The number in that group.
     pub binding: u32,
-    /// How many resources it holds, if it is an array of them.
+    /// How many resources it holds, if it is an array of them. It is 0 for an array without a
+    /// length, which takes that of the pipeline's layout.
     pub count: Option<u32>,
 }
 

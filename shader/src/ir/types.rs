@@ -145,6 +145,22 @@ impl Type {
         }
     }
 
+    /// How many scalars or handles it holds in all. An array without a length counts one element.
+    pub fn scalar_count(&self) -> u64 {
+        match self {
+            Self::Scalar(_) | Self::Image(_) | Self::Sampler { .. } => 1,
+            Self::Vector(_, size) => (*size).into(),
+            Self::Matrix { columns, rows, .. } => (columns * rows).into(),
+            Self::Array(element, length) => element
+                .scalar_count()
+                .saturating_mul(length.unwrap_or(1).into()),
+            Self::Struct(ty) => {
+                let counts = ty.members.iter().map(|member| member.ty.scalar_count());
+                counts.fold(0, u64::saturating_add)
+            }
+        }
+    }
+
     /// The type of a component, column, element or member. Only a structure looks at `index`.
     ///
     /// # Panics

@@ -1,0 +1,592 @@
+//! The `gl_` variables and constants. Each comes to exist when a shader first mentions it.
+
+use super::blocks::BlockDeclaration;
+use super::expressions::Operand;
+use super::modes::{
+    MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_VERTICES, MAX_WORKGROUP_SIZE,
+};
+use super::qualifiers::Qualifiers;
+use super::references::{Class, Origin, Reference, Root};
+use super::scope::{Symbol, check_unreserved};
+use super::type_specifiers::Field;
+use super::varyings::Traits;
+use super::{Checker, Name, Result};
+use crate::glsl::language::Extensions;
+use crate::glsl::types::{self, Spelled};
+use crate::glsl::{Fault, fault};
+use crate::ir::{Binary, BuiltIn, Link, Scalar, Span, Stage, Type, Unary, ValueId};
+
+const MAX_DISTANCES: u32 = 8;
+
+/// Sets of stages, with a bit for each.
+mod stages {
+    pub const NONE: u8 = 0;
+    pub const VERTEX: u8 = 1;
+    pub const CONTROL: u8 = 2;
+    pub const EVALUATION: u8 = 4;
+    pub const GEOMETRY: u8 = 8;
+    pub const FRAGMENT: u8 = 16;
+    pub const COMPUTE: u8 = 32;
+    pub const ALL: u8 = 63;
+    /// Those whose `gl_PerVertex` output is no array.
+    pub const POSITIONING: u8 = VERTEX | EVALUATION | GEOMETRY;
+}
+use stages::*;
+
+/// Each variable, with the stages that have it as an input and those that have it as an output.
+const VARIABLES: &[(&str, BuiltIn, u8, u8)] = &[
+    ("gl_Position", BuiltIn::Position, NONE, POSITIONING),
+    ("gl_PointSize", BuiltIn::PointSize, NONE, POSITIONING),
+    (
+        "gl_ClipDistance",
+        BuiltIn::ClipDistance,
+        FRAGMENT,
+        POSITIONING,
+    ),
+    (
+        "gl_CullDistance",
+        BuiltIn::CullDistance,
+        FRAGMENT,
+        POSITIONING,
+    ),
+    ("gl_VertexIndex", BuiltIn::VertexIndex, VERTEX, NONE),
+    ("gl_InstanceIndex", BuiltIn::InstanceIndex, VERTEX, NONE),
+    (
+        "gl_PrimitiveID",
+        BuiltIn::PrimitiveId,
+        CONTROL | EVALUATION | FRAGMENT,
+        GEOMETRY,
+    ),
+    ("gl_PrimitiveIDIn", BuiltIn::PrimitiveId, GEOMETRY, NONE),
+    (
+        "gl_InvocationID",
+        BuiltIn::InvocationId,
+        CONTROL | GEOMETRY,
+        NONE,
+    ),
+    (
+        "gl_PatchVerticesIn",
+        BuiltIn::PatchVerticesIn,
+        CONTROL | EVALUATION,
+        NONE,
+    ),
+    (
+        "gl_TessLevelOuter",
+        BuiltIn::TessLevelOuter,
+        EVALUATION,
+        CONTROL,
+    ),
+    (
+        "gl_TessLevelInner",
+        BuiltIn::TessLevelInner,
+        EVALUATION,
+        CONTROL,
+    ),
+    ("gl_TessCoord", BuiltIn::TessCoord, EVALUATION, NONE),
+    ("gl_Layer", BuiltIn::Layer, FRAGMENT, GEOMETRY),
+    (
+        "gl_ViewportIndex",
+        BuiltIn::ViewportIndex,
+        FRAGMENT,
+        GEOMETRY,
+    ),
+    ("gl_FragCoord", BuiltIn::FragCoord, FRAGMENT, NONE),
+    ("gl_FrontFacing", BuiltIn::FrontFacing, FRAGMENT, NONE),
+    ("gl_PointCoord", BuiltIn::PointCoord, FRAGMENT, NONE),
+    ("gl_SampleID", BuiltIn::SampleId, FRAGMENT, NONE),
+    ("gl_SamplePosition", BuiltIn::SamplePosition, FRAGMENT, NONE),
+    ("gl_SampleMaskIn", BuiltIn::SampleMask, FRAGMENT, NONE),
+    ("gl_SampleMask", BuiltIn::SampleMask, NONE, FRAGMENT),
+    (
+        "gl_HelperInvocation",
+        BuiltIn::HelperInvocation,
+        FRAGMENT,
+        NONE,
+    ),
+    ("gl_FragDepth", BuiltIn::FragDepth, NONE, FRAGMENT),
+    ("gl_NumWorkGroups", BuiltIn::NumWorkGroups, COMPUTE, NONE),
+    ("gl_WorkGroupID", BuiltIn::WorkGroupId, COMPUTE, NONE),
+    (
+        "gl_LocalInvocationID",
+        BuiltIn::LocalInvocationId,
+        COMPUTE,
+        NONE,
+    ),
+    (
+        "gl_GlobalInvocationID",
+        BuiltIn::GlobalInvocationId,
+        COMPUTE,
+        NONE,
+    ),
+    (
+        "gl_LocalInvocationIndex",
+        BuiltIn::LocalInvocationIndex,
+        COMPUTE,
+        NONE,
+    ),
+    ("gl_SubgroupSize", BuiltIn::SubgroupSize, ALL, NONE),
+    (
+        "gl_SubgroupInvocationID",
+        BuiltIn::SubgroupInvocationId,
+        ALL,
+        NONE,
+    ),
+    ("gl_NumSubgroups", BuiltIn::NumSubgroups, COMPUTE, NONE),
+    ("gl_SubgroupID", BuiltIn::SubgroupId, COMPUTE, NONE),
+];
+
+/// The members of `gl_PerVertex`.
+const PER_VERTEX: &[(&str, BuiltIn, u8, u8)] = VARIABLES.split_at(4).0;
+
+fn type_of(variable: BuiltIn) -> Type {
+    use BuiltIn::*;
+    match variable {
+        Position | FragCoord => Type::Vector(Scalar::F32, 4),
+        TessCoord => Type::Vector(Scalar::F32, 3),
+        PointCoord | SamplePosition => Type::Vector(Scalar::F32, 2),
+        PointSize | FragDepth => Type::F32,
+        ClipDistance | CullDistance => types::array(Type::F32, None),
+        TessLevelOuter => types::array(Type::F32, Some(4)),
+        TessLevelInner => types::array(Type::F32, Some(2)),
+        SampleMask => types::array(Type::I32, Some(1)),
+        FrontFacing | HelperInvocation => Type::BOOL,
+        NumWorkGroups | WorkGroupId | LocalInvocationId | GlobalInvocationId => {
+            Type::Vector(Scalar::U32, 3)
+        }
+        LocalInvocationIndex | SubgroupSize | SubgroupInvocationId | NumSubgroups | SubgroupId => {
+            Type::U32
+        }
+        VertexIndex | InstanceIndex | PrimitiveId | InvocationId | PatchVerticesIn | Layer
+        | ViewportIndex | SampleId => Type::I32,
+    }
+}
+
+/// The `gl_Max` constants, by the rest of their names. They are the values that glslang gives, so
+/// that a shader means the same here; a device's true limits are its own.
+fn limit(name: &str) -> Option<u32> {
+    Some(match name {
+        "VertexImageUniforms"
+        | "TessControlImageUniforms"
+        | "TessEvaluationImageUniforms"
+        | "GeometryImageUniforms"
+        | "ImageSamples"
+        | "VertexAtomicCounters"
+        | "TessControlAtomicCounters"
+        | "TessEvaluationAtomicCounters"
+        | "GeometryAtomicCounters"
+        | "VertexAtomicCounterBuffers"
+        | "TessControlAtomicCounterBuffers"
+        | "TessEvaluationAtomicCounterBuffers"
+        | "GeometryAtomicCounterBuffers" => 0,
+        "AtomicCounterBindings"
+        | "FragmentAtomicCounterBuffers"
+        | "CombinedAtomicCounterBuffers"
+        | "ComputeAtomicCounterBuffers"
+        | "DualSourceDrawBuffersEXT" => 1,
+        "Samples" | "TransformFeedbackBuffers" => 4,
+        "ProgramTexelOffset" => 7,
+        "ClipDistances" | "CullDistances" | "CombinedClipAndCullDistances" => MAX_DISTANCES,
+        "ImageUnits"
+        | "CombinedImageUnitsAndFragmentOutputs"
+        | "CombinedShaderOutputResources"
+        | "FragmentImageUniforms"
+        | "CombinedImageUniforms"
+        | "ComputeImageUniforms"
+        | "VaryingVectors"
+        | "FragmentAtomicCounters"
+        | "CombinedAtomicCounters"
+        | "ComputeAtomicCounters" => 8,
+        "FragmentInputVectors" => 15,
+        "Viewports"
+        | "VertexOutputVectors"
+        | "FragmentUniformVectors"
+        | "GeometryTextureImageUnits"
+        | "TessControlTextureImageUnits"
+        | "TessEvaluationTextureImageUnits"
+        | "ComputeTextureImageUnits" => 16,
+        "DrawBuffers" | "TextureImageUnits" | "VertexTextureImageUnits" => 32,
+        "PatchVertices" => MAX_PATCH_VERTICES,
+        "GeometryShaderInvocations" => MAX_GEOMETRY_INVOCATIONS,
+        "VaryingComponents" => 60,
+        "VertexAttribs"
+        | "VaryingFloats"
+        | "VertexOutputComponents"
+        | "GeometryInputComponents"
+        | "GeometryVaryingComponents"
+        | "TessGenLevel"
+        | "TransformFeedbackInterleavedComponents" => 64,
+        "CombinedTextureImageUnits" => 80,
+        "TessPatchComponents" => 120,
+        "VertexUniformVectors"
+        | "FragmentInputComponents"
+        | "GeometryOutputComponents"
+        | "TessControlInputComponents"
+        | "TessControlOutputComponents"
+        | "TessEvaluationInputComponents"
+        | "TessEvaluationOutputComponents" => 128,
+        "GeometryOutputVertices" => MAX_GEOMETRY_VERTICES,
+        "GeometryTotalOutputComponents"
+        | "GeometryUniformComponents"
+        | "TessControlUniformComponents"
+        | "TessEvaluationUniformComponents"
+        | "ComputeUniformComponents" => 1024,
+        "VertexUniformComponents"
+        | "FragmentUniformComponents"
+        | "TessControlTotalOutputComponents" => 4096,
+        "AtomicCounterBufferSize" => 16384,
+        _ => return None,
+    })
+}
+
+/// What to say about a variable that other dialects of GLSL have.
+fn advice(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "gl_VertexID" => "Vulkan GLSL has `gl_VertexIndex` instead",
+        "gl_InstanceID" => "Vulkan GLSL has `gl_InstanceIndex` instead",
+        "gl_FragColor" | "gl_FragData" => "declare `layout(location = 0) out vec4 color;` instead",
+        "gl_BaseVertex" | "gl_BaseInstance" | "gl_DrawID" => {
+            "shader draw parameters are not supported"
+        }
+        _ => return None,
+    })
+}
+
+/// The name under which a built-in is declared. It has no place, whatever mentions it first.
+fn placeless(text: &str) -> Name<'_> {
+    Name {
+        text,
+        span: Span::default(),
+    }
+}
+
+impl<'a> Checker<'a, '_, '_> {
+    /// A `gl_` name that is not in scope yet.
+    pub(super) fn built_in_variable(&mut self, name: Name<'a>) -> Result<Operand<'a>> {
+        if let Some(value) = self.built_in_value(name)? {
+            return Ok(Operand::Value(value));
+        }
+        let reference = match name.text {
+            "gl_in" if self.has_vertex_arrays(Class::Input) => {
+                self.whole_per_vertex(name, Class::Input)?
+            }
+            "gl_out" if self.has_vertex_arrays(Class::Output) => {
+                self.whole_per_vertex(name, Class::Output)?
+            }
+            _ => {
+                let (variable, class) = self.find_built_in(name)?;
+                self.add_built_in(
+                    name,
+                    variable,
+                    class,
+                    type_of(variable),
+                    false,
+                    Traits::default(),
+                )?
+            }
+        };
+        self.scopes
+            .set_global(name, Symbol::Variable(Box::new(reference)));
+        self.variable(name)
+    }
+
+    fn find_built_in(&self, name: Name<'_>) -> Result<(BuiltIn, Class)> {
+        let Some(&(_, variable, inputs, outputs)) =
+            VARIABLES.iter().find(|entry| entry.0 == name.text)
+        else {
+            return match advice(name.text) {
+                Some(advice) => fault!(name.span, "there is no {name}: {advice}"),
+                None => Err(self.undeclared("name", name)),
+            };
+        };
+        if name.text.contains("Subgroup") {
+            self.language
+                .require(Extensions::SUBGROUP_BASIC, &name.to_string(), name.span)?;
+        }
+        let stage = 1 << self.stage as u8;
+        if inputs & stage != 0 {
+            return Ok((variable, Class::Input));
+        }
+        if outputs & stage == 0 {
+            return fault!(name.span, "a {} shader has no {name}", self.stage);
+        }
+        if outputs == POSITIONING
+            && self
+                .resources
+                .block_names
+                .contains(&(Class::Output, "gl_PerVertex"))
+        {
+            return fault!(
+                name.span,
+                "{name} is left out of this shader's `gl_PerVertex`"
+            );
+        }
+        Ok((variable, Class::Output))
+    }
+
+    fn add_built_in(
+        &mut self,
+        name: Name<'a>,
+        variable: BuiltIn,
+        class: Class,
+        ty: Type,
+        per_vertex: bool,
+        mut traits: Traits,
+    ) -> Result<Reference<'a>> {
+        let origin = Origin::new(class, placeless(name.text));
+        let stored = self.with_implied_length(&ty, origin)?;
+        if stored
+            .part_count()
+            .is_some_and(|count| count > MAX_DISTANCES)
+        {
+            return fault!(
+                name.span,
+                "{name} can have at most {MAX_DISTANCES} elements"
+            );
+        }
+        traits.patch = matches!(variable, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner);
+        let root = self.add_varying(
+            name,
+            stored,
+            class,
+            per_vertex,
+            traits,
+            Link::BuiltIn(variable),
+        );
+        Ok(Reference::new(root, ty, origin))
+    }
+
+    /// The value of an input that a built-in function needs.
+    pub(super) fn read_built_in(&mut self, variable: BuiltIn, span: Span) -> Result<ValueId> {
+        let &(text, ..) = VARIABLES
+            .iter()
+            .find(|entry| entry.1 == variable)
+            .ok_or(Fault::CONSEQUENCE)?;
+        let operand = self.variable(Name { text, span })?;
+        self.value_of(&operand, span)
+    }
+
+    /// A built-in that is a constant, or is computed from others.
+    fn built_in_value(&mut self, name: Name<'a>) -> Result<Option<ValueId>> {
+        let (scalar, components) = match name.text {
+            "gl_WorkGroupSize" if self.stage == Stage::Compute => {
+                let Some((size, specialized)) = self.modes.workgroup_size() else {
+                    return fault!(
+                        name.span,
+                        "{name} cannot be used before `layout(local_size_x = N) in;`"
+                    );
+                };
+                self.uses.specialized += u32::from(specialized);
+                (Scalar::U32, size)
+            }
+            "gl_MaxComputeWorkGroupSize" => (Scalar::I32, MAX_WORKGROUP_SIZE),
+            "gl_MaxComputeWorkGroupCount" => (Scalar::I32, [65535; 3]),
+            "gl_MinProgramTexelOffset" => return Ok(Some(self.builder.int(-8))),
+            "gl_SubgroupEqMask" | "gl_SubgroupGeMask" | "gl_SubgroupGtMask"
+            | "gl_SubgroupLeMask" | "gl_SubgroupLtMask" => {
+                return self.subgroup_mask(name).map(Some);
+            }
+            other => {
+                return Ok(other
+                    .strip_prefix("gl_Max")
+                    .and_then(limit)
+                    .map(|value| self.builder.int(value as i32)));
+            }
+        };
+        let components =
+            components.map(|component| self.builder.bits(Type::Scalar(scalar), component.into()));
+        Ok(Some(self.builder.vector(&components)))
+    }
+
+    fn subgroup_mask(&mut self, name: Name<'a>) -> Result<ValueId> {
+        self.language
+            .require(Extensions::SUBGROUP_BALLOT, &name.to_string(), name.span)?;
+        let own = self.read_built_in(BuiltIn::SubgroupInvocationId, name.span)?;
+        let size = self.read_built_in(BuiltIn::SubgroupSize, name.span)?;
+        let (zero, one) = (self.builder.uint(0), self.builder.uint(1));
+        let next = self.builder.binary(Binary::Add, own, one);
+        let (start, end) = match &name.text["gl_Subgroup".len()..] {
+            "EqMask" => (own, next),
+            "GeMask" => (own, size),
+            "GtMask" => (next, size),
+            "LeMask" => (zero, next),
+            _ => (zero, own),
+        };
+        let (start, end) = (self.low_bits(start), self.low_bits(end));
+        Ok(self.builder.binary(Binary::Xor, start, end))
+    }
+
+    /// A `uvec4` with its lowest `count` bits set.
+    fn low_bits(&mut self, count: ValueId) -> ValueId {
+        let builder = &mut self.builder;
+        let ty = Type::Vector(Scalar::U32, 4);
+        let firsts = [0, 32, 64, 96].map(|first| builder.uint(first));
+        let firsts = builder.vector(&firsts);
+        let (all, top) = (builder.bits(ty, u32::MAX.into()), builder.uint(31));
+        let count = builder.binary(Binary::Max, count, firsts);
+        let count = builder.binary(Binary::Subtract, count, firsts);
+        let shift = builder.binary(Binary::Min, count, top);
+        let above = builder.binary(Binary::ShiftLeft, all, shift);
+        let (below, full) = (
+            builder.unary(Unary::Not, above),
+            builder.binary(Binary::Less, top, count),
+        );
+        builder.select(full, all, below)
+    }
+
+    /// `gl_in` or `gl_out`, with all its members.
+    fn whole_per_vertex(&mut self, instance: Name<'a>, class: Class) -> Result<Reference<'a>> {
+        let field = |&(text, variable, ..): &(&'static str, BuiltIn, u8, u8)| Field {
+            name: Name { text, ..instance },
+            ty: type_of(variable),
+            qualifiers: Qualifiers::default(),
+        };
+        self.per_vertex_block(&mut BlockDeclaration {
+            class,
+            name: Name {
+                text: "gl_PerVertex",
+                ..instance
+            },
+            qualifiers: Qualifiers::default(),
+            fields: PER_VERTEX.iter().map(field).collect(),
+            instance: Some(instance),
+            shape: types::array(Type::BOOL, None),
+        })
+    }
+
+    pub(super) fn redeclare_per_vertex(&mut self, mut block: BlockDeclaration<'a>) -> Result {
+        let (class, span) = (block.class, block.name.span);
+        let instance = match class {
+            Class::Input if self.has_vertex_arrays(class) => Some("gl_in"),
+            Class::Output if self.has_vertex_arrays(class) => Some("gl_out"),
+            Class::Output if self.stage < Stage::Fragment => None,
+            _ => return fault!(span, "a {} shader has no such `gl_PerVertex`", self.stage),
+        };
+        if block.instance.map(|name| name.text) != instance
+            || types::dimensions(&block.shape).count() != usize::from(instance.is_some())
+        {
+            return match instance {
+                Some(instance) => fault!(
+                    span,
+                    "this `gl_PerVertex` must have the instance `{instance}[]`"
+                ),
+                None => fault!(span, "this `gl_PerVertex` cannot have an instance name"),
+            };
+        }
+        let in_scope = |name| self.scopes.get(name).is_some();
+        if instance.map_or_else(
+            || PER_VERTEX.iter().any(|member| in_scope(member.0)),
+            in_scope,
+        ) {
+            return fault!(
+                span,
+                "`gl_PerVertex` must be redeclared before any of its members is mentioned"
+            );
+        }
+        let reference = self.per_vertex_block(&mut block)?;
+        self.declare_instance(&block, reference)
+    }
+
+    fn per_vertex_block(&mut self, block: &mut BlockDeclaration<'a>) -> Result<Reference<'a>> {
+        let (class, name) = (block.class, block.instance.unwrap_or(block.name));
+        block.qualifiers.finish("`gl_PerVertex`")?;
+        let per_vertex = self
+            .without_vertices(&block.shape, class, false, name)?
+            .is_some();
+        let mut members = Vec::new();
+        for Field {
+            name,
+            ty,
+            qualifiers,
+        } in &mut block.fields
+        {
+            let Some(&(_, variable, ..)) = PER_VERTEX.iter().find(|member| member.0 == name.text)
+            else {
+                return fault!(name.span, "`gl_PerVertex` has no member {name}");
+            };
+            check_redeclared_type(*name, variable, ty)?;
+            let traits = self.take_traits(qualifiers, class, Traits::default())?;
+            qualifiers.finish(*name)?;
+            members.push(self.add_built_in(
+                *name,
+                variable,
+                class,
+                ty.clone(),
+                per_vertex,
+                traits,
+            )?);
+        }
+        let reference = Reference::new(
+            Root::Members(members.into()),
+            block.ty()?,
+            Origin::new(class, name),
+        );
+        Ok(Reference {
+            per_vertex,
+            ..reference
+        })
+    }
+
+    /// A declaration such as `layout(depth_less) out float gl_FragDepth;`.
+    pub(super) fn redeclare_built_in(
+        &mut self,
+        name: Name<'a>,
+        ty: &Type,
+        class: Class,
+        mut qualifiers: Qualifiers<'a>,
+    ) -> Result {
+        let Some(&(_, variable, ..)) = VARIABLES.iter().find(|entry| entry.0 == name.text) else {
+            return check_unreserved(name);
+        };
+        let own_class = match self.scopes.get(name.text) {
+            Some(Symbol::Variable(old)) => old.origin.class,
+            _ => self.find_built_in(name)?.1,
+        };
+        if class != own_class {
+            return fault!(
+                name.span,
+                "{name} can only be redeclared as `{}`",
+                if own_class == Class::Input {
+                    "in"
+                } else {
+                    "out"
+                }
+            );
+        }
+        let ty = match variable {
+            BuiltIn::SampleMask if *ty == types::array(Type::I32, None) => &type_of(variable),
+            _ => ty,
+        };
+        check_redeclared_type(name, variable, ty)?;
+        match variable {
+            BuiltIn::FragCoord => _ = qualifiers.take_flag("origin_upper_left")?,
+            // A promise about the depth only allows a faster test, so it needs no keeping.
+            BuiltIn::FragDepth => {
+                _ = qualifiers.take_choice(&[
+                    "depth_any",
+                    "depth_greater",
+                    "depth_less",
+                    "depth_unchanged",
+                ])?
+            }
+            _ => {}
+        }
+        let traits = self.take_traits(&mut qualifiers, class, Traits::default())?;
+        qualifiers.finish(name)?;
+        if self.scopes.get(name.text).is_none() {
+            let reference = self.add_built_in(name, variable, class, ty.clone(), false, traits)?;
+            self.scopes
+                .set_global(name, Symbol::Variable(Box::new(reference)));
+        } else if !self.give_length(name, ty, class)? && self.is_used(name) {
+            return fault!(name.span, "{name} cannot be redeclared after it is used");
+        }
+        Ok(())
+    }
+}
+
+fn check_redeclared_type(name: Name<'_>, variable: BuiltIn, ty: &Type) -> Result {
+    let own = type_of(variable);
+    if !types::fills(&own, ty) {
+        return fault!(name.span, "{name} must keep its type, `{}`", Spelled(&own));
+    }
+    Ok(())
+}

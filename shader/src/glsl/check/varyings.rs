@@ -1,0 +1,566 @@
+//! A stage's inputs and outputs, and their locations.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::blocks::BlockDeclaration;
+use super::qualifiers::{AUXILIARY, INTERPOLATION, Qualifiers};
+use super::references::{Class, Origin, Reference, Root};
+use super::scope::Symbol;
+use super::{Checker, Name, Result};
+use crate::glsl::fault;
+use crate::glsl::limits::MAX_LOCATIONS;
+use crate::glsl::types::{self, Spelled};
+use crate::ir::{
+    BuiltIn, GlobalId, Interpolation, Link, Op, Place, Sampling, Scalar, Slot, Space, Span, Stage,
+    Step, Type, Variable, Varying,
+};
+
+/// What is known so far of the inputs and outputs.
+#[derive(Default)]
+pub struct Interface {
+    /// For a class, a blend source and a location: the components in use, and their type.
+    occupied: FxHashMap<(Class, u8, u32), (u8, Scalar)>,
+    /// What declarations and indices say about the number of vertices, checked at the end.
+    vertex_claims: Vec<(Class, RangeInclusive<u32>, Span)>,
+    /// The inputs and outputs that expressions have named.
+    used: FxHashSet<GlobalId>,
+}
+
+impl Interface {
+    pub fn claim_vertices(&mut self, class: Class, counts: RangeInclusive<u32>, span: Span) {
+        self.vertex_claims.push((class, counts, span));
+    }
+
+    pub fn note_use(&mut self, reference: &Reference<'_>) {
+        if let (Root::Variable(Variable::Global(id)), Class::Input | Class::Output) =
+            (&reference.root, reference.origin.class)
+        {
+            self.used.insert(*id);
+        }
+    }
+}
+
+/// The qualifiers that a block hands down to its members.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    interpolation: Interpolation,
+    sampling: Sampling,
+    pub patch: bool,
+    pub invariant: bool,
+}
+
+/// One input or output on its way to becoming a global.
+struct Placed<'a> {
+    name: Name<'a>,
+    /// Without the arrays of its block, or the array over vertices.
+    ty: Type,
+    traits: Traits,
+    component: u8,
+    blend_source: u8,
+    slots: Vec<Slot>,
+}
+
+fn noun(class: Class) -> &'static str {
+    if class == Class::Input {
+        "input"
+    } else {
+        "output"
+    }
+}
+
+impl<'a> Checker<'a, '_, '_> {
+    /// Whether this side of the stage faces vertex buffers or colour targets, not another stage.
+    fn is_pipeline_end(&self, class: Class) -> bool {
+        matches!(
+            (self.stage, class),
+            (Stage::Vertex, Class::Input) | (Stage::Fragment, Class::Output)
+        )
+    }
+
+    /// Whether variables on this side are arrays over vertices, unless they are `patch`.
+    pub(super) fn has_vertex_arrays(&self, class: Class) -> bool {
+        match self.stage {
+            Stage::TessellationControl => true,
+            Stage::TessellationEvaluation | Stage::Geometry => class == Class::Input,
+            _ => false,
+        }
+    }
+
+    pub(super) fn take_traits(
+        &self,
+        qualifiers: &mut Qualifiers<'a>,
+        class: Class,
+        mut traits: Traits,
+    ) -> Result<Traits> {
+        if !matches!((self.stage, class), (Stage::Vertex, Class::Input)) {
+            traits.invariant |= qualifiers.take("invariant");
+        }
+        if self.is_pipeline_end(class) {
+            return Ok(traits);
+        }
+        let has_patches = matches!(
+            (self.stage, class),
+            (Stage::TessellationControl, Class::Output)
+                | (Stage::TessellationEvaluation, Class::Input)
+        );
+        for word in [INTERPOLATION, AUXILIARY]
+            .into_iter()
+            .filter_map(|group| qualifiers.take_one(group))
+        {
+            match word.text {
+                "flat" => traits.interpolation = Interpolation::Flat,
+                "noperspective" => traits.interpolation = Interpolation::Linear,
+                "smooth" => traits.interpolation = Interpolation::Perspective,
+                "centroid" => traits.sampling = Sampling::Centroid,
+                "sample" => traits.sampling = Sampling::Sample,
+                _ if has_patches => traits.patch = true,
+                _ => {
+                    return fault!(
+                        word.span,
+                        "`patch` cannot be used on a {} {}",
+                        self.stage,
+                        noun(class)
+                    );
+                }
+            }
+        }
+        Ok(traits)
+    }
+
+    /// Splits off the array over vertices, if there is to be one, and gives the rest of the type.
+    pub(super) fn without_vertices(
+        &mut self,
+        ty: &Type,
+        class: Class,
+        patch: bool,
+        name: Name<'_>,
+    ) -> Result<Option<Type>> {
+        match ty {
+            _ if self.stage == Stage::Compute => fault!(
+                name.span,
+                "a compute shader has no {}s of its own",
+                noun(class)
+            ),
+            _ if patch || !self.has_vertex_arrays(class) => Ok(None),
+            Type::Array(element, length) => {
+                if let Some(length) = *length {
+                    self.interface
+                        .claim_vertices(class, length..=length, name.span);
+                }
+                Ok(Some((**element).clone()))
+            }
+            _ => fault!(
+                name.span,
+                "the {} {} {name} must be an array, with one element for each vertex",
+                self.stage,
+                noun(class)
+            ),
+        }
+    }
+
+    /// Adds the global of an input or output. `ty` leaves out the array over vertices.
+    pub(super) fn add_varying(
+        &mut self,
+        name: Name<'_>,
+        ty: Type,
+        class: Class,
+        per_vertex: bool,
+        traits: Traits,
+        link: Link,
+    ) -> Root<'a> {
+        let invariant = class == Class::Output && (traits.invariant || self.language.all_invariant);
+        let varying = Varying {
+            per_vertex,
+            patch: traits.patch,
+            invariant,
+            link,
+        };
+        let space = if class == Class::Input {
+            Space::Input(varying)
+        } else {
+            Space::Output(varying)
+        };
+        let ty = if per_vertex {
+            types::array(ty, None)
+        } else {
+            ty
+        };
+        Root::Variable(Variable::Global(self.add_global(name, ty, space)))
+    }
+
+    pub(super) fn declare_varying(
+        &mut self,
+        name: Name<'a>,
+        ty: Type,
+        class: Class,
+        mut qualifiers: Qualifiers<'a>,
+    ) -> Result {
+        let origin = Origin::new(class, name);
+        let traits = self.take_traits(&mut qualifiers, class, Traits::default())?;
+        let element = self.without_vertices(&ty, class, traits.patch, name)?;
+        let per_vertex = element.is_some();
+        let location = qualifiers.take_value("location")?;
+        let mut placed = self.placed(
+            name,
+            element.as_ref().unwrap_or(&ty),
+            origin,
+            traits,
+            &mut qualifiers,
+        )?;
+        let Some(location) = location else {
+            return fault!(
+                name.span,
+                "the {} {name} needs `layout(location = N)`",
+                noun(class)
+            );
+        };
+        self.place(&mut placed, class, location)?;
+        let root = self.add_varying(
+            name,
+            placed.ty,
+            class,
+            per_vertex,
+            traits,
+            Link::Slots(placed.slots),
+        );
+        self.declare(
+            name,
+            Symbol::Variable(Box::new(Reference {
+                per_vertex,
+                ..Reference::new(root, ty, origin)
+            })),
+        )
+    }
+
+    /// An `in` or `out` block, as one variable for each member.
+    pub(super) fn varying_block(
+        &mut self,
+        block: &mut BlockDeclaration<'a>,
+    ) -> Result<Reference<'a>> {
+        let (class, name) = (block.class, block.instance.unwrap_or(block.name));
+        if self.is_pipeline_end(class) {
+            return fault!(
+                block.name.span,
+                "{} {}s cannot be in a block",
+                self.stage,
+                noun(class)
+            );
+        }
+        let origin = Origin::new(class, name);
+        let traits = self.take_traits(&mut block.qualifiers, class, Traits::default())?;
+        let first_location = block.qualifiers.take_value("location")?;
+        block.qualifiers.finish("this block")?;
+        let element = self.without_vertices(&block.shape, class, traits.patch, name)?;
+        let per_vertex = element.is_some();
+        let shape = self.with_implied_length(element.as_ref().unwrap_or(&block.shape), origin)?;
+
+        let mut members = Vec::new();
+        for field in &mut block.fields {
+            let traits = self.take_traits(&mut field.qualifiers, class, traits)?;
+            let location = field.qualifiers.take_value("location")?;
+            if location.or(first_location).is_none() {
+                return fault!(
+                    field.name.span,
+                    "{} needs `layout(location = N)`, on itself or on its block",
+                    field.name
+                );
+            }
+            if location.is_some() && matches!(shape, Type::Array(..)) {
+                return fault!(
+                    field.name.span,
+                    "a member of an array of blocks cannot have a location of its own"
+                );
+            }
+            let origin = Origin {
+                member: field.name.text,
+                ..origin
+            };
+            members.push((
+                self.placed(field.name, &field.ty, origin, traits, &mut field.qualifiers)?,
+                location,
+                origin,
+            ));
+        }
+        let mut next = first_location.unwrap_or(0);
+        for _ in 0..shape.scalar_count() {
+            for (placed, location, _) in &mut members {
+                next = self.place(placed, class, location.unwrap_or(next))?;
+            }
+        }
+        let members = members
+            .into_iter()
+            .zip(&block.fields)
+            .map(|((placed, _, origin), field)| {
+                let ty = types::arrayed_like(&shape, placed.ty);
+                let root = self.add_varying(
+                    placed.name,
+                    ty,
+                    class,
+                    per_vertex,
+                    placed.traits,
+                    Link::Slots(placed.slots),
+                );
+                Reference::new(root, field.ty.clone(), origin)
+            });
+        let root = Root::Members(members.collect());
+        Ok(Reference {
+            per_vertex,
+            ..Reference::new(root, block.ty()?, origin)
+        })
+    }
+
+    /// Checks the type and the remaining qualifiers of an input or output.
+    fn placed(
+        &self,
+        name: Name<'a>,
+        ty: &Type,
+        origin: Origin<'a>,
+        traits: Traits,
+        qualifiers: &mut Qualifiers<'a>,
+    ) -> Result<Placed<'a>> {
+        let (stage, class) = (self.stage, origin.class);
+        let role = format_args!("a {stage} {}", noun(class));
+        let component = qualifiers.take_value_at("component")?;
+        let is_color = stage == Stage::Fragment && class == Class::Output;
+        let blend_source = match if is_color {
+            qualifiers.take_value_at("index")?
+        } else {
+            None
+        } {
+            Some((2.., span)) => return fault!(span, "`index` must be 0 or 1"),
+            index => index.map_or(0, |(index, _)| index as u8),
+        };
+        qualifiers.finish(role)?;
+
+        let element = types::innermost(ty);
+        let has =
+            |test: fn(Scalar) -> bool| types::contains(ty, &|part| part.scalar().is_some_and(test));
+        let allowed = !has(|scalar| scalar == Scalar::Bool)
+            && !(self.is_pipeline_end(class) && matches!(element, Type::Struct(_)))
+            && !(is_color
+                && (matches!(element, Type::Matrix { .. }) || has(|scalar| scalar.size() == 8)));
+        if !allowed {
+            return fault!(
+                name.span,
+                "{role} cannot have the type `{}`{}",
+                Spelled(ty),
+                if has(|scalar| scalar == Scalar::Bool) {
+                    ": `bool` has no place between stages"
+                } else {
+                    ""
+                }
+            );
+        }
+        let interpolated = stage == Stage::Fragment
+            && class == Class::Input
+            && traits.interpolation != Interpolation::Flat;
+        if interpolated && has(|scalar| !matches!(scalar, Scalar::F32 | Scalar::F16)) {
+            return fault!(
+                name.span,
+                "{name} must be `flat`, because `{}` cannot be interpolated",
+                Spelled(ty)
+            );
+        }
+        if let Some((component, span)) = component {
+            let (Some(width), Some(scalar)) = (element.width(), element.scalar()) else {
+                return fault!(
+                    span,
+                    "`component` cannot be used on a matrix or a structure"
+                );
+            };
+            let step = scalar.size().div_ceil(4);
+            if component % step != 0 {
+                return fault!(span, "a 64-bit value cannot start at an odd component");
+            }
+            if component + step * u32::from(width) > 4 {
+                return fault!(
+                    span,
+                    "`{}` at component {component} does not fit in the four components of a location",
+                    Spelled(element)
+                );
+            }
+        }
+        let component = component.map_or(0, |(component, _)| component as u8);
+        Ok(Placed {
+            name,
+            ty: self.with_implied_length(ty, origin)?,
+            traits,
+            component,
+            blend_source,
+            slots: Vec::new(),
+        })
+    }
+
+    /// Adds slots for one value from `location` on, and gives the location after them.
+    fn place(&mut self, placed: &mut Placed<'a>, class: Class, location: u32) -> Result<u32> {
+        self.place_part(&placed.ty.clone(), placed, class, location)
+    }
+
+    fn place_part(
+        &mut self,
+        ty: &Type,
+        placed: &mut Placed<'a>,
+        class: Class,
+        mut location: u32,
+    ) -> Result<u32> {
+        let (Some(width), Some(scalar)) = (ty.width(), ty.scalar()) else {
+            for index in 0..ty.part_count().unwrap_or(0) {
+                location = self.place_part(&ty.part(index), placed, class, location)?;
+            }
+            return Ok(location);
+        };
+        let Placed {
+            name,
+            traits,
+            component,
+            blend_source,
+            ..
+        } = *placed;
+        let (interpolation, sampling) = (traits.interpolation, traits.sampling);
+        placed.slots.push(Slot {
+            location,
+            component,
+            interpolation,
+            sampling,
+            blend_source,
+        });
+        let mut wanted =
+            ((1u32 << (u32::from(width) * scalar.size().div_ceil(4))) - 1) << component;
+        while wanted != 0 {
+            if location >= MAX_LOCATIONS {
+                return fault!(
+                    name.span,
+                    "{name} reaches past location {}",
+                    MAX_LOCATIONS - 1
+                );
+            }
+            let (taken, other) = self
+                .interface
+                .occupied
+                .entry((class, blend_source, location))
+                .or_insert((0, scalar));
+            if *taken & wanted as u8 & 15 != 0 {
+                return fault!(
+                    name.span,
+                    "{name} overlaps another {} at location {location}",
+                    noun(class)
+                );
+            }
+            if (other.is_float(), other.size()) != (scalar.is_float(), scalar.size()) {
+                return fault!(
+                    name.span,
+                    "{name} shares location {location} with an {} of another component type",
+                    noun(class)
+                );
+            }
+            *taken |= wanted as u8 & 15;
+            (wanted, location) = (wanted >> 4, location + 1);
+        }
+        Ok(location)
+    }
+
+    /// Whether an expression has named this input or output.
+    pub(super) fn is_used(&self, name: Name<'_>) -> bool {
+        matches!(self.scopes.get(name.text), Some(Symbol::Variable(variable))
+            if matches!(variable.root, Root::Variable(Variable::Global(id)) if self.interface.used.contains(&id)))
+    }
+
+    /// `invariant name;`
+    pub(super) fn make_invariant(
+        &mut self,
+        variable: &Reference<'a>,
+        used_before: bool,
+        name: Name<'_>,
+    ) -> Result {
+        let Root::Variable(Variable::Global(id)) = variable.root else {
+            return fault!(
+                name.span,
+                "a block cannot be made `invariant` after its declaration"
+            );
+        };
+        self.interface.used.remove(&id);
+        match &mut self.globals[id.index()].space {
+            _ if used_before => {
+                return fault!(
+                    name.span,
+                    "{name} cannot be made `invariant` after it is used"
+                );
+            }
+            Space::Output(varying) => varying.invariant = true,
+            Space::Input(_) if self.stage != Stage::Vertex => {}
+            _ => {
+                return fault!(
+                    name.span,
+                    "only an output, or an input from another stage, can be `invariant`"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if a tessellation control shader would write another invocation's vertex.
+    pub(super) fn check_own_vertex(&self, target: &Place, span: Span) -> Result {
+        let space = |place: &Place| match place.root {
+            Variable::Global(id) => Some(&self.globals[id.index()].space),
+            Variable::Local(_) => None,
+        };
+        let is_own = |step: &Step| {
+            matches!(step, Step::Dynamic(index) if matches!(&self.builder.value(*index).op, Op::Load(place)
+                if matches!(space(place), Some(Space::Input(Varying { link: Link::BuiltIn(BuiltIn::InvocationId), .. })))))
+        };
+        match (space(target), target.path.first()) {
+            (
+                Some(Space::Output(Varying {
+                    per_vertex: true, ..
+                })),
+                Some(step),
+            ) if !is_own(step) => {
+                fault!(
+                    span,
+                    "an output for each vertex can only be written at the index `gl_InvocationID`"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives the arrays over vertices their length, now that every layout is known.
+    pub(super) fn finish_vertex_arrays(&mut self) {
+        for (class, counts, span) in std::mem::take(&mut self.interface.vertex_claims) {
+            if let Some(count) = self
+                .vertex_count(class)
+                .filter(|count| !counts.contains(count))
+            {
+                let outcome: Result = fault!(
+                    span,
+                    "this does not fit the number of {} vertices, which is {count}",
+                    noun(class)
+                );
+                self.errors.keep(outcome);
+            }
+        }
+        let (inputs, outputs) = (
+            self.vertex_count(Class::Input),
+            self.vertex_count(Class::Output),
+        );
+        for global in &mut self.globals {
+            match (&global.space, &mut global.ty) {
+                (
+                    Space::Input(Varying {
+                        per_vertex: true, ..
+                    }),
+                    Type::Array(_, length),
+                ) => *length = inputs,
+                (
+                    Space::Output(Varying {
+                        per_vertex: true, ..
+                    }),
+                    Type::Array(_, length),
+                ) => *length = outputs,
+                _ => {}
+            }
+        }
+    }
+}
