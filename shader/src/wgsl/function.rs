@@ -77,6 +77,8 @@ pub(super) struct Body<'t, 'a> {
     pub(super) locals: Vec<Reference>,
     pub(super) meanings: Vec<Option<Meaning>>,
     pub(super) closed: Vec<ClosedScope>,
+    /// How many blocks are open.
+    pub(super) depth: u32,
     /// Where the entry point's result goes: one output, or one for each member.
     pub(super) outputs: Option<Vec<Reference>>,
 }
@@ -108,6 +110,7 @@ impl<'t, 'a> Body<'t, 'a> {
             locals: Vec::new(),
             meanings: vec![None; function.expressions.len()],
             closed: Vec::new(),
+            depth: 0,
             outputs: None,
         };
         match instance.function {

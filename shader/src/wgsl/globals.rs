@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     function::{Body, Instance},
+    limits::MAX_INSTANCES,
     span, stage,
     types::Types,
     unsupported,
@@ -20,9 +21,6 @@ use crate::{
         Space, Span, Stage, Type,
     },
 };
-
-/// How many functions one entry point may need, counting each way that pointers are passed to one.
-const MAX_INSTANCES: usize = 20_000;
 
 /// Translates one entry point and all that it reaches.
 pub(super) struct Translator<'a> {

@@ -8,6 +8,7 @@ mod function;
 mod globals;
 mod image;
 mod interface;
+mod limits;
 mod math;
 mod statement;
 #[cfg(test)]
@@ -108,7 +109,7 @@ pub(crate) fn parse(
     source: &ShaderSource,
     specializer: &mut Specializer<'_>,
 ) -> Result<Unit, Diagnostics> {
-    let parse = |specializer: &mut Specializer<'_>| {
+    let parse = || {
         if let Some((name, _)) = source.defines.first() {
             let error =
                 Diagnostic::general(format!("WGSL has no macros, so `{name}` cannot be defined"));
@@ -130,7 +131,8 @@ pub(crate) fn parse(
         unit.overrides(specializer)?;
         Ok(unit)
     };
-    parse(specializer).map_err(|error| Diagnostics::new(vec![error], vec![source.root()]))
+    limits::with_stack_for(&source.text, parse)
+        .map_err(|error| Diagnostics::new(vec![error], vec![source.root()]))
 }
 
 /// The IR of the entry point at this position.
@@ -139,7 +141,7 @@ pub(crate) fn translate(
     index: usize,
     specializer: &mut Specializer<'_>,
 ) -> Result<ir::Module, Diagnostics> {
-    let mut translate = || {
+    let translate = || {
         let entry = &unit.module.entry_points[index];
         let (overrides, key) = (
             unit.overrides(specializer)?,
@@ -154,7 +156,8 @@ pub(crate) fn translate(
         let index = index.min(module.entry_points.len() - 1);
         globals::Translator::new(&module, &info, index)?.run(unit.source.clone())
     };
-    translate().map_err(|error| Diagnostics::new(vec![error], vec![unit.source.clone()]))
+    limits::with_stack_for(&unit.source.text, translate)
+        .map_err(|error| Diagnostics::new(vec![error], vec![unit.source.clone()]))
 }
 
 /// An error at the first of its labels.

@@ -4,9 +4,11 @@ use naga::{AtomicFunction, GatherMode, Statement as Naga, SubgroupOperation, Swi
 
 use super::{
     function::{Body, ClosedScope, Expr, Meaning, Outcome},
+    limits::MAX_NESTING,
     span, unsupported,
 };
 use crate::{
+    Diagnostic,
     expand::{Formula, subgroup},
     ir::{
         AtomicOp, AtomicTarget, Barrier, Binary, Block, Case, Loop, LoopTest, Op, Place, Scan,
@@ -31,7 +33,15 @@ impl Body<'_, '_> {
     /// What `fill` adds, as a block of its own.
     fn nested<T>(&mut self, fill: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<(Block, T)> {
         let (span, outer) = (self.builder.span, self.builder.begin_block());
+        if self.depth == MAX_NESTING {
+            let message = format!("blocks are nested deeper than the limit of {MAX_NESTING}");
+            return Err(
+                Diagnostic::new(span, message).note("each `else if` is inside the one before")
+            );
+        }
+        self.depth += 1;
         let result = fill(self)?;
+        self.depth -= 1;
         self.builder.span = span;
         Ok((self.builder.end_block(outer), result))
     }

@@ -148,3 +148,53 @@ fn stages_that_disagree_on_a_location_do_not_link() {
         assert!(message.contains(wanted), "{message}");
     }
 }
+
+#[test]
+fn deep_shaders_compile_or_meet_a_limit() {
+    let compile = |declarations: String, body: String| {
+        let text =
+            format!("{declarations} @compute @workgroup_size(1) fn main() {{ var a = 1; {body} }}");
+        module(&text, Stage::Compute, &Specialization::new())
+            .map(drop)
+            .map_err(|error| error.errors()[0].message.clone())
+    };
+    let sum = |terms| compile(String::new(), format!("a = a{};", " + a".repeat(terms)));
+    let branches = |count| {
+        compile(
+            String::new(),
+            format!("if a == 0 {{}}{}", " else if a == 1 { a++; }".repeat(count)),
+        )
+    };
+    let structures = |count| {
+        let chain = (0..count).map(|index| format!("struct S{index} {{ inner: S{} }}", index + 1));
+        compile(
+            format!("{} alias S{count} = f32;", chain.collect::<String>()),
+            "var s: S0;".into(),
+        )
+    };
+    let list = compile(
+        format!(
+            "const list = array({});",
+            "-1.0 - 2.0 - 3.0, /* --- */".repeat(2000)
+        ),
+        String::new(),
+    );
+    assert_eq!(
+        [sum(8000), branches(250), structures(32), list],
+        [const { Ok(()) }; 4]
+    );
+    for refused in [
+        sum(9000),
+        branches(300),
+        branches(100_000),
+        structures(33),
+        structures(5000),
+    ] {
+        assert!(
+            refused
+                .as_ref()
+                .is_err_and(|message| message.contains("limit")),
+            "{refused:?}"
+        );
+    }
+}

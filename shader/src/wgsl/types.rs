@@ -4,7 +4,7 @@ use std::{ops::Index, sync::Arc};
 
 use naga::{Handle, ScalarKind, TypeInner, proc::IndexableLength};
 
-use super::{span, unsupported};
+use super::{limits::MAX_TYPE_DEPTH, span, unsupported};
 use crate::{
     Diagnostic,
     ir::{Dimension, ImageClass, ImageType, Layout, Member, Scalar, Struct, Type},
@@ -24,7 +24,26 @@ impl Index<Handle<naga::Type>> for Types {
 impl Types {
     pub(super) fn of(module: &naga::Module) -> Result<Self, Diagnostic> {
         let mut types = Self(Vec::new());
-        for (handle, _) in module.types.iter() {
+        let mut depths = Vec::new();
+        for (handle, ty) in module.types.iter() {
+            let of = |part: Handle<naga::Type>| depths[part.index()] + 1;
+            let depth = match &ty.inner {
+                TypeInner::Array { base, .. } => of(*base),
+                TypeInner::Struct { members, .. } => members
+                    .iter()
+                    .map(|member| of(member.ty))
+                    .max()
+                    .unwrap_or(0),
+                _ => 0,
+            };
+            if depth > MAX_TYPE_DEPTH {
+                let message = format!("types are nested deeper than the limit of {MAX_TYPE_DEPTH}");
+                return Err(Diagnostic::new(
+                    span(module.types.get_span(handle)),
+                    message,
+                ));
+            }
+            depths.push(depth);
             types.0.push(types.translate(module, handle)?);
         }
         Ok(types)
