@@ -1,0 +1,19 @@
+//! Reading a buffer as commands do. A buffer itself is just its [`Storage`].
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use isogfx_api::backend::{BufferRange, Handle};
+
+use crate::storage::Storage;
+
+/// The words that hold a range of bytes.
+pub fn words(range: &BufferRange) -> &[AtomicU32] {
+    let words = range.buffer.get::<Storage>().words();
+    &words[(range.offset / 4) as usize..(range.offset + range.size).div_ceil(4) as usize]
+}
+
+/// The arguments of an indirect command.
+pub fn arguments<const N: usize>(buffer: &Handle, offset: u64) -> [u32; N] {
+    let words = &buffer.get::<Storage>().words()[(offset / 4) as usize..];
+    std::array::from_fn(|word| words[word].load(Relaxed))
+}

@@ -1,0 +1,166 @@
+//! The device: makes objects, and runs each submission before it returns.
+
+use std::num::NonZeroUsize;
+
+use isogfx_api::backend::{self, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc};
+use isogfx_api::{
+    Backend, BufferUsage, DeviceInfo, DeviceOptions, Error, Features, Limits, QueryKind, Region, Result, SamplerDesc,
+    TextureDesc, ViewDesc,
+};
+use parking_lot::Mutex;
+
+use crate::bindings::BindGroup;
+use crate::engine::Engine;
+use crate::execute::Executor;
+use crate::lane::Level;
+use crate::parallel::Pool;
+use crate::query::QuerySet;
+use crate::storage::Storage;
+use crate::texture::{Texture, View};
+use crate::{compute, raster};
+
+/// More threads than this are taken for a mistake.
+const MAX_THREADS: usize = 1024;
+
+/// Opens a device. `ISOGFX_THREADS` gives the threads unless the options do, and `ISOGFX_SIMD` the
+/// SIMD level.
+pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+    let engine = engine(options)?;
+    let info = options.grant(&offered(&engine))?;
+    Ok(Box::new(Device { executor: Mutex::new(Executor::new(&info.limits)), info, engine }))
+}
+
+/// All that a device can have.
+pub fn adapter() -> DeviceInfo {
+    let options = DeviceOptions::default();
+    // A bad setting is reported when a device is opened.
+    let unset = |_| Engine { pool: Pool::shared(None), level: Level::best(), time_limit: options.shader_time_limit };
+    offered(&engine(&options).unwrap_or_else(unset))
+}
+
+fn offered(engine: &Engine) -> DeviceInfo {
+    let threads = engine.pool.threads();
+    DeviceInfo {
+        backend: Backend::Soft,
+        name: "isogfx soft".into(),
+        driver: format!("{}, {threads} thread{}", engine.level.name, if threads == 1 { "" } else { "s" }),
+        hardware: false,
+        features: Features::all(),
+        limits: Limits::HIGHEST,
+    }
+}
+
+fn engine(options: &DeviceOptions) -> Result<Engine> {
+    let threads = match options.threads {
+        Some(threads) => Some(threads),
+        None => setting("ISOGFX_THREADS", |text| {
+            let parsed = text.parse::<NonZeroUsize>();
+            parsed.map(usize::from).map_err(|_| format!("`{text}` is not a number of threads, from 1 up"))
+        })?,
+    };
+    if let Some(threads) = threads.filter(|&threads| threads > MAX_THREADS) {
+        let (value, most) = (threads as u64, MAX_THREADS as u64);
+        return Err(Error::LimitExceeded { what: "the device's options".into(), limit: "threads", value, most });
+    }
+    Ok(Engine {
+        pool: Pool::shared(threads),
+        level: setting("ISOGFX_SIMD", Level::named)?.unwrap_or_else(Level::best),
+        time_limit: options.shader_time_limit,
+    })
+}
+
+/// The value of an environment variable, unless it is unset or empty.
+fn setting<T>(name: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>> {
+    let text = std::env::var_os(name).filter(|text| !text.is_empty());
+    let parsed = text.map(|text| parse(text.to_string_lossy().trim())).transpose();
+    parsed.map_err(|fault| Error::NoDevice { reason: format!("{name}: {fault}") })
+}
+
+struct Device {
+    info: DeviceInfo,
+    engine: Engine,
+    executor: Mutex<Executor>,
+}
+
+impl Device {
+    fn release(&self, storage: &Storage) {
+        // SAFETY: words are borrowed only during writes, reads and submissions, and the trait's
+        // caller makes those and the releases one at a time.
+        unsafe { storage.release() };
+    }
+}
+
+impl backend::Device for Device {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn create_buffer(&self, label: &str, size: u64, _: BufferUsage) -> Result<Handle> {
+        Storage::zeroed(label, size.div_ceil(4)).map(Handle::new)
+    }
+
+    fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle> {
+        Texture::new(label, desc).map(Handle::new)
+    }
+
+    fn create_view(&self, texture: &Handle, desc: &ViewDesc) -> Result<Handle> {
+        Ok(Handle::new(View::new(texture.shared(), desc)))
+    }
+
+    fn create_sampler(&self, _: &str, desc: &SamplerDesc) -> Result<Handle> {
+        Ok(Handle::new(*desc))
+    }
+
+    fn create_bind_group(&self, _: &str, entries: &[GroupEntry]) -> Result<Handle> {
+        Ok(Handle::new(BindGroup::new(entries)))
+    }
+
+    fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
+        raster::Pipeline::new(desc).map(Handle::new)
+    }
+
+    fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
+        Ok(Handle::new(compute::Pipeline::new(desc)))
+    }
+
+    fn create_query_set(&self, _: &str, _: QueryKind, count: u32) -> Result<Handle> {
+        Ok(Handle::new(QuerySet::new(count)))
+    }
+
+    fn release_buffer(&self, buffer: &Handle) {
+        self.release(buffer.get());
+    }
+
+    fn release_texture(&self, texture: &Handle) {
+        self.release(&texture.get::<Texture>().storage);
+    }
+
+    fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
+        buffer.get::<Storage>().write(offset as usize, data);
+        Ok(())
+    }
+
+    fn read_buffer(&self, buffer: &Handle, offset: u64, into: &mut [u8]) -> Result<()> {
+        buffer.get::<Storage>().read(offset as usize, into);
+        Ok(())
+    }
+
+    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
+        texture.get::<Texture>().write(region, data);
+        Ok(())
+    }
+
+    fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
+        texture.get::<Texture>().read(region, into);
+        Ok(())
+    }
+
+    fn read_queries(&self, set: &Handle, first: u32, into: &mut [u64]) -> Result<()> {
+        set.get::<QuerySet>().read(first, into);
+        Ok(())
+    }
+
+    fn submit(&self, _: u64, list: &CommandList) -> Result<()> {
+        self.executor.lock().run(&self.engine, list)
+    }
+}

@@ -1,0 +1,309 @@
+//! Primitive assembly: a draw is cut into jobs, and each job finds its vertices and primitives.
+
+use std::ops::Range;
+
+use isogfx_api::{IndexFormat, Topology};
+
+use super::setup::Assembled;
+use crate::lane::Words;
+
+/// The most primitives in a job. It bounds the memory of a job, however large the draw.
+const MOST_PRIMITIVES: u64 = 4096;
+/// A job is at least this large where it can be, so that its batches are full.
+const FEWEST_PRIMITIVES: u64 = 256;
+/// Between those sizes, a draw is cut into this many jobs. It does not depend on the number of
+/// threads, since it decides how often a shared vertex is shaded.
+const JOBS_PER_DRAW: u64 = 64;
+/// Entries in the table that finds repeated indices.
+const CACHE_SIZE: usize = 1 << 13;
+
+/// An index buffer.
+#[derive(Clone, Copy)]
+pub struct Indices<'a> {
+    pub words: Words<'a>,
+    pub format: IndexFormat,
+    /// Indices from the start of `words` to that of the bound range.
+    pub first: u32,
+    /// What is added to each index.
+    pub base_vertex: i32,
+}
+
+impl Indices<'_> {
+    #[inline(always)]
+    fn get(&self, element: u32) -> u32 {
+        let at = self.first.wrapping_add(element);
+        match self.format {
+            IndexFormat::U16 => self.words.load(at / 2) >> (at % 2 * 16) & 0xffff,
+            IndexFormat::U32 => self.words.load(at),
+        }
+    }
+
+    /// The index that starts a new strip.
+    fn restart(&self) -> u32 {
+        u32::MAX >> (32 - 8 * self.format.size())
+    }
+}
+
+/// What a draw command asks for.
+#[derive(Clone)]
+pub struct Stream<'a> {
+    pub topology: Topology,
+    /// Positions in `indices`, or else the vertices themselves.
+    pub elements: Range<u32>,
+    pub instances: Range<u32>,
+    pub indices: Option<Indices<'a>>,
+}
+
+/// A part of a draw: whole instances, or a part of one.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// In a strip, these overlap those of the job before.
+    pub elements: Range<u32>,
+    pub instances: Range<u32>,
+    /// How many primitives of the instance come before these.
+    pub first_primitive: u32,
+    /// How many elements of the same strip come before these.
+    pub strip_position: u32,
+}
+
+/// The vertices in a primitive, and the elements from the start of one to that of the next.
+fn size_and_step(topology: Topology) -> (u32, u32) {
+    match topology {
+        Topology::PointList => (1, 1),
+        Topology::LineList => (2, 2),
+        Topology::LineStrip => (2, 1),
+        Topology::TriangleList => (3, 3),
+        Topology::TriangleStrip => (3, 1),
+        Topology::LineListAdjacency => (4, 4),
+        Topology::LineStripAdjacency => (4, 1),
+        Topology::TriangleListAdjacency => (6, 6),
+        Topology::TriangleStripAdjacency => (6, 2),
+        Topology::PatchList(size) => (size, size),
+    }
+}
+
+impl<'a> Stream<'a> {
+    /// The most primitives that these elements make.
+    pub fn primitives_in(&self, elements: &Range<u32>) -> u32 {
+        let (size, step) = size_and_step(self.topology);
+        (elements.end - elements.start).checked_sub(size).map_or(0, |spare| spare / step + 1)
+    }
+
+    /// The indices, if one of them may start a new strip.
+    fn restartable(&self) -> Option<Indices<'a>> {
+        self.indices.filter(|_| self.topology.is_strip())
+    }
+
+    /// The jobs of the draw, in order.
+    pub fn jobs(self) -> impl Iterator<Item = Job> + 'a {
+        let (size, step) = size_and_step(self.topology);
+        let per_instance = self.primitives_in(&self.elements);
+        let total = u64::from(per_instance) * self.instances.len() as u64;
+        let per_job = (total / JOBS_PER_DRAW).clamp(FEWEST_PRIMITIVES, MOST_PRIMITIVES) as u32;
+        let instances_per_job = (per_job / per_instance.max(1)).max(1);
+        let instances = if total == 0 { 0..0 } else { self.instances.clone() };
+        instances.step_by(instances_per_job as usize).flat_map(move |instance| {
+            let end = instance.saturating_add(instances_per_job).min(self.instances.end);
+            let Range { start, end: past_elements } = self.elements;
+            let restartable = self.restartable();
+            let mut strips = StripCounter::default();
+            (0..per_instance).step_by(per_job as usize).map(move |first| {
+                let last = first.saturating_add(per_job).min(per_instance) - 1;
+                let (first_primitive, strip_position) = match &restartable {
+                    Some(indices) => strips.advance(indices, start, first * step, (size, step)),
+                    None => (first, first * step),
+                };
+                // After a restart, a primitive may start anywhere before the next job does.
+                let slack = if restartable.is_some() { step - 1 } else { 0 };
+                let past_last = (start + last * step + size).saturating_add(slack);
+                Job {
+                    elements: start + first * step..past_last.min(past_elements),
+                    instances: instance..end,
+                    first_primitive,
+                    strip_position,
+                }
+            })
+        })
+    }
+}
+
+/// Follows the restarts of an indexed strip from one job to the next.
+#[derive(Default)]
+struct StripCounter {
+    elements: u32,
+    primitives: u32,
+    strip_position: u32,
+}
+
+impl StripCounter {
+    /// The primitives that start in the first `elements`, and the length of the last strip there.
+    fn advance(
+        &mut self,
+        indices: &Indices<'_>,
+        start: u32,
+        elements: u32,
+        (size, step): (u32, u32),
+    ) -> (u32, u32) {
+        let restarts = |element: u32| indices.get(start + element) == indices.restart();
+        for element in self.elements..elements {
+            let whole = !(element..element + size).any(restarts);
+            self.primitives += u32::from(whole && self.strip_position.is_multiple_of(step));
+            self.strip_position = if restarts(element) { 0 } else { self.strip_position + 1 };
+        }
+        self.elements = elements;
+        (self.primitives, self.strip_position)
+    }
+}
+
+/// The vertices that a job shades and the primitives that it makes of them.
+#[derive(Default)]
+pub struct Assembly {
+    /// `gl_VertexIndex` of each vertex: those of the first instance, then those of the next.
+    pub vertex_indices: Vec<u32>,
+    /// `gl_InstanceIndex` of each vertex.
+    pub instance_indices: Vec<u32>,
+    pub primitives: Vec<Assembled>,
+    /// For each element, its position in `vertex_indices`, or [`RESTART`].
+    slots: Vec<u32>,
+    /// For each index modulo the size, the position at which it was last seen. An entry is checked
+    /// against `vertex_indices`, so those of earlier jobs need no clearing.
+    cache: Vec<u32>,
+}
+
+const RESTART: u32 = u32::MAX;
+
+impl Assembly {
+    /// Replaces the contents with those of a job.
+    pub fn assemble(&mut self, stream: &Stream<'_>, job: &Job) {
+        self.find_vertices(stream, job);
+        self.find_primitives(stream.topology, job);
+        let (vertices, primitives) = (self.vertex_indices.len(), self.primitives.len());
+        let instances = job.instances.len();
+        self.vertex_indices.resize(vertices * instances, 0);
+        self.primitives.resize(primitives * instances, Assembled::default());
+        self.instance_indices.clear();
+        self.instance_indices.resize(vertices * instances, job.instances.start);
+        // Each instance is the one before it, moved along.
+        for vertex in vertices..vertices * instances {
+            self.vertex_indices[vertex] = self.vertex_indices[vertex - vertices];
+            self.instance_indices[vertex] = self.instance_indices[vertex - vertices] + 1;
+        }
+        for primitive in primitives..primitives * instances {
+            let Assembled { corners, id } = self.primitives[primitive - primitives];
+            self.primitives[primitive] =
+                Assembled { corners: corners.map(|corner| corner + vertices as u32), id };
+        }
+    }
+
+    fn find_vertices(&mut self, stream: &Stream<'_>, job: &Job) {
+        self.vertex_indices.clear();
+        self.slots.clear();
+        let Some(indices) = &stream.indices else {
+            self.vertex_indices.extend(job.elements.clone());
+            self.slots.extend(0..job.elements.len() as u32);
+            return;
+        };
+        let restart = stream.restartable().map(|indices| indices.restart());
+        self.cache.resize(CACHE_SIZE, 0);
+        self.vertex_indices.resize(job.elements.len(), 0);
+        let (seen, cache) = (&mut self.vertex_indices[..], &mut self.cache[..CACHE_SIZE]);
+        let mut count = 0;
+        self.slots.extend(job.elements.clone().map(|element| {
+            let index = indices.get(element);
+            if Some(index) == restart {
+                return RESTART;
+            }
+            // With the index written at the end, a miss is a hit there, and needs no branch.
+            let vertex = index.wrapping_add_signed(indices.base_vertex);
+            seen[count as usize] = vertex;
+            let entry = &mut cache[index as usize % CACHE_SIZE];
+            let guess = count.min(*entry);
+            *entry = std::hint::select_unpredictable(seen[guess as usize] == vertex, guess, count);
+            count += u32::from(*entry == count);
+            *entry
+        }));
+        self.vertex_indices.truncate(count as usize);
+    }
+
+    fn find_primitives(&mut self, topology: Topology, job: &Job) {
+        self.primitives.clear();
+        let (size, step) = size_and_step(topology);
+        let mut position = job.strip_position;
+        for strip in self.slots.split(|&slot| slot == RESTART) {
+            let skipped = position.next_multiple_of(step) - position;
+            let first = position.div_ceil(step);
+            let id = job.first_primitive + self.primitives.len() as u32;
+            let windows = strip.get(skipped as usize..).unwrap_or_default().windows(size as usize);
+            let numbered = (0..).zip(windows.step_by(step as usize));
+            self.primitives.extend(numbered.map(|(number, vertices)| Assembled {
+                corners: corners(topology, (first + number) % 2 == 1, vertices),
+                id: id + number,
+            }));
+            position = 0;
+        }
+    }
+}
+
+/// The vertices of a primitive that are drawn, the provoking one first. Every other triangle of a
+/// strip is turned over, so that all wind one way.
+#[inline(always)]
+fn corners(topology: Topology, odd: bool, vertices: &[u32]) -> [u32; 3] {
+    let picks = match topology {
+        Topology::TriangleList => [0, 1, 2],
+        Topology::TriangleStrip => [0, 1 + usize::from(odd), 2 - usize::from(odd)],
+        Topology::LineList | Topology::LineStrip => [0, 1, 1],
+        Topology::LineListAdjacency | Topology::LineStripAdjacency => [1, 2, 2],
+        Topology::TriangleStripAdjacency if odd => [0, 4, 2],
+        Topology::TriangleListAdjacency | Topology::TriangleStripAdjacency => [0, 2, 4],
+        Topology::PointList | Topology::PatchList(_) => [0, 0, 0],
+    };
+    picks.map(|pick| vertices[pick])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The vertex indices, the instance and the id of each primitive, through all the jobs.
+    fn assemble_all(stream: &Stream<'_>) -> Vec<([u32; 3], u32, u32)> {
+        let (mut assembly, mut all) = (Assembly::default(), Vec::new());
+        for job in stream.clone().jobs() {
+            assembly.assemble(stream, &job);
+            all.extend(assembly.primitives.iter().map(|Assembled { corners, id }| {
+                let vertices = corners.map(|slot| assembly.vertex_indices[slot as usize]);
+                (vertices, assembly.instance_indices[corners[0] as usize], *id)
+            }));
+        }
+        all
+    }
+
+    fn indexed(topology: Topology, words: &[u32], instances: Range<u32>) -> Stream<'_> {
+        let indices = Indices { words: words.into(), format: IndexFormat::U32, first: 0, base_vertex: 10 };
+        Stream { topology, elements: 0..words.len() as u32, instances, indices: Some(indices) }
+    }
+
+    #[test]
+    fn strips_keep_their_winding_and_ids_across_restarts_and_jobs() {
+        let words: Vec<_> = (0..3000).map(|at| if at % 37 == 5 || at == 257 { !0 } else { at }).collect();
+        let triangles = words.split(|&index| index == !0).flat_map(|strip| {
+            let turned = |(at, v): (usize, &[u32])| [v[0], v[1 + at % 2], v[2 - at % 2]].map(|i| i + 10);
+            strip.windows(3).enumerate().map(turned)
+        });
+        let expected = (3..5).flat_map(|instance| {
+            (0..).zip(triangles.clone()).map(move |(id, vertices)| (vertices, instance, id))
+        });
+        let found = assemble_all(&indexed(Topology::TriangleStrip, &words, 3..5));
+        assert_eq!(found, expected.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn small_instances_share_a_job_and_each_vertex_is_shaded_once() {
+        let stream = indexed(Topology::TriangleList, &[0, 1, 2, 2, 1, 3, 9], 0..100);
+        let jobs: Vec<_> = stream.clone().jobs().collect();
+        assert_eq!(jobs.len(), 1);
+        let mut assembly = Assembly::default();
+        assembly.assemble(&stream, &jobs[0]);
+        assert_eq!(assembly.vertex_indices.len(), 400);
+        assert_eq!(assemble_all(&stream)[199], ([12, 11, 13], 99, 1));
+    }
+}

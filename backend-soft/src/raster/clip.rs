@@ -1,0 +1,195 @@
+//! From clip space to the screen: the viewport, and clipping for what does not fit.
+//!
+//! Primitives are not cut at the sides of the viewport, which the scissor does for free, but at a
+//! guard band far outside it. So only those that cross the near, the far or a user's plane, or are
+//! enormous, come here.
+
+use smallvec::SmallVec;
+
+use super::primitive::SUBPIXELS;
+
+/// The largest size of a point, in pixels.
+pub const MAX_POINT_SIZE: f32 = 2048.0;
+/// How far from the origin a vertex may be, in sub-pixels. A point there stays within 2^23.
+const GUARD_BAND: f32 = (32768.0 - MAX_POINT_SIZE) * SUBPIXELS as f32;
+/// Unclipped depths are kept below this, so that their slopes stay finite.
+const DEPTH_LIMIT: f32 = 1e18;
+
+/// The planes that every primitive is clipped to: four of the guard band, then near and far.
+const FIXED_PLANES: usize = 6;
+/// An outcode's bit for a vertex that is not finite. Its primitives are dropped.
+pub const NOT_FINITE: u32 = 1 << 31;
+/// An outcode's bit for a vertex that has no place on the screen.
+const UNPROJECTED: u32 = 1 << 30;
+
+/// A vertex on the screen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ScreenVertex {
+    /// In sub-pixels.
+    pub at: [i32; 2],
+    pub depth: f32,
+    /// One bit for each plane that it lies outside, cull distances last. Unless this is zero, the
+    /// other fields may mean nothing.
+    pub outcode: u32,
+}
+
+/// A corner of a clipped primitive.
+#[derive(Clone, Copy, Debug)]
+pub struct Corner {
+    pub position: [f64; 4],
+    /// How much of each of the primitive's vertices it is made of.
+    pub weights: [f64; 3],
+}
+
+/// The corners of a clipped primitive.
+pub type Polygon = SmallVec<[Corner; 8]>;
+
+/// The volume that a draw sees, and how it maps to the screen.
+#[derive(Clone, Copy, Debug)]
+pub struct Frustum {
+    /// From normalized device coordinates to sub-pixels and depth.
+    scale: [f32; 3],
+    offset: [f32; 3],
+    clips_depth: bool,
+}
+
+impl Frustum {
+    /// `rect` is x, y, width and height in pixels.
+    pub fn new(rect: [f32; 4], depths: [f32; 2], y_up: bool, clips_depth: bool) -> Self {
+        let [x, y, width, height] = rect.map(|pixels| pixels * SUBPIXELS as f32);
+        let down = if y_up { -0.5 } else { 0.5 };
+        Self {
+            scale: [0.5 * width, down * height, depths[1] - depths[0]],
+            offset: [x + 0.5 * width, y + 0.5 * height, depths[0]],
+            clips_depth,
+        }
+    }
+
+    /// Puts a vertex on the screen, and gives its `1 / w`. The outcode only tells whether it lies
+    /// inside all the fixed planes; [`Frustum::outcode`] tells more.
+    #[inline(always)]
+    pub fn project(&self, [x, y, z, w]: [f32; 4]) -> (ScreenVertex, f32) {
+        let reciprocal = 1.0 / w;
+        let x = x * reciprocal * self.scale[0] + self.offset[0];
+        let y = y * reciprocal * self.scale[1] + self.offset[1];
+        let depth = z / w * self.scale[2] + self.offset[2];
+        let inside = (w > 0.0)
+            & (reciprocal > 0.0)
+            & (x.abs() <= GUARD_BAND)
+            & (y.abs() <= GUARD_BAND)
+            & (depth.abs() <= DEPTH_LIMIT)
+            & (!self.clips_depth | (z >= 0.0) & (z <= w));
+        let outcode = if inside { 0 } else { UNPROJECTED };
+        (ScreenVertex { at: [snap(x.into()), snap(y.into())], depth, outcode }, reciprocal)
+    }
+
+    /// Puts a corner of a clipped primitive on the screen, unless it lies in the eye.
+    pub fn project_corner(&self, corner: &Corner) -> Option<(ScreenVertex, f32)> {
+        // A vertex that clipping left alone must land where its unclipped neighbours put it.
+        let (vertex, reciprocal) = self.project(corner.position.map(|value| value as f32));
+        if vertex.outcode == 0 {
+            return Some((vertex, reciprocal));
+        }
+        let w = corner.position[3];
+        let screen = |axis: usize, limit: f32| {
+            let scaled = corner.position[axis] / w * f64::from(self.scale[axis]);
+            (scaled + f64::from(self.offset[axis])).clamp((-limit).into(), limit.into())
+        };
+        let at = [0, 1].map(|axis| snap(screen(axis, GUARD_BAND)));
+        let vertex = ScreenVertex { at, depth: screen(2, DEPTH_LIMIT) as f32, outcode: 0 };
+        (w > 0.0 && reciprocal.is_finite()).then_some((vertex, reciprocal))
+    }
+
+    /// The planes that a vertex lies outside. `distances` are its clip and cull distances.
+    pub fn outcode(&self, position: [f32; 4], distances: &[f32]) -> u32 {
+        let finite = position.iter().all(|value| value.is_finite());
+        let position = position.map(f64::from);
+        let fixed = (0..FIXED_PLANES).map(|plane| self.distance(plane, position));
+        let all = fixed.chain(distances.iter().map(|&distance| distance.into()));
+        let outside = all.enumerate().map(|(plane, distance)| match distance {
+            0.0.. => 0,
+            ..0.0 => 1 << plane,
+            _ => NOT_FINITE,
+        });
+        outside.fold(if finite { 0 } else { NOT_FINITE }, |code, bit| code | bit)
+    }
+
+    fn distance(&self, plane: usize, position: [f64; 4]) -> f64 {
+        let [_, _, z, w] = position;
+        match plane {
+            0..4 => {
+                let axis = plane / 2;
+                let at = position[axis] * f64::from(self.scale[axis]) + f64::from(self.offset[axis]) * w;
+                f64::from(GUARD_BAND) * w + if plane.is_multiple_of(2) { at } else { -at }
+            }
+            _ if !self.clips_depth => 0.0,
+            4 => z,
+            _ => w - z,
+        }
+    }
+
+    /// What is left of a point, a line or a triangle, given the position and the clip distances of
+    /// each vertex.
+    pub fn clip(&self, vertices: &[([f32; 4], &[f32])]) -> Polygon {
+        let corners = vertices.iter().enumerate().map(|(index, (position, _))| Corner {
+            position: position.map(f64::from),
+            weights: [0, 1, 2].map(|other| f64::from(other == index)),
+        });
+        let mut polygon: Polygon = corners.collect();
+        for plane in 0..FIXED_PLANES + vertices[0].1.len() {
+            let distance = |corner: &Corner| match plane.checked_sub(FIXED_PLANES) {
+                None => self.distance(plane, corner.position),
+                Some(user) => (vertices.iter().zip(corner.weights))
+                    .map(|((_, distances), weight)| f64::from(distances[user].min(f32::MAX)) * weight)
+                    .sum(),
+            };
+            if !polygon.iter().all(|corner| distance(corner) >= 0.0) {
+                polygon = cut(&polygon, vertices.len() == 3, distance);
+            }
+        }
+        polygon
+    }
+}
+
+/// Whether the primitive with these outcodes cannot be seen at all.
+#[inline(always)]
+pub fn is_rejected(outcodes: impl Iterator<Item = u32>) -> bool {
+    let (all, any) = outcodes.fold((!0, 0), |(all, any), code| (all & code, any | code));
+    all & !UNPROJECTED != 0 || any & NOT_FINITE != 0
+}
+
+/// Rounds to the nearest integer, and halves to the even one.
+#[inline(always)]
+fn snap(subpixels: f64) -> i32 {
+    (subpixels + (3u64 << 51) as f64).to_bits() as i32
+}
+
+/// The part of a polygon, or of an open chain, where `distance` is not negative.
+fn cut(corners: &[Corner], closed: bool, distance: impl Fn(&Corner) -> f64) -> Polygon {
+    let mut kept = Polygon::new();
+    for (index, corner) in corners.iter().enumerate() {
+        let next = &corners[(index + 1) % corners.len()];
+        let (here, there) = (distance(corner), distance(next));
+        if here >= 0.0 {
+            kept.push(*corner);
+        }
+        if (here >= 0.0) != (there >= 0.0) && (closed || index + 1 < corners.len()) {
+            // Always from the inside out, so that two triangles cut a shared edge at one point.
+            kept.push(match here >= 0.0 {
+                true => corner.towards(next, here / (here - there)),
+                false => next.towards(corner, there / (there - here)),
+            });
+        }
+    }
+    kept
+}
+
+impl Corner {
+    fn towards(&self, other: &Self, fraction: f64) -> Self {
+        let mix = |from: f64, to: f64| from + (to - from) * fraction;
+        Self {
+            position: std::array::from_fn(|axis| mix(self.position[axis], other.position[axis])),
+            weights: std::array::from_fn(|vertex| mix(self.weights[vertex], other.weights[vertex])),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The end of a fragment program: colours are blended, encoded and stored.
+
+use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
+use smallvec::SmallVec;
+
+use super::Parameter;
+use super::inputs::Lanes;
+use crate::lane::{Builder, Memory, Op, Sharing, Value};
+use crate::texel::Codec;
+
+/// What a shader gives for one target: its colour, and the second one of dual-source blending.
+pub type Colors = [[Value; 4]; 2];
+
+/// A colour target that a pipeline writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub location: usize,
+    pub state: ColorTargetState,
+}
+
+impl Target {
+    /// The bits of each word of a texel that stay as they are.
+    fn kept_bits(&self) -> [u32; 4] {
+        Codec::of(self.state.format).channel_masks(self.state.write_mask.complement().bits())
+    }
+
+    /// Whether what it stores owes nothing to what was there.
+    pub fn is_replaced(&self) -> bool {
+        self.state.blend.is_none() && self.kept_bits() == [0; 4]
+    }
+
+    /// A colour within the range that the format can hold, as blending needs it.
+    fn clamp(&self, b: &mut Builder, color: [Value; 4]) -> [Value; 4] {
+        let lowest = match self.state.format.info().numeric {
+            Numeric::Unorm | Numeric::Srgb => 0.0,
+            Numeric::Snorm => -1.0,
+            _ => return color,
+        };
+        color.map(|channel| {
+            let raised = b.with_float(Op::FMax, channel, lowest);
+            b.with_float(Op::FMin, raised, 1.0)
+        })
+    }
+
+    /// The words that replace `stored`.
+    fn combine(&self, b: &mut Builder, lanes: &Lanes, colors: Colors, stored: &[Value]) -> SmallVec<[Value; 4]> {
+        let codec = Codec::of(self.state.format);
+        let color = match self.state.blend {
+            None => colors[0],
+            Some(blend) => {
+                let constant = [0, 1, 2, 3].map(|at| lanes.parameter(b, Parameter::BlendConstant, at));
+                let operands = Operands {
+                    sources: colors.map(|color| self.clamp(b, color)),
+                    stored: codec.decode(b, stored),
+                    constant: self.clamp(b, constant),
+                    signed: self.state.format.info().numeric == Numeric::Snorm,
+                };
+                [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel))
+            }
+        };
+        let words = codec.encode(b, color).into_iter().zip(stored).zip(self.kept_bits());
+        let merged = words.map(|((new, &old), kept)| {
+            let (new, old) = (b.with(Op::And, new, !kept), b.with(Op::And, old, kept));
+            b.or(new, old)
+        });
+        merged.collect()
+    }
+}
+
+/// Builds the writes of each target's colours, for the lanes that `keeps` each sample. Gives the
+/// memory of each target. If fragments may `overlap`, chunks go one after another.
+pub fn write_targets(
+    b: &mut Builder,
+    lanes: &Lanes,
+    targets: &[(Target, Colors)],
+    keeps: &[Value],
+    overlap: bool,
+) -> Vec<(usize, Memory)> {
+    let memories: Vec<_> = targets.iter().map(|(target, _)| (target.location, b.memory(Sharing::PerLane))).collect();
+    let [row, picture] = [0, 1].map(|at| lanes.parameter(b, Parameter::Pitches, at));
+    let row_start = b.imul(lanes.pixel[1], row);
+    let pixel = b.iadd(row_start, lanes.pixel[0]);
+    let write = |b: &mut Builder| {
+        for ((target, colors), &(_, memory)) in targets.iter().zip(&memories) {
+            let words = Codec::of(target.state.format).words();
+            let mut texel = pixel;
+            for &keep in keeps {
+                let address = b.with(Op::IMul, texel, words);
+                let stored = b.load_words(memory, address, words as usize);
+                let new = target.combine(b, lanes, *colors, &stored);
+                b.when(keep, |b| b.store(memory, address, &new));
+                texel = b.iadd(texel, picture);
+            }
+        }
+    };
+    if overlap { b.in_order(write) } else { write(b) }
+    memories
+}
+
+struct Operands {
+    sources: Colors,
+    stored: [Value; 4],
+    constant: [Value; 4],
+    /// Whether the colours lie in -1 to 1, so that one minus a colour must be clamped.
+    signed: bool,
+}
+
+impl Operands {
+    fn blend(&self, b: &mut Builder, blend: Blend, channel: usize) -> Value {
+        let equation = if channel == 3 { blend.alpha } else { blend.color };
+        let (source, stored) = (self.sources[0][channel], self.stored[channel]);
+        // A factor of zero leaves its term out, so that an infinity there makes no NaN.
+        let term = |b: &mut Builder, color: Value, factor: BlendFactor| match factor {
+            BlendFactor::Zero => Value::ZERO,
+            BlendFactor::One => color,
+            _ => {
+                let factor = self.factor(b, factor, channel);
+                b.fmul(color, factor)
+            }
+        };
+        let (new, old) = (term(b, source, equation.src), term(b, stored, equation.dst));
+        match equation.op {
+            BlendOp::Add => b.fadd(new, old),
+            BlendOp::Subtract => b.fsub(new, old),
+            BlendOp::ReverseSubtract => b.fsub(old, new),
+            BlendOp::Min => b.fmin(source, stored),
+            BlendOp::Max => b.fmax(source, stored),
+        }
+    }
+
+    fn factor(&self, b: &mut Builder, factor: BlendFactor, channel: usize) -> Value {
+        use BlendFactor::*;
+        let [source, second] = self.sources;
+        let one = b.float(1.0);
+        let value = match factor {
+            Zero => Value::ZERO,
+            One => one,
+            Src | OneMinusSrc => source[channel],
+            SrcAlpha | OneMinusSrcAlpha => source[3],
+            Dst | OneMinusDst => self.stored[channel],
+            DstAlpha | OneMinusDstAlpha => self.stored[3],
+            Constant | OneMinusConstant => self.constant[channel],
+            Src1 | OneMinusSrc1 => second[channel],
+            Src1Alpha | OneMinusSrc1Alpha => second[3],
+            SrcAlphaSaturated if channel == 3 => one,
+            SrcAlphaSaturated => {
+                let room = b.fsub(one, self.stored[3]);
+                b.fmin(source[3], room)
+            }
+        };
+        match factor {
+            OneMinusSrc | OneMinusSrcAlpha | OneMinusDst | OneMinusDstAlpha | OneMinusConstant
+            | OneMinusSrc1 | OneMinusSrc1Alpha => {
+                let rest = b.fsub(one, value);
+                if self.signed { b.fmin(rest, one) } else { rest }
+            }
+            _ => value,
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Fragment programs: inputs, the shader, and what becomes of its outputs.
+
+use isogfx_api::{RenderState, Result};
+use isogfx_shader::Reflection;
+use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
+
+use super::blend::{Colors, Target, write_targets};
+use super::inputs::{FragmentMemories, Inputs, Lanes};
+use crate::bindings::Resources;
+use crate::lane::{Builder, CHUNK_LANES, Level, Memory, Op, Program, Sharing, Value};
+use crate::lower::{self, Outputs, Port};
+use crate::raster::depth::Tests;
+use crate::raster::pipeline::has_side_effects;
+use crate::raster::vertex_layout::{Shape, Varyings};
+
+/// A program that runs on quads.
+
+pub struct QuadProgram {
+    pub program: Program,
+    pub memories: FragmentMemories,
+    /// The location and the memory of each colour target that it writes.
+    pub targets: Vec<(usize, Memory)>,
+}
+
+/// When the depth and stencil tests take place.
+
+pub enum Timing {
+    /// Before the shader, whose program then also writes the targets.
+    Early,
+    /// After it, since it has a say in them or must run whatever they say.
+    Late(Box<LateResults>),
+}
+
+/// How a shader's results wait for the tests: a few words for each lane, chunk after chunk.
+
+pub struct LateResults {
+    /// Where the shader's program stores them.
+    pub stored: Memory,
+    /// How many there are. The first has a bit for each sample that is kept.
+    pub words: usize,
+    /// Whether the second is a depth.
+    pub has_depth: bool,
+    /// The program that writes the targets, and where it loads the results.
+    pub writer: QuadProgram,
+    pub loaded: Memory,
+}
+
+/// The compiled fragment shader of a pipeline.
+
+pub struct FragmentStage {
+    pub shader: QuadProgram,
+    pub resources: Resources,
+    pub timing: Timing,
+    pub per_sample: bool,
+    /// Whether it must run even for fragments that end up hidden.
+    pub has_side_effects: bool,
+    /// Whether every sample that passes the tests gets a new colour in every target of the pass.
+    pub is_opaque: bool,
+}
+
+impl FragmentStage {
+    /// Compiles a fragment shader, and tells what it reads. There is no stage if running it could
+    /// make no difference. Samples are `counted` during an occlusion query.
+    pub fn new(
+        module: &Module,
+        declare: impl FnOnce(&mut Builder) -> Resources,
+        state: &RenderState,
+        shape: Shape,
+        counted: bool,
+        level: Level,
+    ) -> Result<Option<(Self, Varyings)>> {
+        let reflection = Reflection::of(module);
+        let samples = state.multisample.samples as usize;
+        let per_sample = reflection.per_sample && samples > 1;
+        let has_side_effects = has_side_effects(module, &reflection);
+
+        let b = &mut Builder::new();
+        let resources = declare(b);
+        let lanes = Lanes::load(b, samples);
+        let mut inputs = Inputs { lanes, shape, per_sample, varyings: Varyings::default() };
+        // A helper that nothing needs must not keep a loop going.
+        let running = if has_loops(module) && !needs_helpers(module) { lanes.covered(b) } else { Value::ALL };
+        let outputs = b.when(running, |b| lower::shader(b, module, &resources, &mut inputs))?;
+
+        let targets = written_targets(b, state, &outputs);
+        let spared = spared_samples(b, state, &outputs);
+        let kills = spared.iter().any(|&spared| spared != Value::ALL);
+        let keeps: Vec<_> = (spared.iter().enumerate())
+            .map(|(sample, &spared)| {
+                let covered = lanes.covers(b, sample);
+                b.and(covered, spared)
+            })
+            .collect();
+
+        let tests = state.depth_stencil.as_ref().map(Tests::new).unwrap_or_default();
+        let forced_early = module.modes.early_fragment_tests;
+        let depth = output(&outputs, Port::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| tests.reads_depth());
+        let tests_leave_traces = tests.writes_depth() || tests.writes_stencil() || counted;
+        let late = !forced_early
+            && (kills && tests_leave_traces || depth.is_some() || has_side_effects && !tests.are_off());
+        if !late && !has_side_effects && targets.is_empty() {
+            return Ok(None);
+        }
+        let is_opaque = !kills
+            && !late
+            && targets.len() == state.targets.iter().flatten().count()
+            && targets.iter().all(|(target, _)| target.is_replaced());
+
+        let (timing, written) = if late {
+            (Timing::Late(Box::new(LateResults::new(b, &keeps, depth, targets, level))), Vec::new())
+        } else {
+            let overlap = !is_opaque || has_side_effects;
+            (Timing::Early, write_targets(b, &lanes, &targets, &keeps, overlap))
+        };
+        let program = std::mem::take(b).finish(level);
+        let shader = QuadProgram { program, memories: lanes.memories, targets: written };
+        let stage = Self { shader, resources, timing, per_sample, has_side_effects, is_opaque };
+        Ok(Some((stage, inputs.varyings)))
+    }
+}
+
+impl LateResults {
+    /// Builds the stores of the results, and the program that takes up the colours.
+    fn new(
+        b: &mut Builder,
+        keeps: &[Value],
+        depth: Option<Value>,
+        mut targets: Vec<(Target, Colors)>,
+        level: Level,
+    ) -> Self {
+        let kept = (0..).zip(keeps).fold(Value::ZERO, |bits, (sample, &keep)| {
+            let bit = b.with(Op::And, keep, 1 << sample);
+            b.or(bits, bit)
+        });
+        let mut results = vec![kept];
+        results.extend(depth.map(|depth| b.fmax(depth, Value::ZERO)));
+        let first_color = results.len();
+        for &channel in targets.iter().flat_map(|(_, colors)| colors.as_flattened()) {
+            if b.constant(channel).is_none() {
+                results.push(b.canonical_nan(channel));
+            }
+        }
+        let address = |b: &mut Builder, word: usize| {
+            let chunk = b.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
+            let earlier = b.with(Op::IMul, chunk, results.len() as u32 - 1);
+            let first = b.iadd(earlier, Value::LANE);
+            b.with(Op::IAdd, first, (word * CHUNK_LANES) as u32)
+        };
+        let stored = b.memory(Sharing::PerLane);
+        for (word, &result) in results.iter().enumerate() {
+            let address = address(b, word);
+            b.store(stored, address, &[result]);
+        }
+
+        let mut writer = Builder::new();
+        let (lanes, loaded) = (Lanes::load(&mut writer, keeps.len()), writer.memory(Sharing::Batch));
+        let mut words = first_color..;
+        for channel in targets.iter_mut().flat_map(|(_, colors)| colors.as_flattened_mut()) {
+            *channel = match b.constant(*channel) {
+                Some(bits) => writer.uint(bits),
+                None => {
+                    let address = address(&mut writer, words.start);
+                    words.start += 1;
+                    writer.load(loaded, address)
+                }
+            };
+        }
+        let keeps: Vec<_> = (0..keeps.len()).map(|sample| lanes.covers(&mut writer, sample)).collect();
+        let targets = write_targets(&mut writer, &lanes, &targets, &keeps, true);
+        let writer = QuadProgram { program: writer.finish(level), memories: lanes.memories, targets };
+        Self { stored, words: results.len(), has_depth: depth.is_some(), writer, loaded }
+    }
+}
+
+fn output(outputs: &Outputs, wanted: Port) -> Option<Value> {
+    outputs.ports.iter().find(|(port, _)| *port == wanted).map(|&(_, value)| value)
+}
+
+/// The colours at a location. What the shader leaves out is zero, or one for alpha.
+fn colors(b: &mut Builder, outputs: &Outputs, location: usize, integer: bool) -> Colors {
+    let one = if integer { b.uint(1) } else { b.float(1.0) };
+    let mut colors = [[Value::ZERO, Value::ZERO, Value::ZERO, one]; 2];
+    for &(port, value) in &outputs.ports {
+        if let Port::Slot(slot) = port
+            && slot.location as usize == location
+        {
+            colors[usize::from(slot.blend_source)][usize::from(slot.component)] = value;
+        }
+    }
+    colors
+}
+
+fn written_targets(b: &mut Builder, state: &RenderState, outputs: &Outputs) -> Vec<(Target, Colors)> {
+    let written = state.targets.iter().enumerate().filter_map(|(location, state)| {
+        let state = state.filter(|state| !state.write_mask.is_empty())?;
+        let colors = colors(b, outputs, location, state.format.scalar().is_integer());
+        Some((Target { location, state }, colors))
+    });
+    written.collect()
+}
+
+/// For each sample, the lanes that neither discard it nor mask it out.
+fn spared_samples(b: &mut Builder, state: &RenderState, outputs: &Outputs) -> Vec<Value> {
+    let samples = state.multisample.samples;
+    let spared = (0..samples).map(|sample| {
+        let mut spared = outputs.kept;
+        if let Some(mask) = output(outputs, Port::BuiltIn(BuiltIn::SampleMask, 0)) {
+            let bit = b.with(Op::And, mask, 1 << sample);
+            let set = b.ilt(Value::ZERO, bit);
+            spared = b.and(spared, set);
+        }
+        if state.multisample.alpha_to_coverage {
+            let alpha = colors(b, outputs, 0, false)[0][3];
+            let threshold = b.float((sample as f32 + 0.5) / samples as f32);
+            let solid = b.fle(threshold, alpha);
+            spared = b.and(spared, solid);
+        }
+        spared
+    });
+    spared.collect()
+}
+
+fn has_loops(module: &Module) -> bool {
+    let mut statements = module.functions.iter().flat_map(ir::Function::statements);
+    statements.any(|statement| matches!(statement.kind, StatementKind::Loop(_)))
+}
+
+/// Whether an invocation looks at the others of its quad.
+fn needs_helpers(module: &Module) -> bool {
+    module.functions.iter().flat_map(|function| &function.values).any(|value| match &value.op {
+        ir::Op::Derivative { .. } | ir::Op::QueryLod(_) | ir::Op::Subgroup(_) => true,
+        ir::Op::Sample(sample) => matches!(sample.level, ir::Level::Implicit | ir::Level::Bias(_)),
+        _ => false,
+    })
+}

@@ -1,0 +1,338 @@
+//! What a fragment program knows of its lanes: their pixels, their coverage and their inputs.
+//!
+//! Inputs are interpolated straight from the vertices' records. That takes as many loads as plane
+//! equations would, and set-up does nothing for the primitives that end up hidden.
+
+use isogfx_shader::ir::{BuiltIn, Interpolation, Sampling, Slot};
+
+use super::Parameter;
+use crate::lane::{Builder, CHUNK_LANES, Memory, Op, Sharing, Value};
+use crate::lower::{Point, Port, Stage};
+use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
+use crate::raster::quads::Quad;
+use crate::raster::vertex_layout::{Shape, Varyings};
+
+/// The memories through which a tile feeds a fragment program.
+#[derive(Clone, Copy, Debug)]
+pub struct FragmentMemories {
+    pub parameters: Memory,
+    pub quads: Memory,
+    pub primitives: Memory,
+    pub records: Memory,
+}
+
+/// The pixel and the coverage of each lane.
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    pub memories: FragmentMemories,
+    pub samples: usize,
+    pub pixel: [Value; 2],
+    /// The word address of the lane's primitive.
+    primitive: Value,
+    /// The sample that is shaded, where that is done for each.
+    sample: Value,
+    /// The halves of the quad's coverage.
+    coverage: [Value; 2],
+}
+
+impl Lanes {
+    pub fn load(b: &mut Builder, samples: usize) -> Self {
+        let memories = FragmentMemories {
+            parameters: b.memory(Sharing::Constant),
+            quads: b.memory(Sharing::Batch),
+            primitives: b.memory(Sharing::Batch),
+            records: b.memory(Sharing::Batch),
+        };
+        // A chunk has as many lanes as its quads have words.
+        const { assert!(Quad::WORDS == 4) };
+        let chunk = b.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
+        let column = b.with(Op::And, Value::LANE, 6);
+        let quad = b.with(Op::Shl, column, 1);
+        let address = b.or(chunk, quad);
+        let words = b.load_quads(memories.quads, address, Quad::WORDS as usize);
+        let pixel = [(0, 0), (Quad::COORDINATE_BITS, 3)].map(|(shift, lane_bit)| {
+            let corner = bit_field(b, words[1], shift, Quad::COORDINATE_BITS);
+            let step = bit_field(b, Value::LANE, lane_bit, 1);
+            b.or(corner, step)
+        });
+        let sample = b.with(Op::ShrU, words[1], 2 * Quad::COORDINATE_BITS);
+        Self { memories, samples, pixel, primitive: words[0], sample, coverage: [words[2], words[3]] }
+    }
+
+    pub fn parameter(&self, b: &mut Builder, parameter: Parameter, index: u32) -> Value {
+        b.load_at(self.memories.parameters, parameter as u32 + index)
+    }
+
+    /// The mask of the lanes that have this sample.
+    pub fn covers(&self, b: &mut Builder, sample: usize) -> Value {
+        self.any_of(b, self.coverage[sample / 2], 1 << (sample % 2 * 16))
+    }
+
+    /// The mask of the lanes that have any sample.
+    pub fn covered(&self, b: &mut Builder) -> Value {
+        if self.samples == 1 {
+            return self.covers(b, 0);
+        }
+        let halves = b.or(self.coverage[0], self.coverage[1]);
+        self.any_of(b, halves, 0x1_0001)
+    }
+
+    /// Whether `half` has any of `bits`, once they are moved to the lane's pixel of the quad.
+    fn any_of(&self, b: &mut Builder, half: Value, bits: u32) -> Value {
+        let (bits, pixel) = (b.uint(bits), b.with(Op::And, Value::LANE, 9));
+        let own = b.shl(bits, pixel);
+        let set = b.and(half, own);
+        b.ilt(Value::ZERO, set)
+    }
+
+    /// One bit for each sample that the lane has.
+    pub fn sample_mask(&self, b: &mut Builder) -> Value {
+        (0..self.samples).fold(Value::ZERO, |mask, sample| {
+            let covered = self.covers(b, sample);
+            let bit = b.with(Op::And, covered, 1 << sample);
+            b.or(mask, bit)
+        })
+    }
+
+    fn primitive_words(&self, b: &mut Builder, first: u32) -> [Value; 4] {
+        let address = b.with(Op::IAdd, self.primitive, first);
+        let words = b.load_quads(self.memories.primitives, address, 4);
+        std::array::from_fn(|word| words[word])
+    }
+
+    /// A word of the record of one of the primitive's vertices.
+    fn vertex_word(&self, b: &mut Builder, vertex: usize, word: u32) -> Value {
+        let record = self.primitive_words(b, 0)[vertex];
+        let address = b.with(Op::IAdd, record, word & !3);
+        b.load_quads(self.memories.records, address, 4)[word as usize % 4]
+    }
+
+    /// How much more a word is at this vertex than at the first.
+    fn vertex_difference(&self, b: &mut Builder, vertex: usize, word: u32) -> Value {
+        let [first, other] = [0, vertex].map(|vertex| self.vertex_word(b, vertex, word));
+        b.fsub(other, first)
+    }
+}
+
+fn bit_field(b: &mut Builder, word: Value, shift: u32, bits: u32) -> Value {
+    let shifted = b.with(Op::ShrU, word, shift);
+    b.with(Op::And, shifted, (1 << bits) - 1)
+}
+
+/// The word of a record that holds `1 / w`. Before it are x and y.
+const RECIPROCAL_W: u32 = 2;
+
+/// Feeds a fragment shader, and notes what it reads.
+pub struct Inputs {
+    pub lanes: Lanes,
+    pub shape: Shape,
+    pub per_sample: bool,
+    pub varyings: Varyings,
+}
+
+impl Inputs {
+    /// Where a sample lies in its pixel, from 0 to 1.
+    fn sample_position(&self, b: &mut Builder, sample: Value) -> [Value; 2] {
+        [0, 1].map(|axis| {
+            let positions = sample_positions(self.lanes.samples);
+            if let [only] = positions {
+                return b.float(only[axis] as f32 / SUBPIXELS as f32);
+            }
+            let packed = b.uint(u32::from_le_bytes(std::array::from_fn(|at| positions[at][axis] as u8)));
+            let shift = b.with(Op::Shl, sample, 3);
+            let shifted = b.shr_u(packed, shift);
+            let subpixels = b.with(Op::And, shifted, 0xff);
+            let subpixels = b.itof(subpixels);
+            b.with_float(Op::FMul, subpixels, 1.0 / SUBPIXELS as f32)
+        })
+    }
+
+    /// The point of the pixel that the invocation stands for.
+    fn own_position(&self, b: &mut Builder) -> [Value; 2] {
+        match self.per_sample {
+            true => self.sample_position(b, self.lanes.sample),
+            false => [b.float(0.5); 2],
+        }
+    }
+
+    /// The centre if the whole pixel is covered, else its first covered sample.
+    fn centroid(&self, b: &mut Builder) -> [Value; 2] {
+        let own = self.own_position(b);
+        if self.per_sample || self.lanes.samples == 1 {
+            return own;
+        }
+        let (mut point, mut whole) = (own, Value::ALL);
+        for sample in (0..self.lanes.samples).rev() {
+            let (covered, number) = (self.lanes.covers(b, sample), b.uint(sample as u32));
+            let position = self.sample_position(b, number);
+            point = [0, 1].map(|axis| b.select(covered, position[axis], point[axis]));
+            whole = b.and(whole, covered);
+        }
+        [0, 1].map(|axis| b.select(whole, own[axis], point[axis]))
+    }
+
+    fn on_screen(&self, b: &mut Builder, in_pixel: [Value; 2]) -> [Value; 2] {
+        [0, 1].map(|axis| {
+            let corner = b.itof(self.lanes.pixel[axis]);
+            b.fadd(corner, in_pixel[axis])
+        })
+    }
+
+    /// The screen-space weight of each vertex but the first, and what they are to be divided by.
+    fn screen_weights(&self, b: &mut Builder, in_pixel: [Value; 2]) -> (Vec<Value>, Value) {
+        let lanes = &self.lanes;
+        let at = self.on_screen(b, in_pixel);
+        let point = [0, 1].map(|axis| {
+            let first = lanes.vertex_word(b, 0, axis);
+            b.fsub(at[axis as usize], first)
+        });
+        let mut edge = |vertex| [0, 1].map(|axis| lanes.vertex_difference(b, vertex, axis));
+        match self.shape {
+            Shape::Point => (Vec::new(), b.float(1.0)),
+            Shape::Line => {
+                let along = edge(1);
+                (vec![dot(b, point, along)], dot(b, along, along))
+            }
+            Shape::Triangle => {
+                let (first, second) = (edge(1), edge(2));
+                (vec![cross(b, point, second), cross(b, first, point)], cross(b, first, second))
+            }
+        }
+    }
+
+    /// The weight of each vertex but the first.
+    fn weights(&self, b: &mut Builder, in_pixel: [Value; 2], perspective: bool) -> Vec<Value> {
+        let (mut weights, mut total) = self.screen_weights(b, in_pixel);
+        if perspective {
+            let first = self.lanes.vertex_word(b, 0, RECIPROCAL_W);
+            total = b.fmul(total, first);
+            for (vertex, weight) in (1..).zip(&mut weights) {
+                let more = self.lanes.vertex_difference(b, vertex, RECIPROCAL_W);
+                total = b.fma(*weight, more, total);
+                let own = self.lanes.vertex_word(b, vertex, RECIPROCAL_W);
+                *weight = b.fmul(*weight, own);
+            }
+        }
+        let one = b.float(1.0);
+        let scale = b.fdiv(one, total);
+        weights.iter().map(|&weight| b.fmul(weight, scale)).collect()
+    }
+
+    /// Built on differences, so that a word that is the same at every vertex stays exact.
+    fn blend_word(&self, b: &mut Builder, word: u32, in_pixel: [Value; 2], perspective: bool) -> Value {
+        let first = self.lanes.vertex_word(b, 0, word);
+        (1..).zip(self.weights(b, in_pixel, perspective)).fold(first, |sum, (vertex, weight)| {
+            let more = self.lanes.vertex_difference(b, vertex, word);
+            b.fma(weight, more, sum)
+        })
+    }
+
+    fn varying(&mut self, b: &mut Builder, port: Port, how: Interpolation, in_pixel: [Value; 2]) -> Value {
+        let word = self.varyings.word_of(port, how);
+        match (how, self.shape) {
+            (Interpolation::Flat, Shape::Triangle) => self.lanes.vertex_word(b, 0, word),
+            (Interpolation::Flat, _) => self.lanes.vertex_word(b, 2, word),
+            _ => self.blend_word(b, word, in_pixel, how == Interpolation::Perspective),
+        }
+    }
+
+    /// Sub-pixels from the outline's top corner to a point of the pixel.
+    fn below_top(&self, b: &mut Builder, in_pixel: [Value; 2]) -> [Value; 2] {
+        let (at, outline) = (self.on_screen(b, in_pixel), self.lanes.primitive_words(b, Primitive::OUTLINE_WORD));
+        [0, 1].map(|axis| {
+            let (scale, top) = (b.float(SUBPIXELS as f32), b.itof(outline[axis]));
+            b.fms(at[axis], scale, top)
+        })
+    }
+
+    /// The depth that the tests see, by the steps that they take.
+    fn depth(&self, b: &mut Builder) -> Value {
+        let [mut at_top, slopes @ .., _] = self.lanes.primitive_words(b, Primitive::DEPTH_WORD);
+        let rise = |b: &mut Builder, distances: [Value; 2]| {
+            let [across, down] = [0, 1].map(|axis| b.fmul(distances[axis], slopes[axis]));
+            b.fadd(across, down)
+        };
+        let centre = [b.float(0.5); 2];
+        if self.per_sample {
+            let from_centre = self.own_position(b).map(|at| {
+                let pixels = b.fsub(at, centre[0]);
+                b.with_float(Op::FMul, pixels, SUBPIXELS as f32)
+            });
+            let shift = rise(b, from_centre);
+            at_top = b.fadd(at_top, shift);
+        }
+        let distances = self.below_top(b, centre);
+        let total = rise(b, distances);
+        let depth = b.fadd(total, at_top);
+        let [least, most] = [0, 1].map(|end| self.lanes.parameter(b, Parameter::DepthRange, end));
+        let raised = b.fmax(depth, least);
+        b.fmin(raised, most)
+    }
+
+    fn built_in(&mut self, b: &mut Builder, built_in: BuiltIn, index: u32) -> Value {
+        let (own, axis) = (self.own_position(b), index as usize);
+        let identity = self.lanes.primitive_words(b, 0)[3];
+        match (built_in, index) {
+            (BuiltIn::FragCoord, 0 | 1) => self.on_screen(b, own)[axis],
+            (BuiltIn::FragCoord, 2) => self.depth(b),
+            (BuiltIn::FragCoord, _) => self.blend_word(b, RECIPROCAL_W, own, false),
+            (BuiltIn::FrontFacing, _) => b.with(Op::ULe, identity, !Primitive::BACK_FACING),
+            (BuiltIn::PrimitiveId, _) => b.with(Op::And, identity, !Primitive::BACK_FACING),
+            (BuiltIn::SampleId, _) => self.lanes.sample,
+            (BuiltIn::SamplePosition, _) => own[axis],
+            (BuiltIn::SampleMask, 0) => self.lanes.sample_mask(b),
+            (BuiltIn::PointCoord, _) if self.shape == Shape::Point => {
+                let [left, _, right, _] = self.lanes.primitive_words(b, Primitive::OUTLINE_WORD);
+                let side = b.isub(right, left);
+                let (distance, side) = (self.below_top(b, own)[axis], b.itof(side));
+                b.fdiv(distance, side)
+            }
+            (BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => {
+                self.varying(b, Port::BuiltIn(built_in, index), Interpolation::Perspective, own)
+            }
+            (BuiltIn::Layer | BuiltIn::ViewportIndex, _) => {
+                self.varying(b, Port::BuiltIn(built_in, index), Interpolation::Flat, own)
+            }
+            _ => Value::ZERO,
+        }
+    }
+}
+
+impl Stage for Inputs {
+    fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
+        match port {
+            Port::BuiltIn(built_in, index) => self.built_in(b, built_in, index),
+            Port::Slot(slot) => {
+                let in_pixel = match slot.sampling {
+                    Sampling::Center => [b.float(0.5); 2],
+                    Sampling::Centroid => self.centroid(b),
+                    Sampling::Sample => self.own_position(b),
+                };
+                self.varying(b, port, slot.interpolation, in_pixel)
+            }
+        }
+    }
+
+    fn covered(&mut self, b: &mut Builder) -> Value {
+        self.lanes.covered(b)
+    }
+
+    fn interpolate(&mut self, b: &mut Builder, slot: Slot, point: Point) -> Value {
+        let in_pixel = match point {
+            Point::Centroid => self.centroid(b),
+            Point::Sample(sample) => self.sample_position(b, sample),
+            Point::Offset(offset) => offset.map(|from_centre| b.with_float(Op::FAdd, from_centre, 0.5)),
+        };
+        self.varying(b, Port::Slot(slot), slot.interpolation, in_pixel)
+    }
+}
+
+fn dot(b: &mut Builder, left: [Value; 2], right: [Value; 2]) -> Value {
+    let first = b.fmul(left[0], right[0]);
+    b.fma(left[1], right[1], first)
+}
+
+fn cross(b: &mut Builder, left: [Value; 2], right: [Value; 2]) -> Value {
+    let second = b.fmul(left[1], right[0]);
+    b.fms(left[0], right[1], second)
+}

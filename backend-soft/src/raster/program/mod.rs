@@ -1,0 +1,33 @@
+//! The lane programs of a render pass.
+
+mod blend;
+mod fragment;
+mod inputs;
+mod resolve;
+mod vertex;
+
+pub use fragment::{FragmentStage, LateResults, QuadProgram, Timing};
+pub use resolve::Resolver;
+pub use vertex::VertexStage;
+
+/// Where a value of the draw lies in the parameters of its fragment programs.
+#[derive(Clone, Copy)]
+enum Parameter {
+    /// Texels from one row of the targets to the next, and from one sample to the next.
+    Pitches = 0,
+    DepthRange = 2,
+    BlendConstant = 4,
+}
+
+/// The words that [`Parameter`] describes.
+pub type Parameters = [u32; 8];
+
+/// The parameters of a draw into targets of this size.
+pub fn parameters([width, height]: [u32; 2], depth_range: [f32; 2], blend_constant: [f32; 4]) -> Parameters {
+    let mut words = Parameters::default();
+    let mut set = |at: Parameter, values: &[u32]| words[at as usize..][..values.len()].copy_from_slice(values);
+    set(Parameter::Pitches, &[width, width * height]);
+    set(Parameter::DepthRange, &depth_range.map(f32::to_bits));
+    set(Parameter::BlendConstant, &blend_constant.map(f32::to_bits));
+    words
+}

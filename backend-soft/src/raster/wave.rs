@@ -1,0 +1,197 @@
+//! Waves: as many primitives of a pass as may be in memory at once.
+//!
+//! A wave has two parallel phases. First each packet is assembled, shaded, set up and binned; then
+//! each tile is drawn. How a pass is cut into waves and packets depends on its draws alone.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use isogfx_api::Result;
+use parking_lot::Mutex;
+
+use super::assemble::{Assembly, Job};
+use super::draw::Draw;
+use super::primitive::Primitive;
+use super::setup::{Packet, PacketWriter};
+use super::target::Targets;
+use super::tile::{Scene, TileWorker};
+use crate::buffer;
+use crate::engine::Engine;
+use crate::lane::{BATCH_CHUNKS, CHUNK_LANES, Host, Machine, Memories, TimedOut};
+use crate::parallel::with_machine;
+
+/// A wave ends when its primitives and vertices may take this many words.
+const WAVE_WORDS: usize = 16 << 20;
+/// Small jobs share a packet until they come to this many words.
+const PACKET_WORDS: usize = 6 << 10;
+/// What a job costs however small it is, as a number of words.
+const JOB_WORDS: usize = 128;
+
+/// The draws of a pass that wait to be drawn.
+pub struct Wave<'a> {
+    engine: &'a Engine,
+    targets: Targets<'a>,
+    /// The memory of packets, which outlives the pass.
+    packets: &'a mut Vec<Mutex<Packet>>,
+    draws: Vec<Draw<'a>>,
+    /// Each job, and the position of its draw.
+    jobs: Vec<(u32, Job)>,
+    /// The jobs of each packet.
+    groups: Vec<Range<usize>>,
+    words: usize,
+    last_packet_words: usize,
+    is_first: bool,
+}
+
+impl<'a> Wave<'a> {
+    pub fn new(engine: &'a Engine, targets: Targets<'a>, packets: &'a mut Vec<Mutex<Packet>>) -> Self {
+        let (draws, jobs, groups) = Default::default();
+        Self { engine, targets, packets, draws, jobs, groups, words: 0, last_packet_words: 0, is_first: true }
+    }
+
+    /// Adds a draw, and draws as many waves as that fills.
+    pub fn add(&mut self, draw: Draw<'a>) -> Result<()> {
+        // With waves to itself, a draw that writes memory races with no other.
+        let alone = draw.pipeline.has_side_effects;
+        if alone {
+            self.flush(0)?;
+        }
+        let stream = draw.stream.clone();
+        let vertex_words = draw.variant.vertex.layout.record_words();
+        self.draws.push(draw);
+        for job in stream.clone().jobs() {
+            if self.words >= WAVE_WORDS {
+                self.flush(1)?;
+            }
+            let primitive_words = stream.primitives_in(&job.elements) as usize * Primitive::WORDS as usize;
+            let words = JOB_WORDS + job.instances.len() * (primitive_words + job.elements.len() * vertex_words);
+            self.add_job(job, words);
+        }
+        if alone { self.flush(0) } else { Ok(()) }
+    }
+
+    fn add_job(&mut self, job: Job, words: usize) {
+        match self.groups.last_mut() {
+            Some(group) if self.last_packet_words < PACKET_WORDS => group.end += 1,
+            _ => {
+                self.groups.push(self.jobs.len()..self.jobs.len() + 1);
+                self.last_packet_words = 0;
+            }
+        }
+        self.jobs.push((self.draws.len() as u32 - 1, job));
+        self.words += words;
+        self.last_packet_words += words;
+    }
+
+    /// Draws what is left, and ends the pass.
+    pub fn finish(mut self) -> Result<()> {
+        self.run(true)
+    }
+
+    /// Draws the wave, and starts the next with its last `kept` draws.
+    fn flush(&mut self, kept: usize) -> Result<()> {
+        if !self.jobs.is_empty() {
+            self.run(false)?;
+        }
+        self.draws.drain(..self.draws.len() - kept);
+        self.jobs.clear();
+        self.groups.clear();
+        self.words = 0;
+        Ok(())
+    }
+
+    fn run(&mut self, is_last: bool) -> Result<()> {
+        if self.packets.len() < self.groups.len() {
+            self.packets.resize_with(self.groups.len(), Mutex::default);
+        }
+        self.make_packets()?;
+        let packets = self.packets[..self.groups.len()].iter_mut().map(|packet| &*packet.get_mut());
+        let scene = Scene {
+            engine: self.engine,
+            targets: &self.targets,
+            draws: &self.draws,
+            packets: packets.filter(|packet| !packet.primitives.is_empty()).collect(),
+            is_first: std::mem::take(&mut self.is_first),
+            is_last,
+        };
+        draw_tiles(&scene)
+    }
+
+    fn make_packets(&self) -> Result<()> {
+        thread_local!(static WORKER: Cell<PacketWorker> = Cell::default());
+        let ordered = self.draws.iter().any(|draw| draw.variant.vertex.program.is_order_dependent());
+        self.engine.pool.run(self.groups.len(), usize::MAX, |queue| {
+            let mut worker = WORKER.take();
+            while let Some(index) = queue.take() {
+                let mut packet = self.packets[index].lock();
+                let take_turn = || queue.wait_for_turn(index);
+                let mut host = Host { take_turn: &take_turn, ..Host::new(self.engine.time_limit) };
+                worker.writer.begin(std::mem::take(&mut packet));
+                for (position, job) in &self.jobs[self.groups[index].clone()] {
+                    let draw = &self.draws[*position as usize];
+                    with_machine(|machine| worker.run(machine, draw, *position, job, &mut host))
+                        .map_err(|stop| self.engine.timeout(&draw.pipeline.desc.vertex, stop))?;
+                }
+                if ordered {
+                    queue.end_turn(index);
+                }
+                *packet = worker.writer.finish(self.targets.grid());
+            }
+            WORKER.set(worker);
+            Ok(())
+        })
+    }
+}
+
+fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
+    thread_local!(static WORKER: Cell<Option<Box<TileWorker>>> = const { Cell::new(None) });
+    let mut fragments = scene.draws.iter().filter_map(|draw| draw.variant.fragment.as_ref());
+    let ordered = fragments.any(|stage| stage.shader.program.is_order_dependent());
+    let [columns, rows] = scene.targets.grid();
+    scene.engine.pool.run(columns * rows, usize::MAX, |queue| {
+        let mut worker = WORKER.take().unwrap_or_default();
+        while let Some(index) = queue.take() {
+            let take_turn = || queue.wait_for_turn(index);
+            let mut host = Host { take_turn: &take_turn, ..Host::new(scene.engine.time_limit) };
+            worker.draw(scene, [index % columns, index / columns], &mut host)?;
+            if ordered {
+                queue.end_turn(index);
+            }
+        }
+        WORKER.set(Some(worker));
+        Ok(())
+    })
+}
+
+/// What one thread needs to make packets.
+#[derive(Default)]
+struct PacketWorker {
+    assembly: Assembly,
+    writer: PacketWriter,
+}
+
+impl PacketWorker {
+    /// Takes a job from its indices to primitives in the packet.
+    fn run(
+        &mut self,
+        machine: &mut Machine,
+        draw: &Draw<'_>,
+        position: u32,
+        job: &Job,
+        host: &mut Host<'_>,
+    ) -> Result<(), TimedOut> {
+        let stage = &draw.variant.vertex;
+        self.assembly.assemble(&draw.stream, job);
+        let count = self.assembly.vertex_indices.len();
+        let mut memories = Memories::default();
+        stage.resources.bind(&draw.bound, &mut memories);
+        for (&memory, range) in stage.buffers.iter().zip(draw.vertex_buffers) {
+            memories.bind(memory, range.map(buffer::words).unwrap_or_default());
+        }
+        let chunks = count.div_ceil(CHUNK_LANES).min(BATCH_CHUNKS);
+        let mut session = machine.start(&stage.program, &memories, chunks.max(1));
+        stage.shade(&mut session, &self.assembly, self.writer.add_vertices(&stage.layout, count), host)?;
+        self.writer.add_primitives(&draw.rules(position), &self.assembly.primitives);
+        Ok(())
+    }
+}
