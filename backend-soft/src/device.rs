@@ -2,10 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use isogfx_api::backend::{self, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc};
+use isogfx_api::backend::{
+    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc,
+};
 use isogfx_api::{
-    Backend, BufferUsage, DeviceInfo, DeviceOptions, Error, Features, Limits, QueryKind, Region, Result, SamplerDesc,
-    TextureDesc, ViewDesc,
+    Backend, BufferUsage, DeviceInfo, DeviceOptions, Error, Features, Limits, QueryKind, Region,
+    Result, SamplerDesc, TextureDesc, ViewDesc,
 };
 use parking_lot::Mutex;
 
@@ -27,14 +29,22 @@ const MAX_THREADS: usize = 1024;
 pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     let engine = engine(options)?;
     let info = options.grant(&offered(&engine))?;
-    Ok(Box::new(Device { executor: Mutex::new(Executor::new(&info.limits)), info, engine }))
+    Ok(Box::new(Device {
+        executor: Mutex::new(Executor::new(&info.limits)),
+        info,
+        engine,
+    }))
 }
 
 /// All that a device can have.
 pub fn adapter() -> DeviceInfo {
     let options = DeviceOptions::default();
     // A bad setting is reported when a device is opened.
-    let unset = |_| Engine { pool: Pool::shared(None), level: Level::best(), time_limit: options.shader_time_limit };
+    let unset = |_| Engine {
+        pool: Pool::shared(None),
+        level: Level::best(),
+        time_limit: options.shader_time_limit,
+    };
     offered(&engine(&options).unwrap_or_else(unset))
 }
 
@@ -43,7 +53,11 @@ fn offered(engine: &Engine) -> DeviceInfo {
     DeviceInfo {
         backend: Backend::Soft,
         name: "isogfx soft".into(),
-        driver: format!("{}, {threads} thread{}", engine.level.name, if threads == 1 { "" } else { "s" }),
+        driver: format!(
+            "{}, {threads} thread{}",
+            engine.level.name,
+            if threads == 1 { "" } else { "s" }
+        ),
         hardware: false,
         features: Features::all(),
         limits: Limits::HIGHEST,
@@ -55,12 +69,19 @@ fn engine(options: &DeviceOptions) -> Result<Engine> {
         Some(threads) => Some(threads),
         None => setting("ISOGFX_THREADS", |text| {
             let parsed = text.parse::<NonZeroUsize>();
-            parsed.map(usize::from).map_err(|_| format!("`{text}` is not a number of threads, from 1 up"))
+            parsed
+                .map(usize::from)
+                .map_err(|_| format!("`{text}` is not a number of threads, from 1 up"))
         })?,
     };
     if let Some(threads) = threads.filter(|&threads| threads > MAX_THREADS) {
         let (value, most) = (threads as u64, MAX_THREADS as u64);
-        return Err(Error::LimitExceeded { what: "the device's options".into(), limit: "threads", value, most });
+        return Err(Error::LimitExceeded {
+            what: "the device's options".into(),
+            limit: "threads",
+            value,
+            most,
+        });
     }
     Ok(Engine {
         pool: Pool::shared(threads),
@@ -72,8 +93,12 @@ fn engine(options: &DeviceOptions) -> Result<Engine> {
 /// The value of an environment variable, unless it is unset or empty.
 fn setting<T>(name: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<Option<T>> {
     let text = std::env::var_os(name).filter(|text| !text.is_empty());
-    let parsed = text.map(|text| parse(text.to_string_lossy().trim())).transpose();
-    parsed.map_err(|fault| Error::NoDevice { reason: format!("{name}: {fault}") })
+    let parsed = text
+        .map(|text| parse(text.to_string_lossy().trim()))
+        .transpose();
+    parsed.map_err(|fault| Error::NoDevice {
+        reason: format!("{name}: {fault}"),
+    })
 }
 
 struct Device {

@@ -37,42 +37,64 @@ impl Executor {
     /// Runs the list's writes and then its steps, up to the first that fails.
     pub fn run(&mut self, engine: &Engine, list: &CommandList) -> Result<()> {
         for write in &list.writes {
-            write.buffer.get::<Storage>().write(write.offset as usize, &list.bytes[write.data.clone()]);
+            write
+                .buffer
+                .get::<Storage>()
+                .write(write.offset as usize, &list.bytes[write.data.clone()]);
         }
-        list.steps.iter().try_for_each(|step| self.step(engine, list, step))
+        list.steps
+            .iter()
+            .try_for_each(|step| self.step(engine, list, step))
     }
 
     fn step(&mut self, engine: &Engine, list: &CommandList, step: &Step) -> Result<()> {
         match step {
             Step::Render(pass) => {
-                let (commands, binder) = Binder::start(list, &pass.commands, &mut self.push_constants);
+                let (commands, binder) =
+                    Binder::start(list, &pass.commands, &mut self.push_constants);
                 self.rasterizer.run(engine, pass, commands, binder)?;
             }
             Step::Compute(pass) => {
-                let (commands, binder) = Binder::start(list, &pass.commands, &mut self.push_constants);
+                let (commands, binder) =
+                    Binder::start(list, &pass.commands, &mut self.push_constants);
                 compute_pass(engine, commands, binder, self.max_workgroups)?;
             }
-            Step::CopyBuffer { from, to, to_offset } => {
+            Step::CopyBuffer {
+                from,
+                to,
+                to_offset,
+            } => {
                 let first = (from.offset / 4) as usize;
                 let words = first..first + (from.size / 4) as usize;
-                from.buffer.get::<Storage>().copy(words, to.get(), (to_offset / 4) as usize);
+                from.buffer
+                    .get::<Storage>()
+                    .copy(words, to.get(), (to_offset / 4) as usize);
             }
             Step::ClearBuffer(range) => {
-                buffer::words(range).iter().for_each(|word| word.store(0, std::sync::atomic::Ordering::Relaxed));
+                buffer::words(range)
+                    .iter()
+                    .for_each(|word| word.store(0, std::sync::atomic::Ordering::Relaxed));
             }
             Step::CopyBufferToTexture { from, to } => {
                 let (buffer, texture) = (from.buffer.get::<Storage>(), to.texture.get::<Texture>());
-                texture.write_rows(&to.region, |row, bytes| buffer.read(row_offset(from, row), bytes));
+                texture.write_rows(&to.region, |row, bytes| {
+                    buffer.read(row_offset(from, row), bytes)
+                });
             }
             Step::CopyTextureToBuffer { from, to } => {
                 let (texture, buffer) = (from.texture.get::<Texture>(), to.buffer.get::<Storage>());
-                texture.read_rows(&from.region, |row, bytes| buffer.write(row_offset(to, row), bytes));
+                texture.read_rows(&from.region, |row, bytes| {
+                    buffer.write(row_offset(to, row), bytes)
+                });
             }
             Step::CopyTexture { from, to } => {
-                from.texture.get::<Texture>().copy_to(&from.region, to.texture.get(), &to.region);
+                from.texture
+                    .get::<Texture>()
+                    .copy_to(&from.region, to.texture.get(), &to.region);
             }
             Step::WriteTimestamp { set, index } => {
-                set.get::<QuerySet>().set(*index, self.opened.elapsed().as_nanos() as u64);
+                set.get::<QuerySet>()
+                    .set(*index, self.opened.elapsed().as_nanos() as u64);
             }
         }
         Ok(())
@@ -83,7 +105,12 @@ fn row_offset(texels: &BufferTexels, row: usize) -> usize {
     texels.offset as usize + row * texels.bytes_per_row as usize
 }
 
-fn compute_pass<'a>(engine: &Engine, commands: &'a [Command], mut binder: Binder<'a>, most: u32) -> Result<()> {
+fn compute_pass<'a>(
+    engine: &Engine,
+    commands: &'a [Command],
+    mut binder: Binder<'a>,
+    most: u32,
+) -> Result<()> {
     let mut pipeline = None;
     for command in commands {
         let count = match command {
@@ -99,7 +126,9 @@ fn compute_pass<'a>(engine: &Engine, commands: &'a [Command], mut binder: Binder
             }
         };
         if count.iter().all(|count| (1..=most).contains(count)) {
-            pipeline.expect("a dispatch has a pipeline").dispatch(engine, &binder.bound, count)?;
+            pipeline
+                .expect("a dispatch has a pipeline")
+                .dispatch(engine, &binder.bound, count)?;
         }
     }
     Ok(())
@@ -116,25 +145,49 @@ pub struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     /// The commands of a pass and a binder for them, which keeps their push constants in `words`.
-    fn start(list: &'a CommandList, commands: &Range<usize>, words: &'a mut Vec<u32>) -> (&'a [Command], Self) {
+    fn start(
+        list: &'a CommandList,
+        commands: &Range<usize>,
+        words: &'a mut Vec<u32>,
+    ) -> (&'a [Command], Self) {
         let commands = &list.commands[commands.clone()];
         words.clear();
         for command in commands {
             if let Command::SetPushConstants(bytes) = command {
-                words.extend(list.bytes[bytes.clone()].as_chunks().0.iter().copied().map(u32::from_le_bytes));
+                words.extend(
+                    list.bytes[bytes.clone()]
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .copied()
+                        .map(u32::from_le_bytes),
+                );
             }
         }
-        (commands, Self { bound: Bound::default(), offsets: &list.offsets, push_constants: words })
+        (
+            commands,
+            Self {
+                bound: Bound::default(),
+                offsets: &list.offsets,
+                push_constants: words,
+            },
+        )
     }
 
     /// Takes in the next command that sets a group or push constants.
     pub fn apply(&mut self, command: &'a Command) {
         match command {
-            Command::SetBindGroup { index, group, offsets } => {
-                self.bound.groups[*index as usize] = Some((group.get(), &self.offsets[offsets.clone()]));
+            Command::SetBindGroup {
+                index,
+                group,
+                offsets,
+            } => {
+                self.bound.groups[*index as usize] =
+                    Some((group.get(), &self.offsets[offsets.clone()]));
             }
             Command::SetPushConstants(bytes) => {
-                (self.bound.push_constants, self.push_constants) = self.push_constants.split_at(bytes.len() / 4);
+                (self.bound.push_constants, self.push_constants) =
+                    self.push_constants.split_at(bytes.len() / 4);
             }
             _ => unreachable!("{command:?} binds nothing"),
         }

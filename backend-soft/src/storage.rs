@@ -97,7 +97,10 @@ impl Storage {
 /// # Safety
 ///
 /// While the result lasts, nothing else may read or write them.
-#[allow(clippy::mut_from_ref, reason = "atomic words may be written through a shared borrow")]
+#[allow(
+    clippy::mut_from_ref,
+    reason = "atomic words may be written through a shared borrow"
+)]
 pub unsafe fn exclusive(words: &[AtomicU32]) -> &mut [u32] {
     // SAFETY: the two types have one layout, and the caller has sole access.
     unsafe { std::slice::from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len()) }

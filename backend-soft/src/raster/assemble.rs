@@ -86,7 +86,9 @@ impl<'a> Stream<'a> {
     /// The most primitives that these elements make.
     pub fn primitives_in(&self, elements: &Range<u32>) -> u32 {
         let (size, step) = size_and_step(self.topology);
-        (elements.end - elements.start).checked_sub(size).map_or(0, |spare| spare / step + 1)
+        (elements.end - elements.start)
+            .checked_sub(size)
+            .map_or(0, |spare| spare / step + 1)
     }
 
     /// The indices, if one of them may start a new strip.
@@ -101,29 +103,44 @@ impl<'a> Stream<'a> {
         let total = u64::from(per_instance) * self.instances.len() as u64;
         let per_job = (total / JOBS_PER_DRAW).clamp(FEWEST_PRIMITIVES, MOST_PRIMITIVES) as u32;
         let instances_per_job = (per_job / per_instance.max(1)).max(1);
-        let instances = if total == 0 { 0..0 } else { self.instances.clone() };
-        instances.step_by(instances_per_job as usize).flat_map(move |instance| {
-            let end = instance.saturating_add(instances_per_job).min(self.instances.end);
-            let Range { start, end: past_elements } = self.elements;
-            let restartable = self.restartable();
-            let mut strips = StripCounter::default();
-            (0..per_instance).step_by(per_job as usize).map(move |first| {
-                let last = first.saturating_add(per_job).min(per_instance) - 1;
-                let (first_primitive, strip_position) = match &restartable {
-                    Some(indices) => strips.advance(indices, start, first * step, (size, step)),
-                    None => (first, first * step),
-                };
-                // After a restart, a primitive may start anywhere before the next job does.
-                let slack = if restartable.is_some() { step - 1 } else { 0 };
-                let past_last = (start + last * step + size).saturating_add(slack);
-                Job {
-                    elements: start + first * step..past_last.min(past_elements),
-                    instances: instance..end,
-                    first_primitive,
-                    strip_position,
-                }
+        let instances = if total == 0 {
+            0..0
+        } else {
+            self.instances.clone()
+        };
+        instances
+            .step_by(instances_per_job as usize)
+            .flat_map(move |instance| {
+                let end = instance
+                    .saturating_add(instances_per_job)
+                    .min(self.instances.end);
+                let Range {
+                    start,
+                    end: past_elements,
+                } = self.elements;
+                let restartable = self.restartable();
+                let mut strips = StripCounter::default();
+                (0..per_instance)
+                    .step_by(per_job as usize)
+                    .map(move |first| {
+                        let last = first.saturating_add(per_job).min(per_instance) - 1;
+                        let (first_primitive, strip_position) = match &restartable {
+                            Some(indices) => {
+                                strips.advance(indices, start, first * step, (size, step))
+                            }
+                            None => (first, first * step),
+                        };
+                        // After a restart, a primitive may start anywhere before the next job does.
+                        let slack = if restartable.is_some() { step - 1 } else { 0 };
+                        let past_last = (start + last * step + size).saturating_add(slack);
+                        Job {
+                            elements: start + first * step..past_last.min(past_elements),
+                            instances: instance..end,
+                            first_primitive,
+                            strip_position,
+                        }
+                    })
             })
-        })
     }
 }
 
@@ -148,7 +165,11 @@ impl StripCounter {
         for element in self.elements..elements {
             let whole = !(element..element + size).any(restarts);
             self.primitives += u32::from(whole && self.strip_position.is_multiple_of(step));
-            self.strip_position = if restarts(element) { 0 } else { self.strip_position + 1 };
+            self.strip_position = if restarts(element) {
+                0
+            } else {
+                self.strip_position + 1
+            };
         }
         self.elements = elements;
         (self.primitives, self.strip_position)
@@ -180,9 +201,11 @@ impl Assembly {
         let (vertices, primitives) = (self.vertex_indices.len(), self.primitives.len());
         let instances = job.instances.len();
         self.vertex_indices.resize(vertices * instances, 0);
-        self.primitives.resize(primitives * instances, Assembled::default());
+        self.primitives
+            .resize(primitives * instances, Assembled::default());
         self.instance_indices.clear();
-        self.instance_indices.resize(vertices * instances, job.instances.start);
+        self.instance_indices
+            .resize(vertices * instances, job.instances.start);
         // Each instance is the one before it, moved along.
         for vertex in vertices..vertices * instances {
             self.vertex_indices[vertex] = self.vertex_indices[vertex - vertices];
@@ -190,8 +213,10 @@ impl Assembly {
         }
         for primitive in primitives..primitives * instances {
             let Assembled { corners, id } = self.primitives[primitive - primitives];
-            self.primitives[primitive] =
-                Assembled { corners: corners.map(|corner| corner + vertices as u32), id };
+            self.primitives[primitive] = Assembled {
+                corners: corners.map(|corner| corner + vertices as u32),
+                id,
+            };
         }
     }
 
@@ -233,12 +258,16 @@ impl Assembly {
             let skipped = position.next_multiple_of(step) - position;
             let first = position.div_ceil(step);
             let id = job.first_primitive + self.primitives.len() as u32;
-            let windows = strip.get(skipped as usize..).unwrap_or_default().windows(size as usize);
+            let windows = strip
+                .get(skipped as usize..)
+                .unwrap_or_default()
+                .windows(size as usize);
             let numbered = (0..).zip(windows.step_by(step as usize));
-            self.primitives.extend(numbered.map(|(number, vertices)| Assembled {
-                corners: corners(topology, (first + number) % 2 == 1, vertices),
-                id: id + number,
-            }));
+            self.primitives
+                .extend(numbered.map(|(number, vertices)| Assembled {
+                    corners: corners(topology, (first + number) % 2 == 1, vertices),
+                    id: id + number,
+                }));
             position = 0;
         }
     }
@@ -271,26 +300,45 @@ mod tests {
             assembly.assemble(stream, &job);
             all.extend(assembly.primitives.iter().map(|Assembled { corners, id }| {
                 let vertices = corners.map(|slot| assembly.vertex_indices[slot as usize]);
-                (vertices, assembly.instance_indices[corners[0] as usize], *id)
+                (
+                    vertices,
+                    assembly.instance_indices[corners[0] as usize],
+                    *id,
+                )
             }));
         }
         all
     }
 
     fn indexed(topology: Topology, words: &[u32], instances: Range<u32>) -> Stream<'_> {
-        let indices = Indices { words: words.into(), format: IndexFormat::U32, first: 0, base_vertex: 10 };
-        Stream { topology, elements: 0..words.len() as u32, instances, indices: Some(indices) }
+        let indices = Indices {
+            words: words.into(),
+            format: IndexFormat::U32,
+            first: 0,
+            base_vertex: 10,
+        };
+        Stream {
+            topology,
+            elements: 0..words.len() as u32,
+            instances,
+            indices: Some(indices),
+        }
     }
 
     #[test]
     fn strips_keep_their_winding_and_ids_across_restarts_and_jobs() {
-        let words: Vec<_> = (0..3000).map(|at| if at % 37 == 5 || at == 257 { !0 } else { at }).collect();
+        let words: Vec<_> = (0..3000)
+            .map(|at| if at % 37 == 5 || at == 257 { !0 } else { at })
+            .collect();
         let triangles = words.split(|&index| index == !0).flat_map(|strip| {
-            let turned = |(at, v): (usize, &[u32])| [v[0], v[1 + at % 2], v[2 - at % 2]].map(|i| i + 10);
+            let turned =
+                |(at, v): (usize, &[u32])| [v[0], v[1 + at % 2], v[2 - at % 2]].map(|i| i + 10);
             strip.windows(3).enumerate().map(turned)
         });
         let expected = (3..5).flat_map(|instance| {
-            (0..).zip(triangles.clone()).map(move |(id, vertices)| (vertices, instance, id))
+            (0..)
+                .zip(triangles.clone())
+                .map(move |(id, vertices)| (vertices, instance, id))
         });
         let found = assemble_all(&indexed(Topology::TriangleStrip, &words, 3..5));
         assert_eq!(found, expected.collect::<Vec<_>>());

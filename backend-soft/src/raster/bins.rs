@@ -39,7 +39,8 @@ impl Bins {
         for (index, span) in spans.iter().enumerate() {
             let [left, right, top, bottom] = span.0.map(usize::from);
             let mut insert = |first: usize, last: usize| {
-                let mut mark = |set| self.members[set * self.words + index / 64] |= 1 << (index % 64);
+                let mut mark =
+                    |set| self.members[set * self.words + index / 64] |= 1 << (index % 64);
                 // Marking both ends first leaves no loop to mispredict for a small primitive.
                 mark(first);
                 mark(last);
@@ -50,9 +51,13 @@ impl Bins {
         }
         self.summaries.clear();
         let sets = self.members.chunks(self.words.max(1));
-        self.summaries.extend(sets.flat_map(|set| set.chunks(64)).map(|words| {
-            words.iter().rev().fold(0, |summary, &word| summary << 1 | u64::from(word != 0))
-        }));
+        self.summaries
+            .extend(sets.flat_map(|set| set.chunks(64)).map(|words| {
+                words
+                    .iter()
+                    .rev()
+                    .fold(0, |summary, &word| summary << 1 | u64::from(word != 0))
+            }));
     }
 
     /// Replaces `found` with the primitives of one tile, in order.
@@ -88,10 +93,14 @@ mod tests {
 
     #[test]
     fn a_tile_gets_the_primitives_that_touch_it_in_order() {
-        let rects: Vec<_> =
-            (0..5000).map(|i| Rect::new(i * 37 % 300, i * 91 % 200, 1 + i % 200, 1 + i % 7)).collect();
+        let rects: Vec<_> = (0..5000)
+            .map(|i| Rect::new(i * 37 % 300, i * 91 % 200, 1 + i % 200, 1 + i % 7))
+            .collect();
         let mut bins = Bins::default();
-        bins.fill(&rects.iter().copied().map(TileSpan::of).collect::<Vec<_>>(), [8, 4]);
+        bins.fill(
+            &rects.iter().copied().map(TileSpan::of).collect::<Vec<_>>(),
+            [8, 4],
+        );
         let mut found = Vec::new();
         for (column, row) in (0..32).map(|tile| (tile % 8, tile / 8)) {
             let tile = Rect::new(column * TILE, row * TILE, TILE, TILE);

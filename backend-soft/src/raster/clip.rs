@@ -80,7 +80,14 @@ impl Frustum {
             & (depth.abs() <= DEPTH_LIMIT)
             & (!self.clips_depth | (z >= 0.0) & (z <= w));
         let outcode = if inside { 0 } else { UNPROJECTED };
-        (ScreenVertex { at: [snap(x.into()), snap(y.into())], depth, outcode }, reciprocal)
+        (
+            ScreenVertex {
+                at: [snap(x.into()), snap(y.into())],
+                depth,
+                outcode,
+            },
+            reciprocal,
+        )
     }
 
     /// Puts a corner of a clipped primitive on the screen, unless it lies in the eye.
@@ -96,7 +103,11 @@ impl Frustum {
             (scaled + f64::from(self.offset[axis])).clamp((-limit).into(), limit.into())
         };
         let at = [0, 1].map(|axis| snap(screen(axis, GUARD_BAND)));
-        let vertex = ScreenVertex { at, depth: screen(2, DEPTH_LIMIT) as f32, outcode: 0 };
+        let vertex = ScreenVertex {
+            at,
+            depth: screen(2, DEPTH_LIMIT) as f32,
+            outcode: 0,
+        };
         (w > 0.0 && reciprocal.is_finite()).then_some((vertex, reciprocal))
     }
 
@@ -119,7 +130,8 @@ impl Frustum {
         match plane {
             0..4 => {
                 let axis = plane / 2;
-                let at = position[axis] * f64::from(self.scale[axis]) + f64::from(self.offset[axis]) * w;
+                let at =
+                    position[axis] * f64::from(self.scale[axis]) + f64::from(self.offset[axis]) * w;
                 f64::from(GUARD_BAND) * w + if plane.is_multiple_of(2) { at } else { -at }
             }
             _ if !self.clips_depth => 0.0,
@@ -131,16 +143,21 @@ impl Frustum {
     /// What is left of a point, a line or a triangle, given the position and the clip distances of
     /// each vertex.
     pub fn clip(&self, vertices: &[([f32; 4], &[f32])]) -> Polygon {
-        let corners = vertices.iter().enumerate().map(|(index, (position, _))| Corner {
-            position: position.map(f64::from),
-            weights: [0, 1, 2].map(|other| f64::from(other == index)),
-        });
+        let corners = vertices
+            .iter()
+            .enumerate()
+            .map(|(index, (position, _))| Corner {
+                position: position.map(f64::from),
+                weights: [0, 1, 2].map(|other| f64::from(other == index)),
+            });
         let mut polygon: Polygon = corners.collect();
         for plane in 0..FIXED_PLANES + vertices[0].1.len() {
             let distance = |corner: &Corner| match plane.checked_sub(FIXED_PLANES) {
                 None => self.distance(plane, corner.position),
                 Some(user) => (vertices.iter().zip(corner.weights))
-                    .map(|((_, distances), weight)| f64::from(distances[user].min(f32::MAX)) * weight)
+                    .map(|((_, distances), weight)| {
+                        f64::from(distances[user].min(f32::MAX)) * weight
+                    })
                     .sum(),
             };
             if !polygon.iter().all(|corner| distance(corner) >= 0.0) {

@@ -32,7 +32,10 @@ const ROUNDER: f64 = (3u64 << 51) as f64;
 #[inline(always)]
 pub const fn block_corner(position: u8) -> [u32; 2] {
     let position = position as usize;
-    [(position % BLOCKS_ACROSS * BLOCK_WIDTH) as u32, (position / BLOCKS_ACROSS * 2) as u32]
+    [
+        (position % BLOCKS_ACROSS * BLOCK_WIDTH) as u32,
+        (position / BLOCKS_ACROSS * 2) as u32,
+    ]
 }
 
 /// One chain of an outline: two edges that meet at a corner. Units are pixels, from the tile.
@@ -70,9 +73,8 @@ impl Scan {
         let pixels = |at: i32, axis: usize| {
             f64::from(at - origin[axis] * SUBPIXELS) * (1.0 / f64::from(SUBPIXELS))
         };
-        let slope = |from: [i32; 2], to: [i32; 2]| {
-            f64::from(to[0] - from[0]) / f64::from(to[1] - from[1])
-        };
+        let slope =
+            |from: [i32; 2], to: [i32; 2]| f64::from(to[0] - from[0]) / f64::from(to[1] - from[1]);
         let chain = |corner: [i32; 2]| Chain {
             corner: [pixels(corner[0], 0), pixels(corner[1], 1)],
             slopes: [slope(outline.top, corner), slope(corner, outline.bottom)],
@@ -130,7 +132,8 @@ impl Scan {
             - (u64x8::splat(simd, 1) << (first.to_bits() & 63));
         let rows: u64x8<S> = inside.select(span, u64x8::splat(simd, 0));
         let zip_row_pairs = u8x16::from_fn(simd, |byte| (byte / 2 + byte % 2 * 8) as u8);
-        rows.swizzle_dyn_within_blocks(u8x64::block_splat(zip_row_pairs)).bitcast()
+        rows.swizzle_dyn_within_blocks(u8x64::block_splat(zip_row_pairs))
+            .bitcast()
     }
 }
 
@@ -146,7 +149,11 @@ mod tests {
     /// The top-left rule, by edge functions on integers.
     fn contains(corners: [[i32; 2]; 3], point: [i32; 2]) -> bool {
         let [a, b, c] = corners;
-        let [a, b, c] = if cross(a, b, c) > 0 { [a, b, c] } else { [a, c, b] };
+        let [a, b, c] = if cross(a, b, c) > 0 {
+            [a, b, c]
+        } else {
+            [a, c, b]
+        };
         [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| {
             let top_or_left = to[1] < from[1] || (to[1] == from[1] && to[0] > from[0]);
             cross(from, to, point) + i64::from(top_or_left) > 0
@@ -156,7 +163,8 @@ mod tests {
     fn check<const SAMPLES: usize>(corners: [[i32; 2]; 3]) {
         let (origin, scissor) = ([64, 128], Rect::new(65, 129, 63, 62));
         let mut expected = BTreeMap::new();
-        for (position, bit) in (0..=255).flat_map(|at| (0..16 * SAMPLES).map(move |bit| (at, bit))) {
+        for (position, bit) in (0..=255).flat_map(|at| (0..16 * SAMPLES).map(move |bit| (at, bit)))
+        {
             let [x, y] = block_corner(position);
             let [x, y] = [64 + x + bit as u32 % 8, 128 + y + bit as u32 / 8 % 2];
             let [across, down] = sample_positions(SAMPLES)[bit / 16];
@@ -179,11 +187,20 @@ mod tests {
     fn coverage_follows_the_top_left_rule_exactly() {
         let mut state = 1u64;
         let mut random = |range: i32| {
-            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            state = state
+                .wrapping_mul(6364136223846793005)
+                .wrapping_add(1442695040888963407);
             (state >> 33) as i32 % (2 * range) - range
         };
         // Coarse grids put many samples exactly on edges, and far corners test the precision.
-        for (range, grid) in [(8, 128), (80, 128), (300, 32), (9000, 1), (60_000, 128), (1 << 22, 1)] {
+        for (range, grid) in [
+            (8, 128),
+            (80, 128),
+            (300, 32),
+            (9000, 1),
+            (60_000, 128),
+            (1 << 22, 1),
+        ] {
             for _ in 0..40 {
                 let centre = [96 * SUBPIXELS + 128, 160 * SUBPIXELS + 128];
                 let [a, b] = [(); 2].map(|()| centre.map(|at| at + random(range) * grid));

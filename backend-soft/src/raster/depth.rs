@@ -20,7 +20,10 @@ pub struct DepthTile {
 impl Default for DepthTile {
     fn default() -> Self {
         let plane = || vec![BlockWords::default(); BLOCKS * 4];
-        Self { depth: plane(), stencil: plane() }
+        Self {
+            depth: plane(),
+            stencil: plane(),
+        }
     }
 }
 
@@ -45,7 +48,10 @@ impl Comparison {
             Compare::NotEqual => (1, u32::MAX),
             Compare::Always => (i32::MIN + 1, u32::MAX),
         };
-        Self { bias: i32::MIN.wrapping_sub(lowest), limit: i32::MIN.wrapping_add_unsigned(count) }
+        Self {
+            bias: i32::MIN.wrapping_sub(lowest),
+            limit: i32::MIN.wrapping_add_unsigned(count),
+        }
     }
 
     #[inline(always)]
@@ -85,8 +91,9 @@ impl Tests {
     pub fn new(state: &DepthStencilState) -> Self {
         let (compare, stencil) = (state.depth_compare, state.stencil);
         let faces = [stencil.front, stencil.back];
-        let changes_stencil =
-            faces.iter().any(|face| [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3]);
+        let changes_stencil = faces
+            .iter()
+            .any(|face| [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3]);
         Self {
             depth: (compare != Compare::Always || state.depth_write).then(|| DepthTest {
                 comparison: Comparison::new(compare),
@@ -97,7 +104,11 @@ impl Tests {
             stencil: (faces != [StencilFace::IGNORE; 2]).then(|| StencilTest {
                 faces: faces.map(|face| (Comparison::new(face.compare), face)),
                 read_mask: stencil.read_mask.into(),
-                write_mask: if changes_stencil { stencil.write_mask.into() } else { 0 },
+                write_mask: if changes_stencil {
+                    stencil.write_mask.into()
+                } else {
+                    0
+                },
             }),
             ..Self::default()
         }
@@ -105,7 +116,11 @@ impl Tests {
 
     /// The same with the state that commands set. Neither depth is negative, not even zero.
     pub fn for_draw(self, depth_range: [f32; 2], stencil_reference: u8) -> Self {
-        Self { depth_range, stencil_reference, ..self }
+        Self {
+            depth_range,
+            stencil_reference,
+            ..self
+        }
     }
 
     pub fn reads_depth(&self) -> bool {
@@ -133,7 +148,10 @@ impl Tests {
         let harmless = !self.writes_stencil();
         let depth = self.depth.filter(|test| harmless && test.monotonic);
         Self {
-            depth: depth.map(|test| DepthTest { writes: false, ..test }),
+            depth: depth.map(|test| DepthTest {
+                writes: false,
+                ..test
+            }),
             stencil: self.stencil.filter(|_| harmless),
             ..*self
         }
@@ -156,7 +174,9 @@ impl Tests {
             if let Some(test) = &self.stencil {
                 let (stored, mask) = (load(simd, &tile.stencil[slot]), test.read_mask);
                 let reference = i32x16::splat(simd, i32::from(self.stencil_reference) & mask);
-                passed &= test.faces[usize::from(block.back_facing)].0.passes(reference, stored & mask);
+                passed &= test.faces[usize::from(block.back_facing)]
+                    .0
+                    .passes(reference, stored & mask);
             }
             let stencil_passed = passed;
             if let Some(test) = &self.depth {
@@ -173,7 +193,10 @@ impl Tests {
                 let mut new = covered.select(self.operate(simd, face.fail, stored), stored);
                 new = stencil_passed.select(self.operate(simd, face.depth_fail, stored), new);
                 new = passed.select(self.operate(simd, face.pass, stored), new);
-                store(stored ^ ((new ^ stored) & test.write_mask), &mut tile.stencil[slot]);
+                store(
+                    stored ^ ((new ^ stored) & test.write_mask),
+                    &mut tile.stencil[slot],
+                );
             }
             survivors |= passed.to_bitmask() << (16 * sample);
         }
@@ -187,7 +210,9 @@ impl Tests {
         let [least, most] = self.depth_range.map(|depth| depth.to_bits() as i32);
         let clamped = depths.bitcast::<i32x16<S>>().max(least).min(most);
         match unorm16 {
-            true => (clamped.bitcast::<f32x16<S>>() * 65535.0 + ROUNDER).bitcast::<i32x16<S>>() & 0xffff,
+            true => {
+                (clamped.bitcast::<f32x16<S>>() * 65535.0 + ROUNDER).bitcast::<i32x16<S>>() & 0xffff
+            }
             false => clamped,
         }
     }
@@ -250,7 +275,8 @@ impl<S: Simd, const SAMPLES: usize> TilePlane<S, SAMPLES> {
             ],
             slopes,
             at_top: std::array::from_fn(|sample| {
-                let [x, y] = sample_positions(SAMPLES)[sample].map(|at| (at - SUBPIXELS / 2) as f32);
+                let [x, y] =
+                    sample_positions(SAMPLES)[sample].map(|at| (at - SUBPIXELS / 2) as f32);
                 match SAMPLES {
                     1 => primitive.depth.at_top,
                     _ => primitive.depth.at_top + (x * slopes[0] + y * slopes[1]),
@@ -263,12 +289,17 @@ impl<S: Simd, const SAMPLES: usize> TilePlane<S, SAMPLES> {
     #[inline(always)]
     pub fn block(&self, position: u8) -> BlockDepths<S, SAMPLES> {
         let [x, y] = BLOCK_SUBPIXELS[usize::from(position)];
-        let rise = (self.distances[0] + x) * self.slopes[0] + (self.distances[1] + y) * self.slopes[1];
+        let rise =
+            (self.distances[0] + x) * self.slopes[0] + (self.distances[1] + y) * self.slopes[1];
         let mut depths = [rise; SAMPLES];
         for (depths, at_top) in depths.iter_mut().zip(self.at_top) {
             *depths += at_top;
         }
-        BlockDepths { position, back_facing: self.back_facing, depths }
+        BlockDepths {
+            position,
+            back_facing: self.back_facing,
+            depths,
+        }
     }
 }
 

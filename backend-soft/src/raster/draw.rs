@@ -40,7 +40,9 @@ impl Draw<'_> {
     /// How its primitives are set up, as the draw at `position` of a wave.
     pub fn rules(&self, position: u32) -> Rules<'_> {
         let state = &self.pipeline.desc.state;
-        let biased = state.depth_stencil.filter(|state| state.bias != DepthBias::default());
+        let biased = state
+            .depth_stencil
+            .filter(|state| state.bias != DepthBias::default());
         Rules {
             draw: position,
             layout: &self.variant.vertex.layout,
@@ -100,27 +102,46 @@ impl<'a> PassState<'a> {
     /// Takes in a command, and gives its draw if it is one.
     pub fn apply(&mut self, command: &'a Command) -> Result<Option<Draw<'a>>> {
         match *command {
-            Command::SetPipeline(ref pipeline) => (self.pipeline, self.variant) = (Some(pipeline.get()), None),
+            Command::SetPipeline(ref pipeline) => {
+                (self.pipeline, self.variant) = (Some(pipeline.get()), None)
+            }
             Command::SetBindGroup { .. } => {
                 self.binder.apply(command);
                 self.variant = None;
             }
             Command::SetPushConstants(_) => self.binder.apply(command),
-            Command::SetVertexBuffer { slot, ref range } => self.vertex_buffers[slot as usize] = Some(range),
-            Command::SetIndexBuffer { ref range, format } => self.index_buffer = Some((range, format)),
+            Command::SetVertexBuffer { slot, ref range } => {
+                self.vertex_buffers[slot as usize] = Some(range)
+            }
+            Command::SetIndexBuffer { ref range, format } => {
+                self.index_buffer = Some((range, format))
+            }
             Command::SetViewport(viewport) => self.viewport = viewport,
-            Command::SetScissor(rect) => self.scissor = Rect::new(rect.x, rect.y, rect.width, rect.height),
+            Command::SetScissor(rect) => {
+                self.scissor = Rect::new(rect.x, rect.y, rect.width, rect.height)
+            }
             Command::SetBlendConstant(color) => self.blend_constant = color,
             Command::SetStencilReference(reference) => self.stencil_reference = reference,
             Command::BeginOcclusionQuery(index) => {
-                let set = self.pass.occlusion_queries.as_ref().map(Handle::get::<QuerySet>);
+                let set = self
+                    .pass
+                    .occlusion_queries
+                    .as_ref()
+                    .map(Handle::get::<QuerySet>);
                 (self.query, self.variant) = (set.map(|set| set.set(index, 0)), None);
             }
             Command::EndOcclusionQuery => (self.query, self.variant) = (None, None),
-            Command::Draw { ref vertices, ref instances } => {
+            Command::Draw {
+                ref vertices,
+                ref instances,
+            } => {
                 return self.draw(vertices.clone(), instances.clone(), None);
             }
-            Command::DrawIndexed { ref indices, base_vertex, ref instances } => {
+            Command::DrawIndexed {
+                ref indices,
+                base_vertex,
+                ref instances,
+            } => {
                 return self.draw(indices.clone(), instances.clone(), Some(base_vertex));
             }
             Command::DrawIndirect { ref buffer, offset } => {
@@ -128,10 +149,17 @@ impl<'a> PassState<'a> {
                 return self.draw_indirect([first, count], [first_instance, instances], None);
             }
             Command::DrawIndexedIndirect { ref buffer, offset } => {
-                let [count, instances, first, base, first_instance] = buffer::arguments(buffer, offset);
-                return self.draw_indirect([first, count], [first_instance, instances], Some(base as i32));
+                let [count, instances, first, base, first_instance] =
+                    buffer::arguments(buffer, offset);
+                return self.draw_indirect(
+                    [first, count],
+                    [first_instance, instances],
+                    Some(base as i32),
+                );
             }
-            Command::Dispatch(_) | Command::DispatchIndirect { .. } => unreachable!("a render pass has no dispatch"),
+            Command::Dispatch(_) | Command::DispatchIndirect { .. } => {
+                unreachable!("a render pass has no dispatch")
+            }
         }
         Ok(None)
     }
@@ -143,14 +171,18 @@ impl<'a> PassState<'a> {
         instances: [u32; 2],
         base_vertex: Option<i32>,
     ) -> Result<Option<Draw<'a>>> {
-        let range = |[first, count]: [u32; 2]| Some(first..first.checked_add(count).filter(|_| count > 0)?);
+        let range =
+            |[first, count]: [u32; 2]| Some(first..first.checked_add(count).filter(|_| count > 0)?);
         let (Some(elements), Some(instances)) = (range(elements), range(instances)) else {
             return Ok(None);
         };
         let has_indices = |(range, format): (&BufferRange, IndexFormat)| {
             u64::from(elements.end) * format.size() <= range.size
         };
-        let layouts = self.pipeline.iter().flat_map(|pipeline| &pipeline.desc.state.vertex_buffers);
+        let layouts = self
+            .pipeline
+            .iter()
+            .flat_map(|pipeline| &pipeline.desc.state.vertex_buffers);
         let has_vertices = layouts.zip(self.vertex_buffers).all(|(layout, range)| {
             let last = match layout.step {
                 VertexStep::Vertex if base_vertex.is_some() => return true,
@@ -159,10 +191,12 @@ impl<'a> PassState<'a> {
             };
             layout.attributes.iter().all(|attribute| {
                 let end = attribute.offset + attribute.format.info().block_bytes;
-                u64::from(last) * u64::from(layout.stride) + u64::from(end) <= range.map_or(0, |it| it.size)
+                u64::from(last) * u64::from(layout.stride) + u64::from(end)
+                    <= range.map_or(0, |it| it.size)
             })
         });
-        match has_vertices && (base_vertex.is_none() || self.index_buffer.is_some_and(has_indices)) {
+        match has_vertices && (base_vertex.is_none() || self.index_buffer.is_some_and(has_indices))
+        {
             true => self.draw(elements, instances, base_vertex),
             false => Ok(None),
         }
@@ -178,27 +212,56 @@ impl<'a> PassState<'a> {
         let pipeline = self.pipeline.expect("a draw has a pipeline");
         let variant = match &self.variant {
             Some(variant) => variant,
-            None => self.variant.insert(pipeline.variant(&self.binder.bound, self.query.is_some(), self.level)?),
+            None => self.variant.insert(pipeline.variant(
+                &self.binder.bound,
+                self.query.is_some(),
+                self.level,
+            )?),
         };
-        let indices = base_vertex.zip(self.index_buffer).map(|(base_vertex, (range, format))| Indices {
-            words: buffer::words(range).into(),
-            format,
-            first: (range.offset % 4 / format.size()) as u32,
-            base_vertex,
-        });
+        let indices = base_vertex
+            .zip(self.index_buffer)
+            .map(|(base_vertex, (range, format))| Indices {
+                words: buffer::words(range).into(),
+                format,
+                first: (range.offset % 4 / format.size()) as u32,
+                base_vertex,
+            });
         let primitive = pipeline.desc.state.primitive;
-        let Viewport { x, y, width, height, min_depth, max_depth } = self.viewport;
+        let Viewport {
+            x,
+            y,
+            width,
+            height,
+            min_depth,
+            max_depth,
+        } = self.viewport;
         let depth_range = [min_depth, max_depth].map(f32::abs);
         let y_up = pipeline.desc.vertex.language == Language::Wgsl;
-        let [left, top, right, bottom] = [x, y, x + width, y + height].map(|edge| (edge - 0.5).ceil() as i32);
+        let [left, top, right, bottom] =
+            [x, y, x + width, y + height].map(|edge| (edge - 0.5).ceil() as i32);
         Ok(Some(Draw {
             pipeline,
             variant: variant.clone(),
             bound: self.binder.bound,
             vertex_buffers: self.vertex_buffers,
-            stream: Stream { topology: primitive.topology, elements, instances, indices },
-            frustum: Frustum::new([x, y, width, height], depth_range, y_up, !primitive.depth_clamp),
-            scissor: self.scissor.intersect(Rect { left, top, right, bottom }),
+            stream: Stream {
+                topology: primitive.topology,
+                elements,
+                instances,
+                indices,
+            },
+            frustum: Frustum::new(
+                [x, y, width, height],
+                depth_range,
+                y_up,
+                !primitive.depth_clamp,
+            ),
+            scissor: self.scissor.intersect(Rect {
+                left,
+                top,
+                right,
+                bottom,
+            }),
             tests: pipeline.tests.for_draw(depth_range, self.stencil_reference),
             parameters: parameters(self.pass.size, depth_range, self.blend_constant),
             query: self.query,

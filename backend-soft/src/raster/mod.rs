@@ -54,7 +54,13 @@ pub struct Rasterizer {
 
 impl Rasterizer {
     /// Runs a render pass.
-    pub fn run(&mut self, engine: &Engine, pass: &RenderPass, commands: &[Command], binder: Binder<'_>) -> Result<()> {
+    pub fn run(
+        &mut self,
+        engine: &Engine,
+        pass: &RenderPass,
+        commands: &[Command],
+        binder: Binder<'_>,
+    ) -> Result<()> {
         let targets = Targets::new(pass, &mut self.resolvers, engine.level);
         let mut wave = Wave::new(engine, targets, &mut self.packets);
         let mut state = PassState::new(pass, binder, engine.level);

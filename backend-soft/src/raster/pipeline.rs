@@ -43,13 +43,25 @@ pub(super) struct Variant {
 impl Pipeline {
     pub fn new(desc: &RenderPipelineDesc) -> Result<Self> {
         if desc.geometry.is_some() || desc.tessellation.is_some() {
-            return Err(Error::Unsupported { what: "geometry and tessellation shaders".into() });
+            return Err(Error::Unsupported {
+                what: "geometry and tessellation shaders".into(),
+            });
         }
-        let modules: Vec<&Module> = [Some(&*desc.vertex), desc.fragment.as_deref()].into_iter().flatten().collect();
+        let modules: Vec<&Module> = [Some(&*desc.vertex), desc.fragment.as_deref()]
+            .into_iter()
+            .flatten()
+            .collect();
         let interface = |module: &Module| Interface::new(module, &desc.layout, &modules);
         Ok(Self {
-            tests: desc.state.depth_stencil.as_ref().map(Tests::new).unwrap_or_default(),
-            has_side_effects: modules.iter().any(|module| has_side_effects(module, &Reflection::of(module))),
+            tests: desc
+                .state
+                .depth_stencil
+                .as_ref()
+                .map(Tests::new)
+                .unwrap_or_default(),
+            has_side_effects: modules
+                .iter()
+                .any(|module| has_side_effects(module, &Reflection::of(module))),
             vertex: interface(&desc.vertex),
             fragment: desc.fragment.as_deref().map(interface),
             variants: Variants::default(),
@@ -63,9 +75,18 @@ impl Pipeline {
     }
 
     /// The programs for what is bound.
-    pub(super) fn variant(&self, bound: &Bound<'_>, counted: bool, level: Level) -> Result<Arc<Variant>> {
+    pub(super) fn variant(
+        &self,
+        bound: &Bound<'_>,
+        counted: bool,
+        level: Level,
+    ) -> Result<Arc<Variant>> {
         let fragment = self.fragment.as_ref().map(|interface| interface.key(bound));
-        let key = VariantKey { vertex: self.vertex.key(bound), fragment, counted };
+        let key = VariantKey {
+            vertex: self.vertex.key(bound),
+            fragment,
+            counted,
+        };
         self.variants.get(key, |key| self.compile(key, level))
     }
 
@@ -83,7 +104,13 @@ impl Pipeline {
         let (fragment, varyings) = fragment.unzip();
         let declare = |b: &mut _| Resources::declare(b, &self.vertex, &key.vertex);
         let wanted = (varyings.unwrap_or_default(), shape);
-        let vertex = VertexStage::new(&self.desc.vertex, declare, &state.vertex_buffers, wanted, level)?;
+        let vertex = VertexStage::new(
+            &self.desc.vertex,
+            declare,
+            &state.vertex_buffers,
+            wanted,
+            level,
+        )?;
         Ok(Variant { vertex, fragment })
     }
 }

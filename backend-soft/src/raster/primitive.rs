@@ -99,7 +99,12 @@ impl Outline {
         let (top, bottom) = (corner(top), corner(bottom));
         let on_the_right = cross(top, corner(one), bottom) > 0;
         let left = std::hint::select_unpredictable(on_the_right, other, one);
-        Self { top, bottom, left: corner(left), right: corner(left ^ one ^ other) }
+        Self {
+            top,
+            bottom,
+            left: corner(left),
+            right: corner(left ^ one ^ other),
+        }
     }
 
     /// The pixels that may have a sample inside.
@@ -109,12 +114,6 @@ impl Outline {
         let least = [self.left[0].min(xs[0]).min(xs[1]), self.top[1]];
         let most = [self.right[0].max(xs[0]).max(xs[1]), self.bottom[1]];
         pixel_bounds(least, most, samples)
-    }
-
-    /// Twice the area, in square sub-pixels.
-    #[inline(always)]
-    pub fn double_area(&self) -> i64 {
-        cross(self.top, self.right, self.bottom) - cross(self.top, self.left, self.bottom)
     }
 }
 
@@ -134,10 +133,19 @@ pub fn cross(a: [i32; 2], b: [i32; 2], c: [i32; 2]) -> i64 {
 /// The pixels with a sample from `least` up to, but not at, `most`.
 #[inline(always)]
 pub fn pixel_bounds(least: [i32; 2], most: [i32; 2], samples: usize) -> Rect {
-    let inset = if samples == 1 { SUBPIXELS / 2 } else { SUBPIXELS / 8 };
+    let inset = if samples == 1 {
+        SUBPIXELS / 2
+    } else {
+        SUBPIXELS / 8
+    };
     let first = |at: i32| (at + inset - 1) >> SUBPIXEL_BITS;
     let end = |at: i32| (at - inset + SUBPIXELS - 1) >> SUBPIXEL_BITS;
-    Rect { left: first(least[0]), top: first(least[1]), right: end(most[0]), bottom: end(most[1]) }
+    Rect {
+        left: first(least[0]),
+        top: first(least[1]),
+        right: end(most[0]),
+        bottom: end(most[1]),
+    }
 }
 
 /// Depth over a primitive: its value at the outline's top corner, and its change per sub-pixel.

@@ -39,8 +39,12 @@ impl Quad {
     /// Its block's position in the tile, and the column in the block at which it starts.
     #[inline(always)]
     pub fn block(&self) -> (u8, usize) {
-        let [x, y] = [self.place, self.place >> Self::COORDINATE_BITS].map(|at| (at % TILE) as usize);
-        ((y / 2 * BLOCKS_ACROSS + x / BLOCK_WIDTH) as u8, x % BLOCK_WIDTH)
+        let [x, y] =
+            [self.place, self.place >> Self::COORDINATE_BITS].map(|at| (at % TILE) as usize);
+        (
+            (y / 2 * BLOCKS_ACROSS + x / BLOCK_WIDTH) as u8,
+            x % BLOCK_WIDTH,
+        )
     }
 }
 
@@ -96,12 +100,23 @@ impl Packer {
             self.layer.0[usize::from(block.position)] |= block.coverage;
             let [x, y] = block_corner(block.position);
             let place = origin + (x | y << Quad::COORDINATE_BITS);
-            let first = Quad { primitive: block.primitive * Primitive::WORDS, place, coverage: block.coverage };
+            let first = Quad {
+                primitive: block.primitive * Primitive::WORDS,
+                place,
+                coverage: block.coverage,
+            };
             if per_sample {
                 for sample in 0..4 {
                     let place = place | sample << (2 * Quad::COORDINATE_BITS);
                     let coverage = first.coverage & 0xffff << (16 * sample);
-                    ends = self.push(Quad { place, coverage, ..first }, ends);
+                    ends = self.push(
+                        Quad {
+                            place,
+                            coverage,
+                            ..first
+                        },
+                        ends,
+                    );
                 }
             } else {
                 ends = self.push(first, ends);
@@ -115,22 +130,36 @@ impl Packer {
     /// them are empty cannot be predicted, so nothing here branches on it.
     #[inline(always)]
     fn push(&mut self, block: Quad, [finished, loose]: [usize; 2]) -> [usize; 2] {
-        let coverage: [_; CHUNK_QUADS] = std::array::from_fn(|quad| block.coverage >> (2 * quad) & FIRST_QUAD);
-        let whole = coverage.iter().fold(true, |whole, &coverage| whole & (coverage != 0));
+        let coverage: [_; CHUNK_QUADS] =
+            std::array::from_fn(|quad| block.coverage >> (2 * quad) & FIRST_QUAD);
+        let whole = coverage
+            .iter()
+            .fold(true, |whole, &coverage| whole & (coverage != 0));
         let start = std::hint::select_unpredictable(whole, finished, loose);
         let room = &mut self.quads[start..start + CHUNK_QUADS];
         let mut count = 0;
         for (quad, coverage) in (0..).zip(coverage) {
-            room[count] = Quad { place: block.place + 2 * quad, coverage, ..block };
+            room[count] = Quad {
+                place: block.place + 2 * quad,
+                coverage,
+                ..block
+            };
             count += usize::from(coverage != 0);
         }
         let whole = usize::from(whole) * CHUNK_QUADS;
         [finished + whole, loose + count - whole]
     }
 
-    fn end_layer(&mut self, layer: &[Block], [finished, loose]: [usize; 2], middle: usize) -> [usize; 2] {
+    fn end_layer(
+        &mut self,
+        layer: &[Block],
+        [finished, loose]: [usize; 2],
+        middle: usize,
+    ) -> [usize; 2] {
         if layer.len() < BLOCKS / 8 {
-            layer.iter().for_each(|block| self.layer.0[usize::from(block.position)] = 0);
+            layer
+                .iter()
+                .for_each(|block| self.layer.0[usize::from(block.position)] = 0);
         } else {
             self.layer.0.fill(0);
         }
@@ -138,7 +167,10 @@ impl Packer {
         let end = finished + loose - middle;
         // The filling repeats a real quad, so that its lanes compute nothing wild.
         for filling in end..end.next_multiple_of(CHUNK_QUADS) {
-            self.quads[filling] = Quad { coverage: 0, ..self.quads[end - 1] };
+            self.quads[filling] = Quad {
+                coverage: 0,
+                ..self.quads[end - 1]
+            };
         }
         [end.next_multiple_of(CHUNK_QUADS), middle]
     }
@@ -149,15 +181,26 @@ mod tests {
     use super::*;
 
     fn block(primitive: u32, position: u8, coverage: Coverage) -> Block {
-        Block { coverage, primitive, position }
+        Block {
+            coverage,
+            primitive,
+            position,
+        }
     }
 
     #[test]
     fn overlapping_quads_get_chunks_of_their_own_in_order() {
-        let blocks = [block(0, 0, 0x0001), block(1, 0, 0x0006), block(2, 0, 0xffff)];
+        let blocks = [
+            block(0, 0, 0x0001),
+            block(1, 0, 0x0006),
+            block(2, 0, 0xffff),
+        ];
         let mut packer = Packer::default();
         let quads = packer.pack(&blocks, [0, 0], false);
-        let seen: Vec<_> = quads.iter().map(|quad| (quad.primitive / Primitive::WORDS, quad.coverage)).collect();
+        let seen: Vec<_> = quads
+            .iter()
+            .map(|quad| (quad.primitive / Primitive::WORDS, quad.coverage))
+            .collect();
         assert_eq!(seen[..4], [(0, 1), (1, 2), (1, 1), (1, 0)]);
         assert_eq!(seen[4..], [(2, 0x0303); 4]);
     }

@@ -63,9 +63,14 @@ impl PacketWriter {
     /// Makes room for `count` vertices, and gives the words of their positions and of their records.
     pub fn add_vertices(&mut self, layout: &VertexLayout, count: usize) -> [&mut [u32]; 2] {
         self.first_record = self.packet.records.len();
-        self.packet.records.resize(self.first_record + count * layout.record_words(), 0);
+        self.packet
+            .records
+            .resize(self.first_record + count * layout.record_words(), 0);
         self.positions.resize(count * layout.position_words(), 0);
-        [&mut self.positions, &mut self.packet.records[self.first_record..]]
+        [
+            &mut self.positions,
+            &mut self.packet.records[self.first_record..],
+        ]
     }
 
     /// Clips and sets up primitives between the latest vertices.
@@ -84,14 +89,20 @@ impl PacketWriter {
         if rules.shape == Shape::Triangle && rules.state.polygon_mode == PolygonMode::Fill {
             for primitive in primitives {
                 let [a, b, c] = primitive.corners;
-                let corners = [setup.vertex(screen, a), setup.vertex(screen, b), setup.vertex(screen, c)];
+                let corners = [
+                    setup.vertex(screen, a),
+                    setup.vertex(screen, b),
+                    setup.vertex(screen, c),
+                ];
                 match corners.iter().all(|corner| corner.screen.outcode == 0) {
                     true => setup.triangle(corners, primitive.id),
                     false => setup.any(screen, primitive),
                 }
             }
         } else {
-            primitives.iter().for_each(|primitive| setup.any(screen, primitive));
+            primitives
+                .iter()
+                .for_each(|primitive| setup.any(screen, primitive));
         }
         if self.packet.primitives.len() == before {
             self.packet.records.truncate(self.first_record);
@@ -107,7 +118,8 @@ impl PacketWriter {
     fn project(&mut self, rules: &Rules<'_>) {
         let (layout, frustum) = (rules.layout, rules.frustum);
         let positions: &[f32] = bytemuck::cast_slice(&self.positions);
-        let records = self.packet.records[self.first_record..].chunks_exact_mut(layout.record_words());
+        let records =
+            self.packet.records[self.first_record..].chunks_exact_mut(layout.record_words());
         self.screen.clear();
         let vertices = positions.chunks_exact(layout.position_words()).zip(records);
         self.screen.extend(vertices.map(|(words, record)| {
@@ -149,7 +161,10 @@ struct Setup<'a> {
 impl<'a> Setup<'a> {
     #[inline(always)]
     fn vertex(&self, screen: &[ScreenVertex], number: u32) -> Vertex {
-        Vertex { screen: screen[number as usize], record: self.first_record + number * self.record_words }
+        Vertex {
+            screen: screen[number as usize],
+            record: self.first_record + number * self.record_words,
+        }
     }
 
     fn position_words(&self, number: u32) -> &'a [f32] {
@@ -162,7 +177,9 @@ impl<'a> Setup<'a> {
     fn any(&mut self, screen: &[ScreenVertex], primitive: &Assembled) {
         let (rules, id) = (self.rules, primitive.id);
         let numbers = &primitive.corners[..rules.shape as usize];
-        let outcodes = numbers.iter().map(|&number| screen[number as usize].outcode);
+        let outcodes = numbers
+            .iter()
+            .map(|&number| screen[number as usize].outcode);
         if is_rejected(outcodes.clone()) {
             return;
         }
@@ -175,17 +192,25 @@ impl<'a> Setup<'a> {
                 &clipped[..]
             }
         };
-        let source = Source { provoking: given[0].record, identity: id & !Primitive::BACK_FACING, bias: 0.0 };
+        let source = Source {
+            provoking: given[0].record,
+            identity: id & !Primitive::BACK_FACING,
+            bias: 0.0,
+        };
         match (rules.shape, vertices) {
             (Shape::Point, &[centre]) => self.point(centre, numbers[0], source),
             (Shape::Line, &[start, end]) => self.line(start, end, source),
-            (Shape::Triangle, &[first, _, _, ..]) if rules.state.polygon_mode == PolygonMode::Fill => {
+            (Shape::Triangle, &[first, _, _, ..])
+                if rules.state.polygon_mode == PolygonMode::Fill =>
+            {
                 for pair in vertices[1..].windows(2) {
                     self.triangle([first, pair[0], pair[1]], id);
                 }
             }
             (Shape::Triangle, &[_, _, _, ..]) => {
-                let Some(source) = self.face(vertices, source) else { return };
+                let Some(source) = self.face(vertices, source) else {
+                    return;
+                };
                 if rules.state.polygon_mode == PolygonMode::Line {
                     for (&start, &end) in vertices.iter().zip(vertices.iter().cycle().skip(1)) {
                         self.line(start, end, source);
@@ -204,7 +229,9 @@ impl<'a> Setup<'a> {
 
     /// The vertices of what clipping leaves of a primitive, each with a new record.
     fn clip(&mut self, numbers: &[u32], records: [u32; 3]) -> SmallVec<[Vertex; 8]> {
-        let Rules { layout, frustum, .. } = self.rules;
+        let Rules {
+            layout, frustum, ..
+        } = self.rules;
         let vertices: SmallVec<[_; 3]> = (numbers.iter())
             .map(|&number| self.position_words(number))
             .map(|words| (VertexLayout::position(words), layout.clip_distances(words)))
@@ -217,21 +244,34 @@ impl<'a> Setup<'a> {
             VertexLayout::place(&mut words[record..], screen.at, reciprocal);
             for (word, interpolation) in layout.interpolations() {
                 let terms = vertices.iter().zip(records).zip(corner.weights);
-                let terms = terms.filter(|(_, weight)| *weight != 0.0).map(|((vertex, from), weight)| {
-                    let value = weight * f64::from(f32::from_bits(words[from as usize + word]));
-                    match interpolation {
-                        Interpolation::Linear => value * f64::from(vertex.0[3]) / corner.position[3],
-                        _ => value,
-                    }
-                });
+                let terms =
+                    terms
+                        .filter(|(_, weight)| *weight != 0.0)
+                        .map(|((vertex, from), weight)| {
+                            let value =
+                                weight * f64::from(f32::from_bits(words[from as usize + word]));
+                            match interpolation {
+                                Interpolation::Linear => {
+                                    value * f64::from(vertex.0[3]) / corner.position[3]
+                                }
+                                _ => value,
+                            }
+                        });
                 words[record + word] = match interpolation {
                     Interpolation::Flat => words[records[0] as usize + word],
                     _ => (terms.sum::<f64>() as f32).to_bits(),
                 };
             }
-            Some(Vertex { screen, record: record as u32 })
+            Some(Vertex {
+                screen,
+                record: record as u32,
+            })
         };
-        frustum.clip(&vertices).iter().filter_map(add_vertex).collect()
+        frustum
+            .clip(&vertices)
+            .iter()
+            .filter_map(add_vertex)
+            .collect()
     }
 
     /// Whether a triangle with this signed area faces away, or `None` if it is culled.
@@ -250,7 +290,10 @@ impl<'a> Setup<'a> {
         let most = [a[0].max(b[0]).max(c[0]), a[1].max(b[1]).max(c[1])];
         let bounds = pixel_bounds(least, most, self.rules.samples).intersect(self.rules.scissor);
         let area = cross(a, b, c);
-        let Some(facing) = self.facing(area).filter(|_| (area != 0) & !bounds.is_empty()) else {
+        let Some(facing) = self
+            .facing(area)
+            .filter(|_| (area != 0) & !bounds.is_empty())
+        else {
             return;
         };
         let outline = Outline::triangle([a, b, c]);
@@ -269,22 +312,36 @@ impl<'a> Setup<'a> {
 
     /// The facing and the depth bias of a polygon that is not filled, unless it is culled.
     fn face(&self, polygon: &[Vertex], source: Source) -> Option<Source> {
-        let fan = polygon[1..].windows(2).map(|pair| [polygon[0], pair[0], pair[1]].map(|it| it.screen));
+        let fan = polygon[1..]
+            .windows(2)
+            .map(|pair| [polygon[0], pair[0], pair[1]].map(|it| it.screen));
         let with_area = |[a, b, c]: [ScreenVertex; 3]| ([a, b, c], cross(a.at, b.at, c.at));
         let (largest, area) = fan.map(with_area).max_by_key(|(_, area)| area.abs())?;
-        let slopes = if area == 0 { [0.0; 2] } else { depth_slopes(largest, area) };
+        let slopes = if area == 0 {
+            [0.0; 2]
+        } else {
+            depth_slopes(largest, area)
+        };
         let identity = source.identity | self.facing(area)?;
-        Some(Source { identity, bias: self.depth_bias(largest, slopes), ..source })
+        Some(Source {
+            identity,
+            bias: self.depth_bias(largest, slopes),
+            ..source
+        })
     }
 
     #[inline(always)]
     fn depth_bias(&self, corners: [ScreenVertex; 3], slopes: [f64; 2]) -> f32 {
-        let Some((bias, format)) = &self.rules.bias else { return 0.0 };
+        let Some((bias, format)) = &self.rules.bias else {
+            return 0.0;
+        };
         let step = match format {
             Format::Depth16Unorm => 1.0 / 65535.0,
             Format::Depth24Plus | Format::Depth24PlusStencil8 => 1.0 / 16_777_215.0,
             _ => {
-                let deepest = corners.iter().fold(0.0, |most, corner| corner.depth.abs().max(most));
+                let deepest = corners
+                    .iter()
+                    .fold(0.0, |most, corner| corner.depth.abs().max(most));
                 f64::from(f32::from_bits(deepest.to_bits() & 0x7f80_0000) * f32::EPSILON)
             }
         };
@@ -315,17 +372,38 @@ impl<'a> Setup<'a> {
 
     fn point(&mut self, centre: Vertex, number: u32, source: Source) {
         let size = self.rules.layout.point_size(self.position_words(number));
-        let size = if size > 1.0 { size.min(MAX_POINT_SIZE) } else { 1.0 };
-        let outline = Outline::square(centre.screen.at, (size * (SUBPIXELS / 2) as f32 + 0.5) as i32);
+        let size = if size > 1.0 {
+            size.min(MAX_POINT_SIZE)
+        } else {
+            1.0
+        };
+        let outline = Outline::square(
+            centre.screen.at,
+            (size * (SUBPIXELS / 2) as f32 + 0.5) as i32,
+        );
         let depth = depth_plane(centre.screen, [0.0; 2], &outline, source.bias);
         self.push([centre.record; 2], outline, depth, source);
     }
 
-    fn push(&mut self, [start, end]: [u32; 2], outline: Outline, depth: DepthPlane, source: Source) {
-        let bounds = outline.bounds(self.rules.samples).intersect(self.rules.scissor);
+    fn push(
+        &mut self,
+        [start, end]: [u32; 2],
+        outline: Outline,
+        depth: DepthPlane,
+        source: Source,
+    ) {
+        let bounds = outline
+            .bounds(self.rules.samples)
+            .intersect(self.rules.scissor);
         if !bounds.is_empty() {
             let (vertices, identity) = ([start, end, source.provoking], source.identity);
-            self.packet.primitives.push(Primitive { vertices, identity, depth, draw: self.rules.draw, outline });
+            self.packet.primitives.push(Primitive {
+                vertices,
+                identity,
+                depth,
+                draw: self.rules.draw,
+                outline,
+            });
             self.spans.push(TileSpan::of(bounds));
         }
     }
@@ -344,7 +422,12 @@ fn depth_slopes([a, b, c]: [ScreenVertex; 3], area: i64) -> [f64; 2] {
 }
 
 #[inline(always)]
-fn depth_plane(through: ScreenVertex, slopes: [f64; 2], outline: &Outline, bias: f32) -> DepthPlane {
+fn depth_plane(
+    through: ScreenVertex,
+    slopes: [f64; 2],
+    outline: &Outline,
+    bias: f32,
+) -> DepthPlane {
     let rise = |axis: usize| slopes[axis] * f64::from(outline.top[axis] - through.at[axis]);
     DepthPlane {
         at_top: (f64::from(through.depth) + rise(0) + rise(1)) as f32 + bias,

@@ -33,8 +33,16 @@ impl<'a> Pictures<'a> {
     fn new(view: &'a View, plane: Plane, slice: Option<u32>, clear: Option<[u32; 4]>) -> Self {
         let surface = view.texture.surface(plane, view.desc.levels.start);
         let layer = slice.unwrap_or(view.desc.layers.start);
-        let [start, end] = [layer, layer + 1].map(|layer| surface.address(0, 0, layer * surface.samples) as usize);
-        Self { words: &view.texture.words()[start..end], surface: Surface { offset: 0, ..surface }, clear }
+        let [start, end] =
+            [layer, layer + 1].map(|layer| surface.address(0, 0, layer * surface.samples) as usize);
+        Self {
+            words: &view.texture.words()[start..end],
+            surface: Surface {
+                offset: 0,
+                ..surface
+            },
+            clear,
+        }
     }
 
     /// Calls `visit` with the sample, the row in the tile and the words of each row of a tile.
@@ -46,7 +54,9 @@ impl<'a> Pictures<'a> {
                 let start = self.surface.address(tile.left as u32, y as u32, sample) as usize;
                 // SAFETY: only the thread that draws a tile touches its texels. Tiles do not overlap,
                 // and a pass that binds one of its own targets is refused.
-                visit(sample as usize, row, unsafe { storage::exclusive(&self.words[start..][..length]) });
+                visit(sample as usize, row, unsafe {
+                    storage::exclusive(&self.words[start..][..length])
+                });
             }
         }
     }
@@ -55,23 +65,39 @@ impl<'a> Pictures<'a> {
         let Some(texel) = self.clear else { return };
         let texel = &texel[..self.surface.texel_words as usize];
         let mut pattern = [0; 4 * TILE as usize];
-        pattern.iter_mut().zip(texel.iter().cycle()).for_each(|(word, &clear)| *word = clear);
-        self.for_each_row(tile, |_, _, words| words.copy_from_slice(&pattern[..words.len()]));
+        pattern
+            .iter_mut()
+            .zip(texel.iter().cycle())
+            .for_each(|(word, &clear)| *word = clear);
+        self.for_each_row(tile, |_, _, words| {
+            words.copy_from_slice(&pattern[..words.len()])
+        });
     }
 
     /// Calls `copy` with the words of each row of each block: in the texture, and in `blocks`.
     #[inline(always)]
-    fn pair_with_blocks(&self, tile: Rect, blocks: &mut [BlockWords], copy: impl Fn(&mut [u32], &mut [u32])) {
+    fn pair_with_blocks(
+        &self,
+        tile: Rect,
+        blocks: &mut [BlockWords],
+        copy: impl Fn(&mut [u32], &mut [u32]),
+    ) {
         let samples = self.surface.samples as usize;
         self.for_each_row(tile, |sample, row, words| {
             let blocks = &mut blocks[row / 2 * BLOCKS_ACROSS * samples + sample..];
             let half = row % 2 * BLOCK_WIDTH;
             let (whole, rest) = words.as_chunks_mut::<BLOCK_WIDTH>();
             for (column, words) in whole.iter_mut().enumerate() {
-                copy(words, &mut blocks[column * samples].0[half..][..BLOCK_WIDTH]);
+                copy(
+                    words,
+                    &mut blocks[column * samples].0[half..][..BLOCK_WIDTH],
+                );
             }
             if !rest.is_empty() {
-                copy(rest, &mut blocks[whole.len() * samples].0[half..][..rest.len()]);
+                copy(
+                    rest,
+                    &mut blocks[whole.len() * samples].0[half..][..rest.len()],
+                );
             }
         });
     }
@@ -89,34 +115,62 @@ pub struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     /// The attachments of `pass`. Any resolver that they need is added to `resolvers`.
-    pub fn new(pass: &'a RenderPass, resolvers: &'a mut FxHashMap<Format, Resolver>, level: Level) -> Self {
+    pub fn new(
+        pass: &'a RenderPass,
+        resolvers: &'a mut FxHashMap<Format, Resolver>,
+        level: Level,
+    ) -> Self {
         let format_of = |view: &Handle| view.get::<View>().texture.desc.format;
-        for format in pass.colors.iter().flatten().filter_map(|color| color.resolve.as_ref()).map(format_of) {
-            resolvers.entry(format).or_insert_with(|| Resolver::new(format, level));
+        for format in pass
+            .colors
+            .iter()
+            .flatten()
+            .filter_map(|color| color.resolve.as_ref())
+            .map(format_of)
+        {
+            resolvers
+                .entry(format)
+                .or_insert_with(|| Resolver::new(format, level));
         }
         let resolvers = &*resolvers;
         let color = |color: &'a ColorAttachment| {
-            let clear = color.clear.map(|clear| encode(format_of(&color.view), clear));
+            let clear = color
+                .clear
+                .map(|clear| encode(format_of(&color.view), clear));
             Pictures::new(color.view.get(), Plane::Main, color.slice, clear)
         };
         let resolve = |color: &'a ColorAttachment| {
             let view = color.resolve.as_ref()?;
-            Some((Pictures::new(view.get(), Plane::Main, None, None), &resolvers[&format_of(view)]))
+            Some((
+                Pictures::new(view.get(), Plane::Main, None, None),
+                &resolvers[&format_of(view)],
+            ))
         };
         let tested = pass.depth_stencil.as_ref().map_or([None; 2], |target| {
             let (view, format) = (target.view.get(), format_of(&target.view));
-            let depth = target.clear_depth.map(|depth| encode(format, [depth.abs().into(); 4]));
+            let depth = target
+                .clear_depth
+                .map(|depth| encode(format, [depth.abs().into(); 4]));
             let stencil = target.clear_stencil.map(|stencil| [stencil.into(); 4]);
             [
-                format.info().depth.then(|| Pictures::new(view, Plane::Main, None, depth)),
-                format.info().stencil.then(|| Pictures::new(view, Plane::Stencil, None, stencil)),
+                format
+                    .info()
+                    .depth
+                    .then(|| Pictures::new(view, Plane::Main, None, depth)),
+                format
+                    .info()
+                    .stencil
+                    .then(|| Pictures::new(view, Plane::Stencil, None, stencil)),
             ]
         });
         Self {
             size: pass.size,
             samples: pass.samples,
             colors: pass.colors.each_ref().map(|it| it.as_ref().map(color)),
-            resolves: pass.colors.each_ref().map(|it| it.as_ref().and_then(resolve)),
+            resolves: pass
+                .colors
+                .each_ref()
+                .map(|it| it.as_ref().and_then(resolve)),
             tested,
         }
     }
@@ -134,11 +188,16 @@ impl<'a> Targets<'a> {
 
     /// The words of the colour target at a location.
     pub fn color(&self, location: usize) -> Words<'a> {
-        self.colors[location].map(|pictures| pictures.words.into()).unwrap_or_default()
+        self.colors[location]
+            .map(|pictures| pictures.words.into())
+            .unwrap_or_default()
     }
 
     pub fn clear_colors(&self, tile: Rect) {
-        self.colors.iter().flatten().for_each(|pictures| pictures.clear_tile(tile));
+        self.colors
+            .iter()
+            .flatten()
+            .for_each(|pictures| pictures.clear_tile(tile));
     }
 
     pub fn resolve(&self, tile: Rect) {
@@ -177,21 +236,33 @@ impl<'a> Resident<'a> {
     /// Neither is at first. Only if the pass `starts` here do its clears apply.
     pub fn new(targets: &Targets<'a>, tile: Rect, starts: bool) -> Self {
         let plane = |pictures: Pictures<'a>| ResidentPlane {
-            pictures: Pictures { clear: pictures.clear.filter(|_| starts), ..pictures },
+            pictures: Pictures {
+                clear: pictures.clear.filter(|_| starts),
+                ..pictures
+            },
             loaded: false,
             changed: false,
         };
-        Self { tile, planes: targets.tested.map(|pictures| pictures.map(plane)) }
+        Self {
+            tile,
+            planes: targets.tested.map(|pictures| pictures.map(plane)),
+        }
     }
 
     /// Loads what these tests need.
     pub fn prepare(&mut self, tests: &Tests, tile: &mut DepthTile) {
         let uses = [
             (tests.reads_depth(), tests.writes_depth(), &mut tile.depth),
-            (tests.reads_stencil(), tests.writes_stencil(), &mut tile.stencil),
+            (
+                tests.reads_stencil(),
+                tests.writes_stencil(),
+                &mut tile.stencil,
+            ),
         ];
         for (plane, (reads, writes, blocks)) in self.planes.iter_mut().zip(uses) {
-            let Some(plane) = plane.as_mut().filter(|_| reads) else { continue };
+            let Some(plane) = plane.as_mut().filter(|_| reads) else {
+                continue;
+            };
             plane.changed |= writes;
             if std::mem::replace(&mut plane.loaded, true) {
                 continue;
@@ -199,17 +270,31 @@ impl<'a> Resident<'a> {
             let count = BLOCKS * plane.pictures.surface.samples as usize;
             match plane.pictures.clear {
                 Some([word, ..]) => blocks[..count].fill(BlockWords([word; 16])),
-                None => plane.pictures.pair_with_blocks(self.tile, blocks, |texels, block| block.copy_from_slice(texels)),
+                None => plane
+                    .pictures
+                    .pair_with_blocks(self.tile, blocks, |texels, block| {
+                        block.copy_from_slice(texels)
+                    }),
             }
         }
     }
 
     /// Stores what was cleared or changed.
     pub fn write_back(self, tile: &mut DepthTile) {
-        for (plane, blocks) in self.planes.into_iter().zip([&mut tile.depth, &mut tile.stencil]) {
+        for (plane, blocks) in self
+            .planes
+            .into_iter()
+            .zip([&mut tile.depth, &mut tile.stencil])
+        {
             match plane {
-                Some(ResidentPlane { pictures, changed: true, .. }) => {
-                    pictures.pair_with_blocks(self.tile, blocks, |texels, block| texels.copy_from_slice(block));
+                Some(ResidentPlane {
+                    pictures,
+                    changed: true,
+                    ..
+                }) => {
+                    pictures.pair_with_blocks(self.tile, blocks, |texels, block| {
+                        texels.copy_from_slice(block)
+                    });
                 }
                 Some(ResidentPlane { pictures, .. }) => pictures.clear_tile(self.tile),
                 None => {}

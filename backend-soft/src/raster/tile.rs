@@ -123,23 +123,41 @@ impl TileWorker {
             }
             let end = self.tile.waiting;
             match self.runs.last_mut() {
-                Some(run) if (run.draw, run.packet) == (draw_number, packet_number) => run.blocks.end = end,
+                Some(run) if (run.draw, run.packet) == (draw_number, packet_number) => {
+                    run.blocks.end = end
+                }
                 _ if start == end => {}
-                _ => self.runs.push(Run { draw: draw_number, packet: packet_number, blocks: start..end }),
+                _ => self.runs.push(Run {
+                    draw: draw_number,
+                    packet: packet_number,
+                    blocks: start..end,
+                }),
             }
-            if end >= if late.is_some() { MOST_LATE_BLOCKS } else { MOST_BLOCKS } {
+            if end
+                >= if late.is_some() {
+                    MOST_LATE_BLOCKS
+                } else {
+                    MOST_BLOCKS
+                }
+            {
                 self.shade(scene, host)?;
             }
         }
         // The tests of the next draw must come after these.
-        if late.is_some() { self.shade(scene, host) } else { Ok(()) }
+        if late.is_some() {
+            self.shade(scene, host)
+        } else {
+            Ok(())
+        }
     }
 
     /// Shades what waits and can be seen.
     fn shade(&mut self, scene: &Scene<'_>, host: &mut Host<'_>) -> Result<()> {
         let mut hidden = None;
         for run in self.runs.iter().rev() {
-            let Some(stage) = &scene.draws[run.draw].variant.fragment else { continue };
+            let Some(stage) = &scene.draws[run.draw].variant.fragment else {
+                continue;
+            };
             if stage.is_opaque || hidden.is_some() {
                 let hidden = hidden.get_or_insert_with(SampleSet::default);
                 hidden.hide(&mut self.tile.blocks[run.blocks.clone()], stage.is_opaque);
@@ -171,20 +189,27 @@ impl Tile {
         primitives: &[u32],
     ) -> bool {
         let (origin, scissor) = (self.origin(), draw.scissor.intersect(self.rect));
-        let enabled = (0..SAMPLES).filter(|sample| draw.pipeline.desc.state.multisample.mask >> sample & 1 != 0);
+        let enabled = (0..SAMPLES)
+            .filter(|sample| draw.pipeline.desc.state.multisample.mask >> sample & 1 != 0);
         let enabled: Coverage = enabled.map(|sample| 0xffff << (16 * sample)).sum();
         let is_shaded = draw.variant.fragment.is_some();
         // In a loop of their own, the divisions and the cache misses of many primitives overlap.
         self.scans.clear();
         for &number in primitives {
-            self.scans.push(Scan::new(&packet.primitives[number as usize].outline, origin, scissor, SAMPLES));
+            self.scans.push(Scan::new(
+                &packet.primitives[number as usize].outline,
+                origin,
+                scissor,
+                SAMPLES,
+            ));
         }
         let (mut waiting, mut passed) = (self.waiting, 0);
         for (scan, &primitive) in self.scans.iter().zip(primitives) {
             if self.blocks.len() <= waiting + BLOCKS {
                 self.blocks.resize(waiting + 4 * BLOCKS, Block::default());
             }
-            let plane = TilePlane::<S, SAMPLES>::new(simd, &packet.primitives[primitive as usize], origin);
+            let plane =
+                TilePlane::<S, SAMPLES>::new(simd, &packet.primitives[primitive as usize], origin);
             let (blocks, depth) = (&mut self.blocks[..], &mut self.depth);
             scan.for_each_block::<S, SAMPLES>(
                 simd,
@@ -195,7 +220,11 @@ impl Tile {
                         coverage = tests.apply(simd, depth, plane.block(position), coverage);
                     }
                     passed |= coverage;
-                    blocks[waiting] = Block { coverage, primitive, position };
+                    blocks[waiting] = Block {
+                        coverage,
+                        primitive,
+                        position,
+                    };
                     waiting += usize::from(is_shaded & (coverage != 0));
                 },
             );

@@ -50,7 +50,10 @@ pub struct Varyings(Vec<(Port, Interpolation)>);
 impl Varyings {
     /// The position of a port's word in a record.
     pub fn word_of(&mut self, port: Port, interpolation: Interpolation) -> u32 {
-        let index = self.0.iter().position(|&known| known == (port, interpolation));
+        let index = self
+            .0
+            .iter()
+            .position(|&known| known == (port, interpolation));
         let index = index.unwrap_or_else(|| {
             self.0.push((port, interpolation));
             self.0.len() - 1
@@ -72,7 +75,12 @@ pub struct VertexLayout {
 
 impl VertexLayout {
     /// The layout between a stage that writes `outputs` and fragments that read `varyings`.
-    pub fn new(module: &Module, outputs: &[(Port, Value)], varyings: Varyings, drawn_as: Shape) -> Self {
+    pub fn new(
+        module: &Module,
+        outputs: &[(Port, Value)],
+        varyings: Varyings,
+        drawn_as: Shape,
+    ) -> Self {
         let count = |wanted| {
             let is_wanted = |port| matches!(port, Port::BuiltIn(built_in, _) if built_in == wanted);
             outputs.iter().filter(|(port, _)| is_wanted(*port)).count()
@@ -113,7 +121,11 @@ impl VertexLayout {
     }
 
     pub fn point_size(&self, words: &[f32]) -> f32 {
-        if self.has_point_size { words[words.len() - 1] } else { 1.0 }
+        if self.has_point_size {
+            words[words.len() - 1]
+        } else {
+            1.0
+        }
     }
 
     /// Writes where a vertex is, in sub-pixels, into its record, which counts in pixels.
@@ -125,11 +137,22 @@ impl VertexLayout {
 
     /// The position in a record of each varying word, and how it varies.
     pub fn interpolations(&self) -> impl Iterator<Item = (usize, Interpolation)> {
-        (PLACE_WORDS..).zip(self.varyings.0.iter().map(|&(_, interpolation)| interpolation))
+        (PLACE_WORDS..).zip(
+            self.varyings
+                .0
+                .iter()
+                .map(|&(_, interpolation)| interpolation),
+        )
     }
 
     /// Builds the stores of vertex `number`. What the shader did not write is zero.
-    pub fn store(&self, b: &mut Builder, to: VertexMemories, number: Value, outputs: &[(Port, Value)]) {
+    pub fn store(
+        &self,
+        b: &mut Builder,
+        to: VertexMemories,
+        number: Value,
+        outputs: &[(Port, Value)],
+    ) {
         let value_of = |wanted: Port| {
             let found = outputs.iter().find(|(port, _)| connects(*port, wanted));
             found.map_or(Value::ZERO, |&(_, value)| value)
@@ -141,22 +164,30 @@ impl VertexLayout {
             (BuiltIn::PointSize, self.has_point_size.into()),
         ];
         let position: Vec<_> = (parts.into_iter())
-            .flat_map(|(built_in, count)| (0..count as u32).map(move |at| Port::BuiltIn(built_in, at)))
+            .flat_map(|(built_in, count)| {
+                (0..count as u32).map(move |at| Port::BuiltIn(built_in, at))
+            })
             .map(value_of)
             .collect();
         let address = b.with(Op::IMul, number, position.len() as u32);
         b.store(to.positions, address, &position);
         if !self.varyings.0.is_empty() {
             let mut record = vec![Value::ZERO; PLACE_WORDS];
-            record.extend(self.varyings.0.iter().map(|&(port, interpolation)| match port {
-                // No arithmetic comes between this and the fragment shader, which may look at its bits.
-                Port::Slot(slot)
-                    if interpolation == Interpolation::Flat && self.float_locations.contains(&slot.location) =>
-                {
-                    b.canonical_nan(value_of(port))
-                }
-                _ => value_of(port),
-            }));
+            record.extend(
+                self.varyings
+                    .0
+                    .iter()
+                    .map(|&(port, interpolation)| match port {
+                        // No arithmetic comes between this and the fragment shader, which may look at its bits.
+                        Port::Slot(slot)
+                            if interpolation == Interpolation::Flat
+                                && self.float_locations.contains(&slot.location) =>
+                        {
+                            b.canonical_nan(value_of(port))
+                        }
+                        _ => value_of(port),
+                    }),
+            );
             record.resize(self.record_words(), Value::ZERO);
             let address = b.with(Op::IMul, number, record.len() as u32);
             b.store(to.records, address, &record);
@@ -183,6 +214,9 @@ pub struct VertexMemories {
 
 impl VertexMemories {
     pub fn declare(b: &mut Builder) -> Self {
-        Self { positions: b.memory(Sharing::PerLane), records: b.memory(Sharing::PerLane) }
+        Self {
+            positions: b.memory(Sharing::PerLane),
+            records: b.memory(Sharing::PerLane),
+        }
     }
 }

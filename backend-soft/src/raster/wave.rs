@@ -44,9 +44,23 @@ pub struct Wave<'a> {
 }
 
 impl<'a> Wave<'a> {
-    pub fn new(engine: &'a Engine, targets: Targets<'a>, packets: &'a mut Vec<Mutex<Packet>>) -> Self {
+    pub fn new(
+        engine: &'a Engine,
+        targets: Targets<'a>,
+        packets: &'a mut Vec<Mutex<Packet>>,
+    ) -> Self {
         let (draws, jobs, groups) = Default::default();
-        Self { engine, targets, packets, draws, jobs, groups, words: 0, last_packet_words: 0, is_first: true }
+        Self {
+            engine,
+            targets,
+            packets,
+            draws,
+            jobs,
+            groups,
+            words: 0,
+            last_packet_words: 0,
+            is_first: true,
+        }
     }
 
     /// Adds a draw, and draws as many waves as that fills.
@@ -63,8 +77,10 @@ impl<'a> Wave<'a> {
             if self.words >= WAVE_WORDS {
                 self.flush(1)?;
             }
-            let primitive_words = stream.primitives_in(&job.elements) as usize * Primitive::WORDS as usize;
-            let words = JOB_WORDS + job.instances.len() * (primitive_words + job.elements.len() * vertex_words);
+            let primitive_words =
+                stream.primitives_in(&job.elements) as usize * Primitive::WORDS as usize;
+            let words = JOB_WORDS
+                + job.instances.len() * (primitive_words + job.elements.len() * vertex_words);
             self.add_job(job, words);
         }
         if alone { self.flush(0) } else { Ok(()) }
@@ -105,12 +121,16 @@ impl<'a> Wave<'a> {
             self.packets.resize_with(self.groups.len(), Mutex::default);
         }
         self.make_packets()?;
-        let packets = self.packets[..self.groups.len()].iter_mut().map(|packet| &*packet.get_mut());
+        let packets = self.packets[..self.groups.len()]
+            .iter_mut()
+            .map(|packet| &*packet.get_mut());
         let scene = Scene {
             engine: self.engine,
             targets: &self.targets,
             draws: &self.draws,
-            packets: packets.filter(|packet| !packet.primitives.is_empty()).collect(),
+            packets: packets
+                .filter(|packet| !packet.primitives.is_empty())
+                .collect(),
             is_first: std::mem::take(&mut self.is_first),
             is_last,
         };
@@ -119,40 +139,56 @@ impl<'a> Wave<'a> {
 
     fn make_packets(&self) -> Result<()> {
         thread_local!(static WORKER: Cell<PacketWorker> = Cell::default());
-        let ordered = self.draws.iter().any(|draw| draw.variant.vertex.program.is_order_dependent());
-        self.engine.pool.run(self.groups.len(), usize::MAX, |queue| {
-            let mut worker = WORKER.take();
-            while let Some(index) = queue.take() {
-                let mut packet = self.packets[index].lock();
-                let take_turn = || queue.wait_for_turn(index);
-                let mut host = Host { take_turn: &take_turn, ..Host::new(self.engine.time_limit) };
-                worker.writer.begin(std::mem::take(&mut packet));
-                for (position, job) in &self.jobs[self.groups[index].clone()] {
-                    let draw = &self.draws[*position as usize];
-                    with_machine(|machine| worker.run(machine, draw, *position, job, &mut host))
+        let ordered = self
+            .draws
+            .iter()
+            .any(|draw| draw.variant.vertex.program.is_order_dependent());
+        self.engine
+            .pool
+            .run(self.groups.len(), usize::MAX, |queue| {
+                let mut worker = WORKER.take();
+                while let Some(index) = queue.take() {
+                    let mut packet = self.packets[index].lock();
+                    let take_turn = || queue.wait_for_turn(index);
+                    let mut host = Host {
+                        take_turn: &take_turn,
+                        ..Host::new(self.engine.time_limit)
+                    };
+                    worker.writer.begin(std::mem::take(&mut packet));
+                    for (position, job) in &self.jobs[self.groups[index].clone()] {
+                        let draw = &self.draws[*position as usize];
+                        with_machine(|machine| {
+                            worker.run(machine, draw, *position, job, &mut host)
+                        })
                         .map_err(|stop| self.engine.timeout(&draw.pipeline.desc.vertex, stop))?;
+                    }
+                    if ordered {
+                        queue.end_turn(index);
+                    }
+                    *packet = worker.writer.finish(self.targets.grid());
                 }
-                if ordered {
-                    queue.end_turn(index);
-                }
-                *packet = worker.writer.finish(self.targets.grid());
-            }
-            WORKER.set(worker);
-            Ok(())
-        })
+                WORKER.set(worker);
+                Ok(())
+            })
     }
 }
 
 fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
     thread_local!(static WORKER: Cell<Option<Box<TileWorker>>> = const { Cell::new(None) });
-    let mut fragments = scene.draws.iter().filter_map(|draw| draw.variant.fragment.as_ref());
+    let mut fragments = scene
+        .draws
+        .iter()
+        .filter_map(|draw| draw.variant.fragment.as_ref());
     let ordered = fragments.any(|stage| stage.shader.program.is_order_dependent());
     let [columns, rows] = scene.targets.grid();
     scene.engine.pool.run(columns * rows, usize::MAX, |queue| {
         let mut worker = WORKER.take().unwrap_or_default();
         while let Some(index) = queue.take() {
             let take_turn = || queue.wait_for_turn(index);
-            let mut host = Host { take_turn: &take_turn, ..Host::new(scene.engine.time_limit) };
+            let mut host = Host {
+                take_turn: &take_turn,
+                ..Host::new(scene.engine.time_limit)
+            };
             worker.draw(scene, [index % columns, index / columns], &mut host)?;
             if ordered {
                 queue.end_turn(index);
@@ -190,8 +226,14 @@ impl PacketWorker {
         }
         let chunks = count.div_ceil(CHUNK_LANES).min(BATCH_CHUNKS);
         let mut session = machine.start(&stage.program, &memories, chunks.max(1));
-        stage.shade(&mut session, &self.assembly, self.writer.add_vertices(&stage.layout, count), host)?;
-        self.writer.add_primitives(&draw.rules(position), &self.assembly.primitives);
+        stage.shade(
+            &mut session,
+            &self.assembly,
+            self.writer.add_vertices(&stage.layout, count),
+            host,
+        )?;
+        self.writer
+            .add_primitives(&draw.rules(position), &self.assembly.primitives);
         Ok(())
     }
 }

@@ -43,12 +43,19 @@ impl Target {
     }
 
     /// The words that replace `stored`.
-    fn combine(&self, b: &mut Builder, lanes: &Lanes, colors: Colors, stored: &[Value]) -> SmallVec<[Value; 4]> {
+    fn combine(
+        &self,
+        b: &mut Builder,
+        lanes: &Lanes,
+        colors: Colors,
+        stored: &[Value],
+    ) -> SmallVec<[Value; 4]> {
         let codec = Codec::of(self.state.format);
         let color = match self.state.blend {
             None => colors[0],
             Some(blend) => {
-                let constant = [0, 1, 2, 3].map(|at| lanes.parameter(b, Parameter::BlendConstant, at));
+                let constant =
+                    [0, 1, 2, 3].map(|at| lanes.parameter(b, Parameter::BlendConstant, at));
                 let operands = Operands {
                     sources: colors.map(|color| self.clamp(b, color)),
                     stored: codec.decode(b, stored),
@@ -58,7 +65,11 @@ impl Target {
                 [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel))
             }
         };
-        let words = codec.encode(b, color).into_iter().zip(stored).zip(self.kept_bits());
+        let words = codec
+            .encode(b, color)
+            .into_iter()
+            .zip(stored)
+            .zip(self.kept_bits());
         let merged = words.map(|((new, &old), kept)| {
             let (new, old) = (b.with(Op::And, new, !kept), b.with(Op::And, old, kept));
             b.or(new, old)
@@ -76,7 +87,10 @@ pub fn write_targets(
     keeps: &[Value],
     overlap: bool,
 ) -> Vec<(usize, Memory)> {
-    let memories: Vec<_> = targets.iter().map(|(target, _)| (target.location, b.memory(Sharing::PerLane))).collect();
+    let memories: Vec<_> = targets
+        .iter()
+        .map(|(target, _)| (target.location, b.memory(Sharing::PerLane)))
+        .collect();
     let [row, picture] = [0, 1].map(|at| lanes.parameter(b, Parameter::Pitches, at));
     let row_start = b.imul(lanes.pixel[1], row);
     let pixel = b.iadd(row_start, lanes.pixel[0]);
@@ -93,7 +107,11 @@ pub fn write_targets(
             }
         }
     };
-    if overlap { b.in_order(write) } else { write(b) }
+    if overlap {
+        b.in_order(write)
+    } else {
+        write(b)
+    }
     memories
 }
 
@@ -107,7 +125,11 @@ struct Operands {
 
 impl Operands {
     fn blend(&self, b: &mut Builder, blend: Blend, channel: usize) -> Value {
-        let equation = if channel == 3 { blend.alpha } else { blend.color };
+        let equation = if channel == 3 {
+            blend.alpha
+        } else {
+            blend.color
+        };
         let (source, stored) = (self.sources[0][channel], self.stored[channel]);
         // A factor of zero leaves its term out, so that an infinity there makes no NaN.
         let term = |b: &mut Builder, color: Value, factor: BlendFactor| match factor {

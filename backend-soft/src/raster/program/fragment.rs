@@ -14,7 +14,6 @@ use crate::raster::pipeline::has_side_effects;
 use crate::raster::vertex_layout::{Shape, Varyings};
 
 /// A program that runs on quads.
-
 pub struct QuadProgram {
     pub program: Program,
     pub memories: FragmentMemories,
@@ -23,7 +22,6 @@ pub struct QuadProgram {
 }
 
 /// When the depth and stencil tests take place.
-
 pub enum Timing {
     /// Before the shader, whose program then also writes the targets.
     Early,
@@ -32,7 +30,6 @@ pub enum Timing {
 }
 
 /// How a shader's results wait for the tests: a few words for each lane, chunk after chunk.
-
 pub struct LateResults {
     /// Where the shader's program stores them.
     pub stored: Memory,
@@ -46,7 +43,6 @@ pub struct LateResults {
 }
 
 /// The compiled fragment shader of a pipeline.
-
 pub struct FragmentStage {
     pub shader: QuadProgram,
     pub resources: Resources,
@@ -77,10 +73,21 @@ impl FragmentStage {
         let b = &mut Builder::new();
         let resources = declare(b);
         let lanes = Lanes::load(b, samples);
-        let mut inputs = Inputs { lanes, shape, per_sample, varyings: Varyings::default() };
+        let mut inputs = Inputs {
+            lanes,
+            shape,
+            per_sample,
+            varyings: Varyings::default(),
+        };
         // A helper that nothing needs must not keep a loop going.
-        let running = if has_loops(module) && !needs_helpers(module) { lanes.covered(b) } else { Value::ALL };
-        let outputs = b.when(running, |b| lower::shader(b, module, &resources, &mut inputs))?;
+        let running = if has_loops(module) && !needs_helpers(module) {
+            lanes.covered(b)
+        } else {
+            Value::ALL
+        };
+        let outputs = b.when(running, |b| {
+            lower::shader(b, module, &resources, &mut inputs)
+        })?;
 
         let targets = written_targets(b, state, &outputs);
         let spared = spared_samples(b, state, &outputs);
@@ -92,12 +99,19 @@ impl FragmentStage {
             })
             .collect();
 
-        let tests = state.depth_stencil.as_ref().map(Tests::new).unwrap_or_default();
+        let tests = state
+            .depth_stencil
+            .as_ref()
+            .map(Tests::new)
+            .unwrap_or_default();
         let forced_early = module.modes.early_fragment_tests;
-        let depth = output(&outputs, Port::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| tests.reads_depth());
+        let depth =
+            output(&outputs, Port::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| tests.reads_depth());
         let tests_leave_traces = tests.writes_depth() || tests.writes_stencil() || counted;
         let late = !forced_early
-            && (kills && tests_leave_traces || depth.is_some() || has_side_effects && !tests.are_off());
+            && (kills && tests_leave_traces
+                || depth.is_some()
+                || has_side_effects && !tests.are_off());
         if !late && !has_side_effects && targets.is_empty() {
             return Ok(None);
         }
@@ -107,14 +121,31 @@ impl FragmentStage {
             && targets.iter().all(|(target, _)| target.is_replaced());
 
         let (timing, written) = if late {
-            (Timing::Late(Box::new(LateResults::new(b, &keeps, depth, targets, level))), Vec::new())
+            (
+                Timing::Late(Box::new(LateResults::new(b, &keeps, depth, targets, level))),
+                Vec::new(),
+            )
         } else {
             let overlap = !is_opaque || has_side_effects;
-            (Timing::Early, write_targets(b, &lanes, &targets, &keeps, overlap))
+            (
+                Timing::Early,
+                write_targets(b, &lanes, &targets, &keeps, overlap),
+            )
         };
         let program = std::mem::take(b).finish(level);
-        let shader = QuadProgram { program, memories: lanes.memories, targets: written };
-        let stage = Self { shader, resources, timing, per_sample, has_side_effects, is_opaque };
+        let shader = QuadProgram {
+            program,
+            memories: lanes.memories,
+            targets: written,
+        };
+        let stage = Self {
+            shader,
+            resources,
+            timing,
+            per_sample,
+            has_side_effects,
+            is_opaque,
+        };
         Ok(Some((stage, inputs.varyings)))
     }
 }
@@ -153,9 +184,15 @@ impl LateResults {
         }
 
         let mut writer = Builder::new();
-        let (lanes, loaded) = (Lanes::load(&mut writer, keeps.len()), writer.memory(Sharing::Batch));
+        let (lanes, loaded) = (
+            Lanes::load(&mut writer, keeps.len()),
+            writer.memory(Sharing::Batch),
+        );
         let mut words = first_color..;
-        for channel in targets.iter_mut().flat_map(|(_, colors)| colors.as_flattened_mut()) {
+        for channel in targets
+            .iter_mut()
+            .flat_map(|(_, colors)| colors.as_flattened_mut())
+        {
             *channel = match b.constant(*channel) {
                 Some(bits) => writer.uint(bits),
                 None => {
@@ -165,15 +202,31 @@ impl LateResults {
                 }
             };
         }
-        let keeps: Vec<_> = (0..keeps.len()).map(|sample| lanes.covers(&mut writer, sample)).collect();
+        let keeps: Vec<_> = (0..keeps.len())
+            .map(|sample| lanes.covers(&mut writer, sample))
+            .collect();
         let targets = write_targets(&mut writer, &lanes, &targets, &keeps, true);
-        let writer = QuadProgram { program: writer.finish(level), memories: lanes.memories, targets };
-        Self { stored, words: results.len(), has_depth: depth.is_some(), writer, loaded }
+        let writer = QuadProgram {
+            program: writer.finish(level),
+            memories: lanes.memories,
+            targets,
+        };
+        Self {
+            stored,
+            words: results.len(),
+            has_depth: depth.is_some(),
+            writer,
+            loaded,
+        }
     }
 }
 
 fn output(outputs: &Outputs, wanted: Port) -> Option<Value> {
-    outputs.ports.iter().find(|(port, _)| *port == wanted).map(|&(_, value)| value)
+    outputs
+        .ports
+        .iter()
+        .find(|(port, _)| *port == wanted)
+        .map(|&(_, value)| value)
 }
 
 /// The colours at a location. What the shader leaves out is zero, or one for alpha.
@@ -190,12 +243,20 @@ fn colors(b: &mut Builder, outputs: &Outputs, location: usize, integer: bool) ->
     colors
 }
 
-fn written_targets(b: &mut Builder, state: &RenderState, outputs: &Outputs) -> Vec<(Target, Colors)> {
-    let written = state.targets.iter().enumerate().filter_map(|(location, state)| {
-        let state = state.filter(|state| !state.write_mask.is_empty())?;
-        let colors = colors(b, outputs, location, state.format.scalar().is_integer());
-        Some((Target { location, state }, colors))
-    });
+fn written_targets(
+    b: &mut Builder,
+    state: &RenderState,
+    outputs: &Outputs,
+) -> Vec<(Target, Colors)> {
+    let written = state
+        .targets
+        .iter()
+        .enumerate()
+        .filter_map(|(location, state)| {
+            let state = state.filter(|state| !state.write_mask.is_empty())?;
+            let colors = colors(b, outputs, location, state.format.scalar().is_integer());
+            Some((Target { location, state }, colors))
+        });
     written.collect()
 }
 
@@ -227,9 +288,15 @@ fn has_loops(module: &Module) -> bool {
 
 /// Whether an invocation looks at the others of its quad.
 fn needs_helpers(module: &Module) -> bool {
-    module.functions.iter().flat_map(|function| &function.values).any(|value| match &value.op {
-        ir::Op::Derivative { .. } | ir::Op::QueryLod(_) | ir::Op::Subgroup(_) => true,
-        ir::Op::Sample(sample) => matches!(sample.level, ir::Level::Implicit | ir::Level::Bias(_)),
-        _ => false,
-    })
+    module
+        .functions
+        .iter()
+        .flat_map(|function| &function.values)
+        .any(|value| match &value.op {
+            ir::Op::Derivative { .. } | ir::Op::QueryLod(_) | ir::Op::Subgroup(_) => true,
+            ir::Op::Sample(sample) => {
+                matches!(sample.level, ir::Level::Implicit | ir::Level::Bias(_))
+            }
+            _ => false,
+        })
 }

@@ -56,7 +56,14 @@ impl Lanes {
             b.or(corner, step)
         });
         let sample = b.with(Op::ShrU, words[1], 2 * Quad::COORDINATE_BITS);
-        Self { memories, samples, pixel, primitive: words[0], sample, coverage: [words[2], words[3]] }
+        Self {
+            memories,
+            samples,
+            pixel,
+            primitive: words[0],
+            sample,
+            coverage: [words[2], words[3]],
+        }
     }
 
     pub fn parameter(&self, b: &mut Builder, parameter: Parameter, index: u32) -> Value {
@@ -138,7 +145,9 @@ impl Inputs {
             if let [only] = positions {
                 return b.float(only[axis] as f32 / SUBPIXELS as f32);
             }
-            let packed = b.uint(u32::from_le_bytes(std::array::from_fn(|at| positions[at][axis] as u8)));
+            let packed = b.uint(u32::from_le_bytes(std::array::from_fn(|at| {
+                positions[at][axis] as u8
+            })));
             let shift = b.with(Op::Shl, sample, 3);
             let shifted = b.shr_u(packed, shift);
             let subpixels = b.with(Op::And, shifted, 0xff);
@@ -195,7 +204,10 @@ impl Inputs {
             }
             Shape::Triangle => {
                 let (first, second) = (edge(1), edge(2));
-                (vec![cross(b, point, second), cross(b, first, point)], cross(b, first, second))
+                (
+                    vec![cross(b, point, second), cross(b, first, point)],
+                    cross(b, first, second),
+                )
             }
         }
     }
@@ -215,19 +227,36 @@ impl Inputs {
         }
         let one = b.float(1.0);
         let scale = b.fdiv(one, total);
-        weights.iter().map(|&weight| b.fmul(weight, scale)).collect()
+        weights
+            .iter()
+            .map(|&weight| b.fmul(weight, scale))
+            .collect()
     }
 
     /// Built on differences, so that a word that is the same at every vertex stays exact.
-    fn blend_word(&self, b: &mut Builder, word: u32, in_pixel: [Value; 2], perspective: bool) -> Value {
+    fn blend_word(
+        &self,
+        b: &mut Builder,
+        word: u32,
+        in_pixel: [Value; 2],
+        perspective: bool,
+    ) -> Value {
         let first = self.lanes.vertex_word(b, 0, word);
-        (1..).zip(self.weights(b, in_pixel, perspective)).fold(first, |sum, (vertex, weight)| {
-            let more = self.lanes.vertex_difference(b, vertex, word);
-            b.fma(weight, more, sum)
-        })
+        (1..)
+            .zip(self.weights(b, in_pixel, perspective))
+            .fold(first, |sum, (vertex, weight)| {
+                let more = self.lanes.vertex_difference(b, vertex, word);
+                b.fma(weight, more, sum)
+            })
     }
 
-    fn varying(&mut self, b: &mut Builder, port: Port, how: Interpolation, in_pixel: [Value; 2]) -> Value {
+    fn varying(
+        &mut self,
+        b: &mut Builder,
+        port: Port,
+        how: Interpolation,
+        in_pixel: [Value; 2],
+    ) -> Value {
         let word = self.varyings.word_of(port, how);
         match (how, self.shape) {
             (Interpolation::Flat, Shape::Triangle) => self.lanes.vertex_word(b, 0, word),
@@ -238,7 +267,10 @@ impl Inputs {
 
     /// Sub-pixels from the outline's top corner to a point of the pixel.
     fn below_top(&self, b: &mut Builder, in_pixel: [Value; 2]) -> [Value; 2] {
-        let (at, outline) = (self.on_screen(b, in_pixel), self.lanes.primitive_words(b, Primitive::OUTLINE_WORD));
+        let (at, outline) = (
+            self.on_screen(b, in_pixel),
+            self.lanes.primitive_words(b, Primitive::OUTLINE_WORD),
+        );
         [0, 1].map(|axis| {
             let (scale, top) = (b.float(SUBPIXELS as f32), b.itof(outline[axis]));
             b.fms(at[axis], scale, top)
@@ -287,9 +319,12 @@ impl Inputs {
                 let (distance, side) = (self.below_top(b, own)[axis], b.itof(side));
                 b.fdiv(distance, side)
             }
-            (BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => {
-                self.varying(b, Port::BuiltIn(built_in, index), Interpolation::Perspective, own)
-            }
+            (BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => self.varying(
+                b,
+                Port::BuiltIn(built_in, index),
+                Interpolation::Perspective,
+                own,
+            ),
             (BuiltIn::Layer | BuiltIn::ViewportIndex, _) => {
                 self.varying(b, Port::BuiltIn(built_in, index), Interpolation::Flat, own)
             }
@@ -321,7 +356,9 @@ impl Stage for Inputs {
         let in_pixel = match point {
             Point::Centroid => self.centroid(b),
             Point::Sample(sample) => self.sample_position(b, sample),
-            Point::Offset(offset) => offset.map(|from_centre| b.with_float(Op::FAdd, from_centre, 0.5)),
+            Point::Offset(offset) => {
+                offset.map(|from_centre| b.with_float(Op::FAdd, from_centre, 0.5))
+            }
         };
         self.varying(b, Port::Slot(slot), slot.interpolation, in_pixel)
     }

@@ -23,9 +23,15 @@ enum Parameter {
 pub type Parameters = [u32; 8];
 
 /// The parameters of a draw into targets of this size.
-pub fn parameters([width, height]: [u32; 2], depth_range: [f32; 2], blend_constant: [f32; 4]) -> Parameters {
+pub fn parameters(
+    [width, height]: [u32; 2],
+    depth_range: [f32; 2],
+    blend_constant: [f32; 4],
+) -> Parameters {
     let mut words = Parameters::default();
-    let mut set = |at: Parameter, values: &[u32]| words[at as usize..][..values.len()].copy_from_slice(values);
+    let mut set = |at: Parameter, values: &[u32]| {
+        words[at as usize..][..values.len()].copy_from_slice(values)
+    };
     set(Parameter::Pitches, &[width, width * height]);
     set(Parameter::DepthRange, &depth_range.map(f32::to_bits));
     set(Parameter::BlendConstant, &blend_constant.map(f32::to_bits));

@@ -2,7 +2,10 @@
 
 use isogfx_api::Format;
 
-use crate::lane::{Builder, CHUNK_LANES, Host, Level, MAX_CHUNKS, Machine, Memories, Memory, Op, Program, Sharing, Value, Words};
+use crate::lane::{
+    Builder, CHUNK_LANES, Host, Level, MAX_CHUNKS, Machine, Memories, Memory, Op, Program, Sharing,
+    Value, Words,
+};
 use crate::raster::primitive::{Rect, TILE};
 use crate::texel::Codec;
 
@@ -24,8 +27,12 @@ impl Resolver {
         let (mut b, codec) = (Builder::new(), Codec::of(format));
         let parameters = b.memory(Sharing::Batch);
         let (samples, resolved) = (b.memory(Sharing::Constant), b.memory(Sharing::PerLane));
-        let [first, width, row_pitch, sample_pitch] = [0, 1, 2, 3].map(|at| b.load_at(parameters, at));
-        let (x, y) = (b.with(Op::And, Value::LANE, TILE - 1), b.with(Op::ShrU, Value::LANE, TILE.ilog2()));
+        let [first, width, row_pitch, sample_pitch] =
+            [0, 1, 2, 3].map(|at| b.load_at(parameters, at));
+        let (x, y) = (
+            b.with(Op::And, Value::LANE, TILE - 1),
+            b.with(Op::ShrU, Value::LANE, TILE.ilog2()),
+        );
         let (row, column) = (b.imul(y, row_pitch), b.iadd(first, x));
         let texel = b.iadd(row, column);
         let inside = b.ilt(x, width);
@@ -43,14 +50,28 @@ impl Resolver {
                 let (left, right) = (b.fadd(p, q), b.fadd(r, s));
                 b.fadd(left, right)
             });
-            let (address, words) = (b.with(Op::IMul, texel, codec.words()), codec.encode(b, mean));
+            let (address, words) = (
+                b.with(Op::IMul, texel, codec.words()),
+                codec.encode(b, mean),
+            );
             b.store(resolved, address, &words);
         });
-        Self { program: b.finish(level), parameters, samples, resolved }
+        Self {
+            program: b.finish(level),
+            parameters,
+            samples,
+            resolved,
+        }
     }
 
     /// Resolves one tile of targets that are `size` texels large.
-    pub fn resolve(&self, machine: &mut Machine, [from, to]: [Words<'_>; 2], size: [u32; 2], tile: Rect) {
+    pub fn resolve(
+        &self,
+        machine: &mut Machine,
+        [from, to]: [Words<'_>; 2],
+        size: [u32; 2],
+        tile: Rect,
+    ) {
         const ROW_CHUNKS: usize = TILE as usize / CHUNK_LANES;
         let mut memories = Memories::default();
         memories.bind(self.samples, from);
@@ -61,7 +82,11 @@ impl Resolver {
             let parameters = [first, tile.width() as u32, size[0], size[0] * size[1]];
             let chunks = ((tile.bottom - top) as usize).min(BATCH_ROWS) * ROW_CHUNKS;
             let mut host = Host::new(std::time::Duration::MAX);
-            let ran = session.run(chunks, &[(self.parameters, parameters[..].into())], &mut host);
+            let ran = session.run(
+                chunks,
+                &[(self.parameters, parameters[..].into())],
+                &mut host,
+            );
             debug_assert!(ran.is_ok(), "the program has no loops");
         }
     }

@@ -1,17 +1,19 @@
 //! Vertex programs: attributes are fetched, the shader runs, and its outputs are stored.
 
-use isogfx_api::{Result, VertexBufferLayout, VertexStep};
+use isogfx_api::{Error, Result, VertexBufferLayout, VertexStep};
 use isogfx_shader::ir::{BuiltIn, Module};
 
 use crate::bindings::Resources;
-use crate::lane::{BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Level, Memory, Op, Program, Session, Sharing, TimedOut, Value};
+use crate::lane::{
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Level, Memory, Op, Program, Session, Sharing,
+    TimedOut, Value,
+};
 use crate::lower::{self, Port, Stage};
 use crate::raster::assemble::Assembly;
 use crate::raster::vertex_layout::{Shape, Varyings, VertexLayout, VertexMemories};
 use crate::texel::Codec;
 
 /// The compiled vertex shader of a pipeline.
-
 pub struct VertexStage {
     pub program: Program,
     pub resources: Resources,
@@ -34,19 +36,35 @@ impl VertexStage {
         let mut b = Builder::new();
         let resources = declare(&mut b);
         let inputs = [(); 3].map(|()| b.memory(Sharing::Batch));
-        let buffers: Vec<_> = layouts.iter().map(|_| b.memory(Sharing::Constant)).collect();
+        let buffers: Vec<_> = layouts
+            .iter()
+            .map(|_| b.memory(Sharing::Constant))
+            .collect();
         let outputs = VertexMemories::declare(&mut b);
         let count = b.load_at(inputs[0], 0);
         let live = b.ilt(Value::LANE, count);
         let layout = b.when(live, |b| {
-            let [vertex, instance] = [inputs[1], inputs[2]].map(|memory| b.load(memory, Value::LANE));
-            let mut attributes = Attributes { layouts, buffers: &buffers, vertex, instance };
+            let [vertex, instance] =
+                [inputs[1], inputs[2]].map(|memory| b.load(memory, Value::LANE));
+            let mut attributes = Attributes {
+                layouts,
+                buffers: &buffers,
+                vertex,
+                instance,
+            };
             let ports = lower::shader(b, module, &resources, &mut attributes)?.ports;
             let layout = VertexLayout::new(module, &ports, varyings, drawn_as);
             layout.store(b, outputs, Value::LANE, &ports);
-            Result::Ok(layout)
+            Ok::<_, Error>(layout)
         })?;
-        Ok(Self { program: b.finish(level), resources, layout, buffers, inputs, outputs })
+        Ok(Self {
+            program: b.finish(level),
+            resources,
+            layout,
+            buffers,
+            inputs,
+            outputs,
+        })
     }
 
     /// Shades the vertices of an assembly into their positions and their records.
@@ -64,8 +82,14 @@ impl VertexStage {
                 (self.inputs[0], lanes[..].into()),
                 (self.inputs[1], assembly.vertex_indices[first..].into()),
                 (self.inputs[2], assembly.instance_indices[first..].into()),
-                (self.outputs.positions, (&mut positions[first * self.layout.position_words()..]).into()),
-                (self.outputs.records, (&mut records[first * self.layout.record_words()..]).into()),
+                (
+                    self.outputs.positions,
+                    (&mut positions[first * self.layout.position_words()..]).into(),
+                ),
+                (
+                    self.outputs.records,
+                    (&mut records[first * self.layout.record_words()..]).into(),
+                ),
             ];
             session.run((lanes[0] as usize).div_ceil(CHUNK_LANES), &memories, host)?;
         }
@@ -83,15 +107,33 @@ struct Attributes<'a> {
 
 impl Attributes<'_> {
     fn fetch(&self, b: &mut Builder, location: u32) -> Option<[Value; 4]> {
-        let (layout, buffer, attribute) = self.layouts.iter().zip(self.buffers).find_map(|(layout, &buffer)| {
-            let attribute = layout.attributes.iter().find(|attribute| attribute.location == location)?;
-            Some((layout, buffer, attribute))
-        })?;
-        let element = if layout.step == VertexStep::Vertex { self.vertex } else { self.instance };
+        let (layout, buffer, attribute) =
+            self.layouts
+                .iter()
+                .zip(self.buffers)
+                .find_map(|(layout, &buffer)| {
+                    let attribute = layout
+                        .attributes
+                        .iter()
+                        .find(|attribute| attribute.location == location)?;
+                    Some((layout, buffer, attribute))
+                })?;
+        let element = if layout.step == VertexStep::Vertex {
+            self.vertex
+        } else {
+            self.instance
+        };
         // A wild index must stay out of range, and not wrap around into the buffer.
-        let element = b.with(Op::UMin, element, (1u32 << 31).div_ceil(layout.stride.max(1)));
+        let element = b.with(
+            Op::UMin,
+            element,
+            (1u32 << 31).div_ceil(layout.stride.max(1)),
+        );
         let start = b.with(Op::IMul, element, layout.stride / 4);
-        let (address, byte) = (b.with(Op::IAdd, start, attribute.offset / 4), b.uint(attribute.offset % 4));
+        let (address, byte) = (
+            b.with(Op::IAdd, start, attribute.offset / 4),
+            b.uint(attribute.offset % 4),
+        );
         Some(Codec::of(attribute.format).load_packed(b, buffer, address, byte))
     }
 }
@@ -102,9 +144,9 @@ impl Stage for Attributes<'_> {
             Port::BuiltIn(BuiltIn::VertexIndex, _) => self.vertex,
             Port::BuiltIn(BuiltIn::InstanceIndex, _) => self.instance,
             Port::BuiltIn(..) => Value::ZERO,
-            Port::Slot(slot) => {
-                self.fetch(b, slot.location).map_or(Value::ZERO, |words| words[usize::from(slot.component)])
-            }
+            Port::Slot(slot) => self
+                .fetch(b, slot.location)
+                .map_or(Value::ZERO, |words| words[usize::from(slot.component)]),
         }
     }
 }
