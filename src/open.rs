@@ -1,6 +1,7 @@
 //! Chooses a back end and opens it.
 
 use isogfx_api::{Backend, Device, DeviceInfo, DeviceOptions, Error, Result, backend};
+use isogfx_backend_soft as soft;
 #[cfg(feature = "wgpu")]
 use isogfx_backend_wgpu as gpu;
 
@@ -17,14 +18,12 @@ pub fn open(options: impl Into<DeviceOptions>) -> Result<Device> {
 
 /// What can be opened, with all that each offers: `soft`, then wgpu's adapters, best first.
 pub fn adapters() -> Vec<DeviceInfo> {
-    gpu::adapters()
+    [vec![soft::adapter()], gpu::adapters()].concat()
 }
 
 fn open_backend(backend: Backend, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     match backend {
-        Backend::Soft => Err(Error::NoDevice {
-            reason: "soft".into(),
-        }),
+        Backend::Soft => soft::open(options),
         Backend::Wgpu => gpu::open(options),
         Backend::Compare => open_compare(options),
         Backend::Auto => match backend_from_environment()? {
@@ -57,9 +56,7 @@ fn open_best(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
         None => "there is no GPU".into(),
     };
     log::info!("opening soft, because {reason}");
-    Err(Error::NoDevice {
-        reason: "soft".into(),
-    })
+    soft::open(options)
 }
 
 fn open_compare(_options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
