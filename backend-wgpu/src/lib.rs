@@ -23,6 +23,8 @@ mod gpu;
 mod lower;
 mod memo;
 mod pipeline;
+#[cfg(feature = "check-portability")]
+mod portability;
 mod resource;
 mod transfer;
 

@@ -209,6 +209,8 @@ impl Pipeline {
             raster,
             placement: &placement,
         };
+        #[cfg(feature = "check-portability")]
+        crate::portability::check(&job)?;
         let lowered = lower::lower(&job)?;
         gpu.checked(&self.label, || {
             Ok(driver::shader_module(&gpu.device, &self.label, lowered))

@@ -119,7 +119,9 @@ impl Typer<'_> {
         if padded {
             sized = Sized::structure(self.module, &[(0, sized)], stride);
         }
-        if sized.stride() != stride || (self.uniform && (stride % 16 != 0 || length.is_none())) {
+        if sized.stride() != stride
+            || (self.uniform && (!stride.is_multiple_of(16) || length.is_none()))
+        {
             return None;
         }
         let stored = match stored {
@@ -152,7 +154,7 @@ impl Typer<'_> {
             let offset = placed.map_or(end.next_multiple_of(sized.align), |(offset, _)| offset);
             let rounded = self.uniform && member.width().is_none();
             let align = sized.align.max(if rounded { 16 } else { 1 });
-            if offset < end || offset % align != 0 {
+            if offset < end || !offset.is_multiple_of(align) {
                 return None;
             }
             end = offset

@@ -34,12 +34,12 @@ impl Readback {
         let submission = gpu.submit(Some(encoder))?;
         let mapped = Arc::new(OnceLock::new());
         let notice = Arc::clone(&mapped);
-        let map = || {
-            Ok(staging.map_async(wgpu::MapMode::Read, .., move |result| {
+        gpu.checked("a read by the CPU", || {
+            staging.map_async(wgpu::MapMode::Read, .., move |result| {
                 drop(notice.set(result))
-            }))
-        };
-        gpu.checked("a read by the CPU", map)?;
+            });
+            Ok(())
+        })?;
         Ok(Self {
             staging,
             submission,
