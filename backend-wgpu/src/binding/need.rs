@@ -113,11 +113,18 @@ fn add_needs(
             _ => (Kind::Sampler, uses),
         };
         let group = at.group as usize;
-        let first_offset = layout
-            .groups
-            .get(group)
-            .and_then(|entries| first_dynamic_offset(entries, at.binding));
-        for element in 0..at.count.unwrap_or(1) {
+        let entries = layout.groups.get(group).map_or(&[][..], |entries| entries);
+        let entry = entries.iter().find(|entry| entry.binding == at.binding);
+        let first_offset = entry.filter(|entry| entry.dynamic_offset).map(|_| {
+            let before = entries.iter().filter(|entry| entry.binding < at.binding);
+            before.map(LayoutEntry::dynamic_offsets).sum::<u32>()
+        });
+        // An array that is declared without a size has that of the layout.
+        let count = at
+            .count
+            .filter(|&count| count > 0)
+            .or_else(|| at.count.and(entry?.count));
+        for element in 0..count.unwrap_or(1) {
             let dynamic_offset = first_offset.map(|first| first + element);
             let need = Need {
                 binding: at.binding,
@@ -131,18 +138,6 @@ fn add_needs(
         }
     }
     places
-}
-
-fn first_dynamic_offset(entries: &[LayoutEntry], binding: u32) -> Option<u32> {
-    let position = entries
-        .iter()
-        .position(|entry| entry.binding == binding && entry.dynamic_offset)?;
-    Some(
-        entries[..position]
-            .iter()
-            .map(LayoutEntry::dynamic_offsets)
-            .sum(),
-    )
 }
 
 /// Adds a need, or lets it share an equal one of another stage. It gives the position.

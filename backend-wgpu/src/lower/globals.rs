@@ -112,9 +112,8 @@ impl Shader<'_> {
 
     pub(super) fn declare(&self, id: GlobalId, job: &Job<'_>) -> Vec<Declared> {
         let global = self.module.global(id);
-        if let Some(binding) = binding_of(global) {
-            let placements =
-                (0..binding.count.unwrap_or(1)).map_while(|element| (job.placement)(id, element));
+        if binding_of(global).is_some() {
+            let placements = (0..).map_while(|element| (job.placement)(id, element));
             return placements
                 .filter_map(|placement| self.resource(id, &placement))
                 .collect();

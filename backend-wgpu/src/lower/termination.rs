@@ -158,3 +158,63 @@ fn step_of(function: &Function, repeat: &Loop, counter: &Place) -> Option<(Binar
                 .then_some((op, integer(function, amount)?))
         })
 }
+
+#[cfg(test)]
+mod tests {
+    use isogfx_shader::ir::Stage;
+    use isogfx_shader::{Shader, ShaderSource, Specialization};
+
+    use super::*;
+
+    fn is_proven(code: &str) -> bool {
+        let text = format!(
+            "#version 450\nlayout(binding = 0) buffer B {{ int n; uint u; }};\nvoid main() {{ {code} }}"
+        );
+        let shader = Shader::parse(&ShaderSource::glsl(Stage::Compute, text)).unwrap();
+        let module = shader
+            .module(Stage::Compute, None, &Specialization::default())
+            .unwrap();
+        let proven = module.functions.iter().flat_map(|function| {
+            function
+                .body
+                .iter()
+                .enumerate()
+                .filter_map(move |(at, statement)| match &statement.kind {
+                    StatementKind::Loop(repeat) => {
+                        Some(ends(function, repeat, &function.body[..at]))
+                    }
+                    _ => None,
+                })
+        });
+        proven.reduce(|a, b| a && b).expect("the code has a loop")
+    }
+
+    #[test]
+    fn counting_loops_are_proven_to_end() {
+        for code in [
+            "for (int i = 0; i < n; i++) { if (u > 1u) continue; u++; }",
+            "for (int i = n; i >= -6; i -= 2) u++;",
+            "for (uint i = u; i > 0u; i >>= 1) n++;",
+            "for (uint i = 1u; i < 256u; i *= 2u) n++;",
+            "int i = 0; while (i != 9) { u++; i++; }",
+        ] {
+            assert!(is_proven(code), "{code}");
+        }
+    }
+
+    #[test]
+    fn loops_that_may_not_end_are_not() {
+        for code in [
+            "for (int i = 0; i <= n; i++) u++;",
+            "for (int i = 0; i < n; i += 2) u++;",
+            "for (uint i = 9u; i >= 0u; i--) n++;",
+            "for (uint i = u; i < 256u; i *= 2u) n++;",
+            "for (int i = 0; i < 9; i++) i -= n;",
+            "for (int i = 0; i != n; i++) n++;",
+            "int i = 0; while (i < 9) { if (u > 1u) continue; i++; }",
+            "for (float x = 0.0; x < 1e9; x++) u++;",
+        ] {
+            assert!(!is_proven(code), "{code}");
+        }
+    }
+}
