@@ -1,0 +1,194 @@
+//! The work, written for isogfx.
+
+use std::time::Duration;
+
+use isogfx::{
+    Backend, BindGroup, Blend, Buffer, BufferUsage, ColorTarget, ColorTargetState, ComputePipeline,
+    ComputePipelineDesc, Device, DeviceOptions, Features, Format, QueryKind, QuerySet,
+    RenderPipeline, RenderPipelineDesc, Resource, SamplerDesc, Stage, Texture, TextureDesc,
+    TextureUsage,
+};
+
+use crate::work::{Kernel, MATRIX_BYTES, MATRIX_STRIDE, Scene, TEXTURE_SIDE, Work, noise};
+use crate::{Program, Result};
+
+struct Prepared {
+    device: Device,
+    stamps: QuerySet,
+    job: Job,
+}
+
+enum Job {
+    Compute {
+        kernel: &'static Kernel,
+        pipeline: ComputePipeline,
+        group: BindGroup,
+        output: Buffer,
+    },
+    Render {
+        scene: &'static Scene,
+        pipeline: RenderPipeline,
+        groups: Vec<BindGroup>,
+        matrices: Buffer,
+        target: Texture,
+    },
+}
+
+pub fn open() -> isogfx::Result<Device> {
+    isogfx::open(DeviceOptions {
+        backend: Backend::Wgpu,
+        features: Features::TIMESTAMP_QUERIES,
+        ..DeviceOptions::default()
+    })
+}
+
+pub fn set_up(device: &Device, work: &'static Work) -> Result<Box<dyn Program>> {
+    let job = match work {
+        Work::Compute(kernel) => compute(device, kernel)?,
+        Work::Render(scene) => render(device, scene)?,
+    };
+    let stamps = device.create_query_set("stamps", QueryKind::Timestamp, 2)?;
+    Ok(Box::new(Prepared {
+        device: device.clone(),
+        stamps,
+        job,
+    }))
+}
+
+fn compute(device: &Device, kernel: &'static Kernel) -> Result<Job> {
+    let shader = device.create_glsl("kernel", Stage::Compute, kernel.glsl)?;
+    let pipeline = device.create_compute_pipeline("kernel", &ComputePipelineDesc::new(&shader))?;
+    let usage = BufferUsage::STORAGE
+        | BufferUsage::UNIFORM_TEXEL
+        | BufferUsage::STORAGE_TEXEL
+        | BufferUsage::COPY_SRC;
+    let input = device.create_buffer_with("input", &noise(kernel.words), usage)?;
+    let output = device.create_buffer("output", input.size(), usage)?;
+    let entries = [(0, &input), (1, &output)].map(|(binding, buffer)| match kernel.texels {
+        true => (binding, Resource::texel_buffer(buffer, Format::Rgba8Unorm)),
+        false => (binding, Resource::buffer(buffer)),
+    });
+    let group = device.create_bind_group("buffers", &pipeline.bind_group_layout(0)?, &entries)?;
+    Ok(Job::Compute {
+        kernel,
+        pipeline,
+        group,
+        output,
+    })
+}
+
+fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
+    let vertex = device.create_glsl("lit.vert", Stage::Vertex, include_str!("shaders/lit.vert"))?;
+    let fragment = device.create_glsl(
+        "lit.frag",
+        Stage::Fragment,
+        include_str!("shaders/lit.frag"),
+    )?;
+    let blended = ColorTargetState {
+        blend: Some(Blend::ALPHA),
+        ..Format::Rgba8Unorm.into()
+    };
+    let pipeline = device.create_render_pipeline(
+        "lit",
+        &RenderPipelineDesc::new(&vertex, &fragment).with_target(blended),
+    )?;
+    let square = |side, usage| TextureDesc::d2(side, side, Format::Rgba8Unorm, usage);
+    let surface = device.create_texture_with(
+        "surface",
+        square(TEXTURE_SIDE, TextureUsage::SAMPLED),
+        &noise(TEXTURE_SIDE.pow(2)),
+    )?;
+    let target = device.create_texture(
+        "target",
+        square(
+            scene.side,
+            TextureUsage::RENDER_TARGET | TextureUsage::COPY_SRC,
+        ),
+    )?;
+    let sampler = device.create_sampler("linear", SamplerDesc::LINEAR)?;
+    let matrices = device.create_buffer(
+        "matrices",
+        u64::from(scene.draws) * MATRIX_STRIDE,
+        BufferUsage::UNIFORM,
+    )?;
+    let (layout, mut groups) = (pipeline.bind_group_layout(0)?, Vec::new());
+    for (offset, matrix) in scene.matrices() {
+        if !scene.rewrites {
+            matrices.write(offset, &matrix)?;
+        }
+        let matrix = Resource::buffer(matrices.slice(offset..offset + MATRIX_BYTES));
+        groups.push(device.create_bind_group(
+            "object",
+            &layout,
+            &[(0, matrix), (1, Resource::Texture(&surface, &sampler))],
+        )?);
+    }
+    Ok(Job::Render {
+        scene,
+        pipeline,
+        groups,
+        matrices,
+        target,
+    })
+}
+
+impl Program for Prepared {
+    fn submit(&self, stamped: bool) -> Result<()> {
+        let mut frame = self.device.begin_frame()?;
+        if stamped {
+            frame.write_timestamp(&self.stamps, 0)?;
+        }
+        match &self.job {
+            Job::Compute {
+                kernel,
+                pipeline,
+                group,
+                ..
+            } => {
+                let mut pass = frame.compute_pass("kernel");
+                pass.set_pipeline(pipeline)?;
+                pass.set_bind_group(0, group, &[])?;
+                pass.dispatch(kernel.workgroups, 1, 1)?;
+            }
+            Job::Render {
+                scene,
+                pipeline,
+                groups,
+                matrices,
+                target,
+            } => {
+                if scene.rewrites {
+                    scene
+                        .matrices()
+                        .try_for_each(|(offset, matrix)| matrices.write(offset, &matrix))?;
+                }
+                let mut pass = frame.render_pass("scene", ColorTarget::clear(target, [0.0; 4]))?;
+                pass.set_pipeline(pipeline)?;
+                for group in groups {
+                    pass.set_bind_group(0, group, &[])?;
+                    pass.draw(0..3, 0..1)?;
+                }
+            }
+        }
+        if stamped {
+            frame.write_timestamp(&self.stamps, 1)?;
+        }
+        Ok(frame.end()?)
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(self.device.wait()?)
+    }
+
+    fn gpu_time(&self) -> Result<Duration> {
+        let stamps = self.stamps.read()?;
+        Ok(Duration::from_nanos(stamps[1] - stamps[0]))
+    }
+
+    fn output(&self) -> Result<Vec<u8>> {
+        Ok(match &self.job {
+            Job::Compute { output, .. } => output.read(..)?,
+            Job::Render { target, .. } => target.read()?,
+        })
+    }
+}

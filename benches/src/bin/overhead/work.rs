@@ -1,0 +1,122 @@
+//! The work that both programs do, with its shaders in GLSL and in WGSL.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clock {
+    Gpu,
+    Cpu,
+}
+
+pub enum Work {
+    Compute(Kernel),
+    Render(Scene),
+}
+
+/// One dispatch from the buffer at binding 0 to one of the same size at binding 1.
+pub struct Kernel {
+    pub glsl: &'static str,
+    pub wgsl: &'static str,
+    /// Whether GLSL sees the buffers as `rgba8` texels.
+    pub texels: bool,
+    pub words: u32,
+    pub workgroups: u32,
+}
+
+/// Blended, lit and textured triangles, each with a matrix and a bind group of its own.
+pub struct Scene {
+    pub side: u32,
+    pub draws: u32,
+    /// The share of the target's side that each triangle covers.
+    pub scale: f32,
+    /// Whether each frame writes each matrix, one at a time.
+    pub rewrites: bool,
+}
+
+pub const ALL: &[(&str, Clock, Work)] = &[
+    (
+        "Compute: 16,384 bodies, in tiles",
+        Clock::Gpu,
+        Work::Compute(Kernel {
+            glsl: include_str!("shaders/bodies.comp"),
+            wgsl: include_str!("shaders/bodies.wgsl"),
+            texels: false,
+            words: 4 << 14,
+            workgroups: (1 << 14) / 128,
+        }),
+    ),
+    (
+        "Texel buffers: 33 taps over 4M texels",
+        Clock::Gpu,
+        Work::Compute(Kernel {
+            glsl: include_str!("shaders/smooth.comp"),
+            wgsl: include_str!("shaders/smooth.wgsl"),
+            texels: true,
+            words: 1 << 22,
+            workgroups: (1 << 22) / 128,
+        }),
+    ),
+    (
+        "Render: 16 lit layers of 2048x2048",
+        Clock::Gpu,
+        Work::Render(Scene {
+            side: 2048,
+            draws: 16,
+            scale: 1.0,
+            rewrites: false,
+        }),
+    ),
+    (
+        "10,000 draws, each with its group",
+        Clock::Cpu,
+        Work::Render(Scene {
+            side: 64,
+            draws: 10_000,
+            scale: 0.02,
+            rewrites: false,
+        }),
+    ),
+    (
+        "1,000 draws, each with a 64-byte write",
+        Clock::Cpu,
+        Work::Render(Scene {
+            side: 64,
+            draws: 1_000,
+            scale: 0.02,
+            rewrites: true,
+        }),
+    ),
+];
+
+pub const TEXTURE_SIDE: u32 = 256;
+pub const MATRIX_STRIDE: u64 = 256;
+pub const MATRIX_BYTES: u64 = 64;
+
+/// Words that are noise as texels, and between 1 and 2 as floats.
+pub fn noise(count: u32) -> Vec<u32> {
+    (0..count)
+        .map(|index| {
+            0x3f80_0000
+                | index
+                    .wrapping_mul(0x9e37_79b1)
+                    .rotate_left(13)
+                    .wrapping_mul(0x85eb_ca77)
+                    >> 9
+        })
+        .collect()
+}
+
+impl Scene {
+    /// The offset and the value of each draw's matrix.
+    pub fn matrices(&self) -> impl Iterator<Item = (u64, [[f32; 4]; 4])> {
+        (0..self.draws).map(|draw| {
+            let [x, y] =
+                [draw % 31, draw % 29].map(|step| (step as f32 / 16.0 - 1.0) * (1.0 - self.scale));
+            let columns = [
+                [self.scale, 0.0, 0.0, 0.0],
+                [0.0, self.scale, 0.0, 0.0],
+                [0.0, 0.0, 1.0, 0.0],
+                [x, y, 0.0, 1.0],
+            ];
+            (u64::from(draw) * MATRIX_STRIDE, columns)
+        })
+    }
+}
