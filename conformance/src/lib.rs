@@ -1,13 +1,29 @@
 //! Proves that isogfx's back ends agree, and lets users prove it for their own code.
+//!
+//! It stands on the public API alone, and takes its devices from the caller.
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `script` | parses AmberScript into a [`Script`] |
+//! | [`run`] | runs one on a device, which gives an [`Outcome`] |
+//! | [`suite`] | finds, shards and runs many |
+//! | [`compare`] | decides whether two results agree |
+//! | [`report`] | writes outcomes as HTML and JUnit XML |
 
 #![forbid(unsafe_code)]
 
+mod agreement;
 pub mod compare;
 mod element;
+mod outcome;
 mod picture;
+pub mod report;
+pub mod run;
 mod script;
 pub mod suite;
 
+pub use agreement::KeepPictures;
 pub use element::Element;
+pub use outcome::{Compared, Outcome, Resource, Status};
 pub use picture::Picture;
 pub use script::{Script, ScriptError};

@@ -1,0 +1,158 @@
+//! The command line.
+
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+
+use clap::{Args, Parser};
+use isogfx::{Backend, DeviceOptions};
+use isogfx_conformance::{compare::Tolerance, run::device_options, suite::Shard};
+
+/// Runs shader tests on the CPU, with the same bits everywhere, and on GPUs through wgpu.
+///
+/// The exit status is 0 if nothing failed, 1 if something did, and 2 for a wrong call or when no
+/// script ran.
+#[derive(Parser)]
+#[command(name = "isogfx", version)]
+pub enum Command {
+    /// Run scripts and check their EXPECTs
+    Run(Run),
+    /// Run scripts on soft and on wgpu, and compare every buffer and image
+    Compare(Compare),
+    /// Time the TIMED_EXECUTION commands in each turn of a script's REPEAT
+    Bench(Bench),
+    /// Compile shader files and print their errors
+    Check(Check),
+    /// List the devices that can be opened
+    Devices(Devices),
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    /// Look for faults in shaders, such as races and reads out of bounds (on soft)
+    #[arg(long)]
+    pub check: bool,
+    /// With --check, also name the line that made a NaN which reaches an output
+    #[arg(long, requires = "check")]
+    pub trace_nans: bool,
+    /// Write the line coverage of the shaders as LCOV (on soft)
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+    /// Save each script's images there, as SCRIPT.IMAGE.png
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// How many scripts run side by side [default: --threads, else one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub suite: Suite,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// Write DIR/index.html, with both pictures, their difference and the differing values
+    #[arg(long, value_name = "DIR")]
+    pub report: Option<PathBuf>,
+    /// How far floats may differ: absolute up to 1, relative above
+    #[arg(long, value_name = "X", default_value_t = Tolerance::DEFAULT.float, value_parser = amount)]
+    pub float_tolerance: f64,
+    /// How far colour channels may differ, in steps of 1/255
+    #[arg(long, value_name = "STEPS", default_value_t = Tolerance::DEFAULT.steps, value_parser = amount)]
+    pub pixel_tolerance: f64,
+    /// The share of an image's pixels that may differ by more
+    #[arg(long, value_name = "SHARE", default_value_t = Tolerance::DEFAULT.outliers, value_parser = amount)]
+    pub outliers: f64,
+    /// How many scripts run side by side [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub suite: Suite,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    #[command(flatten)]
+    pub suite: Suite,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Define a GLSL macro
+    #[arg(short = 'D', long = "define", value_name = "NAME[=BODY]")]
+    pub defines: Vec<String>,
+    #[command(flatten)]
+    pub output: Output,
+    /// Files ending in .vert, .tesc, .tese, .geom, .frag, .comp or .wgsl, or folders of them
+    #[arg(required = true, value_name = "SHADER")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Devices {
+    /// Also list each device's highest limits
+    #[arg(long)]
+    pub limits: bool,
+}
+
+#[derive(Args)]
+pub struct DeviceArgs {
+    /// soft, wgpu, compare or auto [default: auto, which ISOGFX_BACKEND decides]
+    #[arg(long, value_name = "B")]
+    pub backend: Option<Backend>,
+    /// The threads of soft [default: ISOGFX_THREADS, else one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Stop a shader on soft that runs for longer than this [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
+}
+
+impl DeviceArgs {
+    pub fn options(&self) -> DeviceOptions {
+        let defaults = device_options(self.backend.unwrap_or_default());
+        DeviceOptions {
+            threads: self.threads.map(NonZeroUsize::get),
+            shader_time_limit: self.time_limit.unwrap_or(defaults.shader_time_limit),
+            ..defaults
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Suite {
+    /// Run only the Ith of N equal shares of the scripts
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub output: Output,
+    /// AmberScript files, or folders of .amber files
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Print one JSON object a line, one for each file
+    #[arg(long)]
+    pub json: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    let amount = text
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or("expected a number that is not negative")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = Duration::try_from_secs_f64(amount(text)?).ok();
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0")
+}

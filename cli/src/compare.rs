@@ -1,0 +1,69 @@
+//! `isogfx compare`.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use isogfx::{Backend, Device};
+use isogfx_conformance::{
+    KeepPictures, Outcome,
+    compare::Tolerance,
+    report::Html,
+    run::{Keep, device_options, run_file},
+    suite::run_in_order,
+};
+
+use crate::{
+    Result,
+    args::Compare,
+    console::{Console, Details, write_file},
+    devices,
+};
+
+/// The most scripts for which a report also shows the pictures that agree.
+const MAX_ILLUSTRATED_SCRIPTS: usize = 32;
+
+pub fn main(args: &Compare) -> Result<ExitCode> {
+    let scripts = args.suite.scripts()?;
+    let open = |backend| devices::open(&device_options(backend));
+    let mut pairs = (0..devices::jobs(args.jobs, scripts.len()))
+        .map(|_| Ok([open(Backend::Soft)?, open(Backend::Wgpu)?]))
+        .collect::<Result<Vec<_>>>()?;
+
+    let tolerance = Tolerance {
+        float: args.float_tolerance,
+        steps: args.pixel_tolerance,
+        outliers: args.outliers,
+    };
+    let keep = match (&args.report, scripts.len()) {
+        (None, _) => KeepPictures::Never,
+        (Some(_), ..=MAX_ILLUSTRATED_SCRIPTS) => KeepPictures::Always,
+        (Some(_), _) => KeepPictures::OfDifferences,
+    };
+    let work = |pair: &mut [Device; 2], script: &PathBuf| {
+        let outcomes = pair
+            .each_ref()
+            .map(|device| run_file(script, device, Keep::Resources));
+        Outcome::of_both(outcomes, &tolerance, keep)
+    };
+    let mut console = Console::new("compare", &args.suite.output, scripts.len());
+    run_in_order(&scripts, &mut pairs, work, |outcome| {
+        console.report(outcome, Details::default())
+    });
+
+    let devices = pairs[0]
+        .each_ref()
+        .map(|device| devices::name(device.info()));
+    let mut place = format!(" on soft and {}", devices::describe(pairs[0][1].info()));
+    if let Some(folder) = &args.report {
+        let page = folder.join("index.html");
+        write_file(
+            &page,
+            Html {
+                outcomes: console.outcomes(),
+                devices: &devices,
+            }
+            .to_string(),
+        )?;
+        place += &format!("\nthe report is {}", page.display());
+    }
+    console.finish(&place)
+}

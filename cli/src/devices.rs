@@ -1,0 +1,50 @@
+//! Opening devices, and `isogfx devices`.
+
+use std::{num::NonZeroUsize, process::ExitCode};
+
+use isogfx::{Backend, Device, DeviceInfo, DeviceOptions};
+
+use crate::{Result, args::Devices, console::print_line};
+
+pub fn open(options: &DeviceOptions) -> Result<Device> {
+    Ok(isogfx::open(options.clone())?)
+}
+
+/// How many scripts to run side by side, each on a device of its own.
+pub fn jobs(asked: Option<NonZeroUsize>, scripts: usize) -> usize {
+    if scripts == 1 {
+        return 1;
+    }
+    let jobs = asked.or_else(|| std::thread::available_parallelism().ok());
+    jobs.map_or(1, NonZeroUsize::get).min(scripts)
+}
+
+pub fn name(info: &DeviceInfo) -> String {
+    format!("{}, {}", info.name, info.driver)
+}
+
+pub fn describe(info: &DeviceInfo) -> String {
+    format!("{} ({})", info.backend, name(info))
+}
+
+pub fn list(args: &Devices) -> Result<ExitCode> {
+    let devices = isogfx::adapters();
+    for info in &devices {
+        let kind = if info.hardware {
+            "hardware"
+        } else {
+            "software"
+        };
+        print_line(&format!("{:5} {} ({kind})", info.backend, name(info)));
+        print_line(&format!("      features: {}", info.features));
+        for (limit, value) in info.limits.iter().filter(|_| args.limits) {
+            print_line(&format!("      {limit}: {value}"));
+        }
+    }
+    if devices.iter().all(|info| info.backend != Backend::Wgpu) {
+        eprintln!(
+            "wgpu finds no adapter: it needs a GPU driver, or a software one such as lavapipe"
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
