@@ -27,7 +27,11 @@ const MAX_THREADS: usize = 1024;
 /// Opens a device. `ISOGFX_THREADS` gives the threads unless the options do, and `ISOGFX_SIMD` the
 /// SIMD level.
 pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
-    let engine = engine(options)?;
+    open_on(engine(options)?, options)
+}
+
+/// Opens a device with these threads and this SIMD level.
+pub fn open_on(engine: Engine, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     let info = options.grant(&offered(&engine))?;
     Ok(Box::new(Device {
         executor: Mutex::new(Executor::new(&info.limits)),

@@ -143,22 +143,9 @@ mod tests {
 
     use fearless_simd::{Level, dispatch};
 
-    use super::super::primitive::cross;
     use super::*;
-
-    /// The top-left rule, by edge functions on integers.
-    fn contains(corners: [[i32; 2]; 3], point: [i32; 2]) -> bool {
-        let [a, b, c] = corners;
-        let [a, b, c] = if cross(a, b, c) > 0 {
-            [a, b, c]
-        } else {
-            [a, c, b]
-        };
-        [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| {
-            let top_or_left = to[1] < from[1] || (to[1] == from[1] && to[0] > from[0]);
-            cross(from, to, point) + i64::from(top_or_left) > 0
-        })
-    }
+    use crate::raster::primitive::cross;
+    use crate::raster::tests::{Random, contains};
 
     fn check<const SAMPLES: usize>(corners: [[i32; 2]; 3]) {
         let (origin, scissor) = ([64, 128], Rect::new(65, 129, 63, 62));
@@ -185,13 +172,7 @@ mod tests {
 
     #[test]
     fn coverage_follows_the_top_left_rule_exactly() {
-        let mut state = 1u64;
-        let mut random = |range: i32| {
-            state = state
-                .wrapping_mul(6364136223846793005)
-                .wrapping_add(1442695040888963407);
-            (state >> 33) as i32 % (2 * range) - range
-        };
+        let mut random = Random(1);
         // Coarse grids put many samples exactly on edges, and far corners test the precision.
         for (range, grid) in [
             (8, 128),
@@ -203,7 +184,7 @@ mod tests {
         ] {
             for _ in 0..40 {
                 let centre = [96 * SUBPIXELS + 128, 160 * SUBPIXELS + 128];
-                let [a, b] = [(); 2].map(|()| centre.map(|at| at + random(range) * grid));
+                let [a, b] = [(); 2].map(|()| centre.map(|at| at + random.within(range) * grid));
                 let through_centre = [0, 1].map(|axis| 2 * centre[axis] - a[axis]);
                 if cross(a, b, through_centre) != 0 {
                     check::<1>([a, b, through_centre]);

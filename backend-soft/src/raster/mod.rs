@@ -26,6 +26,8 @@ mod quads;
 mod setup;
 mod shade;
 mod target;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod vertex_layout;
 mod wave;
