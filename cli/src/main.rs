@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod console;
 mod devices;
+mod logger;
 mod run;
 
 use std::process::ExitCode;
@@ -20,7 +21,7 @@ type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 const NOTHING_RAN: u8 = 2;
 
 fn main() -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::new().filter_or("ISOGFX_LOG", "off")).init();
+    logger::install();
     let result = match Command::parse() {
         Command::Run(args) => run::main(&args),
         Command::Compare(args) => compare::main(&args),
