@@ -599,6 +599,20 @@ impl<'c> Val<'c> {
         variable
     }
 
+    /// An index into the run-time array that this points to, held where its byte offset is past any
+    /// buffer. Drivers check that offset, and a negative index would wrap it back into range.
+    pub fn unwrapping(self, index: Self) -> Self {
+        let array = self.pointee();
+        let TypeInner::Array { stride, .. } = self.code.module().types[array].inner else {
+            return index;
+        };
+        let past_any_buffer = (1_u32 << 31).div_ceil(stride);
+        index.known().map_or_else(
+            || index.min(past_any_buffer),
+            |known| self.code.u32(known.min(past_any_buffer)),
+        )
+    }
+
     /// The number of elements of the run-time array that this points to.
     pub fn array_length(self) -> Self {
         self.code.emit(Expression::ArrayLength(self.handle))

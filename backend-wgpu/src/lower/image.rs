@@ -145,6 +145,11 @@ impl<'c> Body<'c> {
             Declared::Texels(texels) => {
                 let (index, inside) = texels.locate(&self.axes(texel));
                 let zeroed = robust && texels.is_plain_array();
+                let index = if zeroed {
+                    code.global(texels.variable).unwrapping(index)
+                } else {
+                    index
+                };
                 let check = |(value, stored): (Val<'c>, bool)| {
                     value.or_zero((!stored || !zeroed).then_some(inside))
                 };

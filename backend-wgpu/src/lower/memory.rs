@@ -215,14 +215,12 @@ impl<'c> Body<'c> {
              },
              &step| {
                 let index = self.step(step);
-                // Drivers that check buffer accesses do it on a byte offset, which a huge index wraps.
-                let checked_by_driver = self.shader.target.robust_access
-                    && matches!(address, Address::Typed(..))
-                    && index.known().is_none_or(|known| known < 1 << 20);
-                let (index, fits) = match ty.part_count() {
-                    Some(count) => checked_index(index, count),
-                    None if checked_by_driver => (index, None),
-                    None => (index, Some(index.lt(self.length(address)))),
+                let (index, fits) = match (ty.part_count(), address) {
+                    (Some(count), _) => checked_index(index, count),
+                    (None, Address::Typed(array, _)) if self.shader.target.robust_access => {
+                        (array.unwrapping(index), None)
+                    }
+                    (None, _) => (index, Some(index.lt(self.length(address)))),
                 };
                 Target {
                     address: address.part(index),
