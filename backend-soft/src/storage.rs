@@ -29,6 +29,8 @@ impl Storage {
             .ok_or_else(|| Error::OutOfMemory {
                 what: format!("the {} bytes of `{label}`", count.saturating_mul(4)),
             })?;
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(&allocation);
         let start = allocation.as_ptr().addr().wrapping_neg() / 4 % LINE_WORDS;
         Ok(Self {
             allocation: UnsafeCell::new(allocation),
@@ -104,4 +106,17 @@ impl Storage {
 pub unsafe fn exclusive(words: &[AtomicU32]) -> &mut [u32] {
     // SAFETY: the two types have one layout, and the caller has sole access.
     unsafe { std::slice::from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len()) }
+}
+
+/// Large pages take a 512th of the faults to fill, and of the address translations to walk.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(words: &[AtomicU32]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = words.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let length = size_of_val(words).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        let start = words[skipped / 4..].as_ptr().cast_mut().cast();
+        // SAFETY: the pages are within `words`, and the advice changes no contents. It may be refused.
+        unsafe { libc::madvise(start, length, libc::MADV_HUGEPAGE) };
+    }
 }

@@ -17,6 +17,7 @@ mod build;
 mod compile;
 mod graph;
 mod level;
+mod listing;
 #[cfg(target_arch = "x86_64")]
 mod native;
 mod op;

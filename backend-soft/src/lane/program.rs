@@ -45,16 +45,6 @@ impl Program {
     }
 }
 
-impl std::fmt::Debug for Program {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut fields = formatter.debug_struct("Program");
-        fields
-            .field("constants", &self.constants)
-            .field("prologue", &self.prologue);
-        fields.field("body", &self.body).finish_non_exhaustive()
-    }
-}
-
 /// Where a value is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Register {
@@ -101,7 +91,6 @@ pub(super) enum Instruction {
 
 impl Instruction {
     /// The registers that it reads, and those that it writes.
-    #[cfg(target_arch = "x86_64")]
     pub fn operands(&self) -> (SmallVec<[Register; 6]>, SmallVec<[Option<Output>; 4]>) {
         use smallvec::smallvec;
         match self {

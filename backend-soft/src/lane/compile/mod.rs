@@ -13,6 +13,7 @@ pub(super) fn compile(mut graph: Graph, level: Level) -> Program {
     let mut program = schedule::schedule(&graph, &facts, level);
     registers::allocate(&graph, &mut program);
     program.memories = graph.memories;
+    log::trace!("{program:?}");
     #[cfg(target_arch = "x86_64")]
     {
         program.native = super::native::Native::generate(&program);

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Batch, Routine};
+use super::{Batch, Chunks, Routine};
 use crate::lane::{CHUNK_LANES, Memory, Op};
 
 /// How an atomic combines a word with its operand.
@@ -78,13 +78,21 @@ impl Atomic {
     fn run_alone(&self, batch: &mut Batch<'_, '_>, op: AtomicOp) {
         let words = batch.memory(self.memory);
         for chunk in batch.chunks() {
-            let [address, operand, extra] = [0, 1, 2].map(|index| batch.argument(index, chunk));
+            let (address, operand, extra) = (
+                batch.argument(0, chunk),
+                batch.argument(1, chunk),
+                batch.argument(2, chunk),
+            );
             let mut old = [0; CHUNK_LANES];
-            for lane in batch.lanes(chunk).map(|lane| lane % CHUNK_LANES) {
+            let mut update = |lane: usize| {
                 if let Some(word) = words.writable(address[lane]) {
                     old[lane] = word.load(Relaxed);
                     word.store(op.apply(old[lane], operand[lane], extra[lane]), Relaxed);
                 }
+            };
+            match batch.lanes(chunk) {
+                Chunks(0xffff) => (0..CHUNK_LANES).for_each(update),
+                lanes => lanes.for_each(|lane| update(lane % CHUNK_LANES)),
             }
             if self.returns {
                 batch.set_result(0, chunk, old);
@@ -105,9 +113,14 @@ impl Atomic {
         };
         let mut pending: Option<[u32; 3]> = None;
         for chunk in batch.chunks() {
-            let arguments = [0, 1, 2].map(|index| batch.argument(index, chunk));
+            let (addresses, operands, extras) = (
+                batch.argument(0, chunk),
+                batch.argument(1, chunk),
+                batch.argument(2, chunk),
+            );
             for lane in batch.lanes(chunk) {
-                let next @ [address, operand, extra] = arguments.each_ref().map(|it| it[lane]);
+                let next @ [address, operand, extra] =
+                    [addresses[lane], operands[lane], extras[lane]];
                 match &mut pending {
                     Some([at, sum, bits]) if *at == address => {
                         *sum = op.apply(*sum, operand, extra);

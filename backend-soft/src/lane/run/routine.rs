@@ -55,7 +55,7 @@ impl<'a> Batch<'a, '_> {
     }
 
     /// The lanes of a chunk that are live at the call.
-    #[inline]
+    #[inline(always)]
     pub fn lanes(&self, chunk: usize) -> Chunks {
         let mask = self.read(self.call.mask, chunk);
         let mut bits = 0;
@@ -66,13 +66,13 @@ impl<'a> Batch<'a, '_> {
     }
 
     /// An argument in each lane of a chunk.
-    #[inline]
+    #[inline(always)]
     pub fn argument(&self, index: usize, chunk: usize) -> Chunk {
         self.read(self.call.args[index], chunk)
     }
 
     /// Sets a result in each lane of a chunk.
-    #[inline]
+    #[inline(always)]
     pub fn set_result(&mut self, index: usize, chunk: usize, words: Chunk) {
         *self.registers.get_mut(self.call.results[index], chunk) = words;
     }
@@ -82,7 +82,7 @@ impl<'a> Batch<'a, '_> {
         self.memories[memory.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&self, register: Register, chunk: usize) -> Chunk {
         let words = self.registers.get(register, chunk);
         match register {
