@@ -64,7 +64,7 @@ pub fn exp2(b: &mut Builder, x: Value) -> Value {
     b.fmul(power, scale)
 }
 
-/// The base 2 logarithm, within 4 units in the last place, and exact for a power of two.
+/// The base 2 logarithm, with a relative error below 4e-7, and exact for a power of two.
 pub fn log2(b: &mut Builder, x: Value) -> Value {
     /// `log2(1 + t) / t`.
     const QUOTIENT: [f32; 8] = [

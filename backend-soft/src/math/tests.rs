@@ -46,8 +46,16 @@ fn log2_holds_vulkans_precision() {
         .chain(spread(0.25, 4.0))
     {
         let exact = f64::from(x).log2();
-        let most = if exact.abs() < 1.0 { 4.0 } else { 3.0 };
-        assert!(units_off(evaluate(log2, x), exact) <= most, "{x}");
+        let actual = evaluate(log2, x);
+        if exact.abs() < 1.0 {
+            // Vulkan's bound is 2^-21, whatever the result.
+            assert!(
+                (f64::from(actual) - exact).abs() <= exact.abs() * 4e-7,
+                "{x}"
+            );
+        } else {
+            assert!(units_off(actual, exact) <= 3.0, "{x}");
+        }
         assert!(
             (f64::from(evaluate(rough_log2, x)) - exact).abs() < 1e-3,
             "{x}"
