@@ -127,6 +127,7 @@ impl Pipeline {
                     dispatch.work(&mut machine.start(program, &memories, chunks), queue)
                 })
             });
+        engine.checker.end_work();
         ran.map_err(|timed_out| engine.timeout(&self.module, timed_out))
     }
 
@@ -136,7 +137,7 @@ impl Pipeline {
         let mut stage = Workgroups::new(&mut b, self.shape);
         let live = stage.live(&mut b);
         b.when(live, |b| {
-            lower::shader(b, &self.module, &resources, &mut stage)
+            lower::shader(b, &self.module, &resources, &engine.checker, &mut stage)
         })?;
         let Workgroups {
             parameters,

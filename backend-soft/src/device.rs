@@ -6,12 +6,13 @@ use isogfx_api::backend::{
     self, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc,
 };
 use isogfx_api::{
-    Backend, BufferUsage, DeviceInfo, DeviceOptions, Error, Features, Limits, QueryKind, Region,
-    Result, SamplerDesc, TextureDesc, ViewDesc,
+    Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
+    QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc,
 };
 use parking_lot::Mutex;
 
 use crate::bindings::BindGroup;
+use crate::check::Checker;
 use crate::engine::Engine;
 use crate::execute::Executor;
 use crate::lane::Level;
@@ -47,6 +48,7 @@ pub fn adapter() -> DeviceInfo {
     let unset = |_| Engine {
         pool: Pool::shared(None),
         level: Level::best(),
+        checker: Checker::new(&options),
         time_limit: options.shader_time_limit,
     };
     offered(&engine(&options).unwrap_or_else(unset))
@@ -89,6 +91,7 @@ fn engine(options: &DeviceOptions) -> Result<Engine> {
     }
     Ok(Engine {
         pool: Pool::shared(threads),
+        checker: Checker::new(options),
         level: setting("ISOGFX_SIMD", Level::named)?.unwrap_or_else(Level::best),
         time_limit: options.shader_time_limit,
     })
@@ -145,10 +148,20 @@ impl backend::Device for Device {
     }
 
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
+        let later = desc
+            .tessellation
+            .iter()
+            .flatten()
+            .chain(&desc.geometry)
+            .chain(&desc.fragment);
+        later
+            .chain([&desc.vertex])
+            .for_each(|module| self.engine.checker.add_shader(module));
         raster::Pipeline::new(desc).map(Handle::new)
     }
 
     fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
+        self.engine.checker.add_shader(&desc.shader);
         Ok(Handle::new(compute::Pipeline::new(desc)))
     }
 
@@ -190,6 +203,21 @@ impl backend::Device for Device {
     }
 
     fn submit(&self, _: u64, list: &CommandList) -> Result<()> {
-        self.executor.lock().run(&self.engine, list)
+        let ran = self.executor.lock().run(&self.engine, list);
+        // An error may have cut a draw short.
+        self.engine.checker.end_work();
+        ran
+    }
+
+    fn take_findings(&self) -> Vec<Finding> {
+        self.engine.checker.take_findings()
+    }
+
+    fn take_printed(&self) -> Vec<String> {
+        self.engine.checker.take_printed()
+    }
+
+    fn coverage(&self) -> Coverage {
+        self.engine.checker.coverage()
     }
 }

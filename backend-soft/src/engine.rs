@@ -9,6 +9,7 @@ use isogfx_shader::ir::Module;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use crate::check::Checker;
 use crate::lane::{Level, TimedOut};
 use crate::parallel::Pool;
 
@@ -21,6 +22,8 @@ pub struct Engine {
     pub level: Level,
     /// How long the loops of one batch may run.
     pub time_limit: Duration,
+    /// What its shaders report to.
+    pub checker: Arc<Checker>,
 }
 
 impl Engine {

@@ -2,6 +2,7 @@
 
 pub mod bindings;
 mod buffer;
+pub mod check;
 pub mod compute;
 mod device;
 pub mod engine;

@@ -102,6 +102,11 @@ impl Resources {
         }
     }
 
+    /// Whether the pipeline may write any of them.
+    pub fn any_changes(&self) -> bool {
+        self.declared.iter().any(|declared| declared.state.changes)
+    }
+
     /// The memory of the push constants.
     pub fn push_constants(&self) -> Memory {
         self.push_constants

@@ -152,6 +152,8 @@ pub(super) struct Graph {
     pub memories: Vec<MemoryInfo>,
     /// Each operation that reads other lanes, with the mask that it runs under.
     pub crossings: Vec<(Value, Value)>,
+    /// Whether a routine waits for its turn.
+    pub takes_turns: bool,
 }
 
 impl Graph {

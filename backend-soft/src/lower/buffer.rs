@@ -11,14 +11,14 @@ use crate::lane::{Memory, Op, Value};
 const LARGEST_BUFFER: u32 = 1 << 31;
 
 /// Where a place starts in its buffer.
-struct Address<'a> {
+pub(super) struct Address<'a> {
     /// The part that varies, in words if `in_words` and else in bytes.
     varying: Value,
     in_words: bool,
     /// The rest, in bytes.
     fixed: u32,
     /// The lanes whose indices are all in range.
-    inside: Value,
+    pub inside: Value,
     layout: &'a Layout,
 }
 
@@ -88,7 +88,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Calls `access` with the memory that a place is in, its size in bytes, and the address.
-    fn in_buffer(
+    pub(super) fn in_buffer(
         &mut self,
         place: &Place,
         size: usize,
@@ -165,7 +165,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The word that holds the byte this far past the varying part, and the bits below that byte.
-    fn word_address(&mut self, address: &Address<'_>, bytes: u32) -> (Value, Value) {
+    pub(super) fn word_address(&mut self, address: &Address<'_>, bytes: u32) -> (Value, Value) {
         if address.in_words {
             let base = self.guarded(address.varying, address.inside);
             return (
@@ -185,7 +185,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn leaves(ty: &Type, address: &Address<'_>) -> Vec<Leaf> {
+pub(super) fn leaves(ty: &Type, address: &Address<'_>) -> Vec<Leaf> {
     fn add(ty: &Type, layout: &Layout, offset: u32, leaves: &mut Vec<Leaf>) {
         if let Type::Scalar(scalar) = ty {
             return leaves.push((offset, *scalar));
@@ -201,6 +201,6 @@ fn leaves(ty: &Type, address: &Address<'_>) -> Vec<Leaf> {
 }
 
 /// Whether two scalars can be moved by one access.
-fn are_adjacent_words(&(first, earlier): &Leaf, &(second, later): &Leaf) -> bool {
+pub(super) fn are_adjacent_words(&(first, earlier): &Leaf, &(second, later): &Leaf) -> bool {
     earlier.size() >= 4 && later.size() >= 4 && first.checked_add(earlier.size()) == Some(second)
 }

@@ -86,6 +86,7 @@ impl Flow {
 impl Lowering<'_> {
     pub(super) fn block(&mut self, block: &Block) -> Result<Flow> {
         self.nesting += 1;
+        let counted = self.counted_lines();
         let mut flow = Flow::ONWARD;
         for statement in block {
             self.check_limits()?;
@@ -95,11 +96,15 @@ impl Lowering<'_> {
             }
         }
         self.nesting -= 1;
+        self.forget_counted_lines(counted);
         Ok(flow.finish(self.b))
     }
 
     fn statement(&mut self, statement: &Statement) -> Result<Flow> {
         self.span = statement.span;
+        if self.observer.is_some() {
+            self.observe(statement);
+        }
         match &statement.kind {
             StatementKind::Call {
                 function,
@@ -127,7 +132,12 @@ impl Lowering<'_> {
     #[inline(never)]
     fn plain_statement(&mut self, kind: &StatementKind) {
         match kind {
-            StatementKind::Let(id) => self.define(*id),
+            StatementKind::Let(id) => {
+                self.define(*id);
+                if self.has_taints && self.observer.is_some() {
+                    self.add_taints(*id);
+                }
+            }
             StatementKind::Declare(local) => {
                 let storage = self.storage(Variable::Local(*local)).clone();
                 self.clear(&storage, &self.frame.function.locals[local.index()].ty);
@@ -145,6 +155,7 @@ impl Lowering<'_> {
             StatementKind::EndPrimitive => self.stage.end_primitive(self.b),
             // A workgroup runs in lock-step, so it is always at the barrier together.
             StatementKind::Barrier(_) => {}
+            // The observer has printed.
             StatementKind::Print(..) => {}
             _ => unreachable!("{kind:?} is control flow"),
         }
@@ -169,7 +180,7 @@ impl Lowering<'_> {
     fn leave(&mut self, results: &[ValueId]) -> Flow {
         let words: Words = results
             .iter()
-            .flat_map(|&result| self.value(result))
+            .flat_map(|&result| self.held(result))
             .collect();
         self.variables[self.frame.results..][..words.len()].copy_from_slice(&words);
         self.jump(Jump::Return)
@@ -272,13 +283,13 @@ impl Lowering<'_> {
     ) -> Result<Flow> {
         let arguments = arguments
             .iter()
-            .map(|&argument| self.value(argument))
+            .map(|&argument| self.held(argument))
             .collect();
         let (flow, returned) = self.call(function, arguments)?;
         let mut rest = &returned[..];
         for &result in results {
             let words = rest
-                .split_off(..words::count(self.ty(result)))
+                .split_off(..self.held_words(self.ty(result)))
                 .unwrap_or_default();
             self.frame.values[result.index()] = words.into();
         }
@@ -297,7 +308,7 @@ impl Lowering<'_> {
             &mut self.frame,
             Frame {
                 arguments,
-                ..Frame::new(function, first)
+                ..Frame::new(self.module, id, first)
             },
         );
         for result in &function.results {

@@ -97,7 +97,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn with_image(
+    pub(super) fn with_image(
         &mut self,
         handle: ValueId,
         size: usize,
@@ -136,7 +136,7 @@ impl Lowering<'_> {
         )
     }
 
-    fn position(&mut self, texel: &Texel) -> Position {
+    pub(super) fn position(&mut self, texel: &Texel) -> Position {
         Position {
             coordinate: self.padded(texel.coordinate),
             layer: self.word_or_zero(texel.layer),
@@ -146,7 +146,7 @@ impl Lowering<'_> {
     }
 
     /// The components of a vector, followed by zeros.
-    fn padded<const N: usize>(&mut self, id: ValueId) -> [Value; N] {
+    pub(super) fn padded<const N: usize>(&mut self, id: ValueId) -> [Value; N] {
         let words = self.value(id);
         std::array::from_fn(|index| words.get(index).copied().unwrap_or(Value::ZERO))
     }

@@ -30,6 +30,7 @@ impl Lowering<'_> {
 
     fn test(&mut self, test: &LoopTest) -> Result<Value> {
         self.block(&test.block)?;
+        self.rely_on(test.condition);
         Ok(self.word(test.condition))
     }
 
@@ -151,7 +152,7 @@ impl Lowering<'_> {
             self.variables.clone(),
             self.registers_written([&repeat.body]),
         );
-        let mut turns = 0;
+        let (mut turns, observer) = (0, self.observer.take());
         let counted = loop {
             match self.test(test)? {
                 Value::ZERO => break Some(turns),
@@ -163,7 +164,7 @@ impl Lowering<'_> {
             }
             self.block(&repeat.continuing)?;
         };
-        self.variables = before;
+        (self.variables, self.observer) = (before, observer);
         Ok(counted)
     }
 

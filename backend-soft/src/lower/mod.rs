@@ -3,7 +3,8 @@
 //! A value is the list of its 32-bit words, as [`Port`] describes them. A variable is such a list
 //! too, replaced at each store and merged where paths meet; only a large or freely indexed one is
 //! kept in memory. `control` turns jumps into masks, `place` finds variables, and `buffer`,
-//! `arithmetic`, `image` and `subgroup` do what their names say.
+//! `arithmetic`, `image` and `subgroup` do what their names say. `observe` adds what
+//! the checker needs.
 
 mod arithmetic;
 mod bits;
@@ -12,6 +13,7 @@ mod control;
 mod image;
 mod integer;
 mod loops;
+mod observe;
 mod place;
 mod stage;
 mod subgroup;
@@ -20,15 +22,19 @@ mod value;
 mod variables;
 mod words;
 
+use std::sync::Arc;
+
 use isogfx_api::{Error, Result};
-use isogfx_shader::ir::{Function, Module, Span, Type, ValueId};
+use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId};
 use rustc_hash::FxHashSet;
 
 pub use stage::{Outputs, Point, Port, Stage};
 
 use crate::bindings::Resources;
+use crate::check::Checker;
 use crate::lane::{Builder, Op, Value};
 use control::Jump;
+use observe::Observer;
 use survey::Survey;
 use variables::Storage;
 use words::Words;
@@ -43,6 +49,7 @@ pub fn shader(
     builder: &mut Builder,
     module: &Module,
     resources: &Resources,
+    checker: &Arc<Checker>,
     stage: &mut dyn Stage,
 ) -> Result<Outputs> {
     let survey = Survey::of(module);
@@ -55,20 +62,27 @@ pub fn shader(
         survey: &survey,
         variables: vec![Value::ZERO],
         globals: Vec::new(),
-        frame: Frame::new(module.function(module.entry), 0),
+        frame: Frame::new(module, module.entry, 0),
         covered,
         products: FxHashSet::default(),
         span: Span::default(),
         nesting: 0,
+        observer: None,
+        has_taints: false,
     };
+    lowering.attach(checker);
     lowering.declare_globals();
     let (flow, _) = lowering.call(module.entry, Vec::new())?;
     let discarded = lowering
         .b
         .or(flow.taken(Jump::Terminate), lowering.variables[DEMOTED]);
+    let kept = lowering.b.not(discarded);
+    if lowering.has_taints {
+        lowering.when(kept, Lowering::rely_on_outputs);
+    }
     Ok(Outputs {
         ports: lowering.outputs(),
-        kept: lowering.b.not(discarded),
+        kept,
     })
 }
 
@@ -91,10 +105,15 @@ struct Lowering<'a> {
     /// The source of what is being lowered.
     span: Span,
     nesting: usize,
+    /// Present while the checker is to see what is lowered.
+    observer: Option<Observer>,
+    /// Whether the words of each value and variable are followed by as many taints.
+    has_taints: bool,
 }
 
 /// One inlined call.
 struct Frame<'a> {
+    id: FunctionId,
     function: &'a Function,
     arguments: Vec<Words>,
     values: Vec<Words>,
@@ -104,9 +123,11 @@ struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    fn new(function: &'a Function, results: usize) -> Self {
+    fn new(module: &'a Module, id: FunctionId, results: usize) -> Self {
+        let function = module.function(id);
         let values = vec![Words::new(); function.values.len()];
         Self {
+            id,
             function,
             arguments: Vec::new(),
             values,

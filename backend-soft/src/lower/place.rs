@@ -14,8 +14,12 @@ type Choice = (Value, usize);
 
 impl Lowering<'_> {
     pub(super) fn load(&mut self, place: &Place, ty: &Type) -> Words {
+        self.load_from(self.storage(place.root).clone(), place, ty)
+    }
+
+    pub(super) fn load_from(&mut self, storage: Storage, place: &Place, ty: &Type) -> Words {
         let size = words::count(ty);
-        match self.storage(place.root).clone() {
+        match storage {
             Storage::Registers(range) => {
                 let choices = self.choices(self.root_type(place), &place.path);
                 self.pick(&choices, size, |it, word| it.variables[range.start + word])
@@ -39,7 +43,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, place: &Place, ty: &Type, value: &[Value]) {
-        match self.storage(place.root).clone() {
+        self.store_in(self.storage(place.root).clone(), place, ty, value);
+    }
+
+    pub(super) fn store_in(&mut self, storage: Storage, place: &Place, ty: &Type, value: &[Value]) {
+        match storage {
             Storage::Registers(range) => {
                 for (chosen, offset) in self.choices(self.root_type(place), &place.path) {
                     words::merge(
@@ -205,7 +213,7 @@ impl Lowering<'_> {
     }
 
     /// Narrows a variable in memory to a place in it.
-    fn locate(&mut self, spread: Spread, place: &Place) -> Spread {
+    pub(super) fn locate(&mut self, spread: Spread, place: &Place) -> Spread {
         let mut ty = self.root_type(place);
         let (mut address, mut fixed, mut inside) = (spread.address, 0, Value::ALL);
         for &step in &place.path {

@@ -1,7 +1,8 @@
 //! What must be known about a module before its statements are lowered in order.
 
 use isogfx_shader::ir::{
-    Block, Function, FunctionId, Module, Op, Place, Statement, StatementKind, Step, Type, Variable,
+    Block, Function, FunctionId, LocalId, Module, Op, Place, Statement, StatementKind, Step, Type,
+    Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -22,6 +23,8 @@ struct FunctionFacts {
     writes: FxHashSet<Variable>,
     /// The variables that it indexes freely.
     indexed: FxHashSet<Variable>,
+    /// The locals that have no initializer, and its parameters.
+    unset: FxHashSet<LocalId>,
     /// Its statements, with those of its callees.
     size: usize,
 }
@@ -50,6 +53,10 @@ impl Survey {
                 .filter(|it| indexes_freely(module, function, it))
                 .map(|it| it.root)
                 .collect();
+            facts.unset = function
+                .statements()
+                .filter_map(|it| unset_local(function, it))
+                .collect();
             survey.functions.push(facts);
         }
         survey
@@ -64,6 +71,11 @@ impl Survey {
                 .iter()
                 .any(|it| it.indexed.contains(&variable)),
         }
+    }
+
+    /// Whether a local can hold what nothing wrote.
+    pub fn may_be_unset(&self, function: FunctionId, local: LocalId) -> bool {
+        self.functions[function.index()].unset.contains(&local)
     }
 
     /// Adds the variables that a block may write.
@@ -107,6 +119,20 @@ fn place_of<'a>(function: &'a Function, statement: &'a Statement) -> Option<&'a 
             Op::Load(place) => Some(place),
             _ => None,
         },
+        _ => None,
+    }
+}
+
+fn unset_local(function: &Function, statement: &Statement) -> Option<LocalId> {
+    match statement.kind {
+        StatementKind::Declare(local) => Some(local),
+        StatementKind::Store(
+            Place {
+                root: Variable::Local(local),
+                ..
+            },
+            value,
+        ) if matches!(function.value(value).op, Op::Parameter(_)) => Some(local),
         _ => None,
     }
 }

@@ -12,6 +12,15 @@ const MAX_CONSTANT_CHOICES: u32 = 2;
 impl Lowering<'_> {
     /// The words of a value that is in scope.
     pub(super) fn value(&mut self, id: ValueId) -> Words {
+        let mut words = self.value_and_taints(id);
+        if self.has_taints {
+            words.truncate(words::count(self.ty(id)));
+        }
+        words
+    }
+
+    /// The same, followed by its taints if it has any.
+    pub(super) fn value_and_taints(&mut self, id: ValueId) -> Words {
         let value = self.frame.function.value(id);
         match &value.op {
             ir::Op::Constant(constant) => self.constant(constant, &value.ty),

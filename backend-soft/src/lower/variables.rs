@@ -42,7 +42,7 @@ impl Lowering<'_> {
             .globals
             .iter()
             .filter(is_shared)
-            .map(|it| words::count(&it.ty))
+            .map(|it| self.held_words(&it.ty))
             .sum();
         let mut shared =
             (shared_words > 0).then(|| self.stage.shared_memory(self.b, shared_words as u32));
@@ -59,7 +59,7 @@ impl Lowering<'_> {
                 (Space::Shared, Some((memory, next))) => {
                     let after = self
                         .b
-                        .with(Op::IAdd, *next, words::count(&global.ty) as u32);
+                        .with(Op::IAdd, *next, self.held_words(&global.ty) as u32);
                     Storage::Memory(Spread {
                         memory: *memory,
                         address: std::mem::replace(next, after),
@@ -90,7 +90,7 @@ impl Lowering<'_> {
         if count <= MAX_REGISTER_WORDS && !self.survey.is_indexed(function, variable) {
             return self.allocate_registers(ty);
         }
-        let (memory, address) = self.b.scratch(count as u32);
+        let (memory, address) = self.b.scratch(self.held_words(ty) as u32);
         Storage::Memory(Spread {
             memory,
             address,
@@ -100,7 +100,8 @@ impl Lowering<'_> {
 
     pub(super) fn allocate_registers(&mut self, ty: &Type) -> Storage {
         let first = self.variables.len();
-        self.variables.resize(first + words::count(ty), Value::ZERO);
+        self.variables
+            .resize(first + self.held_words(ty), Value::ZERO);
         Storage::Registers(first..self.variables.len())
     }
 
@@ -113,7 +114,7 @@ impl Lowering<'_> {
 
     /// Makes a private variable zero.
     pub(super) fn clear(&mut self, storage: &Storage, ty: &Type) {
-        let count = words::count(ty);
+        let count = self.held_words(ty);
         match *storage {
             Storage::Registers(ref range) => self.variables[range.clone()].fill(Value::ZERO),
             Storage::Memory(spread) if count <= MAX_UNROLLED_CLEAR => {

@@ -17,8 +17,8 @@ use super::program::{Parameters, parameters};
 use super::setup::Rules;
 use crate::bindings::Bound;
 use crate::buffer;
+use crate::engine::Engine;
 use crate::execute::Binder;
-use crate::lane::Level;
 use crate::query::QuerySet;
 
 /// One draw of a pass.
@@ -66,7 +66,7 @@ impl Draw<'_> {
 /// What the commands of a pass have set so far.
 pub struct PassState<'a> {
     pass: &'a RenderPass,
-    level: Level,
+    engine: &'a Engine,
     binder: Binder<'a>,
     pipeline: Option<&'a Pipeline>,
     /// The programs of the last draw, until something that they may depend on changes.
@@ -81,11 +81,11 @@ pub struct PassState<'a> {
 }
 
 impl<'a> PassState<'a> {
-    pub fn new(pass: &'a RenderPass, binder: Binder<'a>, level: Level) -> Self {
+    pub fn new(pass: &'a RenderPass, binder: Binder<'a>, engine: &'a Engine) -> Self {
         let [width, height] = pass.size;
         Self {
             pass,
-            level,
+            engine,
             binder,
             pipeline: None,
             variant: None,
@@ -215,7 +215,7 @@ impl<'a> PassState<'a> {
             None => self.variant.insert(pipeline.variant(
                 &self.binder.bound,
                 self.query.is_some(),
-                self.level,
+                self.engine,
             )?),
         };
         let indices = base_vertex

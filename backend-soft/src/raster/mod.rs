@@ -65,7 +65,7 @@ impl Rasterizer {
     ) -> Result<()> {
         let targets = Targets::new(pass, &mut self.resolvers, engine.level);
         let mut wave = Wave::new(engine, targets, &mut self.packets);
-        let mut state = PassState::new(pass, binder, engine.level);
+        let mut state = PassState::new(pass, binder, engine);
         for command in commands {
             if let Some(draw) = state.apply(command)? {
                 wave.add(draw)?;

@@ -11,8 +11,7 @@ use super::depth::Tests;
 use super::program::{FragmentStage, VertexStage};
 use super::vertex_layout::Shape;
 use crate::bindings::{Bound, Interface, Key, Resources};
-use crate::engine::Variants;
-use crate::lane::Level;
+use crate::engine::{Engine, Variants};
 
 /// A render pipeline. It is compiled at its first draw, when its textures are known.
 pub struct Pipeline {
@@ -79,7 +78,7 @@ impl Pipeline {
         &self,
         bound: &Bound<'_>,
         counted: bool,
-        level: Level,
+        engine: &Engine,
     ) -> Result<Arc<Variant>> {
         let fragment = self.fragment.as_ref().map(|interface| interface.key(bound));
         let key = VariantKey {
@@ -87,17 +86,17 @@ impl Pipeline {
             fragment,
             counted,
         };
-        self.variants.get(key, |key| self.compile(key, level))
+        self.variants.get(key, |key| self.compile(key, engine))
     }
 
     /// The fragment shader goes first, since what it reads is all that the vertices keep.
-    fn compile(&self, key: &VariantKey, level: Level) -> Result<Variant> {
+    fn compile(&self, key: &VariantKey, engine: &Engine) -> Result<Variant> {
         let state = &self.desc.state;
         let shape = self.shape().drawn_as(state.primitive.polygon_mode);
         let fragment = match (&self.desc.fragment, &self.fragment, &key.fragment) {
             (Some(module), Some(interface), Some(bindings)) => {
                 let declare = |b: &mut _| Resources::declare(b, interface, bindings);
-                FragmentStage::new(module, declare, state, shape, key.counted, level)?
+                FragmentStage::new(module, declare, state, shape, key.counted, engine)?
             }
             _ => None,
         };
@@ -109,7 +108,7 @@ impl Pipeline {
             declare,
             &state.vertex_buffers,
             wanted,
-            level,
+            engine,
         )?;
         Ok(Variant { vertex, fragment })
     }

@@ -83,7 +83,11 @@ impl<'a> Wave<'a> {
                 + job.instances.len() * (primitive_words + job.elements.len() * vertex_words);
             self.add_job(job, words);
         }
-        if alone { self.flush(0) } else { Ok(()) }
+        if alone {
+            self.flush(0)?;
+            self.engine.checker.end_work();
+        }
+        Ok(())
     }
 
     fn add_job(&mut self, job: Job, words: usize) {

@@ -53,7 +53,7 @@ pub struct Location {
     /// Where there is such a texel.
     pub inside: Value,
     /// Its first byte in that word, which only a texel buffer's can be above zero.
-    byte: Value,
+    pub byte: Value,
 }
 
 /// One mip level of an image.
@@ -132,9 +132,18 @@ impl Image {
 
     /// Finds a texel.
     pub fn locate(&self, b: &mut Builder, position: &Position) -> Location {
-        let (address, byte, inside) = match self.ty.dimension {
+        let mut inside = Value::ALL;
+        for (index, count) in self.bounds(b, position) {
+            // Nothing that is bound is empty.
+            if index != Value::ZERO {
+                let last = b.with(Op::ISub, count, 1);
+                let fits = b.ule(index, last);
+                inside = b.and(inside, fits);
+            }
+        }
+        let (address, byte) = match self.ty.dimension {
             Dimension::Buffer => self.locate_in_buffer(b, position.coordinate[0]),
-            _ => self.locate_in_texture(b, position),
+            _ => (self.locate_in_texture(b, position), Value::ZERO),
         };
         let nowhere = b.uint(OUT_OF_RANGE);
         Location {
@@ -145,63 +154,66 @@ impl Image {
         }
     }
 
-    fn locate_in_buffer(&self, b: &mut Builder, index: Value) -> (Value, Value, Value) {
-        let length = self.descriptor.get(b, Property::Width);
-        let inside = b.ult(index, length);
-        let codec = self.state.codec;
-        if codec.bytes() >= 4 {
-            return (b.with(Op::IMul, index, codec.words()), Value::ZERO, inside);
-        }
-        let bytes = b.with(Op::IMul, index, codec.bytes());
-        (
-            b.with(Op::ShrU, bytes, 2),
-            b.with(Op::And, bytes, 3),
-            inside,
-        )
-    }
+    /// What messages call each pair of [`bounds`](Self::bounds).
+    pub const BOUND_NAMES: [(&str, &str); 6] = [
+        ("level", "level count"),
+        ("sample", "sample count"),
+        ("layer", "layer count"),
+        ("x =", "width"),
+        ("y =", "height"),
+        ("z =", "depth"),
+    ];
 
-    fn locate_in_texture(&self, b: &mut Builder, position: &Position) -> (Value, Value, Value) {
+    /// Each part of a position, and what it must be below.
+    pub fn bounds(&self, b: &mut Builder, position: &Position) -> [(Value, Value); 6] {
         let Position {
             coordinate: [x, y, z],
             layer,
-            level: number,
+            level,
             sample,
         } = *position;
-        let level = self.level(b, number);
-        let (levels, samples) = (self.levels(b), self.samples(b));
+        let [width, height, depth] = self.level(b, level).size;
         let layers = self.descriptor.get(b, Property::Depth);
-        let [width, height, depth] = level.size;
-        let mut inside = Value::ALL;
-        for (index, count) in [
-            (number, levels),
-            (sample, samples),
+        [
+            (level, self.levels(b)),
+            (sample, self.samples(b)),
             (layer, layers),
-            (z, depth),
-            (y, height),
             (x, width),
-        ] {
-            if index != Value::ZERO {
-                let last = b.with(Op::ISub, count, 1);
-                let fits = b.ule(index, last);
-                inside = b.and(inside, fits);
-            }
+            (y, height),
+            (z, depth),
+        ]
+    }
+
+    fn locate_in_buffer(&self, b: &mut Builder, index: Value) -> (Value, Value) {
+        let codec = self.state.codec;
+        if codec.bytes() >= 4 {
+            return (b.with(Op::IMul, index, codec.words()), Value::ZERO);
         }
+        let bytes = b.with(Op::IMul, index, codec.bytes());
+        (b.with(Op::ShrU, bytes, 2), b.with(Op::And, bytes, 3))
+    }
+
+    fn locate_in_texture(&self, b: &mut Builder, position: &Position) -> Value {
+        let Position {
+            coordinate: [x, y, z],
+            layer,
+            level,
+            sample,
+        } = *position;
+        let (level, samples) = (self.level(b, level), self.samples(b));
         let layer = self.texture_layer(b, layer);
         let first_sample = b.imul(layer, samples);
         let picture = b.iadd(first_sample, sample);
         let picture = b.iadd(picture, z);
         let level = level.picture(b, picture);
         let row = level.row(b, y);
-        (level.texel(b, row, x), Value::ZERO, inside)
+        level.texel(b, row, x)
     }
 
     /// The size of a layer at a level.
     pub fn size(&self, b: &mut Builder, level: Value) -> [Value; 3] {
         [Property::Width, Property::Height, Property::Depth].map(|side| {
             let side = self.descriptor.get(b, side);
-            if self.ty.dimension == Dimension::Buffer {
-                return side;
-            }
             let halved = b.shr_u(side, level);
             b.with(Op::UMax, halved, 1)
         })

@@ -36,6 +36,11 @@ impl Builder {
         )
     }
 
+    /// Who may write a memory.
+    pub fn sharing(&self, memory: Memory) -> Sharing {
+        self.graph.sharing(memory)
+    }
+
     fn declare(&mut self, sharing: Sharing, backing: Backing) -> Memory {
         self.graph.memories.push(MemoryInfo { sharing, backing });
         Memory(self.graph.memories.len() as u32 - 1)

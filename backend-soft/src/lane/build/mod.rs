@@ -218,6 +218,12 @@ impl Builder {
         self.add_call(routine, args, results, true)
     }
 
+    /// Makes batches run in a fixed order, for a routine that calls
+    /// [`Host::take_turn`](super::Host).
+    pub fn take_turns(&mut self) {
+        self.graph.takes_turns = true;
+    }
+
     fn add_call(
         &mut self,
         routine: Arc<dyn Routine>,

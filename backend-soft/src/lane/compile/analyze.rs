@@ -50,7 +50,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     };
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
-    facts.order_dependent = facts.atomics_need_order(graph);
+    facts.order_dependent = graph.takes_turns || facts.atomics_need_order(graph);
     facts
 }
 

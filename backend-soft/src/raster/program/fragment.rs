@@ -7,6 +7,7 @@ use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use super::blend::{Colors, Target, write_targets};
 use super::inputs::{FragmentMemories, Inputs, Lanes};
 use crate::bindings::Resources;
+use crate::engine::Engine;
 use crate::lane::{Builder, CHUNK_LANES, Level, Memory, Op, Program, Sharing, Value};
 use crate::lower::{self, Outputs, Port};
 use crate::raster::depth::Tests;
@@ -63,7 +64,7 @@ impl FragmentStage {
         state: &RenderState,
         shape: Shape,
         counted: bool,
-        level: Level,
+        engine: &Engine,
     ) -> Result<Option<(Self, Varyings)>> {
         let reflection = Reflection::of(module);
         let samples = state.multisample.samples as usize;
@@ -86,7 +87,7 @@ impl FragmentStage {
             Value::ALL
         };
         let outputs = b.when(running, |b| {
-            lower::shader(b, module, &resources, &mut inputs)
+            lower::shader(b, module, &resources, &engine.checker, &mut inputs)
         })?;
 
         let targets = written_targets(b, state, &outputs);
@@ -122,7 +123,13 @@ impl FragmentStage {
 
         let (timing, written) = if late {
             (
-                Timing::Late(Box::new(LateResults::new(b, &keeps, depth, targets, level))),
+                Timing::Late(Box::new(LateResults::new(
+                    b,
+                    &keeps,
+                    depth,
+                    targets,
+                    engine.level,
+                ))),
                 Vec::new(),
             )
         } else {
@@ -132,7 +139,7 @@ impl FragmentStage {
                 write_targets(b, &lanes, &targets, &keeps, overlap),
             )
         };
-        let program = std::mem::take(b).finish(level);
+        let program = std::mem::take(b).finish(engine.level);
         let shader = QuadProgram {
             program,
             memories: lanes.memories,

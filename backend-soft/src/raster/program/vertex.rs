@@ -4,9 +4,10 @@ use isogfx_api::{Error, Result, VertexBufferLayout, VertexStep};
 use isogfx_shader::ir::{BuiltIn, Module};
 
 use crate::bindings::Resources;
+use crate::engine::Engine;
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Level, Memory, Op, Program, Session, Sharing,
-    TimedOut, Value,
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memory, Op, Program, Session, Sharing, TimedOut,
+    Value,
 };
 use crate::lower::{self, Port, Stage};
 use crate::raster::assemble::Assembly;
@@ -31,7 +32,7 @@ impl VertexStage {
         declare: impl FnOnce(&mut Builder) -> Resources,
         layouts: &[VertexBufferLayout],
         (varyings, drawn_as): (Varyings, Shape),
-        level: Level,
+        engine: &Engine,
     ) -> Result<Self> {
         let mut b = Builder::new();
         let resources = declare(&mut b);
@@ -52,13 +53,14 @@ impl VertexStage {
                 vertex,
                 instance,
             };
-            let ports = lower::shader(b, module, &resources, &mut attributes)?.ports;
+            let ports =
+                lower::shader(b, module, &resources, &engine.checker, &mut attributes)?.ports;
             let layout = VertexLayout::new(module, &ports, varyings, drawn_as);
             layout.store(b, outputs, Value::LANE, &ports);
             Ok::<_, Error>(layout)
         })?;
         Ok(Self {
-            program: b.finish(level),
+            program: b.finish(engine.level),
             resources,
             layout,
             buffers,

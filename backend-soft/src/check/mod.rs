@@ -1,0 +1,98 @@
+//! Finds faults in shaders, counts the lines that they run, and collects what they print.
+//!
+//! The checker is no second interpreter. When it is on, lowering gives a shader's program calls to
+//! the routines of a [`Probe`]; when it is off, the program has none. Most tests are lane
+//! operations, which call a routine only in a lane that fails. Races need one at every access to
+//! memory that changes.
+//!
+//! Nothing here depends on the timing of threads. Of all the invocations that show a fault, the
+//! lowest is reported, and batches take turns at printing and at memory that they share.
+
+mod coverage;
+mod lines;
+mod print;
+mod probe;
+mod race;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use isogfx_api::{DeviceOptions, Finding, FindingKind, SourceLine};
+use isogfx_shader::ir::Stage;
+use parking_lot::Mutex;
+
+pub use lines::Line;
+pub use print::Number;
+pub use probe::{Origin, Probe, Subject};
+pub use race::{Access, AccessKind, Scope};
+
+/// What a device has learned about its shaders.
+#[derive(Default)]
+pub struct Checker {
+    /// Whether it looks for faults.
+    pub finds_faults: bool,
+    /// Whether it follows NaNs.
+    pub traces_nans: bool,
+    /// Whether it counts lines.
+    pub counts_lines: bool,
+    findings: Mutex<BTreeMap<Place, (Rank, Finding)>>,
+    counts: Mutex<BTreeMap<SourceLine, Arc<AtomicU64>>>,
+    printed: Mutex<print::Printed>,
+    accesses: Mutex<race::DeviceAccesses>,
+}
+
+/// What makes two findings the same one.
+type Place = (Vec<SourceLine>, FindingKind, Stage);
+
+/// The words that name an invocation, most significant first.
+type InvocationWords = [u32; 6];
+
+/// Orders the sightings of one fault: by invocation, then by the numbers at fault.
+type Rank = (InvocationWords, [u32; 6]);
+
+impl Checker {
+    /// The checker of a device with these options.
+    pub fn new(options: &DeviceOptions) -> Arc<Self> {
+        Arc::new(Self {
+            finds_faults: options.check,
+            traces_nans: options.trace_nans,
+            counts_lines: options.coverage,
+            ..Self::default()
+        })
+    }
+
+    /// Marks the end of a dispatch or a draw, whose accesses race with none that come later.
+    pub fn end_work(&self) {
+        if self.finds_faults {
+            self.accesses.lock().clear();
+        }
+        self.printed.lock().end_work();
+    }
+
+    /// What was found since the last call, by line.
+    pub fn take_findings(&self) -> Vec<Finding> {
+        let findings = std::mem::take(&mut *self.findings.lock());
+        findings.into_values().map(|(_, finding)| finding).collect()
+    }
+
+    /// What was printed since the last call.
+    pub fn take_printed(&self) -> Vec<String> {
+        self.printed.lock().take()
+    }
+
+    /// Keeps a finding, unless its place has one that ranks before it.
+    fn add(&self, stage: Stage, rank: Rank, finding: Finding) {
+        let place = (finding.lines.clone(), finding.kind, stage);
+        let (mut findings, ranked) = (self.findings.lock(), (rank, finding));
+        if findings.get(&place).is_none_or(|kept| ranked < *kept) {
+            findings.insert(place, ranked);
+        }
+    }
+}
+
+impl std::fmt::Debug for Checker {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Checker").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,296 @@
+//! Lets the checker see what a shader does, by adding tests and calls before its statements.
+//!
+//! None of it changes a value that the shader computes, and helper invocations report nothing.
+
+mod access;
+mod taint;
+mod undefined;
+
+use std::sync::Arc;
+
+use isogfx_api::FindingKind;
+use isogfx_shader::ir::{
+    self, AtomicTarget, Barrier, BuiltIn, Function, Language, Module, Place, Space, Statement,
+    StatementKind, Step, Type, ValueId, Variable,
+};
+
+use super::words::Words;
+use super::{Lowering, Port};
+use crate::check::{AccessKind, Checker, Line, Probe, Subject};
+use crate::lane::Value;
+
+/// The checker's state while one shader is lowered.
+pub(super) struct Observer {
+    probe: Probe,
+    finds_faults: bool,
+    traces_nans: bool,
+    /// Whether the shader has anything that two invocations could race on, or a barrier.
+    watches_races: bool,
+    /// Whether it has a memory barrier, without which no atomic hands over other data.
+    has_fence: bool,
+    /// The lines that the open blocks have counted. A line counts once, however many statements it has.
+    counted: Vec<Line>,
+}
+
+fn any_statement(module: &Module, test: impl Fn(&Function, &StatementKind) -> bool) -> bool {
+    module.functions.iter().any(|function| {
+        function
+            .statements()
+            .any(|statement| test(function, &statement.kind))
+    })
+}
+
+fn has_shared(module: &Module) -> bool {
+    module
+        .globals
+        .iter()
+        .any(|global| global.used && global.space == Space::Shared)
+}
+
+/// Whether a shader's program calls the checker even when it is off.
+fn prints(module: &Module) -> bool {
+    any_statement(module, |_, kind| matches!(kind, StatementKind::Print(..)))
+}
+
+impl Lowering<'_> {
+    /// Starts to observe the shader, if there is anything to observe.
+    pub(super) fn attach(&mut self, checker: &Arc<Checker>) {
+        let &Checker {
+            finds_faults,
+            traces_nans,
+            counts_lines,
+            ..
+        } = &**checker;
+        if !(finds_faults || traces_nans || counts_lines || prints(self.module)) {
+            return;
+        }
+        let invocation = self.invocation();
+        let probe = Probe::new(checker, self.module, &invocation);
+        let has_barrier = |wanted| {
+            any_statement(self.module, |_, kind| {
+                *kind == StatementKind::Barrier(wanted)
+            })
+        };
+        let (has_fence, waits) = (
+            has_barrier(Barrier::Memory),
+            has_barrier(Barrier::Workgroup),
+        );
+        let watches_races =
+            finds_faults && (waits || has_shared(self.module) || self.resources.any_changes());
+        if watches_races {
+            let local_index = match self.module.stage {
+                ir::Stage::Compute => self.built_in(BuiltIn::LocalInvocationIndex, 0),
+                ir::Stage::TessellationControl => self.built_in(BuiltIn::InvocationId, 0),
+                _ => Value::ZERO,
+            };
+            probe.begin_batch(self.b, local_index);
+        }
+        self.has_taints = traces_nans || finds_faults && taint::can_arise(self.module);
+        self.observer = Some(Observer {
+            probe,
+            finds_faults,
+            traces_nans,
+            watches_races,
+            has_fence,
+            counted: Vec::new(),
+        });
+    }
+
+    /// The words that name each lane's invocation, as [`Probe::new`] takes them.
+    fn invocation(&mut self) -> Vec<Value> {
+        use BuiltIn::*;
+        let stage = self.module.stage;
+        let mut scalars =
+            |built_ins: &[BuiltIn]| built_ins.iter().map(|&it| self.built_in(it, 0)).collect();
+        match stage {
+            ir::Stage::Vertex => scalars(&[InstanceIndex, VertexIndex]),
+            ir::Stage::TessellationControl | ir::Stage::Geometry => {
+                scalars(&[PrimitiveId, InvocationId])
+            }
+            ir::Stage::TessellationEvaluation => scalars(&[PrimitiveId]),
+            ir::Stage::Fragment => [1, 0]
+                .map(|axis| self.built_in(FragCoord, axis))
+                .map(|it| self.b.ftoi(it))
+                .into(),
+            ir::Stage::Compute => [WorkGroupId, LocalInvocationId]
+                .map(|id| [2, 1, 0].map(|axis| self.built_in(id, axis)))
+                .concat(),
+        }
+    }
+
+    fn built_in(&mut self, built_in: BuiltIn, component: u32) -> Value {
+        self.stage
+            .input(self.b, Port::BuiltIn(built_in, component), None)
+    }
+
+    /// Comes before a statement is lowered.
+    #[inline(never)]
+    pub(super) fn observe(&mut self, statement: &Statement) {
+        self.count_line(statement);
+        match &statement.kind {
+            StatementKind::Let(id) => self.observe_value(*id),
+            StatementKind::Store(place, value) => {
+                self.observe_place(place, AccessKind::Write, self.ty(*value), Some(*value));
+                self.store_taints(place, *value);
+            }
+            StatementKind::StoreTexel(texel, value) => {
+                self.rely_on(*value);
+                self.observe_texel(texel, AccessKind::Write, Some(*value));
+            }
+            StatementKind::If(condition, ..) | StatementKind::Switch(condition, _) => {
+                self.rely_on(*condition)
+            }
+            StatementKind::EmitVertex => self.rely_on_outputs(),
+            StatementKind::Barrier(barrier) if self.observer().watches_races => {
+                let (probe, subject) = (self.probe(), self.subject(None));
+                probe.barrier(self.b, *barrier, subject);
+            }
+            StatementKind::Print(format, values) => self.print(format, values),
+            _ => {}
+        }
+    }
+
+    fn observe_value(&mut self, id: ValueId) {
+        let value = self.frame.function.value(id);
+        self.span = value.span;
+        match &value.op {
+            ir::Op::Load(place) => self.observe_place(place, AccessKind::Read, &value.ty, None),
+            ir::Op::Interpolate(place, _) => self.check_indices(place),
+            ir::Op::Fetch(texel) if !value.synthetic => {
+                self.observe_texel(texel, AccessKind::Read, None)
+            }
+            ir::Op::Atomic(target, op, operand) => {
+                self.rely_on(*operand);
+                match target {
+                    AtomicTarget::Place(place) => self.observe_atomic(place, *op, &value.ty),
+                    AtomicTarget::Texel(texel) => {
+                        self.observe_texel(texel, AccessKind::Atomic, None)
+                    }
+                }
+            }
+            &ir::Op::Resource(global, Some(element)) => {
+                self.check_indices(&Place {
+                    root: Variable::Global(global),
+                    path: vec![Step::Dynamic(element)],
+                });
+            }
+            &ir::Op::Index(whole, index) if !value.synthetic => {
+                let subject = self.subject(None);
+                self.check_index(index, self.ty(whole), subject);
+            }
+            op if self.checks_glsl() && !value.synthetic => self.check_defined(op, &value.ty),
+            _ => {}
+        }
+    }
+
+    /// How many lines the open blocks have counted.
+    pub(super) fn counted_lines(&self) -> usize {
+        self.observer
+            .as_ref()
+            .map_or(0, |observer| observer.counted.len())
+    }
+
+    /// Lets the lines of a block that has ended count again.
+    pub(super) fn forget_counted_lines(&mut self, kept: usize) {
+        if let Some(observer) = &mut self.observer {
+            observer.counted.truncate(kept);
+        }
+    }
+
+    fn count_line(&mut self, statement: &Statement) {
+        let Some(observer) = &mut self.observer else {
+            return;
+        };
+        if let Some(line) = observer
+            .probe
+            .counted_line(statement)
+            .filter(|line| !observer.counted.contains(line))
+        {
+            observer.counted.push(line);
+            let probe = observer.probe.clone();
+            self.with_effect(|it| probe.count(it.b, line));
+        }
+    }
+
+    fn print(&mut self, format: &str, values: &[ValueId]) {
+        let shape = |&id: &ValueId| (self.scalar_of(id), self.ty(id).width().unwrap_or(1));
+        let (probe, arguments) = (self.probe(), values.iter().map(shape).collect());
+        let words: Words = values.iter().flat_map(|&id| self.value(id)).collect();
+        self.with_effect(|it| probe.print(it.b, format, arguments, &words));
+    }
+
+    /// Reports a finding in the lanes where `fails` is set. `describe` gets the numbers of the first.
+    fn report(
+        &mut self,
+        fails: Value,
+        kind: FindingKind,
+        subject: Subject,
+        numbers: &[Value],
+        describe: impl Fn([u32; 6]) -> String + Send + Sync + 'static,
+    ) {
+        self.in_failing_lanes(fails, |it, probe| {
+            probe.report(it.b, kind, subject, numbers, describe)
+        });
+    }
+
+    fn in_failing_lanes(&mut self, fails: Value, report: impl FnOnce(&mut Self, &Probe)) {
+        if fails != Value::ZERO {
+            let probe = self.probe();
+            self.when(fails, |it| it.with_effect(|it| report(it, &probe)));
+        }
+    }
+
+    /// The current line and, if there is one, a place: its variable, and the members on the way.
+    fn subject(&self, place: Option<&Place>) -> Subject {
+        let mut subject = Subject {
+            line: self.observer().probe.line(self.span),
+            variable: None,
+            binding: None,
+        };
+        let Some(place) = place else { return subject };
+        let mut name = match place.root {
+            Variable::Local(id) => self.frame.function.locals[id.index()].name.clone(),
+            Variable::Global(id) => {
+                let global = self.module.global(id);
+                if let Space::Uniform(binding, _)
+                | Space::Storage(binding, ..)
+                | Space::Handle { binding, .. } = global.space
+                {
+                    subject.binding = Some((binding.group, binding.binding));
+                }
+                global.name.clone()
+            }
+        };
+        let mut ty = self.root_type(place);
+        for step in &place.path {
+            let part = if let Step::Constant(part) = *step {
+                part
+            } else {
+                0
+            };
+            if let Type::Struct(parent) = &ty {
+                name = format!("{name}.{}", parent.members[part as usize].name);
+            }
+            ty = ty.part(part);
+        }
+        Subject {
+            variable: (!name.is_empty()).then_some(name),
+            ..subject
+        }
+    }
+
+    /// Whether to look for what GLSL leaves undefined. WGSL defines all of it.
+    fn checks_glsl(&self) -> bool {
+        self.observer().finds_faults && self.module.language == Language::Glsl
+    }
+
+    fn observer(&self) -> &Observer {
+        self.observer
+            .as_ref()
+            .expect("hooks run only under an observer")
+    }
+
+    fn probe(&self) -> Probe {
+        self.observer().probe.clone()
+    }
+}
