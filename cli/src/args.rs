@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser};
 use isogfx::{Backend, DeviceOptions};
-use isogfx_conformance::{compare::Tolerance, run::device_options, suite::Shard};
+use isogfx_conformance::{compare::Tolerance, generate::Kind, run::device_options, suite::Shard};
 
 /// Runs shader tests on the CPU, with the same bits everywhere, and on GPUs through wgpu.
 ///
@@ -21,6 +21,8 @@ pub enum Command {
     Bench(Bench),
     /// Compile shader files and print their errors
     Check(Check),
+    /// Compare soft and wgpu on generated scripts, and save a small one for each difference
+    Fuzz(Fuzz),
     /// List the devices that can be opened
     Devices(Devices),
 }
@@ -87,6 +89,36 @@ pub struct Check {
     /// Files ending in .vert, .tesc, .tese, .geom, .frag, .comp or .wgsl, or folders of them
     #[arg(required = true, value_name = "SHADER")]
     pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// Decides the cases: a run with the same seed, kinds and features has the same ones
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// How many cases to run
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    pub cases: u32,
+    /// program, layout, sampling, storage or draw; may be repeated [default: each in turn]
+    #[arg(long, value_name = "KIND")]
+    pub kind: Vec<Kind>,
+    /// Where to save the scripts of the cases that do not pass
+    #[arg(long, value_name = "DIR", default_value = "fuzz-cases")]
+    pub out: PathBuf,
+    /// Save and list the cases that pass too
+    #[arg(long)]
+    pub save_all: bool,
+    /// Run soft's checker too, which must find nothing
+    #[arg(long)]
+    pub check: bool,
+    /// Do not also run compute shaders from glslang's SPIR-V, which takes most of the time
+    #[arg(long)]
+    pub no_glslang: bool,
+    /// How many cases run side by side [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 #[derive(Args)]

@@ -87,6 +87,11 @@ impl<'a> Console<'a> {
             false => as_text(&outcome, &details),
         };
         self.bar.suspend(|| print_line(&text));
+        self.count(outcome);
+    }
+
+    /// Takes an outcome into the totals without printing it.
+    pub fn count(&mut self, outcome: Outcome) {
         self.outcomes.push(outcome);
         self.bar.inc(1);
         if !self.bar.is_hidden() {

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod console;
 mod devices;
+mod fuzz;
 mod logger;
 mod run;
 
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         Command::Compare(args) => compare::main(&args),
         Command::Bench(args) => bench::main(&args),
         Command::Check(args) => check::main(&args),
+        Command::Fuzz(args) => fuzz::main(&args),
         Command::Devices(args) => devices::list(&args),
     };
     result.unwrap_or_else(|error| {

@@ -101,6 +101,10 @@ impl Field {
         match (self.is_float(), self.bits, value) {
             (true, 64, _) => value.to_f64().to_bits(),
             (true, 32, _) => (value.to_f64() as f32).to_bits().into(),
+            (true, width @ ..16, _) => {
+                let half = f16::from_f32(value.to_f64().max(0.0) as f32);
+                u64::from(half.to_bits()) >> (15 - width)
+            }
             (true, _, _) => {
                 let single = value.to_f64() as f32;
                 let nearest = f16::from_f32(single);
@@ -237,9 +241,21 @@ impl Element {
         Some(matrix)
     }
 
-    /// Reads the layout from the name of a Vulkan format. A depth format gives its depth alone,
-    /// since stencil values are kept apart, after all the depths.
+    /// The API's format, if the element was named after one.
+    pub(crate) fn api_format(&self) -> Option<Format> {
+        api_format(self.format.as_deref()?)
+    }
+
+    /// Reads the layout from the name of a format, Vulkan's or the API's. A depth format gives its
+    /// depth alone, since stencil values are kept apart, after all the depths.
     pub(crate) fn of_format(name: &str) -> Option<Self> {
+        if let Some(texel) = api_format(name) {
+            let format = Some(name.to_owned());
+            return Some(Self {
+                format,
+                ..texel.into()
+            });
+        }
         let layout = match name {
             "D16_UNORM_S8_UINT" => "D16_UNORM",
             "D24_UNORM_S8_UINT" | "X8_D24_UNORM_PACK32" => "X8D24_UNORM_PACK32",
@@ -334,6 +350,12 @@ impl Element {
             None => self.values.clone(),
         }
     }
+}
+
+/// The format with this name of WebGPU's. One with stencil must go by Vulkan's.
+fn api_format(name: &str) -> Option<Format> {
+    let mut formats = Format::ALL.iter().copied();
+    formats.find(|format| format.info().name == name && !format.info().stencil)
 }
 
 /// A texel of a format. Depth with stencil gives the depth alone, and a format whose channels

@@ -8,6 +8,7 @@
 //! | [`run`] | runs one on a device, which gives an [`Outcome`] |
 //! | [`suite`] | finds, shards and runs many |
 //! | [`compare`] | decides whether two results agree |
+//! | [`generate`] | makes up scripts, and shrinks those on which the back ends differ |
 //! | [`report`] | writes outcomes as HTML and JUnit XML |
 
 #![forbid(unsafe_code)]
@@ -15,6 +16,7 @@
 mod agreement;
 pub mod compare;
 mod element;
+pub mod generate;
 mod outcome;
 mod picture;
 pub mod report;

@@ -104,7 +104,7 @@ impl Binder<'_, '_> {
         Ok(texture.view(ViewDesc {
             dimension: desc.dimension,
             levels: level..end,
-            layers: 0..1,
+            layers: 0..desc.layers(),
             aspect: if desc.format.info().depth {
                 Aspect::Depth
             } else {

@@ -12,7 +12,7 @@ const COPY_DEPTH: &str = "#version 450
 layout(binding = 0) uniform sampler2D depths;
 void main() { gl_FragDepth = texelFetch(depths, ivec2(gl_FragCoord.xy), 0).r; }";
 
-pub(super) fn draw_depths(texture: &Texture, level: u32, depths: &[f32]) -> Result<()> {
+pub(super) fn draw_depths(texture: &Texture, level: u32, layer: u32, depths: &[f32]) -> Result<()> {
     let (device, label) = (texture.device(), "initial depths");
     let [width, height, _] = texture.desc().level_size(level);
     let source = TextureDesc::d2(width, height, Format::R32Float, TextureUsage::SAMPLED);
@@ -27,7 +27,7 @@ pub(super) fn draw_depths(texture: &Texture, level: u32, depths: &[f32]) -> Resu
     let entries = [(0, Resource::Texture(&source, &sampler))];
     let group = device.create_bind_group(label, &pipeline.bind_group_layout(0)?, &entries)?;
 
-    let view = texture.layer_view(level, 0)?;
+    let view = texture.layer_view(level, layer)?;
     let mut encoder = device.encoder();
     let mut pass = encoder.render_pass(label, DepthStencilTarget::load(&view))?;
     pass.set_pipeline(&pipeline)?;

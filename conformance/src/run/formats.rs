@@ -30,6 +30,9 @@ fn find(needs: FormatCapabilities, fits: impl Fn([Option<Field>; 4]) -> bool) ->
 
 /// The format whose channels lie exactly where the element's do.
 pub(super) fn twin(element: &Element, needs: FormatCapabilities) -> Option<Format> {
+    if let Some(format) = element.api_format() {
+        return format.supports(needs).then_some(format);
+    }
     if element.colour[0].is_none() {
         let named = DEPTH_FORMATS
             .iter()

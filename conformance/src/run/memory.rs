@@ -4,8 +4,8 @@
 //! to three copies, and bytes move only when a stale one is needed.
 
 use isogfx_api::{
-    Aspect, Buffer, BufferUsage, Device, Dimension, Format, FormatCapabilities as Can, Texture,
-    TextureDesc, TextureUsage,
+    Aspect, Buffer, BufferUsage, Device, Format, FormatCapabilities as Can, Texture, TextureDesc,
+    TextureUsage,
 };
 
 use super::{Fault, Result, depth_upload::draw_depths, formats};
@@ -244,9 +244,7 @@ fn texture_desc(declared: &script::Buffer, usage: TextureUsage) -> Result<Textur
     let format = formats::reordered(element, needs)
         .or_else(|| formats::widened(element).filter(|_| needs == Can::TEXTURE))
         .ok_or_else(|| formats::lacking(element, format_args!("the image `{name}`")))?;
-    let dimension =
-        [Dimension::D1, Dimension::D2, Dimension::D3][usize::from(shape.dimensions) - 1];
-    let mut desc = TextureDesc::new(dimension, shape.size, format, usage)
+    let mut desc = TextureDesc::new(shape.dimension, shape.size, format, usage)
         .with_levels(declared.mip_levels)
         .with_samples(declared.samples);
     desc.usage.set(TextureUsage::COPY_SRC, has_bytes(&desc));
@@ -273,11 +271,9 @@ fn has_bytes(desc: &TextureDesc) -> bool {
 fn upload(declared: &script::Buffer, texture: &Texture, bytes: &[u8]) -> Result<()> {
     let (element, desc) = (&declared.element, texture.desc());
     for level in 0..desc.levels {
-        let count: usize = desc
-            .level_size(level)
-            .iter()
-            .map(|&side| side as usize)
-            .product();
+        let [width, height, depth] = desc.level_size(level);
+        let blocks = |side: u32| side.div_ceil(desc.format.info().block_side) as usize;
+        let count = blocks(width) * blocks(height) * depth as usize;
         let texels = &bytes[..count * element.size];
         if is_drawn(desc.format) {
             let depths = texels.chunks_exact(element.size).map(|texel| {
@@ -286,7 +282,10 @@ fn upload(declared: &script::Buffer, texture: &Texture, bytes: &[u8]) -> Result<
                     Number::Integer(word) => (word & MAX_DEPTH24) as f32 / MAX_DEPTH24 as f32,
                 }
             });
-            draw_depths(texture, level, &depths.collect::<Vec<_>>())?;
+            let depths: Vec<_> = depths.collect();
+            for (layer, depths) in (0..).zip(depths.chunks(count / depth as usize)) {
+                draw_depths(texture, level, layer, depths)?;
+            }
         } else if formats::is_same_layout(element, desc.format) {
             texture.level(level).write(texels)?;
         } else {

@@ -106,6 +106,10 @@ impl Runner<'_> {
         }
         pass.set_push_constants(0, &push_constants)?;
         pass.set_stencil_reference(stencil_reference);
+        pass.set_blend_constant(pipeline.state.blend_constant);
+        if let Some(scissor) = pipeline.state.scissor {
+            pass.set_scissor(scissor)?;
+        }
         if let Some(viewport) = pipeline.viewport {
             pass.set_viewport(viewport)?;
         }

@@ -3,9 +3,8 @@
 use std::rc::Rc;
 
 use isogfx_api::{
-    BindGroupLayout, ColorMask, ColorTargetState, ComputePipeline, ComputePipelineDesc,
-    MultisampleState, PrimitiveState, RenderPipeline, RenderPipelineDesc, RenderState, Shader,
-    ShaderStage, Stage,
+    BindGroupLayout, ColorTargetState, ComputePipeline, ComputePipelineDesc, MultisampleState,
+    PrimitiveState, RenderPipeline, RenderPipelineDesc, RenderState, Shader, ShaderStage, Stage,
 };
 
 use super::{
@@ -172,7 +171,8 @@ impl Runner<'_> {
                 topology: input.topology,
                 polygon_mode: fixed.polygon_mode,
                 depth_clamp: fixed.depth_clamp,
-                ..PrimitiveState::default()
+                cull: fixed.cull,
+                front_face: fixed.front_face,
             },
             depth_stencil: None,
             multisample: MultisampleState::default(),
@@ -187,7 +187,7 @@ impl Runner<'_> {
             state.targets[location] = Some(ColorTargetState {
                 format: desc.format,
                 blend: fixed.blend,
-                write_mask: ColorMask::all(),
+                write_mask: fixed.colour_mask,
             });
             state.multisample.samples = desc.samples;
         }

@@ -1,5 +1,7 @@
 //! A script's buffers. Each is an array of bytes, whatever it is bound as.
 
+use isogfx_api::Dimension;
+
 use super::ScriptError;
 use crate::element::{Element, Number};
 
@@ -24,15 +26,15 @@ pub(crate) struct Buffer {
 /// The size of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
-    /// 1, 2 or 3.
-    pub dimensions: u8,
+    pub dimension: Dimension,
+    /// The last is the depth, or else the number of layers and faces.
     pub size: [u32; 3],
 }
 
 impl Shape {
     pub fn flat(width: u32, height: u32) -> Self {
         Self {
-            dimensions: 2,
+            dimension: Dimension::D2,
             size: [width, height, 1],
         }
     }
@@ -74,7 +76,11 @@ impl Buffer {
     /// Makes it an image, as the script's `line` asks.
     pub fn reshape(&mut self, shape: Shape, line: u32) -> Result<(), ScriptError> {
         self.image = Some(shape);
-        self.resize(shape.texels(), line)
+        let side = self
+            .element
+            .api_format()
+            .map_or(1, |format| format.info().block_side);
+        self.resize(shape.texels() / u64::from(side * side), line)
     }
 
     /// Whether a plane of stencil bytes follows the elements, which are depths.

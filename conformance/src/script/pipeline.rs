@@ -1,7 +1,8 @@
 //! A script's pipelines, as it declares them.
 
 use isogfx_api::{
-    Blend, Compare, DepthBias, PolygonMode, SamplerDesc, StencilFace, VertexStep, Viewport,
+    Blend, ColorMask, Compare, Cull, DepthBias, FrontFace, PolygonMode, Rect, SamplerDesc,
+    StencilFace, VertexStep, Viewport,
 };
 use isogfx_shader::{Specialization, ir::Stage};
 
@@ -150,6 +151,11 @@ pub(crate) struct FixedState {
     /// Front, then back.
     pub stencil: [StencilSide; 2],
     pub blend: Option<Blend>,
+    pub blend_constant: [f32; 4],
+    pub colour_mask: ColorMask,
+    pub cull: Cull,
+    pub front_face: FrontFace,
+    pub scissor: Option<Rect>,
 }
 
 impl Default for FixedState {
@@ -171,6 +177,11 @@ impl Default for FixedState {
             stencil_test: false,
             stencil: [side; 2],
             blend: None,
+            blend_constant: [0.0; 4],
+            colour_mask: ColorMask::all(),
+            cull: Cull::None,
+            front_face: FrontFace::CounterClockwise,
+            scissor: None,
         }
     }
 }

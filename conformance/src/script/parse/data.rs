@@ -2,6 +2,8 @@
 
 use std::io::Cursor;
 
+use isogfx_api::Dimension;
+
 use super::Parser;
 use crate::{
     element::{Element, Field, Number},
@@ -229,7 +231,8 @@ struct Options<'a> {
     type_name: Option<&'a str>,
     std140: bool,
     count: Option<u32>,
-    dimensions: Option<u8>,
+    dimension: Option<Dimension>,
+    layers: Option<u32>,
     sides: [Option<u32>; 3],
     mip_levels: Option<u32>,
     samples: Option<u32>,
@@ -242,9 +245,11 @@ impl<'a> Options<'a> {
             Some("DATA_TYPE" | "FORMAT") => self.type_name = Some(lexer.word("a type or format")?),
             Some(rule @ ("STD140" | "STD430")) => self.std140 = rule == "STD140",
             Some("SIZE") => self.count = Some(lexer.integer()?),
-            Some("DIM_1D") => self.dimensions = Some(1),
-            Some("DIM_2D") => self.dimensions = Some(2),
-            Some("DIM_3D") => self.dimensions = Some(3),
+            Some("DIM_1D") => self.dimension = Some(Dimension::D1),
+            Some("DIM_2D") => self.dimension = Some(Dimension::D2),
+            Some("DIM_3D") => self.dimension = Some(Dimension::D3),
+            Some("DIM_CUBE") => self.dimension = Some(Dimension::Cube),
+            Some("LAYERS") => self.layers = Some(lexer.positive()?),
             Some("WIDTH") => self.sides[0] = Some(lexer.positive()?),
             Some("HEIGHT") => self.sides[1] = Some(lexer.positive()?),
             Some("DEPTH") => self.sides[2] = Some(lexer.positive()?),
@@ -259,16 +264,29 @@ impl<'a> Options<'a> {
     }
 
     fn shape(&self, lexer: &Lexer) -> Result<Shape> {
-        let needed = self.dimensions.unwrap_or(1).into();
-        match self.sides[..needed].iter().position(Option::is_none) {
-            Some(side) => Err(lexer.expected(["`WIDTH`", "`HEIGHT`", "`DEPTH`"][side])),
-            None => Ok(Shape {
-                dimensions: self
-                    .dimensions
-                    .unwrap_or(2 + u8::from(self.sides[2].is_some())),
-                size: self.sides.map(|side| side.unwrap_or(1)),
-            }),
+        let (dimension, needed) = match self.dimension {
+            Some(Dimension::D2) => (Dimension::D2, 2),
+            Some(Dimension::D3) => (Dimension::D3, 3),
+            Some(dimension) => (dimension, 1),
+            None if self.sides[2].is_some() => (Dimension::D3, 1),
+            None => (Dimension::D2, 1),
+        };
+        if let Some(side) = self.sides[..needed].iter().position(Option::is_none) {
+            return Err(lexer.expected(["`WIDTH`", "`HEIGHT`", "`DEPTH`"][side]));
         }
+        let [width, height, depth] = self.sides.map(|side| side.unwrap_or(1));
+        let (dimension, size) = match (dimension, self.layers) {
+            (Dimension::Cube, None) => (dimension, [width, width, 6]),
+            (_, None) => (dimension, [width, height, depth]),
+            (Dimension::D1, Some(layers)) => (Dimension::D1Array, [width, height, layers]),
+            (Dimension::D2, Some(layers)) => (Dimension::D2Array, [width, height, layers]),
+            (Dimension::Cube, Some(cubes)) => (
+                Dimension::CubeArray,
+                [width, width, cubes.saturating_mul(6)],
+            ),
+            _ => return Err(lexer.error("a 3D image cannot have LAYERS")),
+        };
+        Ok(Shape { dimension, size })
     }
 }
 

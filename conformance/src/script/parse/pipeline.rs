@@ -1,6 +1,8 @@
 //! `PIPELINE` and `DERIVE_PIPELINE`.
 
-use isogfx_api::{MAX_PATCH_VERTICES, PolygonMode, VertexStep, Viewport};
+use isogfx_api::{
+    ColorMask, Cull, FrontFace, MAX_PATCH_VERTICES, PolygonMode, Rect, VertexStep, Viewport,
+};
 use isogfx_shader::{ConstantValue, Specialization, ir::Stage};
 
 use super::{Parser, data::checked, shader::STAGES};
@@ -96,7 +98,35 @@ impl<'a> Parser<'a> {
             }
             "DEPTH" => self.parse_depth(state)?,
             "STENCIL" => self.parse_stencil(state)?,
-            "BLEND" => state.blend = Some(self.parse_blend()?),
+            "BLEND" => self.parse_blend(state)?,
+            "CULL" => {
+                state.cull = lexer.one_of(&[
+                    ("none", Cull::None),
+                    ("front", Cull::Front),
+                    ("back", Cull::Back),
+                ])?
+            }
+            "FRONT_FACE" => {
+                state.front_face = lexer.one_of(&[
+                    ("clockwise", FrontFace::Clockwise),
+                    ("counter_clockwise", FrontFace::CounterClockwise),
+                ])?
+            }
+            "COLOR_MASK" => {
+                let mask = lexer.take(colour_mask);
+                state.colour_mask =
+                    mask.ok_or_else(|| lexer.expected("some of the letters RGBA"))?;
+            }
+            "SCISSOR" => {
+                let (x, y) = (lexer.integer()?, lexer.integer()?);
+                let (width, height) = (lexer.keyword("SIZE")?.integer()?, lexer.integer()?);
+                state.scissor = Some(Rect {
+                    x,
+                    y,
+                    width,
+                    height,
+                });
+            }
             // Options of other compilers, which must not change what a shader computes.
             "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" => {
                 let start = lexer.line();
@@ -199,4 +229,9 @@ impl<'a> Parser<'a> {
         }
         Ok(viewport)
     }
+}
+
+fn colour_mask(letters: &str) -> Option<ColorMask> {
+    let channel = |letter| ColorMask::from_bits(1 << "RGBA".find(letter)?);
+    letters.chars().map(channel).collect()
 }

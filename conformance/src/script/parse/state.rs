@@ -48,7 +48,7 @@ const STENCIL_OPS: [(&str, StencilOp); 8] = [
     ("decrement_and_wrap", StencilOp::DecrementWrap),
 ];
 
-/// A script cannot set the blend constant, so its alpha and its colour are the same zero.
+/// The API has no factor for the constant's alpha alone.
 const BLEND_FACTORS: [(&str, BlendFactor); 19] = [
     ("zero", BlendFactor::Zero),
     ("one", BlendFactor::One),
@@ -102,6 +102,7 @@ impl Parser<'_> {
             match option {
                 "MAG_FILTER" => sampler.mag_filter = lexer.one_of(&FILTERS)?,
                 "MIN_FILTER" => sampler.min_filter = lexer.one_of(&FILTERS)?,
+                "MIP_FILTER" => sampler.mip_filter = lexer.one_of(&FILTERS)?,
                 "ADDRESS_MODE_U" => sampler.address[0] = self.address_mode()?,
                 "ADDRESS_MODE_V" => sampler.address[1] = self.address_mode()?,
                 "ADDRESS_MODE_W" => sampler.address[2] = self.address_mode()?,
@@ -188,22 +189,40 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn parse_blend(&mut self) -> Result<Blend> {
+    pub(super) fn parse_blend(&mut self, state: &mut FixedState) -> Result<()> {
         let start = self.lexer.line();
         let mut blend = Blend::both(BlendComponent::add(BlendFactor::One, BlendFactor::Zero));
+        let mut uses_constant_alpha = false;
         while let Some(option) = self.lexer.next_in_block(start)? {
+            uses_constant_alpha |= { self.lexer }
+                .try_word()
+                .is_some_and(|word| word.ends_with("constant_alpha"));
             let lexer = &mut self.lexer;
             match option {
                 "SRC_COLOR_FACTOR" => blend.color.src = lexer.one_of(&BLEND_FACTORS)?,
                 "DST_COLOR_FACTOR" => blend.color.dst = lexer.one_of(&BLEND_FACTORS)?,
                 "SRC_ALPHA_FACTOR" => blend.alpha.src = lexer.one_of(&BLEND_FACTORS)?,
                 "DST_ALPHA_FACTOR" => blend.alpha.dst = lexer.one_of(&BLEND_FACTORS)?,
+                "CONSTANT" => {
+                    state.blend_constant = [
+                        lexer.float()?,
+                        lexer.float()?,
+                        lexer.float()?,
+                        lexer.float()?,
+                    ]
+                }
                 "COLOR_OP" => blend.color.op = self.blend_op()?,
                 "ALPHA_OP" => blend.alpha.op = self.blend_op()?,
                 _ => return Err(lexer.error(format!("unknown option `{option}` of BLEND"))),
             }
         }
-        Ok(blend)
+        if uses_constant_alpha && state.blend_constant != [state.blend_constant[3]; 4] {
+            return Err(self
+                .lexer
+                .unsupported("the blend constant's alpha as a factor"));
+        }
+        state.blend = Some(blend);
+        Ok(())
     }
 
     fn blend_op(&mut self) -> Result<BlendOp> {

@@ -1,0 +1,184 @@
+//! Drawing: primitives of every topology through every stage, into every format, with any raster,
+//! depth, stencil and blend state.
+//!
+//! Vertices lie on the sub-pixel grid and each draw is at one depth, so that which samples are
+//! covered, and which pass their tests, is defined.
+
+mod shaders;
+mod state;
+
+use isogfx_api::{Features, Format, FormatCapabilities as Can};
+
+use self::shaders::{Primitive, Shaders};
+use super::{gene::Dice, image};
+
+/// Each draw has a pipeline of its own, and compiling those is most of what a case costs.
+const MAX_DRAWS: usize = 3;
+
+/// The side of the framebuffer. As a power of two it keeps clip coordinates exact.
+const SIDE: u32 = 32;
+
+/// What all the draws of a case draw into.
+#[derive(Clone, Copy)]
+struct Targets {
+    colour: Format,
+    /// The name of the depth or stencil format, if there is one.
+    depth_stencil: Option<&'static str>,
+    samples: u32,
+}
+
+impl Targets {
+    fn any(dice: &mut Dice<'_>, features: Features) -> Self {
+        let samples = dice.pick(&[1, 1, 4]);
+        let needs = if samples == 4 {
+            Can::RESOLVE
+        } else {
+            Can::RENDER
+        };
+        let depth_stencil =
+            dice.word("D16_UNORM D32_SFLOAT D24_UNORM_S8_UINT D32_SFLOAT_S8_UINT S8_UINT");
+        Self {
+            colour: image::colour_format(dice, features, needs),
+            depth_stencil: Some(depth_stencil).filter(|_| !dice.one_in(3)),
+            samples,
+        }
+    }
+
+    /// The script's declarations of them, and a pipeline's lines that bind them.
+    fn text(self) -> (String, String) {
+        let (mut declarations, mut bindings) =
+            (String::new(), format!("  FRAMEBUFFER_SIZE {SIDE} {SIDE}\n"));
+        let mut add = |name: &str, format: &str, samples: u32, role: &str| {
+            declarations += &format!(
+                "IMAGE {name} FORMAT {format} DIM_2D WIDTH {SIDE} HEIGHT {SIDE} SAMPLES {samples}\n"
+            );
+            bindings += &format!("  BIND BUFFER {name} AS {role}\n");
+        };
+        add(
+            "colour",
+            self.colour.info().name,
+            self.samples,
+            "color LOCATION 0",
+        );
+        if self.samples > 1 {
+            add("resolved", self.colour.info().name, 1, "resolve");
+        }
+        if let Some(format) = self.depth_stencil {
+            add("depth", format, self.samples, "depth_stencil");
+        }
+        (declarations, bindings)
+    }
+}
+
+pub(super) fn script(mut dice: Dice<'_>, features: Features) -> String {
+    let mut own = dice.aside();
+    let targets = Targets::any(&mut own, features);
+    let shaders = Shaders::any(&mut own, features, targets);
+    let (declarations, bindings) = targets.text();
+    let mut text = shaders.text.clone() + &declarations;
+    let draws = std::iter::from_fn(|| dice.next_part()).take(MAX_DRAWS);
+    for (index, mut dice) in draws.enumerate() {
+        let (data, inputs, draw) = vertices(&mut dice.aside(), index, &shaders, features);
+        let state = state::settings(&mut dice, targets);
+        text += &format!(
+            "{data}PIPELINE graphics draw{index}\n{}{bindings}{inputs}{state}END\n",
+            shaders.attachments
+        );
+        if index == 0 {
+            text += &clear(&mut own, targets);
+        }
+        text += &format!("RUN draw{index} DRAW_ARRAY AS {draw}\n");
+    }
+    text
+}
+
+fn clear(dice: &mut Dice<'_>, targets: Targets) -> String {
+    let most = if targets.colour.scalar().is_float() {
+        255
+    } else {
+        1
+    };
+    let [red, green, blue, alpha] = [(); 4].map(|()| dice.range(0..=most));
+    format!(
+        "CLEAR_COLOR draw0 {red} {green} {blue} {alpha}\nCLEAR_DEPTH draw0 {:?}\nCLEAR_STENCIL draw0 {}\nCLEAR draw0\n",
+        dice.fraction(0..=2, 2),
+        dice.word("0 1 2 255"),
+    )
+}
+
+/// One draw's buffers, the pipeline's lines that bind them, and the end of its `RUN`.
+fn vertices(
+    dice: &mut Dice<'_>,
+    index: usize,
+    shaders: &Shaders,
+    features: Features,
+) -> (String, String, String) {
+    let topology = dice.word(shaders.topologies);
+    let (count, instances) = (dice.pick(&[6, 6, 12]), dice.range(1..=2));
+    let positions = positions(dice, shaders.primitive, count);
+    let format = image::format(dice, features, |format| {
+        format.supports(Can::VERTEX)
+            && format.scalar().is_float()
+            && format.info().block_bytes % 4 == 0
+    });
+    let mut data = format!(
+        "BUFFER positions{index} DATA_TYPE vec4<float> DATA\n{positions}END\nBUFFER colours{index} FORMAT {format} {}\n",
+        image::data(dice, format, count)
+    );
+    let rate = dice.word("vertex vertex vertex instance");
+    let mut inputs = format!(
+        "  VERTEX_DATA positions{index} LOCATION 0\n  VERTEX_DATA colours{index} LOCATION 1 RATE {rate}\n"
+    );
+    let mut indexed = "";
+    if shaders.primitive == Primitive::Triangles && dice.one_in(3) {
+        let indices: Vec<_> = (0..count)
+            .map(|_| dice.range(0..=count - 1).to_string())
+            .collect();
+        data += &format!(
+            "BUFFER indices{index} DATA_TYPE {} DATA {} END\n",
+            dice.word("uint16 uint32"),
+            indices.join(" ")
+        );
+        inputs += &format!("  INDEX_DATA indices{index}\n");
+        indexed = " INDEXED";
+    }
+    (
+        data,
+        inputs,
+        format!("{topology}{indexed} START_IDX 0 COUNT {count} INSTANCE_COUNT {instances}"),
+    )
+}
+
+/// Clip coordinates, one vertex a line.
+fn positions(dice: &mut Dice<'_>, primitive: Primitive, count: u32) -> String {
+    let side = SIDE as i32;
+    // Halves of a pixel put edges through samples, where only the fill rule decides.
+    let steps = dice.pick(&[2, 2, 16]);
+    let (depth, perspective) = (
+        dice.pick(&[0.25, 0.5, 0.75]),
+        primitive == Primitive::Triangles && dice.one_in(2),
+    );
+    let mut previous = [0.0; 2];
+    let lines = (0..count).map(|vertex| {
+        let mut pixel = || dice.fraction(2..=side - 3, 1);
+        let corner = [pixel(), pixel()];
+        previous = match primitive {
+            Primitive::Triangles => {
+                [(); 2].map(|()| dice.fraction(2 * steps..=(side - 2) * steps, steps as u32))
+            }
+            Primitive::Points => corner.map(|at| at + 0.5),
+            Primitive::Rectangles => corner,
+            // Along a row, with ends that are in no pixel's diamond: other lines are not defined.
+            Primitive::Lines if vertex % 2 == 0 => [corner[0], corner[1] + 0.75],
+            Primitive::Lines => [corner[0], previous[1]],
+        };
+        let w = if perspective {
+            dice.pick(&[0.5, 1.0, 2.0])
+        } else {
+            1.0
+        };
+        let [x, y] = previous.map(|at| (at * 2.0 / SIDE as f32 - 1.0) * w);
+        format!("{x:?} {y:?} {:?} {w:?}\n", depth * w)
+    });
+    lines.collect()
+}
