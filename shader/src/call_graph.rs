@@ -3,9 +3,11 @@
 use crate::{
     Diagnostic, Diagnostics,
     ir::{Block, Function, FunctionId, Module, Op, Span, StatementKind, Variable},
+    limits,
 };
 
-/// Refuses recursion, drops and orders the functions, and sets [`Global::used`](crate::ir::Global).
+/// Refuses recursion and what is too large, drops and orders the functions, and sets
+/// [`Global::used`](crate::ir::Global).
 pub(crate) fn finish(mut module: Module) -> Result<Module, Diagnostics> {
     let order = match callees_first(&module) {
         Ok(order) => order,
@@ -29,7 +31,10 @@ pub(crate) fn finish(mut module: Module) -> Result<Module, Diagnostics> {
             module.globals[id.index()].used = true;
         }
     }
-    Ok(module)
+    match limits::check(&module) {
+        Ok(()) => Ok(module),
+        Err(error) => Err(Diagnostics::new(vec![error], module.sources)),
+    }
 }
 
 fn mentioned_variables(function: &Function) -> impl Iterator<Item = Variable> {

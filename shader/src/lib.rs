@@ -13,6 +13,7 @@ mod expand;
 pub mod external;
 mod glsl;
 pub mod ir;
+mod limits;
 mod link;
 mod reflect;
 mod shader;

@@ -228,6 +228,9 @@ impl Language {
     fn enable(&mut self, name: &str) {
         let implies = |other: &str| match name {
             "GL_EXT_shader_explicit_arithmetic_types" => other.starts_with(name),
+            _ if let Some(scalar) = name.strip_prefix("GL_EXT_shader_subgroup_extended_types") => {
+                other.strip_prefix("GL_EXT_shader_explicit_arithmetic_types") == Some(scalar)
+            }
             _ if name.starts_with("GL_KHR_shader_subgroup") => {
                 other == Extensions::SUBGROUP_BASIC.0[0]
             }

@@ -4,15 +4,15 @@ use glsl_lang::ast;
 
 use super::calls::{Argument, check_image_access};
 use super::expressions::Operand;
-use super::references::Class;
+use super::references::{Class, Reference, Root};
 use super::{Checker, Name, Result};
 use crate::glsl::builtins::{self, Overload, Passing};
 use crate::glsl::language::Extensions;
 use crate::glsl::syntax::Literal;
-use crate::glsl::{Fault, fault};
+use crate::glsl::{Fault, fault, types};
 use crate::ir::{
-    BuiltIn, Dimension, ImageClass, ImageType, Op, Place, Scalar, Span, Stage, StatementKind,
-    Texel, Type,
+    BuiltIn, Dimension, Global, ImageClass, ImageType, Link, Op, Place, Scalar, Space, Span, Stage,
+    StatementKind, Texel, Type, Variable, Varying,
 };
 
 impl<'a> Checker<'a, '_, '_> {
@@ -35,6 +35,9 @@ impl<'a> Checker<'a, '_, '_> {
         }
         if let Some(first) = arguments.first() {
             check_image_access(&first.operand, overload.image_access, first.span)?;
+            if name.text.starts_with("imageAtomic") {
+                self.check_atomic_format(name, first)?;
+            }
         }
         let (mut passed, mut outputs) = (Vec::new(), Vec::new());
         for (
@@ -61,13 +64,12 @@ impl<'a> Checker<'a, '_, '_> {
                 (Passing::Atomic, operand) => {
                     builtins::Argument::Place(self.atomic_place(name, operand, span)?)
                 }
-                (Passing::Interpolant, Operand::Reference(input))
-                    if input.origin.class == Class::Input =>
+                (Passing::Interpolant, Operand::Reference(input)) if self.is_interpolant(&input) =>
                 {
                     builtins::Argument::Place(input.place(span)?)
                 }
                 (Passing::Interpolant, _) => {
-                    return fault!(span, "{name} takes a fragment input, or a part of one");
+                    return fault!(span, "{name} takes one of the shader's own inputs, or an element or component of one");
                 }
             });
         }
@@ -82,6 +84,41 @@ impl<'a> Checker<'a, '_, '_> {
             .or_else(|message| fault!(span, "{message}"))?;
         self.copy_out(outputs, &outcome.outputs)?;
         Ok(outcome.result.map_or(Operand::Void, Operand::Value))
+    }
+
+    fn global_of(&self, reference: &Reference<'a>) -> Option<&Global> {
+        match reference.root {
+            Root::Variable(Variable::Global(id)) => self.globals.get(id.index()),
+            _ => None,
+        }
+    }
+
+    fn is_interpolant(&self, reference: &Reference<'a>) -> bool {
+        self.global_of(reference).is_some_and(|global| {
+            matches!(
+                global.space,
+                Space::Input(Varying {
+                    link: Link::Slots(_),
+                    ..
+                })
+            ) && types::innermost(&global.ty).scalar().is_some()
+        })
+    }
+
+    fn check_atomic_format(&self, function: Name<'_>, image: &Argument<'a>) -> Result {
+        if let Operand::Reference(reference) = &image.operand
+            && let Some(Global {
+                space: Space::Handle { format, .. },
+                ..
+            }) = self.global_of(reference)
+            && !format.is_some_and(|format| format.starts_with("r32"))
+        {
+            return fault!(
+                image.span,
+                "{function} needs an image whose format is `r32i`, `r32ui` or `r32f`"
+            );
+        }
+        Ok(())
     }
 
     fn atomic_place(&self, function: Name<'_>, operand: Operand<'a>, span: Span) -> Result<Place> {

@@ -244,9 +244,8 @@ fn advice(name: &str) -> Option<&'static str> {
         "gl_VertexID" => "Vulkan GLSL has `gl_VertexIndex` instead",
         "gl_InstanceID" => "Vulkan GLSL has `gl_InstanceIndex` instead",
         "gl_FragColor" | "gl_FragData" => "declare `layout(location = 0) out vec4 color;` instead",
-        "gl_BaseVertex" | "gl_BaseInstance" | "gl_DrawID" => {
-            "shader draw parameters are not supported"
-        }
+        "gl_BaseVertex" | "gl_BaseInstance" | "gl_BaseVertexARB" | "gl_BaseInstanceARB"
+        | "gl_DrawID" | "gl_DrawIDARB" => "shader draw parameters are not supported",
         _ => return None,
     })
 }
@@ -504,7 +503,7 @@ impl<'a> Checker<'a, '_, '_> {
                 return fault!(name.span, "`gl_PerVertex` has no member {name}");
             };
             check_redeclared_type(*name, variable, ty)?;
-            let traits = self.take_traits(qualifiers, class, Traits::default())?;
+            let traits = self.take_traits(qualifiers, class, Traits::default());
             qualifiers.finish(*name)?;
             members.push(self.add_built_in(
                 *name,
@@ -534,8 +533,14 @@ impl<'a> Checker<'a, '_, '_> {
         class: Class,
         mut qualifiers: Qualifiers<'a>,
     ) -> Result {
-        let Some(&(_, variable, ..)) = VARIABLES.iter().find(|entry| entry.0 == name.text) else {
-            return check_unreserved(name);
+        let variable = match name.text {
+            "gl_FragCoord" => BuiltIn::FragCoord,
+            "gl_FragDepth" => BuiltIn::FragDepth,
+            "gl_ClipDistance" => BuiltIn::ClipDistance,
+            "gl_CullDistance" => BuiltIn::CullDistance,
+            "gl_SampleMask" | "gl_SampleMaskIn" => BuiltIn::SampleMask,
+            "gl_Layer" => BuiltIn::Layer,
+            _ => return check_unreserved(name),
         };
         let own_class = match self.scopes.get(name.text) {
             Some(Symbol::Variable(old)) => old.origin.class,
@@ -570,13 +575,15 @@ impl<'a> Checker<'a, '_, '_> {
             }
             _ => {}
         }
-        let traits = self.take_traits(&mut qualifiers, class, Traits::default())?;
         qualifiers.finish(name)?;
         if self.scopes.get(name.text).is_none() {
-            let reference = self.add_built_in(name, variable, class, ty.clone(), false, traits)?;
+            let reference =
+                self.add_built_in(name, variable, class, ty.clone(), false, Traits::default())?;
             self.scopes
                 .set_global(name, Symbol::Variable(Box::new(reference)));
-        } else if !self.give_length(name, ty, class)? && self.is_used(name) {
+        } else if self.lacks_length(name, ty, class) {
+            self.give_length(name, ty)?;
+        } else if self.is_used(name) {
             return fault!(name.span, "{name} cannot be redeclared after it is used");
         }
         Ok(())

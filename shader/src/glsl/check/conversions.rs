@@ -64,7 +64,10 @@ impl Checker<'_, '_, '_> {
         let from = self.builder.ty(value);
         if !self.converts(from, to) && !types::fills(to, from) {
             let (explicit, from, to) = (
-                from.scalar().and(to.scalar()).is_some(),
+                to.scalar()
+                    .and_then(|scalar| types::with_scalar(from, scalar))
+                    .as_ref()
+                    == Some(to),
                 Spelled(from),
                 Spelled(to),
             );

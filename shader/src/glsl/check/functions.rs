@@ -256,15 +256,20 @@ impl<'a> Checker<'a, '_, '_> {
             _ => Direction::In,
         };
         let constant = direction == Direction::In && qualifiers.take("const");
-        let element = types::innermost(&ty);
+        let (element, access) = (types::innermost(&ty), qualifiers.take_access());
         let access = match element {
-            Type::Image(image) if image.class == ImageClass::Storage => qualifiers.take_access(),
+            Type::Image(image) if image.class == ImageClass::Storage => access,
             _ => Access {
                 read: true,
                 write: true,
             },
         };
-        qualifiers.finish("this parameter")?;
+        self.errors
+            .keep(qualifiers.finish(if direction == Direction::In {
+                "a parameter"
+            } else {
+                "an `out` or `inout` parameter"
+            }));
         match element {
             _ if !types::is_sized(&ty) => fault!(span, "an array parameter needs a length"),
             _ if types::is_opaque(element) && direction != Direction::In => {
@@ -364,7 +369,7 @@ impl<'a> Checker<'a, '_, '_> {
         match (self.body.take(), result) {
             (Some(body), Some(ty)) if !body.has_return => fault!(
                 name.span,
-                "{name} must return a `{}`, but has no `return`",
+                "{name} must return `{}`, but has no `return`",
                 Spelled(&ty)
             ),
             _ => Ok(()),
@@ -427,7 +432,7 @@ impl<'a> Checker<'a, '_, '_> {
                 );
             }
             (None, Some(ty)) => {
-                return fault!(span, "{} must return a `{}`", prototype.name, Spelled(ty));
+                return fault!(span, "{} must return `{}`", prototype.name, Spelled(ty));
             }
             (Some(written), Some(ty)) => {
                 let value = self.value(written)?;

@@ -313,8 +313,10 @@ impl<'a> Checker<'a, '_, '_> {
         span: Span,
     ) -> Result<Operand<'a>> {
         let condition = self.condition(condition)?;
-        let sides = [self.side(accept)?, self.side(reject)?];
-        self.join_sides(condition, sides, span)
+        self.enclosing.branches += 1;
+        let (accept, reject) = (self.side(accept), self.side(reject));
+        self.enclosing.branches -= 1;
+        self.join_sides(condition, [accept?, reject?], span)
     }
 
     /// One side of `?:`: its value unless it is `void`, and the statements that make it.

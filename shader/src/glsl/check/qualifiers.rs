@@ -12,7 +12,7 @@ use crate::ir::{Access, Scalar, Span, Type};
 
 pub const STORAGE: &[&str] = &["in", "out", "inout", "uniform", "buffer", "shared"];
 pub const INTERPOLATION: &[&str] = &["smooth", "flat", "noperspective"];
-pub const AUXILIARY: &[&str] = &["centroid", "sample", "patch"];
+const AUXILIARY: &[&str] = &["centroid", "sample", "patch"];
 const PRECISION: &[&str] = &["highp", "mediump", "lowp"];
 const MEMORY: &[&str] = &["readonly", "writeonly", "coherent", "volatile", "restrict"];
 

@@ -400,8 +400,9 @@ impl<'a> Checker<'a, '_, '_> {
                 read: own.read && block_access.read,
                 write: own.write && block_access.write,
             };
-            packer.add(field, &ty, rules, alignment)?;
-            field.qualifiers.finish("a member of this block")?;
+            let placed = packer.add(field, &ty, rules, alignment);
+            self.errors
+                .keep(placed.and_then(|()| field.qualifiers.finish("a member of this block")));
             members.push(BlockMember {
                 name: field.name.text,
                 access,

@@ -16,7 +16,7 @@ use crate::ir::{Block, Case, Loop, LoopTest, Span, Stage, StatementKind, Type, V
 pub struct Enclosing {
     loops: u32,
     switches: u32,
-    branches: u32,
+    pub branches: u32,
 }
 
 impl Enclosing {

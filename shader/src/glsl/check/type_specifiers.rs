@@ -157,7 +157,8 @@ impl<'a> Checker<'a, '_, '_> {
         let fields = self.fields(name, written)?;
         for field in &fields {
             check_unreserved(field.name)?;
-            field.qualifiers.finish("a member of a structure")?;
+            self.errors
+                .keep(field.qualifiers.finish("a member of a structure"));
             if !types::is_sized(&field.ty) {
                 return fault!(
                     field.name.span,

@@ -124,7 +124,7 @@ impl<'a> Checker<'a, '_, '_> {
                     self.make_invariant(&variable, used_before, name)?
                 }
                 _ if invariant => {
-                    return fault!(name.span, "only an input or an output can be `invariant`");
+                    return fault!(name.span, "only an output can be `invariant`");
                 }
                 _ => {}
             }
@@ -173,8 +173,16 @@ impl<'a> Checker<'a, '_, '_> {
         if name.text.starts_with("gl_") && self.body.is_none() {
             return self.redeclare_built_in(name, &ty, class, qualifiers);
         }
-        if initializer.is_none() && self.give_length(name, &ty, class)? {
-            return Ok(());
+        if self.lacks_length(name, &ty, class) {
+            let Some(initializer) = initializer else {
+                return self.give_length(name, &ty);
+            };
+            let value = self.variable_initializer(&ty, initializer)?;
+            self.give_length(name, &self.builder.ty(value).clone())?;
+            let target = self
+                .variable(name)
+                .and_then(|target| self.writable(target, name.span))?;
+            return self.write(&target, value, name.span);
         }
         match class {
             Class::Input | Class::Output => self.declare_varying(name, ty, class, qualifiers),
@@ -255,39 +263,33 @@ impl<'a> Checker<'a, '_, '_> {
         )
     }
 
-    /// Carries out `float a[4];` after `float a[];`, and tells whether it was that.
-    pub(super) fn give_length(&mut self, name: Name<'a>, ty: &Type, class: Class) -> Result<bool> {
-        let Some(Symbol::Variable(old)) = self.scopes.innermost(name.text) else {
-            return Ok(false);
+    /// Whether this scope has declared the same array before, without a length.
+    pub(super) fn lacks_length(&mut self, name: Name<'a>, ty: &Type, class: Class) -> bool {
+        matches!(self.scopes.innermost(name.text), Some(Symbol::Variable(old))
+            if old.origin.class == class
+                && old.origin.member == old.origin.variable.text
+                && !types::is_sized(&old.ty)
+                && types::fills(&old.ty, ty))
+    }
+
+    /// Carries out `float a[4];` after `float a[];`.
+    pub(super) fn give_length(&mut self, name: Name<'a>, ty: &Type) -> Result {
+        let (Some(Symbol::Variable(old)), Some(length)) =
+            (self.scopes.innermost(name.text), ty.part_count())
+        else {
+            return Ok(());
         };
-        let (Type::Array(element, None), Type::Array(new_element, length)) = (&old.ty, ty) else {
-            return Ok(false);
-        };
-        if element != new_element
-            || old.origin.class != class
-            || old.block.is_some()
-            || old.runtime_sized
-        {
-            return Ok(false);
-        }
         old.ty = ty.clone();
-        match *length {
-            Some(length) if old.per_vertex => {
-                self.interface
-                    .claim_vertices(class, length..=length, name.span)
-            }
-            Some(length) => {
-                let implied = self.lengths.insert(old.origin, length).unwrap_or(0);
-                if implied > length {
-                    return fault!(
-                        name.span,
-                        "{name} is already indexed past the length {length}"
-                    );
-                }
-            }
-            None => {}
+        if old.per_vertex {
+            self.interface
+                .claim_vertices(old.origin.class, length..=length, name.span);
+        } else if self.lengths.insert(old.origin, length) > Some(length) {
+            return fault!(
+                name.span,
+                "{name} is already indexed past the length {length}"
+            );
         }
-        Ok(true)
+        Ok(())
     }
 
     fn declare_constant(

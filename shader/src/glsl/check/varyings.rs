@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::BlockDeclaration;
-use super::qualifiers::{AUXILIARY, INTERPOLATION, Qualifiers};
+use super::qualifiers::{INTERPOLATION, Qualifiers};
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
 use super::{Checker, Name, Result};
@@ -20,13 +20,16 @@ use crate::ir::{
 /// What is known so far of the inputs and outputs.
 #[derive(Default)]
 pub struct Interface {
-    /// For a class, a blend source and a location: the components in use, and their type.
-    occupied: FxHashMap<(Class, u8, u32), (u8, Scalar)>,
+    /// For a class, a blend source and a location: the components in use, and what they must share.
+    occupied: FxHashMap<(Class, u8, u32), (u8, Sharing)>,
     /// What declarations and indices say about the number of vertices, checked at the end.
     vertex_claims: Vec<(Class, RangeInclusive<u32>, Span)>,
     /// The inputs and outputs that expressions have named.
     used: FxHashSet<GlobalId>,
 }
+
+/// Whether a location holds floats, their size, and how they are interpolated.
+type Sharing = (bool, u32, Interpolation, Sampling, bool);
 
 impl Interface {
     pub fn claim_vertices(&mut self, class: Class, counts: RangeInclusive<u32>, span: Span) {
@@ -42,7 +45,7 @@ impl Interface {
     }
 }
 
-/// The qualifiers that a block hands down to its members.
+/// The qualifiers of an input or output, apart from its layout.
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
     interpolation: Interpolation,
@@ -88,45 +91,46 @@ impl<'a> Checker<'a, '_, '_> {
         }
     }
 
+    /// Old versions wanted an input to be `invariant` if the output before it was.
+    fn can_be_invariant(&self, class: Class) -> bool {
+        class == Class::Output
+            || (class == Class::Input
+                && self.stage != Stage::Vertex
+                && !self.language.at_least(420, 300))
+    }
+
+    fn can_be_patch(&self, class: Class) -> bool {
+        matches!(
+            (self.stage, class),
+            (Stage::TessellationControl, Class::Output)
+                | (Stage::TessellationEvaluation, Class::Input)
+        )
+    }
+
     pub(super) fn take_traits(
         &self,
         qualifiers: &mut Qualifiers<'a>,
         class: Class,
         mut traits: Traits,
-    ) -> Result<Traits> {
-        if !matches!((self.stage, class), (Stage::Vertex, Class::Input)) {
+    ) -> Traits {
+        if self.can_be_invariant(class) {
             traits.invariant |= qualifiers.take("invariant");
         }
-        if self.is_pipeline_end(class) {
-            return Ok(traits);
+        traits.patch |= self.can_be_patch(class) && qualifiers.take("patch");
+        if self.is_pipeline_end(class) || traits.patch {
+            return traits;
         }
-        let has_patches = matches!(
-            (self.stage, class),
-            (Stage::TessellationControl, Class::Output)
-                | (Stage::TessellationEvaluation, Class::Input)
-        );
-        for word in [INTERPOLATION, AUXILIARY]
-            .into_iter()
-            .filter_map(|group| qualifiers.take_one(group))
-        {
-            match word.text {
-                "flat" => traits.interpolation = Interpolation::Flat,
-                "noperspective" => traits.interpolation = Interpolation::Linear,
-                "smooth" => traits.interpolation = Interpolation::Perspective,
-                "centroid" => traits.sampling = Sampling::Centroid,
-                "sample" => traits.sampling = Sampling::Sample,
-                _ if has_patches => traits.patch = true,
-                _ => {
-                    return fault!(
-                        word.span,
-                        "`patch` cannot be used on a {} {}",
-                        self.stage,
-                        noun(class)
-                    );
-                }
-            }
+        traits.interpolation = match qualifiers.take_one(INTERPOLATION).map(|word| word.text) {
+            Some("flat") => Interpolation::Flat,
+            Some("noperspective") => Interpolation::Linear,
+            _ => Interpolation::Perspective,
+        };
+        if qualifiers.take("centroid") {
+            traits.sampling = Sampling::Centroid;
+        } else if qualifiers.take("sample") {
+            traits.sampling = Sampling::Sample;
         }
-        Ok(traits)
+        traits
     }
 
     /// Splits off the array over vertices, if there is to be one, and gives the rest of the type.
@@ -198,7 +202,7 @@ impl<'a> Checker<'a, '_, '_> {
         mut qualifiers: Qualifiers<'a>,
     ) -> Result {
         let origin = Origin::new(class, name);
-        let traits = self.take_traits(&mut qualifiers, class, Traits::default())?;
+        let traits = self.take_traits(&mut qualifiers, class, Traits::default());
         let element = self.without_vertices(&ty, class, traits.patch, name)?;
         let per_vertex = element.is_some();
         let location = qualifiers.take_value("location")?;
@@ -249,16 +253,20 @@ impl<'a> Checker<'a, '_, '_> {
             );
         }
         let origin = Origin::new(class, name);
-        let traits = self.take_traits(&mut block.qualifiers, class, Traits::default())?;
+        let patch = self.can_be_patch(class) && block.qualifiers.take("patch");
+        let traits = Traits {
+            patch,
+            ..Traits::default()
+        };
         let first_location = block.qualifiers.take_value("location")?;
-        block.qualifiers.finish("this block")?;
+        self.errors.keep(block.qualifiers.finish("this block"));
         let element = self.without_vertices(&block.shape, class, traits.patch, name)?;
         let per_vertex = element.is_some();
         let shape = self.with_implied_length(element.as_ref().unwrap_or(&block.shape), origin)?;
 
         let mut members = Vec::new();
         for field in &mut block.fields {
-            let traits = self.take_traits(&mut field.qualifiers, class, traits)?;
+            let traits = self.take_traits(&mut field.qualifiers, class, traits);
             let location = field.qualifiers.take_value("location")?;
             if location.or(first_location).is_none() {
                 return fault!(
@@ -313,7 +321,7 @@ impl<'a> Checker<'a, '_, '_> {
 
     /// Checks the type and the remaining qualifiers of an input or output.
     fn placed(
-        &self,
+        &mut self,
         name: Name<'a>,
         ty: &Type,
         origin: Origin<'a>,
@@ -332,7 +340,7 @@ impl<'a> Checker<'a, '_, '_> {
             Some((2.., span)) => return fault!(span, "`index` must be 0 or 1"),
             index => index.map_or(0, |(index, _)| index as u8),
         };
-        qualifiers.finish(role)?;
+        self.errors.keep(qualifiers.finish(role));
 
         let element = types::innermost(ty);
         let has =
@@ -344,12 +352,11 @@ impl<'a> Checker<'a, '_, '_> {
         if !allowed {
             return fault!(
                 name.span,
-                "{role} cannot have the type `{}`{}",
-                Spelled(ty),
+                "{role} cannot {}",
                 if has(|scalar| scalar == Scalar::Bool) {
-                    ": `bool` has no place between stages"
+                    "be or hold a `bool`".to_owned()
                 } else {
-                    ""
+                    format!("have the type `{}`", Spelled(ty))
                 }
             );
         }
@@ -428,6 +435,13 @@ impl<'a> Checker<'a, '_, '_> {
         });
         let mut wanted =
             ((1u32 << (u32::from(width) * scalar.size().div_ceil(4))) - 1) << component;
+        let sharing = (
+            scalar.is_float(),
+            scalar.size(),
+            interpolation,
+            sampling,
+            traits.patch,
+        );
         while wanted != 0 {
             if location >= MAX_LOCATIONS {
                 return fault!(
@@ -440,7 +454,7 @@ impl<'a> Checker<'a, '_, '_> {
                 .interface
                 .occupied
                 .entry((class, blend_source, location))
-                .or_insert((0, scalar));
+                .or_insert((0, sharing));
             if *taken & wanted as u8 & 15 != 0 {
                 return fault!(
                     name.span,
@@ -448,10 +462,10 @@ impl<'a> Checker<'a, '_, '_> {
                     noun(class)
                 );
             }
-            if (other.is_float(), other.size()) != (scalar.is_float(), scalar.size()) {
+            if *other != sharing {
                 return fault!(
                     name.span,
-                    "{name} shares location {location} with an {} of another component type",
+                    "{name} shares location {location} with an {} of another type or interpolation",
                     noun(class)
                 );
             }
@@ -474,30 +488,26 @@ impl<'a> Checker<'a, '_, '_> {
         used_before: bool,
         name: Name<'_>,
     ) -> Result {
-        let Root::Variable(Variable::Global(id)) = variable.root else {
-            return fault!(
+        match variable.root {
+            _ if !self.can_be_invariant(variable.origin.class) => {
+                fault!(name.span, "only an output can be `invariant`")
+            }
+            _ if used_before => fault!(
                 name.span,
-                "a block cannot be made `invariant` after its declaration"
-            );
-        };
-        self.interface.used.remove(&id);
-        match &mut self.globals[id.index()].space {
-            _ if used_before => {
-                return fault!(
-                    name.span,
-                    "{name} cannot be made `invariant` after it is used"
-                );
+                "{name} cannot be made `invariant` after it is used"
+            ),
+            Root::Variable(Variable::Global(id)) => {
+                self.interface.used.remove(&id);
+                if let Space::Output(varying) = &mut self.globals[id.index()].space {
+                    varying.invariant = true;
+                }
+                Ok(())
             }
-            Space::Output(varying) => varying.invariant = true,
-            Space::Input(_) if self.stage != Stage::Vertex => {}
-            _ => {
-                return fault!(
-                    name.span,
-                    "only an output, or an input from another stage, can be `invariant`"
-                );
-            }
+            _ => fault!(
+                name.span,
+                "a block cannot be made `invariant`: its members can"
+            ),
         }
-        Ok(())
     }
 
     /// Fails if a tessellation control shader would write another invocation's vertex.

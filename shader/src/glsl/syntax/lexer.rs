@@ -237,3 +237,15 @@ fn without_continuations(text: &str) -> SmolStr {
     let joined = text.replace("\\\r\n", "").replace("\\\n", "");
     joined.replace("\\\r", "").into()
 }
+
+/// The text of some lexemes, with one space wherever there was any.
+pub fn spelled(line: &[Lexeme]) -> String {
+    let mut text = String::new();
+    for lexeme in line {
+        if lexeme.after_space && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&lexeme.text);
+    }
+    text
+}

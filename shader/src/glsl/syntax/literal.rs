@@ -63,7 +63,7 @@ fn float(lower: &str) -> Option<(Scalar, u64)> {
 
 /// The text between the quotes, with its escapes resolved.
 pub fn string(quoted: &str) -> Result<String, String> {
-    let mut characters = quoted.chars().skip(1);
+    let mut characters = quoted.chars().skip(1).peekable();
     let mut text = String::new();
     while let Some(character) = characters.next() {
         text.push(match character {
@@ -72,6 +72,19 @@ pub fn string(quoted: &str) -> Result<String, String> {
                 Some('n') => '\n',
                 Some('t') => '\t',
                 Some('r') => '\r',
+                Some('a') => '\x07',
+                Some('b') => '\x08',
+                Some('v') => '\x0b',
+                Some('f') => '\x0c',
+                Some(first @ ('x' | '0'..='7')) => {
+                    let radix = if first == 'x' { 16 } else { 8 };
+                    let digits =
+                        std::iter::from_fn(|| characters.next_if(|next| next.is_digit(radix)));
+                    let digits = digits.take(2).filter_map(|digit| digit.to_digit(radix));
+                    char::from(digits.fold(first.to_digit(8).unwrap_or(0), |code, digit| {
+                        code * radix + digit
+                    }) as u8)
+                }
                 Some(other @ ('\\' | '"' | '\'' | '?')) => other,
                 Some(other) => return Err(format!("the escape `\\{other}` is not supported")),
                 None => break,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glsl_lang::ast::SmolStr;
 
-use super::lexer::{Kind, Lexeme, Lexer};
+use super::lexer::{Kind, Lexeme, Lexer, spelled};
 use super::preprocessor::Preprocessor;
 use crate::glsl::limits::{MAX_MACRO_NESTING, MAX_NAME_LENGTH, MAX_PARAMETERS};
 use crate::glsl::{Fault, fault};
@@ -245,20 +245,26 @@ impl Preprocessor<'_> {
         // Where the left operand of a `##` starts in `result`. An empty argument leaves it empty.
         let mut operand_start = 0;
         self.spend(body.len(), name.span)?;
-        for (i, lexeme) in body
-            .iter()
-            .enumerate()
-            .filter(|(_, lexeme)| !lexeme.is("##"))
-        {
+        for (i, lexeme) in body.iter().enumerate() {
+            let next = body.get(i + 1).and_then(|next| definition.parameter(next));
+            if lexeme.is("##") || (lexeme.is("#") && next.is_some()) {
+                continue;
+            }
             let pastes_left = i > 0 && body[i - 1].is("##");
             let pastes_right = body.get(i + 1).is_some_and(|next| next.is("##"));
-            let own = [Lexeme {
+            let mut own = [Lexeme {
                 span: name.span,
                 line: name.line,
                 ..lexeme.clone()
             }];
             let mut piece = match definition.parameter(lexeme) {
                 None => &own[..],
+                Some(index) if i > 0 && body[i - 1].is("#") => {
+                    let text = format!("{:?}", spelled(&arguments[index]));
+                    self.spend(text.len(), name.span)?;
+                    (own[0].kind, own[0].text) = (Kind::String, text.into());
+                    &own[..]
+                }
                 Some(index) if pastes_left || pastes_right => &arguments[index],
                 Some(index) => match &mut expanded[index] {
                     Some(known) => known,

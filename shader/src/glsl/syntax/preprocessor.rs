@@ -9,7 +9,7 @@ use glsl_lang::ast::SmolStr;
 use rustc_hash::FxHashMap;
 
 use super::condition::Evaluator;
-use super::lexer::{Kind, Lexeme, Lexer};
+use super::lexer::{Kind, Lexeme, Lexer, spelled};
 use super::macros::{Macro, Pending};
 use crate::glsl::language::Language;
 use crate::glsl::limits::*;
@@ -422,15 +422,4 @@ fn only_name(span: Span, line: &[Lexeme]) -> Result<&Lexeme, Fault> {
 fn through(start: Span, line: &[Lexeme]) -> Span {
     let end = line.last().map_or(start.end, |last| last.span.end);
     Span { end, ..start }
-}
-
-fn spelled(line: &[Lexeme]) -> String {
-    let mut text = String::new();
-    for lexeme in line {
-        if lexeme.after_space && !text.is_empty() {
-            text.push(' ');
-        }
-        text.push_str(&lexeme.text);
-    }
-    text
 }
