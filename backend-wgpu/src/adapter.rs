@@ -144,6 +144,12 @@ fn offered(adapter: &wgpu::Adapter) -> DeviceInfo {
     let features = FEATURES
         .iter()
         .filter(|(_, native)| adapter.features().contains(*native));
+    let mut features: Features = features.map(|&(feature, _)| feature).collect();
+    // Their kernels need a bind group beside the user's.
+    features.set(
+        Features::GEOMETRY | Features::TESSELLATION,
+        adapter.limits().max_bind_groups as usize >= crate::binding::GROUPS,
+    );
     DeviceInfo {
         backend: Backend::Wgpu,
         driver: format!("{:?}, {} {}", info.backend, info.driver, info.driver_info)
@@ -151,7 +157,7 @@ fn offered(adapter: &wgpu::Adapter) -> DeviceInfo {
             .to_owned(),
         name: info.name,
         hardware: info.device_type != wgpu::DeviceType::Cpu,
-        features: features.map(|&(feature, _)| feature).collect(),
+        features,
         limits: limits(&adapter.limits()).min(&Limits::HIGHEST),
     }
 }

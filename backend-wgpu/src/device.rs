@@ -17,6 +17,7 @@ use crate::encode::{Encoder, Scope};
 use crate::gpu::{Gpu, Submission};
 use crate::pipeline::Pipeline;
 use crate::resource::{Buffer, QuerySet, Sampler, Texture, View};
+use crate::stages::{Overflows, Scratch};
 use crate::transfer::{self, BufferRead, Writer};
 
 /// Writes between frames wait in staging memory for the next submission, up to this many bytes.
@@ -30,12 +31,14 @@ pub struct Device {
     recording: Mutex<Recording>,
     /// The API's serial and wgpu's number of each submission that is not known to be done.
     in_flight: Mutex<VecDeque<(u64, Submission)>>,
+    overflows: Mutex<Overflows>,
 }
 
 #[derive(Default)]
 struct Recording {
     writer: Writer,
     scope: Scope,
+    scratch: Scratch,
     staged_bytes: usize,
     /// The last submission that was made only to empty the staging memory.
     flush: Option<Submission>,
@@ -43,10 +46,13 @@ struct Recording {
 
 impl Device {
     pub fn new(info: DeviceInfo, gpu: Gpu) -> Self {
+        let limits = &info.limits;
+        let scratch = Scratch::new(limits.max_storage_binding_size.min(limits.max_buffer_size));
         Self {
             info,
             gpu: Arc::new(gpu),
-            recording: Mutex::default(),
+            recording: Mutex::new(Recording { scratch, ..Recording::default() }),
+ overflows: Mutex::default(),
             in_flight: Mutex::default(),
         }
     }
@@ -70,6 +76,11 @@ impl Device {
             }
         }
         Ok(())
+    }
+
+    /// The overflows that a wait for this submission must report.
+    fn overflows(&self, serial: u64) -> Overflows {
+        self.overflows.lock().take_through(serial)
     }
 
     fn wait_for(&self, serial: u64, timeout: Option<Duration>) -> Result<bool> {
@@ -143,6 +154,7 @@ impl backend::Device for Device {
     }
 
     fn read_buffer(&self, buffer: &Handle, offset: u64, into: &mut [u8]) -> Result<()> {
+        self.overflows(u64::MAX).check(&self.gpu)?;
         BufferRead::start(&self.gpu, buffer.get(), offset, into.len())?
             .finish_with(|bytes| into.copy_from_slice(bytes))
     }
@@ -153,12 +165,8 @@ impl backend::Device for Device {
         offset: u64,
         size: usize,
     ) -> Result<Box<dyn PendingRead>> {
-        Ok(Box::new(BufferRead::start(
-            &self.gpu,
-            buffer.get(),
-            offset,
-            size,
-        )?))
+        let read = BufferRead::start(&self.gpu, buffer.get(), offset, size)?;
+        Ok(self.overflows(u64::MAX).before(read))
     }
 
     fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
@@ -169,10 +177,12 @@ impl backend::Device for Device {
     }
 
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
+        self.overflows(u64::MAX).check(&self.gpu)?;
         transfer::read_texture(&self.gpu, texture.get(), region, into)
     }
 
     fn read_queries(&self, set: &Handle, first: u32, into: &mut [u64]) -> Result<()> {
+        self.overflows(u64::MAX).check(&self.gpu)?;
         set.get::<QuerySet>().read(&self.gpu, first, into)
     }
 
@@ -188,6 +198,7 @@ impl backend::Device for Device {
                 list,
                 raw: &mut raw,
                 scope: &mut recording.scope,
+ scratch: &mut recording.scratch,
             };
             list.steps.iter().try_for_each(|step| encoder.step(step))?;
             Ok(raw)
@@ -196,7 +207,7 @@ impl backend::Device for Device {
         let submission = gpu.submit(Some(encoded?))?;
         recording.staged_bytes = 0;
         self.in_flight.lock().push_back((serial, submission));
-        Ok(())
+        self.overflows.lock().watch(gpu, &mut recording.scratch, serial)
     }
 
     fn is_done(&self, serial: u64) -> bool {
@@ -205,6 +216,7 @@ impl backend::Device for Device {
     }
 
     fn wait(&self, serial: u64) -> Result<()> {
-        self.wait_for(serial, None).map(drop)
+        self.wait_for(serial, None)?;
+        self.overflows(serial).check(&self.gpu)
     }
 }

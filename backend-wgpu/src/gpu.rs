@@ -11,6 +11,8 @@ use wgpu::wgc;
 
 use crate::binding::{Need, Needs};
 use crate::lower::Target;
+use crate::memo::Memo;
+use crate::stages::SharedKernels;
 
 thread_local! {
     /// wgpu reports an error on the thread of the call that made it, before that call returns.
@@ -28,6 +30,7 @@ pub struct Gpu {
     pub target: Target,
     /// Pipelines that need the same of a group share their layouts, and so the groups' caches.
     pub needs: Mutex<FxHashMap<Vec<Need>, Arc<Needs>>>,
+    pub kernels: Memo<SharedKernels>,
     /// wgpu's own `poll` panics when the device is lost, and the one below it does not.
     core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
     lost: Arc<OnceLock<String>>,
@@ -60,6 +63,7 @@ impl Gpu {
             features,
             target,
             needs: Mutex::default(),
+            kernels: Memo::default(),
             core,
             lost,
         })

@@ -8,6 +8,7 @@
 //!   user's groups hold.
 //! - `lower` turns the IR into naga's for one such layout, emulating what naga lacks.
 //! - `pipeline` keeps a wgpu pipeline for each layout that it has met.
+//! - `stages` runs tessellation and geometry shaders as compute kernels.
 //! - `encode` replays a command list, and `transfer` moves bytes that wgpu's copies cannot.
 //!
 //! Everything built on the way is cached on the object that it belongs to, so in steady state a
@@ -26,6 +27,7 @@ mod pipeline;
 #[cfg(feature = "check-portability")]
 mod portability;
 mod resource;
+mod stages;
 mod transfer;
 
 pub use adapter::{adapters, open};

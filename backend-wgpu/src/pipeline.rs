@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use isogfx_api::backend::{ComputePipelineDesc, PipelineLayout, RenderPipelineDesc};
-use isogfx_api::{Error, Format, IndexFormat, RenderState, Result, Topology, VertexStep};
+use isogfx_api::{Format, IndexFormat, RenderState, Result, Topology, VertexStep};
 use isogfx_shader::ir::{Function, FunctionId, Module, Scalar, Stage};
 
 use crate::binding::{GROUPS, Layout, Needs, Places, gather_needs};
 use crate::gpu::Gpu;
 use crate::lower::{self, Channel, ENTRY_POINT, Raster, Usage, Use};
 use crate::memo::Memo;
+use crate::stages::{self, Chain};
 use crate::{convert, driver};
 
 pub struct Pipeline {
@@ -19,6 +20,8 @@ pub struct Pipeline {
     pub writes: bool,
     /// The bytes of push constants, in whole `vec4`s.
     pub immediate_size: u32,
+    /// The kernels that run before each of its draws, if it has tessellation or geometry stages.
+    pub chain: Option<Chain>,
     /// The compute shader, or the vertex shader and then any fragment shader.
     shaders: Vec<Shader>,
     render: Option<RenderState>,
@@ -59,8 +62,10 @@ impl Pipeline {
 
     pub fn render(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<Self> {
         if desc.geometry.is_some() || desc.tessellation.is_some() {
-            return Err(Error::Unsupported {
-                what: "geometry and tessellation stages".to_owned(),
+            let (chain, plain) = stages::split(gpu, desc)?;
+            return Ok(Self {
+                chain: Some(chain),
+                ..Self::render(gpu, &plain)?
             });
         }
         // wgpu names colour targets only beside a fragment shader, which also culls by distance.
@@ -109,6 +114,7 @@ impl Pipeline {
                     places,
                 })
                 .collect(),
+            chain: None,
             render,
             variants: Memo::default(),
         };

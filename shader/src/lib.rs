@@ -19,6 +19,7 @@ mod reflect;
 mod shader;
 mod source;
 mod specialization;
+pub mod stages;
 mod wgsl;
 
 pub use diagnostics::{Diagnostic, Diagnostics};

@@ -225,3 +225,16 @@ pub enum Command {
     /// limit.
     DispatchIndirect { buffer: Handle, offset: u64 },
 }
+
+impl Command {
+    /// Whether it is one of the four kinds of draw.
+    pub fn is_draw(&self) -> bool {
+        matches!(
+            self,
+            Self::Draw { .. }
+                | Self::DrawIndexed { .. }
+                | Self::DrawIndirect { .. }
+                | Self::DrawIndexedIndirect { .. }
+        )
+    }
+}

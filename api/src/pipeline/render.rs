@@ -124,22 +124,7 @@ pub(crate) struct Inner {
 /// How a pipeline reads one of its vertex buffers.
 pub(crate) struct VertexRead {
     pub slot: usize,
-    pub step: VertexStep,
-    stride: u64,
-    /// The end of the last attribute in an element.
-    extent: u64,
-}
-
-impl VertexRead {
-    /// How many elements `size` bytes hold.
-    pub fn elements(&self, size: u64) -> u64 {
-        let Some(spare) = size.checked_sub(self.extent) else {
-            return 0;
-        };
-        spare
-            .checked_div(self.stride)
-            .map_or(u64::MAX, |more| more + 1)
-    }
+    pub layout: VertexBufferLayout,
 }
 
 impl Device {
@@ -197,19 +182,9 @@ impl Device {
 }
 
 fn vertex_reads(buffers: &[VertexBufferLayout]) -> Vec<VertexRead> {
-    let read = |(slot, buffer): (usize, &VertexBufferLayout)| {
-        let ends = buffer
-            .attributes
-            .iter()
-            .map(|attribute| attribute.offset + attribute.format.info().block_bytes);
-        Some(VertexRead {
-            slot,
-            step: buffer.step,
-            stride: buffer.stride.into(),
-            extent: ends.max()?.into(),
-        })
-    };
-    buffers.iter().enumerate().filter_map(read).collect()
+    let slots = buffers.iter().cloned().enumerate();
+    let read = slots.filter(|(_, layout)| !layout.attributes.is_empty());
+    read.map(|(slot, layout)| VertexRead { slot, layout }).collect()
 }
 
 impl RenderPipeline {

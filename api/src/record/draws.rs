@@ -189,7 +189,7 @@ impl<'a> Draws<'a> {
             let Some((buffer, size)) = &self.vertex_buffers[read.slot] else {
                 return Err(pass.not_set(format!("vertex buffer {}", read.slot)));
             };
-            let (unit, range) = match read.step {
+            let (unit, range) = match read.layout.step {
                 VertexStep::Vertex => ("vertices", &vertices),
                 VertexStep::Instance => ("instances", &instances),
             };
@@ -197,7 +197,7 @@ impl<'a> Draws<'a> {
                 buffer.name.check_range(
                     unit,
                     range.start.into()..range.end.into(),
-                    read.elements(*size),
+                    read.layout.elements_in(*size),
                 )?;
             }
         }

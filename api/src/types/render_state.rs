@@ -29,6 +29,16 @@ pub struct VertexBufferLayout {
 }
 
 impl VertexBufferLayout {
+    /// How many elements `size` bytes hold. The last need not be padded to the stride.
+    pub fn elements_in(&self, size: u64) -> u64 {
+        let end = |it: &VertexAttribute| u64::from(it.offset) + it.format.row_bytes(1);
+        let extent = self.attributes.iter().map(end).max().unwrap_or(0);
+        size.checked_sub(extent).map_or(0, |spare| {
+            let more = spare.checked_div(self.stride.into());
+            more.map_or(u64::MAX, |more| more + 1)
+        })
+    }
+
     /// Attributes of these formats one after another, at the locations from `first_location` on.
     pub fn packed(step: VertexStep, first_location: u32, formats: &[Format]) -> Self {
         let mut end = 0_u32;
@@ -107,6 +117,22 @@ pub enum Topology {
 }
 
 impl Topology {
+    /// The vertices in a primitive, and the elements from the start of one to that of the next.
+    pub fn size_and_step(self) -> (u32, u32) {
+        match self {
+            Self::PointList => (1, 1),
+            Self::LineList => (2, 2),
+            Self::LineStrip => (2, 1),
+            Self::TriangleList => (3, 3),
+            Self::TriangleStrip => (3, 1),
+            Self::LineListAdjacency => (4, 4),
+            Self::LineStripAdjacency => (4, 1),
+            Self::TriangleListAdjacency => (6, 6),
+            Self::TriangleStripAdjacency => (6, 2),
+            Self::PatchList(size) => (size, size),
+        }
+    }
+
     /// Whether neighbouring primitives share vertices.
     pub fn is_strip(self) -> bool {
         matches!(

@@ -115,6 +115,10 @@ impl<'l> Binder<'l> {
         self.reconsider();
     }
 
+    pub fn pipeline(&self) -> Option<&'l Pipeline> {
+        self.pipeline
+    }
+
     pub fn pipeline_writes(&self) -> bool {
         self.pipeline.is_some_and(|pipeline| pipeline.writes)
     }

@@ -6,52 +6,69 @@ use isogfx_api::backend::{Command, ComputePass};
 use super::Encoder;
 use super::binder::Binder;
 
+/// A run of dispatches. Copies cannot be in a wgpu pass, so one that needs some has its own.
+pub(super) struct Dispatches<'a> {
+    pub label: &'a str,
+    pub open: Option<wgpu::ComputePass<'static>>,
+}
+
 impl<'l> Encoder<'l> {
     pub(super) fn compute(&mut self, pass: &'l ComputePass) -> Result<()> {
-        let (gpu, mut binder) = (self.gpu, Binder::new(self.gpu, self.list));
-        let descriptor = wgpu::ComputePassDescriptor {
-            label: Some(&pass.label),
-            timestamp_writes: None,
+        let mut binder = Binder::new(self.gpu, self.list);
+        let mut run = Dispatches {
+            label: &pass.label,
+            open: None,
         };
-        // Copies cannot be in a wgpu pass, so a dispatch that needs some gets a pass of its own.
-        let mut open = None;
         for command in &self.list.commands[pass.commands.clone()] {
-            if !matches!(
-                command,
-                Command::Dispatch(_) | Command::DispatchIndirect { .. }
-            ) {
-                binder.record(command);
-                continue;
-            }
-            self.scope.clear();
-            if binder.pipeline_writes() {
-                binder.survey(self.scope)?;
-                binder.reconsider();
-                if let Command::DispatchIndirect { buffer, offset } = command {
-                    self.scope.add_read(buffer.shared(), *offset..offset + 12);
-                }
-            }
-            let has_copies = self.scope.has_copies();
-            if has_copies {
-                drop(open.take());
-                self.scope.enter(gpu, self.raw)?;
-            }
-            let raw = open.get_or_insert_with(|| {
-                binder.restart();
-                self.raw.begin_compute_pass(&descriptor).forget_lifetime()
-            });
-            binder.flush(raw, self.scope, None)?;
             match command {
-                &Command::Dispatch([x, y, z]) => raw.dispatch_workgroups(x, y, z),
-                Command::DispatchIndirect { buffer, offset } => {
-                    raw.dispatch_workgroups_indirect(self.scope.source(gpu, buffer)?, *offset)
+                Command::Dispatch(_) | Command::DispatchIndirect { .. } => {
+                    self.dispatch(&mut run, &mut binder, command)?;
                 }
-                _ => {}
+                _ => binder.record(command),
             }
-            if has_copies {
-                drop(open.take());
-                self.scope.leave(gpu, self.raw)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn dispatch(
+        &mut self,
+        run: &mut Dispatches<'_>,
+        binder: &mut Binder<'_>,
+        command: &Command,
+    ) -> Result<()> {
+        let gpu = self.gpu;
+        self.scope.clear();
+        if binder.pipeline_writes() {
+            binder.survey(self.scope)?;
+            binder.reconsider();
+            if let Command::DispatchIndirect { buffer, offset } = command {
+                self.scope.add_read(buffer.shared(), *offset..offset + 12);
             }
+        }
+        let has_copies = self.scope.has_copies();
+        if has_copies {
+            drop(run.open.take());
+            self.scope.enter(gpu, self.raw)?;
+        }
+        let raw = run.open.get_or_insert_with(|| {
+            binder.restart();
+            let descriptor = wgpu::ComputePassDescriptor {
+                label: Some(run.label),
+                timestamp_writes: None,
+            };
+            self.raw.begin_compute_pass(&descriptor).forget_lifetime()
+        });
+        binder.flush(raw, self.scope, None)?;
+        match command {
+            &Command::Dispatch([x, y, z]) => raw.dispatch_workgroups(x, y, z),
+            Command::DispatchIndirect { buffer, offset } => {
+                raw.dispatch_workgroups_indirect(self.scope.source(gpu, buffer)?, *offset)
+            }
+            _ => {}
+        }
+        if has_copies {
+            drop(run.open.take());
+            self.scope.leave(gpu, self.raw)?;
         }
         Ok(())
     }

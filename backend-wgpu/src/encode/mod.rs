@@ -4,6 +4,7 @@ mod binder;
 mod compute;
 mod render;
 mod scope;
+mod stages;
 
 use isogfx_api::Result;
 use isogfx_api::backend::{CommandList, Step};
@@ -12,6 +13,7 @@ pub use scope::Scope;
 
 use crate::gpu::Gpu;
 use crate::resource::{Buffer, QuerySet, Texture};
+use crate::stages::Scratch;
 use crate::transfer::{self, Direction};
 
 /// The encoding of one command list.
@@ -20,6 +22,7 @@ pub struct Encoder<'l> {
     pub list: &'l CommandList,
     pub raw: &'l mut wgpu::CommandEncoder,
     pub scope: &'l mut Scope,
+    pub scratch: &'l mut Scratch,
 }
 
 impl<'l> Encoder<'l> {

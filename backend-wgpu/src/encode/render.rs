@@ -7,29 +7,43 @@ use isogfx_api::{MAX_COLOR_TARGETS, Result};
 
 use super::Encoder;
 use super::binder::Binder;
+use crate::binding::INTERNAL_GROUP;
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::pipeline::Pipeline;
 use crate::resource::{QuerySet, View};
+use crate::stages::Draws;
 
 impl<'l> Encoder<'l> {
     pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
         let (gpu, commands) = (self.gpu, &self.list.commands[pass.commands.clone()]);
+        let staged = self.run_stages(pass)?;
         self.scope.clear();
         if commands.iter().any(
             |command| matches!(command, Command::SetPipeline(set) if set.get::<Pipeline>().writes),
         ) {
-            self.survey(commands)?;
+            self.survey(commands, staged.as_ref())?;
         }
         self.scope.enter(gpu, self.raw)?;
         let mut raw = begin(gpu, self.raw, pass)?;
-        self.draw(&mut raw, commands)?;
+        self.draw(&mut raw, commands, staged.as_ref())?;
         drop(raw);
         self.scope.leave(gpu, self.raw)
     }
 
-    fn survey(&mut self, commands: &'l [Command]) -> Result<()> {
+    fn binder<'a>(&self, staged: Option<&'a Draws>) -> Binder<'a>
+    where
+        'l: 'a,
+    {
         let mut binder = Binder::new(self.gpu, self.list);
+        if let Some(staged) = staged {
+            binder.set_group(INTERNAL_GROUP, &staged.memory.group, &[]);
+        }
+        binder
+    }
+
+    fn survey(&mut self, commands: &'l [Command], staged: Option<&Draws>) -> Result<()> {
+        let mut binder = self.binder(staged);
         for command in commands {
             match command {
                 Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
@@ -55,22 +69,34 @@ impl<'l> Encoder<'l> {
         Ok(())
     }
 
-    fn draw(&self, raw: &mut wgpu::RenderPass<'_>, commands: &'l [Command]) -> Result<()> {
-        let (gpu, scope, mut binder) = (self.gpu, &*self.scope, Binder::new(self.gpu, self.list));
+    fn draw(&self, raw: &mut wgpu::RenderPass<'_>, commands: &'l [Command], staged: Option<&Draws>) -> Result<()> {
+        let (gpu, scope, mut binder) = (self.gpu, &*self.scope, self.binder(staged));
         let slice = |range: &'l BufferRange| {
             scope
                 .source(gpu, &range.buffer)
                 .map(|buffer| buffer.slice(range.offset..range.offset + range.size))
         };
-        let mut index_format = None;
+        let (mut index_buffer, mut index_format) = (None, None);
+        let mut staged = staged.iter().flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
         raw.set_blend_constant(wgpu::Color::TRANSPARENT);
         for command in commands {
+            if binder.pipeline().is_some_and(|it| it.chain.is_some())
+                && command.is_draw()
+                && let Some((draw, memory)) = staged.next()
+            {
+                binder.flush(raw, scope, None)?;
+                draw.draw(raw, memory);
+                if let Some((range, format)) = index_buffer.zip(index_format) {
+                    raw.set_index_buffer(slice(range)?, convert::index_format(format));
+                }
+                continue;
+            }
             match command {
                 Command::SetVertexBuffer { slot, range } => {
                     raw.set_vertex_buffer(*slot, slice(range)?)
                 }
                 Command::SetIndexBuffer { range, format } => {
-                    index_format = Some(*format);
+                    (index_buffer, index_format) = (Some(range), Some(*format));
                     raw.set_index_buffer(slice(range)?, convert::index_format(*format));
                 }
                 Command::SetViewport(area) => raw.set_viewport(

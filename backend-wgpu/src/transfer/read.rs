@@ -47,7 +47,7 @@ impl Readback {
         })
     }
 
-    fn is_ready(&self, gpu: &Gpu) -> bool {
+    pub fn is_ready(&self, gpu: &Gpu) -> bool {
         gpu.wait(self.submission, Some(Duration::ZERO)).is_err() || self.mapped.get().is_some()
     }
 
@@ -67,7 +67,7 @@ impl Readback {
 
 /// A read of any bytes of a buffer, as the whole words around them.
 pub struct BufferRead {
-    gpu: Arc<Gpu>,
+    pub gpu: Arc<Gpu>,
     readback: Readback,
     wanted: Range<usize>,
 }

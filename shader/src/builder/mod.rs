@@ -30,18 +30,24 @@ pub(crate) struct Builder {
 #[must_use]
 pub(crate) struct OuterBlock(Block);
 
-impl Builder {
-    /// Starts a function with this name and these result types.
-    pub(crate) fn new(name: impl Into<String>, results: Vec<Type>) -> Self {
-        let function = Function {
-            name: name.into(),
-            results,
-            ..Function::default()
-        };
+/// Goes on with a function that has been built before.
+impl From<Function> for Builder {
+    fn from(function: Function) -> Self {
         Self {
             function,
             ..Self::default()
         }
+    }
+}
+
+impl Builder {
+    /// Starts a function with this name and these result types.
+    pub(crate) fn new(name: impl Into<String>, results: Vec<Type>) -> Self {
+        Self::from(Function {
+            name: name.into(),
+            results,
+            ..Function::default()
+        })
     }
 
     /// The function. Every nested block must have been ended.
@@ -123,6 +129,12 @@ impl Builder {
         let id = self.define(op, ty);
         self.statement(StatementKind::Let(id));
         id
+    }
+
+    /// Computes an existing value here, by another operation.
+    pub(crate) fn redefine(&mut self, id: ValueId, op: Op) {
+        self.function.values[id.index()].op = op;
+        self.statement(StatementKind::Let(id));
     }
 
     /// Appends a statement to the open block, or drops it if it follows a jump.

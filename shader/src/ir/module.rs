@@ -249,7 +249,7 @@ pub enum Sampling {
 }
 
 /// A fixed-function input or output. In both languages it has the type of GLSL's `gl_` variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "the names are GLSL's own")]
 pub enum BuiltIn {
     VertexIndex,

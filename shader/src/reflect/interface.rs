@@ -66,7 +66,8 @@ pub(crate) fn slots(module: &Module, outputs: bool) -> Vec<InterfaceSlot> {
     found
 }
 
-fn collect_leaves(ty: &Type, leaves: &mut Vec<(Scalar, u8)>) {
+/// Adds the component type and the width of each scalar or vector in a type, depth first.
+pub(crate) fn collect_leaves(ty: &Type, leaves: &mut Vec<(Scalar, u8)>) {
     if let Some(leaf) = ty.scalar().zip(ty.width()) {
         return leaves.push(leaf);
     }

@@ -1,0 +1,256 @@
+//! The kernels of a pipeline.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use isogfx_api::backend::{ComputePipelineDesc, PipelineLayout, RenderPipelineDesc};
+use isogfx_api::{Result, Topology, VertexBufferLayout};
+use isogfx_shader::Reflection;
+use isogfx_shader::ir::{
+    Barrier, BuiltIn, Function, Interpolation, Link, Module, Sampling, Slot, Space, Stage,
+    StatementKind,
+};
+use isogfx_shader::stages::{Amplification, Junction, Tessellator, passthrough};
+
+use super::attributes;
+use super::source::Source;
+use crate::gpu::Gpu;
+use crate::pipeline::Pipeline;
+
+/// Invocations in most workgroups.
+const GROUP: u32 = 64;
+
+/// How many workgroups a kernel has: as many as one of a draw's indirect arguments says, or one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Size {
+    Vertices,
+    Count,
+    Sum,
+    Emit,
+    One,
+}
+
+/// The kernels that every pipeline runs as they are.
+pub struct SharedKernels {
+    plan: Arc<Pipeline>,
+    sum: Arc<Pipeline>,
+    scan: Arc<Pipeline>,
+    connect: Arc<Pipeline>,
+}
+
+impl SharedKernels {
+    fn new(gpu: &Gpu) -> Result<Self> {
+        let kernel = |text| {
+            let desc = ComputePipelineDesc {
+                label: "tessellation and geometry stages".to_owned(),
+                shader: Source::compute(text).compile()?,
+                layout: PipelineLayout::default(),
+            };
+            Pipeline::compute(gpu, &desc).map(Arc::new)
+        };
+        Ok(Self {
+            plan: kernel(include_str!("kernels/plan.comp"))?,
+            sum: kernel(include_str!("kernels/sum.comp"))?,
+            scan: kernel(include_str!("kernels/scan.comp"))?,
+            connect: kernel(include_str!("kernels/connect.comp"))?,
+        })
+    }
+}
+
+/// What the shared kernels are told of a pipeline. The fields of a stage that it lacks are zero.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Sizes {
+    pub vertex_words: u32,
+    pub patch_words: u32,
+    pub patches_per_group: u32,
+    pub evaluated_words: u32,
+    pub evaluated_corners: u32,
+    pub invocations: u32,
+    pub emitted_words: u32,
+    pub emitted_corners: u32,
+}
+
+/// All that comes before the rasterizer, in a pipeline with tessellation or geometry shaders.
+pub struct Chain {
+    pub kernels: Vec<(Arc<Pipeline>, Size)>,
+    pub(super) sizes: Sizes,
+    pub(super) max_vertices: u32,
+    pub(super) topology: Topology,
+    pub(super) vertex_buffers: Vec<VertexBufferLayout>,
+}
+
+/// Splits a pipeline into its kernels, and a plain pipeline that draws what they leave.
+pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipelineDesc)> {
+    let tessellation = desc.tessellation.iter().flatten();
+    let stages = std::iter::once(&desc.vertex).chain(tessellation);
+    let mut stages: Vec<&Module> = stages.chain(&desc.geometry).map(Arc::as_ref).collect();
+    let replay = passthrough(stages[stages.len() - 1]);
+    stages.push(&replay);
+    let junctions = stages.windows(2);
+    let junctions: Vec<_> = junctions.map(|it| Junction::between(it[0], it[1])).collect();
+
+    let shared = gpu.kernels.once(|| SharedKernels::new(gpu))?;
+    let mut builder = ChainBuilder {
+        gpu,
+        desc,
+        shared,
+        chain: Chain {
+            kernels: vec![(Arc::clone(&shared.plan), Size::One)],
+            sizes: Sizes::default(),
+            max_vertices: 0,
+            topology: desc.state.primitive.topology,
+            vertex_buffers: desc.state.vertex_buffers.clone(),
+        },
+    };
+    builder.add_vertex(&junctions[0])?;
+    if let Some([control, evaluation]) = &desc.tessellation {
+        builder.add_tessellation(control, evaluation, &junctions)?;
+    }
+    let last_two = &junctions[junctions.len() - 2..];
+    if let Some(geometry) = &desc.geometry {
+        builder.add_geometry(geometry, last_two)?;
+    }
+    let plain = plain_pipeline(desc, builder.chain.sizes, &replay, &last_two[1])?;
+    Ok((builder.chain, plain))
+}
+
+struct ChainBuilder<'a> {
+    gpu: &'a Gpu,
+    desc: &'a RenderPipelineDesc,
+    shared: &'a SharedKernels,
+    chain: Chain,
+}
+
+impl ChainBuilder<'_> {
+    fn add(&mut self, shader: Arc<Module>, size: Size) -> Result<()> {
+        let desc = ComputePipelineDesc {
+            label: self.desc.label.clone(),
+            shader,
+            layout: self.desc.layout.clone(),
+        };
+        let kernel = Pipeline::compute(self.gpu, &desc)?;
+        self.chain.kernels.push((Arc::new(kernel), size));
+        Ok(())
+    }
+
+    fn add_prefix_sum(&mut self) {
+        let halves = [(&self.shared.sum, Size::Sum), (&self.shared.scan, Size::One)];
+        (self.chain.kernels).extend(halves.map(|(kernel, size)| (Arc::clone(kernel), size)));
+    }
+
+    fn add_vertex(&mut self, outputs: &Junction) -> Result<()> {
+        self.chain.sizes.vertex_words = outputs.vertex.size().max(1);
+        let kernel = Source::compute(include_str!("kernels/vertex.comp"))
+            .include("attributes.glsl", attributes::glsl(&self.chain.vertex_buffers))
+            .around(&self.desc.vertex, &Junction::default(), outputs)?;
+        self.add(kernel, Size::Vertices)
+    }
+
+    /// `junctions` starts with the one before the control shader.
+    fn add_tessellation(
+        &mut self,
+        control: &Module,
+        evaluation: &Module,
+        junctions: &[Junction],
+    ) -> Result<()> {
+        let (inputs, patches, outputs) = (&junctions[0], &junctions[1], &junctions[2]);
+        let tessellator = Tessellator::of(control, evaluation);
+        let vertices = tessellator.patch_vertices;
+        let mut statements = control.functions.iter().flat_map(Function::statements);
+        let waits = statements.any(|it| it.kind == StatementKind::Barrier(Barrier::Workgroup));
+        let sizes = &mut self.chain.sizes;
+        sizes.patch_words = patches.patch.size() + vertices * patches.vertex.size();
+        sizes.patches_per_group = if waits { 1 } else { GROUP / vertices };
+        sizes.evaluated_words = outputs.vertex.size() + 1;
+        sizes.evaluated_corners = tessellator.corners();
+
+        let source = |text| Source::compute(text).include("tessellator.glsl", tessellator.glsl());
+        let count = source(include_str!("kernels/control.comp"))
+            .define("PATCHES_PER_GROUP", sizes.patches_per_group)
+            .define("INPUT_VERTICES", self.chain.topology.size_and_step().0)
+            .define("OUTPUT_VERTICES", vertices)
+            .around(control, inputs, patches)?;
+        let emit = source(include_str!("kernels/evaluate.comp"))
+            .define("INPUT_VERTICES", vertices)
+            .define("OUTPUT_CORNERS", tessellator.corners())
+            .around(evaluation, patches, outputs)?;
+        self.add(count, Size::Count)?;
+        self.add_prefix_sum();
+        self.add(emit, Size::Emit)
+    }
+
+    /// `junctions` are those on either side of the shader.
+    fn add_geometry(&mut self, geometry: &Module, junctions: &[Junction]) -> Result<()> {
+        let declared = Amplification::of(geometry);
+        let sizes = &mut self.chain.sizes;
+        sizes.invocations = declared.invocations;
+        sizes.emitted_words = junctions[1].vertex.size() + 2;
+        sizes.emitted_corners = declared.output_corners;
+        self.chain.max_vertices = declared.max_vertices;
+        let kernel = Source::compute(include_str!("kernels/geometry.comp"))
+            .define("TESSELLATED", self.desc.tessellation.is_some())
+            .define("STRIP", self.chain.topology.is_strip())
+            .define("INPUT_VERTICES", declared.input_corners)
+            .define("INVOCATIONS", declared.invocations)
+            .define("MAX_VERTICES", declared.max_vertices)
+            .define("OUTPUT_CORNERS", declared.output_corners)
+            .around(geometry, &junctions[0], &junctions[1])?;
+        self.add(kernel, Size::Count)?;
+        self.add_prefix_sum();
+        (self.chain.kernels).push((Arc::clone(&self.shared.connect), Size::Emit));
+        Ok(())
+    }
+}
+
+fn plain_pipeline(
+    desc: &RenderPipelineDesc,
+    sizes: Sizes,
+    replay: &Module,
+    records: &Junction,
+) -> Result<RenderPipelineDesc> {
+    let (record_words, corners) = match desc.geometry {
+        Some(_) => (sizes.emitted_words, sizes.emitted_corners),
+        None => (sizes.evaluated_words, sizes.evaluated_corners),
+    };
+    let inputs = desc.fragment.iter().flat_map(|it| Reflection::of(it).inputs);
+    let taken = Reflection::of(replay).outputs.into_iter().chain(inputs);
+    let id_location = taken.map(|slot| slot.components().end.div_ceil(4) as u32);
+    let id_location = id_location.max().unwrap_or(0);
+    let mut plain = RenderPipelineDesc {
+        vertex: Source::new(Stage::Vertex, include_str!("kernels/replay.vert"))
+            .define("RECORD_WORDS", record_words)
+            .define("ID_LOCATION", id_location)
+            .around(replay, records, &Junction::default())?,
+        tessellation: None,
+        geometry: None,
+        ..desc.clone()
+    };
+    if let Some(fragment) = &mut plain.fragment {
+        read_primitive_id_at(Arc::make_mut(fragment), id_location);
+    }
+    plain.state.vertex_buffers.clear();
+    plain.state.primitive.topology = match corners {
+        1 => Topology::PointList,
+        2 => Topology::LineList,
+        _ => Topology::TriangleList,
+    };
+    Ok(plain)
+}
+
+/// The rasterizer would count the primitives of the plain draw, so the true id is a varying.
+fn read_primitive_id_at(fragment: &mut Module, location: u32) {
+    for global in &mut fragment.globals {
+        if let Space::Input(varying) = &mut global.space
+            && varying.link == Link::BuiltIn(BuiltIn::PrimitiveId)
+        {
+            varying.link = Link::Slots(vec![Slot {
+                location,
+                component: 0,
+                interpolation: Interpolation::Flat,
+                sampling: Sampling::Center,
+                blend_source: 0,
+            }]);
+        }
+    }
+}

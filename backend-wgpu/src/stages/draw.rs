@@ -1,0 +1,276 @@
+//! What the kernels are told of each draw of a pass.
+
+use bytemuck::{Pod, Zeroable};
+use isogfx_api::backend::{BufferRange, Command, Handle};
+use isogfx_api::{
+    BUFFER_OFFSET_ALIGNMENT, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep,
+};
+use isogfx_shader::stages::Tessellator;
+
+use super::binding;
+use super::chain::{Chain, Size, Sizes};
+use super::scratch::{Memory, Scratch, group_of};
+use crate::binding::Group;
+use crate::gpu::Gpu;
+use crate::pipeline::Pipeline;
+use crate::resource::Buffer;
+
+/// The bytes that each draw has for its parameters and state, and again for its arguments.
+const SLOT_BYTES: u64 = BUFFER_OFFSET_ALIGNMENT;
+/// The bytes from the indirect arguments of one dispatch to those of the next.
+const DISPATCH_BYTES: u64 = 16;
+
+/// The start of the block `Draw` in `kernels/common.glsl`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Parameters {
+    elements: u32,
+    instances: u32,
+    first_element: u32,
+    base_vertex: i32,
+    first_instance: u32,
+    /// Where the GPU finds the fields above instead, or all ones.
+    indirect_arguments: u32,
+    /// Zero in a draw without indices.
+    index_bytes: u32,
+    first_index: u32,
+    index_count: u32,
+    /// How many vertices and instances all the vertex buffers hold.
+    vertex_limit: u32,
+    instance_limit: u32,
+    buffer_starts: [u32; MAX_VERTEX_BUFFERS],
+    buffer_elements: [u32; MAX_VERTEX_BUFFERS],
+    primitive_size: u32,
+    primitive_step: u32,
+    restarts: u32,
+    sizes: Sizes,
+}
+
+/// A draw whose bindings wait for the pass's own buffers.
+struct Described {
+    parameters: Parameters,
+    buffers: Vec<(u32, BufferRange)>,
+    most_words: u64,
+}
+
+/// The buffers that the commands of a pass have set so far.
+#[derive(Default)]
+struct Inputs<'l> {
+    vertices: [Option<&'l BufferRange>; MAX_VERTEX_BUFFERS],
+    indices: Option<(&'l BufferRange, IndexFormat)>,
+}
+
+/// The draws of one pass that have tessellation or geometry stages.
+pub struct Draws {
+    pub memory: Memory,
+    pub list: Vec<StagedDraw>,
+}
+
+/// One such draw.
+pub struct StagedDraw {
+    /// What its kernels are bound to, beside the user's groups.
+    pub group: Group,
+    arguments: Handle,
+    offset: u64,
+}
+
+impl StagedDraw {
+    /// The command that runs one of its kernels.
+    pub fn dispatch(&self, size: Size) -> Command {
+        match size {
+            Size::One => Command::Dispatch([1; 3]),
+            _ => Command::DispatchIndirect {
+                buffer: self.arguments.clone(),
+                offset: self.offset + size as u64 * DISPATCH_BYTES,
+            },
+        }
+    }
+
+    /// Draws what the kernels have left in `memory`. This changes the index buffer.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, memory: &Memory) {
+        let indices = memory.buffer.get::<Buffer>().raw.slice(..);
+        pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
+        // The arguments follow the last dispatch's three words.
+        let offset = self.offset + Size::Emit as u64 * DISPATCH_BYTES + 12;
+        pass.draw_indexed_indirect(&self.arguments.get::<Buffer>().raw, offset);
+    }
+}
+
+impl Draws {
+    /// Those among the commands of a pass, if there are any.
+    pub fn of(
+        gpu: &Gpu,
+        scratch: &mut Scratch,
+        label: &str,
+        commands: &[Command],
+    ) -> Result<Option<Self>> {
+        let (mut chain, mut inputs, mut draws) = (None, Inputs::default(), Vec::new());
+        for command in commands {
+            match command {
+                Command::SetPipeline(pipeline) => chain = pipeline.get::<Pipeline>().chain.as_ref(),
+                Command::SetVertexBuffer { slot, range } => {
+                    inputs.vertices[*slot as usize] = Some(range);
+                }
+                Command::SetIndexBuffer { range, format } => inputs.indices = Some((range, *format)),
+                _ => draws.extend(chain.and_then(|chain| inputs.describe(chain, command))),
+            }
+        }
+        if draws.is_empty() {
+            return Ok(None);
+        }
+        let size = SLOT_BYTES * draws.len() as u64;
+        let buffer = |size| Buffer::new(gpu, label, size, BufferUsage::INDIRECT).map(Handle::new);
+        let (states, arguments, ledger) = (buffer(size)?, buffer(size)?, buffer(8)?);
+        let most_words = draws.iter().map(|draw| draw.most_words);
+        let memory = scratch.reserve(gpu, most_words.fold(0, u64::saturating_add), label, &ledger)?;
+
+        let mut bytes = vec![0; size as usize];
+        let slots = (0..).step_by(SLOT_BYTES as usize).zip(draws);
+        let list = slots.map(|(offset, mut draw): (u64, Described)| {
+            bytes[offset as usize..][..size_of::<Parameters>()]
+                .copy_from_slice(bytemuck::bytes_of(&draw.parameters));
+            let range = |buffer: &Handle, offset, size| BufferRange {
+                buffer: buffer.clone(),
+                offset,
+                size,
+            };
+            draw.buffers.extend([
+                (binding::SCRATCH, range(&memory.buffer, 0, memory.size)),
+                (binding::DRAW, range(&states, offset, SLOT_BYTES)),
+                (binding::LEDGER, range(&ledger, 0, 8)),
+                (binding::ARGUMENTS, range(&arguments, offset, SLOT_BYTES)),
+            ]);
+            for optional in [binding::INDICES, binding::INDIRECT] {
+                if draw.buffers.iter().all(|(binding, _)| *binding != optional) {
+                    draw.buffers.push((optional, range(&memory.placeholder, 0, 4)));
+                }
+            }
+            StagedDraw {
+                group: group_of(draw.buffers),
+                arguments: arguments.clone(),
+                offset,
+            }
+        });
+        let list = list.collect();
+        (gpu.queue).write_buffer(&states.get::<Buffer>().raw, 0, &bytes);
+        Ok(Some(Self { memory, list }))
+    }
+}
+
+/// Binds a range from the aligned offset below it, and gives the bytes that this adds before it.
+fn bind(buffers: &mut Vec<(u32, BufferRange)>, binding: u32, range: &BufferRange) -> u64 {
+    let lead = range.offset % BUFFER_OFFSET_ALIGNMENT;
+    let aligned = BufferRange {
+        buffer: range.buffer.clone(),
+        offset: range.offset - lead,
+        size: (lead + range.size).max(1).next_multiple_of(4),
+    };
+    buffers.push((binding, aligned));
+    lead
+}
+
+impl Inputs<'_> {
+    /// Describes a command if it is a draw.
+    fn describe(&self, chain: &Chain, command: &Command) -> Option<Described> {
+        let (primitive_size, primitive_step) = chain.topology.size_and_step();
+        let mut buffers = Vec::new();
+        let mut it = Parameters {
+            indirect_arguments: u32::MAX,
+            primitive_size,
+            primitive_step,
+            sizes: chain.sizes,
+            ..Parameters::default()
+        };
+        let indexed = matches!(
+            command,
+            Command::DrawIndexed { .. } | Command::DrawIndexedIndirect { .. }
+        );
+        match command {
+            Command::Draw {
+                vertices: elements,
+                instances,
+            }
+            | Command::DrawIndexed {
+                indices: elements,
+                instances,
+                ..
+            } => {
+                (it.first_element, it.elements) = (elements.start, elements.len() as u32);
+                (it.first_instance, it.instances) = (instances.start, instances.len() as u32);
+            }
+            Command::DrawIndirect { buffer, offset }
+            | Command::DrawIndexedIndirect { buffer, offset } => {
+                let range = BufferRange {
+                    buffer: buffer.clone(),
+                    offset: *offset,
+                    size: if indexed { 20 } else { 16 },
+                };
+                it.indirect_arguments = bind(&mut buffers, binding::INDIRECT, &range) as u32 / 4;
+            }
+            _ => return None,
+        }
+        if let Command::DrawIndexed { base_vertex, .. } = *command {
+            it.base_vertex = base_vertex;
+        }
+        if let Some((range, format)) = self.indices.filter(|_| indexed) {
+            it.index_bytes = format.size() as u32;
+            it.first_index = (bind(&mut buffers, binding::INDICES, range) / format.size()) as u32;
+            it.index_count = (range.size / format.size()) as u32;
+            it.restarts = chain.topology.is_strip().into();
+        }
+        self.add_vertex_buffers(chain, &mut it, &mut buffers);
+        Some(Described {
+            most_words: most_words(&it, chain.max_vertices),
+            parameters: it,
+            buffers,
+        })
+    }
+
+    fn add_vertex_buffers(
+        &self,
+        chain: &Chain,
+        it: &mut Parameters,
+        buffers: &mut Vec<(u32, BufferRange)>,
+    ) {
+        (it.vertex_limit, it.instance_limit) = (u32::MAX, u32::MAX);
+        for (slot, (layout, range)) in chain.vertex_buffers.iter().zip(self.vertices).enumerate() {
+            let Some(range) = range.filter(|_| !layout.attributes.is_empty()) else {
+                continue;
+            };
+            let elements = u32::try_from(layout.elements_in(range.size)).unwrap_or(u32::MAX);
+            it.buffer_elements[slot] = elements;
+            it.buffer_starts[slot] = bind(buffers, binding::VERTICES + slot as u32, range) as u32 / 4;
+            let limit = match layout.step {
+                VertexStep::Vertex => &mut it.vertex_limit,
+                VertexStep::Instance => &mut it.instance_limit,
+            };
+            *limit = elements.min(*limit);
+        }
+    }
+}
+
+/// The scratch memory that is sure to be enough for a draw, whatever its shaders decide.
+fn most_words(draw: &Parameters, max_vertices: u32) -> u64 {
+    /// Covers an item's entry in a table, and its share of its block's.
+    const TABLE: f64 = 4.0;
+    if draw.indirect_arguments != u32::MAX {
+        return u64::MAX;
+    }
+    let sizes = draw.sizes;
+    let made = |vertices: u32, words: u32, primitives: u32, corners: u32| {
+        TABLE + f64::from(vertices) * f64::from(words) + f64::from(primitives) * f64::from(corners)
+    };
+    let mut per_primitive = f64::from(sizes.invocations)
+        * made(max_vertices, sizes.emitted_words, max_vertices, sizes.emitted_corners);
+    if sizes.patch_words > 0 {
+        let (vertices, primitives) = (Tessellator::MAX_VERTICES, Tessellator::MAX_PRIMITIVES);
+        per_primitive = f64::from(sizes.patch_words)
+            + made(vertices, sizes.evaluated_words, primitives, sizes.evaluated_corners)
+            + f64::from(primitives) * per_primitive;
+    }
+    let per_element = f64::from(sizes.vertex_words + 2 * draw.restarts)
+        + per_primitive / f64::from(draw.primitive_step);
+    // Each allocation may skip up to one record, to be aligned.
+    let padding = 2 * (sizes.vertex_words + sizes.patch_words + sizes.evaluated_words + sizes.emitted_words) + 32;
+    (f64::from(draw.elements) * f64::from(draw.instances) * per_element + f64::from(padding)) as u64
+}

@@ -1,0 +1,105 @@
+//! Tells the CPU, after the fact, that the stages of a pass ran out of scratch memory.
+
+use std::collections::VecDeque;
+
+use isogfx_api::backend::PendingRead;
+use isogfx_api::{Error, Result};
+
+use super::Scratch;
+use crate::gpu::Gpu;
+use crate::resource::Buffer;
+use crate::transfer::{BufferRead, Readback};
+
+/// The submissions that may have overflowed, in order. The next wait or read reports each.
+#[derive(Default)]
+pub struct Overflows {
+    watched: VecDeque<Watched>,
+    /// The first error that is known, but not yet reported.
+    found: Option<Error>,
+}
+
+struct Watched {
+    serial: u64,
+    /// For each pass, the words that it needed when it ran out, or zero.
+    needs: Readback,
+    passes: Vec<String>,
+    limit: u64,
+}
+
+impl Overflows {
+    /// Watches the submission that was just made, unless it was sure to fit.
+    pub fn watch(&mut self, gpu: &Gpu, scratch: &mut Scratch, serial: u64) -> Result<()> {
+        if scratch.at_risk.is_empty() {
+            return Ok(());
+        }
+        // A program that never waits must not pile these up.
+        while let Some(done) = self.watched.pop_front_if(|it| it.needs.is_ready(gpu)) {
+            self.found = self.found.take().or(done.check(gpu).err());
+        }
+        let (passes, ledgers): (Vec<_>, Vec<_>) = scratch.at_risk.drain(..).unzip();
+        let needs = Readback::start(gpu, 4 * ledgers.len() as u64, |encoder, staging| {
+            for (offset, ledger) in (0..).step_by(4).zip(&ledgers) {
+                encoder.copy_buffer_to_buffer(&ledger.get::<Buffer>().raw, 0, staging, offset, 4);
+            }
+        })?;
+        self.watched.push_back(Watched {
+            serial,
+            needs,
+            passes,
+            limit: scratch.limit,
+        });
+        Ok(())
+    }
+
+    /// Takes out those up to a submission.
+    pub fn take_through(&mut self, serial: u64) -> Self {
+        let count = self.watched.partition_point(|it| it.serial <= serial);
+        Self {
+            watched: self.watched.drain(..count).collect(),
+            found: self.found.take(),
+        }
+    }
+
+    /// Waits for them, and gives the first overflow.
+    pub fn check(self, gpu: &Gpu) -> Result<()> {
+        self.found.map_or(Ok(()), Err)?;
+        self.watched.into_iter().try_for_each(|it| it.check(gpu))
+    }
+
+    /// A read that reports these when it finishes.
+    pub fn before(self, read: BufferRead) -> Box<dyn PendingRead> {
+        Box::new(CheckedRead(self, read))
+    }
+}
+
+struct CheckedRead(Overflows, BufferRead);
+
+impl PendingRead for CheckedRead {
+    fn is_ready(&self) -> bool {
+        self.1.is_ready()
+    }
+
+    fn finish(self: Box<Self>) -> Result<Vec<u8>> {
+        self.0.check(&self.1.gpu)?;
+        Box::new(self.1).finish()
+    }
+}
+
+impl Watched {
+    fn check(self, gpu: &Gpu) -> Result<()> {
+        let needs: Vec<u32> = self.needs.finish(gpu, bytemuck::pod_collect_to_vec)?;
+        let Some((pass, words)) = self.passes.iter().zip(needs).find(|(_, words)| *words > 0)
+        else {
+            return Ok(());
+        };
+        Err(Error::LimitExceeded {
+            what: format!(
+                "render pass `{pass}` lost draws; split it, or raise the limit. \
+                 The bytes that its tessellation and geometry stages make"
+            ),
+            limit: "max_storage_binding_size",
+            value: 4 * u64::from(words),
+            most: self.limit,
+        })
+    }
+}
