@@ -51,8 +51,11 @@ impl Device {
         Self {
             info,
             gpu: Arc::new(gpu),
-            recording: Mutex::new(Recording { scratch, ..Recording::default() }),
- overflows: Mutex::default(),
+            recording: Mutex::new(Recording {
+                scratch,
+                ..Recording::default()
+            }),
+            overflows: Mutex::default(),
             in_flight: Mutex::default(),
         }
     }
@@ -198,7 +201,7 @@ impl backend::Device for Device {
                 list,
                 raw: &mut raw,
                 scope: &mut recording.scope,
- scratch: &mut recording.scratch,
+                scratch: &mut recording.scratch,
             };
             list.steps.iter().try_for_each(|step| encoder.step(step))?;
             Ok(raw)
@@ -207,7 +210,9 @@ impl backend::Device for Device {
         let submission = gpu.submit(Some(encoded?))?;
         recording.staged_bytes = 0;
         self.in_flight.lock().push_back((serial, submission));
-        self.overflows.lock().watch(gpu, &mut recording.scratch, serial)
+        self.overflows
+            .lock()
+            .watch(gpu, &mut recording.scratch, serial)
     }
 
     fn is_done(&self, serial: u64) -> bool {

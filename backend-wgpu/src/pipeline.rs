@@ -61,7 +61,8 @@ impl Pipeline {
     }
 
     pub fn render(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<Self> {
-        if desc.geometry.is_some() || desc.tessellation.is_some() {
+        let adjacency = desc.state.primitive.topology.has_adjacency();
+        if desc.geometry.is_some() || desc.tessellation.is_some() || adjacency {
             let (chain, plain) = stages::split(gpu, desc)?;
             return Ok(Self {
                 chain: Some(chain),

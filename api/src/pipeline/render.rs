@@ -184,7 +184,8 @@ impl Device {
 fn vertex_reads(buffers: &[VertexBufferLayout]) -> Vec<VertexRead> {
     let slots = buffers.iter().cloned().enumerate();
     let read = slots.filter(|(_, layout)| !layout.attributes.is_empty());
-    read.map(|(slot, layout)| VertexRead { slot, layout }).collect()
+    read.map(|(slot, layout)| VertexRead { slot, layout })
+        .collect()
 }
 
 impl RenderPipeline {

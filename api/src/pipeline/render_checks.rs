@@ -175,15 +175,11 @@ impl Checks<'_> {
             Topology::PatchList(vertices) => self.tessellated(vertices)?,
         };
         let Some(geometry) = self.stage(Stage::Geometry) else {
-            ensure!(
-                !matches!(
-                    primitive,
-                    Primitive::LinesAdjacency | Primitive::TrianglesAdjacency
-                ),
-                name,
-                "the topology {topology:?} needs a geometry shader"
-            );
-            return Ok(primitive);
+            return Ok(match primitive {
+                Primitive::LinesAdjacency => Primitive::Lines,
+                Primitive::TrianglesAdjacency => Primitive::Triangles,
+                _ => primitive,
+            });
         };
         let modes = &geometry.module.modes;
         let (Some(input), Some(output), Some(_)) = (
@@ -238,6 +234,7 @@ impl Checks<'_> {
             Features::POLYGON_POINTS,
             primitive.polygon_mode == PolygonMode::Point,
         );
+        features.set(Features::GEOMETRY, primitive.topology.has_adjacency());
         features.set(Features::DEPTH_CLAMP, primitive.depth_clamp);
         self.device.require(features, name)?;
         if let Some(DepthBias {

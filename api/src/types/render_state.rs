@@ -133,6 +133,18 @@ impl Topology {
         }
     }
 
+    /// Whether each primitive comes with vertices of its neighbours, which only a geometry shader
+    /// sees.
+    pub fn has_adjacency(self) -> bool {
+        matches!(
+            self,
+            Self::LineListAdjacency
+                | Self::LineStripAdjacency
+                | Self::TriangleListAdjacency
+                | Self::TriangleStripAdjacency
+        )
+    }
+
     /// Whether neighbouring primitives share vertices.
     pub fn is_strip(self) -> bool {
         matches!(

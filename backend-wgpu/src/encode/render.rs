@@ -69,7 +69,12 @@ impl<'l> Encoder<'l> {
         Ok(())
     }
 
-    fn draw(&self, raw: &mut wgpu::RenderPass<'_>, commands: &'l [Command], staged: Option<&Draws>) -> Result<()> {
+    fn draw(
+        &self,
+        raw: &mut wgpu::RenderPass<'_>,
+        commands: &'l [Command],
+        staged: Option<&Draws>,
+    ) -> Result<()> {
         let (gpu, scope, mut binder) = (self.gpu, &*self.scope, self.binder(staged));
         let slice = |range: &'l BufferRange| {
             scope
@@ -77,7 +82,9 @@ impl<'l> Encoder<'l> {
                 .map(|buffer| buffer.slice(range.offset..range.offset + range.size))
         };
         let (mut index_buffer, mut index_format) = (None, None);
-        let mut staged = staged.iter().flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
+        let mut staged = staged
+            .iter()
+            .flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
         raw.set_blend_constant(wgpu::Color::TRANSPARENT);
         for command in commands {
             if binder.pipeline().is_some_and(|it| it.chain.is_some())

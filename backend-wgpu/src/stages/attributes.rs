@@ -23,7 +23,9 @@ pub fn glsl(layouts: &[VertexBufferLayout]) -> String {
                 "case {}u: at = element_address({slot}u, {element}, {}u); return uvec4({});\n",
                 attribute.location,
                 layout.stride / 4,
-                [0, 1, 2, 3].map(|index| channel(slot, attribute, index)).join(", "),
+                [0, 1, 2, 3]
+                    .map(|index| channel(slot, attribute, index))
+                    .join(", "),
             );
         }
     }

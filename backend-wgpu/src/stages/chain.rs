@@ -86,9 +86,29 @@ pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipel
     let stages = std::iter::once(&desc.vertex).chain(tessellation);
     let mut stages: Vec<&Module> = stages.chain(&desc.geometry).map(Arc::as_ref).collect();
     let replay = passthrough(stages[stages.len() - 1]);
+    // wgpu has no adjacency, so a stage that hands vertices on stands in for a geometry shader.
+    let geometry = match (
+        &desc.geometry,
+        desc.state.primitive.topology.size_and_step().0,
+    ) {
+        (Some(geometry), _) => Some((&**geometry, Amplification::of(geometry))),
+        _ if desc.tessellation.is_some() => None,
+        (None, input_corners) => {
+            stages.push(&replay);
+            let declared = Amplification {
+                input_corners,
+                invocations: 1,
+                max_vertices: input_corners / 2,
+                output_corners: input_corners / 2,
+            };
+            Some((&replay, declared))
+        }
+    };
     stages.push(&replay);
     let junctions = stages.windows(2);
-    let junctions: Vec<_> = junctions.map(|it| Junction::between(it[0], it[1])).collect();
+    let junctions: Vec<_> = junctions
+        .map(|it| Junction::between(it[0], it[1]))
+        .collect();
 
     let shared = gpu.kernels.once(|| SharedKernels::new(gpu))?;
     let mut builder = ChainBuilder {
@@ -108,8 +128,8 @@ pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipel
         builder.add_tessellation(control, evaluation, &junctions)?;
     }
     let last_two = &junctions[junctions.len() - 2..];
-    if let Some(geometry) = &desc.geometry {
-        builder.add_geometry(geometry, last_two)?;
+    if let Some((geometry, declared)) = geometry {
+        builder.add_geometry(geometry, declared, last_two)?;
     }
     let plain = plain_pipeline(desc, builder.chain.sizes, &replay, &last_two[1])?;
     Ok((builder.chain, plain))
@@ -135,14 +155,20 @@ impl ChainBuilder<'_> {
     }
 
     fn add_prefix_sum(&mut self) {
-        let halves = [(&self.shared.sum, Size::Sum), (&self.shared.scan, Size::One)];
+        let halves = [
+            (&self.shared.sum, Size::Sum),
+            (&self.shared.scan, Size::One),
+        ];
         (self.chain.kernels).extend(halves.map(|(kernel, size)| (Arc::clone(kernel), size)));
     }
 
     fn add_vertex(&mut self, outputs: &Junction) -> Result<()> {
         self.chain.sizes.vertex_words = outputs.vertex.size().max(1);
         let kernel = Source::compute(include_str!("kernels/vertex.comp"))
-            .include("attributes.glsl", attributes::glsl(&self.chain.vertex_buffers))
+            .include(
+                "attributes.glsl",
+                attributes::glsl(&self.chain.vertex_buffers),
+            )
             .around(&self.desc.vertex, &Junction::default(), outputs)?;
         self.add(kernel, Size::Vertices)
     }
@@ -181,8 +207,12 @@ impl ChainBuilder<'_> {
     }
 
     /// `junctions` are those on either side of the shader.
-    fn add_geometry(&mut self, geometry: &Module, junctions: &[Junction]) -> Result<()> {
-        let declared = Amplification::of(geometry);
+    fn add_geometry(
+        &mut self,
+        geometry: &Module,
+        declared: Amplification,
+        junctions: &[Junction],
+    ) -> Result<()> {
         let sizes = &mut self.chain.sizes;
         sizes.invocations = declared.invocations;
         sizes.emitted_words = junctions[1].vertex.size() + 2;
@@ -190,6 +220,7 @@ impl ChainBuilder<'_> {
         self.chain.max_vertices = declared.max_vertices;
         let kernel = Source::compute(include_str!("kernels/geometry.comp"))
             .define("TESSELLATED", self.desc.tessellation.is_some())
+            .define("ONLY_DROPS_NEIGHBOURS", self.desc.geometry.is_none())
             .define("STRIP", self.chain.topology.is_strip())
             .define("INPUT_VERTICES", declared.input_corners)
             .define("INVOCATIONS", declared.invocations)
@@ -209,11 +240,14 @@ fn plain_pipeline(
     replay: &Module,
     records: &Junction,
 ) -> Result<RenderPipelineDesc> {
-    let (record_words, corners) = match desc.geometry {
-        Some(_) => (sizes.emitted_words, sizes.emitted_corners),
-        None => (sizes.evaluated_words, sizes.evaluated_corners),
+    let (record_words, corners) = match sizes.invocations {
+        0 => (sizes.evaluated_words, sizes.evaluated_corners),
+        _ => (sizes.emitted_words, sizes.emitted_corners),
     };
-    let inputs = desc.fragment.iter().flat_map(|it| Reflection::of(it).inputs);
+    let inputs = desc
+        .fragment
+        .iter()
+        .flat_map(|it| Reflection::of(it).inputs);
     let taken = Reflection::of(replay).outputs.into_iter().chain(inputs);
     let id_location = taken.map(|slot| slot.components().end.div_ceil(4) as u32);
     let id_location = id_location.max().unwrap_or(0);

@@ -90,8 +90,8 @@ impl StagedDraw {
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, memory: &Memory) {
         let indices = memory.buffer.get::<Buffer>().raw.slice(..);
         pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
-        // The arguments follow the last dispatch's three words.
-        let offset = self.offset + Size::Emit as u64 * DISPATCH_BYTES + 12;
+        // Its arguments follow those of the last dispatch.
+        let offset = self.offset + (Size::Emit as u64 + 1) * DISPATCH_BYTES;
         pass.draw_indexed_indirect(&self.arguments.get::<Buffer>().raw, offset);
     }
 }
@@ -111,7 +111,9 @@ impl Draws {
                 Command::SetVertexBuffer { slot, range } => {
                     inputs.vertices[*slot as usize] = Some(range);
                 }
-                Command::SetIndexBuffer { range, format } => inputs.indices = Some((range, *format)),
+                Command::SetIndexBuffer { range, format } => {
+                    inputs.indices = Some((range, *format))
+                }
                 _ => draws.extend(chain.and_then(|chain| inputs.describe(chain, command))),
             }
         }
@@ -122,7 +124,8 @@ impl Draws {
         let buffer = |size| Buffer::new(gpu, label, size, BufferUsage::INDIRECT).map(Handle::new);
         let (states, arguments, ledger) = (buffer(size)?, buffer(size)?, buffer(8)?);
         let most_words = draws.iter().map(|draw| draw.most_words);
-        let memory = scratch.reserve(gpu, most_words.fold(0, u64::saturating_add), label, &ledger)?;
+        let memory =
+            scratch.reserve(gpu, most_words.fold(0, u64::saturating_add), label, &ledger)?;
 
         let mut bytes = vec![0; size as usize];
         let slots = (0..).step_by(SLOT_BYTES as usize).zip(draws);
@@ -142,7 +145,8 @@ impl Draws {
             ]);
             for optional in [binding::INDICES, binding::INDIRECT] {
                 if draw.buffers.iter().all(|(binding, _)| *binding != optional) {
-                    draw.buffers.push((optional, range(&memory.placeholder, 0, 4)));
+                    draw.buffers
+                        .push((optional, range(&memory.placeholder, 0, 4)));
                 }
             }
             StagedDraw {
@@ -239,7 +243,8 @@ impl Inputs<'_> {
             };
             let elements = u32::try_from(layout.elements_in(range.size)).unwrap_or(u32::MAX);
             it.buffer_elements[slot] = elements;
-            it.buffer_starts[slot] = bind(buffers, binding::VERTICES + slot as u32, range) as u32 / 4;
+            it.buffer_starts[slot] =
+                bind(buffers, binding::VERTICES + slot as u32, range) as u32 / 4;
             let limit = match layout.step {
                 VertexStep::Vertex => &mut it.vertex_limit,
                 VertexStep::Instance => &mut it.instance_limit,
@@ -261,16 +266,28 @@ fn most_words(draw: &Parameters, max_vertices: u32) -> u64 {
         TABLE + f64::from(vertices) * f64::from(words) + f64::from(primitives) * f64::from(corners)
     };
     let mut per_primitive = f64::from(sizes.invocations)
-        * made(max_vertices, sizes.emitted_words, max_vertices, sizes.emitted_corners);
+        * made(
+            max_vertices,
+            sizes.emitted_words,
+            max_vertices,
+            sizes.emitted_corners,
+        );
     if sizes.patch_words > 0 {
         let (vertices, primitives) = (Tessellator::MAX_VERTICES, Tessellator::MAX_PRIMITIVES);
         per_primitive = f64::from(sizes.patch_words)
-            + made(vertices, sizes.evaluated_words, primitives, sizes.evaluated_corners)
+            + made(
+                vertices,
+                sizes.evaluated_words,
+                primitives,
+                sizes.evaluated_corners,
+            )
             + f64::from(primitives) * per_primitive;
     }
     let per_element = f64::from(sizes.vertex_words + 2 * draw.restarts)
         + per_primitive / f64::from(draw.primitive_step);
     // Each allocation may skip up to one record, to be aligned.
-    let padding = 2 * (sizes.vertex_words + sizes.patch_words + sizes.evaluated_words + sizes.emitted_words) + 32;
+    let padding = 2
+        * (sizes.vertex_words + sizes.patch_words + sizes.evaluated_words + sizes.emitted_words)
+        + 32;
     (f64::from(draw.elements) * f64::from(draw.instances) * per_element + f64::from(padding)) as u64
 }

@@ -55,7 +55,13 @@ impl Scratch {
 
     /// Memory for a pass that needs at most `words`. If that is above the limit, the pass may still
     /// fit, and its ledger will tell.
-    pub(super) fn reserve(&mut self, gpu: &Gpu, words: u64, pass: &str, ledger: &Handle) -> Result<Memory> {
+    pub(super) fn reserve(
+        &mut self,
+        gpu: &Gpu,
+        words: u64,
+        pass: &str,
+        ledger: &Handle,
+    ) -> Result<Memory> {
         let wanted = words.saturating_mul(4);
         if wanted > self.limit {
             self.at_risk.push((pass.to_owned(), ledger.clone()));

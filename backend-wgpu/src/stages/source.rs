@@ -57,12 +57,20 @@ impl Source {
     }
 
     /// The kernel with a stage inside it, which lies between two junctions.
-    pub fn around(self, guest: &Module, inputs: &Junction, outputs: &Junction) -> Result<Arc<Module>> {
+    pub fn around(
+        self,
+        guest: &Module,
+        inputs: &Junction,
+        outputs: &Junction,
+    ) -> Result<Arc<Module>> {
         let record = &outputs.vertex;
         let host = self
             .define("INPUT_WORDS", inputs.vertex.size())
             .define("OUTPUT_WORDS", record.size())
-            .define("CLEARED_WORDS", record.size() * u32::from(record.has_gaps()))
+            .define(
+                "CLEARED_WORDS",
+                record.size() * u32::from(record.has_gaps()),
+            )
             .define("PATCH_WORDS", inputs.patch.size() + outputs.patch.size());
         embed(guest, &host.finish(), inputs, outputs)
             .map(Arc::new)
@@ -75,8 +83,8 @@ impl Source {
         source.include_resolver(move |request| {
             let generated = generated.iter().map(|(name, text)| (*name, text.as_str()));
             let mut known = INCLUDES.into_iter().chain(generated);
-            let (name, text) = (known.find(|(name, _)| *name == request.path))
-                .ok_or("no kernel has this part")?;
+            let (name, text) =
+                (known.find(|(name, _)| *name == request.path)).ok_or("no kernel has this part")?;
             Ok(Include {
                 name: name.to_owned(),
                 text: text.to_owned(),

@@ -47,7 +47,8 @@ pub fn embed(
     };
     // Before it is finished, a module still has the functions that only the guest will call.
     let defaults = Specialization::new();
-    let module = glsl::check(&glsl::parse(host, stage)?, &mut Specializer::new(&defaults))?;
+    let mut module = glsl::check(&glsl::parse(host, stage)?, &mut Specializer::new(&defaults))?;
+    module.language = guest.language;
     let mut embedding = Embedding {
         guest,
         first_function: module.functions.len() as u32,
@@ -81,7 +82,13 @@ pub fn passthrough(last: &Module) -> Module {
         if is_recorded(varying) {
             let [input, output] = [0, 1].map(|at| whole(GlobalId(globals.len() as u32 + at)));
             let space = Space::Input(varying.clone());
-            globals.extend([Global { space, ..global.clone() }, global.clone()]);
+            globals.extend([
+                Global {
+                    space,
+                    ..global.clone()
+                },
+                global.clone(),
+            ]);
             let value = builder.load(input, global.ty.clone());
             builder.store(output, value);
         }
@@ -90,7 +97,8 @@ pub fn passthrough(last: &Module) -> Module {
         globals,
         functions: vec![builder.finish()],
         entry: FunctionId(0),
-        modes: last.modes.clone(),
+        stage: Stage::Geometry,
+        modes: Default::default(),
         sources: last.sources.clone(),
         ..*last
     }
@@ -244,7 +252,14 @@ impl Embedding<'_> {
         let location = b.uint(slot.location);
         let bits = self.call_host(b, "fetch_attribute", vec![location])[0];
         let bits = b.swizzle(bits, &[0, 1, 2, 3][slot.component.into()..][..width.into()]);
-        let wide = b.bitcast(bits, if scalar.is_float() { Scalar::F32 } else { Scalar::U32 });
+        let wide = b.bitcast(
+            bits,
+            if scalar.is_float() {
+                Scalar::F32
+            } else {
+                Scalar::U32
+            },
+        );
         b.convert(wide, scalar)
     }
 
@@ -311,7 +326,9 @@ impl Embedding<'_> {
                 });
                 return Op::Compose(vertices.collect());
             }
-            Op::Load(place) | Op::ArrayLength(place) | Op::Atomic(AtomicTarget::Place(place), ..) => {
+            Op::Load(place)
+            | Op::ArrayLength(place)
+            | Op::Atomic(AtomicTarget::Place(place), ..) => {
                 *place = self.place(b, place);
             }
             Op::Resource(global, _) => {
@@ -350,7 +367,9 @@ impl Embedding<'_> {
             }
         };
         let (vertex, path) = match place.path.split_first() {
-            Some((&Step::Constant(vertex), rest)) if self.is_per_vertex(place) => (b.uint(vertex), rest),
+            Some((&Step::Constant(vertex), rest)) if self.is_per_vertex(place) => {
+                (b.uint(vertex), rest)
+            }
             Some((&Step::Dynamic(vertex), rest)) if self.is_per_vertex(place) => {
                 (b.bitcast(vertex, Scalar::U32), rest)
             }

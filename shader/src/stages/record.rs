@@ -164,7 +164,8 @@ pub(super) fn element(varying: &Varying, ty: &Type) -> Type {
 fn leaves(varying: &Varying, ty: &Type) -> Vec<(Word, u32)> {
     let mut types = Vec::new();
     crate::reflect::interface::collect_leaves(&element(varying, ty), &mut types);
-    let sizes = (types.into_iter()).map(|(scalar, width)| scalar.size().div_ceil(4) * u32::from(width));
+    let sizes =
+        (types.into_iter()).map(|(scalar, width)| scalar.size().div_ceil(4) * u32::from(width));
     match &varying.link {
         Link::Slots(slots) => slots.iter().copied().map(Word::of).zip(sizes).collect(),
         &Link::BuiltIn(built_in) => (0..)

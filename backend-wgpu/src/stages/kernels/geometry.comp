@@ -83,7 +83,17 @@ void main() {
     }
     in_InvocationId = int(item % INVOCATIONS);
     assemble(item / INVOCATIONS);
+#if ONLY_DROPS_NEIGHBOURS
+    // The pipeline has no geometry shader, and the one in its place copies the first input.
+    out_PrimitiveId = in_PrimitiveId;
+    for (uint corner = 0u; corner < OUTPUT_CORNERS; corner++) {
+        inputs[0] = inputs[OUTPUT_CORNERS == 2u ? corner + 1u : 2u * corner];
+        run_shader();
+        emit_vertex();
+    }
+#else
     run_shader();
+#endif
     uint entry = draw.counting.entries + item * 3u;
     store_pair(entry, uvec2(vertices, primitives));
     words[entry + 2u] = latest;
