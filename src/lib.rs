@@ -36,6 +36,8 @@
 #![forbid(unsafe_code)]
 
 mod open;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use isogfx_api::*;
 pub use open::{adapters, open};

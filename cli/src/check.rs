@@ -41,6 +41,11 @@ fn read(file: &Path, defines: &[String]) -> Result<ShaderSource> {
     )?;
     let source = ShaderSource::new(dialect, std::fs::read_to_string(file)?);
     let source = source.name(file.display().to_string()).include_files();
+    let defines = if dialect == Dialect::Wgsl {
+        &[]
+    } else {
+        defines
+    };
     Ok(defines.iter().fold(source, |source, define| {
         let (name, body) = define.split_once('=').unwrap_or((define, "1"));
         source.define(name, body)

@@ -10,6 +10,7 @@
 //! | [`compare`] | decides whether two results agree |
 //! | [`generate`] | makes up scripts, and shrinks those on which the back ends differ |
 //! | [`report`] | writes outcomes as HTML and JUnit XML |
+//! | [`testing`] | helps users' own tests |
 
 #![forbid(unsafe_code)]
 
@@ -23,6 +24,7 @@ pub mod report;
 pub mod run;
 mod script;
 pub mod suite;
+pub mod testing;
 
 pub use agreement::KeepPictures;
 pub use element::Element;

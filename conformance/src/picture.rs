@@ -12,6 +12,9 @@ use crate::compare::{Layout, Tolerance};
 /// Marks the pixels that differ, in a [`Picture::difference`].
 const DIFFERENT: [u8; 4] = [255, 0, 64, 255];
 
+/// PNG's keyword for a comment.
+const COMMENT: &str = "Comment";
+
 /// An image of 8-bit RGBA pixels, with row 0 at the top.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
@@ -71,6 +74,12 @@ impl Picture {
 
     /// Reads a PNG of any colour type.
     pub fn decode(png: impl BufRead + Seek) -> io::Result<Self> {
+        Ok(Self::decode_with_comment(png)?.0)
+    }
+
+    pub(crate) fn decode_with_comment(
+        png: impl BufRead + Seek,
+    ) -> io::Result<(Self, Option<String>)> {
         let mut decoder = png::Decoder::new(png);
         decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
         let mut reader = decoder.read_info()?;
@@ -83,20 +92,34 @@ impl Picture {
                 .flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]])
                 .collect();
         }
-        Ok(Self {
-            width: frame.width,
-            height: frame.height,
-            rgba,
-        })
+        let mut texts = reader.info().uncompressed_latin1_text.iter();
+        let comment = texts
+            .find(|text| text.keyword == COMMENT)
+            .map(|text| text.text.clone());
+        Ok((
+            Self {
+                width: frame.width,
+                height: frame.height,
+                rgba,
+            },
+            comment,
+        ))
     }
 
     /// The bytes of a PNG file.
     pub fn encode(&self) -> io::Result<Vec<u8>> {
+        self.encode_with_comment(None)
+    }
+
+    fn encode_with_comment(&self, comment: Option<&str>) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width, self.height);
         encoder.set_color(ColorType::Rgba);
         encoder.set_depth(BitDepth::Eight);
-        encoder.set_compression(png::Compression::Fast);
+        encoder.set_compression(png::Compression::Balanced);
+        if let Some(comment) = comment {
+            encoder.add_text_chunk(COMMENT.into(), comment.into())?;
+        }
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&self.rgba)?;
         writer.finish()?;
@@ -104,8 +127,8 @@ impl Picture {
     }
 
     /// Writes a PNG file, and makes its folder if need be.
-    pub fn save(&self, path: &Path) -> io::Result<()> {
+    pub(crate) fn save(&self, path: &Path, comment: Option<&str>) -> io::Result<()> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::write(path, self.encode()?)
+        std::fs::write(path, self.encode_with_comment(comment)?)
     }
 }

@@ -1,0 +1,36 @@
+//! Tests of the `isogfx` command, and of the project's own scripts through it.
+
+mod amber;
+mod command;
+mod digests;
+mod scripts;
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// A trial for each of these functions of a module.
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {
+        vec![$({
+            let name = concat!(module_path!(), "::", stringify!($test)).trim_start_matches("cli::");
+            libtest_mimic::Trial::test(name, || {
+                $test();
+                Ok(())
+            })
+        }),*]
+    };
+}
+use trials;
+
+fn main() -> std::process::ExitCode {
+    let mut trials: Vec<Trial> = [amber::trials(), command::trials(), digests::trials()]
+        .into_iter()
+        .flatten()
+        .collect();
+    trials.extend(scripts::trials());
+    let on_wgpu = command::wgpu_trials()
+        .into_iter()
+        .chain(scripts::wgpu_trials());
+    trials.extend(isogfx::testing::needing_wgpu(on_wgpu));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

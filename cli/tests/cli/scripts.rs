@@ -1,0 +1,88 @@
+//! Each script of `tests/scripts`, as the README there says.
+
+use std::collections::BTreeSet;
+
+use isogfx_conformance::suite::find_scripts;
+use libtest_mimic::Trial;
+
+use crate::support::Folder;
+
+const FINDINGS: &str = "tests/scripts/findings/";
+const LIMITS: &str = "tests/scripts/limits/";
+
+/// The scripts under these folders of the project, by their paths from there.
+pub fn under(folders: &[&str]) -> Vec<String> {
+    let project = Folder::project().0;
+    let folders: Vec<_> = folders.iter().map(|folder| project.join(folder)).collect();
+    let scripts = find_scripts(&folders).unwrap().into_iter();
+    let relative = scripts.map(|path| path.strip_prefix(&project).unwrap().display().to_string());
+    relative.map(|path| path.replace('\\', "/")).collect()
+}
+
+/// The scripts that pass on every back end.
+pub fn passing() -> Vec<String> {
+    let mut scripts = under(&["examples", "tests/scripts"]);
+    scripts.retain(|script| !script.starts_with(FINDINGS) && !script.starts_with(LIMITS));
+    scripts
+}
+
+fn each(kind: &str, scripts: Vec<String>, test: fn(&str)) -> impl Iterator<Item = Trial> {
+    scripts.into_iter().map(move |script| {
+        let name = script
+            .trim_start_matches("tests/scripts/")
+            .trim_end_matches(".amber");
+        Trial::test(format!("scripts::{kind}::{name}"), move || {
+            test(&script);
+            Ok(())
+        })
+    })
+}
+
+pub fn trials() -> impl Iterator<Item = Trial> {
+    each("soft", passing(), passes_with_no_finding)
+        .chain(each("soft", under(&[FINDINGS]), gives_the_marked_findings))
+        .chain(each("soft", under(&[LIMITS]), ends_with_an_error))
+}
+
+pub fn wgpu_trials() -> impl Iterator<Item = Trial> {
+    let scripts = [passing(), under(&["benches/workloads"])].concat();
+    each("wgpu", scripts, passes_on_wgpu)
+}
+
+fn passes_with_no_finding(script: &str) {
+    Folder::project()
+        .isogfx(&format!("run --check {script}"))
+        .assert_code(0);
+}
+
+fn passes_on_wgpu(script: &str) {
+    Folder::project()
+        .isogfx(&format!("run --backend wgpu {script}"))
+        .assert_code(0);
+}
+
+fn ends_with_an_error(script: &str) {
+    let run = Folder::project().isogfx(&format!("run --json --time-limit 1 {script}"));
+    run.assert_code(1).assert_outcome("error", "line ");
+}
+
+fn gives_the_marked_findings(script: &str) {
+    let text = Folder::project().read(script);
+    let marks = text.lines().zip(1..).filter_map(|(text, line)| {
+        Some((text.split_once("// finding:")?.1.trim().to_owned(), line))
+    });
+    let marked: BTreeSet<(String, u64)> = marks.collect();
+
+    let run = Folder::project().isogfx(&format!("run --json --check {script}"));
+    let mut found = BTreeSet::new();
+    for finding in run.object()["findings"].as_array().unwrap() {
+        for line in finding["lines"].as_array().unwrap() {
+            found.insert((
+                finding["kind"].as_str().unwrap().to_owned(),
+                line.as_u64().unwrap(),
+            ));
+        }
+    }
+    assert_eq!(found, marked, "{}", run.stdout);
+    run.assert_outcome(if marked.is_empty() { "pass" } else { "fail" }, "");
+}

@@ -1,0 +1,237 @@
+//! Compares a texture with a PNG file that is kept with the tests.
+
+use std::{
+    error::Error,
+    fs,
+    io::{Cursor, ErrorKind},
+    path::{Path, PathBuf},
+};
+
+use isogfx_api::{Aspect, Backend, Format, Numeric, Texture};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::is_switched_on;
+use crate::{
+    Picture,
+    compare::{Layout, Tolerance},
+};
+
+const ACCEPT: &str = "to accept it, run the test on soft with UPDATE_SNAPSHOTS=1";
+
+/// Whether `UPDATE_SNAPSHOTS` asks for snapshots to be written instead of checked.
+pub fn is_updating_snapshots() -> bool {
+    is_switched_on("UPDATE_SNAPSHOTS")
+}
+
+/// Asserts that the first level of a texture looks like `tests/snapshots/NAME.png` in the package
+/// under test: exactly on `soft`, and within [`Tolerance::DEFAULT`] on a GPU.
+///
+/// With `UPDATE_SNAPSHOTS=1`, `soft` writes the file instead. The texture needs copy-src.
+///
+/// # Panics
+///
+/// If the snapshot is missing or differs. `NAME.new.png` then shows the texture and `NAME.diff.png`
+/// the pixels that differ; those of a GPU are `NAME.wgpu.new.png` and `NAME.wgpu.diff.png`.
+#[track_caller]
+pub fn assert_snapshot(texture: &Texture, name: &str) {
+    let package = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    let snapshot = Snapshot {
+        stem: Path::new(&package).join("tests/snapshots").join(name),
+        backend: texture.device().backend(),
+    };
+    let checked = Rendered::read(texture).and_then(|rendered| match is_updating_snapshots() {
+        true => snapshot.update(&rendered),
+        false => snapshot.check(&rendered),
+    });
+    if let Err(error) = checked {
+        panic!("snapshot `{name}`: {error}");
+    }
+}
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+struct Rendered {
+    picture: Picture,
+    /// A hash of the texels, if they have more to them than the picture shows.
+    digest: Option<String>,
+}
+
+impl Rendered {
+    fn read(texture: &Texture) -> Result<Self> {
+        let desc = texture.desc();
+        if desc.format.is_compressed() || desc.format.info().numeric == Numeric::SharedExponent {
+            return Err(format!(
+                "{} cannot be shown; draw it into another format",
+                desc.format
+            )
+            .into());
+        }
+        let aspect = if desc.format.info().depth {
+            Aspect::Depth
+        } else {
+            Aspect::All
+        };
+        let texels = texture.level(0).aspect(aspect).read::<u8>()?;
+        let layout = Layout::image(desc.format, desc.size);
+        let is_shown_whole = layout.element.values.iter().all(|field| {
+            field.bits == 8 && !matches!(field.numeric, Numeric::Snorm | Numeric::Sint)
+        });
+        Ok(Self {
+            picture: Picture::of(&layout, &texels).ok_or("it is no image")?,
+            digest: (!is_shown_whole).then(|| format!("{:032x}", xxh3_128(&texels))),
+        })
+    }
+}
+
+struct Snapshot {
+    /// The path without `.png`.
+    stem: PathBuf,
+    backend: Backend,
+}
+
+impl Snapshot {
+    fn path(&self, ending: &str) -> PathBuf {
+        let mut path = self.stem.clone().into_os_string();
+        path.push(ending);
+        path.into()
+    }
+
+    /// The new picture and the difference. Each back end has its own, as tests run side by side.
+    fn evidence(&self) -> [PathBuf; 2] {
+        ["new", "diff"].map(|kind| match self.backend {
+            Backend::Soft => self.path(&format!(".{kind}.png")),
+            backend => self.path(&format!(".{backend}.{kind}.png")),
+        })
+    }
+
+    fn remove_evidence(&self) -> Result<()> {
+        for path in self.evidence() {
+            match fs::remove_file(path) {
+                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A GPU's pictures are never the reference, and `soft` may not have written its own yet.
+    fn update(&self, rendered: &Rendered) -> Result<()> {
+        if self.backend == Backend::Soft {
+            rendered
+                .picture
+                .save(&self.path(".png"), rendered.digest.as_deref())?;
+        }
+        self.remove_evidence()
+    }
+
+    fn check(&self, rendered: &Rendered) -> Result<()> {
+        let Some(problem) = self.problem(rendered)? else {
+            return self.remove_evidence();
+        };
+        let [new, _] = self.evidence();
+        rendered.picture.save(&new, rendered.digest.as_deref())?;
+        Err(format!("{problem}\nthe new picture is {}\n{ACCEPT}", new.display()).into())
+    }
+
+    fn problem(&self, rendered: &Rendered) -> Result<Option<String>> {
+        let path = self.path(".png");
+        let (wanted, digest) = match fs::read(&path) {
+            Ok(file) => Picture::decode_with_comment(Cursor::new(file))?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Some(format!("{} does not exist", path.display())));
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let Picture {
+            width,
+            height,
+            rgba,
+        } = &rendered.picture;
+        if (*width, *height) != (wanted.width, wanted.height) {
+            return Ok(Some(format!(
+                "it is {}x{}, and the texture {width}x{height}",
+                wanted.width, wanted.height
+            )));
+        }
+
+        let is_exact = self.backend == Backend::Soft;
+        let tolerance = if is_exact {
+            Tolerance::EXACT
+        } else {
+            Tolerance::DEFAULT
+        };
+        let layout = Layout::image(Format::Rgba8Unorm, [*width, *height, 1]);
+        let comparison = layout.compare(&wanted.rgba, rgba, &tolerance);
+        if !comparison.agrees() {
+            let [_, path] = self.evidence();
+            let difference = Picture::difference(&layout, [&wanted.rgba, rgba], &tolerance);
+            difference
+                .map(|picture| picture.save(&path, None))
+                .transpose()?;
+            let first = comparison.describe(["the snapshot", self.backend.name()]);
+            return Ok(Some(format!(
+                "{first}\nthe difference is {}",
+                path.display()
+            )));
+        }
+        let differs_unseen = is_exact && rendered.digest.is_some() && digest != rendered.digest;
+        Ok(differs_unseen.then(|| "the texels differ beyond what 8 bits show".into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grey(level: u8, digest: Option<&str>) -> Rendered {
+        let picture = Picture {
+            width: 2,
+            height: 2,
+            rgba: vec![level; 16],
+        };
+        Rendered {
+            picture,
+            digest: digest.map(Into::into),
+        }
+    }
+
+    #[test]
+    fn snapshots_are_exact_on_soft_and_tolerant_on_a_gpu() {
+        let folder = std::env::temp_dir().join(format!("isogfx-snapshots-{}", std::process::id()));
+        let [soft, gpu] = [Backend::Soft, Backend::Wgpu].map(|backend| Snapshot {
+            stem: folder.join("a.b"),
+            backend,
+        });
+        let files = || {
+            let names = fs::read_dir(&folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+            names
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .collect::<Vec<_>>()
+        };
+        let failure =
+            |snapshot: &Snapshot, rendered| snapshot.check(&rendered).unwrap_err().to_string();
+
+        gpu.update(&grey(100, None)).unwrap();
+        assert!(failure(&soft, grey(100, None)).contains("a.b.png does not exist"));
+        assert_eq!(files(), ["a.b.new.png"]);
+        soft.update(&grey(100, Some("one"))).unwrap();
+        assert_eq!(files(), ["a.b.png"]);
+
+        gpu.check(&grey(103, Some("other"))).unwrap();
+        assert!(failure(&soft, grey(100, Some("other"))).contains("beyond what 8 bits show"));
+        assert!(
+            failure(&soft, grey(101, None))
+                .contains("pixel (0, 0) is 100 100 100 100 on the snapshot")
+        );
+        assert!(failure(&gpu, grey(104, None)).contains("104 on wgpu"));
+        soft.check(&grey(100, Some("one"))).unwrap();
+        assert_eq!(
+            files(),
+            ["a.b.png", "a.b.wgpu.diff.png", "a.b.wgpu.new.png"]
+        );
+        fs::remove_dir_all(&folder).unwrap();
+    }
+}
