@@ -207,7 +207,10 @@ impl Dispatch<'_> {
                 let lanes = groups * self.shape.pitch as usize;
                 parameters[parameter::LANES as usize] = lanes as u32;
                 self.write_ids(&mut parameters, 0..groups, &mut next_id);
-                shared.fill(0);
+                // Clearing no words at a dangling address costs a microcode assist, about 200 ns.
+                if !shared.is_empty() {
+                    shared.fill(0);
+                }
 
                 let extra = [
                     (*parameter_memory, parameters[..].into()),

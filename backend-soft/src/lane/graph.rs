@@ -93,6 +93,8 @@ pub(super) struct Access {
     pub words: u8,
     /// Whether each quad uses the address of its first lane.
     pub per_quad: bool,
+    /// Whether later batches are likely to go on through the same memory.
+    pub streams: bool,
 }
 
 pub(super) struct Loop {

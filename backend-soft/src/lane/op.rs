@@ -1,7 +1,12 @@
 //! The table of pure operations. Each row is the one definition of its result: the interpreter and
 //! constant folding run it, and native code is tested against it.
+//!
+//! As on GPUs, float arithmetic takes a denormal as zero, and gives none.
 
 use super::{Builder, CHUNK_LANES, Chunk, Value};
+
+/// The sign bit of a float or an integer.
+pub(super) const SIGN: u32 = 1 << 31;
 
 /// The only NaN that arithmetic ever lets a program see.
 pub const CANONICAL_NAN: u32 = 0x7fc0_0000;
@@ -128,25 +133,25 @@ operations! {
         ULe ule(a, b) mask(a <= b);
 
         /// `a + b`.
-        FAdd fadd(a, b) (float(a) + float(b)).to_bits();
+        FAdd fadd(a, b) flush((float(a) + float(b)).to_bits());
         /// `a - b`.
-        FSub fsub(a, b) (float(a) - float(b)).to_bits();
+        FSub fsub(a, b) flush((float(a) - float(b)).to_bits());
         /// `a * b`.
-        FMul fmul(a, b) (float(a) * float(b)).to_bits();
+        FMul fmul(a, b) flushing(|scale| scale * float(a) * float(b));
         /// `a / b`.
-        FDiv fdiv(a, b) (float(a) / float(b)).to_bits();
+        FDiv fdiv(a, b) flushing(|scale| scale * float(a) / float(b));
         /// `a * b + c`, rounded once on every CPU.
-        Fma fma(a, b, c) float(a).mul_add(float(b), float(c)).to_bits();
+        Fma fma(a, b, c) fused(a, b, c);
         /// `a * b - c`, rounded once.
-        Fms fms(a, b, c) float(a).mul_add(float(b), -float(c)).to_bits();
+        Fms fms(a, b, c) fused(a, b, c ^ SIGN);
         /// `c - a * b`, rounded once.
-        Fnma fnma(a, b, c) (-float(a)).mul_add(float(b), float(c)).to_bits();
+        Fnma fnma(a, b, c) fused(a ^ SIGN, b, c);
         /// The square root.
         FSqrt fsqrt(a) float(a).sqrt().to_bits();
         /// `a < b ? a : b`, so `b` if either is NaN.
-        FMin fmin(a, b) if float(a) < float(b) { a } else { b };
+        FMin fmin(a, b) flush(if float(a) < float(b) { a } else { b });
         /// `a > b ? a : b`, so `b` if either is NaN.
-        FMax fmax(a, b) if float(a) > float(b) { a } else { b };
+        FMax fmax(a, b) flush(if float(a) > float(b) { a } else { b });
         /// Rounds down.
         Floor floor(a) float(a).floor().to_bits();
         /// Rounds up.
@@ -192,9 +197,39 @@ operations! {
     }
 }
 
+/// Zero, of the same sign, for a denormal.
+#[inline(always)]
+fn flush(bits: u32) -> u32 {
+    if bits & f32::INFINITY.to_bits() == 0 {
+        bits & SIGN
+    } else {
+        bits
+    }
+}
+
 #[inline(always)]
 fn float(bits: u32) -> f32 {
-    f32::from_bits(bits)
+    f32::from_bits(flush(bits))
+}
+
+/// `compute(1.0)`, or zero if that is below the smallest normal float. As on x86, that is decided
+/// at full precision, which twice the result still has.
+#[inline(always)]
+fn flushing(compute: impl Fn(f32) -> f32) -> u32 {
+    let bits = compute(1.0).to_bits();
+    if compute(2.0).abs() < 2.0 * f32::MIN_POSITIVE {
+        bits & SIGN
+    } else {
+        bits
+    }
+}
+
+#[inline(always)]
+fn fused(a: u32, b: u32, c: u32) -> u32 {
+    flushing(
+        #[inline(always)]
+        |scale| (scale * float(a)).mul_add(float(b), scale * float(c)),
+    )
 }
 
 #[inline(always)]

@@ -28,6 +28,11 @@ fn word() -> impl Strategy<Value = u32> {
         -1.5,
         2.5,
         1e-40,
+        -1e-40,
+        f32::MIN_POSITIVE,
+        1.0 - f32::EPSILON / 2.0,
+        1.0 + f32::EPSILON,
+        1e-20,
         65519.9,
         65520.0,
         3e-8,
@@ -201,7 +206,7 @@ impl Generator<'_> {
 }
 
 proptest! {
-    #![proptest_config(config(8))]
+    #![proptest_config(config(64))]
 
     #[test]
     fn each_operation_matches_its_definition(input in prop::collection::vec(word(), 3 * LANES)) {

@@ -97,6 +97,7 @@ impl Builder {
                 offset,
                 words: words as u8,
                 per_quad,
+                streams: self.streams(memory),
             };
             let key = Key::Load {
                 access,
@@ -133,6 +134,7 @@ impl Builder {
                 offset,
                 words: words.len() as u8,
                 per_quad: false,
+                streams: self.streams(memory),
             };
             let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
             self.place(Kind::Store(access), &args, self.here());
@@ -160,6 +162,13 @@ impl Builder {
     /// thread writes those.
     pub fn store_bits(&mut self, memory: Memory, address: Value, value: Value, bits: Value) {
         self.atomic(memory, address, AtomicOp::StoreBits, value, bits);
+    }
+
+    fn streams(&self, memory: Memory) -> bool {
+        matches!(
+            self.graph.sharing(memory),
+            Sharing::Constant | Sharing::Device
+        )
     }
 
     fn base_and_offset(&self, address: Value) -> (Value, u32) {

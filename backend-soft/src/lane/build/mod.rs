@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::graph::{Access, BlockId, Graph, Kind, Node};
+use super::op::SIGN;
 use super::{CHUNK_LANES, Level, MAX_CHUNKS, Op, Program, Routine, Value, compile};
 
 /// Makes a [`Program`].
@@ -300,8 +301,6 @@ impl Builder {
         }
     }
 }
-
-const SIGN: u32 = 1 << 31;
 
 fn padded(operands: &[Value]) -> [Value; 3] {
     let mut args = [Value::ZERO; 3];

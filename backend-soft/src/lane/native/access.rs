@@ -18,6 +18,9 @@ use crate::lane::run::Line;
 
 /// The lanes of half a chunk.
 const ROW: u32 = 8;
+/// How far ahead of a contiguous access its memory is fetched: two batches. The CPU's own prefetcher
+/// starts again at each batch, since it sees other accesses between.
+const PREFETCH_BYTES: i32 = 2048;
 
 /// Bytes from the context to a word of its scratch lines.
 fn scratch_offset(line: usize, bytes: usize) -> i32 {
@@ -51,13 +54,8 @@ impl Emitter<'_> {
     }
 
     pub fn load_uniform(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
-        match self.cache.operand(address) {
-            Operand::At(base, bytes) => assemble!(self.code; mov eax, [Rq(base) + bytes]),
-            _ => {
-                let address = self.cache.register(self.code, address);
-                self.code.two(VMOVD_TO_GPR, address, RAX);
-            }
-        }
+        let (base, bytes) = self.cache.in_memory(self.code, address);
+        assemble!(self.code; mov eax, [Rq(base) + bytes]);
         self.select_memory(access, offset_of!(Words<'_>, readable));
         assemble!(self.code; add eax, access.offset as i32; sub r11, rax);
         for (word, result) in (0..4).cycle().zip(results) {
@@ -102,6 +100,9 @@ impl Emitter<'_> {
             window + u32::from(access.words) - 1,
             scattered,
         );
+        if access.streams {
+            assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
+        }
         if self.code.isa == Isa::Avx512 {
             let second_window = self.code.constant(|lane| lane / ROW * window);
             self.code.three(VPOR, index, index, second_window);
@@ -124,7 +125,8 @@ impl Emitter<'_> {
             self.require_records(index, [spare, other], unsafe_records);
             self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
             for lane in 0..self.code.lanes() {
-                self.load_record(words[lane % 4], lane / 4, lane);
+                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+                self.load_record(words[lane % 4], lane / 4, 0);
             }
             self.transpose([a, b, c, d], [spare, other], access.words);
             assemble!(self.code; jmp =>done; =>unsafe_records);
@@ -136,7 +138,7 @@ impl Emitter<'_> {
 
     /// `results` has four for each half.
     pub fn load_quads(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
-        let address = self.cache.register(self.code, address);
+        let (base, first) = self.cache.in_memory(self.code, address);
         let words: [Vector; 4] = self.temporaries();
         let wanted = || {
             results
@@ -147,14 +149,20 @@ impl Emitter<'_> {
         };
         let ([index, spare, other], [unsafe_records, done]) = (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, readable));
-        self.add_offset(index, address, access.offset);
-        self.require_records(index, [spare, other], unsafe_records);
-        self.code.two(VMOVUPS_STORE.ymm(), index, scratch(0, 0));
+        // An offset that stands for a negative one takes the slow way.
+        let bytes =
+            i32::try_from(u64::from(access.offset) * 4 + 16).map_or(i32::MAX, |end| end - 16);
+        assemble!(self.code; mov eax, access.offset as i32; sub r11, rax; sub r11, 4);
         for quad in 0..4 {
-            match self.code.isa {
-                Isa::Avx2 => self.load_record([spare, other][quad % 2], quad / 2, 2 * quad),
-                Isa::Avx512 => self.load_record(spare, quad, 2 * quad),
+            let (target, part) = match self.code.isa {
+                Isa::Avx2 => ([spare, other][quad % 2], quad / 2),
+                Isa::Avx512 => (spare, quad),
+            };
+            assemble!(self.code; mov eax, [Rq(base) + first + 8 * quad as i32]; cmp rax, r11; jg =>unsafe_records);
+            if bytes == i32::MAX {
+                assemble!(self.code; jmp =>unsafe_records);
             }
+            self.load_record(target, part, bytes);
         }
         for (word, target) in wanted() {
             if self.code.isa == Isa::Avx512 {
@@ -169,7 +177,10 @@ impl Emitter<'_> {
         assemble!(self.code; jmp =>done; =>unsafe_records);
         let first_lanes = self.code.constant(|lane| lane & 0b0110);
         self.code.two(VMOVUPS, spare, first_lanes);
-        self.code.three(VPERMD, index, spare, index);
+        self.code
+            .three(VPERMD, index, spare, Operand::At(base, first));
+        self.add_offset(index, index, access.offset);
+        self.select_memory(access, offset_of!(Words<'_>, readable));
         self.gather(index, wanted(), [spare, other]);
         assemble!(self.code; =>done);
 
@@ -204,6 +215,9 @@ impl Emitter<'_> {
             self.code.test(index, mask);
             assemble!(self.code; jnz =>scattered);
             self.row_starts(access, address, spare, ROW, scattered);
+            if access.streams {
+                assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
+            }
             self.store_rows(value, mask, spare, done);
             assemble!(self.code; jmp =>done; =>scattered);
         }
@@ -356,17 +370,14 @@ impl Emitter<'_> {
         assemble!(self.code; cmp eax, all; jne =>otherwise);
     }
 
-    /// Loads four words, from the index that a lane left in the scratch line, into a part of `target`.
-    fn load_record(&mut self, target: Vector, part: usize, lane: usize) {
-        assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+    /// Loads four words, from so many bytes past the address in `rax`, into a part of `target`.
+    fn load_record(&mut self, target: Vector, part: usize, bytes: i32) {
+        let record = Operand::Word(RAX, bytes);
         match part {
-            0 => self.code.two(VMOVUPS.xmm(), target, Operand::Word(RAX, 0)),
-            _ => self.code.three(
-                VINSERTF128.with(part as u8),
-                target,
-                target,
-                Operand::Word(RAX, 0),
-            ),
+            0 => self.code.two(VMOVUPS.xmm(), target, record),
+            _ => self
+                .code
+                .three(VINSERTF128.with(part as u8), target, target, record),
         }
     }
 

@@ -142,11 +142,8 @@ impl Cache {
             free.or_else(|| unlocked.max_by_key(|&register| self.holders[register].map(next_read)));
         let register = register.expect("no instruction needs every register");
         if let Some(evicted) = self.holders[register].take() {
-            let state = &mut self.pieces[evicted.0];
-            state.register = None;
-            if !std::mem::replace(&mut state.saved, true) {
-                code.two(VMOVUPS_STORE, register as Vector, state.home);
-            }
+            self.in_memory(code, evicted);
+            self.pieces[evicted.0].register = None;
         }
         self.locked |= 1 << register;
         register as Vector
@@ -159,6 +156,19 @@ impl Cache {
             self.locked |= 1 << register;
         }
         state.register.map_or(state.home, Operand::Register)
+    }
+
+    /// The base register and the displacement at which the piece is in memory.
+    pub fn in_memory(&mut self, code: &mut Code, piece: Piece) -> (u8, i32) {
+        let state = &mut self.pieces[piece.0];
+        if let (false, Some(register)) = (std::mem::replace(&mut state.saved, true), state.register)
+        {
+            code.two(VMOVUPS_STORE, register, state.home);
+        }
+        let Operand::At(base, bytes) = state.home else {
+            unreachable!("a home is in memory")
+        };
+        (base, bytes)
     }
 
     /// The piece in a register, to read.

@@ -25,6 +25,9 @@ pub(super) use assemble;
 /// values do not need twice the registers, and few enough that the CPU overlaps the two.
 const TURN_LENGTH: usize = 12;
 
+const CALLERS_CONTROL: i32 = offset_of!(Context, control_words) as i32;
+const OWN_CONTROL: i32 = CALLERS_CONTROL + 4;
+
 /// The code, the entries of the prologue and the body, and the constant vectors. `None` if the
 /// registers are beyond the reach of a displacement.
 pub(super) fn generate(
@@ -44,6 +47,7 @@ pub(super) fn generate(
     let Generator { mut code, .. } = generator;
     assemble!(code
         ; =>exit
+        ; ldmxcsr [rbx + CALLERS_CONTROL]
         ; mov rsp, [rbx + offset_of!(Context, stack) as i32]
         ; pop rax; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
         ; vzeroupper
@@ -66,6 +70,8 @@ impl Generator {
             ; push rbx; push rbp; push r12; push r13; push r14; push r15; push rax
             ; mov rbx, rdi
             ; mov r14, rsi
+            ; stmxcsr [rbx + CALLERS_CONTROL]
+            ; ldmxcsr [rbx + OWN_CONTROL]
             ; mov [rbx + offset_of!(Context, stack) as i32], rsp
             ; mov rbp, [rbx + offset_of!(Context, memories) as i32]
             ; mov r12, [rbx + offset_of!(Context, uniform) as i32]
@@ -142,7 +148,9 @@ impl Generator {
             ; mov esi, index as i32
             ; mov rdx, r14
             ; mov rax, QWORD callback as usize as i64
+            ; ldmxcsr [rbx + CALLERS_CONTROL]
             ; call rax
+            ; ldmxcsr [rbx + OWN_CONTROL]
             ; test al, al
             ; jz =>self.exit
         );

@@ -14,6 +14,7 @@ mod control;
 mod encode;
 
 use std::any::Any;
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use dynasmrt::AssemblyOffset;
@@ -22,6 +23,9 @@ use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 use super::run::{Line, Part, State, TURNS_PER_CHECK};
 use super::{Chunks, Program, TimedOut, Words};
 use encode::Isa;
+
+/// MXCSR with every exception masked, and with flush-to-zero and denormals-are-zero.
+const FLUSH_DENORMALS: u32 = 0x9fc0;
 
 /// A program's machine code.
 pub(super) struct Native {
@@ -35,7 +39,7 @@ pub(super) struct Native {
 #[repr(C)]
 struct Context {
     /// Vectors that are taken apart or put together in memory.
-    scratch: [Line; 5],
+    scratch: MaybeUninit<[Line; 5]>,
     uniform: *mut Line,
     varying: *mut Line,
     constants: *const Line,
@@ -43,6 +47,9 @@ struct Context {
     entered: *mut u64,
     /// The stack pointer to return with.
     stack: usize,
+    /// The caller's floating-point control word, and the one that flushes denormals. Rust code must
+    /// only ever run with the first.
+    control_words: [u32; 2],
     /// Turns of loops until the next look at the clock.
     fuel: u32,
     /// A `State`, whose lifetimes end after the call.
@@ -97,13 +104,14 @@ impl Native {
         assert!(state.watchdog.entered.len() >= program.loops.len());
         let uniform = registers.lines.as_mut_ptr();
         let mut context = Context {
-            scratch: Default::default(),
+            scratch: MaybeUninit::uninit(),
             uniform,
             varying: uniform.wrapping_add(program.uniform_registers),
             constants: self.constants.as_ptr(),
             memories: state.memories.as_ptr().cast(),
             entered: state.watchdog.entered.as_mut_ptr(),
             stack: 0,
+            control_words: [0, FLUSH_DENORMALS],
             fuel: TURNS_PER_CHECK,
             state: std::ptr::from_mut(state).cast(),
             stop: None,

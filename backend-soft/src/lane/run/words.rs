@@ -116,16 +116,39 @@ impl<'a> Memories<'a> {
         }
     }
 
-    /// Calls `run` with these memories and, in place of some, the shorter-lived `extra` ones.
+    /// Calls `run` with these memories and the shorter-lived `extra` ones, which are unbound after.
     pub(super) fn with_extra<T>(
-        &self,
+        &mut self,
         extra: &[(Memory, Words<'_>)],
         run: impl FnOnce(&[Words<'_>]) -> T,
     ) -> T {
-        let mut all = self.reborrow().0;
-        for &(memory, words) in extra {
-            all[memory.index()] = words;
+        struct Unbind<'s, 'a, 'e>(&'s mut [Words<'a>], &'s [(Memory, Words<'e>)]);
+        impl Drop for Unbind<'_, '_, '_> {
+            fn drop(&mut self) {
+                for (memory, _) in self.1 {
+                    self.0[memory.index()] = Words::default();
+                }
+            }
         }
-        run(&all)
+        let bound = Unbind(&mut self.0, extra);
+        for &(
+            memory,
+            Words {
+                start,
+                readable,
+                writable,
+                ..
+            },
+        ) in extra
+        {
+            // This stretches the borrow, but `run` cannot keep it, and `Unbind` ends it in time.
+            bound.0[memory.index()] = Words {
+                start,
+                readable,
+                writable,
+                borrow: PhantomData,
+            };
+        }
+        run(bound.0)
     }
 }
