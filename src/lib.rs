@@ -41,3 +41,5 @@ pub mod testing;
 
 pub use isogfx_api::*;
 pub use open::{adapters, open};
+#[cfg(feature = "wgpu")]
+pub use {isogfx_conformance::compare::Tolerance, open::open_compare};

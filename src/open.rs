@@ -1,9 +1,11 @@
 //! Chooses a back end and opens it.
 
-use isogfx_api::{Backend, Device, DeviceInfo, DeviceOptions, Error, Result, backend};
+use isogfx_api::{Backend, Device, DeviceInfo, DeviceOptions, Result, backend};
 use isogfx_backend_soft as soft;
 #[cfg(feature = "wgpu")]
 use isogfx_backend_wgpu as gpu;
+#[cfg(feature = "wgpu")]
+use isogfx_conformance::{CompareDevice, compare::Tolerance};
 
 const BACKEND_VARIABLE: &str = "ISOGFX_BACKEND";
 
@@ -25,7 +27,10 @@ fn open_backend(backend: Backend, options: &DeviceOptions) -> Result<Box<dyn bac
     match backend {
         Backend::Soft => soft::open(options),
         Backend::Wgpu => gpu::open(options),
-        Backend::Compare => open_compare(options),
+        #[cfg(feature = "wgpu")]
+        Backend::Compare => both(options, Tolerance::DEFAULT),
+        #[cfg(not(feature = "wgpu"))]
+        Backend::Compare => gpu::open(options),
         Backend::Auto => match backend_from_environment()? {
             Backend::Auto => open_best(options),
             named => {
@@ -59,10 +64,25 @@ fn open_best(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     soft::open(options)
 }
 
-fn open_compare(_options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
-    Err(Error::NoDevice {
-        reason: "compare".into(),
-    })
+/// Opens the `compare` device with a tolerance of one's own. [`Backend::Compare`] has the default.
+#[cfg(feature = "wgpu")]
+pub fn open_compare(options: impl Into<DeviceOptions>, tolerance: Tolerance) -> Result<Device> {
+    let options = options.into();
+    Device::from_backend(both(&options, tolerance)?, &options)
+}
+
+#[cfg(feature = "wgpu")]
+fn both(options: &DeviceOptions, tolerance: Tolerance) -> Result<Box<dyn backend::Device>> {
+    let gpu = gpu::open(options)?;
+    let DeviceInfo {
+        features, limits, ..
+    } = *gpu.info();
+    let soft = soft::open(&DeviceOptions {
+        features,
+        limits,
+        ..options.clone()
+    })?;
+    Ok(Box::new(CompareDevice::new(soft, gpu, tolerance)))
 }
 
 /// Stands in for the GPU back end in a build without it.

@@ -169,6 +169,14 @@ impl backend::Device for Device {
         Ok(Handle::new(QuerySet::new(count)))
     }
 
+    #[cfg(feature = "window")]
+    fn create_surface(
+        &self,
+        window: std::sync::Arc<dyn isogfx_api::Window>,
+    ) -> Result<Box<dyn backend::Surface>> {
+        Ok(Box::new(crate::window::Surface::new(window)?))
+    }
+
     fn release_buffer(&self, buffer: &Handle) {
         self.release(buffer.get());
     }

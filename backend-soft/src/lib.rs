@@ -17,5 +17,7 @@ pub mod sample;
 pub mod storage;
 pub mod texel;
 pub mod texture;
+#[cfg(feature = "window")]
+mod window;
 
 pub use device::{adapter, open};

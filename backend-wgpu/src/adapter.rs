@@ -9,7 +9,7 @@ use crate::device::Device;
 use crate::gpu::Gpu;
 
 /// One for the process: some drivers crash when they are unloaded while another thread loads them.
-static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
+pub(crate) static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     // wgpu would load validation layers in every debug build. `WGPU_VALIDATION=1` still does.
     let flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
     let descriptor = wgpu::InstanceDescriptor {

@@ -8,7 +8,7 @@ use isogfx_api::backend::{
     self, CommandList, ComputePipelineDesc, GroupEntry, Handle, PendingRead, RenderPipelineDesc,
 };
 use isogfx_api::{
-    BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc,
+    BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc, Window,
 };
 use parking_lot::Mutex;
 
@@ -18,6 +18,7 @@ use crate::gpu::{Gpu, Submission};
 use crate::pipeline::Pipeline;
 use crate::resource::{Buffer, QuerySet, Sampler, Texture, View};
 use crate::stages::{Overflows, Scratch};
+use crate::surface::Surface;
 use crate::transfer::{self, BufferRead, Writer};
 
 /// Writes between frames wait in staging memory for the next submission, up to this many bytes.
@@ -140,6 +141,10 @@ impl backend::Device for Device {
 
     fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle> {
         QuerySet::new(&self.gpu, label, kind, count).map(Handle::new)
+    }
+
+    fn create_surface(&self, window: Arc<dyn Window>) -> Result<Box<dyn backend::Surface>> {
+        Ok(Box::new(Surface::new(self.gpu.clone(), window)?))
     }
 
     fn release_buffer(&self, buffer: &Handle) {

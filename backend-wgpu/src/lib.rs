@@ -28,6 +28,7 @@ mod pipeline;
 mod portability;
 mod resource;
 mod stages;
+mod surface;
 mod transfer;
 
 pub use adapter::{adapters, open};

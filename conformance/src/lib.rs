@@ -16,6 +16,7 @@
 
 mod agreement;
 pub mod compare;
+mod compare_device;
 mod element;
 pub mod generate;
 mod outcome;
@@ -27,6 +28,7 @@ pub mod suite;
 pub mod testing;
 
 pub use agreement::KeepPictures;
+pub use compare_device::CompareDevice;
 pub use element::Element;
 pub use outcome::{Compared, Outcome, Resource, Status};
 pub use picture::Picture;

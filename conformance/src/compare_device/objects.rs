@@ -1,0 +1,118 @@
+//! Pairs of objects, and commands rewritten for one side.
+
+use isogfx_api::{
+    ObjectName, QueryKind, TextureDesc, ViewDesc,
+    backend::{Command, CommandList, GroupEntry, Handle, Resource, Step},
+};
+
+use super::outputs::Writer;
+
+pub const SOFT: usize = 0;
+pub const GPU: usize = 1;
+
+/// One object on both sides.
+pub struct Pair {
+    pub sides: [Handle; 2],
+    pub details: Details,
+}
+
+/// What it takes to find and to name the outputs of a step.
+pub enum Details {
+    None,
+    Buffer(ObjectName),
+    Texture(ObjectName, TextureDesc),
+    /// The texture, and the part of it.
+    View(Handle, ViewDesc),
+    Group(Vec<GroupEntry>),
+    Pipeline(Writer),
+    Queries(ObjectName, QueryKind),
+}
+
+impl Pair {
+    pub fn details(handle: &Handle) -> &Details {
+        &handle.get::<Self>().details
+    }
+}
+
+pub fn side_of(handle: &Handle, side: usize) -> &Handle {
+    &handle.get::<Pair>().sides[side]
+}
+
+fn narrow<'a>(handles: impl IntoIterator<Item = &'a mut Handle>, side: usize) {
+    for handle in handles {
+        *handle = side_of(handle, side).clone();
+    }
+}
+
+pub fn entries_for(entries: &[GroupEntry], side: usize) -> Vec<GroupEntry> {
+    let mut entries = entries.to_vec();
+    for resource in entries.iter_mut().flat_map(|entry| &mut entry.resources) {
+        match resource {
+            Resource::Buffer(range) | Resource::TexelBuffer(range, _) => {
+                narrow([&mut range.buffer], side)
+            }
+            Resource::Combined { view, sampler } => narrow([view, sampler], side),
+            Resource::View(handle) | Resource::Sampler(handle) => narrow([handle], side),
+        }
+    }
+    entries
+}
+
+/// All of `list` but its steps.
+pub fn list_for(list: &CommandList, side: usize) -> CommandList {
+    let mut list = list.clone();
+    list.steps.clear();
+    narrow(list.writes.iter_mut().map(|write| &mut write.buffer), side);
+    narrow(list.commands.iter_mut().filter_map(handle_in), side);
+    list
+}
+
+fn handle_in(command: &mut Command) -> Option<&mut Handle> {
+    match command {
+        Command::SetPipeline(handle)
+        | Command::SetBindGroup { group: handle, .. }
+        | Command::DrawIndirect { buffer: handle, .. }
+        | Command::DrawIndexedIndirect { buffer: handle, .. }
+        | Command::DispatchIndirect { buffer: handle, .. } => Some(handle),
+        Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
+            Some(&mut range.buffer)
+        }
+        Command::SetPushConstants(_)
+        | Command::SetViewport(_)
+        | Command::SetScissor(_)
+        | Command::SetBlendConstant(_)
+        | Command::SetStencilReference(_)
+        | Command::Draw { .. }
+        | Command::DrawIndexed { .. }
+        | Command::BeginOcclusionQuery(_)
+        | Command::EndOcclusionQuery
+        | Command::Dispatch(_) => None,
+    }
+}
+
+pub fn step_for(step: &Step, side: usize) -> Step {
+    let mut step = step.clone();
+    match &mut step {
+        Step::Render(pass) => {
+            for color in pass.colors.iter_mut().flatten() {
+                narrow(
+                    [&mut color.view].into_iter().chain(&mut color.resolve),
+                    side,
+                );
+            }
+            narrow(
+                pass.depth_stencil.as_mut().map(|target| &mut target.view),
+                side,
+            );
+            narrow(&mut pass.occlusion_queries, side);
+        }
+        Step::Compute(_) => {}
+        Step::CopyBuffer { from, to, .. } => narrow([&mut from.buffer, to], side),
+        Step::ClearBuffer(range) => narrow([&mut range.buffer], side),
+        Step::CopyBufferToTexture { from, to } => narrow([&mut from.buffer, &mut to.texture], side),
+        Step::CopyTextureToBuffer { from, to } => narrow([&mut from.texture, &mut to.buffer], side),
+        Step::CopyTexture { from, to } => narrow([&mut from.texture, &mut to.texture], side),
+        Step::WriteTimestamp { set, .. } => narrow([set], side),
+    }
+    step
+}

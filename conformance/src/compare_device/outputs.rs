@@ -1,0 +1,244 @@
+//! Finds what a step may have written, and how to read it.
+
+use std::{collections::HashSet, ops::Range, sync::Arc};
+
+use isogfx_api::{
+    Format, MAX_BIND_GROUPS, Region,
+    backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
+};
+use isogfx_shader::{
+    Reflection,
+    ir::{Binding, Layout, Module, Op, Space, Type},
+};
+
+use super::objects::{Details, Pair};
+
+/// What a pipeline's shaders write.
+pub struct Writer {
+    bindings: Vec<(Binding, Option<Arc<Block>>)>,
+    uses_atomics: bool,
+}
+
+/// A storage block as a shader declares it.
+pub struct Block {
+    pub name: String,
+    pub ty: Type,
+    pub layout: Layout,
+}
+
+impl Writer {
+    pub fn of<'a>(modules: impl Iterator<Item = &'a Arc<Module>>) -> Self {
+        let mut writer = Self {
+            bindings: Vec::new(),
+            uses_atomics: false,
+        };
+        for module in modules {
+            let reflection = Reflection::of(module);
+            let mut values = module
+                .functions
+                .iter()
+                .flat_map(|function| &function.values);
+            writer.uses_atomics |= values.any(|value| matches!(value.op, Op::Atomic(..)));
+            for resource in reflection
+                .resources
+                .into_iter()
+                .filter(|resource| resource.written)
+            {
+                let global = module.global(resource.global);
+                let block = match &global.space {
+                    Space::Storage(binding, layout, _) => {
+                        let ty = binding
+                            .count
+                            .map_or_else(|| global.ty.clone(), |_| global.ty.part(0));
+                        Some(Arc::new(Block {
+                            name: resource.name,
+                            ty,
+                            layout: layout.clone(),
+                        }))
+                    }
+                    _ => None,
+                };
+                writer.bindings.push((resource.binding, block));
+            }
+        }
+        writer
+    }
+}
+
+pub enum Output {
+    Buffer(BufferRange, Contents),
+    Texture(TextureRegion),
+}
+
+/// What the bytes of a buffer mean.
+pub enum Contents {
+    Block(Arc<Block>),
+    Texels(Format),
+    Words,
+}
+
+#[derive(Default)]
+pub struct Outputs {
+    pub list: Vec<Output>,
+    pub uses_atomics: bool,
+    /// The address of each listed object, with a buffer's range.
+    seen: HashSet<(*const Pair, u64, u64)>,
+}
+
+pub fn of(step: &Step, list: &CommandList) -> Outputs {
+    let mut outputs = Outputs::default();
+    match step {
+        Step::Render(pass) => {
+            for color in pass.colors.iter().flatten() {
+                [&color.view]
+                    .into_iter()
+                    .chain(&color.resolve)
+                    .for_each(|view| outputs.add_view(view));
+            }
+            pass.depth_stencil
+                .iter()
+                .for_each(|target| outputs.add_view(&target.view));
+            outputs.add_stores(list, pass.commands.clone());
+        }
+        Step::Compute(pass) => outputs.add_stores(list, pass.commands.clone()),
+        Step::CopyBuffer {
+            from,
+            to,
+            to_offset,
+        } => {
+            outputs.add_buffer(
+                BufferRange {
+                    buffer: to.clone(),
+                    offset: *to_offset,
+                    size: from.size,
+                },
+                Contents::Words,
+            );
+        }
+        Step::ClearBuffer(range) => outputs.add_buffer(range.clone(), Contents::Words),
+        Step::CopyBufferToTexture { to, .. } | Step::CopyTexture { to, .. } => {
+            outputs.list.push(Output::Texture(to.clone()))
+        }
+        Step::CopyTextureToBuffer { from, to } => {
+            if let Details::Texture(_, desc) = Pair::details(&from.texture)
+                && let Some(format) = desc.format.aspect(from.region.aspect)
+            {
+                let row = format.row_bytes(from.region.size[0]);
+                let rows = format.packed_bytes(from.region.size) / row;
+                let size = (rows - 1) * to.bytes_per_row + row;
+                outputs.add_buffer(
+                    BufferRange {
+                        buffer: to.buffer.clone(),
+                        offset: to.offset,
+                        size,
+                    },
+                    Contents::Texels(format),
+                );
+            }
+        }
+        Step::WriteTimestamp { .. } => {}
+    }
+    outputs
+}
+
+impl Outputs {
+    fn add_buffer(&mut self, range: BufferRange, contents: Contents) {
+        if self
+            .seen
+            .insert((range.buffer.get(), range.offset, range.size))
+        {
+            self.list.push(Output::Buffer(range, contents));
+        }
+    }
+
+    fn add_view(&mut self, view: &Handle) {
+        if let Details::View(texture, part) = Pair::details(view)
+            && let Details::Texture(_, desc) = Pair::details(texture)
+            && self.seen.insert((view.get(), 0, 0))
+        {
+            let mut region: Region = desc.level_region(part.levels.start);
+            if desc.layers() > 1 {
+                (region.origin[2], region.size[2]) = (part.layers.start, part.layers.len() as u32);
+            }
+            self.list.push(Output::Texture(TextureRegion {
+                texture: texture.clone(),
+                region,
+            }));
+        }
+    }
+
+    /// Adds what is bound, at each draw or dispatch, where its shaders write.
+    fn add_stores(&mut self, list: &CommandList, commands: Range<usize>) {
+        let mut pipeline = None;
+        let mut groups = [None; MAX_BIND_GROUPS];
+        for command in &list.commands[commands] {
+            match command {
+                Command::SetPipeline(handle) => pipeline = Some(Pair::details(handle)),
+                Command::SetBindGroup {
+                    index,
+                    group,
+                    offsets,
+                } => {
+                    groups[*index as usize] = Some((group, &list.offsets[offsets.clone()]));
+                }
+                Command::Draw { .. }
+                | Command::DrawIndexed { .. }
+                | Command::DrawIndirect { .. }
+                | Command::DrawIndexedIndirect { .. }
+                | Command::Dispatch(_)
+                | Command::DispatchIndirect { .. } => {
+                    let Some(Details::Pipeline(writer)) = pipeline else {
+                        continue;
+                    };
+                    self.uses_atomics |= writer.uses_atomics;
+                    for (binding, block) in &writer.bindings {
+                        if let Some((group, offsets)) = groups[binding.group as usize] {
+                            self.add_binding(group, offsets, binding.binding, block.as_ref());
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_binding(
+        &mut self,
+        group: &Handle,
+        offsets: &[u32],
+        binding: u32,
+        block: Option<&Arc<Block>>,
+    ) {
+        let Details::Group(entries) = Pair::details(group) else {
+            return;
+        };
+        let mut offsets = offsets.iter();
+        for entry in entries {
+            for resource in &entry.resources {
+                let dynamic = entry
+                    .layout
+                    .dynamic_offset
+                    .then(|| offsets.next())
+                    .flatten();
+                match (resource, block) {
+                    _ if entry.layout.binding != binding => {}
+                    (Resource::Buffer(range), Some(block)) => {
+                        let offset = range.offset + dynamic.map_or(0, |&offset| offset.into());
+                        self.add_buffer(
+                            BufferRange {
+                                offset,
+                                ..range.clone()
+                            },
+                            Contents::Block(block.clone()),
+                        );
+                    }
+                    (Resource::TexelBuffer(range, format), _) => {
+                        self.add_buffer(range.clone(), Contents::Texels(*format))
+                    }
+                    (Resource::View(view), _) => self.add_view(view),
+                    _ => {}
+                }
+            }
+        }
+    }
+}
