@@ -25,7 +25,7 @@ use parking_lot::Mutex;
 pub use lines::Line;
 pub use print::Number;
 pub use probe::{Origin, Probe, Subject};
-pub use race::{Access, AccessKind, Scope};
+pub use race::{Access, AccessKind, Extent, Scope};
 
 /// What a device has learned about its shaders.
 #[derive(Default)]

@@ -327,8 +327,8 @@ impl Lowering<'_> {
 /// An atomic that lacks only its address.
 #[derive(Clone, Copy)]
 pub(super) struct Update {
-    op: AtomicOp,
-    operand: Value,
+    pub op: AtomicOp,
+    pub operand: Value,
     extra: Value,
 }
 

@@ -16,7 +16,9 @@ use rustc_hash::FxHashMap;
 
 use super::probe::{FIRST_ARGUMENT, Reporter, invocation_of};
 use super::{Line, Probe, Subject};
-use crate::lane::{Batch, Builder, CHUNK_LANES, Chunk, Chunks, MAX_CHUNKS, Memory, Value};
+use crate::lane::{
+    AtomicOp, Batch, Builder, CHUNK_LANES, Chunk, Chunks, MAX_CHUNKS, Memory, Value, Words,
+};
 use order::{Lanes, Order, Relation};
 use shadow::{Conflict, Shadow, Touch};
 
@@ -34,12 +36,15 @@ pub enum AccessKind {
     Write,
     /// An atomic update.
     Atomic,
+    /// A read that allows for atomics: the guess before a compare-and-swap, or an atomic that
+    /// changes nothing.
+    Peek,
 }
 
 impl AccessKind {
     fn noun(self) -> &'static str {
         match self {
-            Self::Read => "a read",
+            Self::Read | Self::Peek => "a read",
             Self::Write => "a write",
             Self::Atomic => "an atomic",
         }
@@ -55,12 +60,9 @@ pub enum Scope {
     Device,
 }
 
-/// An access of each live lane to consecutive words.
-pub struct Access<'a> {
-    /// What it does.
-    pub kind: AccessKind,
-    /// Who else can reach the words.
-    pub scope: Scope,
+/// Consecutive words.
+#[derive(Clone, Copy)]
+pub struct Extent {
     /// Their memory.
     pub memory: Memory,
     /// The first of them.
@@ -69,8 +71,20 @@ pub struct Access<'a> {
     pub byte: Option<Value>,
     /// How many there are.
     pub words: usize,
-    /// What a write stores in each.
-    pub values: &'a [Value],
+}
+
+/// An access of each live lane.
+pub struct Access {
+    /// What it does.
+    pub kind: AccessKind,
+    /// Who else can reach the words.
+    pub scope: Scope,
+    /// The words.
+    pub extent: Extent,
+    /// What a write stores in each, or the operand of `update`.
+    pub values: Vec<Value>,
+    /// The operation of an atomic that may well change nothing.
+    pub update: Option<AtomicOp>,
     /// Whether it is an atomic through which another invocation may hand over what it wrote. From
     /// then on, no race is reported in this scope and batch.
     pub acquires: bool,
@@ -140,6 +154,7 @@ struct Site {
     line: Line,
     words: u32,
     is_partial: bool,
+    update: Option<AtomicOp>,
 }
 
 /// The first lane to show each conflict.
@@ -189,15 +204,19 @@ impl Probe {
     }
 
     /// Watches an access that is about to be made.
-    pub fn access(&self, b: &mut Builder, access: &Access<'_>, subject: Subject) {
-        let &Access {
+    pub fn access(&self, b: &mut Builder, access: Access, subject: Subject) {
+        let Access {
             kind,
             scope,
-            memory,
-            address,
-            byte,
-            words,
+            extent:
+                Extent {
+                    memory,
+                    address,
+                    byte,
+                    words,
+                },
             values,
+            update,
             acquires,
         } = access;
         let site = Site {
@@ -205,11 +224,12 @@ impl Probe {
             line: subject.line,
             words: words as u32,
             is_partial: byte.is_some(),
+            update,
         };
         if scope == Scope::Device {
             b.take_turns();
         }
-        let arguments = [&[address, byte.unwrap_or(Value::ZERO)], values].concat();
+        let arguments = [&[address, byte.unwrap_or(Value::ZERO)], &values[..]].concat();
         self.call(b, &arguments, move |reporter, batch| {
             let mut races = Races::new();
             BATCH.with_borrow_mut(|state| {
@@ -262,11 +282,10 @@ impl BatchAccesses {
         site: Site,
         races: &mut Races,
     ) {
-        let length = *self.shared_words.get_or_insert_with(|| {
-            let length = batch.memory(memory).len();
-            self.shared.reset(length as usize);
-            length
-        });
+        let words = batch.memory(memory);
+        if self.shared_words.replace(words.len()).is_none() {
+            self.shared.reset(words.len() as usize);
+        }
         self.shared_changed |= site.kind != AccessKind::Read;
         if self.shared_changed || self.deferred.len() >= MAX_DEFERRED_READS {
             self.record_deferred();
@@ -281,11 +300,19 @@ impl BatchAccesses {
             return self.deferred.extend(batch.chunks().map(defer));
         }
         let Self { order, shared, .. } = self;
-        each_touch(batch, site, length, order, 0, |address, _, touch| {
-            shared.touch(address as usize, touch, &mut |conflict| {
-                note(races, conflict, touch.lane)
-            });
-        });
+        each_touch(
+            batch,
+            site,
+            words,
+            order,
+            0,
+            #[inline(always)]
+            |address, _, touch| {
+                shared.touch(address as usize, touch, &mut |conflict| {
+                    note(races, conflict, touch.lane)
+                });
+            },
+        );
     }
 
     fn record_deferred(&mut self) {
@@ -330,9 +357,10 @@ impl BatchAccesses {
         each_touch(
             batch,
             site,
-            words.len(),
+            words,
             &self.order,
             epoch,
+            #[inline(always)]
             |address, byte, touch| {
                 let word = words.address() / 4 + address as usize;
                 let cell = if site.is_partial {
@@ -357,78 +385,50 @@ impl BatchAccesses {
 fn each_touch(
     batch: &Batch<'_, '_>,
     site: Site,
-    length: u32,
+    words: Words<'_>,
     order: &Order,
     epoch: u32,
     mut visit: impl FnMut(u32, u32, Touch<'_>),
 ) {
-    // A loop for each kind, in which the tests for the others fold away.
-    #[inline(always)]
-    fn of_kind(
-        batch: &Batch<'_, '_>,
-        words: u32,
-        length: u32,
-        touch: Touch<'_>,
-        visit: &mut impl FnMut(u32, u32, Touch<'_>),
-    ) {
-        for chunk in batch.chunks() {
-            let (lanes, addresses, bytes) = (
-                batch.lanes(chunk),
-                batch.argument(ADDRESS, chunk),
-                batch.argument(BYTE, chunk),
-            );
-            for word in 0..words {
-                let values = match touch.kind {
-                    AccessKind::Write => batch.argument(VALUES + word as usize, chunk),
-                    _ => [0; CHUNK_LANES],
-                };
-                for lane in lanes {
-                    let address = addresses[lane].saturating_add(word);
-                    if address < length {
-                        visit(
-                            address,
-                            bytes[lane],
-                            Touch {
-                                lane: chunk * CHUNK_LANES + lane,
-                                value: values[lane],
-                                ..touch
-                            },
-                        );
-                    }
+    for chunk in batch.chunks() {
+        let (lanes, addresses, bytes) = (
+            batch.lanes(chunk),
+            batch.argument(ADDRESS, chunk),
+            batch.argument(BYTE, chunk),
+        );
+        for word in 0..site.words {
+            let has_values = site.kind == AccessKind::Write || site.update.is_some();
+            let values = if has_values {
+                batch.argument(VALUES + word as usize, chunk)
+            } else {
+                [0; CHUNK_LANES]
+            };
+            for lane in lanes {
+                let (address, value) = (addresses[lane].saturating_add(word), values[lane]);
+                if address < words.len() {
+                    let changes_nothing = |op: AtomicOp| {
+                        op.apply(words.load(address), value, 0) == words.load(address)
+                    };
+                    let kind = if site.update.is_some_and(changes_nothing) {
+                        AccessKind::Peek
+                    } else {
+                        site.kind
+                    };
+                    visit(
+                        address,
+                        bytes[lane],
+                        Touch {
+                            kind,
+                            line: site.line,
+                            lane: chunk * CHUNK_LANES + lane,
+                            value,
+                            order,
+                            epoch,
+                        },
+                    );
                 }
             }
         }
-    }
-    let touch = |kind| Touch {
-        kind,
-        line: site.line,
-        lane: 0,
-        value: 0,
-        order,
-        epoch,
-    };
-    match site.kind {
-        AccessKind::Read => of_kind(
-            batch,
-            site.words,
-            length,
-            touch(AccessKind::Read),
-            &mut visit,
-        ),
-        AccessKind::Write => of_kind(
-            batch,
-            site.words,
-            length,
-            touch(AccessKind::Write),
-            &mut visit,
-        ),
-        AccessKind::Atomic => of_kind(
-            batch,
-            site.words,
-            length,
-            touch(AccessKind::Atomic),
-            &mut visit,
-        ),
     }
 }
 

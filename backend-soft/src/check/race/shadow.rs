@@ -79,7 +79,7 @@ pub struct Conflict {
 #[derive(Default)]
 pub struct Shadow {
     length: usize,
-    stamps: [[Vec<Stamp>; 2]; 3],
+    stamps: [[Vec<Stamp>; 2]; 4],
     /// What the last write to each word stored.
     values: Vec<u32>,
 }
@@ -98,20 +98,36 @@ impl Shadow {
     /// Records an access, and gives `found` each earlier one that it races with.
     #[inline(always)]
     pub fn touch(&mut self, word: usize, touch: Touch<'_>, found: &mut impl FnMut(Conflict)) {
-        use AccessKind::{Atomic, Read, Write};
+        use AccessKind::{Atomic, Peek, Read, Write};
         let writes = self.pair(Write, word);
-        let repeats_value = || self.values.get(word) == Some(&touch.value);
         match touch.kind {
-            Read if is_among_writers(&touch, writes) => return,
-            Write if writes[0] != Stamp::NONE && repeats_value() => {}
-            _ => self.test(Write, word, &touch, found),
+            Read if is_among_writers(&touch, writes) => {}
+            Read => self.meet(Read, &[Write, Atomic], word, &touch, found),
+            Write if writes[0] != Stamp::NONE && self.values[word] == touch.value => {
+                self.meet(Write, &[Read, Atomic, Peek], word, &touch, found)
+            }
+            Write => self.meet(Write, &[Write, Read, Atomic, Peek], word, &touch, found),
+            Atomic => self.meet(Atomic, &[Write, Read], word, &touch, found),
+            Peek => self.meet(Peek, &[Write], word, &touch, found),
         }
-        for kind in [Read, Atomic] {
-            if kind != touch.kind {
-                self.test(kind, word, &touch, found);
+    }
+
+    /// Tests an access against the earlier ones of some kinds, and records it as `own`.
+    #[inline(always)]
+    fn meet(
+        &mut self,
+        own: AccessKind,
+        rivals: &[AccessKind],
+        word: usize,
+        touch: &Touch<'_>,
+        found: &mut impl FnMut(Conflict),
+    ) {
+        for &kind in rivals {
+            if !self.stamps[kind as usize][0].is_empty() {
+                self.test(kind, word, touch, found);
             }
         }
-        self.record(word, &touch);
+        self.record(own, word, touch);
     }
 
     #[inline(always)]
@@ -144,9 +160,9 @@ impl Shadow {
     }
 
     #[inline(always)]
-    fn record(&mut self, word: usize, touch: &Touch<'_>) {
-        let [first, second] = self.pair(touch.kind, word);
-        let [firsts, seconds] = &mut self.stamps[touch.kind as usize];
+    fn record(&mut self, kind: AccessKind, word: usize, touch: &Touch<'_>) {
+        let [first, second] = self.pair(kind, word);
+        let [firsts, seconds] = &mut self.stamps[kind as usize];
         match (touch.relate(first), touch.relate(second)) {
             (Relation::Ordered, other) => {
                 *entry(firsts, word, self.length) = touch.stamp();
@@ -158,7 +174,7 @@ impl Shadow {
             (Relation::Neighbour, Relation::Stranger) => {}
             _ => *entry(seconds, word, self.length) = touch.stamp(),
         }
-        if touch.kind == AccessKind::Write {
+        if kind == AccessKind::Write {
             *entry(&mut self.values, word, self.length) = touch.value;
         }
     }

@@ -29,8 +29,9 @@ impl AtomicOp {
         )
     }
 
+    /// What it makes of a word.
     #[inline(always)]
-    fn apply(self, word: u32, operand: u32, extra: u32) -> u32 {
+    pub fn apply(self, word: u32, operand: u32, extra: u32) -> u32 {
         match self {
             Self::Apply(Op::IAdd) => word.wrapping_add(operand),
             Self::Apply(op) => op.evaluate([word, operand, 0]),

@@ -2,78 +2,105 @@
 
 use isogfx_api::FindingKind;
 use isogfx_shader::ir::{
-    self, Dimension, GlobalId, Place, Space, Step, Texel, Type, ValueId, Variable,
+    self, AtomicTarget, Barrier, Dimension, FunctionId, GlobalId, Module, Place, Space,
+    StatementKind, Step, Texel, Type, ValueId, Variable,
 };
+use rustc_hash::FxHashSet;
 
-use crate::check::{Access, AccessKind, Number, Scope, Subject};
+use crate::check::{Access, AccessKind, Extent, Number, Scope, Subject};
 use crate::lane::{Op, Sharing, Value};
 use crate::lower::Lowering;
 use crate::lower::buffer::{are_adjacent_words, leaves};
 use crate::lower::variables::Storage;
 use crate::lower::words::{self, Words};
-use crate::sample::{Image, Position};
+use crate::sample::{Image, Location, Position};
+
+/// What a statement does with a place or a texel.
+#[derive(Clone, Copy)]
+pub(super) enum Act {
+    /// Reads it as this value.
+    Read(ValueId),
+    /// Stores this value.
+    Write(ValueId),
+    /// Updates it with this operand.
+    Atomic(ir::AtomicOp, ValueId),
+}
+
+/// GLSL has no atomic load, so a loop of compare-and-swaps starts from a plain read. This finds the
+/// reads that such an atomic on the same member or image follows, with no barrier between.
+pub(super) fn guesses(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
+    let mut guesses = FxHashSet::default();
+    for (function_id, function) in (0..).map(FunctionId).zip(&module.functions) {
+        let of_place = |place: &Place| {
+            Some((
+                place.root,
+                place
+                    .path
+                    .first()
+                    .copied()
+                    .filter(|step| matches!(step, Step::Constant(_))),
+            ))
+        };
+        let of_texel = |texel: &Texel| match function.value(texel.image).op {
+            ir::Op::Resource(global, _) => Some((Variable::Global(global), None)),
+            _ => None,
+        };
+        let mut reads = Vec::new();
+        for statement in function.statements() {
+            match statement.kind {
+                StatementKind::Barrier(Barrier::Workgroup) => reads.clear(),
+                StatementKind::Let(id) => match &function.value(id).op {
+                    ir::Op::Load(place) => reads.push((of_place(place), id)),
+                    ir::Op::Fetch(texel) => reads.push((of_texel(texel), id)),
+                    ir::Op::Atomic(target, ir::AtomicOp::CompareExchange(_), _) => {
+                        let swapped = match target {
+                            AtomicTarget::Place(place) => of_place(place),
+                            AtomicTarget::Texel(texel) => of_texel(texel),
+                        };
+                        guesses.extend(
+                            reads
+                                .extract_if(.., |(read, _)| *read == swapped)
+                                .map(|(_, id)| (function_id, id)),
+                        );
+                    }
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+    }
+    guesses
+}
 
 impl Lowering<'_> {
-    /// A load of a `ty`, or a store of `value`.
-    pub(super) fn observe_place(
-        &mut self,
-        place: &Place,
-        kind: AccessKind,
-        ty: &Type,
-        value: Option<ValueId>,
-    ) {
-        self.watch_place(place, kind, ty, value, false);
-    }
-
-    pub(super) fn observe_atomic(&mut self, place: &Place, op: ir::AtomicOp, ty: &Type) {
-        // Shaders put a fence before `barrier` by habit, so among shared variables only a lock counts.
-        let may_lock = matches!(
-            op,
-            ir::AtomicOp::Exchange | ir::AtomicOp::CompareExchange(_)
-        );
-        let is_shared = matches!(self.storage(place.root), Storage::Memory(_));
-        self.watch_place(
-            place,
-            AccessKind::Atomic,
-            ty,
-            None,
-            self.observer().has_fence && (may_lock || !is_shared),
-        );
-    }
-
-    fn watch_place(
-        &mut self,
-        place: &Place,
-        kind: AccessKind,
-        ty: &Type,
-        value: Option<ValueId>,
-        acquires: bool,
-    ) {
+    /// Observes an access to a place of type `ty`.
+    pub(super) fn observe_place(&mut self, place: &Place, ty: &Type, act: Act) {
         self.check_indices(place);
         let (Variable::Global(id), true) = (place.root, self.observer().finds_faults) else {
             return;
         };
-        let values = value.map(|id| self.value(id)).unwrap_or_default();
-        let values = if value.is_some() {
-            self.with_fixed_nans(ty, &values)
-        } else {
-            values
+        let stored = match act {
+            Act::Write(value) => {
+                let words = self.value(value);
+                self.with_fixed_nans(ty, &words)
+            }
+            _ => Words::new(),
         };
         let subject = self.subject(Some(place));
         match (&self.module.global(id).space, self.storage(place.root)) {
             (Space::Shared, &Storage::Memory(spread)) => {
                 let (memory, address) = (spread.memory, self.locate(spread, place).address);
-                let access = Access {
-                    kind,
-                    scope: Scope::Workgroup,
-                    memory,
-                    address,
-                    byte: None,
-                    words: words::count(ty),
-                    values: &values,
-                    acquires,
-                };
-                self.watch(&access, subject);
+                self.watch(
+                    act,
+                    Extent {
+                        memory,
+                        address,
+                        byte: None,
+                        words: words::count(ty),
+                    },
+                    &stored,
+                    subject,
+                );
             }
             (Space::Uniform(..) | Space::Storage(..), _) => {
                 self.in_buffer(place, 0, |it, memory, bytes, address| {
@@ -84,7 +111,7 @@ impl Lowering<'_> {
                         .max();
                     let (last_word, _) = it.word_address(address, last.unwrap_or(0));
                     it.check_buffer_end(place, address.inside, last_word, bytes);
-                    let mut rest = &values[..];
+                    let mut rest = &stored[..];
                     for run in leaves.chunk_by(are_adjacent_words) {
                         let (address, shift) = it.word_address(address, run[0].0);
                         let byte = (run[0].1.size() < 4).then(|| it.b.with(Op::ShrU, shift, 3));
@@ -92,18 +119,16 @@ impl Lowering<'_> {
                             .iter()
                             .map(|&(_, scalar)| words::per_scalar(scalar))
                             .sum();
-                        let values = rest.split_off(..words).unwrap_or_default();
+                        let stored = rest.split_off(..words).unwrap_or_default();
                         it.watch(
-                            &Access {
-                                kind,
-                                scope: Scope::Device,
+                            act,
+                            Extent {
                                 memory,
                                 address,
                                 byte,
                                 words,
-                                values,
-                                acquires,
                             },
+                            stored,
                             subject.clone(),
                         );
                     }
@@ -114,13 +139,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// A fetch, a store of `value`, or an atomic.
-    pub(super) fn observe_texel(
-        &mut self,
-        texel: &Texel,
-        kind: AccessKind,
-        value: Option<ValueId>,
-    ) {
+    pub(super) fn observe_texel(&mut self, texel: &Texel, act: Act) {
         for index in [
             Some(texel.coordinate),
             texel.layer,
@@ -140,35 +159,85 @@ impl Lowering<'_> {
             .b
             .constant(global)
             .map(|number| Variable::Global(GlobalId(number)));
-        let subject = self.subject(root.map(Place::from).as_ref());
-        let (position, value) = (self.position(texel), value.map(|id| self.padded(id)));
+        let (subject, position) = (
+            self.subject(root.map(Place::from).as_ref()),
+            self.position(texel),
+        );
         self.with_image(texel.image, 0, |it, image, _| {
-            let (location, codec) = (image.locate(it.b, &position), image.state.codec);
-            it.check_texel(image, &position, location.inside, subject.clone());
-            let values = value
-                .map(|texel| codec.encode(it.b, texel))
-                .unwrap_or_default();
-            let access = Access {
-                kind,
-                scope: Scope::Device,
-                memory: location.memory,
-                address: location.address,
-                byte: (image.ty.dimension == Dimension::Buffer && codec.bytes() < 4)
-                    .then_some(location.byte),
-                words: codec.words() as usize,
-                values: &values,
-                acquires: kind == AccessKind::Atomic && it.observer().has_fence,
+            let (
+                Location {
+                    memory,
+                    address,
+                    inside,
+                    byte,
+                },
+                codec,
+            ) = (image.locate(it.b, &position), image.state.codec);
+            it.check_texel(image, &position, inside, subject.clone());
+            let stored = match act {
+                Act::Write(value) => {
+                    let components = it.padded(value);
+                    codec.encode(it.b, components)
+                }
+                _ => Words::new(),
             };
-            it.watch(&access, subject.clone());
+            let byte =
+                (image.ty.dimension == Dimension::Buffer && codec.bytes() < 4).then_some(byte);
+            it.watch(
+                act,
+                Extent {
+                    memory,
+                    address,
+                    byte,
+                    words: codec.words() as usize,
+                },
+                &stored,
+                subject.clone(),
+            );
             Words::new()
         });
     }
 
-    fn watch(&mut self, access: &Access<'_>, subject: Subject) {
-        if self.b.sharing(access.memory) != Sharing::Constant {
-            let probe = self.probe();
-            self.with_effect(|it| probe.access(it.b, access, subject));
+    fn watch(&mut self, act: Act, extent: Extent, stored: &[Value], subject: Subject) {
+        let scope = match self.b.sharing(extent.memory) {
+            Sharing::Workgroup => Scope::Workgroup,
+            Sharing::Device => Scope::Device,
+            _ => return,
+        };
+        let mut access = Access {
+            kind: AccessKind::Write,
+            scope,
+            extent,
+            values: stored.to_vec(),
+            update: None,
+            acquires: false,
+        };
+        match act {
+            Act::Write(_) => {}
+            Act::Read(id) if self.observer().guesses.contains(&(self.frame.id, id)) => {
+                access.kind = AccessKind::Peek
+            }
+            Act::Read(_) => access.kind = AccessKind::Read,
+            Act::Atomic(op, operand) => {
+                access.kind = AccessKind::Atomic;
+                if matches!(
+                    op,
+                    ir::AtomicOp::Min | ir::AtomicOp::Max | ir::AtomicOp::And | ir::AtomicOp::Or
+                ) {
+                    let update = self.update(op, operand);
+                    (access.update, access.values) = (Some(update.op), vec![update.operand]);
+                }
+                // Shaders put a fence before `barrier` by habit, so among shared variables only a lock
+                // counts as handing over.
+                let may_lock = matches!(
+                    op,
+                    ir::AtomicOp::Exchange | ir::AtomicOp::CompareExchange(_)
+                );
+                access.acquires = self.observer().has_fence && (may_lock || scope == Scope::Device);
+            }
         }
+        let probe = self.probe();
+        self.with_effect(|it| probe.access(it.b, access, subject));
     }
 
     /// Tests each index into an array, a matrix or a vector whose length is in its type.

@@ -10,14 +10,16 @@ use std::sync::Arc;
 
 use isogfx_api::FindingKind;
 use isogfx_shader::ir::{
-    self, AtomicTarget, Barrier, BuiltIn, Function, Language, Module, Place, Space, Statement,
-    StatementKind, Step, Type, ValueId, Variable,
+    self, AtomicTarget, Barrier, BuiltIn, Function, FunctionId, Language, Module, Place, Space,
+    Statement, StatementKind, Step, Type, ValueId, Variable,
 };
+use rustc_hash::FxHashSet;
 
 use super::words::Words;
 use super::{Lowering, Port};
-use crate::check::{AccessKind, Checker, Line, Probe, Subject};
+use crate::check::{Checker, Line, Probe, Subject};
 use crate::lane::Value;
+use access::Act;
 
 /// The checker's state while one shader is lowered.
 pub(super) struct Observer {
@@ -28,6 +30,8 @@ pub(super) struct Observer {
     watches_races: bool,
     /// Whether it has a memory barrier, without which no atomic hands over other data.
     has_fence: bool,
+    /// The reads whose value a compare-and-swap goes on to test.
+    guesses: FxHashSet<(FunctionId, ValueId)>,
     /// The lines that the open blocks have counted. A line counts once, however many statements it has.
     counted: Vec<Line>,
 }
@@ -92,6 +96,7 @@ impl Lowering<'_> {
             traces_nans,
             watches_races,
             has_fence,
+            guesses: access::guesses(self.module),
             counted: Vec::new(),
         });
     }
@@ -130,12 +135,12 @@ impl Lowering<'_> {
         match &statement.kind {
             StatementKind::Let(id) => self.observe_value(*id),
             StatementKind::Store(place, value) => {
-                self.observe_place(place, AccessKind::Write, self.ty(*value), Some(*value));
+                self.observe_place(place, self.ty(*value), Act::Write(*value));
                 self.store_taints(place, *value);
             }
             StatementKind::StoreTexel(texel, value) => {
                 self.rely_on(*value);
-                self.observe_texel(texel, AccessKind::Write, Some(*value));
+                self.observe_texel(texel, Act::Write(*value));
             }
             StatementKind::If(condition, ..) | StatementKind::Switch(condition, _) => {
                 self.rely_on(*condition)
@@ -154,17 +159,17 @@ impl Lowering<'_> {
         let value = self.frame.function.value(id);
         self.span = value.span;
         match &value.op {
-            ir::Op::Load(place) => self.observe_place(place, AccessKind::Read, &value.ty, None),
+            ir::Op::Load(place) => self.observe_place(place, &value.ty, Act::Read(id)),
             ir::Op::Interpolate(place, _) => self.check_indices(place),
-            ir::Op::Fetch(texel) if !value.synthetic => {
-                self.observe_texel(texel, AccessKind::Read, None)
-            }
+            ir::Op::Fetch(texel) if !value.synthetic => self.observe_texel(texel, Act::Read(id)),
             ir::Op::Atomic(target, op, operand) => {
                 self.rely_on(*operand);
                 match target {
-                    AtomicTarget::Place(place) => self.observe_atomic(place, *op, &value.ty),
+                    AtomicTarget::Place(place) => {
+                        self.observe_place(place, &value.ty, Act::Atomic(*op, *operand))
+                    }
                     AtomicTarget::Texel(texel) => {
-                        self.observe_texel(texel, AccessKind::Atomic, None)
+                        self.observe_texel(texel, Act::Atomic(*op, *operand))
                     }
                 }
             }

@@ -1,0 +1,34 @@
+//! Tests of what only `soft` promises, through the public API.
+
+mod checker;
+mod sampling;
+
+use isogfx_api::{ComputePipelineDesc, Device, DeviceOptions, Resource, Stage};
+
+fn open(options: DeviceOptions) -> Device {
+    let options = options.with_all_offered();
+    Device::from_backend(isogfx_backend_soft::open(&options).unwrap(), &options).unwrap()
+}
+
+/// Runs a row of workgroups of a GLSL shader named `test`, whose bindings count from zero.
+fn dispatch(device: &Device, text: &str, resources: &[Resource<'_>], groups: u32) {
+    let shader = device
+        .create_glsl("test", Stage::Compute, text)
+        .unwrap_or_else(|error| panic!("{error}"));
+    let pipeline = device
+        .create_compute_pipeline("test", &ComputePipelineDesc::new(&shader))
+        .unwrap();
+    let mut encoder = device.encoder();
+    let mut pass = encoder.compute_pass("test");
+    pass.set_pipeline(&pipeline).unwrap();
+    if !resources.is_empty() {
+        let entries: Vec<_> = (0..).zip(resources.iter().cloned()).collect();
+        let group = device
+            .create_bind_group("test", &pipeline.bind_group_layout(0).unwrap(), &entries)
+            .unwrap();
+        pass.set_bind_group(0, &group, &[]).unwrap();
+    }
+    pass.dispatch(groups, 1, 1).unwrap();
+    pass.end();
+    encoder.submit().unwrap();
+}
