@@ -10,6 +10,7 @@
 
 mod coverage;
 mod lines;
+mod origin;
 mod print;
 mod probe;
 mod race;
@@ -23,8 +24,9 @@ use isogfx_shader::ir::Stage;
 use parking_lot::Mutex;
 
 pub use lines::Line;
+pub use origin::{Origin, merge_taints, taint_nan};
 pub use print::Number;
-pub use probe::{Origin, Probe, Subject};
+pub use probe::{Probe, Subject};
 pub use race::{Access, AccessKind, Extent, Scope};
 
 /// What a device has learned about its shaders.

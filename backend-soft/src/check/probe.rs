@@ -8,6 +8,7 @@ use isogfx_shader::ir::{Module, Span, Stage};
 use parking_lot::Mutex;
 
 use super::lines::Lines;
+use super::origin::{Origin, Origins};
 use super::{Checker, InvocationWords, Line, Rank};
 use crate::lane::{Batch, Builder, CHUNK_LANES, Chunk, Value};
 
@@ -26,11 +27,11 @@ pub(super) struct Reporter {
     pub checker: Arc<Checker>,
     pub stage: Stage,
     pub lines: Lines,
-    origins: Mutex<Vec<Origin>>,
+    origins: Mutex<Origins>,
 }
 
 /// What a finding is about.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Subject {
     /// Where it is.
     pub line: Line,
@@ -38,22 +39,6 @@ pub struct Subject {
     pub variable: Option<String>,
     /// That variable's group and binding, if it is a resource.
     pub binding: Option<(u32, u32)>,
-}
-
-/// A place that makes values which become a finding if the shader relies on them.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Origin {
-    /// The kind of finding.
-    pub kind: FindingKind,
-    /// What it is about.
-    pub subject: Subject,
-    /// What happened.
-    pub message: &'static str,
-}
-
-impl Origin {
-    /// This bit is set in the number of any origin but that of a NaN.
-    pub const FAULT: u32 = 1 << 24;
 }
 
 impl Probe {
@@ -109,45 +94,38 @@ impl Probe {
         });
     }
 
-    /// The number of a new origin, which is never zero.
-    pub fn number(&self, origin: Origin) -> u32 {
-        let class = if origin.kind == FindingKind::Nan {
-            0
-        } else {
-            Origin::FAULT
-        };
-        let mut origins = self.reporter.origins.lock();
-        if origins.last() != Some(&origin) {
-            origins.push(origin);
-        }
-        origins.len() as u32 | class
+    /// The taint of what comes from an origin.
+    pub fn taint(&self, origin: Origin) -> u32 {
+        self.reporter.origins.lock().taint(origin)
     }
 
-    /// Reports each origin whose number is among these values in a live lane.
-    pub fn report_origins(&self, b: &mut Builder, numbers: &[Value]) {
-        let count = numbers.len();
-        self.call(b, numbers, move |reporter, batch| {
+    /// Reports each origin in these taints in a live lane.
+    pub fn report_origins(&self, b: &mut Builder, taints: &[Value]) {
+        let count = taints.len();
+        self.call(b, taints, move |reporter, batch| {
             let mut first = BTreeMap::new();
-            each_lane(batch, count, |invocation, numbers| {
-                for &number in numbers.iter().filter(|&&number| number != 0) {
-                    let kept = first.entry(number % Origin::FAULT).or_insert(invocation);
+            each_lane(batch, count, |invocation, taints| {
+                for &taint in taints {
+                    let kept = first.entry(taint).or_insert(invocation);
                     *kept = invocation.min(*kept);
                 }
             });
             let origins = reporter.origins.lock();
-            for (number, invocation) in first {
-                let Origin {
+            for (taint, invocation) in first {
+                for Origin {
                     kind,
                     subject,
                     message,
-                } = &origins[number as usize - 1];
-                reporter.add(
-                    *kind,
-                    subject,
-                    None,
-                    (invocation, [0; 6]),
-                    (*message).to_owned(),
-                );
+                } in origins.of(taint)
+                {
+                    reporter.add(
+                        *kind,
+                        subject,
+                        None,
+                        (invocation, [0; 6]),
+                        (*message).to_owned(),
+                    );
+                }
             }
         });
     }

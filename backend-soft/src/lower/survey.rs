@@ -23,7 +23,7 @@ struct FunctionFacts {
     writes: FxHashSet<Variable>,
     /// The variables that it indexes freely.
     indexed: FxHashSet<Variable>,
-    /// The locals that have no initializer, and its parameters.
+    /// The locals that have no initializer, and its `inout` parameters.
     unset: FxHashSet<LocalId>,
     /// Its statements, with those of its callees.
     size: usize,
@@ -126,13 +126,13 @@ fn place_of<'a>(function: &'a Function, statement: &'a Statement) -> Option<&'a 
 fn unset_local(function: &Function, statement: &Statement) -> Option<LocalId> {
     match statement.kind {
         StatementKind::Declare(local) => Some(local),
-        StatementKind::Store(
-            Place {
-                root: Variable::Local(local),
-                ..
-            },
-            value,
-        ) if matches!(function.value(value).op, Op::Parameter(_)) => Some(local),
+        // Only the loads that pass an argument in or out are synthetic.
+        StatementKind::Let(id) if function.value(id).synthetic => {
+            match function.value(id).op.place()?.root {
+                Variable::Local(local) => Some(local),
+                Variable::Global(_) => None,
+            }
+        }
         _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! Follows values that are unwritten, undefined or NaN, from where they arise to where they matter.
 //!
-//! Each word of a value or variable is followed by a taint: zero, or the number of an [`Origin`].
+//! Each word of a value or variable is followed by a taint: zero, or the [`Origin`]s that it has.
 //! Copies and arithmetic pass it on. It becomes a finding only when the shader relies on the word:
 //! in a condition, in an index, or in what it stores for others to see. Most taints are a constant
 //! zero, and fold away.
@@ -12,7 +12,7 @@ use isogfx_shader::ir::{
 };
 
 use super::{any_statement, has_shared};
-use crate::check::Origin;
+use crate::check::{Origin, merge_taints, taint_nan};
 use crate::lane::{Op, Value};
 use crate::lower::Lowering;
 use crate::lower::variables::{Spread, Storage};
@@ -20,7 +20,7 @@ use crate::lower::words::{self, Words};
 
 /// The bit of a taint which says that the word is unwritten, and that the next load is its origin.
 /// A variable that can start so holds its taints with this bit flipped, so that clearing it is enough.
-const UNWRITTEN: u32 = Origin::FAULT << 1;
+const UNWRITTEN: u32 = 1 << 31;
 
 /// Whether a shader can have any taint but a NaN's.
 pub(super) fn can_arise(module: &Module) -> bool {
@@ -75,7 +75,9 @@ impl Lowering<'_> {
         taints.retain(|taint| *taint != Value::ZERO);
         taints.sort_unstable();
         taints.dedup();
-        let any = self.worst(&taints);
+        let any = taints
+            .iter()
+            .fold(Value::ZERO, |any, &taint| self.b.or(any, taint));
         let is_clean = self.b.ieq(any, Value::ZERO);
         let fails = self.b.not(is_clean);
         self.in_failing_lanes(fails, |it, probe| probe.report_origins(it.b, &taints));
@@ -108,7 +110,7 @@ impl Lowering<'_> {
                         accepted[word],
                         rejected[word],
                     );
-                    *taint = self.b.umax(*taint, chosen);
+                    *taint = merge_taints(self.b, &[*taint, chosen]);
                 }
                 taints
             }
@@ -142,20 +144,23 @@ impl Lowering<'_> {
                     .flatten()
                     .flat_map(|operand| self.taints(operand))
                     .collect();
-                Words::from_elem(self.worst(&taints), size)
+                Words::from_elem(merge_taints(self.b, &taints), size)
             }
             ir::Op::Atomic(AtomicTarget::Place(ref place), op, _) => {
                 self.atomic_taints(place, op, ty)
             }
             _ => Words::from_elem(Value::ZERO, size),
         };
-        if self.observer().traces_nans {
+        // The bits of a NaN may be stored as they are.
+        if self.observer().traces_nans
+            && (ty.scalar().is_some_and(Scalar::is_float) || !matches!(op, ir::Op::Bitcast(_)))
+        {
             self.trace_nans(id, &mut taints);
         }
         self.frame.values[id.index()].extend(taints);
     }
 
-    /// For each of `size` words of a result, the worst taint among the operands' words for it.
+    /// For each of `size` words of a result, the merged taints of the operands' words for it.
     fn by_component(&mut self, operands: &[ValueId], size: usize) -> Words {
         let operands: Vec<_> = operands
             .iter()
@@ -168,16 +173,9 @@ impl Lowering<'_> {
                 )
             };
             let taints: Words = operands.iter().flat_map(share).collect();
-            self.worst(&taints)
+            merge_taints(self.b, &taints)
         };
         (0..size).map(of_word).collect()
-    }
-
-    /// A fault outranks a NaN.
-    fn worst(&mut self, taints: &[Value]) -> Value {
-        taints
-            .iter()
-            .fold(Value::ZERO, |worst, &taint| self.b.umax(worst, taint))
     }
 
     fn part_taints(&mut self, whole: ValueId, step: Step, size: usize) -> Words {
@@ -201,7 +199,8 @@ impl Lowering<'_> {
             );
             for (taint, base) in taints.iter_mut().zip(self.value(base)) {
                 let is_negative = self.b.flt(base, Value::ZERO);
-                *taint = self.b.select(is_negative, origin, *taint);
+                let own = self.b.and(is_negative, origin);
+                *taint = merge_taints(self.b, &[*taint, own]);
             }
         }
         taints
@@ -225,13 +224,7 @@ impl Lowering<'_> {
                 ),
                 _ => (Value::ZERO, Value::ZERO),
             };
-            let (is_clean, is_no_fault) = (
-                self.b.ieq(taints[0], Value::ZERO),
-                self.b.with(Op::ULe, taints[0], Origin::FAULT),
-            );
-            let first = self.b.select(is_clean, origin, taints[0]);
-            let fault = self.b.and_not(taints[0], is_no_fault);
-            taints.fill(self.b.select(is_nan, first, fault));
+            taints.fill(taint_nan(self.b, taints[0], is_nan, origin));
         }
     }
 
@@ -340,11 +333,11 @@ impl Lowering<'_> {
     }
 
     fn origin(&mut self, kind: FindingKind, place: Option<&Place>, message: &'static str) -> Value {
-        let number = self.observer().probe.number(Origin {
+        let taint = self.observer().probe.taint(Origin {
             kind,
             subject: self.subject(place),
             message,
         });
-        self.b.uint(number)
+        self.b.uint(taint)
     }
 }

@@ -19,6 +19,7 @@ const SIZE: [usize; 2] = [139, 71];
 fn device(level: Level, threads: usize) -> Device {
     let options = DeviceOptions::default().with_all_offered();
     let engine = Engine {
+        checker: Default::default(),
         pool: Pool::shared(Some(threads)),
         level,
         time_limit: options.shader_time_limit,
