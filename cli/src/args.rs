@@ -75,6 +75,9 @@ pub struct Compare {
 pub struct Bench {
     #[command(flatten)]
     pub device: DeviceArgs,
+    /// Time them with the checker on (on soft)
+    #[arg(long)]
+    pub check: bool,
     #[command(flatten)]
     pub suite: Suite,
 }

@@ -2,6 +2,7 @@
 
 use std::{process::ExitCode, time::Duration};
 
+use isogfx::DeviceOptions;
 use isogfx_conformance::{
     Status,
     run::{Keep, run_file},
@@ -16,7 +17,10 @@ use crate::{
 
 pub fn main(args: &Bench) -> Result<ExitCode> {
     let scripts = args.suite.scripts()?;
-    let device = devices::open(&args.device.options())?;
+    let device = devices::open(&devices::where_checks_run(DeviceOptions {
+        check: args.check,
+        ..args.device.options()
+    })?)?;
     let mut console = Console::new("bench", &args.suite.output, scripts.len());
     for script in &scripts {
         let mut outcome = run_file(script, &device, Keep::Nothing);

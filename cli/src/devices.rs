@@ -48,3 +48,15 @@ pub fn list(args: &Devices) -> Result<ExitCode> {
     }
     Ok(ExitCode::SUCCESS)
 }
+
+/// The options, on a back end that has the checker if they need it.
+pub fn where_checks_run(mut options: DeviceOptions) -> Result<DeviceOptions> {
+    if options.check || options.coverage {
+        match options.backend {
+            Backend::Wgpu => return Err("--check and --coverage need the soft back end".into()),
+            Backend::Auto => options.backend = Backend::Soft,
+            Backend::Soft | Backend::Compare => {}
+        }
+    }
+    Ok(options)
+}

@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use isogfx::{Backend, Coverage, Device, DeviceOptions, Finding};
+use isogfx::{Coverage, Device, DeviceOptions, Finding};
 use isogfx_conformance::{
     Outcome, Status,
     run::{Keep, run_file},
@@ -76,20 +76,13 @@ pub fn main(args: &Run) -> Result<ExitCode> {
 }
 
 fn options(args: &Run) -> Result<DeviceOptions> {
-    let mut options = DeviceOptions {
+    let options = DeviceOptions {
         check: args.check,
         trace_nans: args.trace_nans,
         coverage: args.coverage.is_some(),
         ..args.device.options()
     };
-    if options.check || options.coverage {
-        match options.backend {
-            Backend::Wgpu => return Err("--check and --coverage need the soft back end".into()),
-            Backend::Auto => options.backend = Backend::Soft,
-            Backend::Soft | Backend::Compare => {}
-        }
-    }
-    Ok(options)
+    devices::where_checks_run(options)
 }
 
 fn finding_as_json(finding: &Finding) -> Value {
