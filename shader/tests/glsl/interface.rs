@@ -46,7 +46,8 @@ fn offsets(layout: &str, members: &str) -> Vec<u32> {
 
 #[test]
 fn blocks_follow_their_packing() {
-    let cases: [(&str, &str, &[u32]); 16] = [
+    let cases: [(&str, &str, &[u32]); 17] = [
+        ("std430", "layout(offset = 4) vec2 a;", &[8, 12]),
         ("std140", "float a; vec3 b; bool c;", &[0, 16, 20, 24, 28]),
         ("scalar", "float a; vec3 b; bool c;", &[0, 4, 8, 12, 16]),
         ("std140", "float a[2]; float b;", &[0, 16, 32]),

@@ -74,6 +74,7 @@ impl<'a> Checker<'a, '_, '_> {
     fn block_declaration(&mut self, written: &'a ast::Block) -> Result<BlockDeclaration<'a>> {
         let name = self.name(&written.name);
         let mut qualifiers = self.qualifiers(Some(&written.qualifier))?;
+        self.take_precision(&mut qualifiers, &Type::I32, name.span)?;
         let storage = qualifiers.take_one(STORAGE).map_or("", |word| word.text);
         let class = match storage {
             "in" => Class::Input,

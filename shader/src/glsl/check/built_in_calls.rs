@@ -64,12 +64,16 @@ impl<'a> Checker<'a, '_, '_> {
                 (Passing::Atomic, operand) => {
                     builtins::Argument::Place(self.atomic_place(name, operand, span)?)
                 }
-                (Passing::Interpolant, Operand::Reference(input)) if self.is_interpolant(&input) =>
+                (Passing::Interpolant, Operand::Reference(input))
+                    if self.is_interpolant(&input) =>
                 {
                     builtins::Argument::Place(input.place(span)?)
                 }
                 (Passing::Interpolant, _) => {
-                    return fault!(span, "{name} takes one of the shader's own inputs, or an element or component of one");
+                    return fault!(
+                        span,
+                        "{name} takes one of the shader's own inputs, or a part of one"
+                    );
                 }
             });
         }
@@ -101,7 +105,7 @@ impl<'a> Checker<'a, '_, '_> {
                     link: Link::Slots(_),
                     ..
                 })
-            ) && types::innermost(&global.ty).scalar().is_some()
+            ) && (!self.language.es || types::innermost(&global.ty).scalar().is_some())
         })
     }
 

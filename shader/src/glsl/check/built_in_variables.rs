@@ -564,15 +564,8 @@ impl<'a> Checker<'a, '_, '_> {
         check_redeclared_type(name, variable, ty)?;
         match variable {
             BuiltIn::FragCoord => _ = qualifiers.take_flag("origin_upper_left")?,
-            // A promise about the depth only allows a faster test, so it needs no keeping.
-            BuiltIn::FragDepth => {
-                _ = qualifiers.take_choice(&[
-                    "depth_any",
-                    "depth_greater",
-                    "depth_less",
-                    "depth_unchanged",
-                ])?
-            }
+
+            BuiltIn::FragDepth => self.modes.promise_depth(&mut qualifiers)?,
             _ => {}
         }
         qualifiers.finish(name)?;
@@ -583,6 +576,8 @@ impl<'a> Checker<'a, '_, '_> {
                 .set_global(name, Symbol::Variable(Box::new(reference)));
         } else if self.lacks_length(name, ty, class) {
             self.give_length(name, ty)?;
+        } else if matches!(ty, Type::Array(..)) {
+            return fault!(name.span, "{name} already has a length");
         } else if self.is_used(name) {
             return fault!(name.span, "{name} cannot be redeclared after it is used");
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::conversions::Direction;
 use super::references::{Class, Origin, Reference, Root};
-use super::scope::Symbol;
+use super::scope::{Symbol, check_unreserved};
 use super::{Checker, Name, Result};
 use crate::Diagnostic;
 use crate::builder::Builder;
@@ -186,12 +186,10 @@ impl<'a> Checker<'a, '_, '_> {
         let result = (!is_void(specifier))
             .then(|| self.type_specifier(specifier))
             .transpose()?;
-        self.take_precision(
-            &mut qualifiers,
-            result.as_ref().unwrap_or(&Type::I32),
-            name.span,
-        )?;
-        qualifiers.take("const");
+        match &result {
+            Some(ty) => self.take_precision(&mut qualifiers, ty, name.span)?,
+            None => _ = qualifiers.take("precise"),
+        }
         qualifiers.finish("a function's result")?;
         match &result {
             Some(ty) if types::is_opaque(ty) => {
@@ -234,12 +232,11 @@ impl<'a> Checker<'a, '_, '_> {
             }
             FunctionParameterDeclarationData::Unnamed(qualifiers, ty) => (qualifiers, ty, None),
         };
-        if let TypeSpecifierNonArrayData::Struct(_) = specifier.ty.content {
-            return fault!(span, "a structure cannot be defined in a parameter");
-        }
+
         let name = declarator.map_or(Name { text: "", span }, |declarator| {
             self.name(&declarator.content.ident)
         });
+        check_unreserved(name)?;
         let mut qualifiers = self.qualifiers(qualifiers.as_ref())?;
         let ty = self.type_specifier(specifier)?;
         let ty = self.arrayed(

@@ -43,11 +43,25 @@ const WINDINGS: &[(&str, bool)] = &[("cw", true), ("ccw", false)];
 pub struct DeclaredModes {
     modes: Modes,
     size: [Option<u32>; 3],
+    /// What `gl_FragDepth` promises. That only allows a faster test, so the IR does not keep it.
+    depth: Option<&'static str>,
     /// The `constant_id` of each dimension of the workgroup, and the value that the user set.
     specialized_size: [Option<(u32, Option<u32>)>; 3],
 }
 
 impl DeclaredModes {
+    pub fn promise_depth(&mut self, qualifiers: &mut Qualifiers<'_>) -> Result {
+        match qualifiers.take_choice(&[
+            "depth_any",
+            "depth_greater",
+            "depth_less",
+            "depth_unchanged",
+        ])? {
+            Some(promise) => set(&mut self.depth, promise.text, promise.text, promise.span),
+            None => Ok(()),
+        }
+    }
+
     /// The size of a workgroup, if any of it is declared, and whether specialization can change it.
     pub fn workgroup_size(&self) -> Option<([u32; 3], bool)> {
         let specialized = self.specialized_size.iter().any(Option::is_some);

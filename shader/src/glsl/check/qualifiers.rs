@@ -228,8 +228,8 @@ impl<'a> Checker<'a, '_, '_> {
     ) -> Result {
         qualifiers.take("precise");
         let element = types::innermost(ty);
-        let has_precision =
-            !matches!(element, Type::Struct(_)) && element.scalar() != Some(Scalar::Bool);
+        let has_precision = !matches!(element, Type::Struct(_))
+            && !matches!(element.scalar(), Some(Scalar::Bool | Scalar::F64));
         let needs_precision = self.language.es
             && self.stage == crate::ir::Stage::Fragment
             && element.scalar() == Some(Scalar::F32)

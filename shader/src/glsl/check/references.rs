@@ -74,6 +74,8 @@ pub struct Reference<'a> {
     pub ty: Type,
     /// Two or more components of that vector, or else empty.
     pub swizzle: Swizzle,
+    /// Whether any swizzle on the way named a component twice.
+    pub repeats_component: bool,
     pub origin: Origin<'a>,
     /// What its memory qualifiers allow.
     pub access: Access,
@@ -92,6 +94,7 @@ impl<'a> Reference<'a> {
             path: Vec::new(),
             ty,
             swizzle: Swizzle::new(),
+            repeats_component: false,
             origin,
             access: Access {
                 read: true,
@@ -158,6 +161,7 @@ impl<'a> Reference<'a> {
 
     /// Goes on to some components of a vector.
     pub fn select_components(&mut self, mut picked: Swizzle) {
+        self.repeats_component |= (1..picked.len()).any(|i| picked[..i].contains(&picked[i]));
         if !self.swizzle.is_empty() {
             picked
                 .iter_mut()
@@ -311,16 +315,14 @@ impl<'a> Checker<'a, '_, '_> {
     /// Fails unless the reference may be assigned to.
     pub(super) fn check_writable(&self, reference: &Reference<'a>, span: Span) -> Result {
         let name = reference.origin.member;
-        let swizzle = &reference.swizzle;
+
         let reason = match reference.origin.class {
             Class::Constant => "is `const`",
             Class::Input => "is an input",
             Class::Uniform => "is a uniform",
             _ if reference.is_resource() && reference.block.is_none() => "has an opaque type",
             _ if !reference.access.write => "is `readonly`",
-            _ if (1..swizzle.len()).any(|i| swizzle[..i].contains(&swizzle[i])) => {
-                "has a component twice in this swizzle"
-            }
+            _ if reference.repeats_component => "has a component twice in this swizzle",
             _ => {
                 check_sized(reference, span)?;
                 return self.check_own_vertex(&reference.place(span)?, span);

@@ -103,8 +103,13 @@ impl Packer {
     ) -> Result {
         let name = field.name;
         let extent = take_matrix_order(&mut field.qualifiers, rules)?.extent(ty);
+        // glslang lets a vector's offset be a multiple of just one component, and rounds it up.
+        let unit = match ty {
+            Type::Vector(scalar, _) => scalar.size().into(),
+            _ => extent.alignment,
+        };
         let start = match field.qualifiers.take_value_at("offset")? {
-            Some((offset, span)) if u64::from(offset) % extent.alignment != 0 => {
+            Some((offset, span)) if u64::from(offset) % unit != 0 => {
                 return fault!(
                     span,
                     "the offset of {name} must be a multiple of {}",
@@ -364,16 +369,7 @@ impl<'a> Checker<'a, '_, '_> {
         let push_constant = !is_buffer && qualifiers.take_flag("push_constant")?;
         let rules = self.take_rules(qualifiers, class, push_constant)?;
         let alignment = take_alignment(qualifiers)?;
-        let take_access = |qualifiers: &mut Qualifiers<'_>| match is_buffer {
-            true => qualifiers.take_access(),
-            false => Access {
-                read: true,
-                write: false,
-            },
-        };
-        let block_access = take_access(qualifiers);
-        // Exported shaders often have it, and every uniform block is so anyway.
-        qualifiers.take("readonly");
+        let block_access = qualifiers.take_access();
 
         let origin = Origin::new(class, instance.unwrap_or(name));
         let (mut packer, mut members, mut stored) = (Packer::default(), Vec::new(), Vec::new());
@@ -389,13 +385,13 @@ impl<'a> Checker<'a, '_, '_> {
             let runtime_sized = is_buffer && index == last && !types::is_sized(&field.ty);
             if runtime_sized {
                 ty = field.ty.clone();
-            } else if !types::is_sized(&field.ty) && (is_buffer || self.language.es) {
+            } else if !types::is_sized(&field.ty) && self.language.es {
                 return fault!(
                     field.name.span,
                     "only the last member of a `buffer` block may lack a length"
                 );
             }
-            let own = take_access(&mut field.qualifiers);
+            let own = field.qualifiers.take_access();
             let access = Access {
                 read: own.read && block_access.read,
                 write: own.write && block_access.write,

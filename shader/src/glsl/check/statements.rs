@@ -144,10 +144,15 @@ impl<'a> Checker<'a, '_, '_> {
         self.enclosing.switches += 1;
         self.scopes.open();
         for run in switch.body.chunk_by(|_, next| !is_label(next)) {
-            let value = self.case_label(&run[0], &mut seen);
+            let StatementData::CaseLabel(label) = &run[0].content else {
+                let outcome = self.before_first_label(run);
+                self.errors.keep(outcome);
+                continue;
+            };
+            let value = self.case_label(label, &mut seen);
             let value = self.errors.keep(value).flatten();
             let outer = self.builder.begin_block();
-            self.statements(&run[usize::from(is_label(&run[0]))..]);
+            self.statements(&run[1..]);
             cases.push(Case {
                 value,
                 body: self.builder.end_block(outer),
@@ -180,19 +185,34 @@ impl<'a> Checker<'a, '_, '_> {
         }
     }
 
+    /// Nothing can run there, but variables may be declared for the cases to share.
+    fn before_first_label(&mut self, statements: &'a [ast::Statement]) -> Result {
+        let is_inert = |statement: &ast::Statement| match &statement.content {
+            StatementData::Declaration(_) => true,
+            StatementData::Expression(expression) => expression.content.0.is_none(),
+            _ => false,
+        };
+        let ((), block) = self.in_block(|this| this.statements(statements));
+        let declares_only = block
+            .iter()
+            .all(|statement| matches!(statement.kind, StatementKind::Declare(_)));
+        if !declares_only || !statements.iter().all(is_inert) {
+            return fault!(
+                self.span(&statements[0]),
+                "a `switch` cannot have statements before its first label"
+            );
+        }
+        self.builder.append(block);
+        Ok(())
+    }
+
     /// The bits that a label matches, or `None` for `default`.
     fn case_label(
         &mut self,
-        statement: &'a ast::Statement,
+        label: &'a ast::CaseLabel,
         seen: &mut FxHashSet<Option<u32>>,
     ) -> Result<Option<u32>> {
-        let span = self.span(statement);
-        let StatementData::CaseLabel(label) = &statement.content else {
-            return fault!(
-                span,
-                "a `switch` cannot have statements before its first label"
-            );
-        };
+        let span = self.span(label);
         let value = match &label.content {
             CaseLabelData::Case(value) => {
                 Some(self.constant_integer(value, &"a case's value")? as u32)

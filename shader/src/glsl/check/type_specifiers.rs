@@ -188,8 +188,15 @@ impl<'a> Checker<'a, '_, '_> {
                     "a structure cannot be defined inside a structure or block"
                 );
             }
-            if line.identifiers.is_empty() {
-                return fault!(span, "this member needs a name");
+            let after_type = line.ty.span.map(|span| span.range().end());
+            if line
+                .identifiers
+                .first()
+                .and_then(|first| first.span)
+                .map(|span| span.range().start())
+                != after_type
+            {
+                return fault!(span, "a name must follow this member's type");
             }
             let mut qualifiers = self.qualifiers(line.qualifier.as_ref())?;
             let base = self.type_specifier(&line.ty)?;

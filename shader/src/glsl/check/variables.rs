@@ -3,7 +3,7 @@
 use glsl_lang::ast::{self, DeclarationData, TypeSpecifierNonArrayData};
 
 use super::expressions::Operand;
-use super::qualifiers::{Qualifiers, STORAGE};
+use super::qualifiers::{INTERPOLATION, Qualifiers, STORAGE};
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
 use super::{Checker, Name, Result};
@@ -63,6 +63,9 @@ impl<'a> Checker<'a, '_, '_> {
             && let Some(variable) = self.variable_in_place_of_type(specifier)
         {
             return self.requalify(qualifiers?, variable, &declarators);
+        }
+        if declarators.is_empty() && specifier.array_specifier.is_some() {
+            return fault!(self.span(specifier), "this array needs a name");
         }
         let common =
             qualifiers.and_then(|qualifiers| Ok((qualifiers, self.type_specifier(specifier)?)));
@@ -194,6 +197,9 @@ impl<'a> Checker<'a, '_, '_> {
             _ => {
                 if class == Class::Shared {
                     qualifiers.take_one(&["coherent", "volatile"]);
+                } else if self.body.is_none() {
+                    // glslang ignores it here, and shaders that share text between stages rely on that.
+                    qualifiers.take_one(INTERPOLATION);
                 }
                 qualifiers.finish(if self.body.is_some() {
                     "a local variable"

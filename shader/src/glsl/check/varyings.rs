@@ -65,6 +65,12 @@ struct Placed<'a> {
     slots: Vec<Slot>,
 }
 
+fn can_interpolate(ty: &Type) -> bool {
+    !types::contains(ty, &|part| {
+        !matches!(part.scalar(), None | Some(Scalar::F32 | Scalar::F16))
+    })
+}
+
 fn noun(class: Class) -> &'static str {
     if class == Class::Input {
         "input"
@@ -148,6 +154,10 @@ impl<'a> Checker<'a, '_, '_> {
                 noun(class)
             ),
             _ if patch || !self.has_vertex_arrays(class) => Ok(None),
+            Type::Array(element, _) if !types::is_sized(element) => fault!(
+                name.span,
+                "only the first dimension of {name} may lack a length"
+            ),
             Type::Array(element, length) => {
                 if let Some(length) = *length {
                     self.interface
@@ -266,8 +276,19 @@ impl<'a> Checker<'a, '_, '_> {
 
         let mut members = Vec::new();
         for field in &mut block.fields {
-            let traits = self.take_traits(&mut field.qualifiers, class, traits);
+            let mut traits = self.take_traits(&mut field.qualifiers, class, traits);
+            // glslang does not insist on `flat` inside a block.
+            if !can_interpolate(&field.ty) {
+                traits.interpolation = Interpolation::Flat;
+            }
             let location = field.qualifiers.take_value("location")?;
+            if location.is_none() && field.qualifiers.take_value("component")?.is_some() {
+                return fault!(
+                    field.name.span,
+                    "{} needs a `location` of its own to have a `component`",
+                    field.name
+                );
+            }
             if location.or(first_location).is_none() {
                 return fault!(
                     field.name.span,
@@ -363,7 +384,7 @@ impl<'a> Checker<'a, '_, '_> {
         let interpolated = stage == Stage::Fragment
             && class == Class::Input
             && traits.interpolation != Interpolation::Flat;
-        if interpolated && has(|scalar| !matches!(scalar, Scalar::F32 | Scalar::F16)) {
+        if interpolated && !can_interpolate(ty) {
             return fault!(
                 name.span,
                 "{name} must be `flat`, because `{}` cannot be interpolated",
@@ -503,10 +524,10 @@ impl<'a> Checker<'a, '_, '_> {
                 }
                 Ok(())
             }
-            _ => fault!(
-                name.span,
-                "a block cannot be made `invariant`: its members can"
-            ),
+            Root::Members(ref members) => members
+                .iter()
+                .try_for_each(|member| self.make_invariant(member, false, name)),
+            Root::Variable(Variable::Local(_)) | Root::Handle(_) => Ok(()),
         }
     }
 

@@ -131,9 +131,12 @@ impl Lexer {
         false
     }
 
-    fn skip_number(&mut self) {
+    /// A `.` after a fraction, an exponent or a suffix starts a swizzle, as in `1.0.xx`.
+    fn skip_number(&mut self, first: u8) {
         let hexadecimal = self.take_text("x") || self.take_text("X");
-        while let Some(byte) = self.take_if(|byte| is_word(byte) || byte == b'.') {
+        let mut only_digits = first != b'.' && !hexadecimal;
+        while let Some(byte) = self.take_if(|byte| is_word(byte) || (byte == b'.' && only_digits)) {
+            only_digits &= byte.is_ascii_digit();
             if matches!(byte, b'e' | b'E') && !hexadecimal {
                 self.take_if(|byte| matches!(byte, b'+' | b'-'));
             }
@@ -181,7 +184,7 @@ impl Iterator for Lexer {
                 b'0'..=b'9' | b'.'
                     if first != b'.' || self.peek(0).is_some_and(|byte| byte.is_ascii_digit()) =>
                 {
-                    self.skip_number();
+                    self.skip_number(first);
                     Some(Kind::Number)
                 }
                 b'"' => {

@@ -15,7 +15,7 @@ highp bool exact;                // error: cannot have a precision
 precision highp vec2;            // error: have a default precision
 inout float both;                // error: only be used on a parameter
 shared float common_;            // error: only a compute shader
-flat float loose;                // error: `flat` cannot be used
+centroid float loose;            // error: `centroid` cannot be used
 readonly float locked;           // error: `readonly` cannot be used
 layout(location = 0) float placed; // error: `layout(location)`
 invariant taken;                 // error: only an output
@@ -27,6 +27,7 @@ layout(constant_id = 2) int variable = 1; // error: `layout(constant_id)`
 struct Twice { int a; float a; };        // error: already a member
 struct Nested { struct Inner { int a; } b; }; // error: cannot be defined inside
 struct Qualified { const int a; };       // error: `const` cannot be used
+struct Comma { int , a; };               // error: a name must follow
 struct Open { int a[]; };                // error: needs an array length
 
 float growing[];

@@ -50,6 +50,7 @@ void assignments(int i, uint u, float f, vec3 v, mat2x3 m, const int fixedValue)
     shade.x = f;    // error: `shade` is an input
     gl_FragCoord.x = f; // error: is an input
     v.xx = v.yz;    // error: a component twice
+    v.xx.x = f;     // error: a component twice
     i++ = 1;        // error: not a variable
     (i, i) = 1;     // error: not a variable
     (f > 0 ? i : i) = 1; // error: not a variable

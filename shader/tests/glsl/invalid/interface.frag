@@ -13,11 +13,13 @@ layout(location = 7) out vec4 color;
 layout(binding = 0) uniform subpassInput before; // error: input_attachment_index
 out float gl_ClipDistance[2];            // error: only be redeclared as `in`
 in float gl_CullDistance[9];             // error: at most 8
+layout(depth_less) out float gl_FragDepth;
+layout(depth_any) out float gl_FragDepth; // error: conflicts with an earlier layout
 out vec2 gl_FragDepth;                   // error: must keep its type
 
 void main() {
     interpolateAtCentroid(color);        // error: own inputs
-    interpolateAtCentroid(inner.a);      // error: own inputs
+    interpolateAtCentroid(inner.a + 1);  // error: own inputs
     interpolateAtCentroid(gl_FragCoord); // error: own inputs
     gl_FragColor = vec4(0);              // error: declare `layout(location = 0) out vec4 color;`
     demote;                              // error: GL_EXT_demote_to_helper_invocation

@@ -14,12 +14,12 @@ uniform sampler2D unbound;              // error: needs `layout(binding = N)`
 layout(binding = 0) uniform Holder { sampler2D b; }; // error: cannot hold
 layout(binding = 0, std430) uniform Tight { float c; }; // error: GL_EXT_scalar_block_layout
 layout(binding = 0, packed) uniform Packed { float d; }; // error: not supported
-layout(binding = 0) uniform Askew { layout(offset = 4) vec2 e; }; // error: a multiple of 8
+layout(binding = 0) uniform Askew { layout(offset = 2) vec2 e; }; // error: a multiple of 8
 layout(binding = 0) uniform Aligned { layout(align = 12) float f; }; // error: a power of 2
 layout(binding = 0) uniform Smooth { smooth float g; }; // error: `smooth` cannot be used
 layout(binding = 0) uniform Member { layout(binding = 1) float h; }; // error: `layout(binding)`
 layout(binding = 0) uniform Smooth { float i; }; // error: already a block
-layout(binding = 0) buffer Early { float j[]; float k; }; // error: only the last member
+layout(binding = 0) buffer Inner { float j[2][]; }; // error: only the first dimension
 layout(push_constant, binding = 0) uniform Bound { float l; }; // error: `layout(binding)`
 layout(push_constant) uniform Second { float m; }; // error: only one `push_constant`
 layout(binding = 0) uniform image2D formatless; // error: needs a format

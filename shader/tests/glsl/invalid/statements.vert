@@ -20,6 +20,7 @@ sampler2D returnsHandle();           // error: cannot return
 void both(const out int a);          // error: `const` cannot be used
 void stored(uniform int a);          // error: `uniform` cannot be used
 out int qualified();                 // error: `out` cannot be used
+const int frozen();                  // error: `const` cannot be used
 int gl_mine();                       // error: reserved
 
 void either(int a, float b) {}

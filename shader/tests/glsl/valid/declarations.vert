@@ -38,9 +38,9 @@ void main(void) {
     [[unroll]] for (int i = 0; bool more = i < 2; i++) pair[i] = exact.x;
     [[flatten, dont_flatten]] if (length > 0) fill(); else ;
     switch (length) {}
-    switch (length) { case 1: int shared_; default: shared_ = 1; }
+    switch (length) { int early; case 1: int shared_; default: shared_ = early = 1; }
     length > 0 ? fill() : fill();
-    first.yx[length] = sin(1) + exact.xx.y;
+    first.yx[length] = sin(1) + exact.xx.y + 1.0.xx.x + 2.f.x;
     gl_ClipDistance[1] = measure(light, scene.others);
     gl_Position = position;
 }
