@@ -279,6 +279,12 @@ impl<'c> Body<'c> {
                 fall_through: false,
             });
         }
+        // naga's SPIR-V writer miscounts empty cases when it finds where a later one falls to.
+        if cases.iter().any(|case| case.fall_through && !case.body.is_empty()) {
+            for case in cases.iter_mut().filter(|case| case.body.is_empty()) {
+                case.body.push(naga::Statement::Block(naga::Block::new()), naga::Span::UNDEFINED);
+            }
+        }
         self.code.push(naga::Statement::Switch {
             selector: selector.handle,
             cases,
