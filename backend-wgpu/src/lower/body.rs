@@ -280,9 +280,15 @@ impl<'c> Body<'c> {
             });
         }
         // naga's SPIR-V writer miscounts empty cases when it finds where a later one falls to.
-        if cases.iter().any(|case| case.fall_through && !case.body.is_empty()) {
+        if cases
+            .iter()
+            .any(|case| case.fall_through && !case.body.is_empty())
+        {
             for case in cases.iter_mut().filter(|case| case.body.is_empty()) {
-                case.body.push(naga::Statement::Block(naga::Block::new()), naga::Span::UNDEFINED);
+                case.body.push(
+                    naga::Statement::Block(naga::Block::new()),
+                    naga::Span::UNDEFINED,
+                );
             }
         }
         self.code.push(naga::Statement::Switch {

@@ -146,6 +146,11 @@ impl<'a, 'c> Emulation<'a, 'c> {
         let Some(at) = self.footprint() else {
             return code.f32(0.0);
         };
+        if let Some(component) = self.sample.gather {
+            let (level, between) = (code.i32(0), Some(code.bool(true)));
+            let (corners, _) = self.corners(&at, level, between);
+            return code.vector([2, 3, 1, 0].map(|corner| corners[corner].at(component.into())));
+        }
         let (lod, level) = self.levels(&at);
         let is_linear = |filter| code.bool(filter == Filter::Linear);
         let linear = [self.state.mag_filter, self.state.min_filter]
@@ -167,8 +172,13 @@ impl<'a, 'c> Emulation<'a, 'c> {
         }
     }
 
-    /// Reads one level. `linear` tells whether to interpolate, if that is ever done.
-    fn filter(&self, at: &Footprint<'c>, level: Val<'c>, linear: Option<Val<'c>>) -> Val<'c> {
+    /// The texels that a filter reads, with x running fastest, and where the sample is among them.
+    fn corners(
+        &self,
+        at: &Footprint<'c>,
+        level: Val<'c>,
+        linear: Option<Val<'c>>,
+    ) -> (Vec<Val<'c>>, Val<'c>) {
         let size = at.texture.size(Some(level)).cast(Scalar::I32);
         let mut position = at.coordinate * size.convert(Scalar::F32);
         if let Some(linear) = linear {
@@ -183,9 +193,13 @@ impl<'a, 'c> Emulation<'a, 'c> {
             let texel = (0..axes).map(|axis| (first.at(axis) + (bits >> axis & 1), size.at(axis)));
             self.texel(at, level, texel)
         };
-        let mut corners: Vec<_> = (0..if linear.is_some() { 1 << axes } else { 1 })
-            .map(corner)
-            .collect();
+        let count = if linear.is_some() { 1 << axes } else { 1 };
+        ((0..count).map(corner).collect(), position)
+    }
+
+    /// Reads one level. `linear` tells whether to interpolate, if that is ever done.
+    fn filter(&self, at: &Footprint<'c>, level: Val<'c>, linear: Option<Val<'c>>) -> Val<'c> {
+        let (mut corners, position) = self.corners(at, level, linear);
         for weight in position
             .apply(Math::Fract)
             .components()

@@ -97,7 +97,13 @@ pub fn sampling_method(function: &Function, sample: &Sample) -> Use {
         _ => false,
     };
     match sample.level {
-        _ if image.scalar != Scalar::F32 && sample.gather.is_some() => Use::GATHER_INTEGERS,
+        // Only a cube has no border, whose colour wgpu gives as floats.
+        _ if image.scalar != Scalar::F32
+            && sample.gather.is_some()
+            && image.dimension == Dimension::Cube =>
+        {
+            Use::GATHER_INTEGERS
+        }
         _ if image.scalar != Scalar::F32 || image.dimension == Dimension::Buffer => Use::EMULATE,
         Level::Implicit if sample.compare.is_some() => Use::COMPARE,
         _ if sample.compare.is_some() && level_zero => Use::COMPARE,
