@@ -77,6 +77,7 @@ const SUPPORTED: &[&str] = &[
     "GL_EXT_tessellation_shader",
     "GL_EXT_texture_buffer",
     "GL_EXT_texture_cube_map_array",
+    "GL_EXT_texture_shadow_lod",
     "GL_GOOGLE_cpp_style_line_directive",
     "GL_GOOGLE_include_directive",
     "GL_KHR_shader_subgroup_arithmetic",
