@@ -24,6 +24,11 @@ const OPTIONAL: [(ShaderFeatures, Features); 3] = [
 
 pub struct Glslang {
     program: &'static str,
+    adapter: wgpu::Adapter,
+}
+
+/// A device for one kernel: a driver that fails to compile one is lost.
+struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
 }
@@ -44,20 +49,10 @@ impl Glslang {
             pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN)).into_iter();
         let adapter = adapters.find(|adapter| adapter.get_info().name == adapter_name);
         let adapter = adapter.ok_or("the adapter has no Vulkan driver")?;
-        let optional = OPTIONAL
-            .iter()
-            .fold(Features::empty(), |all, pair| all | pair.1);
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-                required_features: REQUIRED | (optional & adapter.features()),
-                required_limits: adapter.limits(),
-                ..Default::default()
-            }))?;
-        Ok(Self {
-            program,
-            device,
-            queue,
-        })
+        if !adapter.features().contains(REQUIRED) {
+            return Err("the adapter takes no SPIR-V as it is".into());
+        }
+        Ok(Self { program, adapter })
     }
 
     fn compile(&self, glsl: &str) -> Result<Vec<u8>> {
@@ -65,6 +60,7 @@ impl Glslang {
         let mut compiler = Command::new(self.program)
             .args([
                 "-V",
+                "--spirv-val",
                 "--target-env",
                 "vulkan1.1",
                 "--stdin",
@@ -88,13 +84,29 @@ impl Glslang {
         }
         Ok(std::fs::read(&file)?)
     }
+}
+
+impl Gpu {
+    fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+        let optional = OPTIONAL
+            .iter()
+            .fold(Features::empty(), |all, pair| all | pair.1);
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
+                required_features: REQUIRED | (optional & adapter.features()),
+                required_limits: adapter.limits(),
+                memory_hints: wgpu::MemoryHints::MemoryUsage,
+                ..Default::default()
+            }))?;
+        Ok(Self { device, queue })
+    }
 
     fn pipeline(
         &self,
         kernel: &Kernel,
+        spirv: &[u8],
         layouts: &[wgpu::BindGroupLayout],
-    ) -> Result<wgpu::ComputePipeline> {
-        let spirv = self.compile(&with_dense_bindings(kernel))?;
+    ) -> wgpu::ComputePipeline {
         let entry_points = [wgpu::PassthroughShaderEntryPoint {
             name: "main".into(),
             workgroup_size: (0, 0, 0),
@@ -104,7 +116,7 @@ impl Glslang {
         let module = unsafe {
             self.device
                 .create_shader_module_passthrough(wgpu::ShaderModuleDescriptorPassthrough {
-                    spirv: Some(wgpu::util::make_spirv_raw(&spirv)),
+                    spirv: Some(wgpu::util::make_spirv_raw(spirv)),
                     entry_points: entry_points[..].into(),
                     ..Default::default()
                 })
@@ -116,8 +128,7 @@ impl Glslang {
                 bind_group_layouts: &layouts.iter().map(Some).collect::<Vec<_>>(),
                 immediate_size: kernel.push_constants.len() as u32,
             });
-        Ok(self
-            .device
+        self.device
             .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: None,
                 layout: Some(&layout),
@@ -125,7 +136,7 @@ impl Glslang {
                 entry_point: Some("main"),
                 compilation_options: wgpu::PipelineCompilationOptions::default(),
                 cache: None,
-            }))
+            })
     }
 
     fn group(
@@ -176,7 +187,7 @@ impl Glslang {
             })
     }
 
-    fn dispatch(&self, kernel: &mut Kernel) -> Result<()> {
+    fn dispatch(&self, kernel: &mut Kernel, spirv: &[u8]) -> Result<()> {
         let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         let buffers: Vec<_> = kernel
             .buffers
@@ -192,12 +203,26 @@ impl Glslang {
             self.group(&members.collect::<Vec<_>>())
         });
         let (layouts, groups): (Vec<_>, Vec<_>) = groups.unzip();
+        let readable = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let copies: Vec<_> = kernel
+            .buffers
+            .iter()
+            .map(|given| self.buffer(&given.bytes, readable))
+            .collect();
+
+        let (report, losses) = std::sync::mpsc::channel();
+        self.device
+            .set_device_lost_callback(move |_, message| drop(report.send(message)));
+        let pipeline = self.pipeline(kernel, spirv, &layouts);
+        if let Ok(message) = losses.try_recv() {
+            return Err(format!("the driver fails to compile the SPIR-V: {message}").into());
+        }
 
         let mut encoder = self
             .device
             .create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        pass.set_pipeline(&self.pipeline(kernel, &layouts)?);
+        pass.set_pipeline(&pipeline);
         for (index, group) in (0..).zip(&groups) {
             pass.set_bind_group(index, group, &[]);
         }
@@ -205,16 +230,10 @@ impl Glslang {
         let [x, y, z] = kernel.groups;
         pass.dispatch_workgroups(x, y, z);
         drop(pass);
-        let copies = kernel.buffers.iter().zip(&buffers).map(|(given, buffer)| {
-            let copy = self.buffer(
-                &given.bytes,
-                BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-            );
-            encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, None);
-            encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., drop);
-            copy
-        });
-        let copies: Vec<_> = copies.collect();
+        for (buffer, copy) in buffers.iter().zip(&copies) {
+            encoder.copy_buffer_to_buffer(buffer, 0, copy, 0, None);
+            encoder.map_buffer_on_submit(copy, wgpu::MapMode::Read, .., drop);
+        }
         self.queue.submit([encoder.finish()]);
         self.device.poll(wgpu::PollType::wait_indefinitely())?;
         for (given, copy) in kernel.buffers.iter_mut().zip(copies) {
@@ -232,7 +251,7 @@ impl Reference for Glslang {
     fn supports(&self, needed: ShaderFeatures) -> bool {
         let present = OPTIONAL
             .iter()
-            .filter(|pair| self.device.features().contains(pair.1));
+            .filter(|pair| self.adapter.features().contains(pair.1));
         present
             .map(|pair| pair.0)
             .collect::<ShaderFeatures>()
@@ -240,7 +259,9 @@ impl Reference for Glslang {
     }
 
     fn run(&self, kernel: &mut Kernel) -> Result<(), String> {
-        self.dispatch(kernel).map_err(|error| error.to_string())
+        let spirv = self.compile(&with_dense_bindings(kernel));
+        let done = spirv.and_then(|spirv| Gpu::open(&self.adapter)?.dispatch(kernel, &spirv));
+        done.map_err(|error| error.to_string())
     }
 }
 

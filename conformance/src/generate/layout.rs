@@ -2,6 +2,7 @@
 //! different rules and bound at different places.
 
 use isogfx_api::Features;
+use isogfx_shader::ir::Scalar;
 
 use super::{
     gene::Dice,
@@ -25,6 +26,8 @@ struct Member {
     bound: u32,
     /// Ways down to some of its parts. Those with a dynamic index use `zero`.
     paths: Vec<String>,
+    /// Whether a copy of the whole may or may not turn words that are not zero into 1.
+    holds_bool: bool,
 }
 
 struct Declarations {
@@ -49,7 +52,7 @@ impl Declarations {
             }
         }
         member.ty += &sizes;
-        if own.one_in(2) {
+        if own.one_in(2) && !member.holds_bool {
             member.paths = vec![String::new()];
         }
         member
@@ -67,11 +70,13 @@ impl Declarations {
                 ty: name,
                 bound: 4 * MAX_ALIGNMENT,
                 paths: vec![index(dice, columns), index(dice, columns) + &component],
+                holds_bool: false,
             },
             None => Member {
                 ty: ty.to_string(),
                 bound: MAX_ALIGNMENT,
                 paths: vec![component],
+                holds_bool: ty.scalar == Scalar::Bool,
             },
         }
     }
@@ -91,6 +96,7 @@ impl Declarations {
             ty: name,
             bound: members.iter().map(|member| member.bound).sum(),
             paths: paths(&members),
+            holds_bool: members.iter().any(|member| member.holds_bool),
         }
     }
 

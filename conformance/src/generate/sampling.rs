@@ -118,7 +118,8 @@ impl Sampling {
         let may_derive = !shape.cube && !self.blends_levels;
         let is_even = self.image.sides().iter().all(|side| side.is_power_of_two());
         match dice.range(0..=7) {
-            0 | 1 if shape.axes == 2 => {
+            // Floats are averaged at a cube's corner. Which integer stands there is not defined.
+            0 | 1 if shape.axes == 2 && (!shape.cube || self.image.format.scalar().is_float()) => {
                 let at = self.coordinates(&anywhere, &[]);
                 match self.shadow {
                     true => format!("textureGather{suffix}(source, {at}, {reference}{offset})"),

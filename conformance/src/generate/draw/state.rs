@@ -1,6 +1,6 @@
 //! The fixed-function state of one draw.
 
-use isogfx_api::FormatCapabilities as Can;
+use isogfx_api::{FormatCapabilities as Can, Numeric};
 
 use super::{SIDE, Targets};
 use crate::generate::{gene::Dice, sampling::COMPARE_OPS};
@@ -25,6 +25,9 @@ fn setting(dice: &mut Dice<'_>, targets: Targets) -> String {
             .depth_stencil
             .is_some_and(|format| format.contains(aspect))
     };
+    // Vulkan lets a driver draw into signed normalized formats without blending them.
+    let blends =
+        targets.colour.supports(Can::BLEND) && targets.colour.info().numeric != Numeric::Snorm;
     match dice.range(0..=11) {
         0..=2 if has("S8") => stencil(dice),
         0..=4 if has("D") => format!(
@@ -32,7 +35,7 @@ fn setting(dice: &mut Dice<'_>, targets: Targets) -> String {
             dice.word("on on off"),
             dice.word(COMPARE_OPS)
         ),
-        0..=7 if targets.colour.supports(Can::BLEND) => blend(dice),
+        0..=7 if blends => blend(dice),
         8 => format!("COLOR_MASK {}", dice.word("R GB RGB A RA")),
         9 => {
             let [x, y, width, height] = [(); 4].map(|()| dice.range(1..=SIDE / 2));
