@@ -130,6 +130,12 @@ impl Device {
         self.0.backend.take_printed()
     }
 
+    /// On `soft`, whether a shader ran since the last call whose result depends on the order of
+    /// its atomics on buffers or images. `soft` fixes that order, and a GPU does not.
+    pub fn take_order_dependence(&self) -> bool {
+        self.0.backend.take_order_dependence()
+    }
+
     /// The lines that shaders have run. It needs [`DeviceOptions::coverage`].
     pub fn coverage(&self) -> Coverage {
         self.0.backend.coverage()

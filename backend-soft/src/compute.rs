@@ -102,6 +102,9 @@ impl Pipeline {
         let is_brief =
             !program.has_loops() && groups * u64::from(self.shape.pitch) < MIN_PARALLEL_LANES;
         let threads = if is_brief { 1 } else { engine.pool.threads() };
+        engine
+            .checker
+            .note_order_dependence(program.is_order_dependent());
         // How workgroups share batches decides the order of atomics, and nothing else.
         let share = if program.is_order_dependent() {
             groups

@@ -225,6 +225,10 @@ impl backend::Device for Device {
         self.engine.checker.take_printed()
     }
 
+    fn take_order_dependence(&self) -> bool {
+        self.engine.checker.take_order_dependence()
+    }
+
     fn coverage(&self) -> Coverage {
         self.engine.checker.coverage()
     }

@@ -173,6 +173,11 @@ pub trait Device: Send + Sync {
         Vec::new()
     }
 
+    /// Whether a shader whose result depends on the order of its atomics ran since the last call.
+    fn take_order_dependence(&self) -> bool {
+        false
+    }
+
     /// The lines that shaders have run since the device opened.
     fn coverage(&self) -> Coverage {
         Coverage::default()

@@ -17,7 +17,7 @@ mod race;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use isogfx_api::{DeviceOptions, Finding, FindingKind, SourceLine};
 use isogfx_shader::ir::Stage;
@@ -42,6 +42,7 @@ pub struct Checker {
     counts: Mutex<BTreeMap<SourceLine, Arc<AtomicU64>>>,
     printed: Mutex<print::Printed>,
     accesses: Mutex<race::DeviceAccesses>,
+    order_mattered: AtomicBool,
 }
 
 /// What makes two findings the same one.
@@ -70,6 +71,18 @@ impl Checker {
             self.accesses.lock().clear();
         }
         self.printed.lock().end_work();
+    }
+
+    /// Notes whether the work that is about to run has atomics whose order matters.
+    pub fn note_order_dependence(&self, is_order_dependent: bool) {
+        if is_order_dependent {
+            self.order_mattered.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Whether such work ran since the last call.
+    pub fn take_order_dependence(&self) -> bool {
+        self.order_mattered.swap(false, Ordering::Relaxed)
     }
 
     /// What was found since the last call, by line.

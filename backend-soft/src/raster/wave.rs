@@ -147,6 +147,7 @@ impl<'a> Wave<'a> {
             .draws
             .iter()
             .any(|draw| draw.variant.vertex.program.is_order_dependent());
+        self.engine.checker.note_order_dependence(ordered);
         self.engine
             .pool
             .run(self.groups.len(), usize::MAX, |queue| {
@@ -184,6 +185,7 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .iter()
         .filter_map(|draw| draw.variant.fragment.as_ref());
     let ordered = fragments.any(|stage| stage.shader.program.is_order_dependent());
+    scene.engine.checker.note_order_dependence(ordered);
     let [columns, rows] = scene.targets.grid();
     scene.engine.pool.run(columns * rows, usize::MAX, |queue| {
         let mut worker = WORKER.take().unwrap_or_default();

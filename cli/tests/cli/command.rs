@@ -25,7 +25,11 @@ pub fn trials() -> Vec<Trial> {
 }
 
 pub fn wgpu_trials() -> Vec<Trial> {
-    crate::trials![compare_passes_what_agrees, compare_reports_a_difference]
+    crate::trials![
+        compare_passes_what_agrees,
+        compare_reports_a_difference,
+        compare_tells_when_the_order_of_atomics_matters
+    ]
 }
 
 fn counting() -> String {
@@ -282,4 +286,22 @@ fn compare_reports_a_difference() {
     folder
         .isogfx("compare --pixel-tolerance 255 noise.amber")
         .assert_code(0);
+}
+
+fn compare_tells_when_the_order_of_atomics_matters() {
+    // The last bits of `sin` make the results differ, which the order alone might not.
+    let noise =
+        "for (int k = 0; k < 99; k++) noise = noise * 31u + floatBitsToUint(sin(float(k)));";
+    let message = |update: &str| {
+        let script = compute_script(
+            &format!("uint noise = i; {noise} {update}"),
+            "RUN pipeline 1 1 1",
+        );
+        let run = Folder::scratch("atomics")
+            .with("a.amber", script)
+            .isogfx("compare --json a.amber");
+        run.assert_code(1).object()["message"].to_string()
+    };
+    assert!(message("atomicExchange(result[0], noise);").contains("order of its atomics"));
+    assert!(!message("atomicAdd(result[0], noise);").contains("order of its atomics"));
 }

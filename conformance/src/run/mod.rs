@@ -97,6 +97,7 @@ pub fn run_script(script: &Script, device: &Device, keep: Keep) -> Outcome {
             );
         }
     }
+    outcome.depends_on_atomic_order = device.take_order_dependence();
     outcome.printed = device.take_printed();
     for finding in device.take_findings() {
         outcome.add(Status::Fail, &finding);
