@@ -9,7 +9,7 @@ use isogfx_api::{Error, Result};
 use crate::lane::OUT_OF_RANGE;
 
 /// Words in a cache line.
-const LINE_WORDS: usize = 16;
+pub const LINE_WORDS: usize = 16;
 
 /// Words that start on a cache line, which any thread may read and write.
 pub struct Storage {
@@ -92,6 +92,19 @@ impl Storage {
             to.store(from.load(Relaxed), Relaxed);
         }
     }
+}
+
+/// Starts to load an element into the cache, where the CPU can be asked to. It need not exist.
+#[inline(always)]
+pub fn prefetch<T>(elements: &[T], index: usize) {
+    let address = elements.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such CPU has the instruction, which reads nothing and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }
 
 /// Words as plain ones, which can be moved many at a time.

@@ -4,18 +4,17 @@
 //! are those in both its row and its column. So they come out in order with no sorting, and memory
 //! does not grow with the area that they cover.
 
+use fearless_simd::{prelude::*, u8x64};
+
 use super::primitive::{Rect, TILE};
 
 /// The first and last column of tiles that a primitive touches, then its first and last row.
-#[derive(Clone, Copy, Debug)]
-pub struct TileSpan([u16; 4]);
+pub type TileSpan = [u8; 4];
 
-impl TileSpan {
-    #[inline(always)]
-    pub fn of(pixels: Rect) -> Self {
-        let edges = [pixels.left, pixels.right - 1, pixels.top, pixels.bottom - 1];
-        Self(edges.map(|pixel| (pixel as u32 / TILE) as u16))
-    }
+/// The tiles that have any of these pixels.
+pub fn tile_span(pixels: Rect) -> TileSpan {
+    [pixels.left, pixels.right - 1, pixels.top, pixels.bottom - 1]
+        .map(|pixel| (pixel as u32 / TILE) as u8)
 }
 
 /// The sets of all columns, then those of all rows.
@@ -31,47 +30,54 @@ pub struct Bins {
 
 impl Bins {
     /// Sorts primitives into a grid of `columns` by `rows` tiles.
-    pub fn fill(&mut self, spans: &[TileSpan], [columns, rows]: [usize; 2]) {
-        self.words = spans.len().div_ceil(64);
-        self.columns = columns;
-        self.members.clear();
-        self.members.resize((columns + rows) * self.words, 0);
-        for (index, span) in spans.iter().enumerate() {
-            let [left, right, top, bottom] = span.0.map(usize::from);
-            let mut insert = |first: usize, last: usize| {
-                let mut mark =
-                    |set| self.members[set * self.words + index / 64] |= 1 << (index % 64);
-                // Marking both ends first leaves no loop to mispredict for a small primitive.
-                mark(first);
-                mark(last);
-                (first + 1..last).for_each(mark);
-            };
-            insert(left, right);
-            insert(columns + top, columns + bottom);
-        }
+    #[inline(always)]
+    pub fn fill<S: Simd>(&mut self, simd: S, spans: &[TileSpan], [columns, rows]: [usize; 2]) {
+        const NOWHERE: TileSpan = [1, 0, 1, 0];
+        let (words, groups) = (spans.len().div_ceil(64), spans.len().div_ceil(64 * 64));
+        (self.words, self.columns) = (words, columns);
+        self.members.resize((columns + rows) * words, 0);
         self.summaries.clear();
-        let sets = self.members.chunks(self.words.max(1));
-        self.summaries
-            .extend(sets.flat_map(|set| set.chunks(64)).map(|words| {
-                words
-                    .iter()
-                    .rev()
-                    .fold(0, |summary, &word| summary << 1 | u64::from(word != 0))
-            }));
+        self.summaries.resize((columns + rows) * groups, 0);
+        for (word, spans) in spans.chunks(64).enumerate() {
+            let mut padded = [NOWHERE; 64];
+            padded[..spans.len()].copy_from_slice(spans);
+            let [p, q, r, s]: [[u8; 64]; 4] = bytemuck::cast(padded);
+            let early = u8x64::load_array(simd, p).deinterleave(q);
+            let late = u8x64::load_array(simd, r).deinterleave(s);
+            let ((left, top), (right, bottom)) =
+                (early.0.deinterleave(late.0), early.1.deinterleave(late.1));
+            for (first, last, sets) in [
+                (left, right, 0..columns),
+                (top, bottom, columns..columns + rows),
+            ] {
+                for (line, set) in sets.enumerate() {
+                    let members =
+                        (first.simd_le(line as u8) & last.simd_ge(line as u8)).to_bitmask();
+                    self.members[set * words + word] = members;
+                    self.summaries[set * groups + word / 64] |=
+                        u64::from(members != 0) << (word % 64);
+                }
+            }
+        }
     }
 
-    /// Replaces `found` with the primitives of one tile, in order.
-    pub fn find(&self, [column, row]: [usize; 2], found: &mut Vec<u32>) {
-        found.clear();
+    /// Calls `visit` with each primitive of one tile, in order.
+    #[inline(always)]
+    pub fn find(&self, [column, row]: [usize; 2], mut visit: impl FnMut(u32)) {
         let both = |sets: &[u64], length: usize, at: usize| {
             sets[column * length + at] & sets[(self.columns + row) * length + at]
         };
         let groups = self.words.div_ceil(64);
         for group in 0..groups {
-            for word in set_bits(both(&self.summaries, groups, group)) {
-                let word = group * 64 + word;
-                let members = both(&self.members, self.words, word);
-                found.extend(set_bits(members).map(|bit| (word * 64 + bit) as u32));
+            let members = |word: usize| both(&self.members, self.words, group * 64 + word);
+            // Scattered primitives leave most words empty, which is better found without a branch.
+            let candidates = set_bits(both(&self.summaries, groups, group));
+            let words = candidates.fold(0, |words, word| {
+                words | u64::from(members(word) != 0) << word
+            });
+            for word in set_bits(words) {
+                set_bits(members(word))
+                    .for_each(|bit| visit(((group * 64 + word) * 64 + bit) as u32));
             }
         }
     }
@@ -97,15 +103,15 @@ mod tests {
             .map(|i| Rect::new(i * 37 % 300, i * 91 % 200, 1 + i % 200, 1 + i % 7))
             .collect();
         let mut bins = Bins::default();
-        bins.fill(
-            &rects.iter().copied().map(TileSpan::of).collect::<Vec<_>>(),
-            [8, 4],
-        );
-        let mut found = Vec::new();
+        let spans: Vec<_> = rects.iter().copied().map(tile_span).collect();
+        fearless_simd::dispatch!(fearless_simd::Level::new(), simd => bins.fill(simd, &spans, [8, 4]));
         for (column, row) in (0..32).map(|tile| (tile % 8, tile / 8)) {
             let tile = Rect::new(column * TILE, row * TILE, TILE, TILE);
             let touches = |&index: &u32| !rects[index as usize].intersect(tile).is_empty();
-            bins.find([column as usize, row as usize], &mut found);
+            let mut found = Vec::new();
+            bins.find([column as usize, row as usize], |primitive| {
+                found.push(primitive)
+            });
             assert_eq!(found, (0..5000).filter(touches).collect::<Vec<_>>());
         }
     }

@@ -4,6 +4,8 @@
 //! guard band far outside it. So only those that cross the near, the far or a user's plane, or are
 //! enormous, come here.
 
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f32x4, prelude::*};
 use smallvec::SmallVec;
 
 use super::primitive::SUBPIXELS;
@@ -13,7 +15,7 @@ pub const MAX_POINT_SIZE: f32 = 2048.0;
 /// How far from the origin a vertex may be, in sub-pixels. A point there stays within 2^23.
 const GUARD_BAND: f32 = (32768.0 - MAX_POINT_SIZE) * SUBPIXELS as f32;
 /// Unclipped depths are kept below this, so that their slopes stay finite.
-const DEPTH_LIMIT: f32 = 1e18;
+const DEPTH_LIMIT: f32 = 1e15;
 
 /// The planes that every primitive is clipped to: four of the guard band, then near and far.
 const FIXED_PLANES: usize = 6;
@@ -23,10 +25,11 @@ pub const NOT_FINITE: u32 = 1 << 31;
 const UNPROJECTED: u32 = 1 << 30;
 
 /// A vertex on the screen.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct ScreenVertex {
-    /// In sub-pixels.
-    pub at: [i32; 2],
+    /// In whole sub-pixels.
+    pub at: [f32; 2],
     pub depth: f32,
     /// One bit for each plane that it lies outside, cull distances last. Unless this is zero, the
     /// other fields may mean nothing.
@@ -48,8 +51,10 @@ pub type Polygon = SmallVec<[Corner; 8]>;
 #[derive(Clone, Copy, Debug)]
 pub struct Frustum {
     /// From normalized device coordinates to sub-pixels and depth.
-    scale: [f32; 3],
-    offset: [f32; 3],
+    scale: [f32; 4],
+    offset: [f32; 4],
+    /// The least and the most of x, y, z and 1, each divided by w, that need no clipping.
+    limits: [[f32; 4]; 2],
     clips_depth: bool,
 }
 
@@ -58,9 +63,23 @@ impl Frustum {
     pub fn new(rect: [f32; 4], depths: [f32; 2], y_up: bool, clips_depth: bool) -> Self {
         let [x, y, width, height] = rect.map(|pixels| pixels * SUBPIXELS as f32);
         let down = if y_up { -0.5 } else { 0.5 };
+        let scale = [0.5 * width, down * height, depths[1] - depths[0], 1.0];
+        let offset = [x + 0.5 * width, y + 0.5 * height, depths[0], 0.0];
+        let [across, down] = [0, 1]
+            .map(|axis| ((GUARD_BAND - offset[axis].abs()) / scale[axis].abs()).min(f32::MAX));
+        let [near, far] = if clips_depth {
+            [0.0, 1.0]
+        } else {
+            [-DEPTH_LIMIT, DEPTH_LIMIT]
+        };
+        let limits = [
+            [-across, -down, near, f32::MIN_POSITIVE],
+            [across, down, far, f32::MAX],
+        ];
         Self {
-            scale: [0.5 * width, down * height, depths[1] - depths[0]],
-            offset: [x + 0.5 * width, y + 0.5 * height, depths[0]],
+            scale,
+            offset,
+            limits,
             clips_depth,
         }
     }
@@ -68,41 +87,32 @@ impl Frustum {
     /// Puts a vertex on the screen, and gives its `1 / w`. The outcode only tells whether it lies
     /// inside all the fixed planes; [`Frustum::outcode`] tells more.
     #[inline(always)]
-    pub fn project(&self, [x, y, z, w]: [f32; 4]) -> (ScreenVertex, f32) {
-        let reciprocal = 1.0 / w;
-        let x = x * reciprocal * self.scale[0] + self.offset[0];
-        let y = y * reciprocal * self.scale[1] + self.offset[1];
-        let depth = z / w * self.scale[2] + self.offset[2];
-        let inside = (w > 0.0)
-            & (reciprocal > 0.0)
-            & (x.abs() <= GUARD_BAND)
-            & (y.abs() <= GUARD_BAND)
-            & (depth.abs() <= DEPTH_LIMIT)
-            & (!self.clips_depth | (z >= 0.0) & (z <= w));
+    pub fn project<S: Simd>(&self, simd: S, [x, y, z, w]: [f32; 4]) -> (ScreenVertex, f32) {
+        let divided = f32x4::load_array(simd, [x, y, z, 1.0]) / w;
+        let inside = (divided.simd_ge(self.limits[0]) & divided.simd_le(self.limits[1])).all_true();
+        let screen =
+            divided * f32x4::load_array(simd, self.scale) + f32x4::load_array(simd, self.offset);
+        let [x, y, ..] = screen.round_ties_even().to_array();
         let outcode = if inside { 0 } else { UNPROJECTED };
         (
             ScreenVertex {
-                at: [snap(x.into()), snap(y.into())],
-                depth,
+                at: [x, y],
+                depth: screen[2],
                 outcode,
             },
-            reciprocal,
+            divided[3],
         )
     }
 
     /// Puts a corner of a clipped primitive on the screen, unless it lies in the eye.
     pub fn project_corner(&self, corner: &Corner) -> Option<(ScreenVertex, f32)> {
-        // A vertex that clipping left alone must land where its unclipped neighbours put it.
-        let (vertex, reciprocal) = self.project(corner.position.map(|value| value as f32));
-        if vertex.outcode == 0 {
-            return Some((vertex, reciprocal));
-        }
         let w = corner.position[3];
+        let reciprocal = (1.0 / w) as f32;
         let screen = |axis: usize, limit: f32| {
             let scaled = corner.position[axis] / w * f64::from(self.scale[axis]);
             (scaled + f64::from(self.offset[axis])).clamp((-limit).into(), limit.into())
         };
-        let at = [0, 1].map(|axis| snap(screen(axis, GUARD_BAND)));
+        let at = [0, 1].map(|axis| screen(axis, GUARD_BAND).round_ties_even() as f32);
         let vertex = ScreenVertex {
             at,
             depth: screen(2, DEPTH_LIMIT) as f32,
@@ -173,12 +183,6 @@ impl Frustum {
 pub fn is_rejected(outcodes: impl Iterator<Item = u32>) -> bool {
     let (all, any) = outcodes.fold((!0, 0), |(all, any), code| (all & code, any | code));
     all & !UNPROJECTED != 0 || any & NOT_FINITE != 0
-}
-
-/// Rounds to the nearest integer, and halves to the even one.
-#[inline(always)]
-fn snap(subpixels: f64) -> i32 {
-    (subpixels + (3u64 << 51) as f64).to_bits() as i32
 }
 
 /// The part of a polygon, or of an open chain, where `distance` is not negative.

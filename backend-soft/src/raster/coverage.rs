@@ -9,10 +9,12 @@
 //! 2^-34. Moving each crossing left by [`NUDGE`] therefore decides only the ties, as the top-left
 //! rule does.
 
-use fearless_simd::{f64x8, prelude::*, u8x16, u8x64, u16x32, u64x8};
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f32x8, f64x8, i32x8, prelude::*, u8x16, u8x64, u16x32, u64x8};
 
-use super::bins::set_bits;
-use super::primitive::{Outline, Rect, SUBPIXELS, TILE, sample_positions};
+use super::primitive::{
+    Outline, Rect, SUBPIXEL_BITS, SUBPIXELS, TILE, sample_positions, sample_reach,
+};
 
 /// A block is 8 by 2 pixels: the four quads of a chunk of lanes.
 pub const BLOCK_WIDTH: usize = 8;
@@ -28,109 +30,217 @@ const NUDGE: f64 = 1.0 / (1u64 << 33) as f64;
 /// Adding this rounds a small number to an integer, which lands in the lowest bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// The pixel at the corner of a block, from the corner of its tile.
-#[inline(always)]
-pub const fn block_corner(position: u8) -> [u32; 2] {
-    let position = position as usize;
-    [
-        (position % BLOCKS_ACROSS * BLOCK_WIDTH) as u32,
-        (position / BLOCKS_ACROSS * 2) as u32,
-    ]
+/// Where a block lies in its tile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(4))]
+pub struct Place {
+    /// The pixel at its corner.
+    pub x: u8,
+    pub y: u8,
+    /// The sample to shade, where that is done for each.
+    pub sample: u8,
+    /// Its number.
+    pub position: u8,
 }
 
-/// One chain of an outline: two edges that meet at a corner. Units are pixels, from the tile.
-#[derive(Clone, Copy)]
-struct Chain {
-    corner: [f64; 2],
-    slopes: [f64; 2],
-}
-
-impl Chain {
+impl Place {
     #[inline(always)]
-    fn crossing<S: Simd>(&self, simd: S, y: f64x8<S>, shift: f64) -> f64x8<S> {
-        let below = y - self.corner[1];
-        let [upper, lower] = self.slopes.map(|slope| f64x8::splat(simd, slope));
-        // A level edge has no finite slope, but no row inside the outline selects it.
-        below * below.simd_lt(0.0).select(upper, lower) + (self.corner[0] + shift)
-    }
-}
-
-/// An outline, made ready for the rows of one tile.
-#[derive(Clone, Copy)]
-pub struct Scan {
-    chains: [Chain; 2],
-    /// The first and the last column that may be covered.
-    columns: [f64; 2],
-    /// Samples are covered from the first height up to, but not at, the second.
-    heights: [f64; 2],
-    rows: [i32; 2],
-}
-
-impl Scan {
-    /// `scissor` lies inside the tile whose corner is `origin`.
-    #[inline(always)]
-    pub fn new(outline: &Outline, origin: [i32; 2], scissor: Rect, samples: usize) -> Self {
-        let pixels = |at: i32, axis: usize| {
-            f64::from(at - origin[axis] * SUBPIXELS) * (1.0 / f64::from(SUBPIXELS))
-        };
-        let slope =
-            |from: [i32; 2], to: [i32; 2]| f64::from(to[0] - from[0]) / f64::from(to[1] - from[1]);
-        let chain = |corner: [i32; 2]| Chain {
-            corner: [pixels(corner[0], 0), pixels(corner[1], 1)],
-            slopes: [slope(outline.top, corner), slope(corner, outline.bottom)],
-        };
-        let bounds = outline.bounds(samples).intersect(scissor);
+    pub const fn of(position: u8) -> Self {
+        const ACROSS: u8 = BLOCKS_ACROSS as u8;
         Self {
-            chains: [chain(outline.left), chain(outline.right)],
-            columns: [scissor.left, scissor.right - 1].map(|x| f64::from(x - origin[0])),
-            heights: [
-                pixels(outline.top[1].max(scissor.top * SUBPIXELS), 1),
-                pixels(outline.bottom[1].min(scissor.bottom * SUBPIXELS), 1),
-            ],
-            rows: [(bounds.top - origin[1]) & !1, bounds.bottom - origin[1]],
+            x: position % ACROSS * BLOCK_WIDTH as u8,
+            y: position / ACROSS * 2,
+            sample: 0,
+            position,
         }
     }
+}
 
-    /// Calls `visit` with the position and the coverage of each block that has any, row by row.
+/// The place of each block.
+pub static PLACES: [Place; BLOCKS] = {
+    let (mut places, mut position) = ([Place::of(0); BLOCKS], 0);
+    while position < BLOCKS {
+        places[position] = Place::of(position as u8);
+        position += 1;
+    }
+    places
+};
+
+/// The samples of one block that one primitive is to be shaded for. Fragment programs read it as
+/// four words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Block {
+    /// Its position in its packet.
+    pub primitive: u32,
+    pub place: Place,
+    pub coverage: Coverage,
+}
+
+/// The rows of pixels that are scanned at once, and their blocks.
+const STRIP_ROWS: usize = 8;
+const STRIP_BLOCKS: usize = STRIP_ROWS / 2 * BLOCKS_ACROSS;
+/// How many strips may wait.
+const STRIPS: usize = 32;
+
+/// Eight rows of one primitive.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Strip {
+    /// One bit for each block that has any sample.
+    live: u32,
+    primitive: u32,
+    first_position: u8,
+    /// For each sample, the coverage of each block.
+    blocks: Aligned,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Aligned([[u16; STRIP_BLOCKS]; 4]);
+
+/// Primitives that have been scanned, but not yet taken apart into blocks.
+#[derive(Default)]
+pub struct Strips {
+    strips: [Strip; STRIPS],
+    count: usize,
+}
+
+impl Strips {
+    /// Whether another primitive fits.
     #[inline(always)]
-    pub fn for_each_block<S: Simd, const SAMPLES: usize>(
-        &self,
+    pub fn has_room(&self) -> bool {
+        self.count + TILE as usize / STRIP_ROWS <= STRIPS
+    }
+
+    /// Scans a primitive. `scissor` lies inside the tile whose corner is `origin`.
+    #[inline(always)]
+    pub fn scan<S: Simd, const SAMPLES: usize>(
+        &mut self,
         simd: S,
-        mut visit: impl FnMut(u8, Coverage),
+        outline: &Outline,
+        primitive: u32,
+        origin: [i32; 2],
+        scissor: Rect,
     ) {
-        let mut row = self.rows[0];
-        while row < self.rows[1] {
-            let mut blocks = [[0; 32]; SAMPLES];
+        let corners = f32x8::load_array(simd, bytemuck::cast(*outline));
+        let (across, down) = (corners.slide_within_blocks::<1>(corners) - corners).widen();
+        let (x, y) = (corners * (1.0 / SUBPIXELS as f32)).widen();
+        let edges = Edges {
+            x: (x - f64::from(origin[0])).to_array(),
+            y: y.to_array(),
+            slopes: (across / down).to_array(),
+            scissor: [
+                scissor.left - origin[0],
+                scissor.top,
+                scissor.right - 1 - origin[0],
+                scissor.bottom,
+            ]
+            .map(f64::from),
+        };
+        let (subpixels, [before, after]) = (corners.to_int::<i32x8<S>>(), sample_reach(SAMPLES));
+        let mut row = ((subpixels[4] + before) >> SUBPIXEL_BITS).max(scissor.top) & !1;
+        let end = ((subpixels[6] + after) >> SUBPIXEL_BITS).min(scissor.bottom);
+        while row < end {
+            let strip = &mut self.strips[self.count % STRIPS];
             let mut any = u16x32::splat(simd, 0);
-            for (blocks, &sample) in blocks.iter_mut().zip(sample_positions(SAMPLES)) {
-                let covered = self.eight_rows(simd, row, sample);
+            for (blocks, &sample) in strip.blocks.0.iter_mut().zip(sample_positions(SAMPLES)) {
+                let covered = edges.strip(simd, row, sample);
                 any |= covered;
                 *blocks = covered.to_array();
             }
-            for block in set_bits(any.simd_ne(0).to_bitmask()) {
-                let mut coverage = 0;
-                for (sample, blocks) in blocks.iter().enumerate() {
-                    coverage |= Coverage::from(blocks[block % 32]) << (16 * sample);
-                }
-                visit((row as usize / 2 * BLOCKS_ACROSS + block) as u8, coverage);
-            }
-            row += 8;
+            (strip.live, strip.primitive) = (any.simd_ne(0).to_bitmask() as u32, primitive);
+            strip.first_position = ((row - origin[1]) as usize / 2 * BLOCKS_ACROSS) as u8;
+            self.count += 1;
+            row += STRIP_ROWS as i32;
         }
     }
 
-    /// The coverage at one sample of the 32 blocks from `row` down.
+    /// Moves the blocks that have any sample into `blocks` from `start` on, and gives their number.
     #[inline(always)]
-    fn eight_rows<S: Simd>(&self, simd: S, row: i32, sample: [i32; 2]) -> u16x32<S> {
+    pub fn take_blocks<const SAMPLES: usize>(
+        &mut self,
+        blocks: &mut Vec<Block>,
+        start: usize,
+    ) -> usize {
+        /// So many are written whether or not they exist, which saves most strips a branch.
+        const AT_ONCE: usize = 4;
+        if blocks.len() < start + STRIPS * STRIP_BLOCKS {
+            blocks.resize(start + STRIPS * STRIP_BLOCKS, Block::default());
+        }
+        let (blocks, mut count) = (&mut blocks[start..], 0);
+        for strip in &self.strips[..std::mem::take(&mut self.count)] {
+            let mut live = strip.live;
+            for room in blocks[count..][..STRIP_BLOCKS].as_chunks_mut::<AT_ONCE>().0 {
+                for block in room {
+                    let number = live.trailing_zeros() as usize % STRIP_BLOCKS;
+                    let samples = strip.blocks.0[..SAMPLES].iter().rev();
+                    *block = Block {
+                        primitive: strip.primitive,
+                        place: PLACES[usize::from(strip.first_position.wrapping_add(number as u8))],
+                        coverage: samples
+                            .fold(0, |all, blocks| all << 16 | Coverage::from(blocks[number])),
+                    };
+                    live &= live.wrapping_sub(1);
+                }
+                if live == 0 {
+                    break;
+                }
+            }
+            count += strip.live.count_ones() as usize;
+        }
+        count
+    }
+}
+
+/// An outline in pixels: x from the tile's corner, and y from the target's.
+struct Edges {
+    x: [f64; 4],
+    y: [f64; 4],
+    /// Of the edge from each corner to the next.
+    slopes: [f64; 4],
+    /// The first column and row, the last column, and the row after the last.
+    scissor: [f64; 4],
+}
+
+impl Edges {
+    /// Where rows cross the two edges that meet at a side corner, plus `shift`.
+    #[inline(always)]
+    fn crossing<S: Simd>(
+        &self,
+        simd: S,
+        y: f64x8<S>,
+        [corner, upper, lower]: [usize; 3],
+        shift: f64,
+    ) -> f64x8<S> {
+        let below = y - self.y[corner];
+        let (upper, lower) = (
+            f64x8::splat(simd, self.slopes[upper]),
+            f64x8::splat(simd, self.slopes[lower]),
+        );
+        // A level edge has no finite slope, but no row inside the outline selects it.
+        below * below.simd_lt(0.0).select(upper, lower) + (self.x[corner] + shift)
+    }
+
+    /// The coverage at one sample of the blocks from `row` down.
+    #[inline(always)]
+    fn strip<S: Simd>(&self, simd: S, row: i32, sample: [i32; 2]) -> u16x32<S> {
         let [across, down] = sample.map(|at| f64::from(at) / f64::from(SUBPIXELS));
+        let [left, top, right, bottom] = self.scissor;
         let y = f64x8::from_fn(simd, |lane| lane as f64 + down) + f64::from(row);
-        let enter = self.chains[0].crossing(simd, y, 0.5 - across - NUDGE);
-        let leave = self.chains[1].crossing(simd, y, -0.5 - across - NUDGE);
-        let first = enter.max(self.columns[0]) + ROUNDER;
-        let last = leave.min(self.columns[1]) + ROUNDER;
-        let inside = first.simd_le(last) & y.simd_ge(self.heights[0]) & y.simd_lt(self.heights[1]);
+        let first = self
+            .crossing(simd, y, [1, 0, 1], 0.5 - across - NUDGE)
+            .max(left)
+            + ROUNDER;
+        let last = self
+            .crossing(simd, y, [3, 3, 2], -0.5 - across - NUDGE)
+            .min(right)
+            + ROUNDER;
+        let between = y.simd_ge(f64x8::splat(simd, self.y[0]).max(top))
+            & y.simd_lt(f64x8::splat(simd, self.y[2]).min(bottom));
         let span = (u64x8::splat(simd, 2) << (last.to_bits() & 63))
             - (u64x8::splat(simd, 1) << (first.to_bits() & 63));
-        let rows: u64x8<S> = inside.select(span, u64x8::splat(simd, 0));
+        let rows: u64x8<S> = (between & first.simd_le(last)).select(span, u64x8::splat(simd, 0));
         let zip_row_pairs = u8x16::from_fn(simd, |byte| (byte / 2 + byte % 2 * 8) as u8);
         rows.swizzle_dyn_within_blocks(u8x64::block_splat(zip_row_pairs))
             .bitcast()
@@ -144,15 +254,14 @@ mod tests {
     use fearless_simd::{Level, dispatch};
 
     use super::*;
-    use crate::raster::primitive::cross;
-    use crate::raster::tests::{Random, contains};
+    use crate::raster::tests::{Random, contains, cross};
 
     fn check<const SAMPLES: usize>(corners: [[i32; 2]; 3]) {
         let (origin, scissor) = ([64, 128], Rect::new(65, 129, 63, 62));
         let mut expected = BTreeMap::new();
         for (position, bit) in (0..=255).flat_map(|at| (0..16 * SAMPLES).map(move |bit| (at, bit)))
         {
-            let [x, y] = block_corner(position);
+            let [x, y] = [Place::of(position).x, Place::of(position).y].map(u32::from);
             let [x, y] = [64 + x + bit as u32 % 8, 128 + y + bit as u32 / 8 % 2];
             let [across, down] = sample_positions(SAMPLES)[bit / 16];
             let point = [x as i32 * SUBPIXELS + across, y as i32 * SUBPIXELS + down];
@@ -160,12 +269,18 @@ mod tests {
                 *expected.entry(position).or_insert(0) |= 1 << bit;
             }
         }
-        let scan = Scan::new(&Outline::triangle(corners), origin, scissor, SAMPLES);
+        let mut sorted = corners;
+        sorted.sort_by_key(|corner| corner[1]);
+        let [top, middle, bottom] = sorted.map(|corner| corner.map(|at| at as f32));
+        let outline = Outline::new(top, [middle, top], bottom);
         for level in [Level::new(), Level::baseline()] {
-            let mut found = BTreeMap::new();
-            dispatch!(level, simd => scan.for_each_block::<_, SAMPLES>(simd, |position, coverage| {
-                found.insert(position, coverage);
-            }));
+            let (mut strips, mut blocks) = (Strips::default(), Vec::new());
+            dispatch!(level, simd => strips.scan::<_, SAMPLES>(simd, &outline, 0, origin, scissor));
+            let count = strips.take_blocks::<SAMPLES>(&mut blocks, 0);
+            let found: BTreeMap<_, _> = blocks[..count]
+                .iter()
+                .map(|it| (it.place.position, it.coverage))
+                .collect();
             assert_eq!(found, expected, "{corners:?}");
         }
     }

@@ -3,26 +3,25 @@
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use isogfx_api::{Compare, DepthStencilState, Format, StencilFace, StencilOp};
 
-use super::coverage::{BLOCK_WIDTH, BLOCKS, Coverage, block_corner};
+use super::coverage::{BLOCK_WIDTH, BLOCKS, Coverage, PLACES};
 use super::primitive::{Primitive, SUBPIXELS, sample_positions};
 
 /// One sample of each pixel of a block.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct BlockWords(pub [u32; 16]);
 
 /// A tile's depth and stencil values: for each block in turn, each of its samples.
 pub struct DepthTile {
-    pub depth: Vec<BlockWords>,
-    pub stencil: Vec<BlockWords>,
+    pub depth: Box<[BlockWords; BLOCKS * 4]>,
+    pub stencil: Box<[BlockWords; BLOCKS * 4]>,
 }
 
 impl Default for DepthTile {
     fn default() -> Self {
-        let plane = || vec![BlockWords::default(); BLOCKS * 4];
         Self {
-            depth: plane(),
-            stencil: plane(),
+            depth: bytemuck::zeroed_box(),
+            stencil: bytemuck::zeroed_box(),
         }
     }
 }
@@ -83,7 +82,7 @@ pub struct Tests {
     depth: Option<DepthTest>,
     stencil: Option<StencilTest>,
     /// The viewport's depths, to which every fragment is clamped.
-    depth_range: [f32; 2],
+    pub depth_range: [f32; 2],
     stencil_reference: u8,
 }
 
@@ -250,66 +249,62 @@ pub struct BlockDepths<S: Simd, const SAMPLES: usize> {
     pub depths: [f32x16<S>; SAMPLES],
 }
 
-/// A primitive's depth plane, made ready for the blocks of one tile.
-///
-/// `gl_FragCoord.z` takes the same steps, so that it has the same bits.
-pub struct TilePlane<S: Simd, const SAMPLES: usize> {
-    /// Sub-pixels from the top corner to the pixel centres of the tile's first block.
-    distances: [f32x16<S>; 2],
-    slopes: [f32; 2],
-    /// For each sample, the depth where the pixel's centre is at the top corner.
-    at_top: [f32; SAMPLES],
-    back_facing: bool,
-}
-
-impl<S: Simd, const SAMPLES: usize> TilePlane<S, SAMPLES> {
+impl<S: Simd, const SAMPLES: usize> BlockDepths<S, SAMPLES> {
+    /// `gl_FragCoord.z` takes the same steps, so that it has the same bits.
     #[inline(always)]
-    pub fn new(simd: S, primitive: &Primitive, origin: [i32; 2]) -> Self {
-        let (slopes, top) = (primitive.depth.slopes, primitive.outline.top);
-        let centre = |axis: usize| (origin[axis] * SUBPIXELS + SUBPIXELS / 2 - top[axis]) as f32;
-        let subpixels = |pixels: usize| (pixels as i32 * SUBPIXELS) as f32;
+    pub fn new(centres: &TileCentres<S>, primitive: &Primitive, position: u8) -> Self {
+        let (corner, top, plane) = (
+            BLOCK_SUBPIXELS[usize::from(position)],
+            primitive.outline.top(),
+            primitive.depth,
+        );
+        let (x, y) = (
+            centres.0[0] + corner[0] - top[0],
+            centres.0[1] + corner[1] - top[1],
+        );
+        let mut depths = [x; SAMPLES];
+        for (depths, sample) in depths.iter_mut().zip(sample_positions(SAMPLES)) {
+            let [across, down] = sample.map(|at| (at - SUBPIXELS / 2) as f32);
+            let (x, y) = if SAMPLES == 1 {
+                (x, y)
+            } else {
+                (x + across, y + down)
+            };
+            *depths = x * plane.slopes[0] + y * plane.slopes[1] + plane.at_top;
+        }
         Self {
-            distances: [
-                f32x16::from_fn(simd, |lane| subpixels(lane % BLOCK_WIDTH)) + centre(0),
-                f32x16::from_fn(simd, |lane| subpixels(lane / BLOCK_WIDTH)) + centre(1),
-            ],
-            slopes,
-            at_top: std::array::from_fn(|sample| {
-                let [x, y] =
-                    sample_positions(SAMPLES)[sample].map(|at| (at - SUBPIXELS / 2) as f32);
-                match SAMPLES {
-                    1 => primitive.depth.at_top,
-                    _ => primitive.depth.at_top + (x * slopes[0] + y * slopes[1]),
-                }
-            }),
-            back_facing: primitive.is_back_facing(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn block(&self, position: u8) -> BlockDepths<S, SAMPLES> {
-        let [x, y] = BLOCK_SUBPIXELS[usize::from(position)];
-        let rise =
-            (self.distances[0] + x) * self.slopes[0] + (self.distances[1] + y) * self.slopes[1];
-        let mut depths = [rise; SAMPLES];
-        for (depths, at_top) in depths.iter_mut().zip(self.at_top) {
-            *depths += at_top;
-        }
-        BlockDepths {
             position,
-            back_facing: self.back_facing,
+            back_facing: primitive.is_back_facing(),
             depths,
         }
     }
 }
 
+/// The centres of the pixels of a tile's first block, in sub-pixels.
+pub struct TileCentres<S: Simd>([f32x16<S>; 2]);
+
+impl<S: Simd> TileCentres<S> {
+    #[inline(always)]
+    pub fn new(simd: S, origin: [i32; 2]) -> Self {
+        let centre = |pixel: usize| (pixel as i32 * SUBPIXELS + SUBPIXELS / 2) as f32;
+        Self([
+            f32x16::from_fn(simd, |lane| centre(lane % BLOCK_WIDTH))
+                + (origin[0] * SUBPIXELS) as f32,
+            f32x16::from_fn(simd, |lane| centre(lane / BLOCK_WIDTH))
+                + (origin[1] * SUBPIXELS) as f32,
+        ])
+    }
+}
+
 /// The corner of each block, in sub-pixels from that of its tile.
 static BLOCK_SUBPIXELS: [[f32; 2]; BLOCKS] = {
-    let mut corners = [[0.0; 2]; BLOCKS];
-    let mut position = 0;
+    let (mut corners, mut position) = ([[0.0; 2]; BLOCKS], 0);
     while position < BLOCKS {
-        let [x, y] = block_corner(position as u8);
-        corners[position] = [(x as i32 * SUBPIXELS) as f32, (y as i32 * SUBPIXELS) as f32];
+        let place = PLACES[position];
+        corners[position] = [
+            (place.x as i32 * SUBPIXELS) as f32,
+            (place.y as i32 * SUBPIXELS) as f32,
+        ];
         position += 1;
     }
     corners

@@ -13,7 +13,7 @@ use super::clip::Frustum;
 use super::depth::Tests;
 use super::pipeline::{Pipeline, Variant};
 use super::primitive::Rect;
-use super::program::{Parameters, parameters};
+use super::program::FragmentStage;
 use super::setup::Rules;
 use crate::bindings::Bound;
 use crate::buffer;
@@ -32,7 +32,8 @@ pub struct Draw<'a> {
     /// The pixels inside both the scissor and the viewport.
     pub scissor: Rect,
     pub tests: Tests,
-    pub parameters: Parameters,
+    pub blend_constant: [f32; 4],
+    level: fearless_simd::Level,
     query: Option<&'a AtomicU64>,
 }
 
@@ -52,7 +53,16 @@ impl Draw<'_> {
             samples: state.multisample.samples as usize,
             frustum: self.frustum,
             scissor: self.scissor,
+            level: self.level,
         }
+    }
+
+    /// Its fragment stage for whole blocks, if it has one by now. `blocks` more are about to be shaded.
+    pub fn block_stage(&self, blocks: usize, engine: &Engine) -> Option<&FragmentStage> {
+        self.variant.block_stage(blocks, || {
+            self.pipeline
+                .compile_for_blocks(&self.variant, &self.bound, engine)
+        })
     }
 
     /// Tells the open occlusion query, if there is one, that a sample passed the tests.
@@ -263,7 +273,8 @@ impl<'a> PassState<'a> {
                 bottom,
             }),
             tests: pipeline.tests.for_draw(depth_range, self.stencil_reference),
-            parameters: parameters(self.pass.size, depth_range, self.blend_constant),
+            blend_constant: self.blend_constant,
+            level: self.engine.level.simd,
             query: self.query,
         }))
     }

@@ -29,6 +29,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod triangles;
 mod vertex_layout;
 mod wave;
 

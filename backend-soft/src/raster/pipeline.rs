@@ -1,14 +1,15 @@
 //! Render pipelines, and their programs for each kind of bound resources.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{Error, Result};
-use isogfx_shader::Reflection;
 use isogfx_shader::ir::{Function, Module, StatementKind};
+use isogfx_shader::{Reflection, ShaderFeatures};
 
 use super::depth::Tests;
-use super::program::{FragmentStage, VertexStage};
+use super::program::{Feed, FragmentStage, Timing, VertexStage};
 use super::vertex_layout::Shape;
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
@@ -36,7 +37,32 @@ struct VariantKey {
 /// The programs of a pipeline.
 pub(super) struct Variant {
     pub vertex: VertexStage,
+    /// The fragment stage for quads.
     pub fragment: Option<FragmentStage>,
+    /// The same for whole blocks. It only saves time, so it is compiled once that can pay.
+    for_blocks: OnceLock<Option<FragmentStage>>,
+    blocks_shaded: AtomicUsize,
+}
+
+impl Variant {
+    /// The stage for whole blocks, if there is one by now. `blocks` more are about to be shaded.
+    pub fn block_stage(
+        &self,
+        blocks: usize,
+        compile: impl FnOnce() -> Option<FragmentStage>,
+    ) -> Option<&FragmentStage> {
+        /// Shading so many takes about as long as compiling does.
+        const WORTH_COMPILING: usize = if cfg!(test) { 64 } else { 8192 };
+        if let Some(stage) = self.for_blocks.get() {
+            return stage.as_ref();
+        }
+        // One thread compiles, and the others go on without it.
+        let before = self.blocks_shaded.fetch_add(blocks, Relaxed);
+        let is_due = (before..before + blocks).contains(&WORTH_COMPILING);
+        is_due
+            .then(|| self.for_blocks.get_or_init(compile))?
+            .as_ref()
+    }
 }
 
 impl Pipeline {
@@ -96,7 +122,14 @@ impl Pipeline {
         let fragment = match (&self.desc.fragment, &self.fragment, &key.fragment) {
             (Some(module), Some(interface), Some(bindings)) => {
                 let declare = |b: &mut _| Resources::declare(b, interface, bindings);
-                FragmentStage::new(module, declare, state, shape, key.counted, engine)?
+                FragmentStage::new(
+                    module,
+                    declare,
+                    state,
+                    (Feed::Quads, shape),
+                    key.counted,
+                    engine,
+                )?
             }
             _ => None,
         };
@@ -110,7 +143,41 @@ impl Pipeline {
             wanted,
             engine,
         )?;
-        Ok(Variant { vertex, fragment })
+        Ok(Variant {
+            vertex,
+            fragment,
+            for_blocks: OnceLock::new(),
+            blocks_shaded: AtomicUsize::new(0),
+        })
+    }
+
+    /// The fragment stage of a variant once more, for whole blocks. There is none where the way that
+    /// fragments are batched could show.
+    pub(super) fn compile_for_blocks(
+        &self,
+        variant: &Variant,
+        bound: &Bound<'_>,
+        engine: &Engine,
+    ) -> Option<FragmentStage> {
+        let (module, interface) = (self.desc.fragment.as_ref()?, self.fragment.as_ref()?);
+        let for_quads = variant
+            .fragment
+            .as_ref()
+            .filter(|stage| !stage.per_sample && !stage.has_side_effects)?;
+        if Reflection::of(module)
+            .features
+            .contains(ShaderFeatures::SUBGROUPS)
+        {
+            return None;
+        }
+        let state = &self.desc.state;
+        let shape = self.shape().drawn_as(state.primitive.polygon_mode);
+        let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));
+        let late = matches!(for_quads.timing, Timing::Late(_));
+        let (stage, varyings) =
+            FragmentStage::new(module, declare, state, (Feed::Blocks, shape), late, engine)
+                .ok()??;
+        (varyings == variant.vertex.layout.varyings).then_some(stage)
     }
 }
 

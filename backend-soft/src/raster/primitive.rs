@@ -56,96 +56,92 @@ impl Rect {
     }
 }
 
-/// A convex shape in sub-pixels, bounded by the chains top, left, bottom and top, right, bottom.
-///
-/// A line is a parallelogram and a point is a square. A triangle repeats its top corner.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Outline {
-    pub top: [i32; 2],
-    pub bottom: [i32; 2],
-    pub left: [i32; 2],
-    pub right: [i32; 2],
-}
-
-impl Outline {
-    #[inline(always)]
-    pub fn triangle(corners: [[i32; 2]; 3]) -> Self {
-        let [a, b, c] = corners.map(sort_key);
-        let (top, bottom) = (a.min(b).min(c), a.max(b).max(c));
-        Self::from_keys(top, bottom, [a ^ b ^ c ^ top ^ bottom, top])
-    }
-
-    /// The segment from `start` to `end`, widened by `offset` to each side.
-    pub fn parallelogram(start: [i32; 2], end: [i32; 2], offset: [i32; 2]) -> Self {
-        let mut keys = [(start, 1), (start, -1), (end, 1), (end, -1)]
-            .map(|([x, y], side)| sort_key([x + side * offset[0], y + side * offset[1]]));
-        keys.sort_unstable();
-        Self::from_keys(keys[0], keys[3], [keys[1], keys[2]])
-    }
-
-    pub fn square([x, y]: [i32; 2], radius: i32) -> Self {
-        Self {
-            top: [x - radius, y - radius],
-            bottom: [x + radius, y + radius],
-            left: [x - radius, y + radius],
-            right: [x + radius, y - radius],
-        }
-    }
-
-    #[inline(always)]
-    fn from_keys(top: i64, bottom: i64, [one, other]: [i64; 2]) -> Self {
-        let corner = |key: i64| [key as i32 ^ i32::MIN, (key >> 32) as i32];
-        let (top, bottom) = (corner(top), corner(bottom));
-        let on_the_right = cross(top, corner(one), bottom) > 0;
-        let left = std::hint::select_unpredictable(on_the_right, other, one);
-        Self {
-            top,
-            bottom,
-            left: corner(left),
-            right: corner(left ^ one ^ other),
-        }
-    }
-
-    /// The pixels that may have a sample inside.
-    #[inline(always)]
-    pub fn bounds(&self, samples: usize) -> Rect {
-        let xs = [self.top[0], self.bottom[0]];
-        let least = [self.left[0].min(xs[0]).min(xs[1]), self.top[1]];
-        let most = [self.right[0].max(xs[0]).max(xs[1]), self.bottom[1]];
-        pixel_bounds(least, most, samples)
-    }
-}
-
-/// Orders corners from top to bottom, and then from left to right.
+/// What to add to the least and to the most of a shape's sub-pixels along an axis, for them to round
+/// down to the first pixel with a sample between them and to the pixel after the last.
 #[inline(always)]
-fn sort_key([x, y]: [i32; 2]) -> i64 {
-    i64::from(y) << 32 | i64::from((x ^ i32::MIN) as u32)
-}
-
-/// Twice the area of a triangle: positive if it winds clockwise on the screen.
-#[inline(always)]
-pub fn cross(a: [i32; 2], b: [i32; 2], c: [i32; 2]) -> i64 {
-    i64::from(b[0] - a[0]) * i64::from(c[1] - a[1])
-        - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1])
-}
-
-/// The pixels with a sample from `least` up to, but not at, `most`.
-#[inline(always)]
-pub fn pixel_bounds(least: [i32; 2], most: [i32; 2], samples: usize) -> Rect {
+pub const fn sample_reach(samples: usize) -> [i32; 2] {
     let inset = if samples == 1 {
         SUBPIXELS / 2
     } else {
         SUBPIXELS / 8
     };
-    let first = |at: i32| (at + inset - 1) >> SUBPIXEL_BITS;
-    let end = |at: i32| (at - inset + SUBPIXELS - 1) >> SUBPIXEL_BITS;
-    Rect {
-        left: first(least[0]),
-        top: first(least[1]),
-        right: end(most[0]),
-        bottom: end(most[1]),
+    [inset - 1, SUBPIXELS - inset - 1]
+}
+
+/// A convex shape, with its corners in the order top, left, bottom, right. They are whole numbers of
+/// sub-pixels, within 2^23.
+///
+/// A line is a parallelogram and a point is a square. A triangle repeats its top corner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Outline {
+    pub x: [f32; 4],
+    pub y: [f32; 4],
+}
+
+impl Outline {
+    /// The shape whose `sides` lie between `top` and `bottom`, one to each side of the line
+    /// through those.
+    pub fn new(top: [f32; 2], sides: [[f32; 2]; 2], bottom: [f32; 2]) -> Self {
+        let on_the_right = usize::from(cross([top, sides[0], bottom]) > 0.0);
+        let (left, right) = (sides[on_the_right], sides[1 - on_the_right]);
+        Self {
+            x: [top[0], left[0], bottom[0], right[0]],
+            y: [top[1], left[1], bottom[1], right[1]],
+        }
     }
+
+    /// The segment from `start` to `end`, widened by `offset` to each side.
+    pub fn parallelogram(start: [f32; 2], end: [f32; 2], offset: [f32; 2]) -> Self {
+        let ([upper, lower], down) = (
+            [[start, end], [end, start]][usize::from(end[1] < start[1])],
+            offset[1].signum(),
+        );
+        let beside = |[x, y]: [f32; 2], side: f32| [x + side * offset[0], y + side * offset[1]];
+        Self::new(
+            beside(upper, -down),
+            [beside(upper, down), beside(lower, -down)],
+            beside(lower, down),
+        )
+    }
+
+    pub fn square([x, y]: [f32; 2], radius: f32) -> Self {
+        let ([left, right], [top, bottom]) = ([x - radius, x + radius], [y - radius, y + radius]);
+        Self {
+            x: [left, left, right, right],
+            y: [top, bottom, bottom, top],
+        }
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> [f32; 2] {
+        [self.x[0], self.y[0]]
+    }
+
+    /// The pixels that may have a sample inside.
+    pub fn bounds(&self, samples: usize) -> Rect {
+        let ([before, after], x) = (sample_reach(samples), self.x.map(|x| x as i32));
+        let edges = [
+            x[0].min(x[1]).min(x[2]),
+            self.y[0] as i32,
+            x[0].max(x[2]).max(x[3]),
+            self.y[2] as i32,
+        ];
+        let pixel = |edge: usize, reach: i32| (edges[edge] + reach) >> SUBPIXEL_BITS;
+        Rect {
+            left: pixel(0, before),
+            top: pixel(1, before),
+            right: pixel(2, after),
+            bottom: pixel(3, after),
+        }
+    }
+}
+
+/// Twice the area of a triangle: positive if it winds clockwise on the screen. It is exact for the
+/// corners of an [`Outline`].
+pub fn cross(corners: [[f32; 2]; 3]) -> f64 {
+    let [a, b, c] = corners.map(|corner| corner.map(f64::from));
+    (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
 }
 
 /// Depth over a primitive: its value at the outline's top corner, and its change per sub-pixel.
@@ -176,6 +172,11 @@ impl Primitive {
     pub const WORDS: u32 = (size_of::<Self>() / 4) as u32;
     pub const DEPTH_WORD: u32 = (std::mem::offset_of!(Self, depth) / 4) as u32;
     pub const OUTLINE_WORD: u32 = (std::mem::offset_of!(Self, outline) / 4) as u32;
+
+    #[inline(always)]
+    pub fn identity(id: u32, back_facing: bool) -> u32 {
+        (id & !Self::BACK_FACING) | (u32::from(back_facing) * Self::BACK_FACING)
+    }
 
     #[inline(always)]
     pub fn is_back_facing(&self) -> bool {

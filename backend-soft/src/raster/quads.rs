@@ -1,52 +1,14 @@
-//! From a tile's covered blocks to full chunks of quads: hidden samples go, and gaps are closed.
+//! From a tile's covered blocks to full chunks of lanes: hidden samples go, and gaps are closed.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::coverage::{BLOCK_WIDTH, BLOCKS, BLOCKS_ACROSS, Coverage, block_corner};
-use super::primitive::{Primitive, TILE};
+use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
 
 /// The quads in a chunk, and in a block.
 pub const CHUNK_QUADS: usize = BLOCK_WIDTH / 2;
 /// The samples of a block's first quad.
 pub const FIRST_QUAD: Coverage = 0x0303_0303_0303_0303;
 
-/// The samples of one block that one primitive is to be shaded for.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Block {
-    pub coverage: Coverage,
-    /// Its position in its packet.
-    pub primitive: u32,
-    pub position: u8,
-}
-
-/// Four lanes of a fragment program.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Quad {
-    /// The word address of its primitive.
-    pub primitive: u32,
-    /// Its x and its y in the target, and the sample if it is shaded for only one.
-    pub place: u32,
-    /// As if it were the first quad of its block.
-    pub coverage: Coverage,
-}
-
-impl Quad {
-    pub const WORDS: u32 = (size_of::<Self>() / 4) as u32;
-    /// The bits of x and of y in [`Quad::place`].
-    pub const COORDINATE_BITS: u32 = 15;
-
-    /// Its block's position in the tile, and the column in the block at which it starts.
-    #[inline(always)]
-    pub fn block(&self) -> (u8, usize) {
-        let [x, y] =
-            [self.place, self.place >> Self::COORDINATE_BITS].map(|at| (at % TILE) as usize);
-        (
-            (y / 2 * BLOCKS_ACROSS + x / BLOCK_WIDTH) as u8,
-            x % BLOCK_WIDTH,
-        )
-    }
-}
+/// Four lanes of a fragment program: a copy of their block, with the `x` of their own corner.
+pub type Quad = Block;
 
 /// One bit for each sample of a tile.
 pub struct SampleSet([Coverage; BLOCKS]);
@@ -59,22 +21,59 @@ impl Default for SampleSet {
 
 impl SampleSet {
     /// Takes the samples of this set from `blocks`, the last of them first. If they are `opaque`,
-    /// theirs join the set, and so hide those before them.
-    pub fn hide(&mut self, blocks: &mut [Block], opaque: bool) {
+    /// theirs join the set, and so hide those before them. The blocks that have any left move to
+    /// the end, and the result is the position of the first.
+    pub fn hide(&mut self, blocks: &mut [Block], opaque: bool) -> usize {
         let joining = if opaque { Coverage::MAX } else { 0 };
-        for block in blocks.iter_mut().rev() {
-            let hidden = &mut self.0[usize::from(block.position)];
-            block.coverage &= !*hidden;
-            *hidden |= block.coverage & joining;
+        let mut first = blocks.len();
+        for index in (0..blocks.len()).rev() {
+            let block = blocks[index];
+            let hidden = &mut self.0[usize::from(block.place.position)];
+            let coverage = block.coverage & !*hidden;
+            *hidden |= coverage & joining;
+            blocks[first - 1] = Block { coverage, ..block };
+            first -= usize::from(coverage != 0);
         }
+        first
     }
 }
 
-/// Packs blocks into chunks.
+/// One bit for each quad of a block that has any sample, two bits apart.
+#[inline(always)]
+fn live_quads(coverage: Coverage) -> u8 {
+    let pixels = coverage | coverage >> 32;
+    let pixels = pixels | pixels >> 16;
+    let columns = (pixels | pixels >> 8) as u8;
+    (columns | columns >> 1) & ALL_QUADS
+}
+
+const ALL_QUADS: u8 = 0x55;
+
+/// Whether each of its quads has a sample, so that it fills a chunk as it is.
+#[inline(always)]
+pub fn is_whole(block: &Block) -> bool {
+    live_quads(block.coverage) == ALL_QUADS
+}
+
+/// For each result of [`live_quads`], how many there are and the column at which each starts.
+static COLUMNS: [(u8, [u8; CHUNK_QUADS]); ALL_QUADS as usize + 1] = {
+    let mut table = [(0, [0; CHUNK_QUADS]); _];
+    let mut cell = 0;
+    while cell < table.len() * CHUNK_QUADS {
+        let (live, column) = (cell / CHUNK_QUADS, cell % CHUNK_QUADS * 2);
+        let (count, columns) = &mut table[live];
+        columns[*count as usize] = column as u8;
+        *count += (live >> column & 1) as u8;
+        cell += 1;
+    }
+    table
+};
+
+/// Packs blocks into chunks of quads.
 ///
 /// Blocks that share no sample may be shaded in any order. So they are taken in *layers*, each as
-/// long as it has no overlap. In a layer, a block with all four quads keeps a chunk to itself, whose
-/// texels are then neighbours in memory, and the quads of the other blocks are packed together.
+/// long as it has no overlap. In a layer, a whole block keeps a chunk to itself, whose texels are
+/// then neighbours in memory, and the quads of the other blocks are packed together.
 #[derive(Default)]
 pub struct Packer {
     /// Finished chunks from the start, and the layer's loose quads from the middle.
@@ -83,108 +82,92 @@ pub struct Packer {
 }
 
 impl Packer {
-    /// The quads of `blocks`, in whole chunks. No two lanes of a chunk have the same sample.
-    pub fn pack(&mut self, blocks: &[Block], origin: [i32; 2], per_sample: bool) -> &mut [Quad] {
+    /// The quads of `blocks`, in whole chunks. No two lanes of a chunk have the same sample, which
+    /// takes no care if the blocks are known to be `disjoint`.
+    pub fn pack(&mut self, mut blocks: &[Block], disjoint: bool, per_sample: bool) -> &mut [Quad] {
         let middle = blocks.len() * CHUNK_QUADS * if per_sample { 4 } else { 1 };
-        if self.quads.len() <= 2 * middle {
-            self.quads.resize(2 * middle + 1, Quad::default());
+        if self.quads.len() < 2 * middle {
+            self.quads.resize(2 * middle, Quad::default());
         }
-        let origin = origin[0] as u32 | (origin[1] as u32) << Quad::COORDINATE_BITS;
-        let mut ends = [0, middle];
-        let mut layer_start = 0;
-        for (index, block) in blocks.iter().enumerate() {
-            if self.layer.0[usize::from(block.position)] & block.coverage != 0 {
-                ends = self.end_layer(&blocks[layer_start..index], ends, middle);
-                layer_start = index;
-            }
-            self.layer.0[usize::from(block.position)] |= block.coverage;
-            let [x, y] = block_corner(block.position);
-            let place = origin + (x | y << Quad::COORDINATE_BITS);
-            let first = Quad {
-                primitive: block.primitive * Primitive::WORDS,
-                place,
-                coverage: block.coverage,
-            };
+        let mut finished = 0;
+        while !blocks.is_empty() {
+            let layer;
+            (layer, blocks) = blocks.split_at(if disjoint {
+                blocks.len()
+            } else {
+                self.layer_length(blocks)
+            });
+            let (quads, mut ends) = (&mut self.quads[..], [finished, middle]);
             if per_sample {
-                for sample in 0..4 {
-                    let place = place | sample << (2 * Quad::COORDINATE_BITS);
-                    let coverage = first.coverage & 0xffff << (16 * sample);
-                    ends = self.push(
-                        Quad {
-                            place,
-                            coverage,
-                            ..first
-                        },
-                        ends,
-                    );
+                for (mut block, sample) in layer
+                    .iter()
+                    .flat_map(|&block| (0..4).map(move |sample| (block, sample)))
+                {
+                    block.place.sample = sample;
+                    block.coverage &= 0xffff << (16 * sample);
+                    ends = push(quads, block, ends);
                 }
             } else {
-                ends = self.push(first, ends);
+                ends = layer
+                    .iter()
+                    .fold(ends, |ends, &block| push(quads, block, ends));
+            }
+            quads.copy_within(middle..ends[1], ends[0]);
+            let end = ends[0] + ends[1] - middle;
+            finished = end.next_multiple_of(CHUNK_QUADS);
+            // The filling repeats a real quad, so that its lanes compute nothing wild.
+            for filling in end..finished {
+                quads[filling] = Quad {
+                    coverage: 0,
+                    ..quads[end - 1]
+                };
             }
         }
-        let [finished, _] = self.end_layer(&blocks[layer_start..], ends, middle);
         &mut self.quads[..finished]
     }
 
-    /// Adds the quads of a block, given as its first quad with the coverage of them all. Which of
-    /// them are empty cannot be predicted, so nothing here branches on it.
-    #[inline(always)]
-    fn push(&mut self, block: Quad, [finished, loose]: [usize; 2]) -> [usize; 2] {
-        let coverage: [_; CHUNK_QUADS] =
-            std::array::from_fn(|quad| block.coverage >> (2 * quad) & FIRST_QUAD);
-        let whole = coverage
+    /// How many blocks from the first share no sample.
+    fn layer_length(&mut self, blocks: &[Block]) -> usize {
+        let overlaps = |block: &Block| {
+            let taken = &mut self.layer.0[usize::from(block.place.position)];
+            std::mem::replace(taken, *taken | block.coverage) & block.coverage != 0
+        };
+        let length = blocks.iter().position(overlaps).unwrap_or(blocks.len());
+        blocks[..length]
             .iter()
-            .fold(true, |whole, &coverage| whole & (coverage != 0));
-        let start = std::hint::select_unpredictable(whole, finished, loose);
-        let room = &mut self.quads[start..start + CHUNK_QUADS];
-        let mut count = 0;
-        for (quad, coverage) in (0..).zip(coverage) {
-            room[count] = Quad {
-                place: block.place + 2 * quad,
-                coverage,
-                ..block
-            };
-            count += usize::from(coverage != 0);
-        }
-        let whole = usize::from(whole) * CHUNK_QUADS;
-        [finished + whole, loose + count - whole]
+            .for_each(|block| self.layer.0[usize::from(block.place.position)] = 0);
+        length
     }
+}
 
-    fn end_layer(
-        &mut self,
-        layer: &[Block],
-        [finished, loose]: [usize; 2],
-        middle: usize,
-    ) -> [usize; 2] {
-        if layer.len() < BLOCKS / 8 {
-            layer
-                .iter()
-                .for_each(|block| self.layer.0[usize::from(block.position)] = 0);
-        } else {
-            self.layer.0.fill(0);
-        }
-        self.quads.copy_within(middle..loose, finished);
-        let end = finished + loose - middle;
-        // The filling repeats a real quad, so that its lanes compute nothing wild.
-        for filling in end..end.next_multiple_of(CHUNK_QUADS) {
-            self.quads[filling] = Quad {
-                coverage: 0,
-                ..self.quads[end - 1]
-            };
-        }
-        [end.next_multiple_of(CHUNK_QUADS), middle]
+/// Adds the quads of a block at the end of the finished ones or of the loose ones, and gives the new
+/// ends. Which quads are empty cannot be predicted, so nothing here branches on it.
+#[inline(always)]
+fn push(quads: &mut [Quad], block: Block, [finished, loose]: [usize; 2]) -> [usize; 2] {
+    let live = live_quads(block.coverage);
+    let (count, columns) = &COLUMNS[usize::from(live)];
+    let start = std::hint::select_unpredictable(live == ALL_QUADS, finished, loose);
+    for (quad, column) in quads[start..start + CHUNK_QUADS].iter_mut().zip(columns) {
+        *quad = block;
+        quad.place.x = block.place.x | column;
     }
+    let count = usize::from(*count);
+    [
+        finished + count / CHUNK_QUADS * CHUNK_QUADS,
+        loose + count % CHUNK_QUADS,
+    ]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::raster::coverage::Place;
 
     fn block(primitive: u32, position: u8, coverage: Coverage) -> Block {
         Block {
-            coverage,
             primitive,
-            position,
+            place: Place::of(position),
+            coverage,
         }
     }
 
@@ -192,25 +175,35 @@ mod tests {
     fn overlapping_quads_get_chunks_of_their_own_in_order() {
         let blocks = [
             block(0, 0, 0x0001),
-            block(1, 0, 0x0006),
+            block(1, 0, 0x0042),
             block(2, 0, 0xffff),
         ];
         let mut packer = Packer::default();
-        let quads = packer.pack(&blocks, [0, 0], false);
+        let quads = packer.pack(&blocks, false, false).iter();
         let seen: Vec<_> = quads
-            .iter()
-            .map(|quad| (quad.primitive / Primitive::WORDS, quad.coverage))
+            .map(|quad| (quad.primitive, quad.place.x, quad.coverage != 0))
             .collect();
-        assert_eq!(seen[..4], [(0, 1), (1, 2), (1, 1), (1, 0)]);
-        assert_eq!(seen[4..], [(2, 0x0303); 4]);
+        assert_eq!(
+            seen[..4],
+            [(0, 0, true), (1, 0, true), (1, 6, true), (1, 6, false)]
+        );
+        assert_eq!(seen[4..], [0, 2, 4, 6].map(|x| (2, x, true)));
     }
 
     #[test]
     fn only_opaque_blocks_hide_earlier_ones() {
-        let mut blocks = [block(0, 7, 0xff), block(1, 7, 0x0f), block(2, 7, 0x3c)];
+        let mut blocks = [
+            block(0, 7, 0xff),
+            block(1, 7, 0x03),
+            block(2, 7, 0x0f),
+            block(3, 7, 0x3c),
+        ];
         let mut hidden = SampleSet::default();
-        hidden.hide(&mut blocks[2..], false);
-        hidden.hide(&mut blocks[..2], true);
-        assert_eq!(blocks.map(|block| block.coverage), [0xf0, 0x0f, 0x3c]);
+        assert_eq!(hidden.hide(&mut blocks[3..], false), 0);
+        assert_eq!(hidden.hide(&mut blocks[..3], true), 1);
+        assert_eq!(
+            blocks[1..],
+            [block(0, 7, 0xf0), block(2, 7, 0x0f), block(3, 7, 0x3c)]
+        );
     }
 }

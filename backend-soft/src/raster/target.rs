@@ -105,7 +105,7 @@ impl<'a> Pictures<'a> {
 
 /// The attachments of a pass.
 pub struct Targets<'a> {
-    size: [u32; 2],
+    pub size: [u32; 2],
     pub samples: u32,
     colors: [Option<Pictures<'a>>; MAX_COLOR_TARGETS],
     resolves: [Option<(Pictures<'a>, &'a Resolver)>; MAX_COLOR_TARGETS],
@@ -200,6 +200,22 @@ impl<'a> Targets<'a> {
             .for_each(|pictures| pictures.clear_tile(tile));
     }
 
+    /// Starts to load a tile's colours, but for those that were just cleared if the pass `starts` here.
+    pub fn prefetch_colors(&self, tile: Rect, starts: bool) {
+        for pictures in self
+            .colors
+            .iter()
+            .flatten()
+            .filter(|pictures| !starts || pictures.clear.is_none())
+        {
+            pictures.for_each_row(tile, |_, _, words| {
+                (0..words.len())
+                    .step_by(storage::LINE_WORDS)
+                    .for_each(|word| storage::prefetch(words, word));
+            });
+        }
+    }
+
     pub fn resolve(&self, tile: Rect) {
         for (location, resolve) in self.resolves.iter().enumerate() {
             if let Some((resolved, resolver)) = resolve {
@@ -252,11 +268,11 @@ impl<'a> Resident<'a> {
     /// Loads what these tests need.
     pub fn prepare(&mut self, tests: &Tests, tile: &mut DepthTile) {
         let uses = [
-            (tests.reads_depth(), tests.writes_depth(), &mut tile.depth),
+            (tests.reads_depth(), tests.writes_depth(), &mut *tile.depth),
             (
                 tests.reads_stencil(),
                 tests.writes_stencil(),
-                &mut tile.stencil,
+                &mut *tile.stencil,
             ),
         ];
         for (plane, (reads, writes, blocks)) in self.planes.iter_mut().zip(uses) {
@@ -284,7 +300,7 @@ impl<'a> Resident<'a> {
         for (plane, blocks) in self
             .planes
             .into_iter()
-            .zip([&mut tile.depth, &mut tile.stencil])
+            .zip([&mut *tile.depth, &mut *tile.stencil])
         {
             match plane {
                 Some(ResidentPlane {

@@ -8,24 +8,25 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch};
 use isogfx_api::Result;
 
-use super::coverage::{BLOCKS, Coverage, Scan};
-use super::depth::{DepthTile, Tests, TilePlane};
+use super::coverage::{Block, Coverage, Strips};
+use super::depth::{BlockDepths, DepthTile, Tests, TileCentres};
 use super::draw::Draw;
 use super::primitive::Rect;
 use super::program::Timing;
-use super::quads::{Block, SampleSet};
+use super::quads::SampleSet;
 use super::setup::Packet;
 use super::shade::Shader;
 use super::target::{Resident, Targets};
 use crate::engine::Engine;
 use crate::lane::Host;
+use crate::storage::prefetch;
 
-/// Primitives that are scanned in one go.
-const SCAN_GROUP: usize = 64;
 /// Blocks are shaded when this many wait, which keeps them in cache.
 const MOST_BLOCKS: usize = 16 << 10;
 /// The same where the tests come after the shader. Until then they cannot hide anything.
 const MOST_LATE_BLOCKS: usize = 256;
+/// With this many blocks to shade, it pays to ask for all of a tile's colours at once.
+const BLOCKS_TO_PREFETCH: usize = 32;
 
 /// What the tiles of a wave share.
 pub struct Scene<'a> {
@@ -54,14 +55,16 @@ pub struct Tile {
     /// The blocks that wait to be shaded, and then spare room.
     pub blocks: Vec<Block>,
     waiting: usize,
-    scans: Vec<Scan>,
+    strips: Strips,
+    colors_in_cache: bool,
 }
 
 /// What one thread needs to draw tiles.
 #[derive(Default)]
 pub struct TileWorker {
     tile: Tile,
-    found: Vec<u32>,
+    /// The tile's primitives, and where those of each packet are among them.
+    found: (Vec<u32>, Vec<Range<usize>>),
     runs: Vec<Run>,
     shader: Shader,
 }
@@ -69,23 +72,42 @@ pub struct TileWorker {
 impl TileWorker {
     /// Draws the tile in this column and row.
     pub fn draw(&mut self, scene: &Scene<'_>, at: [usize; 2], host: &mut Host<'_>) -> Result<()> {
+        let (mut found, mut ranges) = std::mem::take(&mut self.found);
+        found.clear();
+        ranges.clear();
+        // Other threads wrote the primitives, so all are asked for before any is needed.
+        ranges.extend(scene.packets.iter().map(|packet| {
+            let start = found.len();
+            packet.bins.find(at, |primitive| {
+                prefetch(&packet.primitives, primitive as usize);
+                found.push(primitive);
+            });
+            start..found.len()
+        }));
+
         let (targets, rect) = (scene.targets, scene.targets.tile(at));
-        self.tile.rect = rect;
+        (self.tile.rect, self.tile.colors_in_cache) = (rect, false);
         if scene.is_first {
             targets.clear_colors(rect);
         }
         let mut resident = Resident::new(targets, rect, scene.is_first);
-        let mut found = std::mem::take(&mut self.found);
-        for (number, packet) in scene.packets.iter().enumerate() {
-            packet.bins.find(at, &mut found);
+        for (number, (packet, range)) in scene.packets.iter().zip(&ranges).enumerate() {
             let draw_of = |&primitive: &u32| packet.primitives[primitive as usize].draw as usize;
-            for primitives in found.chunk_by(|one, next| draw_of(one) == draw_of(next)) {
-                let draw = draw_of(&primitives[0]);
+            let mut rest = &found[range.clone()];
+            while let (Some(draw), Some(last)) =
+                (rest.first().map(draw_of), rest.last().map(draw_of))
+            {
+                let count = if draw == last {
+                    rest.len()
+                } else {
+                    rest.partition_point(|it| draw_of(it) == draw)
+                };
                 resident.prepare(&scene.draws[draw].tests, &mut self.tile.depth);
-                self.add_primitives(scene, [draw, number], primitives, host)?;
+                self.add_primitives(scene, [draw, number], &rest[..count], host)?;
+                rest = &rest[count..];
             }
         }
-        self.found = found;
+        self.found = (found, ranges);
         self.shade(scene, host)?;
         resident.write_back(&mut self.tile.depth);
         if scene.is_last {
@@ -98,7 +120,7 @@ impl TileWorker {
         &mut self,
         scene: &Scene<'_>,
         [draw_number, packet_number]: [usize; 2],
-        primitives: &[u32],
+        mut primitives: &[u32],
         host: &mut Host<'_>,
     ) -> Result<()> {
         let (draw, packet) = (&scene.draws[draw_number], scene.packets[packet_number]);
@@ -112,21 +134,23 @@ impl TileWorker {
             Some(false) => draw.tests.preview(),
             Some(true) => Tests::default(),
         };
-        for group in primitives.chunks(SCAN_GROUP) {
+        while !primitives.is_empty() {
             let start = self.tile.waiting;
-            let passed = dispatch!(scene.engine.level.simd, simd => match scene.targets.samples {
-                1 => self.tile.scan::<_, 1>(simd, draw, tests, packet, group),
-                _ => self.tile.scan::<_, 4>(simd, draw, tests, packet, group),
+            let end = dispatch!(scene.engine.level.simd, simd => match scene.targets.samples {
+                1 => self.tile.scan::<_, 1>(simd, draw, &tests, packet, &mut primitives),
+                _ => self.tile.scan::<_, 4>(simd, draw, &tests, packet, &mut primitives),
             });
-            if passed && late.is_none() {
+            if start < end && late.is_none() {
                 draw.report_visible();
             }
-            let end = self.tile.waiting;
+            if start == end || stage.is_none() {
+                continue;
+            }
+            self.tile.waiting = end;
             match self.runs.last_mut() {
                 Some(run) if (run.draw, run.packet) == (draw_number, packet_number) => {
                     run.blocks.end = end
                 }
-                _ if start == end => {}
                 _ => self.runs.push(Run {
                     draw: draw_number,
                     packet: packet_number,
@@ -153,16 +177,26 @@ impl TileWorker {
 
     /// Shades what waits and can be seen.
     fn shade(&mut self, scene: &Scene<'_>, host: &mut Host<'_>) -> Result<()> {
+        if self.tile.waiting >= BLOCKS_TO_PREFETCH
+            && !std::mem::replace(&mut self.tile.colors_in_cache, true)
+        {
+            scene
+                .targets
+                .prefetch_colors(self.tile.rect, scene.is_first);
+        }
         let mut hidden = None;
-        for run in self.runs.iter().rev() {
-            let Some(stage) = &scene.draws[run.draw].variant.fragment else {
-                continue;
-            };
-            if stage.is_opaque || hidden.is_some() {
+        for run in self.runs.iter_mut().rev() {
+            let opaque = scene.draws[run.draw]
+                .variant
+                .fragment
+                .as_ref()
+                .is_some_and(|stage| stage.is_opaque);
+            if opaque || hidden.is_some() {
                 let hidden = hidden.get_or_insert_with(SampleSet::default);
-                hidden.hide(&mut self.tile.blocks[run.blocks.clone()], stage.is_opaque);
+                run.blocks.start += hidden.hide(&mut self.tile.blocks[run.blocks.clone()], opaque);
             }
         }
+        self.runs.retain(|run| !run.blocks.is_empty());
         for runs in self.runs.chunk_by(|one, next| one.draw == next.draw) {
             self.shader.shade(scene, &mut self.tile, runs, host)?;
         }
@@ -177,59 +211,59 @@ impl Tile {
         [self.rect.left, self.rect.top]
     }
 
-    /// Scans and tests primitives, and adds their blocks to those that wait. Tells whether any
-    /// sample passed.
+    /// Takes some primitives from the list, and puts the blocks of theirs that pass the tests after
+    /// those that wait. Gives where they end.
+    ///
+    /// Each step is a loop of its own over many primitives, with no branch that waits for the
+    /// step before. A small primitive would otherwise cost mostly mispredictions.
     #[inline(always)]
     fn scan<S: Simd, const SAMPLES: usize>(
         &mut self,
         simd: S,
         draw: &Draw<'_>,
-        tests: Tests,
+        tests: &Tests,
         packet: &Packet,
-        primitives: &[u32],
-    ) -> bool {
+        primitives: &mut &[u32],
+    ) -> usize {
         let (origin, scissor) = (self.origin(), draw.scissor.intersect(self.rect));
-        let enabled = (0..SAMPLES)
-            .filter(|sample| draw.pipeline.desc.state.multisample.mask >> sample & 1 != 0);
-        let enabled: Coverage = enabled.map(|sample| 0xffff << (16 * sample)).sum();
-        let is_shaded = draw.variant.fragment.is_some();
-        // In a loop of their own, the divisions and the cache misses of many primitives overlap.
-        self.scans.clear();
-        for &number in primitives {
-            self.scans.push(Scan::new(
-                &packet.primitives[number as usize].outline,
-                origin,
-                scissor,
-                SAMPLES,
-            ));
-        }
-        let (mut waiting, mut passed) = (self.waiting, 0);
-        for (scan, &primitive) in self.scans.iter().zip(primitives) {
-            if self.blocks.len() <= waiting + BLOCKS {
-                self.blocks.resize(waiting + 4 * BLOCKS, Block::default());
+        let last_word = draw
+            .variant
+            .fragment
+            .as_ref()
+            .map(|_| draw.variant.vertex.layout.record_words() - 1);
+        while self.strips.has_room()
+            && let Some(&number) = primitives.split_off_first()
+        {
+            let primitive = &packet.primitives[number as usize];
+            self.strips
+                .scan::<S, SAMPLES>(simd, &primitive.outline, number, origin, scissor);
+            if let Some(last_word) = last_word {
+                for record in primitive.vertices {
+                    prefetch(&packet.records, record as usize);
+                    prefetch(&packet.records, record as usize + last_word);
+                }
             }
-            let plane =
-                TilePlane::<S, SAMPLES>::new(simd, &packet.primitives[primitive as usize], origin);
-            let (blocks, depth) = (&mut self.blocks[..], &mut self.depth);
-            scan.for_each_block::<S, SAMPLES>(
-                simd,
-                #[inline(always)]
-                |position, covered| {
-                    let mut coverage = covered & enabled;
-                    if !tests.are_off() {
-                        coverage = tests.apply(simd, depth, plane.block(position), coverage);
-                    }
-                    passed |= coverage;
-                    blocks[waiting] = Block {
-                        coverage,
-                        primitive,
-                        position,
-                    };
-                    waiting += usize::from(is_shaded & (coverage != 0));
-                },
-            );
         }
-        self.waiting = waiting;
-        passed != 0
+        let count = self
+            .strips
+            .take_blocks::<SAMPLES>(&mut self.blocks, self.waiting);
+
+        let mask = draw.pipeline.desc.state.multisample.mask;
+        let disabled = (0..SAMPLES).filter(|sample| mask >> sample & 1 == 0);
+        let disabled: Coverage = disabled.map(|sample| 0xffff << (16 * sample)).sum();
+        if tests.are_off() && disabled == 0 {
+            return self.waiting + count;
+        }
+        let (blocks, mut passed) = (&mut self.blocks[self.waiting..][..count], 0);
+        let (tests, centres) = (*tests, TileCentres::new(simd, origin));
+        for index in 0..count {
+            let block = blocks[index];
+            let primitive = &packet.primitives[block.primitive as usize];
+            let depths = BlockDepths::<S, SAMPLES>::new(&centres, primitive, block.place.position);
+            let coverage = tests.apply(simd, &mut self.depth, depths, block.coverage & !disabled);
+            blocks[passed] = Block { coverage, ..block };
+            passed += usize::from(coverage != 0);
+        }
+        self.waiting + passed
     }
 }

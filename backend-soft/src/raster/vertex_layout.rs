@@ -44,7 +44,7 @@ impl Shape {
 }
 
 /// The words of a record that the fragment shader reads, in the order in which it asked.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Varyings(Vec<(Port, Interpolation)>);
 
 impl Varyings {
@@ -130,8 +130,8 @@ impl VertexLayout {
 
     /// Writes where a vertex is, in sub-pixels, into its record, which counts in pixels.
     #[inline(always)]
-    pub fn place(record: &mut [u32], at: [i32; 2], reciprocal_w: f32) {
-        let [x, y] = at.map(|at| at as f32 / SUBPIXELS as f32);
+    pub fn place(record: &mut [u32], at: [f32; 2], reciprocal_w: f32) {
+        let [x, y] = at.map(|at| at / SUBPIXELS as f32);
         record[..PLACE_WORDS].copy_from_slice(&[x, y, reciprocal_w].map(f32::to_bits));
     }
 

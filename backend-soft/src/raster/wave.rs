@@ -170,7 +170,9 @@ impl<'a> Wave<'a> {
                     if ordered {
                         queue.end_turn(index);
                     }
-                    *packet = worker.writer.finish(self.targets.grid());
+                    *packet = worker
+                        .writer
+                        .finish(self.engine.level.simd, self.targets.grid());
                 }
                 WORKER.set(worker);
                 Ok(())

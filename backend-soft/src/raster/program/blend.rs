@@ -4,7 +4,7 @@ use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
 use smallvec::SmallVec;
 
 use super::Parameter;
-use super::inputs::Lanes;
+use super::inputs::{Feed, Lanes};
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::Codec;
 
@@ -107,7 +107,7 @@ pub fn write_targets(
             }
         }
     };
-    if overlap {
+    if overlap && lanes.feed == Feed::Quads {
         b.in_order(write)
     } else {
         write(b)
@@ -131,22 +131,37 @@ impl Operands {
             blend.color
         };
         let (source, stored) = (self.sources[0][channel], self.stored[channel]);
-        // A factor of zero leaves its term out, so that an infinity there makes no NaN.
-        let term = |b: &mut Builder, color: Value, factor: BlendFactor| match factor {
-            BlendFactor::Zero => Value::ZERO,
-            BlendFactor::One => color,
-            _ => {
-                let factor = self.factor(b, factor, channel);
-                b.fmul(color, factor)
-            }
-        };
-        let (new, old) = (term(b, source, equation.src), term(b, stored, equation.dst));
+        let (new, old) = ((source, equation.src), (stored, equation.dst));
         match equation.op {
-            BlendOp::Add => b.fadd(new, old),
-            BlendOp::Subtract => b.fsub(new, old),
-            BlendOp::ReverseSubtract => b.fsub(old, new),
+            BlendOp::Add => self.sum(b, new, old, false, channel),
+            BlendOp::Subtract => self.sum(b, new, old, true, channel),
+            BlendOp::ReverseSubtract => self.sum(b, old, new, true, channel),
             BlendOp::Min => b.fmin(source, stored),
             BlendOp::Max => b.fmax(source, stored),
+        }
+    }
+
+    /// One colour times its factor, plus or minus another. A factor of zero leaves its term out, so
+    /// that an infinity there makes no NaN.
+    fn sum(
+        &self,
+        b: &mut Builder,
+        first: (Value, BlendFactor),
+        second: (Value, BlendFactor),
+        subtract: bool,
+        channel: usize,
+    ) -> Value {
+        let [first_factor, second_factor] =
+            [first.1, second.1].map(|factor| self.factor(b, factor, channel));
+        let first = match first.1 {
+            BlendFactor::Zero => Value::ZERO,
+            BlendFactor::One => first.0,
+            _ => b.fmul(first.0, first_factor),
+        };
+        match (second.1, subtract) {
+            (BlendFactor::Zero, _) => first,
+            (_, false) => b.fma(second.0, second_factor, first),
+            (_, true) => b.fnma(second.0, second_factor, first),
         }
     }
 

@@ -5,7 +5,7 @@ use isogfx_shader::Reflection;
 use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 
 use super::blend::{Colors, Target, write_targets};
-use super::inputs::{FragmentMemories, Inputs, Lanes};
+use super::inputs::{Feed, FragmentMemories, Inputs, Lanes};
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::{Builder, CHUNK_LANES, Level, Memory, Op, Program, Sharing, Value};
@@ -14,8 +14,8 @@ use crate::raster::depth::Tests;
 use crate::raster::pipeline::has_side_effects;
 use crate::raster::vertex_layout::{Shape, Varyings};
 
-/// A program that runs on quads.
-pub struct QuadProgram {
+/// A program whose lanes are the pixels of a tile.
+pub struct FragmentProgram {
     pub program: Program,
     pub memories: FragmentMemories,
     /// The location and the memory of each colour target that it writes.
@@ -39,19 +39,21 @@ pub struct LateResults {
     /// Whether the second is a depth.
     pub has_depth: bool,
     /// The program that writes the targets, and where it loads the results.
-    pub writer: QuadProgram,
+    pub writer: FragmentProgram,
     pub loaded: Memory,
 }
 
 /// The compiled fragment shader of a pipeline.
 pub struct FragmentStage {
-    pub shader: QuadProgram,
+    pub shader: FragmentProgram,
     pub resources: Resources,
+    pub feed: Feed,
     pub timing: Timing,
     pub per_sample: bool,
     /// Whether it must run even for fragments that end up hidden.
     pub has_side_effects: bool,
-    /// Whether every sample that passes the tests gets a new colour in every target of the pass.
+    /// Whether all that it does is give every sample that passes the tests a new colour in every
+    /// target of the pass.
     pub is_opaque: bool,
 }
 
@@ -62,7 +64,7 @@ impl FragmentStage {
         module: &Module,
         declare: impl FnOnce(&mut Builder) -> Resources,
         state: &RenderState,
-        shape: Shape,
+        (feed, shape): (Feed, Shape),
         counted: bool,
         engine: &Engine,
     ) -> Result<Option<(Self, Varyings)>> {
@@ -73,7 +75,7 @@ impl FragmentStage {
 
         let b = &mut Builder::new();
         let resources = declare(b);
-        let lanes = Lanes::load(b, samples);
+        let lanes = Lanes::load(b, feed, samples);
         let mut inputs = Inputs {
             lanes,
             shape,
@@ -117,6 +119,7 @@ impl FragmentStage {
             return Ok(None);
         }
         let is_opaque = !kills
+            && !has_side_effects
             && !late
             && targets.len() == state.targets.iter().flatten().count()
             && targets.iter().all(|(target, _)| target.is_replaced());
@@ -125,6 +128,7 @@ impl FragmentStage {
             (
                 Timing::Late(Box::new(LateResults::new(
                     b,
+                    feed,
                     &keeps,
                     depth,
                     targets,
@@ -133,14 +137,14 @@ impl FragmentStage {
                 Vec::new(),
             )
         } else {
-            let overlap = !is_opaque || has_side_effects;
+            let overlap = !is_opaque;
             (
                 Timing::Early,
                 write_targets(b, &lanes, &targets, &keeps, overlap),
             )
         };
         let program = std::mem::take(b).finish(engine.level);
-        let shader = QuadProgram {
+        let shader = FragmentProgram {
             program,
             memories: lanes.memories,
             targets: written,
@@ -148,6 +152,7 @@ impl FragmentStage {
         let stage = Self {
             shader,
             resources,
+            feed,
             timing,
             per_sample,
             has_side_effects,
@@ -161,6 +166,7 @@ impl LateResults {
     /// Builds the stores of the results, and the program that takes up the colours.
     fn new(
         b: &mut Builder,
+        feed: Feed,
         keeps: &[Value],
         depth: Option<Value>,
         mut targets: Vec<(Target, Colors)>,
@@ -192,7 +198,7 @@ impl LateResults {
 
         let mut writer = Builder::new();
         let (lanes, loaded) = (
-            Lanes::load(&mut writer, keeps.len()),
+            Lanes::load(&mut writer, feed, keeps.len()),
             writer.memory(Sharing::Batch),
         );
         let mut words = first_color..;
@@ -213,7 +219,7 @@ impl LateResults {
             .map(|sample| lanes.covers(&mut writer, sample))
             .collect();
         let targets = write_targets(&mut writer, &lanes, &targets, &keeps, true);
-        let writer = QuadProgram {
+        let writer = FragmentProgram {
             program: writer.finish(level),
             memories: lanes.memories,
             targets,

@@ -8,15 +8,34 @@ use isogfx_shader::ir::{BuiltIn, Interpolation, Sampling, Slot};
 use super::Parameter;
 use crate::lane::{Builder, CHUNK_LANES, Memory, Op, Sharing, Value};
 use crate::lower::{Point, Port, Stage};
+use crate::raster::coverage::BLOCK_WIDTH;
 use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
-use crate::raster::quads::Quad;
+use crate::raster::quads::CHUNK_QUADS;
 use crate::raster::vertex_layout::{Shape, Varyings};
+
+/// What the chunks of a fragment program are made of. Both give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feed {
+    /// Four quads from anywhere in the tile, each of any primitive.
+    Quads,
+    /// One block. A batch has only one primitive, so what it takes from that is computed once, and
+    /// no two of its chunks overlap.
+    Blocks,
+}
+
+impl Feed {
+    /// How many quads or blocks make a chunk.
+    #[inline(always)]
+    pub fn per_chunk(self) -> usize {
+        if self == Self::Quads { CHUNK_QUADS } else { 1 }
+    }
+}
 
 /// The memories through which a tile feeds a fragment program.
 #[derive(Clone, Copy, Debug)]
 pub struct FragmentMemories {
     pub parameters: Memory,
-    pub quads: Memory,
+    pub blocks: Memory,
     pub primitives: Memory,
     pub records: Memory,
 }
@@ -25,44 +44,73 @@ pub struct FragmentMemories {
 #[derive(Clone, Copy)]
 pub struct Lanes {
     pub memories: FragmentMemories,
+    pub feed: Feed,
     pub samples: usize,
     pub pixel: [Value; 2],
     /// The word address of the lane's primitive.
     primitive: Value,
     /// The sample that is shaded, where that is done for each.
     sample: Value,
-    /// The halves of the quad's coverage.
+    /// The halves of the block's coverage, and the lane's bit in them for the first sample.
     coverage: [Value; 2],
+    bit: Value,
 }
 
 impl Lanes {
-    pub fn load(b: &mut Builder, samples: usize) -> Self {
+    pub fn load(b: &mut Builder, feed: Feed, samples: usize) -> Self {
         let memories = FragmentMemories {
             parameters: b.memory(Sharing::Constant),
-            quads: b.memory(Sharing::Batch),
+            blocks: b.memory(Sharing::Batch),
             primitives: b.memory(Sharing::Batch),
             records: b.memory(Sharing::Batch),
         };
-        // A chunk has as many lanes as its quads have words.
-        const { assert!(Quad::WORDS == 4) };
+        let width = (BLOCK_WIDTH / feed.per_chunk()) as u32;
+        let (column, row) = (
+            b.with(Op::And, Value::LANE, width - 1),
+            b.with(Op::And, Value::LANE, BLOCK_WIDTH as u32),
+        );
         let chunk = b.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
-        let column = b.with(Op::And, Value::LANE, 6);
-        let quad = b.with(Op::Shl, column, 1);
-        let address = b.or(chunk, quad);
-        let words = b.load_quads(memories.quads, address, Quad::WORDS as usize);
-        let pixel = [(0, 0), (Quad::COORDINATE_BITS, 3)].map(|(shift, lane_bit)| {
-            let corner = bit_field(b, words[1], shift, Quad::COORDINATE_BITS);
-            let step = bit_field(b, Value::LANE, lane_bit, 1);
-            b.or(corner, step)
+        // A block has four words, so the quads of a chunk have as many as it has lanes.
+        let (words, primitive) = match feed {
+            Feed::Quads => {
+                let quad = b.with(Op::And, Value::LANE, BLOCK_WIDTH as u32 - width);
+                let word = b.with(Op::Shl, quad, 1);
+                let address = b.or(chunk, word);
+                let words = b.load_quads(memories.blocks, address, 4);
+                (words.clone(), words[0])
+            }
+            Feed::Blocks => {
+                let address = b.with(Op::ShrU, chunk, 2);
+                (
+                    b.load_words(memories.blocks, address, 4),
+                    b.load_at(memories.blocks, 0),
+                )
+            }
+        };
+        let [x, y, sample] = [0, 1, 2].map(|byte| bit_field(b, words[1], 8 * byte, 8));
+        let (x, below) = (b.or(x, column), b.with(Op::ShrU, row, BLOCK_WIDTH.ilog2()));
+        let in_tile = [x, b.or(y, below)];
+        let bit = match feed {
+            Feed::Quads => {
+                let in_block = b.with(Op::And, x, BLOCK_WIDTH as u32 - 1);
+                b.or(in_block, row)
+            }
+            Feed::Blocks => b.with(Op::And, Value::LANE, CHUNK_LANES as u32 - 1),
+        };
+        let pixel = [0, 1].map(|axis| {
+            let origin = b.load_at(memories.parameters, Parameter::Origin as u32 + axis);
+            b.iadd(in_tile[axis as usize], origin)
         });
-        let sample = b.with(Op::ShrU, words[1], 2 * Quad::COORDINATE_BITS);
+        let primitive = b.with(Op::IMul, primitive, Primitive::WORDS);
         Self {
             memories,
+            feed,
             samples,
             pixel,
-            primitive: words[0],
+            primitive,
             sample,
             coverage: [words[2], words[3]],
+            bit,
         }
     }
 
@@ -84,11 +132,10 @@ impl Lanes {
         self.any_of(b, halves, 0x1_0001)
     }
 
-    /// Whether `half` has any of `bits`, once they are moved to the lane's pixel of the quad.
+    /// Whether `half` has any of `bits`, once they are moved to the lane's pixel of the block.
     fn any_of(&self, b: &mut Builder, half: Value, bits: u32) -> Value {
-        let (bits, pixel) = (b.uint(bits), b.with(Op::And, Value::LANE, 9));
-        let own = b.shl(bits, pixel);
-        let set = b.and(half, own);
+        let own = b.shr_u(half, self.bit);
+        let set = b.with(Op::And, own, bits);
         b.ilt(Value::ZERO, set)
     }
 
@@ -265,37 +312,32 @@ impl Inputs {
         }
     }
 
-    /// Sub-pixels from the outline's top corner to a point of the pixel.
-    fn below_top(&self, b: &mut Builder, in_pixel: [Value; 2]) -> [Value; 2] {
-        let (at, outline) = (
-            self.on_screen(b, in_pixel),
-            self.lanes.primitive_words(b, Primitive::OUTLINE_WORD),
+    /// The x or the y of each corner of the outline.
+    fn outline(&self, b: &mut Builder, axis: usize) -> [Value; 4] {
+        self.lanes
+            .primitive_words(b, Primitive::OUTLINE_WORD + 4 * axis as u32)
+    }
+
+    /// Sub-pixels from the outline's top corner to the invocation's own point, along an axis.
+    fn below_top(&self, b: &mut Builder, axis: usize) -> Value {
+        let own = self.own_position(b);
+        let (at, scale, top) = (
+            self.on_screen(b, own)[axis],
+            b.float(SUBPIXELS as f32),
+            self.outline(b, axis)[0],
         );
-        [0, 1].map(|axis| {
-            let (scale, top) = (b.float(SUBPIXELS as f32), b.itof(outline[axis]));
-            b.fms(at[axis], scale, top)
-        })
+        b.fms(at, scale, top)
     }
 
     /// The depth that the tests see, by the steps that they take.
     fn depth(&self, b: &mut Builder) -> Value {
-        let [mut at_top, slopes @ .., _] = self.lanes.primitive_words(b, Primitive::DEPTH_WORD);
-        let rise = |b: &mut Builder, distances: [Value; 2]| {
-            let [across, down] = [0, 1].map(|axis| b.fmul(distances[axis], slopes[axis]));
-            b.fadd(across, down)
-        };
-        let centre = [b.float(0.5); 2];
-        if self.per_sample {
-            let from_centre = self.own_position(b).map(|at| {
-                let pixels = b.fsub(at, centre[0]);
-                b.with_float(Op::FMul, pixels, SUBPIXELS as f32)
-            });
-            let shift = rise(b, from_centre);
-            at_top = b.fadd(at_top, shift);
-        }
-        let distances = self.below_top(b, centre);
-        let total = rise(b, distances);
-        let depth = b.fadd(total, at_top);
+        let [at_top, slopes @ .., _] = self.lanes.primitive_words(b, Primitive::DEPTH_WORD);
+        let [across, down] = [0, 1].map(|axis| {
+            let distance = self.below_top(b, axis);
+            b.fmul(distance, slopes[axis])
+        });
+        let rise = b.fadd(across, down);
+        let depth = b.fadd(rise, at_top);
         let [least, most] = [0, 1].map(|end| self.lanes.parameter(b, Parameter::DepthRange, end));
         let raised = b.fmax(depth, least);
         b.fmin(raised, most)
@@ -310,13 +352,12 @@ impl Inputs {
             (BuiltIn::FragCoord, _) => self.blend_word(b, RECIPROCAL_W, own, false),
             (BuiltIn::FrontFacing, _) => b.with(Op::ULe, identity, !Primitive::BACK_FACING),
             (BuiltIn::PrimitiveId, _) => b.with(Op::And, identity, !Primitive::BACK_FACING),
-            (BuiltIn::SampleId, _) => self.lanes.sample,
+            (BuiltIn::SampleId, _) if self.per_sample => self.lanes.sample,
             (BuiltIn::SamplePosition, _) => own[axis],
             (BuiltIn::SampleMask, 0) => self.lanes.sample_mask(b),
             (BuiltIn::PointCoord, _) if self.shape == Shape::Point => {
-                let [left, _, right, _] = self.lanes.primitive_words(b, Primitive::OUTLINE_WORD);
-                let side = b.isub(right, left);
-                let (distance, side) = (self.below_top(b, own)[axis], b.itof(side));
+                let [least, _, most, _] = self.outline(b, axis);
+                let (distance, side) = (self.below_top(b, axis), b.fsub(most, least));
                 b.fdiv(distance, side)
             }
             (BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => self.varying(

@@ -6,7 +6,8 @@ mod inputs;
 mod resolve;
 mod vertex;
 
-pub use fragment::{FragmentStage, LateResults, QuadProgram, Timing};
+pub use fragment::{FragmentProgram, FragmentStage, LateResults, Timing};
+pub use inputs::Feed;
 pub use resolve::Resolver;
 pub use vertex::VertexStage;
 
@@ -17,22 +18,23 @@ enum Parameter {
     Pitches = 0,
     DepthRange = 2,
     BlendConstant = 4,
+    /// The pixel at the corner of the tile.
+    Origin = 8,
 }
 
-/// The words that [`Parameter`] describes.
-pub type Parameters = [u32; 8];
-
-/// The parameters of a draw into targets of this size.
+/// The parameters of a draw into the tile at `origin`, of targets of this size.
 pub fn parameters(
     [width, height]: [u32; 2],
+    origin: [i32; 2],
     depth_range: [f32; 2],
     blend_constant: [f32; 4],
-) -> Parameters {
-    let mut words = Parameters::default();
+) -> [u32; 10] {
+    let mut words = [0; _];
     let mut set = |at: Parameter, values: &[u32]| {
         words[at as usize..][..values.len()].copy_from_slice(values)
     };
     set(Parameter::Pitches, &[width, width * height]);
+    set(Parameter::Origin, &origin.map(i32::cast_unsigned));
     set(Parameter::DepthRange, &depth_range.map(f32::to_bits));
     set(Parameter::BlendConstant, &blend_constant.map(f32::to_bits));
     words

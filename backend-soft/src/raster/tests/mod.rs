@@ -8,7 +8,6 @@ use isogfx_api::{
     TextureDesc, TextureUsage, VertexStep,
 };
 
-use super::primitive::cross;
 use crate::engine::Engine;
 use crate::lane::Level;
 use crate::parallel::Pool;
@@ -84,6 +83,12 @@ fn at_pixel(x: f32, y: f32, z: f32) -> [f32; 4] {
         z,
         1.0,
     ]
+}
+
+/// Twice the area of a triangle: positive if it winds clockwise on the screen.
+pub fn cross(a: [i32; 2], b: [i32; 2], c: [i32; 2]) -> i64 {
+    i64::from(b[0] - a[0]) * i64::from(c[1] - a[1])
+        - i64::from(c[0] - a[0]) * i64::from(b[1] - a[1])
 }
 
 /// The top-left rule, by edge functions on sub-pixels.
