@@ -10,6 +10,8 @@ pub(super) const SIGN: u32 = 1 << 31;
 
 /// The only NaN that arithmetic ever lets a program see.
 pub const CANONICAL_NAN: u32 = 0x7fc0_0000;
+/// The same for doubles.
+pub const CANONICAL_DOUBLE_NAN: u64 = 0x7ff8 << 48;
 
 /// Receives the definition of an operation as a function that it can inline.
 pub(super) trait Visitor {
@@ -17,6 +19,9 @@ pub(super) trait Visitor {
 
     /// For an operation that keeps to its own lane.
     fn each_lane(self, function: impl Fn(u32, u32, u32) -> u32) -> Self::Output;
+
+    /// For an operation on the 64 bits of each pair of lanes, of which the even lane is the low word.
+    fn each_pair(self, function: impl Fn(u64, u64, u64) -> u64) -> Self::Output;
 
     /// For an operation that gives each lane the first operand of another lane of its chunk, which
     /// `source` finds from the lane's number and its second operand.
@@ -26,6 +31,7 @@ pub(super) trait Visitor {
 macro_rules! operations {
     (
         each_lane { $($(#[$doc:meta])* $name:ident $method:ident($($arg:ident),+) $body:expr;)* }
+        each_pair { $($(#[$pdoc:meta])* $pname:ident $pmethod:ident($($parg:ident),+) $pbody:expr;)* }
         across_lanes {
             $($(#[$xdoc:meta])* $xname:ident $xmethod:ident(a $(, $xarg:ident)?) |$lane:pat_param| $source:expr;)*
         }
@@ -34,20 +40,27 @@ macro_rules! operations {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Op {
             $($(#[$doc])* $name,)*
+            $($(#[$pdoc])* $pname,)*
             $($(#[$xdoc])* $xname,)*
         }
 
         impl Op {
             /// Every operation.
             #[cfg(test)]
-            pub(super) const ALL: &[Op] = &[$(Op::$name,)* $(Op::$xname,)*];
+            pub(super) const ALL: &[Op] = &[$(Op::$name,)* $(Op::$pname,)* $(Op::$xname,)*];
 
             /// How many operands it takes.
             pub fn arity(self) -> usize {
                 match self {
                     $(Op::$name => [$(stringify!($arg)),+].len(),)*
+                    $(Op::$pname => [$(stringify!($parg)),+].len(),)*
                     $(Op::$xname => ["a" $(, stringify!($xarg))?].len(),)*
                 }
+            }
+
+            /// Whether it works on pairs of lanes. Then even constants give lanes that differ.
+            pub(super) fn is_on_pairs(self) -> bool {
+                matches!(self, $(Op::$pname)|*)
             }
 
             /// Whether it reads other lanes of the chunk.
@@ -62,6 +75,10 @@ macro_rules! operations {
                         let [$($arg,)+ ..] = [a, b, c];
                         $body
                     }),)*
+                    $(Op::$pname => visitor.each_pair(#[inline(always)] |a, b, c| {
+                        let [$($parg,)+ ..] = [a, b, c];
+                        $pbody
+                    }),)*
                     $(Op::$xname => visitor.across_lanes(#[inline(always)] |$lane, second| {
                         let [$($xarg,)? ..] = [second];
                         $source
@@ -73,6 +90,9 @@ macro_rules! operations {
         impl Builder {
             $($(#[$doc])* pub fn $method(&mut self, $($arg: Value),+) -> Value {
                 self.op(Op::$name, &[$($arg),+])
+            })*
+            $($(#[$pdoc])* pub fn $pmethod(&mut self, $($parg: Value),+) -> Value {
+                self.op(Op::$pname, &[$($parg),+])
             })*
             $($(#[$xdoc])* pub fn $xmethod(&mut self, a: Value $(, $xarg: Value)?) -> Value {
                 self.op(Op::$xname, &[a $(, $xarg)?])
@@ -183,6 +203,36 @@ operations! {
         /// The value of the half-precision float in the low 16 bits.
         UnpackHalf unpack_half(a) half::f16::from_bits(a as u16).to_f32_const().to_bits();
     }
+    each_pair {
+        /// The even lane of `a`, then that of `b`. With `pair_odd`, it is its own inverse.
+        PairEven pair_even(a, b) a & 0xffff_ffff | b << 32;
+        /// The odd lane of `a`, then that of `b`.
+        PairOdd pair_odd(a, b) a >> 32 | b & !0xffff_ffff;
+        /// `a + b` of doubles.
+        DAdd dadd(a, b) flushing_double(|_| double(a) + double(b), 1.0);
+        /// `a - b` of doubles.
+        DSub dsub(a, b) flushing_double(|_| double(a) - double(b), 1.0);
+        /// `a * b` of doubles.
+        DMul dmul(a, b) flushing_double(|scale| scale * double(a) * double(b), 2.0);
+        /// `a / b` of doubles.
+        DDiv ddiv(a, b) flushing_double(|scale| scale * double(a) / double(b), 2.0);
+        /// `a * b + c` of doubles, rounded once.
+        DFma dfma(a, b, c) flushing_double(|scale| (scale * double(a)).mul_add(double(b), scale * double(c)), 2.0);
+        /// The square root of a double.
+        DSqrt dsqrt(a) double(a).sqrt().to_bits();
+        /// Rounds a double down.
+        DFloor dfloor(a) double(a).floor().to_bits();
+        /// The mask of `a == b` of doubles, in both lanes.
+        DEq deq(a, b) u64::from(double(a) == double(b)).wrapping_neg();
+        /// The mask of `a < b` of doubles, in both lanes.
+        DLt dlt(a, b) u64::from(double(a) < double(b)).wrapping_neg();
+        /// As `canonical_nan`, for a double.
+        DCanonicalNan dcanonical_nan(a) if double(a).is_nan() { CANONICAL_DOUBLE_NAN } else { a };
+        /// The float in the even lane, as a double.
+        DWiden dwiden(a) f64::from(float(a as u32)).to_bits();
+        /// The float nearest to a double, in the even lane.
+        DNarrow dnarrow(a) flushing(|scale| (f64::from(scale) * double(a)) as f32).into();
+    }
     across_lanes {
         /// `a` in the left lane of this lane's row of its quad.
         QuadLeft quad_left(a) |lane| lane & !1;
@@ -219,6 +269,23 @@ fn flushing(compute: impl Fn(f32) -> f32) -> u32 {
     let bits = compute(1.0).to_bits();
     if compute(2.0).abs() < 2.0 * f32::MIN_POSITIVE {
         bits & SIGN
+    } else {
+        bits
+    }
+}
+
+#[inline(always)]
+fn double(bits: u64) -> f64 {
+    let is_denormal = bits & f64::INFINITY.to_bits() == 0;
+    f64::from_bits(if is_denormal { bits & 1 << 63 } else { bits })
+}
+
+/// As [`flushing`]. A sum is exact when it is that small, so it needs no `scale`.
+#[inline(always)]
+fn flushing_double(compute: impl Fn(f64) -> f64, scale: f64) -> u64 {
+    let bits = compute(1.0).to_bits();
+    if compute(scale).abs() < scale * f64::MIN_POSITIVE {
+        bits & 1 << 63
     } else {
         bits
     }
@@ -265,7 +332,7 @@ pub(super) fn map_lanes(function: impl Fn(u32, u32, u32) -> u32, [a, b, c]: [&Ch
 }
 
 impl Op {
-    /// The result where each operand is the same in every lane.
+    /// The result in the first lane, where each operand is the same in every lane.
     pub(super) fn evaluate(self, operands: [u32; 3]) -> u32 {
         struct Once([u32; 3]);
         impl Visitor for Once {
@@ -273,6 +340,11 @@ impl Op {
 
             fn each_lane(self, function: impl Fn(u32, u32, u32) -> u32) -> u32 {
                 function(self.0[0], self.0[1], self.0[2])
+            }
+
+            fn each_pair(self, function: impl Fn(u64, u64, u64) -> u64) -> u32 {
+                let [a, b, c] = self.0.map(|word| u64::from(word) * 0x1_0000_0001);
+                function(a, b, c) as u32
             }
 
             fn across_lanes(self, _: impl Fn(usize, u32) -> usize) -> u32 {
@@ -292,7 +364,27 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            FAdd | FSub | FMul | FDiv | Fma | Fms | Fnma | FSqrt | Floor | Ceil | Trunc | Round
+            FAdd | FSub
+                | FMul
+                | FDiv
+                | Fma
+                | Fms
+                | Fnma
+                | FSqrt
+                | Floor
+                | Ceil
+                | Trunc
+                | Round
+                | DNarrow
+        )
+    }
+
+    /// As `makes_nan`, for a double.
+    pub fn makes_double_nan(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            DAdd | DSub | DMul | DDiv | DFma | DSqrt | DFloor | DWiden
         )
     }
 

@@ -49,6 +49,25 @@ fn word() -> impl Strategy<Value = u32> {
     ]
 }
 
+fn double() -> impl Strategy<Value = f64> {
+    let below_one = 1.0 - f64::EPSILON / 2.0;
+    let smallest_float = f64::from(f32::MIN_POSITIVE);
+    let edges = [
+        -0.0,
+        -1e-310,
+        f64::MIN_POSITIVE,
+        below_one,
+        smallest_float * (1.0 - 4e-8),
+        f64::MAX,
+        f64::NAN,
+    ];
+    prop_oneof![
+        any::<u64>().prop_map(f64::from_bits),
+        -9f64..9.0,
+        prop::sample::select(edges.to_vec())
+    ]
+}
+
 /// Runs what `build` makes of an input and a shared memory. Gives the shared words afterward,
 /// followed by each value that it returned, lane by lane.
 fn run(
@@ -93,7 +112,9 @@ fn apply(b: &mut Builder, op: Op, mut args: [Value; 3]) -> Value {
         args[0] = b.with(Op::ShrS, args[0], 31);
     }
     let result = b.op(op, &args[..op.arity()]);
-    if op.makes_nan() {
+    if op.makes_double_nan() {
+        b.dcanonical_nan(result)
+    } else if op.makes_nan() {
         b.canonical_nan(result)
     } else {
         result
@@ -210,7 +231,7 @@ proptest! {
 
     #[test]
     fn each_operation_matches_its_definition(input in prop::collection::vec(word(), 3 * LANES)) {
-        let ops = || Op::ALL.iter().filter(|op| !op.crosses_lanes() && **op != Op::Select);
+        let ops = || Op::ALL.iter().filter(|op| !op.crosses_lanes() && !op.is_on_pairs() && **op != Op::Select);
         for level in Level::available() {
             let output = run(level, &input, |b, input, _| {
                 let args = [0, 1, 2].map(|row| input_row(b, input, row));
@@ -223,6 +244,19 @@ proptest! {
                 }
             }
         }
+    }
+
+    #[test]
+    fn pairs_of_lanes_are_alike_at_every_level(doubles in prop::collection::vec(double(), 3 * LANES / 2)) {
+        let results = Level::available().into_iter().map(|level| {
+            run(level, bytemuck::cast_slice(&doubles), |b, input, _| {
+                let args = [0, 1, 2].map(|row| input_row(b, input, row));
+                let ops = Op::ALL.iter().filter(|op| op.is_on_pairs());
+                ops.map(|&op| apply(b, op, args)).collect()
+            })
+        });
+        let results: Vec<_> = results.collect();
+        prop_assert!(results.iter().all(|output| *output == results[0]));
     }
 
     #[test]

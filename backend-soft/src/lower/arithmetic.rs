@@ -1,7 +1,6 @@
 //! Operations on one component.
 //!
-//! Types of up to 32 bits use lane operations. The 64-bit ones call the same definitions that
-//! constant folding uses.
+//! Most use lane operations. The rare 64-bit ones call the definitions that constant folding uses.
 
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use isogfx_shader::evaluate;
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
 use super::words::{self, Words};
-use super::{Lowering, bits, integer};
+use super::{Lowering, bits, integer, wide};
 use crate::lane::{Batch, Builder, CHUNK_LANES, Op, Value};
 use crate::math;
 
@@ -17,6 +16,9 @@ impl Lowering<'_> {
     pub(super) fn unary(&mut self, op: Unary, scalar: Scalar, operand: &[Value]) -> Words {
         let b = &mut *self.b;
         let &[a] = operand else {
+            if let Some(result) = wide::unary(b, op, scalar, both_words(operand)) {
+                return result[..].into();
+            }
             return by_definition(b, [(scalar, operand)], scalar, move |[a]| {
                 evaluate::unary(op, scalar, a)
             });
@@ -68,15 +70,15 @@ impl Lowering<'_> {
         );
         let result_type = if compares { Scalar::Bool } else { scalar };
         let (&[x], &[y]) = (left, right) else {
-            let right_type = if right.len() == 1 {
-                Scalar::U32
-            } else {
-                scalar
-            };
+            if let Some(result) =
+                wide::binary(self.b, op, scalar, both_words(left), both_words(right))
+            {
+                return result[..words::per_scalar(result_type)].into();
+            }
             let define = move |[x, y]: [u64; 2]| evaluate::binary(op, scalar, x, y);
             return by_definition(
                 self.b,
-                [(scalar, left), (right_type, right)],
+                [(scalar, left), (scalar, right)],
                 result_type,
                 define,
             );
@@ -124,9 +126,7 @@ impl Lowering<'_> {
 
 pub(super) fn fma(b: &mut Builder, scalar: Scalar, operands: [&[Value]; 3]) -> Words {
     let [&[x], &[y], &[z]] = operands else {
-        return by_definition(b, operands.map(|it| (scalar, it)), scalar, move |bits| {
-            evaluate::fma(scalar, bits)
-        });
+        return wide::on_doubles(b, Op::DFma, &operands.map(both_words))[..].into();
     };
     let result = b.fma(x, y, z);
     Words::from_slice(&[bits::wrap(b, scalar, result)])
@@ -147,6 +147,8 @@ pub(super) fn convert(b: &mut Builder, from: Scalar, to: Scalar, operand: &[Valu
         (Scalar::F16 | Scalar::F32, Scalar::F16 | Scalar::F32) => a,
         (Scalar::I8 | Scalar::I16 | Scalar::I32, Scalar::F16 | Scalar::F32) => b.itof(a),
         (Scalar::U8 | Scalar::U16 | Scalar::U32, Scalar::F16 | Scalar::F32) => b.utof(a),
+        (Scalar::F16 | Scalar::F32, Scalar::F64) => return wide::widen(b, a)[..].into(),
+        (Scalar::F64, Scalar::F16 | Scalar::F32) => wide::narrow(b, both_words(operand)),
         (Scalar::F32, Scalar::I32) => {
             // In this order a NaN passes, and converts to the most negative integer.
             let highest = b.float(2_147_483_520.0);
@@ -165,6 +167,11 @@ pub(super) fn convert(b: &mut Builder, from: Scalar, to: Scalar, operand: &[Valu
         }
     };
     Words::from_slice(&[bits::wrap(b, to, result)])
+}
+
+/// The low and the high word of a scalar, of which the second may be missing.
+fn both_words(words: &[Value]) -> wide::Wide {
+    [words[0], words.get(1).copied().unwrap_or(Value::ZERO)]
 }
 
 /// A minimum or maximum in which a NaN loses. The lane operation gives its second operand for one.
@@ -225,7 +232,7 @@ fn by_definition<const N: usize>(
     let mut args = Vec::new();
     for (scalar, held) in operands {
         let bits = bits::encode(b, scalar, held);
-        args.extend([bits[0], bits.get(1).copied().unwrap_or(Value::ZERO)]);
+        args.extend(both_words(&bits));
     }
     let count = words::per_scalar(result);
     let routine = move |batch: &mut Batch<'_, '_>| {

@@ -20,6 +20,7 @@ mod subgroup;
 mod survey;
 mod value;
 mod variables;
+mod wide;
 mod words;
 
 use std::sync::Arc;

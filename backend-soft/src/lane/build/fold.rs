@@ -9,6 +9,9 @@ const ONE: u32 = 1f32.to_bits();
 impl Builder {
     /// A cheaper way to the result. Of operands that commute, a constant comes second.
     pub(super) fn fold(&mut self, op: Op, [a, b, c]: [Value; 3]) -> Option<Value> {
+        if op.is_on_pairs() {
+            return self.fold_pairs(op, a, b);
+        }
         let known = [a, b, c].map(|value| self.constant(value));
         if let [Some(a), Some(b), Some(c)] = known {
             return Some(self.uint(op.evaluate([a, b, c])));
@@ -63,6 +66,17 @@ impl Builder {
             CanonicalNan => self.operands(a, CanonicalNan).map(|_| a)?,
             _ => return None,
         })
+    }
+
+    /// Shuffling two values into pairs twice gives them back.
+    fn fold_pairs(&self, op: Op, even: Value, odd: Value) -> Option<Value> {
+        let words = self
+            .operands(even, PairEven)
+            .filter(|&words| self.operands(odd, PairOdd) == Some(words))?;
+        [PairEven, PairOdd]
+            .iter()
+            .position(|&pick| pick == op)
+            .map(|word| words[word])
     }
 
     fn fold_select(&mut self, mask: Value, a: Value, b: Value) -> Option<Value> {

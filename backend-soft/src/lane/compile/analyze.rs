@@ -1,6 +1,7 @@
 //! What is true of each value, which can only be known once every loop is closed.
 
-use crate::lane::graph::{BlockId, Graph, Kind, Node};
+use crate::lane::graph::{Access, BlockId, Graph, Kind, Node};
+use crate::lane::run::Contention;
 use crate::lane::{AtomicOp, Op, Sharing, Value};
 
 /// A divergent region that costs no more than this many operations is cheaper to run than to skip.
@@ -15,8 +16,8 @@ pub(super) struct Facts {
     pub varying: Vec<bool>,
     /// Whether anything needs it. A region is needed only if it is worth skipping.
     pub needed: Vec<bool>,
-    /// Whether the result depends on the order of atomics on device memory.
-    pub order_dependent: bool,
+    /// That of atomics on device memory.
+    pub contention: Contention,
     /// Whether live lanes look at dead ones, as a derivative in divergent code does. What a skipped
     /// region leaves in a register depends on earlier batches, so no dead lane may then pick it up.
     dead_lanes_matter: bool,
@@ -33,7 +34,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     let mut facts = Facts {
         varying,
         needed: vec![false; graph.nodes.len()],
-        order_dependent: false,
+        contention: Contention::None,
         dead_lanes_matter: false,
     };
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -50,7 +51,13 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     };
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
-    facts.order_dependent = graph.takes_turns || facts.atomics_need_order(graph);
+    facts.contention = if graph.takes_turns || facts.atomics_need_order(graph) {
+        Contention::InTurn
+    } else if facts.has_plain_device_access(graph) {
+        Contention::Concurrent
+    } else {
+        Contention::Unobserved
+    };
     facts
 }
 
@@ -163,6 +170,21 @@ impl Facts {
             total = total.saturating_add(cost);
         }
         total
+    }
+
+    fn has_plain_device_access(&self, graph: &Graph) -> bool {
+        graph
+            .nodes
+            .iter()
+            .zip(&self.needed)
+            .any(|(node, &needed)| match node.kind {
+                Kind::Load(Access { memory, .. })
+                | Kind::Store(Access { memory, .. })
+                | Kind::Atomic(memory, AtomicOp::StoreBits) => {
+                    needed && graph.sharing(memory) == Sharing::Device
+                }
+                _ => false,
+            })
     }
 
     /// Atomics may run in any order only if all are one commuting operation with no result.

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::analyze::Facts;
 use crate::lane::graph::{Access, BlockId, Graph, Kind, Loop};
 use crate::lane::program::{Call, Instruction, LoopInfo, Output, Rate, Register, Step, Test};
-use crate::lane::run::Atomic;
-use crate::lane::{Level, Op, Program, Routine, Sharing, Value};
+use crate::lane::run::{Atomic, Contention};
+use crate::lane::{AtomicOp, Level, Op, Program, Routine, Sharing, Value};
 
 pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
     let mut scheduler = Scheduler {
@@ -32,7 +32,7 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
         memories: Vec::new(),
         calls: scheduler.calls,
         loops: scheduler.loops,
-        order_dependent: facts.order_dependent,
+        order_dependent: facts.contention == Contention::InTurn,
         #[cfg(target_arch = "x86_64")]
         native: None,
     }
@@ -215,9 +215,18 @@ impl Scheduler<'_> {
                 );
             }
             Kind::Atomic(memory, op) => {
-                let shared = self.graph.sharing(memory) == Sharing::Device;
+                let contention = match self.graph.sharing(memory) {
+                    Sharing::Device if op == AtomicOp::StoreBits => Contention::Concurrent,
+                    Sharing::Device => self.facts.contention,
+                    _ => Contention::None,
+                };
                 let returns = self.needed(Value(value.0 + 1));
-                let atomic = Atomic::new(memory, op, shared, self.facts.order_dependent, returns);
+                let atomic = Atomic {
+                    memory,
+                    op,
+                    contention,
+                    returns,
+                };
                 self.call(value, Arc::new(atomic), &args, returns.into());
             }
             Kind::Call {

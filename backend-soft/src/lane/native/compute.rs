@@ -4,7 +4,7 @@ use super::cache::Piece;
 use super::control::{Emitter, assemble};
 use super::encode::*;
 use crate::lane::Op;
-use crate::lane::op::CANONICAL_NAN;
+use crate::lane::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN};
 
 /// Rounding that raises no exception.
 const ROUND: Opcode = VROUNDPS.with(8);
@@ -73,12 +73,30 @@ impl Emitter<'_> {
             Op::FNe => self.compare(VCMPPS.with(4), a, b),
             Op::FLt => self.compare(VCMPPS.with(1), a, b),
             Op::FLe => self.compare(VCMPPS.with(2), a, b),
-            Op::CanonicalNan => self.canonical_nan(a),
+            Op::CanonicalNan => self.canonical_nan(a, false),
             Op::IToF => self.unary(VCVTDQ2PS, a),
             Op::FToI => self.unary(VCVTTPS2DQ, a),
             Op::FToIRound => self.unary(VCVTPS2DQ, a),
             Op::PackHalf => self.pack_half(a),
             Op::UnpackHalf => self.unpack_half(a),
+            Op::PairEven => self.interleave(0x88, a, b),
+            Op::PairOdd => self.interleave(0xdd, a, b),
+            Op::DAdd => self.binary(VADDPS.on_doubles(), a, b),
+            Op::DSub => self.binary(VSUBPS.on_doubles(), a, b),
+            Op::DMul => self.binary(VMULPS.on_doubles(), a, b),
+            Op::DDiv => self.binary(VDIVPS.on_doubles(), a, b),
+            Op::DFma => self.fused(VFMADD132PS.on_doubles(), a, b, c),
+            Op::DSqrt => self.unary(VSQRTPS.on_doubles(), a),
+            Op::DFloor => self.unary(ROUND.on_doubles().plus(1).with(9), a),
+            Op::DEq => self.compare_into(VCMPPS.on_doubles().with(0), VPMOVM2D.on_pairs(), a, b),
+            Op::DLt => self.compare_into(VCMPPS.on_doubles().with(1), VPMOVM2D.on_pairs(), a, b),
+            Op::DCanonicalNan => self.canonical_nan(a, true),
+            Op::DWiden => self.widen(a),
+            Op::DNarrow => {
+                let narrow = self.unary(VCVTPS2PD.on_doubles(), a);
+                self.code.two(VPMOVZXDQ, narrow, narrow);
+                narrow
+            }
             Op::QuadLeft => self.unary(VMOVSLDUP, a),
             Op::QuadRight => self.unary(VMOVSHDUP, a),
             Op::QuadTop => self.binary(VSHUFF32X4.with(0x44), a, a),
@@ -136,13 +154,18 @@ impl Emitter<'_> {
     }
 
     fn compare(&mut self, opcode: Opcode, a: Piece, b: Piece) -> Vector {
+        self.compare_into(opcode, VPMOVM2D, a, b)
+    }
+
+    /// AVX-512 compares into a mask register, which `to_vector` spreads over the lanes.
+    fn compare_into(&mut self, opcode: Opcode, to_vector: Opcode, a: Piece, b: Piece) -> Vector {
         if self.code.isa == Isa::Avx2 {
             return self.binary(opcode, a, b);
         }
         let (first, second) = self.sources(a, b);
         let result = self.cache.target(self.code, &[a, b]);
         self.code.three(opcode, 1, first, second);
-        self.code.two(VPMOVM2D, result, 1);
+        self.code.two(to_vector, result, 1);
         result
     }
 
@@ -216,18 +239,36 @@ impl Emitter<'_> {
         even
     }
 
-    fn canonical_nan(&mut self, a: Piece) -> Vector {
-        const UNORDERED: Opcode = VCMPPS.with(3);
-        let (source, nan) = (
-            self.cache.register(self.code, a),
-            self.code.constant(|_| CANONICAL_NAN),
-        );
-        let [result] = self.temporaries();
+    /// The lanes of `a` and `b` that a shuffle control picks, taken from each in turn.
+    fn interleave(&mut self, control: u8, a: Piece, b: Piece) -> Vector {
+        let result = self.binary(VSHUFPS.with(control), a, b);
+        self.code.two(VPSHUFD.with(0xd8), result, result);
+        result
+    }
+
+    fn widen(&mut self, a: Piece) -> Vector {
+        let (source, [result]) = (self.cache.operand(a), self.temporaries());
+        let even_lanes = self.code.constant(|lane| 2 * lane);
+        self.code.two(VMOVUPS, result, even_lanes);
+        self.code.three(VPERMD, result, result, source);
+        self.code.two(VCVTPS2PD, result, result);
+        result
+    }
+
+    fn canonical_nan(&mut self, a: Piece, doubles: bool) -> Vector {
+        let form = |opcode: Opcode| if doubles { opcode.on_doubles() } else { opcode };
+        let nan = self.code.constant(|lane| match doubles {
+            true => (CANONICAL_DOUBLE_NAN >> (lane % 2 * 32)) as u32,
+            false => CANONICAL_NAN,
+        });
+        let (source, [result]) = (self.cache.register(self.code, a), self.temporaries());
+        let unordered = form(VCMPPS.with(3));
         if self.code.isa == Isa::Avx512 {
-            self.code.three(UNORDERED, 1, source, source);
-            self.code.three(VBLENDMPS.masked(1), result, source, nan);
+            self.code.three(unordered, 1, source, source);
+            self.code
+                .three(form(VBLENDMPS).masked(1), result, source, nan);
         } else {
-            self.code.three(UNORDERED, result, source, source);
+            self.code.three(unordered, result, source, source);
             self.code
                 .three(VBLENDVPS.with(result << 4), result, source, nan);
         }

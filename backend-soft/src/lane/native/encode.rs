@@ -130,6 +130,20 @@ impl Opcode {
         }
     }
 
+    /// The form for 64-bit integers of one for 32-bit ones, where they share an opcode.
+    pub const fn on_pairs(self) -> Self {
+        Self { wide: true, ..self }
+    }
+
+    /// The form for doubles of an instruction for floats.
+    pub const fn on_doubles(self) -> Self {
+        Self {
+            prefix: 1,
+            wide: true,
+            ..self
+        }
+    }
+
     /// Another member of the same family.
     pub const fn plus(self, step: u8) -> Self {
         Self {
@@ -208,7 +222,9 @@ opcodes! {
     VCVTDQ2PS = 0 1 0x5b;
     VCVTPS2DQ = 1 1 0x5b;
     VCVTTPS2DQ = 2 1 0x5b;
-    VCVTPS2PH = 1 3 0x1d partial;
+    VCVTPS2PD = 0 1 0x5a partial;
+    VPMOVZXDQ = 1 2 0x35 partial;
+    VCVTPS2PH =  1 3 0x1d partial;
     VCVTPH2PS = 1 2 0x13 partial;
     KMOVW_TO_GPR = 0 1 0x93 for_masks;
     KORTESTW = 0 1 0x98 for_masks;

@@ -1,8 +1,9 @@
 //! Atomics. Lanes go in ascending order, so a batch's own result is fixed; between batches, either
 //! the operations commute or the batches take turns.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::deferred::Update;
 use super::{Batch, Chunks, Routine};
 use crate::lane::{CHUNK_LANES, Memory, Op};
 
@@ -29,6 +30,14 @@ impl AtomicOp {
         )
     }
 
+    pub(super) fn apply_atomically(self, word: &AtomicU32, operand: u32, extra: u32) {
+        let changed = |old| Some(self.apply(old, operand, extra)).filter(|&new| new != old);
+        match self {
+            Self::Apply(Op::IAdd) => _ = word.fetch_add(operand, Relaxed),
+            _ => _ = word.fetch_update(Relaxed, Relaxed, changed),
+        }
+    }
+
     /// What it makes of a word.
     #[inline(always)]
     pub fn apply(self, word: u32, operand: u32, extra: u32) -> u32 {
@@ -42,39 +51,28 @@ impl AtomicOp {
     }
 }
 
+/// How the updates of other threads meet those of this one.
 #[derive(Clone, Copy, PartialEq)]
-enum Contention {
+pub(in crate::lane) enum Contention {
     /// No other thread can reach the memory.
     None,
     /// Other threads update it too, each when its turn has come.
     InTurn,
     /// Other threads update it at any time.
     Concurrent,
+    /// The same, and the program cannot tell when its own updates take effect.
+    Unobserved,
 }
 
 /// The routine behind [`Builder::atomic`](crate::lane::Builder::atomic).
 pub(in crate::lane) struct Atomic {
-    memory: Memory,
-    op: AtomicOp,
-    contention: Contention,
-    returns: bool,
+    pub memory: Memory,
+    pub op: AtomicOp,
+    pub contention: Contention,
+    pub returns: bool,
 }
 
 impl Atomic {
-    pub fn new(memory: Memory, op: AtomicOp, shared: bool, ordered: bool, returns: bool) -> Self {
-        let contention = match (shared, ordered && op != AtomicOp::StoreBits) {
-            (false, _) => Contention::None,
-            (true, true) => Contention::InTurn,
-            (true, false) => Contention::Concurrent,
-        };
-        Self {
-            memory,
-            op,
-            contention,
-            returns,
-        }
-    }
-
     #[inline(always)]
     fn run_alone(&self, batch: &mut Batch<'_, '_>, op: AtomicOp) {
         let words = batch.memory(self.memory);
@@ -101,47 +99,38 @@ impl Atomic {
         }
     }
 
-    /// A locked instruction is slow, so neighbours with one address are combined first.
-    fn run_concurrently(&self, batch: &Batch<'_, '_>) {
-        let (words, op) = (batch.memory(self.memory), self.op);
-        let commit = |[address, operand, extra]: [u32; 3]| match (words.writable(address), op) {
-            (Some(word), AtomicOp::Apply(Op::IAdd)) => _ = word.fetch_add(operand, Relaxed),
-            (Some(word), _) => {
-                let changed = |old| Some(op.apply(old, operand, extra)).filter(|&new| new != old);
-                _ = word.fetch_update(Relaxed, Relaxed, changed);
-            }
-            (None, _) => {}
-        };
-        let mut pending: Option<[u32; 3]> = None;
+    fn defer(&self, batch: &mut Batch<'_, '_>) {
+        let Self { memory, op, .. } = *self;
         for chunk in batch.chunks() {
             let (addresses, operands, extras) = (
                 batch.argument(0, chunk),
                 batch.argument(1, chunk),
                 batch.argument(2, chunk),
             );
-            for lane in batch.lanes(chunk) {
-                let next @ [address, operand, extra] =
-                    [addresses[lane], operands[lane], extras[lane]];
-                match &mut pending {
-                    Some([at, sum, bits]) if *at == address => {
-                        *sum = op.apply(*sum, operand, extra);
-                        *bits |= extra;
-                    }
-                    _ => pending.replace(next).into_iter().for_each(commit),
-                }
+            for lane in batch.lanes(chunk).map(|lane| lane % CHUNK_LANES) {
+                let update = Update {
+                    memory,
+                    address: addresses[lane],
+                    op,
+                    operand: operands[lane],
+                    extra: extras[lane],
+                };
+                batch.deferred.add(update, batch.memories);
             }
         }
-        pending.into_iter().for_each(commit);
     }
 }
 
 impl Routine for Atomic {
     fn run(&self, batch: &mut Batch<'_, '_>) {
-        if self.contention == Contention::Concurrent {
-            return self.run_concurrently(batch);
-        }
-        if self.contention == Contention::InTurn {
-            (batch.host.take_turn)();
+        match self.contention {
+            Contention::None => {}
+            Contention::InTurn => (batch.host.take_turn)(),
+            Contention::Unobserved => return self.defer(batch),
+            Contention::Concurrent => {
+                self.defer(batch);
+                return batch.deferred.flush(batch.memories);
+            }
         }
         match self.op {
             // By far the most common, so it gets a loop of its own.

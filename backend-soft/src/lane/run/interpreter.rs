@@ -208,6 +208,23 @@ impl Visitor for Compute<'_, '_> {
     }
 
     #[inline(always)]
+    fn each_pair(self, function: impl Fn(u64, u64, u64) -> u64) {
+        self.each_chunk(
+            #[inline(always)]
+            |[a, b, c]| {
+                let mut result = [0; CHUNK_LANES];
+                for even in (0..CHUNK_LANES).step_by(2) {
+                    let pair =
+                        |words: &Chunk| u64::from(words[even]) | u64::from(words[even + 1]) << 32;
+                    let bits = function(pair(a), pair(b), pair(c));
+                    (result[even], result[even + 1]) = (bits as u32, (bits >> 32) as u32);
+                }
+                result
+            },
+        );
+    }
+
+    #[inline(always)]
     fn across_lanes(self, source: impl Fn(usize, u32) -> usize) {
         self.each_chunk(
             #[inline(always)]

@@ -1,6 +1,7 @@
 //! Runs programs.
 
 mod atomic;
+mod deferred;
 mod interpreter;
 mod routine;
 mod watchdog;
@@ -9,8 +10,8 @@ mod words;
 use std::any::Any;
 use std::time::Duration;
 
-pub(super) use atomic::Atomic;
 pub use atomic::AtomicOp;
+pub(super) use atomic::{Atomic, Contention};
 pub use routine::{Batch, Chunks, Routine};
 pub use watchdog::TimedOut;
 pub use words::{Memories, Words};
@@ -18,6 +19,7 @@ pub use words::{Memories, Words};
 use super::graph::Backing;
 use super::program::Register;
 use super::{CHUNK_LANES, Chunk, MAX_CHUNKS, Memory, Program};
+use deferred::Deferred;
 pub(super) use watchdog::TURNS_PER_CHECK;
 use watchdog::Watchdog;
 
@@ -53,6 +55,7 @@ pub struct Machine {
     registers: Vec<Line>,
     scratch: Vec<u32>,
     watchdog: Watchdog,
+    deferred: Deferred,
 }
 
 impl Machine {
@@ -117,6 +120,7 @@ impl Machine {
             registers,
             memories,
             watchdog: &mut self.watchdog,
+            deferred: &mut self.deferred,
             chunks,
         };
         let ran = session.execute(Part::Prologue, 1, &[], &mut Host::new(Duration::MAX));
@@ -125,13 +129,21 @@ impl Machine {
     }
 }
 
-/// A program that is ready for batches.
+/// A program that is ready for batches. Its atomics may take effect only when it is dropped.
 pub struct Session<'a> {
     program: &'a Program,
     registers: Registers<'a>,
     memories: Memories<'a>,
     watchdog: &'a mut Watchdog,
+    deferred: &'a mut Deferred,
     chunks: usize,
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.memories
+            .with_extra(&[], |memories| self.deferred.flush(memories));
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -171,6 +183,7 @@ impl Session<'_> {
             registers,
             memories,
             watchdog,
+            deferred,
             ..
         } = self;
         watchdog.reset(program.loops.len());
@@ -185,6 +198,7 @@ impl Session<'_> {
                 memories,
                 host,
                 watchdog,
+                deferred,
             };
             #[cfg(target_arch = "x86_64")]
             if let Some(native) = &state.program.native {
@@ -232,4 +246,5 @@ pub(super) struct State<'a, 'host> {
     pub memories: &'a [Words<'a>],
     pub host: &'a mut Host<'host>,
     pub watchdog: &'a mut Watchdog,
+    pub deferred: &'a mut Deferred,
 }

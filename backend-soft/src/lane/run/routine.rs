@@ -1,6 +1,6 @@
 //! Rust code that a program calls, for what is too rare or too irregular to be an instruction.
 
-use super::{Host, Registers, State, Words};
+use super::{Deferred, Host, Registers, State, Words};
 use crate::lane::program::{Call, Register};
 use crate::lane::{CHUNK_LANES, Chunk, Memory};
 
@@ -45,7 +45,8 @@ pub struct Batch<'a, 'host> {
     call: &'a Call,
     chunks: Chunks,
     registers: Registers<'a>,
-    memories: &'a [Words<'a>],
+    pub(super) memories: &'a [Words<'a>],
+    pub(super) deferred: &'a mut Deferred,
 }
 
 impl<'a> Batch<'a, '_> {
@@ -110,6 +111,7 @@ impl State<'_, '_> {
                 ..self.registers
             },
             memories: self.memories,
+            deferred: self.deferred,
         });
     }
 }
