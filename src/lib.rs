@@ -39,6 +39,8 @@ mod open;
 #[cfg(feature = "testing")]
 pub mod testing;
 
+/// Vectors and matrices that go straight into buffers.
+pub use glam;
 pub use isogfx_api::*;
 pub use open::{adapters, open};
 #[cfg(feature = "wgpu")]

@@ -56,7 +56,9 @@ impl Device {
         desc: &ComputePipelineDesc,
     ) -> Result<ComputePipeline> {
         let name = ObjectName::new("compute pipeline", label);
-        let compiled = desc.shader.compile(self, Stage::Compute)?;
+        let compiled = desc
+            .shader
+            .compile(self, Stage::Compute, desc.layouts.as_deref())?;
         let workgroup_size = compiled.module.modes.workgroup_size;
         let invocations = workgroup_size
             .iter()

@@ -144,9 +144,9 @@ impl Device {
             (Stage::Geometry, desc.geometry.as_ref()),
             (Stage::Fragment, desc.fragment.as_ref()),
         ];
-        let compiled = given
-            .into_iter()
-            .filter_map(|(stage, shader)| Some(shader?.compile(self, stage)));
+        let compiled = given.into_iter().filter_map(|(stage, shader)| {
+            Some(shader?.compile(self, stage, desc.layouts.as_deref()))
+        });
         let compiled = compiled.collect::<Result<Vec<_>>>()?;
         let stages: Vec<&Compiled> = compiled.iter().collect();
         let checks = Checks {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use isogfx_shader::{
     Reflection, ResourceKind, ShaderFeatures,
-    ir::{self, ImageClass, Module},
+    ir::{self, ImageClass, Module, Space, Type},
 };
 
 use crate::{
-    ConstantKey, ConstantValue, Device, Features, ObjectName, Result, ShaderSource, Specialization,
-    Stage,
+    BindGroupLayout, ConstantKey, ConstantValue, Device, Features, ObjectName, Result,
+    ShaderSource, Specialization, Stage,
     error::{check_limit, ensure},
     object::{Core, object},
 };
@@ -99,7 +99,12 @@ impl ShaderStage {
         self
     }
 
-    pub(super) fn compile(&self, device: &Device, stage: Stage) -> Result<Compiled> {
+    pub(super) fn compile(
+        &self,
+        device: &Device,
+        stage: Stage,
+        layouts: Option<&[BindGroupLayout]>,
+    ) -> Result<Compiled> {
         let (name, parsed) = (self.shader.name(), &self.shader.parsed);
         self.shader.core.check(device)?;
         for key in self
@@ -109,7 +114,8 @@ impl ShaderStage {
         {
             ensure!(parsed.declares(key), name, "it has no constant {key}");
         }
-        let module = parsed.module(stage, self.entry_point.as_deref(), &self.constants)?;
+        let mut module = parsed.module(stage, self.entry_point.as_deref(), &self.constants)?;
+        size_binding_arrays(name, &mut module, layouts.unwrap_or_default())?;
         let reflection = Reflection::of(&module);
         device.require(
             device_features(reflection.features),
@@ -124,6 +130,49 @@ impl ShaderStage {
         );
         Ok(Compiled { module, reflection })
     }
+}
+
+/// Gives each array of resources that the shader left unsized the size that the layouts give it.
+fn size_binding_arrays(
+    name: &ObjectName,
+    module: &mut Arc<Module>,
+    layouts: &[BindGroupLayout],
+) -> Result<()> {
+    for index in 0..module.globals.len() {
+        let global = &module.globals[index];
+        let (Space::Uniform(at, _) | Space::Storage(at, ..) | Space::Handle { binding: at, .. }) =
+            global.space
+        else {
+            continue;
+        };
+        if at.count != Some(0) || !global.used {
+            continue;
+        }
+        let entries = layouts
+            .get(at.group as usize)
+            .map(BindGroupLayout::entries)
+            .unwrap_or_default();
+        let count = entries
+            .iter()
+            .find(|entry| entry.binding == at.binding)
+            .and_then(|entry| entry.count);
+        ensure!(
+            count.is_some(),
+            name,
+            "`{}` (group {}, binding {}) has no size; give the pipeline a layout with an array there",
+            global.name,
+            at.group,
+            at.binding
+        );
+        let global = &mut Arc::make_mut(module).globals[index];
+        global.ty = Type::Array(Arc::new(global.ty.part(0)), count);
+        if let Space::Uniform(at, _) | Space::Storage(at, ..) | Space::Handle { binding: at, .. } =
+            &mut global.space
+        {
+            at.count = count;
+        }
+    }
+    Ok(())
 }
 
 fn device_features(needed: ShaderFeatures) -> Features {

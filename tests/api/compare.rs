@@ -1,0 +1,194 @@
+//! The `compare` device.
+//!
+//! These tests need differences that they control. So both sides are `soft`, and the second has so
+//! low a limit that it leaves out an indirect dispatch that the first runs.
+
+use isogfx::*;
+use isogfx_conformance::{CompareDevice, compare::Tolerance};
+
+use crate::support::*;
+
+tests![
+    a_difference_names_the_frame_the_pass_the_element_and_both_values,
+    each_scalar_is_compared_as_its_declared_type,
+    a_differing_pixel_is_named,
+    small_differences_do_not_pile_up,
+    the_tolerance_can_be_changed,
+    atomics_are_mentioned,
+];
+
+fn unequal_sides(tolerance: Tolerance) -> Result<Rig> {
+    let options = DeviceOptions::default();
+    let limited = DeviceOptions {
+        limits: Limits {
+            max_workgroups: 1,
+            ..Limits::DEFAULT
+        },
+        ..options.clone()
+    };
+    let (soft, other) = (
+        isogfx_backend_soft::open(&options)?,
+        isogfx_backend_soft::open(&limited)?,
+    );
+    Device::from_backend(
+        Box::new(CompareDevice::new(soft, other, tolerance)),
+        &options,
+    )
+    .map(Rig)
+}
+
+/// Records a pass whose `statement` runs once, and only on the first side.
+fn diverge(
+    rig: &Rig,
+    encoder: &mut Encoder,
+    declaration: &str,
+    statement: &str,
+    resource: Resource<'_>,
+) -> Result<()> {
+    let pipeline = rig.compute(&format!(
+        "{declaration} void main() {{ if (gl_WorkGroupID.x == 0u) {statement}; }}"
+    ))?;
+    let mut pass = encoder.compute_pass("simulate");
+    pass.set_pipeline(&pipeline)?;
+    pass.set_bind_group(
+        0,
+        &rig.group_for(&pipeline.bind_group_layout(0)?, &[resource])?,
+        &[],
+    )?;
+    pass.dispatch_indirect(&rig.buffer("two workgroups", &[2_u32, 1, 1])?, 0)
+}
+
+const PARTICLES: &str = "struct Particle { vec3 position; uint age; };
+    layout(binding = 0) buffer World { layout(row_major) mat2 spin; Particle particles[]; };";
+
+fn world(rig: &Rig) -> Result<Buffer> {
+    rig.buffer("world", &[1_f32; 16])
+}
+
+fn change(rig: &Rig, world: &Buffer, statement: &str) -> Result<()> {
+    let mut encoder = rig.encoder();
+    diverge(
+        rig,
+        &mut encoder,
+        PARTICLES,
+        statement,
+        Resource::buffer(world),
+    )?;
+    encoder.submit()
+}
+
+fn a_difference_names_the_frame_the_pass_the_element_and_both_values(_: &Rig) -> Result<()> {
+    let rig = unequal_sides(Tolerance::DEFAULT)?;
+    let world = world(&rig)?;
+    rig.begin_frame()?.end()?;
+    let mut frame = rig.begin_frame()?;
+    frame.clear_buffer(world.slice(..4))?;
+    diverge(
+        &rig,
+        &mut frame,
+        PARTICLES,
+        "particles[2].position.y = 1.5",
+        Resource::buffer(&world),
+    )?;
+    frame.clear_buffer(&world)?;
+    assert_eq!(
+        frame.end().unwrap_err().to_string(),
+        "soft and wgpu differ after compute pass \"simulate\", step 1 of frame 1: buffer \"world\": \
+         `World.particles[2].position[1]` (byte 52) is 1.5 on soft and 1 on wgpu"
+    );
+    assert_eq!(
+        world.read::<f32>(52..56)?,
+        [1.5],
+        "the steps after the difference did not run"
+    );
+    Ok(())
+}
+
+fn each_scalar_is_compared_as_its_declared_type(_: &Rig) -> Result<()> {
+    let rig = unequal_sides(Tolerance::DEFAULT)?;
+    let world = world(&rig)?;
+    change(&rig, &world, "particles[0].position.z += 1e-6")?;
+    refused!(
+        change(&rig, &world, "particles[0].age++"),
+        BackendsDiffer,
+        "`World.particles[0].age` (byte 28)"
+    );
+    refused!(
+        change(&rig, &world, "spin[0][1] = 2.0"),
+        BackendsDiffer,
+        "`World.spin[0][1]` (byte 8)"
+    );
+    Ok(())
+}
+
+fn a_differing_pixel_is_named(_: &Rig) -> Result<()> {
+    let rig = unequal_sides(Tolerance::DEFAULT)?;
+    let texture = rig.create_texture(
+        "glow",
+        TextureDesc::d2(8, 8, RGBA8, TextureUsage::STORAGE).with_levels(2),
+    )?;
+    let (image, mut encoder) = (
+        "layout(binding = 0, rgba8) uniform image2D t;",
+        rig.encoder(),
+    );
+    diverge(
+        &rig,
+        &mut encoder,
+        image,
+        "imageStore(t, ivec2(3, 1), vec4(0.2))",
+        Resource::View(&texture.level_view(1)?),
+    )?;
+    refused!(
+        encoder.submit(),
+        BackendsDiffer,
+        "texture \"glow\"",
+        "level 1, pixel (3, 1) is 51 51 51 51 on soft and 0 0 0 0 on wgpu"
+    );
+    Ok(())
+}
+
+fn small_differences_do_not_pile_up(_: &Rig) -> Result<()> {
+    let rig = unequal_sides(Tolerance::DEFAULT)?;
+    let (world, mut encoder) = (world(&rig)?, rig.encoder());
+    for _ in 0..16 {
+        diverge(
+            &rig,
+            &mut encoder,
+            PARTICLES,
+            "spin[0][0] += 1.0 / 4096.0",
+            Resource::buffer(&world),
+        )?;
+    }
+    encoder.submit()?;
+    assert_eq!(world.read::<f32>(..4)?, [1.0 + 1.0 / 256.0]);
+    Ok(())
+}
+
+fn the_tolerance_can_be_changed(_: &Rig) -> Result<()> {
+    let (exact, loose) = (
+        unequal_sides(Tolerance::EXACT)?,
+        unequal_sides(Tolerance {
+            float: 0.5,
+            ..Tolerance::DEFAULT
+        })?,
+    );
+    refused!(
+        change(&exact, &world(&exact)?, "spin[0][0] += 1e-6"),
+        BackendsDiffer
+    );
+    change(&loose, &world(&loose)?, "spin[0][0] += 0.25")
+}
+
+fn atomics_are_mentioned(_: &Rig) -> Result<()> {
+    let rig = unequal_sides(Tolerance::DEFAULT)?;
+    refused!(
+        change(
+            &rig,
+            &world(&rig)?,
+            "particles[1].age = atomicAdd(particles[0].age, 1u)"
+        ),
+        BackendsDiffer,
+        "atomics"
+    );
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Compute passes.
+
+use isogfx::*;
+
+use crate::support::*;
+
+tests![
+    direct_and_indirect_dispatches_run_their_workgroups,
+    each_dispatch_sees_what_the_one_before_wrote,
+    a_dispatch_can_write_the_next_ones_arguments,
+    push_constants_start_as_zeros_and_outlive_pipelines,
+    specialization_constants_are_set_by_id_or_name,
+    a_dispatch_needs_a_pipeline_and_valid_arguments,
+];
+
+pub const COUNT: &str = "layout(local_size_x = 2) in;
+    layout(binding = 0) buffer Counter { uint count; };
+    void main() { atomicAdd(count, 1u); }";
+
+fn direct_and_indirect_dispatches_run_their_workgroups(rig: &Rig) -> Result<()> {
+    let (counter, arguments) = (
+        rig.buffer("counter", &[0_u32])?,
+        rig.buffer("arguments", &[9_u32, 5, 10, 2])?,
+    );
+    rig.in_compute_pass(|pass| {
+        dispatch(
+            pass,
+            &rig.compute(COUNT)?,
+            &rig.group_of(BindingKind::StorageBuffer, Resource::buffer(&counter))?,
+        )?;
+        pass.dispatch(2, 3, 4)?;
+        pass.dispatch(7, 0, 7)?;
+        pass.dispatch_indirect(&arguments, 4)
+    })?;
+    assert_eq!(counter.read::<u32>(..)?, [2 * (1 + 24 + 100)]);
+    Ok(())
+}
+
+fn each_dispatch_sees_what_the_one_before_wrote(rig: &Rig) -> Result<()> {
+    let (counter, image) = (
+        rig.buffer("counter", &[0_u32])?,
+        rig.texture("image", [1, 1], Format::R32Uint)?,
+    );
+    let pipeline = rig.compute(
+        "layout(binding = 0) buffer Counter { uint count; };
+        layout(binding = 1, r32ui) uniform uimage2D image;
+        void main() { count++; imageStore(image, ivec2(0), imageLoad(image, ivec2(0)) + count); }",
+    )?;
+    let group = rig.group_for(
+        &pipeline.bind_group_layout(0)?,
+        &[Resource::buffer(&counter), Resource::View(&image)],
+    )?;
+    rig.in_compute_pass(|pass| (0..100).try_for_each(|_| dispatch(pass, &pipeline, &group)))?;
+    assert_eq!(image.read::<u32>()?, [5050]);
+    Ok(())
+}
+
+fn a_dispatch_can_write_the_next_ones_arguments(rig: &Rig) -> Result<()> {
+    let (counter, arguments) = (
+        rig.buffer("counter", &[0_u32])?,
+        rig.buffer("arguments", &[0_u32, 1, 1])?,
+    );
+    let (pipeline, bind) = (rig.compute(COUNT)?, |buffer| {
+        rig.group_of(BindingKind::StorageBuffer, Resource::buffer(buffer))
+    });
+    rig.in_compute_pass(|pass| {
+        dispatch(pass, &pipeline, &bind(&arguments)?)?;
+        // Two workgroups add 4 to the count that they were started with.
+        pass.dispatch_indirect(&arguments, 0)?;
+        pass.set_bind_group(0, &bind(&counter)?, &[])?;
+        pass.dispatch_indirect(&arguments, 0)
+    })?;
+    assert_eq!(counter.read::<u32>(..)?, [12]);
+    Ok(())
+}
+
+fn push_constants_start_as_zeros_and_outlive_pipelines(rig: &Rig) -> Result<()> {
+    let log = rig.buffer("log", &[0_u32; 6])?;
+    let group = rig.group_of(BindingKind::StorageBuffer, Resource::buffer(&log))?;
+    let logger = |members: &str, value: &str| {
+        rig.compute(&format!(
+            "layout(push_constant) uniform P {{ {members} }};
+            layout(binding = 0) buffer Log {{ uint count; uint entries[]; }};
+            void main() {{ entries[count++] = {value}; }}"
+        ))
+    };
+    let (short, long) = (
+        logger("uint first;", "first")?,
+        logger(
+            "uint first; layout(offset = 124) uint last;",
+            "first + last",
+        )?,
+    );
+    rig.in_compute_pass(|pass| {
+        dispatch(pass, &long, &group)?;
+        pass.set_push_constants(124, &[500_u32])?;
+        pass.set_push_constants(0, &[1_u32])?;
+        dispatch(pass, &short, &group)?;
+        dispatch(pass, &long, &group)?;
+        pass.set_push_constants(0, &[2_u8])?;
+        refused!(
+            pass.set_push_constants(126, &[0_u32]),
+            LimitExceeded,
+            "130",
+            "max_push_constant_size"
+        );
+        pass.dispatch(1, 1, 1)
+    })?;
+    rig.in_compute_pass(|pass| dispatch(pass, &long, &group))?;
+    assert_eq!(log.read::<u32>(..)?, [5, 0, 1, 501, 502, 0]);
+    Ok(())
+}
+
+fn specialization_constants_are_set_by_id_or_name(rig: &Rig) -> Result<()> {
+    let results = rig.buffer("results", &[0_f32; 3])?;
+    let shader = rig.glsl(
+        Stage::Compute,
+        "layout(local_size_x_id = 0) in;
+        layout(constant_id = 1) const float scale = 1.0;
+        layout(constant_id = 2) const int kept = 7;
+        layout(binding = 0) buffer B { float results[]; };
+        void main() { results[gl_LocalInvocationIndex] = scale * kept; }",
+    )?;
+    let stage = ShaderStage::from(&shader)
+        .with_constant(0, 2)
+        .with_constant("scale", 0.5);
+    let pipeline =
+        rig.create_compute_pipeline("scaled", &ComputePipelineDesc::new(stage.clone()))?;
+    rig.run(&pipeline, &[Resource::buffer(&results)])?;
+    assert_eq!(
+        (pipeline.workgroup_size(), results.read::<f32>(..)?),
+        ([2, 1, 1], vec![3.5, 3.5, 0.0])
+    );
+    let misspelt = ComputePipelineDesc::new(stage.with_constant("scael", 2.0));
+    refused!(
+        rig.create_compute_pipeline("scaled", &misspelt),
+        Invalid,
+        "`scael`"
+    );
+    Ok(())
+}
+
+fn a_dispatch_needs_a_pipeline_and_valid_arguments(rig: &Rig) -> Result<()> {
+    let (arguments, plain) = (
+        rig.buffer("arguments", &[0_u32; 4])?,
+        rig.create_buffer("plain", 12, BufferUsage::STORAGE)?,
+    );
+    rig.in_compute_pass(|pass| {
+        refused!(
+            pass.dispatch(1, 1, 1),
+            NotSet,
+            "compute pass \"pass\"",
+            "pipeline"
+        );
+        pass.set_pipeline(&rig.compute("void main() {}")?)?;
+        refused!(
+            pass.dispatch_indirect(&plain, 0),
+            MissingUsage,
+            "plain",
+            "indirect"
+        );
+        refused!(pass.dispatch_indirect(&arguments, 2), Misaligned, "is 2");
+        refused!(pass.dispatch_indirect(&arguments, 8), OutOfBounds, "8..20");
+        Ok(())
+    })
+}

@@ -1,0 +1,127 @@
+//! The API's tests. Each runs once for each back end.
+//!
+//! Where wgpu has no adapter its tests are ignored, or fail if `ISOGFX_REQUIRE_WGPU=1`.
+
+#[macro_use]
+mod support;
+
+mod bind_groups;
+mod blending;
+mod buffers;
+mod bundles;
+mod compare;
+mod compute;
+mod copies;
+mod devices;
+mod drawing;
+mod examples;
+mod features;
+mod formats;
+mod frames;
+mod hazards;
+mod layouts;
+mod limits;
+mod memory;
+mod pipelines;
+mod random_calls;
+mod sampling;
+mod targets;
+mod textures;
+mod wgsl;
+mod wild;
+
+use std::{process::ExitCode, sync::RwLock};
+
+use isogfx::{Backend, DeviceInfo, DeviceOptions};
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use support::{Rig, Test};
+
+const BOTH: &[Backend] = &[Backend::Soft, Backend::Wgpu];
+/// These also show that the `compare` device forwards everything and raises no false alarm.
+const ALL: &[Backend] = &[Backend::Soft, Backend::Wgpu, Backend::Compare];
+
+const MODULES: &[(&[Test], &[Backend])] = &[
+    (bind_groups::TESTS, ALL),
+    (blending::TESTS, BOTH),
+    (buffers::TESTS, ALL),
+    (bundles::TESTS, ALL),
+    (compare::TESTS, &[Backend::Soft]),
+    (compute::TESTS, ALL),
+    (copies::TESTS, ALL),
+    (devices::TESTS, BOTH),
+    (drawing::TESTS, ALL),
+    (examples::TESTS, ALL),
+    (features::TESTS, ALL),
+    (formats::TESTS, BOTH),
+    (frames::TESTS, ALL),
+    (hazards::TESTS, BOTH),
+    (layouts::TESTS, BOTH),
+    (limits::TESTS, BOTH),
+    (memory::TESTS, BOTH),
+    (pipelines::TESTS, BOTH),
+    (random_calls::TESTS, BOTH),
+    (sampling::TESTS, BOTH),
+    (targets::TESTS, ALL),
+    (textures::TESTS, ALL),
+    (wgsl::TESTS, ALL),
+    (wild::TESTS, BOTH),
+];
+
+/// Tests that measure the memory of the whole process hold this alone.
+static PROCESS: RwLock<()> = RwLock::new(());
+
+fn main() -> ExitCode {
+    if let Some(code) = devices::run_as_child() {
+        return code;
+    }
+    let gpu = isogfx::adapters()
+        .into_iter()
+        .find(|adapter| adapter.backend == Backend::Wgpu);
+    let mut trials = Vec::new();
+    for (tests, backends) in MODULES {
+        for test in *tests {
+            for &backend in *backends {
+                let gpu = gpu.clone();
+                let name = format!("{backend}::{}", test.name.trim_start_matches("api::"));
+                trials.push(Trial::ignorable_test(name, move || {
+                    run(test, backend, gpu.as_ref())
+                }));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn run(test: &Test, backend: Backend, gpu: Option<&DeviceInfo>) -> Result<Completion, Failed> {
+    match gpu {
+        _ if backend == Backend::Soft => {}
+        None if std::env::var_os("ISOGFX_REQUIRE_WGPU").is_some_and(|value| value == "1") => {
+            return Err("wgpu has no adapter, and ISOGFX_REQUIRE_WGPU=1".into());
+        }
+        None => {
+            return Ok(Completion::ignored_with(
+                "wgpu has no adapter; install a Vulkan driver",
+            ));
+        }
+        Some(gpu) if !gpu.features.contains(test.features) => {
+            return Ok(Completion::ignored_with(format!(
+                "{} lacks {}",
+                gpu.name,
+                test.features - gpu.features
+            )));
+        }
+        Some(_) => {}
+    }
+    let alone = test.name.starts_with("api::memory");
+    let _turn = (
+        alone.then(|| PROCESS.write()),
+        (!alone).then(|| PROCESS.read()),
+    );
+    let rig = Rig(isogfx::open(DeviceOptions {
+        features: test.features,
+        ..backend.into()
+    })?);
+    (test.run)(&rig)?;
+    rig.wait()?;
+    Ok(Completion::Completed)
+}

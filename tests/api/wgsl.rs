@@ -1,0 +1,185 @@
+//! WGSL through the API.
+
+use isogfx::*;
+
+use crate::support::*;
+
+tests![
+    wgsl_has_y_up,
+    textures_and_samplers_are_bound_apart,
+    entry_points_and_overrides_are_chosen_by_the_pipeline,
+    an_external_texture_is_one_rgba_plane,
+    an_external_texture_is_nv12_in_its_colour_space,
+];
+
+fn wgsl_has_y_up(rig: &Rig) -> Result<()> {
+    // Counter-clockwise in the picture, in the upper left quarter.
+    let shader = rig.create_wgsl(
+        "corner",
+        "@vertex fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+            return vec4f(array(vec2f(-1, 1), vec2f(-1, 0.1), vec2f(-0.1, 1))[index], 0, 1);
+        }
+        @fragment fn paint(@builtin(front_facing) front: bool, @builtin(position) at: vec4f) -> @location(0) vec4f {
+            return vec4f(f32(front && at.y < 4));
+        }",
+    )?;
+    let desc = RenderPipelineDesc::new(&shader, &shader).with_primitive(PrimitiveState {
+        cull: Cull::Back,
+        ..Default::default()
+    });
+    let drawn = rig.picture(|pass| {
+        pass.set_pipeline(&rig.pipeline(&desc.with_target(RGBA8))?)?;
+        pass.draw(0..3, 0..1)
+    })?;
+    assert_eq!(drawn, picture_of(|x, y| x + y < 3));
+    Ok(())
+}
+
+/// Evaluates a WGSL `vec4f`. The resources are at the bindings from 0 on.
+fn evaluate(
+    rig: &Rig,
+    declarations: &[&str],
+    resources: &[Resource<'_>],
+    expression: &str,
+) -> Result<Vec<f32>> {
+    let result = rig.buffer("result", &[0_f32; 4])?;
+    let declarations = (0..).zip(
+        declarations
+            .iter()
+            .chain(&["<storage, read_write> result: vec4f"]),
+    );
+    let declarations: Vec<_> = declarations
+        .map(|(binding, text)| format!("@group(0) @binding({binding}) var {text};"))
+        .collect();
+    let text = format!(
+        "{}\n@compute @workgroup_size(1) fn main() {{ result = {expression}; }}",
+        declarations.join("\n")
+    );
+    let pipeline = rig.create_compute_pipeline(
+        "evaluate",
+        &ComputePipelineDesc::new(&rig.create_wgsl("test", &text)?),
+    )?;
+    rig.run(
+        &pipeline,
+        &[resources, &[Resource::buffer(&result)]].concat(),
+    )?;
+    result.read(..)
+}
+
+fn textures_and_samplers_are_bound_apart(rig: &Rig) -> Result<()> {
+    let (ramp, depth) = (
+        crate::textures::numbered(rig, Dimension::D2, [4, 1, 1])?,
+        rig.texture("depth", [1, 1], Format::Depth16Unorm)?,
+    );
+    let (nearest, linear) = (
+        rig.sampler(SamplerDesc::NEAREST)?,
+        rig.sampler(SamplerDesc::LINEAR)?,
+    );
+    let shadow = rig.sampler(SamplerDesc::NEAREST.with_compare(Compare::Greater))?;
+    let read = evaluate(
+        rig,
+        &["ramp: texture_2d<f32>", "depth: texture_depth_2d", "nearest: sampler", "smoothly: sampler", "shadow: sampler_comparison"],
+        &[Resource::View(&ramp), Resource::View(&depth), Resource::Sampler(&nearest), Resource::Sampler(&linear), Resource::Sampler(&shadow)],
+        "vec4f(textureSampleLevel(ramp, nearest, vec2f(0.5625), 0).x, textureSampleLevel(ramp, smoothly, vec2f(0.5625), 0).x,
+            textureSampleCompareLevel(depth, shadow, vec2f(0), 0.5), textureLoad(ramp, vec2(1, 0), 1).x)",
+    )?;
+    assert_near(&read, &[2.0, 1.75, 1.0, 1001.0], 0.01, "lookups");
+    Ok(())
+}
+
+fn entry_points_and_overrides_are_chosen_by_the_pipeline(rig: &Rig) -> Result<()> {
+    let shader = rig.create_wgsl(
+        "two",
+        "@id(7) override step: u32 = 1;
+        override factor: u32;
+        @group(0) @binding(0) var<storage, read_write> number: u32;
+        @compute @workgroup_size(1) fn add() { number += step; }
+        @compute @workgroup_size(1) fn multiply() { number *= factor; }",
+    )?;
+    let (number, make) = (rig.buffer("number", &[1_u32])?, |stage: ShaderStage| {
+        rig.create_compute_pipeline("chosen", &ComputePipelineDesc::new(stage))
+    });
+    refused!(make((&shader).into()), Shader, "several", "`multiply`");
+    refused!(make(shader.entry_point("multiply")), Shader, "factor");
+    for stage in [
+        shader.entry_point("add"),
+        shader.entry_point("multiply").with_constant("factor", 10),
+        shader.entry_point("add").with_constant(7, 3),
+    ] {
+        rig.run(&make(stage)?, &[Resource::buffer(&number)])?;
+    }
+    assert_eq!(number.read::<u32>(..)?, [23]);
+    Ok(())
+}
+
+fn an_external_texture_is_one_rgba_plane(rig: &Rig) -> Result<()> {
+    let (plane, sampler) = (
+        rig.texture("frame", [2, 1], RGBA8)?,
+        rig.sampler(SamplerDesc::LINEAR.with_address(AddressMode::Repeat))?,
+    );
+    plane.write(&[0_u8, 0, 0, 255, 51, 102, 153, 204])?;
+    let lookup = "textureSampleBaseClampToEdge(frame, filtering, vec2f(1, 0.5)) + vec4f(vec2f(textureDimensions(frame)), 0, 0)";
+    let read = evaluate(
+        rig,
+        &["frame: texture_external", "filtering: sampler"],
+        &[Resource::View(&plane), Resource::Sampler(&sampler)],
+        lookup,
+    )?;
+    assert_near(&read, &[2.2, 1.4, 0.6, 0.8], 0.005, "clamped to the edge");
+    let wrong = rig.texture("ids", [2, 1], Format::R32Uint)?;
+    refused!(
+        rig.group_of(BindingKind::ExternalTexture, Resource::View(&wrong)),
+        Entry,
+        "ids",
+        "rgba8unorm"
+    );
+    Ok(())
+}
+
+fn an_external_texture_is_nv12_in_its_colour_space(rig: &Rig) -> Result<()> {
+    let (luma, chroma) = (
+        rig.texture("luma", [4, 2], Format::R8Unorm)?,
+        rig.texture("chroma", [2, 1], Format::Rg8Unorm)?,
+    );
+    let space = |matrix, full_range| ColorSpace { matrix, full_range };
+    // The codes of colour bars.
+    for (color_space, [y, cb, cr], color) in [
+        (ColorSpace::BT709, [63, 102, 240], [1.0, 0.0, 0.0, 1.0]),
+        (ColorSpace::BT709, [173, 42, 26], [0.0, 1.0, 0.0, 1.0]),
+        (
+            space(YuvMatrix::Bt601, false),
+            [41, 240, 110],
+            [0.0, 0.0, 1.0, 1.0],
+        ),
+        (
+            space(YuvMatrix::Bt601, true),
+            [150, 44, 21],
+            [0.0, 1.0, 0.0, 1.0],
+        ),
+        (
+            space(YuvMatrix::Bt2020, false),
+            [74, 97, 240],
+            [1.0, 0.0, 0.0, 1.0],
+        ),
+    ] {
+        luma.write::<u8>(&[0, 0, 0, 0, 0, 0, 0, y])?;
+        chroma.write::<u8>(&[128, 128, cb, cr])?;
+        let planes = Resource::Nv12 {
+            luma: &luma,
+            chroma: &chroma,
+            color_space,
+        };
+        assert_near(
+            &evaluate(
+                rig,
+                &["frame: texture_external"],
+                &[planes],
+                "textureLoad(frame, vec2(3, 1))",
+            )?,
+            &color,
+            0.01,
+            color_space,
+        );
+    }
+    Ok(())
+}
