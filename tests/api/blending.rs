@@ -83,9 +83,12 @@ fn inverse(color: [f32; 4]) -> [f32; 4] {
 }
 
 fn every_blend_factor_weighs_either_colour(rig: &Rig) -> Result<()> {
+    // Each is paired with the next. lavapipe rotates the constant's channels if an 8-bit target
+    // pairs it with `SrcAlphaSaturated`, so those two stand apart.
     let factors = [
         (Factor::One, [1.0; 4]),
         (Factor::Zero, [0.0; 4]),
+        (Factor::SrcAlphaSaturated, [0.4, 0.4, 0.4, 1.0]),
         (Factor::Src, NEW),
         (Factor::OneMinusSrc, inverse(NEW)),
         (Factor::SrcAlpha, [0.7; 4]),
@@ -94,7 +97,6 @@ fn every_blend_factor_weighs_either_colour(rig: &Rig) -> Result<()> {
         (Factor::OneMinusDst, inverse(STORED)),
         (Factor::DstAlpha, [0.6; 4]),
         (Factor::OneMinusDstAlpha, [0.4; 4]),
-        (Factor::SrcAlphaSaturated, [0.4, 0.4, 0.4, 1.0]),
         (Factor::Constant, CONSTANT),
         (Factor::OneMinusConstant, inverse(CONSTANT)),
     ];

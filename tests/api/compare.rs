@@ -94,7 +94,7 @@ fn a_difference_names_the_frame_the_pass_the_element_and_both_values(_: &Rig) ->
     assert_eq!(
         frame.end().unwrap_err().to_string(),
         "soft and wgpu differ after compute pass \"simulate\", step 1 of frame 1: buffer \"world\": \
-         `World.particles[2].position[1]` (byte 52) is 1.5 on soft and 1 on wgpu"
+         `World.particles[2].position[1]` (byte 52) is 1.5 on soft and 1.0 on wgpu"
     );
     assert_eq!(
         world.read::<f32>(52..56)?,

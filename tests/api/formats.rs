@@ -207,7 +207,7 @@ fn store_and_load(
     at: &str,
     image: Resource<'_>,
 ) -> Result<()> {
-    let format = example.format.info().glsl_name.unwrap_or("rgba8");
+    let format = example.format.info().glsl_name.unwrap();
     let declaration = format!(
         "layout(binding = 0, {format}) uniform {}image{shape} t;",
         example.prefix

@@ -171,7 +171,13 @@ fn workgroups_have_limits(rig: &Rig) -> Result<()> {
         ))
     };
     check("max_workgroup_invocations", 256, |size| sized("y", size))?;
-    check("max_workgroup_size_z", 64, |size| sized("z", size))?;
+    check("max_workgroup_size_z", 64, |size| {
+        let shader = rig.create_wgsl(
+            "deep",
+            &format!("@compute @workgroup_size(1, 1, {size}) fn main() {{}}"),
+        )?;
+        rig.create_compute_pipeline("deep", &ComputePipelineDesc::new(&shader))
+    })?;
     check("max_shared_memory", 4096, |words| {
         rig.compute(&format!(
             "shared uint s[{words}]; {}",

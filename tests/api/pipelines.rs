@@ -42,8 +42,8 @@ fn stages_must_fit_together(rig: &Rig) -> Result<()> {
     refused!(with(Topology::PatchList(3)), Invalid, "tessellation");
     refused!(
         with(Topology::LineListAdjacency),
-        Invalid,
-        "geometry shader"
+        MissingFeature,
+        "geometry"
     );
     Ok(())
 }

@@ -176,8 +176,14 @@ fn wild_indirect_dispatches_run_nothing(rig: &Rig) -> Result<()> {
 }
 
 fn accesses_out_of_range_read_zero_and_write_nothing(rig: &Rig) -> Result<()> {
+    // A driver may let a byte address wrap around at 32 bits, and `soft` may not.
+    let far: u32 = if rig.backend() == Backend::Soft {
+        1 << 30
+    } else {
+        1 << 29
+    };
     let (buffer, image) = (
-        rig.buffer("buffer", &[2_u32, 0x4000_0000, 7, 7])?,
+        rig.buffer("buffer", &[2, far, 7, 7])?,
         rig.texture("image", [1, 1], Format::R32Uint)?,
     );
     image.write(&[5_u32])?;
@@ -197,7 +203,7 @@ fn accesses_out_of_range_read_zero_and_write_nothing(rig: &Rig) -> Result<()> {
     )?;
     assert_eq!(
         (buffer.read::<u32>(..)?, image.read::<u32>()?),
-        (vec![0, 0x4000_0000, 7, 7], vec![5])
+        (vec![0, far, 7, 7], vec![5])
     );
     Ok(())
 }

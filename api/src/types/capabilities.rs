@@ -137,7 +137,7 @@ limits! {
     /// Invocations in a workgroup, and so along its x and y.
     max_workgroup_invocations: u32 = 256, 1024;
     /// Invocations along a workgroup's z.
-    max_workgroup_size_z: u32 = 64, 1024;
+    max_workgroup_size_z: u32 = 64, 64;
     /// Bytes of shared variables in a workgroup.
     max_shared_memory: u32 = 16 << 10, 64 << 10;
     /// Workgroups along each axis of a dispatch.

@@ -67,7 +67,7 @@ formats! {
     Rgba32Sint "rgba32sint" row(Sint, RGBA32, INTEGER32).glsl("rgba32i");
     Rgba32Float "rgba32float" row(Float, RGBA32, FLOAT32).glsl("rgba32f");
     Rgba8UnormSrgb "rgba8unorm-srgb" row(Srgb, RGBA8, TARGET);
-    Bgra8Unorm "bgra8unorm" row(Unorm, BGRA8, COLOR);
+    Bgra8Unorm "bgra8unorm" row(Unorm, BGRA8, COLOR).glsl("rgba8");
     Bgra8UnormSrgb "bgra8unorm-srgb" row(Srgb, BGRA8, TARGET);
     Rgb10a2Unorm "rgb10a2unorm" row(Unorm, RGB10A2, COLOR).glsl("rgb10_a2");
     Rgb10a2Uint "rgb10a2uint" row(Uint, RGB10A2, INTEGER.difference(Can::VERTEX)).glsl("rgb10_a2ui");

@@ -7,7 +7,7 @@ use isogfx_api::{
     backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
 };
 use isogfx_shader::{
-    Reflection,
+    Reflection, ResourceKind,
     ir::{Binding, Layout, Module, Op, Space, Type},
 };
 
@@ -17,6 +17,7 @@ use super::objects::{Details, Pair};
 pub struct Writer {
     bindings: Vec<(Binding, Option<Arc<Block>>)>,
     uses_atomics: bool,
+    samples: bool,
 }
 
 /// A storage block as a shader declares it.
@@ -31,6 +32,7 @@ impl Writer {
         let mut writer = Self {
             bindings: Vec::new(),
             uses_atomics: false,
+            samples: false,
         };
         for module in modules {
             let reflection = Reflection::of(module);
@@ -39,6 +41,12 @@ impl Writer {
                 .iter()
                 .flat_map(|function| &function.values);
             writer.uses_atomics |= values.any(|value| matches!(value.op, Op::Atomic(..)));
+            let sampled =
+                |kind: &ResourceKind| matches!(kind, ResourceKind::Image(image) if image.sampled);
+            writer.samples |= reflection
+                .resources
+                .iter()
+                .any(|resource| sampled(&resource.kind));
             for resource in reflection
                 .resources
                 .into_iter()
@@ -81,6 +89,8 @@ pub enum Contents {
 pub struct Outputs {
     pub list: Vec<Output>,
     pub uses_atomics: bool,
+    /// Whether a shader that ran reads a texture through a sampler.
+    pub samples: bool,
     /// The address of each listed object, with a buffer's range.
     seen: HashSet<(*const Pair, u64, u64)>,
 }
@@ -191,6 +201,7 @@ impl Outputs {
                         continue;
                     };
                     self.uses_atomics |= writer.uses_atomics;
+                    self.samples |= writer.samples;
                     for (binding, block) in &writer.bindings {
                         if let Some((group, offsets)) = groups[binding.group as usize] {
                             self.add_binding(group, offsets, binding.binding, block.as_ref());

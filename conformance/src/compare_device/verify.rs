@@ -26,10 +26,17 @@ type Difference = Option<(ObjectName, String)>;
 impl CompareDevice {
     /// Gives the first difference, once every output is in step.
     pub(super) fn verify(&self, outputs: &Outputs, place: &dyn Fn() -> String) -> Result<()> {
+        let mut tolerance = self.tolerance;
+        if outputs.samples {
+            // A float that comes from a sampler is no more precise than a pixel.
+            tolerance.float = tolerance.float.max(tolerance.steps / 255.0);
+        }
         let mut first = None;
         for output in &outputs.list {
             let difference = match output {
-                Output::Buffer(range, contents) => self.verify_buffer(range, contents)?,
+                Output::Buffer(range, contents) => {
+                    self.verify_buffer(range, contents, &tolerance)?
+                }
                 Output::Texture(texels) => self.verify_texture(texels)?,
             };
             first = first.or(difference);
@@ -47,7 +54,12 @@ impl CompareDevice {
         })
     }
 
-    fn verify_buffer(&self, range: &BufferRange, contents: &Contents) -> Result<Difference> {
+    fn verify_buffer(
+        &self,
+        range: &BufferRange,
+        contents: &Contents,
+        tolerance: &Tolerance,
+    ) -> Result<Difference> {
         let Details::Buffer(name) = Pair::details(&range.buffer) else {
             return Ok(None);
         };
@@ -61,7 +73,7 @@ impl CompareDevice {
         }
         self.sides[GPU].write_buffer(side_of(&range.buffer, GPU), range.offset, &soft)?;
         let difference = match contents {
-            Contents::Block(block) => block_difference(block, [&soft, &gpu], &self.tolerance),
+            Contents::Block(block) => block_difference(block, [&soft, &gpu], tolerance),
             Contents::Texels(format) => {
                 let count = (range.size / u64::from(format.info().block_bytes)) as u32;
                 self.difference(&Layout::image(*format, [count, 1, 1]), &soft, &gpu)
