@@ -148,14 +148,8 @@ impl backend::Device for Device {
     }
 
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
-        let later = desc
-            .tessellation
-            .iter()
-            .flatten()
-            .chain(&desc.geometry)
-            .chain(&desc.fragment);
-        later
-            .chain([&desc.vertex])
+        desc.before_rasterizer()
+            .chain(&desc.fragment)
             .for_each(|module| self.engine.checker.add_shader(module));
         raster::Pipeline::new(desc).map(Handle::new)
     }

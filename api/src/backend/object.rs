@@ -83,6 +83,16 @@ pub struct RenderPipelineDesc {
     pub state: RenderState,
 }
 
+impl RenderPipelineDesc {
+    /// The shaders that come before the rasterizer, in order.
+    pub fn before_rasterizer(&self) -> impl Iterator<Item = &Arc<Module>> {
+        let tessellation = self.tessellation.iter().flatten();
+        std::iter::once(&self.vertex)
+            .chain(tessellation)
+            .chain(&self.geometry)
+    }
+}
+
 /// A compute pipeline. Its shader is specialized, and fits the layout.
 #[derive(Clone, Debug)]
 pub struct ComputePipelineDesc {

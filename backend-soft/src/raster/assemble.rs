@@ -66,26 +66,10 @@ pub struct Job {
     pub strip_position: u32,
 }
 
-/// The vertices in a primitive, and the elements from the start of one to that of the next.
-fn size_and_step(topology: Topology) -> (u32, u32) {
-    match topology {
-        Topology::PointList => (1, 1),
-        Topology::LineList => (2, 2),
-        Topology::LineStrip => (2, 1),
-        Topology::TriangleList => (3, 3),
-        Topology::TriangleStrip => (3, 1),
-        Topology::LineListAdjacency => (4, 4),
-        Topology::LineStripAdjacency => (4, 1),
-        Topology::TriangleListAdjacency => (6, 6),
-        Topology::TriangleStripAdjacency => (6, 2),
-        Topology::PatchList(size) => (size, size),
-    }
-}
-
 impl<'a> Stream<'a> {
     /// The most primitives that these elements make.
     pub fn primitives_in(&self, elements: &Range<u32>) -> u32 {
-        let (size, step) = size_and_step(self.topology);
+        let (size, step) = self.topology.size_and_step();
         (elements.end - elements.start)
             .checked_sub(size)
             .map_or(0, |spare| spare / step + 1)
@@ -98,7 +82,7 @@ impl<'a> Stream<'a> {
 
     /// The jobs of the draw, in order.
     pub fn jobs(self) -> impl Iterator<Item = Job> + 'a {
-        let (size, step) = size_and_step(self.topology);
+        let (size, step) = self.topology.size_and_step();
         let per_instance = self.primitives_in(&self.elements);
         let total = u64::from(per_instance) * self.instances.len() as u64;
         let per_job = (total / JOBS_PER_DRAW).clamp(FEWEST_PRIMITIVES, MOST_PRIMITIVES) as u32;
@@ -196,21 +180,12 @@ const RESTART: u32 = u32::MAX;
 impl Assembly {
     /// Replaces the contents with those of a job.
     pub fn assemble(&mut self, stream: &Stream<'_>, job: &Job) {
-        self.find_vertices(stream, job);
+        self.find_vertices(stream, job.elements.clone());
         self.find_primitives(stream.topology, job);
-        let (vertices, primitives) = (self.vertex_indices.len(), self.primitives.len());
+        let (vertices, primitives) = (self.repeat_vertices(job), self.primitives.len());
         let instances = job.instances.len();
-        self.vertex_indices.resize(vertices * instances, 0);
         self.primitives
             .resize(primitives * instances, Assembled::default());
-        self.instance_indices.clear();
-        self.instance_indices
-            .resize(vertices * instances, job.instances.start);
-        // Each instance is the one before it, moved along.
-        for vertex in vertices..vertices * instances {
-            self.vertex_indices[vertex] = self.vertex_indices[vertex - vertices];
-            self.instance_indices[vertex] = self.instance_indices[vertex - vertices] + 1;
-        }
         for primitive in primitives..primitives * instances {
             let Assembled { corners, id } = self.primitives[primitive - primitives];
             self.primitives[primitive] = Assembled {
@@ -220,20 +195,86 @@ impl Assembly {
         }
     }
 
-    fn find_vertices(&mut self, stream: &Stream<'_>, job: &Job) {
+    /// Replaces the vertices with those of a job. It lists every vertex of each primitive, in the
+    /// order of `gl_in`, and the primitive's id.
+    pub fn assemble_whole(
+        &mut self,
+        stream: &Stream<'_>,
+        job: &Job,
+        corners: &mut Vec<u32>,
+        ids: &mut Vec<u32>,
+    ) {
+        let (size, step) = stream.topology.size_and_step();
+        // Such a triangle reaches into the one before it and the one after it.
+        let reach = 2 * u32::from(stream.topology == Topology::TriangleStripAdjacency);
+        let lead = reach.min(job.elements.start - stream.elements.start);
+        let end = job.elements.end.saturating_add(reach);
+        self.find_vertices(
+            stream,
+            job.elements.start - lead..end.min(stream.elements.end),
+        );
+        let (slots, size) = (&self.slots, size as usize);
+        let is_whole = |at: Range<usize>| slots.get(at).is_some_and(|it| !it.contains(&RESTART));
+        let mut position = job.strip_position;
+        for at in (lead as usize..).take((job.elements.len() + 1).saturating_sub(size)) {
+            if position.is_multiple_of(step) && is_whole(at..at + size) {
+                let odd = position / step % 2 == 1;
+                let pick = |offset: isize| slots[at.wrapping_add_signed(offset)];
+                match stream.topology {
+                    Topology::TriangleStrip if odd => corners.extend([0, 2, 1].map(pick)),
+                    Topology::TriangleStripAdjacency => {
+                        let previous = if position == 0 { 1 } else { -2 };
+                        let next = if is_whole(at + 6..at + 8) { 6 } else { 5 };
+                        let orders = [[0, previous, 2, next, 4, 3], [0, 3, 4, next, 2, previous]];
+                        corners.extend(orders[usize::from(odd)].map(pick));
+                    }
+                    _ => corners.extend(&slots[at..at + size]),
+                }
+                ids.push(job.first_primitive + ids.len() as u32);
+            }
+            position = if slots[at] == RESTART {
+                0
+            } else {
+                position + 1
+            };
+        }
+        let (vertices, primitives) = (self.repeat_vertices(job) as u32, ids.len());
+        for primitive in 0..primitives * (job.instances.len() - 1) {
+            ids.push(ids[primitive]);
+            (primitive * size..(primitive + 1) * size)
+                .for_each(|at| corners.push(corners[at] + vertices));
+        }
+    }
+
+    /// Adds the vertices of the job's other instances, and gives the number in each.
+    fn repeat_vertices(&mut self, job: &Job) -> usize {
+        let (vertices, instances) = (self.vertex_indices.len(), job.instances.len());
+        self.vertex_indices.resize(vertices * instances, 0);
+        self.instance_indices.clear();
+        self.instance_indices
+            .resize(vertices * instances, job.instances.start);
+        // Each instance is the one before it, moved along.
+        for vertex in vertices..vertices * instances {
+            self.vertex_indices[vertex] = self.vertex_indices[vertex - vertices];
+            self.instance_indices[vertex] = self.instance_indices[vertex - vertices] + 1;
+        }
+        vertices
+    }
+
+    fn find_vertices(&mut self, stream: &Stream<'_>, elements: Range<u32>) {
         self.vertex_indices.clear();
         self.slots.clear();
         let Some(indices) = &stream.indices else {
-            self.vertex_indices.extend(job.elements.clone());
-            self.slots.extend(0..job.elements.len() as u32);
+            self.vertex_indices.extend(elements.clone());
+            self.slots.extend(0..elements.len() as u32);
             return;
         };
         let restart = stream.restartable().map(|indices| indices.restart());
         self.cache.resize(CACHE_SIZE, 0);
-        self.vertex_indices.resize(job.elements.len(), 0);
+        self.vertex_indices.resize(elements.len(), 0);
         let (seen, cache) = (&mut self.vertex_indices[..], &mut self.cache[..CACHE_SIZE]);
         let mut count = 0;
-        self.slots.extend(job.elements.clone().map(|element| {
+        self.slots.extend(elements.clone().map(|element| {
             let index = indices.get(element);
             if Some(index) == restart {
                 return RESTART;
@@ -252,7 +293,7 @@ impl Assembly {
 
     fn find_primitives(&mut self, topology: Topology, job: &Job) {
         self.primitives.clear();
-        let (size, step) = size_and_step(topology);
+        let (size, step) = topology.size_and_step();
         let mut position = job.strip_position;
         for strip in self.slots.split(|&slot| slot == RESTART) {
             let skipped = position.next_multiple_of(step) - position;

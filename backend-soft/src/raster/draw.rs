@@ -6,16 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isogfx_api::backend::{BufferRange, Command, Handle, RenderPass};
 use isogfx_api::{DepthBias, IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep, Viewport};
-use isogfx_shader::ir::Language;
 
 use super::assemble::{Indices, Stream};
 use super::clip::Frustum;
 use super::depth::Tests;
 use super::pipeline::{Pipeline, Variant};
 use super::primitive::Rect;
-use super::program::FragmentStage;
+use super::program::{Bindings, FragmentStage};
 use super::setup::Rules;
-use crate::bindings::Bound;
 use crate::buffer;
 use crate::engine::Engine;
 use crate::execute::Binder;
@@ -25,8 +23,7 @@ use crate::query::QuerySet;
 pub struct Draw<'a> {
     pub pipeline: &'a Pipeline,
     pub variant: Arc<Variant>,
-    pub bound: Bound<'a>,
-    pub vertex_buffers: [Option<&'a BufferRange>; MAX_VERTEX_BUFFERS],
+    pub bindings: Bindings<'a>,
     pub stream: Stream<'a>,
     frustum: Frustum,
     /// The pixels inside both the scissor and the viewport.
@@ -46,8 +43,8 @@ impl Draw<'_> {
             .filter(|state| state.bias != DepthBias::default());
         Rules {
             draw: position,
-            layout: &self.variant.vertex.layout,
-            shape: self.pipeline.shape(),
+            layout: self.variant.front.layout(),
+            shape: self.pipeline.shape,
             state: state.primitive,
             bias: biased.map(|state| (state.bias, state.format)),
             samples: state.multisample.samples as usize,
@@ -61,7 +58,7 @@ impl Draw<'_> {
     pub fn block_stage(&self, blocks: usize, engine: &Engine) -> Option<&FragmentStage> {
         self.variant.block_stage(blocks, || {
             self.pipeline
-                .compile_for_blocks(&self.variant, &self.bound, engine)
+                .compile_for_blocks(&self.variant, &self.bindings.bound, engine)
         })
     }
 
@@ -246,14 +243,15 @@ impl<'a> PassState<'a> {
             max_depth,
         } = self.viewport;
         let depth_range = [min_depth, max_depth].map(f32::abs);
-        let y_up = pipeline.desc.vertex.language == Language::Wgsl;
         let [left, top, right, bottom] =
             [x, y, x + width, y + height].map(|edge| (edge - 0.5).ceil() as i32);
         Ok(Some(Draw {
             pipeline,
             variant: variant.clone(),
-            bound: self.binder.bound,
-            vertex_buffers: self.vertex_buffers,
+            bindings: Bindings {
+                bound: self.binder.bound,
+                vertex_buffers: self.vertex_buffers,
+            },
             stream: Stream {
                 topology: primitive.topology,
                 elements,
@@ -263,7 +261,7 @@ impl<'a> PassState<'a> {
             frustum: Frustum::new(
                 [x, y, width, height],
                 depth_range,
-                y_up,
+                pipeline.y_points_up(),
                 !primitive.depth_clamp,
             ),
             scissor: self.scissor.intersect(Rect {

@@ -5,6 +5,7 @@
 //! 1. `draw` turns commands into draws, and `wave` groups those so that memory stays bounded.
 //! 2. In parallel by packet: `assemble` finds vertices and primitives, a `program` shades the
 //!    vertices, `clip` and `setup` put the primitives on the screen, and `bins` sorts them by tile.
+//!    Tessellation and geometry `stages` come between the vertices and clipping.
 //! 3. In parallel by `tile`: `coverage` scans primitives into blocks, `depth` tests them, `quads`
 //!    drops what is hidden and packs the rest, and `shade` runs the fragment `program`, which
 //!    blends into the `target`s.
@@ -25,6 +26,7 @@ mod program;
 mod quads;
 mod setup;
 mod shade;
+mod stages;
 mod target;
 #[cfg(test)]
 mod tests;

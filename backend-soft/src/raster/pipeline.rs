@@ -3,14 +3,16 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use isogfx_api::Result;
 use isogfx_api::backend::RenderPipelineDesc;
-use isogfx_api::{Error, Result};
-use isogfx_shader::ir::{Function, Module, StatementKind};
+use isogfx_shader::ir::{Function, Language, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
+use smallvec::SmallVec;
 
 use super::depth::Tests;
 use super::program::{Feed, FragmentStage, Timing, VertexStage};
-use super::vertex_layout::Shape;
+use super::stages::{Shader, Stages};
+use super::vertex_layout::{Shape, VertexLayout};
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
 
@@ -20,7 +22,10 @@ pub struct Pipeline {
     pub(super) tests: Tests,
     /// Whether any of its shaders does more than give outputs.
     pub(super) has_side_effects: bool,
-    vertex: Interface,
+    /// The kind of primitive that reaches set-up.
+    pub(super) shape: Shape,
+    /// That of each shader before the rasterizer.
+    vertex: Vec<Interface>,
     fragment: Option<Interface>,
     variants: Variants<VariantKey, Variant>,
 }
@@ -28,7 +33,7 @@ pub struct Pipeline {
 /// All that a pipeline's programs depend on beside the pipeline.
 #[derive(PartialEq, Eq, Hash)]
 struct VariantKey {
-    vertex: Key,
+    vertex: SmallVec<[Key; 1]>,
     fragment: Option<Key>,
     /// Whether an occlusion query is open.
     counted: bool,
@@ -36,7 +41,7 @@ struct VariantKey {
 
 /// The programs of a pipeline.
 pub(super) struct Variant {
-    pub vertex: VertexStage,
+    pub front: Front,
     /// The fragment stage for quads.
     pub fragment: Option<FragmentStage>,
     /// The same for whole blocks. It only saves time, so it is compiled once that can pay.
@@ -65,16 +70,35 @@ impl Variant {
     }
 }
 
+/// The programs that come before set-up.
+pub(super) enum Front {
+    Vertex(Box<VertexStage<VertexLayout>>),
+    Stages(Box<Stages>),
+}
+
+impl Front {
+    /// How set-up gets its vertices.
+    pub fn layout(&self) -> &VertexLayout {
+        match self {
+            Self::Vertex(stage) => &stage.layout,
+            Self::Stages(stages) => stages.layout(),
+        }
+    }
+
+    /// Whether packets must take turns.
+    pub fn is_order_dependent(&self) -> bool {
+        match self {
+            Self::Vertex(stage) => stage.program.is_order_dependent(),
+            Self::Stages(stages) => stages.is_order_dependent(),
+        }
+    }
+}
+
 impl Pipeline {
     pub fn new(desc: &RenderPipelineDesc) -> Result<Self> {
-        if desc.geometry.is_some() || desc.tessellation.is_some() {
-            return Err(Error::Unsupported {
-                what: "geometry and tessellation shaders".into(),
-            });
-        }
-        let modules: Vec<&Module> = [Some(&*desc.vertex), desc.fragment.as_deref()]
-            .into_iter()
-            .flatten()
+        let before_rasterizer = || desc.before_rasterizer().map(Arc::as_ref);
+        let modules: Vec<&Module> = before_rasterizer()
+            .chain(desc.fragment.as_deref())
             .collect();
         let interface = |module: &Module| Interface::new(module, &desc.layout, &modules);
         Ok(Self {
@@ -87,16 +111,18 @@ impl Pipeline {
             has_side_effects: modules
                 .iter()
                 .any(|module| has_side_effects(module, &Reflection::of(module))),
-            vertex: interface(&desc.vertex),
+            shape: Shape::of(desc),
+            vertex: before_rasterizer().map(interface).collect(),
             fragment: desc.fragment.as_deref().map(interface),
             variants: Variants::default(),
             desc: desc.clone(),
         })
     }
 
-    /// The kind of primitive that reaches set-up.
-    pub(super) fn shape(&self) -> Shape {
-        Shape::of(self.desc.state.primitive.topology)
+    /// Whether clip-space y points up, as the last shader before the rasterizer decides.
+    pub(super) fn y_points_up(&self) -> bool {
+        let last = self.desc.before_rasterizer().last();
+        last.is_some_and(|module| module.language == Language::Wgsl)
     }
 
     /// The programs for what is bound.
@@ -108,7 +134,7 @@ impl Pipeline {
     ) -> Result<Arc<Variant>> {
         let fragment = self.fragment.as_ref().map(|interface| interface.key(bound));
         let key = VariantKey {
-            vertex: self.vertex.key(bound),
+            vertex: self.vertex.iter().map(|it| it.key(bound)).collect(),
             fragment,
             counted,
         };
@@ -118,7 +144,7 @@ impl Pipeline {
     /// The fragment shader goes first, since what it reads is all that the vertices keep.
     fn compile(&self, key: &VariantKey, engine: &Engine) -> Result<Variant> {
         let state = &self.desc.state;
-        let shape = self.shape().drawn_as(state.primitive.polygon_mode);
+        let shape = self.shape.drawn_as(state.primitive.polygon_mode);
         let fragment = match (&self.desc.fragment, &self.fragment, &key.fragment) {
             (Some(module), Some(interface), Some(bindings)) => {
                 let declare = |b: &mut _| Resources::declare(b, interface, bindings);
@@ -134,17 +160,37 @@ impl Pipeline {
             _ => None,
         };
         let (fragment, varyings) = fragment.unzip();
-        let declare = |b: &mut _| Resources::declare(b, &self.vertex, &key.vertex);
-        let wanted = (varyings.unwrap_or_default(), shape);
-        let vertex = VertexStage::new(
-            &self.desc.vertex,
-            declare,
-            &state.vertex_buffers,
-            wanted,
-            engine,
-        )?;
+        let varyings = varyings.unwrap_or_default();
+        let front = if let ([interface], [key]) = (&self.vertex[..], &key.vertex[..]) {
+            let module = &self.desc.vertex;
+            Front::Vertex(Box::new(VertexStage::new(
+                module,
+                |b| Resources::declare(b, interface, key),
+                &state.vertex_buffers,
+                |ports| VertexLayout::new(module, ports, varyings, shape),
+                engine,
+            )?))
+        } else {
+            let parts = self
+                .desc
+                .before_rasterizer()
+                .zip(&self.vertex)
+                .zip(&key.vertex);
+            let shader = |((module, interface), key)| Shader {
+                module,
+                interface,
+                key,
+            };
+            let shaders: Vec<_> = parts.map(shader).collect();
+            Front::Stages(Box::new(Stages::new(
+                &self.desc,
+                &shaders,
+                (varyings, shape),
+                engine,
+            )?))
+        };
         Ok(Variant {
-            vertex,
+            front,
             fragment,
             for_blocks: OnceLock::new(),
             blocks_shaded: AtomicUsize::new(0),
@@ -171,13 +217,13 @@ impl Pipeline {
             return None;
         }
         let state = &self.desc.state;
-        let shape = self.shape().drawn_as(state.primitive.polygon_mode);
+        let shape = self.shape.drawn_as(state.primitive.polygon_mode);
         let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));
         let late = matches!(for_quads.timing, Timing::Late(_));
         let (stage, varyings) =
             FragmentStage::new(module, declare, state, (Feed::Blocks, shape), late, engine)
                 .ok()??;
-        (varyings == variant.vertex.layout.varyings).then_some(stage)
+        (varyings == variant.front.layout().varyings).then_some(stage)
     }
 }
 

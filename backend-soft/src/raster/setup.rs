@@ -12,7 +12,8 @@ use super::triangles::Triangles;
 use super::vertex_layout::{Shape, VertexLayout};
 
 /// A primitive before clipping.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Assembled {
     /// The numbers of its vertices, the provoking one first. A line uses two, and a point one.
     pub corners: [u32; 3],

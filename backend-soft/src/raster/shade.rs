@@ -147,7 +147,9 @@ impl<'a> Job<'a> {
         };
         let mut memories: [Memories<'a>; 2] = Default::default();
         bind(&stage.shader, &mut memories[0]);
-        stage.resources.bind(&self.draw.bound, &mut memories[0]);
+        stage
+            .resources
+            .bind(&self.draw.bindings.bound, &mut memories[0]);
         if let Timing::Late(late) = &stage.timing {
             bind(&late.writer, &mut memories[1]);
         }

@@ -4,9 +4,11 @@
 //! distances and the point size if the shader writes them. Its *record* stays until the tiles are
 //! done: x, y and `1 / w` on the screen, then just the words that the fragment shader reads.
 
-use isogfx_api::{PolygonMode, Topology};
+use isogfx_api::PolygonMode;
+use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_shader::Reflection;
 use isogfx_shader::ir::{BuiltIn, Interpolation, Module, Scalar};
+use isogfx_shader::stages::{Amplification, Tessellator};
 
 use super::primitive::SUBPIXELS;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
@@ -24,11 +26,17 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub fn of(topology: Topology) -> Self {
-        use Topology::*;
-        match topology {
-            PointList => Self::Point,
-            LineList | LineStrip | LineListAdjacency | LineStripAdjacency => Self::Line,
+    /// What the last stage before the rasterizer makes.
+    pub fn of(desc: &RenderPipelineDesc) -> Self {
+        let topology = desc.state.primitive.topology;
+        let corners = match (&desc.geometry, &desc.tessellation) {
+            (Some(geometry), _) => Amplification::of(geometry).output_corners,
+            (_, Some([control, evaluation])) => Tessellator::of(control, evaluation).corners(),
+            _ => topology.size_and_step().0 >> u32::from(topology.has_adjacency()),
+        };
+        match corners {
+            1 => Self::Point,
+            2 => Self::Line,
             _ => Self::Triangle,
         }
     }
@@ -85,10 +93,8 @@ impl VertexLayout {
             let is_wanted = |port| matches!(port, Port::BuiltIn(built_in, _) if built_in == wanted);
             outputs.iter().filter(|(port, _)| is_wanted(*port)).count()
         };
-        let slots = Reflection::of(module).outputs.into_iter();
-        let floats = slots.filter(|output| matches!(output.scalar, Scalar::F16 | Scalar::F32));
         Self {
-            float_locations: floats.map(|output| output.slot.location).collect(),
+            float_locations: float_locations(module),
             varyings,
             clip_distances: count(BuiltIn::ClipDistance),
             cull_distances: count(BuiltIn::CullDistance),
@@ -144,15 +150,30 @@ impl VertexLayout {
                 .map(|&(_, interpolation)| interpolation),
         )
     }
+}
+
+/// The locations at which a shader has outputs of floats of one word.
+pub fn float_locations(module: &Module) -> Vec<u32> {
+    let slots = Reflection::of(module).outputs.into_iter();
+    let floats = slots.filter(|output| matches!(output.scalar, Scalar::F16 | Scalar::F32));
+    floats.map(|output| output.slot.location).collect()
+}
+
+/// A way to store shaded vertices: for set-up, or for another stage.
+pub trait VertexSink {
+    /// The words of a vertex's position, and of its record.
+    fn words(&self) -> [usize; 2];
 
     /// Builds the stores of vertex `number`. What the shader did not write is zero.
-    pub fn store(
-        &self,
-        b: &mut Builder,
-        to: VertexMemories,
-        number: Value,
-        outputs: &[(Port, Value)],
-    ) {
+    fn store(&self, b: &mut Builder, to: VertexMemories, number: Value, outputs: &[(Port, Value)]);
+}
+
+impl VertexSink for VertexLayout {
+    fn words(&self) -> [usize; 2] {
+        [self.position_words(), self.record_words()]
+    }
+
+    fn store(&self, b: &mut Builder, to: VertexMemories, number: Value, outputs: &[(Port, Value)]) {
         let value_of = |wanted: Port| {
             let found = outputs.iter().find(|(port, _)| connects(*port, wanted));
             found.map_or(Value::ZERO, |&(_, value)| value)

@@ -11,14 +11,14 @@ use parking_lot::Mutex;
 
 use super::assemble::{Assembly, Job};
 use super::draw::Draw;
+use super::pipeline::Front;
 use super::primitive::Primitive;
 use super::setup::{Packet, PacketWriter};
+use super::stages::Piece;
 use super::target::Targets;
 use super::tile::{Scene, TileWorker};
-use crate::buffer;
 use crate::engine::Engine;
-use crate::lane::{BATCH_CHUNKS, CHUNK_LANES, Host, Machine, Memories, TimedOut};
-use crate::parallel::with_machine;
+use crate::lane::Host;
 
 /// A wave ends when its primitives and vertices may take this many words.
 const WAVE_WORDS: usize = 16 << 20;
@@ -26,6 +26,12 @@ const WAVE_WORDS: usize = 16 << 20;
 const PACKET_WORDS: usize = 6 << 10;
 /// What a job costs however small it is, as a number of words.
 const JOB_WORDS: usize = 128;
+
+/// What a packet makes primitives of.
+enum Work {
+    Vertices(Job),
+    Piece(Piece),
+}
 
 /// The draws of a pass that wait to be drawn.
 pub struct Wave<'a> {
@@ -35,7 +41,7 @@ pub struct Wave<'a> {
     packets: &'a mut Vec<Mutex<Packet>>,
     draws: Vec<Draw<'a>>,
     /// Each job, and the position of its draw.
-    jobs: Vec<(u32, Job)>,
+    jobs: Vec<(u32, Work)>,
     /// The jobs of each packet.
     groups: Vec<Range<usize>>,
     words: usize,
@@ -70,18 +76,25 @@ impl<'a> Wave<'a> {
         if alone {
             self.flush(0)?;
         }
-        let stream = draw.stream.clone();
-        let vertex_words = draw.variant.vertex.layout.record_words();
+        let (stream, variant, bindings) =
+            (draw.stream.clone(), draw.variant.clone(), draw.bindings);
         self.draws.push(draw);
-        for job in stream.clone().jobs() {
-            if self.words >= WAVE_WORDS {
-                self.flush(1)?;
+        match &variant.front {
+            Front::Vertex(stage) => {
+                let vertex_words = stage.layout.record_words();
+                for job in stream.clone().jobs() {
+                    let primitives = stream.primitives_in(&job.elements) as usize;
+                    let words =
+                        primitives * Primitive::WORDS as usize + job.elements.len() * vertex_words;
+                    let words = job.instances.len() * words;
+                    self.add_job(Work::Vertices(job), words)?;
+                }
             }
-            let primitive_words =
-                stream.primitives_in(&job.elements) as usize * Primitive::WORDS as usize;
-            let words = JOB_WORDS
-                + job.instances.len() * (primitive_words + job.elements.len() * vertex_words);
-            self.add_job(job, words);
+            Front::Stages(stages) => {
+                stages.begin(self.engine, &bindings, &stream, &mut |piece, words| {
+                    self.add_job(Work::Piece(piece), words)
+                })?;
+            }
         }
         if alone {
             self.flush(0)?;
@@ -90,7 +103,11 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    fn add_job(&mut self, job: Job, words: usize) {
+    fn add_job(&mut self, job: Work, words: usize) -> Result<()> {
+        if self.words >= WAVE_WORDS {
+            self.flush(1)?;
+        }
+        let words = JOB_WORDS + words;
         match self.groups.last_mut() {
             Some(group) if self.last_packet_words < PACKET_WORDS => group.end += 1,
             _ => {
@@ -101,6 +118,7 @@ impl<'a> Wave<'a> {
         self.jobs.push((self.draws.len() as u32 - 1, job));
         self.words += words;
         self.last_packet_words += words;
+        Ok(())
     }
 
     /// Draws what is left, and ends the pass.
@@ -146,7 +164,7 @@ impl<'a> Wave<'a> {
         let ordered = self
             .draws
             .iter()
-            .any(|draw| draw.variant.vertex.program.is_order_dependent());
+            .any(|draw| draw.variant.front.is_order_dependent());
         self.engine.checker.note_order_dependence(ordered);
         self.engine
             .pool
@@ -162,10 +180,7 @@ impl<'a> Wave<'a> {
                     worker.writer.begin(std::mem::take(&mut packet));
                     for (position, job) in &self.jobs[self.groups[index].clone()] {
                         let draw = &self.draws[*position as usize];
-                        with_machine(|machine| {
-                            worker.run(machine, draw, *position, job, &mut host)
-                        })
-                        .map_err(|stop| self.engine.timeout(&draw.pipeline.desc.vertex, stop))?;
+                        worker.run(self.engine, draw, *position, job, &mut host)?;
                     }
                     if ordered {
                         queue.end_turn(index);
@@ -215,33 +230,29 @@ struct PacketWorker {
 }
 
 impl PacketWorker {
-    /// Takes a job from its indices to primitives in the packet.
+    /// Takes a job to primitives in the packet.
     fn run(
         &mut self,
-        machine: &mut Machine,
+        engine: &Engine,
         draw: &Draw<'_>,
         position: u32,
-        job: &Job,
+        job: &Work,
         host: &mut Host<'_>,
-    ) -> Result<(), TimedOut> {
-        let stage = &draw.variant.vertex;
-        self.assembly.assemble(&draw.stream, job);
-        let count = self.assembly.vertex_indices.len();
-        let mut memories = Memories::default();
-        stage.resources.bind(&draw.bound, &mut memories);
-        for (&memory, range) in stage.buffers.iter().zip(draw.vertex_buffers) {
-            memories.bind(memory, range.map(buffer::words).unwrap_or_default());
+    ) -> Result<()> {
+        let (Self { assembly, writer }, rules) = (self, &draw.rules(position));
+        match (&draw.variant.front, job) {
+            (Front::Vertex(stage), Work::Vertices(job)) => {
+                assembly.assemble(&draw.stream, job);
+                let room = writer.add_vertices(&stage.layout, assembly.vertex_indices.len());
+                (stage.shade(&draw.bindings, assembly, room, host))
+                    .map_err(|stop| engine.timeout(&draw.pipeline.desc.vertex, stop))?;
+                writer.add_primitives(rules, &assembly.primitives);
+                Ok(())
+            }
+            (Front::Stages(stages), Work::Piece(piece)) => {
+                stages.finish(engine, &draw.bindings.bound, piece, (writer, rules), host)
+            }
+            _ => unreachable!("a job is of its draw's kind"),
         }
-        let chunks = count.div_ceil(CHUNK_LANES).min(BATCH_CHUNKS);
-        let mut session = machine.start(&stage.program, &memories, chunks.max(1));
-        stage.shade(
-            &mut session,
-            &self.assembly,
-            self.writer.add_vertices(&stage.layout, count),
-            host,
-        )?;
-        self.writer
-            .add_primitives(&draw.rules(position), &self.assembly.primitives);
-        Ok(())
     }
 }

@@ -82,9 +82,7 @@ pub struct Chain {
 
 /// Splits a pipeline into its kernels, and a plain pipeline that draws what they leave.
 pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipelineDesc)> {
-    let tessellation = desc.tessellation.iter().flatten();
-    let stages = std::iter::once(&desc.vertex).chain(tessellation);
-    let mut stages: Vec<&Module> = stages.chain(&desc.geometry).map(Arc::as_ref).collect();
+    let mut stages: Vec<&Module> = desc.before_rasterizer().map(Arc::as_ref).collect();
     let replay = passthrough(stages[stages.len() - 1]);
     // wgpu has no adjacency, so a stage that hands vertices on stands in for a geometry shader.
     let geometry = match (

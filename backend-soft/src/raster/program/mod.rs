@@ -9,7 +9,7 @@ mod vertex;
 pub use fragment::{FragmentProgram, FragmentStage, LateResults, Timing};
 pub use inputs::Feed;
 pub use resolve::Resolver;
-pub use vertex::VertexStage;
+pub use vertex::{Bindings, VertexStage};
 
 /// Where a value of the draw lies in the parameters of its fragment programs.
 #[derive(Clone, Copy)]

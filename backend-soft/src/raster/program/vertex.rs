@@ -1,37 +1,47 @@
 //! Vertex programs: attributes are fetched, the shader runs, and its outputs are stored.
 
-use isogfx_api::{Error, Result, VertexBufferLayout, VertexStep};
+use isogfx_api::backend::BufferRange;
+use isogfx_api::{Error, MAX_VERTEX_BUFFERS, Result, VertexBufferLayout, VertexStep};
 use isogfx_shader::ir::{BuiltIn, Module};
 
-use crate::bindings::Resources;
+use crate::bindings::{Bound, Resources};
+use crate::buffer;
 use crate::engine::Engine;
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memory, Op, Program, Session, Sharing, TimedOut,
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Program, Sharing, TimedOut,
     Value,
 };
 use crate::lower::{self, Port, Stage};
+use crate::parallel::with_machine;
 use crate::raster::assemble::Assembly;
-use crate::raster::vertex_layout::{Shape, Varyings, VertexLayout, VertexMemories};
+use crate::raster::vertex_layout::{VertexMemories, VertexSink};
 use crate::texel::Codec;
 
-/// The compiled vertex shader of a pipeline.
-pub struct VertexStage {
+/// What a draw's vertex shader reads.
+#[derive(Clone, Copy)]
+pub struct Bindings<'a> {
+    pub bound: Bound<'a>,
+    pub vertex_buffers: [Option<&'a BufferRange>; MAX_VERTEX_BUFFERS],
+}
+
+/// The compiled vertex shader of a pipeline, whose vertices are stored as `layout` says.
+pub struct VertexStage<S> {
     pub program: Program,
-    pub resources: Resources,
-    pub layout: VertexLayout,
+    pub layout: S,
+    resources: Resources,
     /// The memory of each vertex buffer.
-    pub buffers: Vec<Memory>,
+    buffers: Vec<Memory>,
     /// The batch's number of vertices, and the vertex and the instance index of each lane.
     inputs: [Memory; 3],
     outputs: VertexMemories,
 }
 
-impl VertexStage {
+impl<S: VertexSink> VertexStage<S> {
     pub fn new(
         module: &Module,
         declare: impl FnOnce(&mut Builder) -> Resources,
         layouts: &[VertexBufferLayout],
-        (varyings, drawn_as): (Varyings, Shape),
+        layout: impl FnOnce(&[(Port, Value)]) -> S,
         engine: &Engine,
     ) -> Result<Self> {
         let mut b = Builder::new();
@@ -55,7 +65,7 @@ impl VertexStage {
             };
             let ports =
                 lower::shader(b, module, &resources, &engine.checker, &mut attributes)?.ports;
-            let layout = VertexLayout::new(module, &ports, varyings, drawn_as);
+            let layout = layout(&ports);
             layout.store(b, outputs, Value::LANE, &ports);
             Ok::<_, Error>(layout)
         })?;
@@ -72,30 +82,40 @@ impl VertexStage {
     /// Shades the vertices of an assembly into their positions and their records.
     pub fn shade(
         &self,
-        session: &mut Session<'_>,
+        bindings: &Bindings<'_>,
         assembly: &Assembly,
         [positions, records]: [&mut [u32]; 2],
         host: &mut Host<'_>,
     ) -> Result<(), TimedOut> {
         let count = assembly.vertex_indices.len();
-        for first in (0..count).step_by(BATCH_CHUNKS * CHUNK_LANES) {
-            let lanes = [(count - first).min(BATCH_CHUNKS * CHUNK_LANES) as u32];
-            let memories = [
-                (self.inputs[0], lanes[..].into()),
-                (self.inputs[1], assembly.vertex_indices[first..].into()),
-                (self.inputs[2], assembly.instance_indices[first..].into()),
-                (
-                    self.outputs.positions,
-                    (&mut positions[first * self.layout.position_words()..]).into(),
-                ),
-                (
-                    self.outputs.records,
-                    (&mut records[first * self.layout.record_words()..]).into(),
-                ),
-            ];
-            session.run((lanes[0] as usize).div_ceil(CHUNK_LANES), &memories, host)?;
+        let mut memories = Memories::default();
+        self.resources.bind(&bindings.bound, &mut memories);
+        for (&memory, range) in self.buffers.iter().zip(bindings.vertex_buffers) {
+            memories.bind(memory, range.map(buffer::words).unwrap_or_default());
         }
-        Ok(())
+        let [position_words, record_words] = self.layout.words();
+        with_machine(|machine| {
+            let chunks = count.div_ceil(CHUNK_LANES).clamp(1, BATCH_CHUNKS);
+            let mut session = machine.start(&self.program, &memories, chunks);
+            for first in (0..count).step_by(BATCH_CHUNKS * CHUNK_LANES) {
+                let lanes = [(count - first).min(BATCH_CHUNKS * CHUNK_LANES) as u32];
+                let memories = [
+                    (self.inputs[0], lanes[..].into()),
+                    (self.inputs[1], assembly.vertex_indices[first..].into()),
+                    (self.inputs[2], assembly.instance_indices[first..].into()),
+                    (
+                        self.outputs.positions,
+                        (&mut positions[first * position_words..]).into(),
+                    ),
+                    (
+                        self.outputs.records,
+                        (&mut records[first * record_words..]).into(),
+                    ),
+                ];
+                session.run((lanes[0] as usize).div_ceil(CHUNK_LANES), &memories, host)?;
+            }
+            Ok(())
+        })
     }
 }
 

@@ -1,0 +1,278 @@
+//! Tessellation and geometry shaders.
+//!
+//! How much a stage makes is known only once the stage before it has run. So all but the last run
+//! as the draw joins its wave, in parallel, in rounds of bounded size. What they leave is cut into
+//! [`Piece`]s, and the last stage runs on a piece as its packet is made, straight into set-up.
+//! Rounds and pieces depend on the draw alone, and keep the order of its primitives.
+
+mod control;
+mod evaluation;
+mod geometry;
+mod kernel;
+mod records;
+mod tessellator;
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use isogfx_api::Result;
+use isogfx_api::backend::RenderPipelineDesc;
+use isogfx_shader::stages::{Junction, Tessellator};
+
+use super::assemble::{Job, Stream};
+use super::primitive::Primitive;
+use super::program::{Bindings, VertexStage};
+use super::setup::{PacketWriter, Rules};
+use super::vertex_layout::{Shape, Varyings, VertexLayout};
+use crate::bindings::{Bound, Resources};
+use crate::engine::Engine;
+use crate::lane::Host;
+use control::{Control, Patches};
+use evaluation::Evaluation;
+use geometry::Geometry;
+pub use kernel::Shader;
+use kernel::Workspace;
+use records::{Mesh, RecordLayout};
+
+/// A round ends when what it makes may take this many words.
+const ROUND_WORDS: usize = 4 << 20;
+
+/// The programs of a pipeline that has tessellation or geometry shaders, up to set-up.
+pub struct Stages {
+    vertex: VertexStage<RecordLayout>,
+    /// The vertex shader, for messages.
+    module: Arc<isogfx_shader::ir::Module>,
+    rest: Rest,
+}
+
+enum Rest {
+    Tessellation(Control, Evaluation<VertexLayout>),
+    Geometry(Geometry),
+    Both(Control, Evaluation<RecordLayout>, Geometry),
+}
+
+/// Consecutive inputs of the last stage.
+pub enum Piece {
+    Patches(Arc<Patches>, Range<usize>),
+    Primitives(Arc<Mesh>, Range<usize>),
+}
+
+/// Takes each piece of a draw in order, with the most words that it holds and makes.
+pub type Sink<'a> = dyn FnMut(Piece, usize) -> Result<()> + 'a;
+
+impl Stages {
+    /// `shaders` are those before the rasterizer, in order.
+    pub fn new(
+        desc: &RenderPipelineDesc,
+        shaders: &[Shader<'_>],
+        wanted: (Varyings, Shape),
+        engine: &Engine,
+    ) -> Result<Self> {
+        let junction = |at: usize| Junction::between(shaders[at].module, shaders[at + 1].module);
+        let records = |at: usize| RecordLayout::new(shaders[at].module, junction(at).vertex);
+        let vertex = VertexStage::new(
+            shaders[0].module,
+            |b| Resources::declare(b, shaders[0].interface, shaders[0].key),
+            &desc.state.vertex_buffers,
+            |_| records(0),
+            engine,
+        )?;
+        let last = shaders.len() - 1;
+        let rest = if desc.tessellation.is_some() {
+            let tessellator = Tessellator::of(shaders[1].module, shaders[2].module);
+            let (size, _) = desc.state.primitive.topology.size_and_step();
+            let junctions = [junction(0), junction(1)];
+            let control = Control::new(&shaders[1], junctions, size, tessellator, engine)?;
+            if desc.geometry.is_some() {
+                let evaluation = Evaluation::new(&shaders[2], &control, |_| records(2), engine)?;
+                let geometry = Geometry::new(&shaders[3], junction(2).vertex, wanted, engine)?;
+                Rest::Both(control, evaluation, geometry)
+            } else {
+                let (module, (varyings, shape)) = (shaders[2].module, wanted);
+                let layout = |ports: &_| VertexLayout::new(module, ports, varyings, shape);
+                let evaluation = Evaluation::new(&shaders[2], &control, layout, engine)?;
+                Rest::Tessellation(control, evaluation)
+            }
+        } else {
+            Rest::Geometry(Geometry::new(
+                &shaders[last],
+                junction(0).vertex,
+                wanted,
+                engine,
+            )?)
+        };
+        Ok(Self {
+            vertex,
+            module: desc.vertex.clone(),
+            rest,
+        })
+    }
+
+    /// How the last stage leaves its vertices.
+    pub fn layout(&self) -> &VertexLayout {
+        match &self.rest {
+            Rest::Tessellation(_, evaluation) => &evaluation.layout,
+            Rest::Geometry(geometry) | Rest::Both(.., geometry) => &geometry.layout,
+        }
+    }
+
+    /// Whether the pieces must take turns in the last stage.
+    pub fn is_order_dependent(&self) -> bool {
+        match &self.rest {
+            Rest::Tessellation(_, evaluation) => evaluation.is_order_dependent(),
+            Rest::Geometry(geometry) | Rest::Both(.., geometry) => geometry.is_order_dependent(),
+        }
+    }
+
+    /// Runs all the stages of a draw but the last.
+    pub fn begin(
+        &self,
+        engine: &Engine,
+        bindings: &Bindings<'_>,
+        stream: &Stream<'_>,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let control = match &self.rest {
+            Rest::Tessellation(control, _) | Rest::Both(control, ..) => Some(control),
+            Rest::Geometry(_) => None,
+        };
+        let ordered = self.vertex.program.is_order_dependent()
+            || control.is_some_and(Control::is_order_dependent);
+        let words = |job: &Job| {
+            let patches = stream.primitives_in(&job.elements) as usize;
+            let patch_words = control.map_or(0, |control| control.layout.size() as usize);
+            let vertex_words = self.vertex.layout.size() + 1;
+            job.instances.len() * (job.elements.len() * vertex_words + patches * patch_words)
+        };
+        let shade =
+            |job: &Job, host: &mut Host<'_>| self.shade(engine, bindings, stream, job, host);
+        let bound = &bindings.bound;
+        for jobs in rounds(stream.clone().jobs(), words) {
+            let stretches = |control: &Control| -> Result<Vec<_>> {
+                let all = in_parallel(engine, &jobs, ordered, |job, host| {
+                    control.run(engine, bound, shade(job, host)?, host)
+                })?;
+                Ok(all.into_iter().flat_map(Patches::cut).collect())
+            };
+            match &self.rest {
+                Rest::Geometry(geometry) => {
+                    geometry.cut(in_parallel(engine, &jobs, ordered, shade)?, sink)?;
+                }
+                Rest::Tessellation(control, evaluation) => {
+                    for (patches, range) in stretches(control)? {
+                        let vertex_words = evaluation.layout.record_words();
+                        let words =
+                            patches.words(&range, [vertex_words, Primitive::WORDS as usize]);
+                        sink(Piece::Patches(patches, range), words)?;
+                    }
+                }
+                Rest::Both(control, evaluation, geometry) => {
+                    let words = |(patches, range): &(Arc<Patches>, _)| {
+                        patches.words(range, [evaluation.layout.size(), 4])
+                    };
+                    for round in rounds(stretches(control)?.into_iter(), words) {
+                        let ordered = evaluation.is_order_dependent();
+                        let meshes =
+                            in_parallel(engine, &round, ordered, |(patches, range), host| {
+                                evaluation.mesh(engine, bound, patches, range, host)
+                            })?;
+                        geometry.cut(meshes, sink)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the last stage on a piece, and sets up its primitives.
+    pub fn finish(
+        &self,
+        engine: &Engine,
+        bound: &Bound<'_>,
+        piece: &Piece,
+        to: (&mut PacketWriter, &Rules<'_>),
+        host: &mut Host<'_>,
+    ) -> Result<()> {
+        match (&self.rest, piece) {
+            (Rest::Tessellation(_, evaluation), Piece::Patches(patches, range)) => {
+                evaluation.set_up(engine, bound, (patches, range), to, host)
+            }
+            (
+                Rest::Geometry(geometry) | Rest::Both(.., geometry),
+                Piece::Primitives(mesh, range),
+            ) => geometry.set_up(engine, bound, (mesh, range), to, host),
+            _ => unreachable!("a piece is for the last stage"),
+        }
+    }
+
+    /// Assembles a job and runs the vertex shader on it.
+    fn shade(
+        &self,
+        engine: &Engine,
+        bindings: &Bindings<'_>,
+        stream: &Stream<'_>,
+        job: &Job,
+        host: &mut Host<'_>,
+    ) -> Result<Mesh> {
+        Workspace::with(|Workspace { assembly, .. }| {
+            let mut mesh = Mesh::default();
+            assembly.assemble_whole(stream, job, &mut mesh.corners, &mut mesh.ids);
+            mesh.records = vec![0; assembly.vertex_indices.len() * self.vertex.layout.size()];
+            (self.vertex)
+                .shade(bindings, assembly, [&mut [], &mut mesh.records], host)
+                .map_err(|stop| engine.timeout(&self.module, stop))?;
+            Ok(mesh)
+        })
+    }
+}
+
+/// Groups items, in order, so that each group comes to about [`ROUND_WORDS`].
+fn rounds<T>(
+    mut items: impl Iterator<Item = T>,
+    words: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = Vec<T>> {
+    std::iter::from_fn(move || {
+        let (mut round, mut total) = (Vec::new(), 0);
+        while total < ROUND_WORDS
+            && let Some(item) = items.next()
+        {
+            total += words(&item);
+            round.push(item);
+        }
+        (!round.is_empty()).then_some(round)
+    })
+}
+
+/// What `work` makes of each item. If `ordered`, the items' atomics take turns.
+fn in_parallel<T: Sync, U: Send + Sync>(
+    engine: &Engine,
+    items: &[T],
+    ordered: bool,
+    work: impl Fn(&T, &mut Host<'_>) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    engine.checker.note_order_dependence(ordered);
+    let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
+    engine
+        .pool
+        .run(items.len(), usize::MAX, |queue| -> Result<()> {
+            while let Some(index) = queue.take() {
+                let mut host = Host {
+                    take_turn: &|| queue.wait_for_turn(index),
+                    ..Host::new(engine.time_limit)
+                };
+                let result = work(&items[index], &mut host)?;
+                results[index].get_or_init(|| result);
+                if ordered {
+                    queue.end_turn(index);
+                }
+            }
+            Ok(())
+        })?;
+    Ok(results
+        .into_iter()
+        .filter_map(OnceLock::into_inner)
+        .collect())
+}
