@@ -35,6 +35,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(doctest)]
+mod manual;
 mod open;
 #[cfg(feature = "testing")]
 pub mod testing;

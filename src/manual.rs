@@ -1,0 +1,12 @@
+//! The pages of `docs/` about the API, so that their examples run as tests.
+
+#[doc = include_str!("../docs/devices.md")]
+mod devices {}
+#[doc = include_str!("../docs/buffers.md")]
+mod buffers {}
+#[doc = include_str!("../docs/textures.md")]
+mod textures {}
+#[doc = include_str!("../docs/bind-groups.md")]
+mod bind_groups {}
+#[doc = include_str!("../docs/frames-and-passes.md")]
+mod frames_and_passes {}
