@@ -1,7 +1,7 @@
 //! Loads the texels of one level around a coordinate, and blends them.
 //!
 //! Loads are most of the cost. Two texels side by side are one load, and a lookup at the centre of a
-//! texel, as most in a full-screen pass are, loads only that texel.
+//! texel, as most in a full-screen pass are, loads only that texel's row.
 
 use isogfx_api::{AddressMode, BorderColor, Compare, Format, Numeric};
 use isogfx_shader::ir::Dimension;
@@ -213,8 +213,10 @@ impl<'a> Filtering<'a> {
             return picture(b, level, Value::ZERO);
         }
         let is_centred = b.and(x.weight.is_zero, y.weight.is_zero);
-        let centre = |b: &mut Builder| self.single(b, level, [x.taps[0], y.taps[0], Tap::FIRST]);
-        either(b, is_centred, centre, |b| picture(b, level, Value::ZERO))
+        // The builder shares this row with the whole footprint, so lanes off a centre pay nothing for it.
+let top = level.row(b, y.taps[0].index);
+let [centre, _] = self.row(b, level, top, Pair { apart: Value::ZERO, ..x }, y.taps[0].outside);
+either(b, is_centred, |_| centre, |b| picture(b, level, Value::ZERO))
     }
 
     fn bilinear(&self, b: &mut Builder, square: &Square, [across, down]: [Weight; 2]) -> Parts {
