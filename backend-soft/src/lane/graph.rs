@@ -154,6 +154,8 @@ pub(super) struct Graph {
     pub memories: Vec<MemoryInfo>,
     /// Each operation that reads other lanes, with the mask that it runs under.
     pub crossings: Vec<(Value, Value)>,
+    /// The regions that few chunks enter, in ascending order.
+    pub rare: Vec<BlockId>,
     /// Whether a routine waits for its turn.
     pub takes_turns: bool,
 }

@@ -32,8 +32,14 @@ pub fn affine(b: &mut Builder, x: Value, factor: f32, addend: f32) -> Value {
 
 /// `x` between two floats. NaN gives `low`.
 pub fn clamp(b: &mut Builder, x: Value, low: f32, high: f32) -> Value {
-    let raised = b.with_float(Op::FMax, x, low);
-    b.with_float(Op::FMin, raised, high)
+    let (low, high) = (b.float(low), b.float(high));
+    clamp_between(b, x, low, high)
+}
+
+/// As [`clamp`], with bounds that are values.
+pub fn clamp_between(b: &mut Builder, x: Value, low: Value, high: Value) -> Value {
+    let raised = b.fmax(x, low);
+    b.fmin(raised, high)
 }
 
 /// `x` between two floats. NaN stays NaN.

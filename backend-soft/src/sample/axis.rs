@@ -4,7 +4,7 @@ use isogfx_api::AddressMode;
 
 use super::{WEIGHT_BITS, WEIGHT_STEPS, Weight};
 use crate::lane::{Builder, Op, Value};
-use crate::math::clamp;
+use crate::math::{clamp, clamp_between};
 
 /// Beyond any texture, in texels or in steps, but an integer with room for an offset.
 const FAR: f32 = (1 << 30) as f32;
@@ -50,7 +50,7 @@ pub struct Pair {
     pub taps: [Tap; 2],
     /// The weight of the second.
     pub weight: Weight,
-    /// Where the second is not the first's successor in memory.
+    /// Where the second must be loaded, and is not the first's successor in memory.
     pub apart: Value,
 }
 
@@ -61,8 +61,7 @@ impl Axis {
         let texels = b.fmul(coordinate, size);
         if self.mode == AddressMode::ClampToEdge && self.offset == Value::ZERO {
             let last = b.with_float(Op::FSub, size, 1.0);
-            let raised = b.fmax(texels, Value::ZERO);
-            let clamped = b.fmin(raised, last);
+            let clamped = clamp_between(b, texels, Value::ZERO, last);
             return Tap::at(b.ftoi(clamped));
         }
         let bounded = self.bounded(b, texels);
@@ -74,6 +73,16 @@ impl Axis {
 
     /// The two texels to blend. One that has no weight may be any texel, or none.
     pub fn linear(self, b: &mut Builder) -> Pair {
+        if self.mode == AddressMode::Mirror && self.offset == Value::ZERO {
+            let (forward, period) = (self.reduced(b), b.float(2.0));
+            let backward = b.fsub(period, forward);
+            return Self {
+                coordinate: b.fmin(forward, backward),
+                mode: AddressMode::ClampToEdge,
+                ..self
+            }
+            .linear(b);
+        }
         if self.mode != AddressMode::ClampToEdge {
             return self.footprint(b);
         }
@@ -81,8 +90,7 @@ impl Axis {
         let steps = self.steps(b);
         let size_steps = self.size_steps(b);
         let last = b.with_float(Op::FSub, size_steps, WEIGHT_STEPS);
-        let raised = b.fmax(steps, Value::ZERO);
-        let clamped = b.fmin(raised, last);
+        let clamped = clamp_between(b, steps, Value::ZERO, last);
         let (first, weight) = Weight::split(b, clamped);
         let second = b.with(Op::IAdd, first, 1);
         Pair {
@@ -108,7 +116,8 @@ impl Axis {
         }
         let next = b.with(Op::IAdd, index, 1);
         let second = self.wrap(b, next);
-        let together = b.ieq(second.index, successor);
+        let follows = b.ieq(second.index, successor);
+        let together = b.or(follows, second.outside);
         Pair {
             taps: [first, second],
             weight,

@@ -1,7 +1,7 @@
 //! From a direction to a face of a cube, and from beyond a face's edge to its neighbour.
 
 use crate::lane::{Builder, Op, Value};
-use crate::math::affine;
+use crate::math::{affine, clamp_between};
 
 /// The face that a direction points at.
 #[derive(Clone, Copy)]
@@ -80,8 +80,7 @@ impl Face {
         let position = [s, t].map(|along| {
             let doubled = b.fadd(along, last);
             let index = affine(b, doubled, 0.5, 0.0);
-            let raised = b.fmax(index, Value::ZERO);
-            let clamped = b.fmin(raised, last);
+            let clamped = clamp_between(b, index, Value::ZERO, last);
             b.ftoi(clamped)
         });
         (face, position)

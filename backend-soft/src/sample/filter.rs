@@ -193,7 +193,7 @@ impl<'a> Filtering<'a> {
         let x = site.axes[0].linear(b);
         if self.axis_count() == 1 {
             let row = level.row(b, Value::ZERO);
-            let [left, right] = self.row(b, level, row, x, Value::ZERO);
+            let [[left, right]] = self.rows(b, level, [row], x, [Value::ZERO]);
             return self.blend(b, &left, &right, x.weight);
         }
         let y = site.axes[1].linear(b);
@@ -214,9 +214,23 @@ impl<'a> Filtering<'a> {
         }
         let is_centred = b.and(x.weight.is_zero, y.weight.is_zero);
         // The builder shares this row with the whole footprint, so lanes off a centre pay nothing for it.
-let top = level.row(b, y.taps[0].index);
-let [centre, _] = self.row(b, level, top, Pair { apart: Value::ZERO, ..x }, y.taps[0].outside);
-either(b, is_centred, |_| centre, |b| picture(b, level, Value::ZERO))
+        let top = level.row(b, y.taps[0].index);
+        let [[centre, _]] = self.rows(
+            b,
+            level,
+            [top],
+            Pair {
+                apart: Value::ZERO,
+                ..x
+            },
+            [y.taps[0].outside],
+        );
+        either(
+            b,
+            is_centred,
+            |_| centre,
+            |b| picture(b, level, Value::ZERO),
+        )
     }
 
     fn bilinear(&self, b: &mut Builder, square: &Square, [across, down]: [Weight; 2]) -> Parts {
@@ -311,33 +325,35 @@ either(b, is_centred, |_| centre, |b| picture(b, level, Value::ZERO))
         } else {
             level.row(b, y.taps[1].index)
         };
-        [(top, y.taps[0]), (bottom, y.taps[1])].map(|(row, tap)| {
-            let outside = b.or(outside, tap.outside);
-            self.row(b, level, row, x, outside)
-        })
+        let outside = y.taps.map(|tap| b.or(outside, tap.outside));
+        self.rows(b, level, [top, bottom], x, outside)
     }
 
-    /// Two texels of the row at an address.
-    fn row(
+    /// Two texels of each of the rows at these addresses.
+    fn rows<const N: usize>(
         &self,
         b: &mut Builder,
         level: Level,
-        row: Value,
+        rows: [Value; N],
         x: Pair,
-        outside: Value,
-    ) -> [Parts; 2] {
+        outside: [Value; N],
+    ) -> [[Parts; 2]; N] {
         let count = self.codec.words() as usize;
-        let address = level.texel(b, row, x.taps[0].index);
-        let both = b.load_words(self.image.memory, address, 2 * count);
-        let (left, successor) = both.split_at(count);
-        let elsewhere = |b: &mut Builder| {
-            let address = level.texel(b, row, x.taps[1].index);
-            b.load_words(self.image.memory, address, count)
+        let load = |b: &mut Builder, x: Tap, count: usize| {
+            rows.map(|row| {
+                let address = level.texel(b, row, x.index);
+                b.load_words(self.image.memory, address, count)
+            })
         };
-        let right = either(b, x.apart, elsewhere, |_| successor.into());
-        [(left, x.taps[0]), (&right, x.taps[1])].map(|(words, tap)| {
-            let outside = b.or(outside, tap.outside);
-            self.texel(b, words, outside)
+        let elsewhere = b.rarely(x.apart, |b| load(b, x.taps[1], count));
+        let together = load(b, x.taps[0], 2 * count);
+        std::array::from_fn(|row| {
+            let (left, successor) = together[row].split_at(count);
+            let right = choose(b, x.apart, &elsewhere[row], successor);
+            [(left, x.taps[0]), (&right, x.taps[1])].map(|(words, tap)| {
+                let outside = b.or(outside[row], tap.outside);
+                self.texel(b, words, outside)
+            })
         })
     }
 

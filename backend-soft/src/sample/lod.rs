@@ -7,7 +7,7 @@ use super::cube::Face;
 use super::filter::{Filtering, padded};
 use super::{Image, Lod, Lookup, Property, Sampler, WEIGHT_STEPS, Weight};
 use crate::lane::{Builder, Op, Value};
-use crate::math::{affine, rough_log2};
+use crate::math::{affine, clamp_between, rough_log2};
 use crate::texel::Parts;
 
 /// How much of a texture one pixel covers.
@@ -34,7 +34,7 @@ impl Image {
             return filtering.gather(b, coordinate, component.into());
         }
         let Coverage { lod, line } = filtering.coverage(b);
-        let lod = filtering.clamp_to_sampler(b, lod);
+
         let channels = match line {
             Some(line) => filtering.along_line(b, coordinate, &line, lod),
             None => filtering.across_levels(b, coordinate, lod),
@@ -46,8 +46,9 @@ impl Image {
     pub fn query_lod(&self, b: &mut Builder, sampler: &Sampler, lookup: &Lookup<'_>) -> [Value; 2] {
         let filtering = Filtering::new(self, sampler, lookup);
         let lod = filtering.coverage(b).lod;
-        let clamped = filtering.clamp_to_sampler(b, lod);
-        [filtering.level_read(b, clamped), lod]
+        let level = filtering.level_read(b, lod);
+        // Rounding up may have given a negative zero.
+        [b.fabs(level), lod]
     }
 }
 
@@ -113,13 +114,8 @@ impl Filtering<'_> {
         b.fmin(ratio, most)
     }
 
-    fn clamp_to_sampler(&self, b: &mut Builder, lod: Value) -> Value {
-        let (low, high) = (
-            self.sampler.get(b, Property::MinLod),
-            self.sampler.get(b, Property::MaxLod),
-        );
-        let raised = b.fmax(lod, low);
-        b.fmin(raised, high)
+    fn lod_bounds(&self, b: &mut Builder) -> [Value; 2] {
+        [Property::MinLod, Property::MaxLod].map(|bound| self.sampler.get(b, bound))
     }
 
     /// The level to read, as a float that is whole unless levels are blended.
@@ -130,24 +126,29 @@ impl Filtering<'_> {
         let levels = self.image.levels(b);
         let last = b.with(Op::ISub, levels, 1);
         let last = b.itof(last);
-        let level = b.fmin(lod, last);
-        let level = match self.state.mip_filter {
+        // Bringing the bounds within the view is done once for a draw.
+        let bounds = self
+            .lod_bounds(b)
+            .map(|bound| clamp_between(b, bound, Value::ZERO, last));
+        let level = clamp_between(b, lod, bounds[0], bounds[1]);
+        match self.state.mip_filter {
             Filter::Linear => level,
             Filter::Nearest => {
                 let lowered = b.with_float(Op::FSub, level, 0.5);
                 b.ceil(lowered)
             }
-        };
-        b.fmax(level, Value::ZERO)
+        }
     }
 
-    /// Filters in the one or two levels that a clamped level of detail calls for.
+    /// Filters in the one or two levels that a level of detail calls for.
     fn across_levels(&self, b: &mut Builder, coordinate: [Value; 3], lod: Value) -> Parts {
+        let [low, high] = self.lod_bounds(b);
+        let clamped = clamp_between(b, lod, low, high);
         let is_linear = match (self.state.mag_filter, self.state.min_filter) {
             (Filter::Nearest, Filter::Nearest) => Value::ZERO,
             (Filter::Linear, Filter::Linear) => Value::ALL,
-            (Filter::Linear, Filter::Nearest) => b.fle(lod, Value::ZERO),
-            (Filter::Nearest, Filter::Linear) => b.flt(Value::ZERO, lod),
+            (Filter::Linear, Filter::Nearest) => b.fle(clamped, Value::ZERO),
+            (Filter::Nearest, Filter::Linear) => b.flt(Value::ZERO, clamped),
         };
         let level = self.level_read(b, lod);
         if self.state.mip_filter == Filter::Nearest || level == Value::ZERO {

@@ -28,6 +28,16 @@ impl Builder {
         result
     }
 
+    /// As [`when`](Self::when), for code that few chunks need, and so is worth skipping however short.
+    pub fn rarely<T>(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.when(condition, |b| {
+            if condition != Value::ALL {
+                b.graph.rare.push(b.here().0);
+            }
+            body(b)
+        })
+    }
+
     /// The values of `accept` where `condition` is set, and those of `reject` elsewhere. A chunk
     /// runs only the sides that it needs.
     pub fn branch<const N: usize>(

@@ -145,14 +145,18 @@ impl Facts {
             let cost = match &graph.node(value).kind {
                 Kind::Region(body) => {
                     let cost = self.choose_regions(graph, *body, may_skip);
-                    if may_skip
-                        && cost
-                            > if varying {
-                                CHEAP_DIVERGENT
-                            } else {
-                                CHEAP_UNIFORM
-                            }
-                    {
+                    let cheap = match varying {
+                        true if graph
+                            .rare
+                            .binary_search_by_key(&body.0, |block| block.0)
+                            .is_ok() =>
+                        {
+                            0
+                        }
+                        true => CHEAP_DIVERGENT,
+                        false => CHEAP_UNIFORM,
+                    };
+                    if may_skip && cost > cheap {
                         self.need(graph, value);
                     }
                     cost
