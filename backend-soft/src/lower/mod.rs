@@ -26,14 +26,14 @@ mod words;
 use std::sync::Arc;
 
 use isogfx_api::{Error, Result};
-use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId};
-use rustc_hash::FxHashSet;
+use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use stage::{Outputs, Point, Port, Stage};
 
 use crate::bindings::Resources;
 use crate::check::Checker;
-use crate::lane::{Builder, Op, Value};
+use crate::lane::{Builder, Memory, Op, Value};
 use control::Jump;
 use observe::Observer;
 use survey::Survey;
@@ -44,6 +44,8 @@ use words::Words;
 const MAX_PROGRAM_SIZE: usize = 4 << 20;
 /// The deepest that blocks and calls may nest, together. It keeps the stack within 2 MB.
 const MAX_NESTING: usize = 256;
+/// The most that one lane keeps in memory.
+const MAX_SCRATCH_BYTES: usize = 1 << 20;
 
 /// Appends a shader's entry point to a program, for the lanes that are live there.
 pub fn shader(
@@ -63,6 +65,8 @@ pub fn shader(
         survey: &survey,
         variables: vec![Value::ZERO],
         globals: Vec::new(),
+        scratch: FxHashMap::default(),
+        scratch_bytes: 0,
         frame: Frame::new(module, module.entry, 0),
         covered,
         products: FxHashSet::default(),
@@ -99,6 +103,9 @@ struct Lowering<'a> {
     /// What each word of each variable in registers holds now: globals, then each open call's own.
     variables: Vec<Value>,
     globals: Vec<Storage>,
+    /// The memory of each private variable that has one.
+    scratch: FxHashMap<(FunctionId, Variable), Memory>,
+    scratch_bytes: usize,
     frame: Frame<'a>,
     covered: Value,
     /// The products that may be fused into a sum.
@@ -184,6 +191,11 @@ impl<'a> Lowering<'a> {
                 MAX_PROGRAM_SIZE,
             ),
             ("nesting of blocks and calls", self.nesting, MAX_NESTING),
+            (
+                "bytes of large variables in all functions",
+                self.scratch_bytes,
+                MAX_SCRATCH_BYTES,
+            ),
         ];
         let Some((limit, value, most)) = limits.into_iter().find(|(_, value, most)| value > most)
         else {

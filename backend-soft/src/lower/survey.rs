@@ -25,6 +25,8 @@ struct FunctionFacts {
     indexed: FxHashSet<Variable>,
     /// The locals that have no initializer, and its `inout` parameters.
     unset: FxHashSet<LocalId>,
+    /// The locals whose first contents it may read.
+    read_first: FxHashSet<LocalId>,
     /// Its statements, with those of its callees.
     size: usize,
 }
@@ -57,6 +59,12 @@ impl Survey {
                 .statements()
                 .filter_map(|it| unset_local(function, it))
                 .collect();
+            find_early_reads(
+                function,
+                &function.body,
+                &mut vec![false; function.locals.len()],
+                &mut facts.read_first,
+            );
             survey.functions.push(facts);
         }
         survey
@@ -76,6 +84,11 @@ impl Survey {
     /// Whether a local can hold what nothing wrote.
     pub fn may_be_unset(&self, function: FunctionId, local: LocalId) -> bool {
         self.functions[function.index()].unset.contains(&local)
+    }
+
+    /// Whether a local must be cleared on entry, since no `Declare` or whole store comes first.
+    pub fn may_read_before_writing(&self, function: FunctionId, local: LocalId) -> bool {
+        self.functions[function.index()].read_first.contains(&local)
     }
 
     /// Adds the variables that a block may write.
@@ -110,6 +123,49 @@ impl Survey {
             .map(inside)
             .fold(block.len(), usize::saturating_add)
     }
+}
+
+/// `written` tells which locals are sure to have been wholly written.
+fn find_early_reads(
+    function: &Function,
+    block: &Block,
+    written: &mut [bool],
+    found: &mut FxHashSet<LocalId>,
+) {
+    let mut written_here = Vec::new();
+    for statement in block {
+        let (local, writes_all) = match (&statement.kind, place_of(function, statement)) {
+            (StatementKind::Declare(local), _) => (*local, true),
+            (
+                kind,
+                Some(Place {
+                    root: Variable::Local(local),
+                    path,
+                }),
+            ) => (
+                *local,
+                path.is_empty() && matches!(kind, StatementKind::Store(..)),
+            ),
+            (other, _) => {
+                other
+                    .blocks()
+                    .into_iter()
+                    .for_each(|it| find_early_reads(function, it, written, found));
+                continue;
+            }
+        };
+        match (written[local.index()], writes_all) {
+            (true, _) => {}
+            (false, false) => _ = found.insert(local),
+            (false, true) => {
+                written[local.index()] = true;
+                written_here.push(local);
+            }
+        }
+    }
+    written_here
+        .into_iter()
+        .for_each(|local| written[local.index()] = false);
 }
 
 fn place_of<'a>(function: &'a Function, statement: &'a Statement) -> Option<&'a Place> {

@@ -80,7 +80,11 @@ impl Lowering<'_> {
 
     pub(super) fn declare_locals(&mut self, id: FunctionId) {
         for (index, local) in self.frame.function.locals.iter().enumerate() {
-            let storage = self.allocate(id, Variable::Local(LocalId(index as u32)), &local.ty);
+            let local_id = LocalId(index as u32);
+            let storage = self.allocate(id, Variable::Local(local_id), &local.ty);
+            if self.survey.may_read_before_writing(id, local_id) {
+                self.clear(&storage, &local.ty);
+            }
             self.frame.locals.push(storage);
         }
     }
@@ -90,10 +94,15 @@ impl Lowering<'_> {
         if count <= MAX_REGISTER_WORDS && !self.survey.is_indexed(function, variable) {
             return self.allocate_registers(ty);
         }
-        let (memory, address) = self.b.scratch(self.held_words(ty) as u32);
+        let words = self.held_words(ty) as u32;
+        // No function calls itself, so all its calls can use one memory.
+        let memory = *self.scratch.entry((function, variable)).or_insert_with(|| {
+            self.scratch_bytes += 4 * count;
+            self.b.scratch(words)
+        });
         Storage::Memory(Spread {
             memory,
-            address,
+            address: self.b.scratch_address(words),
             stride: CHUNK_LANES as u32,
         })
     }

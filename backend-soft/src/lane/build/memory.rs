@@ -25,15 +25,17 @@ impl Builder {
     }
 
     /// A memory in which each lane has `words` words of its own, at first with any contents.
-    /// Gives the address of the lane's first word; its next ones are [`CHUNK_LANES`] apart.
-    pub fn scratch(&mut self, words: u32) -> (Memory, Value) {
+    pub fn scratch(&mut self, words: u32) -> Memory {
+        self.declare(Sharing::PerLane, Backing::Scratch(words))
+    }
+
+    /// The address of the lane's first word in a scratch memory of that size. Its next ones are
+    /// [`CHUNK_LANES`] apart.
+    pub fn scratch_address(&mut self, words: u32) -> Value {
         let lane_in_chunk = self.with(Op::And, Value::LANE, CHUNK_LANES as u32 - 1);
         let first_of_chunk = self.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
         let start = self.with(Op::IMul, first_of_chunk, words);
-        (
-            self.declare(Sharing::PerLane, Backing::Scratch(words)),
-            self.iadd(start, lane_in_chunk),
-        )
+        self.iadd(start, lane_in_chunk)
     }
 
     /// Who may write a memory.
