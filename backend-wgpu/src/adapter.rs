@@ -99,7 +99,10 @@ pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
         label: Some("isogfx"),
         required_features: available.fold(Native::empty(), |all, &native| all | native),
         // Emulation takes bindings and varyings beyond those that the user was granted.
-        required_limits: adapter.limits(),
+        required_limits: wgpu::Limits {
+            max_compute_workgroups_per_dimension: info.limits.max_workgroups,
+            ..adapter.limits()
+        },
         ..Default::default()
     };
     let (device, queue) =

@@ -30,6 +30,8 @@ pub struct Bound {
     pub depth: bool,
     pub unfilterable: bool,
     pub lacks_alpha: bool,
+    /// The layers of a storage image, which naga asks for with an instruction that Vulkan forbids.
+    pub layers: Option<u32>,
     /// The state of a sampler that is emulated.
     pub sampler: Option<SamplerDesc>,
 }
@@ -127,7 +129,7 @@ impl Needs {
     /// What is most likely to be bound, unless that cannot be told from the shaders.
     pub fn likely_bounds(&self) -> Option<Vec<Bound>> {
         let likely = |need: &Need| match need.kind {
-            _ if need.uses.contains(Use::EMULATE) => None,
+            _ if need.uses.contains(Use::EMULATE) || need.minds_layers() => None,
             Kind::Image { ty, declared }
                 if ty.class == ImageClass::Storage || ty.dimension == Dimension::Buffer =>
             {
@@ -167,6 +169,10 @@ impl Need {
             Kind::Uniform { size } => range.size.min(size.into()).next_multiple_of(16),
             _ => range.size.next_multiple_of(4),
         }
+    }
+
+    fn minds_layers(&self) -> bool {
+        matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage && (ty.arrayed || ty.dimension == Dimension::Cube))
     }
 
     fn minds_alpha(&self, format: Format) -> bool {
@@ -235,6 +241,7 @@ impl Need {
             depth,
             unfilterable,
             lacks_alpha: self.minds_alpha(format),
+            layers: self.minds_layers().then(|| view.desc.layers.len() as u32),
             sampler: sampler.filter(|_| emulated),
             ..Bound::default()
         }

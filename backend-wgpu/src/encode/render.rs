@@ -85,6 +85,7 @@ impl<'l> Encoder<'l> {
         let mut staged = staged
             .iter()
             .flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
+        let mut empty_viewport = false;
         raw.set_blend_constant(wgpu::Color::TRANSPARENT);
         for command in commands {
             if binder.pipeline().is_some_and(|it| it.chain.is_some())
@@ -92,7 +93,9 @@ impl<'l> Encoder<'l> {
                 && let Some((draw, memory)) = staged.next()
             {
                 binder.flush(raw, scope, None)?;
-                draw.draw(raw, memory);
+                if !empty_viewport {
+                    draw.draw(raw, memory);
+                }
                 if let Some((range, format)) = index_buffer.zip(index_format) {
                     raw.set_index_buffer(slice(range)?, convert::index_format(format));
                 }
@@ -106,14 +109,21 @@ impl<'l> Encoder<'l> {
                     (index_buffer, index_format) = (Some(range), Some(*format));
                     raw.set_index_buffer(slice(range)?, convert::index_format(*format));
                 }
-                Command::SetViewport(area) => raw.set_viewport(
-                    area.x,
-                    area.y,
-                    area.width,
-                    area.height,
-                    area.min_depth,
-                    area.max_depth,
-                ),
+                Command::SetViewport(area) => {
+                    // wgpu lets an empty one through, which Vulkan forbids.
+                    empty_viewport = area.width == 0.0 || area.height == 0.0;
+                    if !empty_viewport {
+                        raw.set_viewport(
+                            area.x,
+                            area.y,
+                            area.width,
+                            area.height,
+                            area.min_depth,
+                            area.max_depth,
+                        );
+                    }
+                }
+                _ if empty_viewport && command.is_draw() => {}
                 Command::SetScissor(area) => {
                     raw.set_scissor_rect(area.x, area.y, area.width, area.height)
                 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use isogfx_shader::ir::{
     AtomicTarget, Barrier, Binary, Case, Function, GlobalId, LocalId, Loop, Op, Scalar, Space,
-    Stage, Statement, StatementKind, Type, ValueId,
+    Stage, Statement, StatementKind, Step, Type, ValueId,
 };
 use naga::{DerivativeAxis, DerivativeControl, Expression, SwitchCase, SwitchValue};
 
@@ -12,10 +12,11 @@ use super::Shader;
 use super::arithmetic::{binary, bitcast, convert, nonzero_divisor, unary};
 use super::code::{Code, Val};
 use super::globals::Declared;
-use super::memory::checked_index;
-use super::termination;
+
+use super::counting::Counting;
+use super::ranges::Ranges;
 use super::types::tuple_type;
-use super::usage::{Handles, Use, binding_of, origin};
+use super::usage::{Handles, Use, binding_of, is_zero, origin};
 
 /// One value in so many is kept in a variable, so that no expression nests without limit.
 const VALUES_PER_VARIABLE: u32 = 64;
@@ -32,6 +33,7 @@ pub struct Body<'c> {
     arguments: Vec<Val<'c>>,
     locals: Vec<Val<'c>>,
     values: RefCell<Vec<Option<Val<'c>>>>,
+    pub ranges: RefCell<Ranges<'c>>,
     loop_depth: Cell<u32>,
 }
 
@@ -54,6 +56,7 @@ pub fn translate(shader: &Shader<'_>, function: &Function, handles: &Handles) ->
             .map(|local| code.variable(code.value_type(&local.ty)))
             .collect(),
         values: RefCell::new(vec![None; function.values.len()]),
+        ranges: RefCell::new(Ranges::new(shader.module, function)),
         loop_depth: Cell::new(0),
     };
     body.statements(&function.body);
@@ -166,6 +169,7 @@ impl<'c> Body<'c> {
 
     fn statements(&self, block: &[Statement]) {
         for (position, statement) in block.iter().enumerate() {
+            self.ranges.borrow_mut().note(&statement.kind);
             self.statement(&statement.kind, &block[..position]);
         }
     }
@@ -309,14 +313,24 @@ impl<'c> Body<'c> {
         };
         // A driver may assume anything of code that loops for ever, so a loop that might is given
         // an end after 2^64 turns.
-        let turns = (!termination::ends(self.function, repeat, before))
-            .then(|| code.u32(0).splat(2).spill());
+        let counting = Counting::of(self.function, repeat, before);
+        let once = repeat
+            .test
+            .as_ref()
+            .is_some_and(|test| is_zero(self.function, test.condition));
+        let turns = (counting.is_none() && !once).then(|| code.u32(0).splat(2).spill());
         self.loop_depth.update(|depth| depth + 1);
         let (body, ()) = code.block(|| {
             if let Some(fails) = fails(true) {
                 code.break_if(fails);
             }
+            let counter = counting.as_ref().and_then(Counting::highest_in_body);
+            self.ranges.borrow_mut().counters.extend(counter);
             self.statements(&repeat.body);
+            self.ranges
+                .borrow_mut()
+                .counters
+                .pop_if(|_| counter.is_some());
         });
         let (continuing, done) = code.block(|| {
             self.statements(&repeat.continuing);
@@ -390,8 +404,7 @@ impl<'c> Body<'c> {
             Op::Extract(composite, index) => self.value(composite).at(index),
             Op::Index(composite, index) => {
                 let count = self.function.value(composite).ty.part_count().unwrap_or(0);
-                let (index, in_range) =
-                    checked_index(self.value(index).cast(naga::Scalar::U32), count);
+                let (index, in_range) = self.checked_index(Step::Dynamic(index), count);
                 self.value(composite).index(index).or_zero(in_range)
             }
             Op::Convert(value) => convert(self.value(value), self.scalar_of(value), scalar),

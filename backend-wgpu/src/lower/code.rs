@@ -485,6 +485,12 @@ impl<'c> Val<'c> {
 
     /// `accept` where this condition holds, else `reject`. They may have any type.
     pub fn select(self, accept: Self, reject: Self) -> Self {
+        if let Some(count) = accept.few_parts() {
+            let parts: Vec<_> = (0..count)
+                .map(|at| self.select(accept.at(at), reject.at(at)))
+                .collect();
+            return self.code.compose(accept.ty(), &parts);
+        }
         if accept.shape().is_none() {
             let result = reject.spill();
             self.code.guard(Some(self), || result.store(accept));
@@ -496,6 +502,22 @@ impl<'c> Val<'c> {
             accept,
             reject,
         })
+    }
+
+    /// The number of columns of a matrix, or of members of a small structure.
+    fn few_parts(self) -> Option<u32> {
+        const SMALL_BYTES: u32 = 128;
+        match self
+            .resolution()
+            .inner_with(&self.code.module.borrow().types)
+        {
+            TypeInner::Matrix { columns, .. } => Some((*columns).into()),
+            TypeInner::Struct {
+                members,
+                span: ..=SMALL_BYTES,
+            } => Some(members.len() as u32),
+            _ => None,
+        }
     }
 
     /// This value if there is no condition or where it holds, else zero.
@@ -601,12 +623,16 @@ impl<'c> Val<'c> {
 
     /// An index into the run-time array that this points to, held where its byte offset is past any
     /// buffer. Drivers check that offset, and a negative index would wrap it back into range.
-    pub fn unwrapping(self, index: Self) -> Self {
+    /// `highest` is the most that the index can be.
+    pub fn unwrapping(self, index: Self, highest: u32) -> Self {
         let array = self.pointee();
         let TypeInner::Array { stride, .. } = self.code.module().types[array].inner else {
             return index;
         };
         let past_any_buffer = (1_u32 << 31).div_ceil(stride);
+        if highest <= past_any_buffer {
+            return index;
+        }
         index.known().map_or_else(
             || index.min(past_any_buffer),
             |known| self.code.u32(known.min(past_any_buffer)),

@@ -21,6 +21,7 @@ const I32: naga::Scalar = naga::Scalar::I32;
 pub struct Texture<'c> {
     pub handle: Val<'c>,
     pub depth: bool,
+    layers: Option<u32>,
 }
 
 /// A texel of a [`Texture`], in `i32`.
@@ -37,6 +38,7 @@ impl<'c> Texture<'c> {
         Some(Self {
             handle: code.global(parts.get(part)?),
             depth: parts.bound.depth,
+            layers: parts.bound.layers,
         })
     }
 
@@ -54,7 +56,10 @@ impl<'c> Texture<'c> {
     }
 
     pub fn layers(self) -> Val<'c> {
-        self.ask(naga::ImageQuery::NumLayers)
+        self.layers.map_or_else(
+            || self.ask(naga::ImageQuery::NumLayers),
+            |layers| self.handle.code.u32(layers),
+        )
     }
 
     pub fn levels(self) -> Val<'c> {
@@ -146,7 +151,8 @@ impl<'c> Body<'c> {
                 let (index, inside) = texels.locate(&self.axes(texel));
                 let zeroed = robust && texels.is_plain_array();
                 let index = if zeroed {
-                    code.global(texels.variable).unwrapping(index)
+                    code.global(texels.variable)
+                        .unwrapping(index, self.ranges.borrow().highest(texel.coordinate)[0])
                 } else {
                     index
                 };

@@ -59,16 +59,6 @@ impl<'c> Address<'c> {
     }
 }
 
-/// Whether the `u32` `index` is below `count`, unless it is known to be, and an index that naga
-/// accepts in any case.
-pub fn checked_index(index: Val<'_>, count: u32) -> (Val<'_>, Option<Val<'_>>) {
-    match index.known() {
-        Some(known) if known < count => (index, None),
-        Some(_) => (index.code.u32(0), Some(index.code.bool(false))),
-        None => (index, Some(index.lt(count))),
-    }
-}
-
 impl<'c> Body<'c> {
     pub fn load(&self, place: &Place, ty: &Type) -> Val<'c> {
         self.visit(place, Some(ty), &|target| Some(self.load_target(&target)))
@@ -200,6 +190,23 @@ impl<'c> Body<'c> {
         }
     }
 
+    /// A `u32` index that naga accepts, and whether the step is below `count`, unless it is known to be.
+    pub fn checked_index(&self, step: Step, count: u32) -> (Val<'c>, Option<Val<'c>>) {
+        let index = self.step(step);
+        match index.known() {
+            _ if self.highest(step) < count => (index, None),
+            Some(_) => (self.code.u32(0), Some(self.code.bool(false))),
+            None => (index, Some(index.lt(count))),
+        }
+    }
+
+    fn highest(&self, step: Step) -> u32 {
+        match step {
+            Step::Constant(index) => index,
+            Step::Dynamic(index) => self.ranges.borrow().highest(index)[0],
+        }
+    }
+
     fn follow(&self, address: Address<'c>, ty: &Type, path: &[Step]) -> Target<'c> {
         let start = Target {
             address,
@@ -216,9 +223,9 @@ impl<'c> Body<'c> {
              &step| {
                 let index = self.step(step);
                 let (index, fits) = match (ty.part_count(), address) {
-                    (Some(count), _) => checked_index(index, count),
+                    (Some(count), _) => self.checked_index(step, count),
                     (None, Address::Typed(array, _)) if self.shader.target.robust_access => {
-                        (array.unwrapping(index), None)
+                        (array.unwrapping(index, self.highest(step)), None)
                     }
                     (None, _) => (index, Some(index.lt(self.length(address)))),
                 };
