@@ -26,6 +26,9 @@ const MAX_STAGED_BYTES: usize = 1 << 20;
 /// What a staged write costs beyond its data.
 const BYTES_PER_STAGED_WRITE: usize = 1 << 10;
 
+/// A loop that submits and never waits is held to this far ahead of the GPU.
+const MAX_SUBMISSIONS_AHEAD: u64 = 256;
+
 pub struct Device {
     info: DeviceInfo,
     gpu: Arc<Gpu>,

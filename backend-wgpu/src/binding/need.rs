@@ -62,6 +62,10 @@ pub fn gather_needs(
         .map(|(module, usage)| add_needs(module, usage, layout, &mut groups))
         .collect();
     let mut known = gpu.needs.lock();
+    // Before the table grows, it forgets what no pipeline or group holds.
+    if known.len() + GROUPS > known.capacity() {
+        known.retain(|_, needs| Arc::strong_count(needs) > 1);
+    }
     let share = |list: Vec<Need>| {
         let make = |list: &Vec<Need>| {
             Arc::new(Needs {

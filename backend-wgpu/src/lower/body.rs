@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use isogfx_shader::ir::{
-    AtomicTarget, Barrier, Binary, Case, Function, GlobalId, LocalId, Loop, Op, Scalar, Space,
-    Stage, Statement, StatementKind, Step, Type, ValueId,
+    AtomicTarget, Barrier, Binary, BuiltIn, Case, Function, GlobalId, LocalId, Loop, Op, Scalar,
+    Space, Stage, Statement, StatementKind, Step, Type, ValueId,
 };
 use naga::{DerivativeAxis, DerivativeControl, Expression, SwitchCase, SwitchValue};
 
@@ -17,6 +17,7 @@ use super::counting::Counting;
 use super::ranges::Ranges;
 use super::types::tuple_type;
 use super::usage::{Handles, Use, binding_of, is_zero, origin};
+use super::varyings::built_in_of;
 
 /// One value in so many is kept in a variable, so that no expression nests without limit.
 const VALUES_PER_VARIABLE: u32 = 64;
@@ -243,7 +244,16 @@ impl<'c> Body<'c> {
             }
             // naga's `Kill` may end the invocation, whose neighbours could still need it.
             StatementKind::Demote if let Some(flag) = self.shader.demoted => {
-                code.global(flag).store(code.bool(true))
+                let globals = self.shader.usage.used(self.shader.module);
+                let helper = globals.filter(|(_, global, _)| {
+                    built_in_of(global) == Some(BuiltIn::HelperInvocation)
+                });
+                for variable in helper
+                    .filter_map(|(id, ..)| self.shader.variable_of(id))
+                    .chain([flag])
+                {
+                    code.global(variable).store(code.bool(true));
+                }
             }
             StatementKind::Terminate | StatementKind::Demote => {
                 code.guard(Some(code.bool(true)), || code.push(naga::Statement::Kill));

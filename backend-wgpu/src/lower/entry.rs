@@ -10,7 +10,7 @@ use isogfx_shader::ir::{
 use naga::{BuiltIn as Native, Scalar, Statement, TypeInner};
 
 use super::code::{Code, Val, numeric};
-use super::globals::Declared;
+
 use super::interpolate::sample_position;
 use super::types::held_as;
 use super::usage::Use;
@@ -125,10 +125,7 @@ impl<'c> Entry<'c> {
 
     /// A pointer to the variable that stands for an input or output.
     fn variable(&self, id: GlobalId) -> Option<Val<'c>> {
-        match self.shader.globals[id.index()][..] {
-            [Declared::Typed(variable, _)] => Some(self.code.global(variable)),
-            _ => None,
-        }
+        Some(self.code.global(self.shader.variable_of(id)?))
     }
 
     fn read_input(&self, id: GlobalId, global: &Global, uses: Use) {

@@ -105,6 +105,14 @@ impl Shader<'_> {
             .append(variable, naga::Span::UNDEFINED)
     }
 
+    /// The private variable that stands for an input or output.
+    pub(super) fn variable_of(&self, id: GlobalId) -> Option<Handle<GlobalVariable>> {
+        match self.globals[id.index()][..] {
+            [Declared::Typed(variable, _)] => Some(variable),
+            _ => None,
+        }
+    }
+
     pub(super) fn private(&self, ty: &Type) -> Handle<GlobalVariable> {
         let ty = value_type(&mut self.output.borrow_mut(), ty).handle;
         self.variable(ty, AddressSpace::Private, None)
