@@ -218,6 +218,7 @@ impl backend::Device for Device {
         let submission = gpu.submit(Some(encoded?))?;
         recording.staged_bytes = 0;
         self.in_flight.lock().push_back((serial, submission));
+        self.wait_for(serial.saturating_sub(MAX_SUBMISSIONS_AHEAD), None)?;
         self.overflows
             .lock()
             .watch(gpu, &mut recording.scratch, serial)

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Scope;
 use crate::binding::{Binding, GROUPS, Group};
 use crate::gpu::{Gpu, internal};
-use crate::pipeline::{Layouts, Pipeline, Raw, Variant};
+use crate::pipeline::{DrawState, Layouts, Pipeline, Raw, Variant};
 
 /// What wgpu's two kinds of pass have in common.
 pub trait Pass {
@@ -45,6 +45,8 @@ pub struct Binder<'l> {
     pipeline: Option<&'l Pipeline>,
     groups: [Option<(&'l Group, &'l [u32])>; GROUPS],
     push_constants: &'l [u8],
+    /// Those of the viewport, once it is set.
+    pub depth_range: Option<[f32; 2]>,
     /// One bit for each group that must be looked at again.
     stale: u8,
     told: Told<'l>,
@@ -53,7 +55,7 @@ pub struct Binder<'l> {
 #[derive(Default)]
 struct Told<'l> {
     variant: Option<&'l Variant>,
-    indices: Option<IndexFormat>,
+    draw: DrawState,
     groups: [Option<(&'l Binding, &'l [u32])>; GROUPS],
     push_constants: bool,
 }
@@ -66,6 +68,7 @@ impl<'l> Binder<'l> {
             pipeline: None,
             groups: [None; GROUPS],
             push_constants: &[],
+            depth_range: None,
             stale: u8::MAX,
             told: Told::default(),
         }
@@ -159,8 +162,12 @@ impl<'l> Binder<'l> {
         let pipeline = self
             .pipeline
             .ok_or_else(|| internal("no pipeline is set"))?;
+        let draw = DrawState {
+            indices,
+            depth_range: self.depth_range,
+        };
         // All the bits are set only by a change of pipeline or of scope.
-        let mut same_variant = self.stale != u8::MAX && self.told.indices == indices;
+        let mut same_variant = self.stale != u8::MAX && self.told.draw == draw;
         for index in 0..GROUPS {
             if self.stale & 1 << index != 0 {
                 same_variant &= self.flush_group(pass, scope, index)?;
@@ -174,7 +181,7 @@ impl<'l> Binder<'l> {
                     .and(self.told.groups[index])
                     .map(|(binding, _)| &*binding.layout)
             });
-            let variant = pipeline.variant(self.gpu, &layouts, indices)?;
+            let variant = pipeline.variant(self.gpu, &layouts, draw)?;
             if !self
                 .told
                 .variant
@@ -183,7 +190,7 @@ impl<'l> Binder<'l> {
                 pass.pipeline(&variant.raw);
                 self.told.push_constants = false;
             }
-            (self.told.variant, self.told.indices) = (Some(variant), indices);
+            (self.told.variant, self.told.draw) = (Some(variant), draw);
         }
         if pipeline.immediate_size > 0 && !self.told.push_constants {
             let mut padded = [0; Limits::HIGHEST.max_push_constant_size as usize];

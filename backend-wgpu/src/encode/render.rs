@@ -110,6 +110,7 @@ impl<'l> Encoder<'l> {
                     raw.set_index_buffer(slice(range)?, convert::index_format(*format));
                 }
                 Command::SetViewport(area) => {
+                    binder.depth_range = Some([area.min_depth, area.max_depth]);
                     // wgpu lets an empty one through, which Vulkan forbids.
                     empty_viewport = area.width == 0.0 || area.height == 0.0;
                     if !empty_viewport {

@@ -383,9 +383,10 @@ impl<'c> Entry<'c> {
         }
         for (global, value) in self.outputs() {
             outputs.push(match built_in_of(global) {
-                Some(BuiltIn::FragDepth) if raster.depth => {
-                    (naga::Binding::BuiltIn(Native::FragDepth), value)
-                }
+                Some(BuiltIn::FragDepth) if let Some([near, far]) = raster.depths => (
+                    naga::Binding::BuiltIn(Native::FragDepth),
+                    value.clamp(f64::from(near), f64::from(far)),
+                ),
                 Some(BuiltIn::SampleMask) => (
                     naga::Binding::BuiltIn(Native::SampleMask),
                     value.at(0).cast(Scalar::U32),

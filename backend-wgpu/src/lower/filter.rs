@@ -1,7 +1,7 @@
 //! A sampler written as shader code, by Vulkan's formulas, with the bound sampler's state built in.
 //!
 //! It serves integer textures, `textureQueryLod`, depth textures at a chosen level, and formats
-//! that the adapter cannot filter. It has no anisotropy, and does not filter across a cube's edges.
+//! that the adapter cannot filter. It has no anisotropy.
 
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, Format, Numeric, SamplerDesc};
 use isogfx_shader::ir::{self, Dimension, Level, Sample};
@@ -9,6 +9,7 @@ use naga::{DerivativeControl, MathFunction as Math, Scalar};
 
 use super::body::Body;
 use super::code::{Val, both};
+use super::cube;
 use super::globals::Parts;
 use super::image::{Position, Texture};
 use crate::binding::Part;
@@ -93,7 +94,7 @@ impl<'a, 'c> Emulation<'a, 'c> {
             .layer
             .map(|layer| body.value(layer).clamp(0, last_layer()) * layers_each);
         if self.dimension == Dimension::Cube {
-            let (face, project) = cube_face(coordinate);
+            let (face, project) = cube::face_of(coordinate);
             let (across, distance) = project(coordinate);
             coordinate = across / distance * 0.5 + 0.5;
             slopes = slopes.map(|slopes| {
@@ -188,6 +189,10 @@ impl<'a, 'c> Emulation<'a, 'c> {
         if let Some(offset) = self.sample.offset {
             first = first + self.body.planar(offset, 0.0);
         }
+        if let (Dimension::Cube, Some(linear), Some(layer)) = (self.dimension, linear, at.layer) {
+            let first = linear.select(first, first.clamp(0, size - 1));
+            return (self.cube_corners(at, level, first, layer), position);
+        }
         let axes = u32::from(size.width());
         let corner = |bits: u32| {
             let texel = (0..axes).map(|axis| (first.at(axis) + (bits >> axis & 1), size.at(axis)));
@@ -212,6 +217,42 @@ impl<'a, 'c> Emulation<'a, 'c> {
                 .collect();
         }
         corners[0]
+    }
+
+    /// The four texels from `first` on, which run on into the neighbouring faces.
+    fn cube_corners(
+        &self,
+        at: &Footprint<'c>,
+        level: Val<'c>,
+        first: Val<'c>,
+        layer: Val<'c>,
+    ) -> Vec<Val<'c>> {
+        let (code, size) = (
+            self.body.code,
+            at.texture.size(Some(level)).cast(Scalar::I32),
+        );
+        let texels = [0, 1, 2, 3].map(|bits| {
+            let wanted = first + code.vector([code.i32(bits & 1), code.i32(bits >> 1)]);
+            let (texel, layer) = cube::across_edge(wanted, layer, size);
+            let axes = texel.components().into_iter().zip(size.components());
+            let missing = size.cast(Scalar::U32).le(wanted.cast(Scalar::U32)).all();
+            (
+                self.texel(
+                    &Footprint {
+                        layer: Some(layer),
+                        ..*at
+                    },
+                    level,
+                    axes,
+                ),
+                missing,
+            )
+        });
+        // At a corner of the cube only three texels meet, and the fourth is their mean.
+        let sum = texels[0].0 + texels[1].0 + texels[2].0 + texels[3].0;
+        texels
+            .map(|(texel, missing)| missing.select((sum - texel) / 3, texel))
+            .into()
     }
 
     /// One texel, from its position and the size along each axis.
@@ -298,26 +339,4 @@ fn passes<'c>(test: Compare, reference: Val<'c>, stored: Val<'c>) -> Val<'c> {
         Compare::Greater => stored.lt(reference),
         Compare::GreaterEqual => stored.le(reference),
     }
-}
-
-/// The face that a direction points at, and what turns a vector into its two components across
-/// that face and the one toward it.
-fn cube_face<'c>(direction: Val<'c>) -> (Val<'c>, impl Fn(Val<'c>) -> (Val<'c>, Val<'c>) + Copy) {
-    let code = direction.code;
-    let [x, y, z] = [0, 1, 2].map(|axis| direction.at(axis).apply(Math::Abs));
-    let (on_z, on_y) = (x.max(y).le(z), x.le(y));
-    let choose = move |[x, y, z]: [Val<'c>; 3]| on_z.select(z, on_y.select(y, x));
-    let negative = choose([0, 1, 2].map(|axis| direction.at(axis))).lt(0);
-    let sign = negative.select(code.f32(-1.0), code.f32(1.0));
-    let project = move |vector: Val<'c>| {
-        let [x, y, z] = [0, 1, 2].map(|axis| vector.at(axis));
-        (
-            code.vector([choose([-z * sign, x, x * sign]), choose([-y, z * sign, -y])]),
-            choose([x, y, z]) * sign,
-        )
-    };
-    (
-        choose([0, 2, 4].map(|face| code.i32(face))) + negative.convert(Scalar::I32),
-        project,
-    )
 }

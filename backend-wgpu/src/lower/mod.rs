@@ -13,6 +13,7 @@ mod atomic;
 mod body;
 mod code;
 mod counting;
+mod cube;
 mod entry;
 mod filter;
 mod globals;
@@ -39,7 +40,7 @@ use rustc_hash::FxHashMap;
 pub use globals::block_size;
 pub use texels::MIRROR_HEADER_BYTES;
 pub use usage::{Usage, Use, binding_of, element_type};
-pub use varyings::{Channel, cull_distance_count, link};
+pub use varyings::{Channel, built_in_of, cull_distance_count, link};
 
 use crate::binding::Placement;
 use code::SharedModule;
@@ -74,7 +75,8 @@ pub struct Raster<'a> {
     /// The location and component type of each colour target.
     pub targets: &'a [(u32, naga::Scalar)],
     pub dual_source: bool,
-    pub depth: bool,
+    /// The depths that a fragment may write, if there is a depth target.
+    pub depths: Option<[f32; 2]>,
     pub points: bool,
     pub samples: u32,
 }

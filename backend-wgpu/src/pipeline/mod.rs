@@ -1,17 +1,19 @@
 //! Pipelines, and the wgpu pipeline that each has for every set of layouts that it has met.
 
+mod render;
+
 use std::sync::Arc;
 
 use isogfx_api::backend::{ComputePipelineDesc, PipelineLayout, RenderPipelineDesc};
-use isogfx_api::{Format, IndexFormat, RenderState, Result, Topology, VertexStep};
-use isogfx_shader::ir::{Function, FunctionId, Module, Scalar, Stage};
+use isogfx_api::{IndexFormat, RenderState, Result};
+use isogfx_shader::ir::{BuiltIn, Function, FunctionId, Module, Stage};
 
 use crate::binding::{GROUPS, Layout, Needs, Places, gather_needs};
+use crate::driver;
 use crate::gpu::Gpu;
-use crate::lower::{self, Channel, ENTRY_POINT, Raster, Usage, Use};
+use crate::lower::{self, ENTRY_POINT, Raster, Usage, Use};
 use crate::memo::Memo;
 use crate::stages::{self, Chain};
-use crate::{convert, driver};
 
 pub struct Pipeline {
     label: String,
@@ -25,6 +27,7 @@ pub struct Pipeline {
     /// The compute shader, or the vertex shader and then any fragment shader.
     shaders: Vec<Shader>,
     render: Option<RenderState>,
+    writes_depth: bool,
     variants: Memo<Variant>,
 }
 
@@ -37,10 +40,21 @@ struct Shader {
 /// The layout of each group that a pipeline needs.
 pub type Layouts<'a> = [Option<&'a Layout>; GROUPS];
 
+/// What a draw builds into a variant, besides the layouts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct DrawState {
+    /// The format of an indexed draw, by which a strip restarts.
+    pub indices: Option<IndexFormat>,
+    /// The viewport's depths, to which Vulkan does not clamp a depth that a shader writes.
+    pub depth_range: Option<[f32; 2]>,
+}
+
+const FULL_DEPTH_RANGE: [f32; 2] = [0.0, 1.0];
+
 pub struct Variant {
     /// The addresses of the layouts, which the pipeline's needs keep alive.
     layouts: [usize; GROUPS],
-    strip_indices: Option<IndexFormat>,
+    draw: DrawState,
     pub raw: Raw,
 }
 
@@ -98,6 +112,9 @@ impl Pipeline {
         let usages: Vec<_> = modules.iter().map(|module| Usage::of(module)).collect();
         let shaders: Vec<_> = modules.iter().map(Arc::as_ref).zip(&usages).collect();
         let (needs, places) = gather_needs(gpu, &shaders, layout);
+        let mut globals = modules.iter().flat_map(|module| &module.globals);
+        let writes_depth = globals
+            .any(|global| global.used && lower::built_in_of(global) == Some(BuiltIn::FragDepth));
         let shaders = modules.into_iter().zip(usages).zip(places);
         let pipeline = Self {
             label: label.to_owned(),
@@ -117,6 +134,7 @@ impl Pipeline {
                 .collect(),
             chain: None,
             render,
+            writes_depth,
             variants: Memo::default(),
         };
         pipeline.build_likely_variant(gpu)?;
@@ -133,41 +151,35 @@ impl Pipeline {
             };
             *layout = Some(needs.layout(gpu, &bounds)?);
         }
-        self.variant(gpu, &layouts, None).map(drop)
+        self.variant(gpu, &layouts, DrawState::default()).map(drop)
     }
 
-    /// `indices` is the format of an indexed draw.
-    pub fn variant(
-        &self,
-        gpu: &Gpu,
-        layouts: &Layouts<'_>,
-        indices: Option<IndexFormat>,
-    ) -> Result<&Variant> {
+    pub fn variant(&self, gpu: &Gpu, layouts: &Layouts<'_>, draw: DrawState) -> Result<&Variant> {
         let key =
             layouts.map(|layout| layout.map_or(0, |layout| std::ptr::from_ref(layout).addr()));
-        let strip_indices = indices.filter(|_| {
-            self.render
-                .as_ref()
-                .is_some_and(|state| state.primitive.topology.is_strip())
-        });
+        let is_strip = self
+            .render
+            .as_ref()
+            .is_some_and(|state| state.primitive.topology.is_strip());
+        let draw = DrawState {
+            indices: draw.indices.filter(|_| is_strip),
+            depth_range: draw
+                .depth_range
+                .filter(|&range| self.writes_depth && range != FULL_DEPTH_RANGE),
+        };
         self.variants.get_or_make(
-            |variant| variant.layouts == key && variant.strip_indices == strip_indices,
+            |variant| variant.layouts == key && variant.draw == draw,
             || {
                 Ok(Variant {
                     layouts: key,
-                    strip_indices,
-                    raw: self.build(gpu, layouts, strip_indices)?,
+                    draw,
+                    raw: self.build(gpu, layouts, draw)?,
                 })
             },
         )
     }
 
-    fn build(
-        &self,
-        gpu: &Gpu,
-        layouts: &Layouts<'_>,
-        strip_indices: Option<IndexFormat>,
-    ) -> Result<Raw> {
+    fn build(&self, gpu: &Gpu, layouts: &Layouts<'_>, draw: DrawState) -> Result<Raw> {
         let count = layouts
             .iter()
             .rposition(Option::is_some)
@@ -182,7 +194,7 @@ impl Pipeline {
         })?;
         if let Some(state) = &self.render {
             return self
-                .build_render(gpu, state, (layouts, &layout), strip_indices)
+                .build_render(gpu, state, (layouts, &layout), draw)
                 .map(Raw::Render);
         }
         let descriptor = wgpu::ComputePipelineDescriptor {
@@ -223,125 +235,6 @@ impl Pipeline {
             Ok(driver::shader_module(&gpu.device, &self.label, lowered))
         })
     }
-
-    fn build_render(
-        &self,
-        gpu: &Gpu,
-        state: &RenderState,
-        (layouts, layout): (&Layouts<'_>, &wgpu::PipelineLayout),
-        strip_indices: Option<IndexFormat>,
-    ) -> Result<wgpu::RenderPipeline> {
-        let (vertex, fragment) = (&self.shaders[0], self.shaders.get(1));
-        let channels: Vec<Channel> = fragment.map_or_else(Vec::new, |fragment| {
-            lower::link(&vertex.module, &fragment.module, &fragment.usage)
-        });
-        let all_attributes = state
-            .vertex_buffers
-            .iter()
-            .flat_map(|buffer| &buffer.attributes);
-        let located_targets = (0..)
-            .zip(&state.targets)
-            .filter_map(|(location, target)| Some((location, (*target)?)));
-        let raster = Raster {
-            attributes: &all_attributes
-                .map(|attribute| (attribute.location, component(attribute.format)))
-                .collect::<Vec<_>>(),
-            channels: &channels,
-            targets: &located_targets
-                .map(|(location, target)| (location, component(target.format)))
-                .collect::<Vec<_>>(),
-            dual_source: state
-                .targets
-                .iter()
-                .flatten()
-                .any(|target| target.blend.is_some_and(|blend| blend.is_dual_source())),
-            depth: state
-                .depth_stencil
-                .is_some_and(|state| state.format.info().depth),
-            points: state.primitive.topology == Topology::PointList,
-            samples: state.multisample.samples,
-        };
-        let vertex = self.module(gpu, vertex, layouts, raster)?;
-        let fragment = fragment
-            .map(|fragment| self.module(gpu, fragment, layouts, raster))
-            .transpose()?;
-        let attributes = vertex_attributes(state)?;
-        let buffers = state
-            .vertex_buffers
-            .iter()
-            .zip(&attributes)
-            .map(|(buffer, attributes)| {
-                (!attributes.is_empty()).then_some(wgpu::VertexBufferLayout {
-                    array_stride: buffer.stride.into(),
-                    step_mode: match buffer.step {
-                        VertexStep::Vertex => wgpu::VertexStepMode::Vertex,
-                        VertexStep::Instance => wgpu::VertexStepMode::Instance,
-                    },
-                    attributes,
-                })
-            });
-        let targets = state
-            .targets
-            .iter()
-            .map(|target| target.map(convert::color_target).transpose());
-        let targets = targets.collect::<Result<Vec<_>>>()?;
-        let descriptor = wgpu::RenderPipelineDescriptor {
-            label: Some(&self.label),
-            layout: Some(layout),
-            vertex: wgpu::VertexState {
-                module: &vertex,
-                entry_point: Some(ENTRY_POINT),
-                compilation_options: wgpu::PipelineCompilationOptions::default(),
-                buffers: &buffers.collect::<Vec<_>>(),
-            },
-            primitive: convert::primitive(state.primitive, strip_indices)?,
-            depth_stencil: state
-                .depth_stencil
-                .map(|tests| convert::depth_stencil(tests, state.primitive.topology))
-                .transpose()?,
-            multisample: wgpu::MultisampleState {
-                count: state.multisample.samples,
-                mask: state.multisample.mask.into(),
-                alpha_to_coverage_enabled: state.multisample.alpha_to_coverage,
-            },
-            fragment: fragment.as_ref().map(|module| wgpu::FragmentState {
-                module,
-                entry_point: Some(ENTRY_POINT),
-                compilation_options: wgpu::PipelineCompilationOptions::default(),
-                targets: &targets,
-            }),
-            multiview_mask: None,
-            cache: None,
-        };
-        gpu.if_supported(&self.label, || {
-            gpu.device.create_render_pipeline(&descriptor)
-        })
-    }
-}
-
-/// The type in which a shader sees the components of a format.
-fn component(format: Format) -> naga::Scalar {
-    match format.scalar() {
-        Scalar::I32 => naga::Scalar::I32,
-        Scalar::U32 => naga::Scalar::U32,
-        _ => naga::Scalar::F32,
-    }
-}
-
-fn vertex_attributes(state: &RenderState) -> Result<Vec<Vec<wgpu::VertexAttribute>>> {
-    let attribute = |attribute: &isogfx_api::VertexAttribute| {
-        let format = convert::vertex_format(attribute.format)?;
-        Ok(wgpu::VertexAttribute {
-            format,
-            offset: attribute.offset.into(),
-            shader_location: attribute.location,
-        })
-    };
-    state
-        .vertex_buffers
-        .iter()
-        .map(|buffer| buffer.attributes.iter().map(attribute).collect())
-        .collect()
 }
 
 fn empty_fragment_shader(vertex: &Module) -> Arc<Module> {
