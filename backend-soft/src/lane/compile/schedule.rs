@@ -3,14 +3,21 @@
 //! A run is as long as it can be, since native code keeps a run's values in CPU registers. It ends
 //! at control flow, at a call, and where running chunk by chunk could differ from running
 //! instruction by instruction: between a store and another access that may touch the same word.
+//! It also ends where its instructions have waited long on each other, because the CPU overlaps
+//! chunks only while several fit in its window.
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::analyze::Facts;
-use crate::lane::graph::{Access, BlockId, Graph, Kind, Loop};
+use crate::lane::graph::{Access, BlockId, Graph, Kind, Loop, Node};
 use crate::lane::program::{Call, Instruction, LoopInfo, Output, Rate, Register, Step, Test};
 use crate::lane::run::{Atomic, Contention};
 use crate::lane::{AtomicOp, Level, Op, Program, Routine, Sharing, Value};
+
+/// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
+const LONGEST_CHAIN: u32 = 60;
 
 pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
     let mut scheduler = Scheduler {
@@ -49,6 +56,8 @@ struct StepList {
     touched: Vec<(Sharing, bool)>,
     /// Where in `varying` the part that must run in order starts.
     in_order_from: Option<usize>,
+    /// Roughly the cycle at which each value of `varying` is ready.
+    ready: FxHashMap<Value, u32>,
 }
 
 impl StepList {
@@ -66,6 +75,26 @@ impl StepList {
             }
         }
         self.touched.clear();
+        self.ready.clear();
+    }
+
+    /// Comes before a varying instruction, and ends the run if its operands come too late.
+    fn limit_chain(&mut self, value: Value, node: &Node) {
+        let operands = node.args.iter().filter_map(|arg| self.ready.get(arg));
+        let mut start = operands.copied().max().unwrap_or(0);
+        if start > LONGEST_CHAIN && self.in_order_from.is_none() {
+            self.end_runs();
+            start = 0;
+        }
+        let (latency, parts) = match node.kind {
+            Kind::Load(access) => (25, access.words.into()),
+            Kind::Pure(Op::FDiv | Op::FSqrt) => (13, 0),
+            Kind::Pure(op) if op.makes_nan() => (4, 0),
+            _ => (2, 0),
+        };
+        let results = Graph::parts(value, parts).chain([value]);
+        self.ready
+            .extend(results.map(|result| (result, start + latency)));
     }
 
     fn push(&mut self, varying: bool, instruction: Instruction) {
@@ -161,6 +190,9 @@ impl Scheduler<'_> {
 
     fn instruction(&mut self, value: Value) {
         let (node, varying) = (self.graph.node(value), self.varies(value));
+        if varying {
+            self.list.limit_chain(value, node);
+        }
         let args: smallvec::SmallVec<[Register; 6]> =
             node.args.iter().map(|&arg| self.register(arg)).collect();
         match node.kind {
