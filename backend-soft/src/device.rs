@@ -1,6 +1,7 @@
 //! The device: makes objects, and runs each submission before it returns.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use isogfx_api::backend::{
     self, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc,
@@ -9,7 +10,7 @@ use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
     QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc,
 };
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::bindings::BindGroup;
 use crate::check::Checker;
@@ -20,6 +21,7 @@ use crate::parallel::Pool;
 use crate::query::QuerySet;
 use crate::storage::Storage;
 use crate::texture::{Texture, View};
+use crate::transfer::Transfers;
 use crate::{compute, raster};
 
 /// More threads than this are taken for a mistake.
@@ -35,7 +37,7 @@ pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
 pub fn open_on(engine: Engine, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     let info = options.grant(&offered(&engine))?;
     Ok(Box::new(Device {
-        executor: Mutex::new(Executor::new(&info.limits)),
+        executor: Arc::new(Mutex::new(Executor::new(&engine, &info.limits))),
         info,
         engine,
     }))
@@ -111,15 +113,13 @@ fn setting<T>(name: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Resu
 struct Device {
     info: DeviceInfo,
     engine: Engine,
-    executor: Mutex<Executor>,
+    executor: Arc<Mutex<Executor>>,
 }
 
 impl Device {
-    fn release(&self, storage: &Storage) {
-        // SAFETY: words are borrowed only during writes, reads and submissions, and the trait's
-        // caller makes those and the releases one at a time.
-        unsafe { storage.release() };
-    }
+    fn transfers(&self) -> MappedMutexGuard<'_, Transfers> {
+MutexGuard::map(self.executor.lock(), |executor| &mut executor.transfers)
+}
 }
 
 impl backend::Device for Device {
@@ -166,36 +166,36 @@ impl backend::Device for Device {
     #[cfg(feature = "window")]
     fn create_surface(
         &self,
-        window: std::sync::Arc<dyn isogfx_api::Window>,
+        window: Arc<dyn isogfx_api::Window>,
     ) -> Result<Box<dyn backend::Surface>> {
-        Ok(Box::new(crate::window::Surface::new(window)?))
+        Ok(Box::new(crate::window::Surface::new(window, self.executor.clone())?))
     }
 
     fn release_buffer(&self, buffer: &Handle) {
-        self.release(buffer.get());
+        self.transfers().release(buffer.get());
     }
 
     fn release_texture(&self, texture: &Handle) {
-        self.release(&texture.get::<Texture>().storage);
+        self.transfers().release(&texture.get::<Texture>().storage);
     }
 
     fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
-        buffer.get::<Storage>().write(offset as usize, data);
+        self.transfers().write_buffer(buffer.get(), offset, data);
         Ok(())
     }
 
     fn read_buffer(&self, buffer: &Handle, offset: u64, into: &mut [u8]) -> Result<()> {
-        buffer.get::<Storage>().read(offset as usize, into);
+        self.transfers().read_buffer(buffer.get(), offset, into);
         Ok(())
     }
 
     fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
-        texture.get::<Texture>().write(region, data);
+        self.transfers().write_texture(texture.get(), region, data, None);
         Ok(())
     }
 
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
-        texture.get::<Texture>().read(region, into);
+        self.transfers().read_texture(texture.get(), region, into, None);
         Ok(())
     }
 

@@ -3,21 +3,21 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use isogfx_api::backend::{BufferTexels, Command, CommandList, Step};
+use isogfx_api::backend::{Command, CommandList, Step};
 use isogfx_api::{Limits, Result};
 
 use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::query::QuerySet;
 use crate::raster::Rasterizer;
-use crate::storage::Storage;
-use crate::texture::Texture;
+use crate::transfer::Transfers;
 use crate::{buffer, compute};
 
 /// What a device keeps from one submission to the next.
 pub struct Executor {
-    max_workgroups: u32,
-    opened: Instant,
+    /// Its writes, reads and copies, which must not run beside anything else.
+ pub transfers: Transfers,
+ max_workgroups: u32, opened: Instant,
     rasterizer: Rasterizer,
     /// The push constants of the current pass as words, in the order in which they are set.
     push_constants: Vec<u32>,
@@ -25,8 +25,7 @@ pub struct Executor {
 
 impl Executor {
     /// That of a device with these limits.
-    pub fn new(limits: &Limits) -> Self {
-        Self {
+    pub fn new(engine: &Engine, limits: &Limits) -> Self { Self { transfers: Transfers::new(engine.pool.clone()),
             max_workgroups: limits.max_workgroups,
             opened: Instant::now(),
             rasterizer: Rasterizer::default(),
@@ -37,10 +36,7 @@ impl Executor {
     /// Runs the list's writes and then its steps, up to the first that fails.
     pub fn run(&mut self, engine: &Engine, list: &CommandList) -> Result<()> {
         for write in &list.writes {
-            write
-                .buffer
-                .get::<Storage>()
-                .write(write.offset as usize, &list.bytes[write.data.clone()]);
+            self.transfers.write_buffer(write.buffer.get(), write.offset, &list.bytes[write.data.clone()]);
         }
         list.steps
             .iter()
@@ -64,33 +60,17 @@ impl Executor {
                 to,
                 to_offset,
             } => {
-                let first = (from.offset / 4) as usize;
-                let words = first..first + (from.size / 4) as usize;
-                from.buffer
-                    .get::<Storage>()
-                    .copy(words, to.get(), (to_offset / 4) as usize);
+                self.transfers.copy_buffer(buffer::words(from), to.get(), *to_offset);
             }
-            Step::ClearBuffer(range) => {
-                buffer::words(range)
-                    .iter()
-                    .for_each(|word| word.store(0, std::sync::atomic::Ordering::Relaxed));
-            }
+            Step::ClearBuffer(range) => self.transfers.clear_buffer(buffer::words(range)),
             Step::CopyBufferToTexture { from, to } => {
-                let (buffer, texture) = (from.buffer.get::<Storage>(), to.texture.get::<Texture>());
-                texture.write_rows(&to.region, |row, bytes| {
-                    buffer.read(row_offset(from, row), bytes)
-                });
+                self.transfers.copy_buffer_to_texture(from, to.texture.get(), &to.region);
             }
             Step::CopyTextureToBuffer { from, to } => {
-                let (texture, buffer) = (from.texture.get::<Texture>(), to.buffer.get::<Storage>());
-                texture.read_rows(&from.region, |row, bytes| {
-                    buffer.write(row_offset(to, row), bytes)
-                });
+                self.transfers.copy_texture_to_buffer(from.texture.get(), &from.region, to);
             }
             Step::CopyTexture { from, to } => {
-                from.texture
-                    .get::<Texture>()
-                    .copy_to(&from.region, to.texture.get(), &to.region);
+                self.transfers.copy_texture((from.texture.get(), &from.region), (to.texture.get(), &to.region));
             }
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>()
@@ -101,9 +81,7 @@ impl Executor {
     }
 }
 
-fn row_offset(texels: &BufferTexels, row: usize) -> usize {
-    texels.offset as usize + row * texels.bytes_per_row as usize
-}
+
 
 fn compute_pass<'a>(
     engine: &Engine,

@@ -17,6 +17,7 @@ pub mod sample;
 pub mod storage;
 pub mod texel;
 pub mod texture;
+mod transfer;
 #[cfg(feature = "window")]
 mod window;
 

@@ -2,7 +2,7 @@
 
 use std::cell::UnsafeCell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
 
 use isogfx_api::{Error, Result};
 
@@ -29,7 +29,6 @@ impl Storage {
             .ok_or_else(|| Error::OutOfMemory {
                 what: format!("the {} bytes of `{label}`", count.saturating_mul(4)),
             })?;
-        #[cfg(target_os = "linux")]
         ask_for_huge_pages(&allocation);
         let start = allocation.as_ptr().addr().wrapping_neg() / 4 % LINE_WORDS;
         Ok(Self {
@@ -55,43 +54,7 @@ impl Storage {
         unsafe { *self.allocation.get() = Box::default() };
     }
 
-    /// Writes bytes at any offset.
-    pub fn write(&self, offset: usize, bytes: &[u8]) {
-        let (head, rest) = bytes.split_at((offset.wrapping_neg() % 4).min(bytes.len()));
-        let (whole, tail) = rest.as_chunks();
-        for (word, &bytes) in self.words()[offset.div_ceil(4)..].iter().zip(whole) {
-            word.store(u32::from_le_bytes(bytes), Relaxed);
-        }
-        let ends = (offset..)
-            .zip(head)
-            .chain((offset + bytes.len() - tail.len()..).zip(tail));
-        for (position, &byte) in ends {
-            let word = &self.words()[position / 4];
-            let mut bytes = word.load(Relaxed).to_le_bytes();
-            bytes[position % 4] = byte;
-            word.store(u32::from_le_bytes(bytes), Relaxed);
-        }
-    }
-
-    /// Reads bytes at any offset.
-    pub fn read(&self, offset: usize, into: &mut [u8]) {
-        let end = offset + into.len();
-        let (head, rest) = into.split_at_mut((offset.wrapping_neg() % 4).min(into.len()));
-        let (whole, tail) = rest.as_chunks_mut();
-        for (word, bytes) in self.words()[offset.div_ceil(4)..].iter().zip(whole) {
-            *bytes = word.load(Relaxed).to_le_bytes();
-        }
-        for (position, byte) in (offset..).zip(head).chain((end - tail.len()..).zip(tail)) {
-            *byte = self.words()[position / 4].load(Relaxed).to_le_bytes()[position % 4];
-        }
-    }
-
-    /// Copies words to `to`, from its word `first` on.
-    pub fn copy(&self, words: Range<usize>, to: &Self, first: usize) {
-        for (from, to) in self.words()[words].iter().zip(&to.words()[first..]) {
-            to.store(from.load(Relaxed), Relaxed);
-        }
-    }
+    
 }
 
 /// Starts to load an element into the cache, where the CPU can be asked to. It need not exist.
@@ -122,14 +85,16 @@ pub unsafe fn exclusive(words: &[AtomicU32]) -> &mut [u32] {
 }
 
 /// Large pages take a 512th of the faults to fill, and of the address translations to walk.
-#[cfg(target_os = "linux")]
-fn ask_for_huge_pages(words: &[AtomicU32]) {
+pub fn ask_for_huge_pages<T>(memory: &[T]) {
     const HUGE_PAGE: usize = 2 << 20;
-    let skipped = words.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
-    let length = size_of_val(words).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let skipped = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let length = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
     if length > 0 {
-        let start = words[skipped / 4..].as_ptr().cast_mut().cast();
-        // SAFETY: the pages are within `words`, and the advice changes no contents. It may be refused.
-        unsafe { libc::madvise(start, length, libc::MADV_HUGEPAGE) };
+        #[cfg(target_os = "linux")]
+        // SAFETY: the pages are within `memory`, and the advice changes no contents. It may be refused.
+        unsafe {
+            let start = memory.as_ptr().byte_add(skipped).cast_mut().cast();
+            libc::madvise(start, length, libc::MADV_HUGEPAGE);
+        }
     }
 }

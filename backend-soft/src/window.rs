@@ -6,11 +6,16 @@ use isogfx_api::{
     Error, Result, Window,
     backend::{self, Handle},
 };
+use parking_lot::Mutex;
 use softbuffer::SoftBufferError;
 
+use crate::execute::Executor;
 use crate::texture::Texture;
 
-pub(crate) struct Surface(softbuffer::Surface<Arc<dyn Window>, Arc<dyn Window>>);
+pub(crate) struct Surface {
+    window: softbuffer::Surface<Arc<dyn Window>, Arc<dyn Window>>,
+    executor: Arc<Mutex<Executor>>,
+}
 
 fn unsupported(error: SoftBufferError) -> Error {
     Error::Unsupported {
@@ -19,10 +24,10 @@ fn unsupported(error: SoftBufferError) -> Error {
 }
 
 impl Surface {
-    pub(crate) fn new(window: Arc<dyn Window>) -> Result<Self> {
+    pub(crate) fn new(window: Arc<dyn Window>, executor: Arc<Mutex<Executor>>) -> Result<Self> {
         let context = softbuffer::Context::new(window.clone()).map_err(unsupported)?;
         softbuffer::Surface::new(&context, window)
-            .map(Self)
+            .map(|window| Self { window, executor })
             .map_err(unsupported)
     }
 }
@@ -32,13 +37,17 @@ impl backend::Surface for Surface {
         let [Some(width), Some(height)] = size.map(NonZeroU32::new) else {
             return Ok(());
         };
-        self.0.resize(width, height).map_err(unsupported)?;
-        let mut pixels = self.0.buffer_mut().map_err(unsupported)?;
+        self.window.resize(width, height).map_err(unsupported)?;
+        let mut pixels = self.window.buffer_mut().map_err(unsupported)?;
         let texture = texture.get::<Texture>();
-        texture.read(
-            &texture.desc.level_region(0),
+        let (region, bytes) = (
+            texture.desc.level_region(0),
             bytemuck::cast_slice_mut(&mut pixels),
         );
+        self.executor
+            .lock()
+            .transfers
+            .read_texture(texture, &region, bytes, None);
         // softbuffer's pixel is a BGRA texel without its alpha.
         pixels
             .iter_mut()

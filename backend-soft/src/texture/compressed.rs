@@ -16,7 +16,7 @@ type Texels = [[u32; 2]; SIDE * SIDE];
 
 impl Texture {
     /// Brings the texels of a region up to date with its blocks.
-    pub(super) fn decompress(&self, region: &Region) {
+    pub fn decompress(&self, region: &Region) {
         let format = self.desc.format;
         let surface = self.surface(Plane::Main, region.level);
         let [left, top, first_layer] = region.origin;

@@ -4,7 +4,7 @@
 //! follow each other in that order: each sample is a picture of its own.
 
 mod compressed;
-mod copy;
+mod rows;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;

@@ -1,0 +1,55 @@
+//! The rows of a region, as copies see them.
+
+use std::sync::atomic::AtomicU32;
+
+use isogfx_api::Region;
+
+use super::{Plane, Texture, planes_of};
+
+impl Texture {
+    /// The plane that the CPU sees of a region, and the bytes in one of its texels and in one of its
+    /// rows when they are tightly packed.
+    pub fn packing(&self, region: &Region) -> (Plane, u32, usize) {
+        let format = self
+            .desc
+            .format
+            .aspect(region.aspect)
+            .unwrap_or(self.desc.format);
+        let plane = planes_of(format, region.aspect)
+            .last()
+            .unwrap_or(Plane::Main);
+        (
+            plane,
+            format.info().block_bytes,
+            format.row_bytes(region.size[0]) as usize,
+        )
+    }
+
+    /// The planes that a copy to another texture takes along.
+    pub fn copied_planes(&self, region: &Region) -> impl Iterator<Item = Plane> {
+        let format = self.desc.format;
+        planes_of(format, region.aspect)
+            .filter(move |&plane| !format.is_compressed() || plane == Plane::Blocks)
+    }
+
+    /// The words of each row of each picture of a region.
+    pub fn rows(&self, plane: Plane, region: &Region) -> impl Iterator<Item = &[AtomicU32]> {
+        let surface = self.surface(plane, region.level);
+        let side = if plane == Plane::Blocks {
+            self.desc.format.info().block_side
+        } else {
+            1
+        };
+        let Region {
+            origin: [x, y, layer],
+            size: [width, height, layers],
+            ..
+        } = *region;
+        let length = (width.div_ceil(side) * surface.texel_words) as usize;
+        (layer * surface.samples..(layer + layers) * surface.samples).flat_map(move |picture| {
+            (y / side..(y + height).div_ceil(side)).map(move |row| {
+                &self.words()[surface.address(x / side, row, picture) as usize..][..length]
+            })
+        })
+    }
+}

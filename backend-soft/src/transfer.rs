@@ -1,0 +1,220 @@
+//! Writes, reads, copies and clears of buffers and textures. Large ones use every thread.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use isogfx_api::Region;
+use isogfx_api::backend::BufferTexels;
+use parking_lot::Mutex;
+
+use crate::parallel::Pool;
+use crate::storage::{self, Storage};
+use crate::texture::{Plane, Texture};
+
+/// A thread takes this many bytes at a time: a large page, so that no two threads fault one in.
+const SHARE: usize = 2 << 20;
+
+/// The right to treat a device's memory as plain bytes.
+///
+/// A device has one, behind the lock that its submissions take too. So while a method runs, nothing
+/// else touches its buffers and textures.
+pub struct Transfers(Arc<Pool>);
+
+/// The bytes of words that a transfer reads or writes.
+#[allow(
+    clippy::mut_from_ref,
+    reason = "atomic words may be written through a shared borrow"
+)]
+fn plain(words: &[AtomicU32]) -> &mut [u8] {
+    // SAFETY: only the methods of `Transfers` call this, each once for any word: the two sides of a
+    // copy never overlap, and neither do the rows of a region.
+    bytemuck::cast_slice_mut(unsafe { storage::exclusive(words) })
+}
+
+impl Transfers {
+    /// Those of a device with these threads.
+    pub fn new(pool: Arc<Pool>) -> Self {
+        Self(pool)
+    }
+
+    /// Frees the memory of a buffer or a texture.
+    pub fn release(&mut self, storage: &Storage) {
+        // SAFETY: words are borrowed only during transfers and submissions, and neither is running.
+        unsafe { storage.release() };
+    }
+
+    /// Writes any number of bytes at any offset.
+    pub fn write_buffer(&mut self, buffer: &Storage, offset: u64, data: &[u8]) {
+        self.copy(
+            data,
+            &mut plain(buffer.words())[offset as usize..][..data.len()],
+        );
+    }
+
+    /// Reads any number of bytes at any offset.
+    pub fn read_buffer(&mut self, buffer: &Storage, offset: u64, into: &mut [u8]) {
+        storage::ask_for_huge_pages(into);
+        self.copy(
+            &plain(buffer.words())[offset as usize..][..into.len()],
+            into,
+        );
+    }
+
+    /// Copies words to a different buffer, from its byte `offset` on.
+    pub fn copy_buffer(&mut self, from: &[AtomicU32], to: &Storage, offset: u64) {
+        self.write_buffer(to, offset, plain(from));
+    }
+
+    /// Zeroes words.
+    pub fn clear_buffer(&mut self, words: &[AtomicU32]) {
+        self.spread(
+            plain(words).chunks_mut(SHARE),
+            size_of_val(words),
+            SHARE,
+            |bytes| bytes.fill(0),
+        );
+    }
+
+    /// Writes texels, or blocks, whose rows are `pitch` bytes apart or else tightly packed.
+    pub fn write_texture(
+        &mut self,
+        texture: &Texture,
+        region: &Region,
+        data: &[u8],
+        pitch: Option<usize>,
+    ) {
+        let (plane, texel_bytes, row_bytes) = texture.packing(region);
+        let rows = texture
+            .rows(plane, region)
+            .zip(data.chunks(pitch.unwrap_or(row_bytes)));
+        self.spread(
+            rows,
+            data.len(),
+            row_bytes,
+            |(words, bytes)| match texel_bytes {
+                1 => widen::<1>(bytes, plain(words)),
+                2 => widen::<2>(bytes, plain(words)),
+                _ => plain(words).copy_from_slice(&bytes[..row_bytes]),
+            },
+        );
+        if plane == Plane::Blocks {
+            texture.decompress(region);
+        }
+    }
+
+    /// Reads what [`write_texture`](Self::write_texture) writes.
+    pub fn read_texture(
+        &mut self,
+        texture: &Texture,
+        region: &Region,
+        into: &mut [u8],
+        pitch: Option<usize>,
+    ) {
+        storage::ask_for_huge_pages(into);
+        let ((plane, texel_bytes, row_bytes), total) = (texture.packing(region), into.len());
+        let rows = texture
+            .rows(plane, region)
+            .zip(into.chunks_mut(pitch.unwrap_or(row_bytes)));
+        self.spread(rows, total, row_bytes, |(words, bytes)| match texel_bytes {
+            1 => narrow::<1>(plain(words), bytes),
+            2 => narrow::<2>(plain(words), bytes),
+            _ => bytes[..row_bytes].copy_from_slice(plain(words)),
+        });
+    }
+
+    /// Writes a region from a buffer.
+    pub fn copy_buffer_to_texture(&mut self, from: &BufferTexels, to: &Texture, region: &Region) {
+        let data = &plain(from.buffer.get::<Storage>().words())[span(from, to, region)];
+        self.write_texture(to, region, data, Some(from.bytes_per_row as usize));
+    }
+
+    /// Reads a region into a buffer.
+    pub fn copy_texture_to_buffer(&mut self, from: &Texture, region: &Region, to: &BufferTexels) {
+        let into = &mut plain(to.buffer.get::<Storage>().words())[span(to, from, region)];
+        self.read_texture(from, region, into, Some(to.bytes_per_row as usize));
+    }
+
+    /// Copies a region to another of the same size and layout, with all its samples.
+    pub fn copy_texture(
+        &mut self,
+        (from, source): (&Texture, &Region),
+        (to, target): (&Texture, &Region),
+    ) {
+        let row_bytes = from.packing(source).2;
+        for plane in from.copied_planes(source) {
+            let total = from.rows(plane, source).map(size_of_val).sum();
+            let rows = from.rows(plane, source).zip(to.rows(plane, target));
+            self.spread(rows, total, row_bytes, |(from, to)| {
+                plain(to).copy_from_slice(plain(from))
+            });
+            if plane == Plane::Blocks {
+                to.decompress(target);
+            }
+        }
+    }
+
+    fn copy(&self, from: &[u8], to: &mut [u8]) {
+        let pieces = from.chunks(SHARE).zip(to.chunks_mut(SHARE));
+        self.spread(pieces, from.len(), SHARE, |(from, to)| {
+            to.copy_from_slice(from)
+        });
+    }
+
+    /// Does `work` for pieces of `each` bytes, which come to about `total`.
+    fn spread<T: Send>(
+        &self,
+        pieces: impl Iterator<Item = T> + Send,
+        total: usize,
+        each: usize,
+        work: impl Fn(T) + Sync,
+    ) {
+        if total < 2 * SHARE {
+            return pieces.for_each(work);
+        }
+        let pieces = Mutex::new(pieces.fuse());
+        let Ok(()) = self
+            .0
+            .run::<std::convert::Infallible>(total / SHARE, usize::MAX, |_| {
+                let mut share = Vec::new();
+                loop {
+                    share.extend(pieces.lock().by_ref().take(SHARE.div_ceil(each)));
+                    if share.is_empty() {
+                        return Ok(());
+                    }
+                    share.drain(..).for_each(&work);
+                }
+            });
+    }
+}
+
+/// The bytes of a buffer from the first texel of a region to the last.
+fn span(texels: &BufferTexels, texture: &Texture, region: &Region) -> Range<usize> {
+    let rows = region.size[1].div_ceil(texture.desc.format.info().block_side) * region.size[2];
+    let last_row = texels.offset + u64::from(rows - 1) * texels.bytes_per_row;
+    texels.offset as usize..last_row as usize + texture.packing(region).2
+}
+
+/// Gives each `N` bytes a word.
+fn widen<const N: usize>(bytes: &[u8], words: &mut [u8]) {
+    for (piece, word) in bytes
+        .as_chunks::<N>()
+        .0
+        .iter()
+        .zip(words.as_chunks_mut::<4>().0)
+    {
+        *word = std::array::from_fn(|byte| if byte < N { piece[byte] } else { 0 });
+    }
+}
+
+/// Takes the low `N` bytes of each word.
+fn narrow<const N: usize>(words: &[u8], bytes: &mut [u8]) {
+    for (piece, word) in bytes
+        .as_chunks_mut::<N>()
+        .0
+        .iter_mut()
+        .zip(words.as_chunks::<4>().0)
+    {
+        piece.copy_from_slice(&word[..N]);
+    }
+}
