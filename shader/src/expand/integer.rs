@@ -1,8 +1,8 @@
-//! Bit fields, bit counts and extended arithmetic, on 32-bit integers.
+//! Bit fields and bit counts of integers of any size, and extended arithmetic on 32-bit ones.
 
 use super::Term;
 use crate::ir::{
-    Scalar::{I32, U32},
+    Scalar::{I32, U32, U64},
     Unary,
 };
 
@@ -33,15 +33,22 @@ pub(crate) fn multiply_extended<'a>(arguments: &[Term<'a>]) -> [Term<'a>; 2] {
     }
 }
 
-/// The offset and width of a field, cut down to what fits in 32 bits.
-fn field<'a>(offset: Term<'a>, count: Term<'a>) -> (Term<'a>, Term<'a>) {
-    let offset = offset.cast(U32).min(32);
-    (offset, count.cast(U32).min(offset.like(32) - offset))
+fn bit_count(x: Term<'_>) -> i64 {
+    (x.scalar().size() * 8).into()
+}
+
+/// The offset and width of a field, cut down to what fits in `value`.
+fn field<'a>(value: Term<'a>, offset: Term<'a>, count: Term<'a>) -> (Term<'a>, Term<'a>) {
+    let offset = offset.to(U32).min(bit_count(value));
+    (
+        offset,
+        count.to(U32).min(offset.like(bit_count(value)) - offset),
+    )
 }
 
 pub(crate) fn extract_bits<'a>(value: Term<'a>, offset: Term<'a>, count: Term<'a>) -> Term<'a> {
-    let (offset, count) = field(offset, count);
-    let spare = count.like(32) - count;
+    let (offset, count) = field(value, offset, count);
+    let spare = count.like(bit_count(value)) - count;
     (value << (spare - offset) >> spare).unless(count.equals(0), 0)
 }
 
@@ -51,30 +58,53 @@ pub(crate) fn insert_bits<'a>(
     offset: Term<'a>,
     count: Term<'a>,
 ) -> Term<'a> {
-    let (offset, count) = field(offset, count);
-    let mask = low_bits(count) << offset;
-    base ^ (base ^ new << offset) & mask.cast(base.scalar())
+    let (offset, count) = field(base, offset, count);
+    base ^ (base ^ new << offset) & low_bits(base.at(0), count) << offset
 }
 
-/// A `u32` with the lowest `count` bits set, for a count from 0 to 32.
-pub(super) fn low_bits(count: Term<'_>) -> Term<'_> {
-    ((count.like(1) << count) - 1).unless(count.equals(32), -1)
+/// A number like `model` whose lowest `count` bits are set, which may be none or all.
+pub(super) fn low_bits<'a>(model: Term<'a>, count: Term<'a>) -> Term<'a> {
+    ((model.like(1) << count) - 1).unless(count.equals(bit_count(model)), -1)
 }
 
-fn on_bits(x: Term<'_>, op: Unary) -> Term<'_> {
-    x.cast(U32).unary(op).cast(x.scalar())
+/// The bits of `x` as `u32`: the lowest 32, with zeros for any that it lacks, and any above those.
+fn words(x: Term<'_>) -> (Term<'_>, Option<Term<'_>>) {
+    match bit_count(x) {
+        64 => (x.to(U32), Some((x >> 32).to(U32))),
+        32 => (x.cast(U32), None),
+        bits => (x.to(U32) & ((1 << bits) - 1), None),
+    }
 }
 
 pub(crate) fn reverse_bits(x: Term<'_>) -> Term<'_> {
-    on_bits(x, Unary::BitReverse)
+    let (low, high) = words(x);
+    let low = low.unary(Unary::BitReverse);
+    let reversed = match high {
+        Some(high) => low.to(U64) << 32 | high.unary(Unary::BitReverse).to(U64),
+        None if bit_count(x) < 32 => low >> (32 - bit_count(x)),
+        None => low,
+    };
+    reversed.to(x.scalar())
 }
 
 pub(crate) fn count_ones(x: Term<'_>) -> Term<'_> {
-    on_bits(x, Unary::BitCount)
+    let (low, high) = words(x);
+    let low = low.unary(Unary::BitCount);
+    high.map_or(low, |high| low + high.unary(Unary::BitCount))
+        .to(x.scalar())
 }
 
 pub(crate) fn leading_zeros(x: Term<'_>) -> Term<'_> {
-    on_bits(x, Unary::LeadingZeros)
+    let (low, high) = words(x);
+    let low = low.unary(Unary::LeadingZeros);
+    let zeros = match high {
+        Some(high) => high
+            .unary(Unary::LeadingZeros)
+            .unless(high.equals(0), low + 32),
+        None if bit_count(x) < 32 => low - (32 - bit_count(x)),
+        None => low,
+    };
+    zeros.to(x.scalar())
 }
 
 pub(crate) fn trailing_zeros(x: Term<'_>) -> Term<'_> {
@@ -83,15 +113,16 @@ pub(crate) fn trailing_zeros(x: Term<'_>) -> Term<'_> {
 
 /// The position of the lowest set bit, or all ones.
 pub(crate) fn lowest_bit(x: Term<'_>) -> Term<'_> {
-    x.like(31) - leading_zeros(x & !(x - 1))
+    x.like(bit_count(x) - 1) - leading_zeros(x & !(x - 1))
 }
 
 /// The position of the highest bit that is set, or in a negative number clear; or all ones.
 pub(crate) fn highest_bit(x: Term<'_>) -> Term<'_> {
-    let magnitude = if x.scalar().is_signed() {
-        x ^ x >> 31
-    } else {
-        x
-    };
-    x.like(31) - leading_zeros(magnitude)
+    let top = bit_count(x) - 1;
+    x.like(top)
+        - leading_zeros(if x.scalar().is_signed() {
+            x ^ x >> top
+        } else {
+            x
+        })
 }

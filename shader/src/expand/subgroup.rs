@@ -87,7 +87,7 @@ fn word_starts(any: Term<'_>) -> Term<'_> {
 /// The bits of a ballot below `end`.
 fn bits_below<'a>(ballot: Term<'a>, end: Term<'a>) -> Term<'a> {
     let counts = (end - word_starts(end)).cast(I32).clamp(0, 32);
-    ballot & integer::low_bits(counts.cast(U32))
+    ballot & integer::low_bits(ballot, counts.cast(U32))
 }
 
 /// How many of a ballot's bits below `end` are set.

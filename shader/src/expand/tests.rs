@@ -227,6 +227,21 @@ proptest! {
     }
 
     #[test]
+    fn bit_functions_take_every_size(bits: u64, shift in 0..64u32, offset in 0..8u64, count in 0..=64u64) {
+        for scalar in [Scalar::I8, Scalar::U16, Scalar::I64, Scalar::U64] {
+            let spare = 64 - scalar.size() * 8;
+            let x = bits >> shift << spare >> spare;
+            let run = |formula| evaluate(formula, &[(scalar, &[x]), (Scalar::I32, &[offset]), (Scalar::I32, &[count])])[0];
+            prop_assert_eq!(run(Formula::One(integer::count_ones)), u64::from(x.count_ones()));
+            prop_assert_eq!(run(Formula::One(integer::leading_zeros)), u64::from(x.leading_zeros() - spare));
+            prop_assert_eq!(run(Formula::One(integer::reverse_bits)), x.reverse_bits() >> spare);
+            if !scalar.is_signed() {
+                prop_assert_eq!(run(Formula::Three(integer::extract_bits)), x >> offset & ((1u128 << count) - 1) as u64);
+            }
+        }
+    }
+
+    #[test]
     fn frexp_and_ldexp_match_libm(x: f64, y: f32, exponent in -400..400i32) {
         for (scalar, bits) in [(Scalar::F64, x.to_bits()), (Scalar::F32, single(y))] {
             let number = fold::to_float(scalar, bits);

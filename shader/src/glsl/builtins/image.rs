@@ -28,7 +28,7 @@ pub(super) enum ImageFunction {
 use ImageFunction::{Atomic, Levels, Load, LoadOffset, Samples, Size, Store};
 
 /// Those whose name starts with `image` are for storage images, and the others for textures.
-const FUNCTIONS: &[(&str, ImageFunction)] = &[
+pub(super) const FUNCTIONS: &[(&str, ImageFunction)] = &[
     ("textureSize", Size),
     ("textureQueryLevels", Levels),
     ("textureSamples", Samples),

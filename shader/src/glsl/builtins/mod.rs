@@ -6,6 +6,8 @@
 mod image;
 mod row;
 mod table;
+#[cfg(test)]
+mod tests;
 mod texture;
 
 use smallvec::SmallVec;

@@ -42,6 +42,8 @@ pub(super) enum Shape {
     S,
     /// As many components as it has, of another type.
     Of(Scalar),
+    /// As many signed integers as it has components, of their size.
+    Signed,
     /// This many components of this type, whatever the generic type is.
     Fixed(Scalar, u8),
     /// As many components of this type as its bits fill.
@@ -180,6 +182,7 @@ impl Shape {
             (Self::T, _) => generic.clone(),
             (Self::S, _) => Type::Scalar(scalar),
             (Self::Of(other), _) => with_scalar(generic, other),
+            (Self::Signed, _) => with_scalar(generic, signed_like(scalar)),
             (Self::Fixed(other, width), _) => Type::vector(other, width),
             (Self::Bits(other), _) => {
                 let bytes = scalar.size() * u32::from(generic.width()?);
@@ -193,6 +196,15 @@ impl Shape {
             (Self::By(_, shape), _) => shape.resolve(generic, arguments)?,
             (Self::Void | Self::Transposed, _) => return None,
         })
+    }
+}
+
+pub(super) fn signed_like(scalar: Scalar) -> Scalar {
+    match scalar.size() {
+        1 => Scalar::I8,
+        2 => Scalar::I16,
+        4 => Scalar::I32,
+        _ => Scalar::I64,
     }
 }
 

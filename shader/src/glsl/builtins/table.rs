@@ -6,13 +6,14 @@ use super::{
     row::{
         Form::{Matrix, Square, Vector, Width},
         Row,
-        Shape::{self, Bits, By, Fixed, Of, Outer, RowVector, S, T, Transposed, Void},
-        pure, row,
+        Shape::{self, Bits, By, Fixed, Of, Outer, RowVector, S, Signed, T, Transposed, Void},
+        pure, row, signed_like,
     },
 };
 use crate::{
     expand::{
         Formula::{self, Binary, Four, InF32, One, Three, Two, Unary},
+        Term,
         common::{self, Axis},
         float, geometric, integer, packing, subgroup, transcendental,
     },
@@ -32,7 +33,7 @@ use crate::{
 const NONE: &[Scalar] = &[Bool];
 const SINGLE: &[Scalar] = &[F16, F32];
 const FLOAT: &[Scalar] = &[F16, F32, F64];
-const WORD: &[Scalar] = &[I32, U32];
+const INTEGER: &[Scalar] = &[I8, U8, I16, U16, I32, U32, I64, U64];
 const ATOMIC: &[Scalar] = &[I32, U32, I64, U64];
 const SIGNED: &[Scalar] = &[I8, I16, I32, I64, F16, F32, F64];
 const LOGICAL: &[Scalar] = &[Bool, I8, U8, I16, U16, I32, U32, I64, U64];
@@ -113,6 +114,7 @@ pub(super) static ROWS: &[Row] = &[
     pure("isinf", FLOAT, &[T], Of(Bool), One(float::is_infinite)),
     row("modf", FLOAT, &[T, OUT], T, Pair(float::modf)),
     row("frexp", FLOAT, &[T, By(Passing::Out, &Of(I32))], T, Pair(float::frexp)),
+    row("frexp", &[F16], &[T, By(Passing::Out, &Signed)], T, Pair(frexp_of_half)),
     pure("ldexp", FLOAT, &[T, Of(I32)], T, Two(float::ldexp)),
     pure("nonuniformEXT", ANY, &[T], T, One(|x| x)).needs("GL_EXT_nonuniform_qualifier"),
 
@@ -213,12 +215,12 @@ pub(super) static ROWS: &[Row] = &[
     row("usubBorrow", &[U32], &[T, T, OUT], T, Pair(integer::subtract_borrow)),
     row("umulExtended", &[U32], &[T, T, OUT, OUT], Void, Pair(integer::multiply_extended)),
     row("imulExtended", &[I32], &[T, T, OUT, OUT], Void, Pair(integer::multiply_extended)),
-    pure("bitfieldExtract", WORD, &[T, INT, INT], T, Three(integer::extract_bits)),
-    pure("bitfieldInsert", WORD, &[T, T, INT, INT], T, Four(integer::insert_bits)),
-    pure("bitfieldReverse", WORD, &[T], T, One(integer::reverse_bits)),
-    pure("bitCount", WORD, &[T], Of(I32), One(|x| integer::count_ones(x).cast(I32))),
-    pure("findLSB", WORD, &[T], Of(I32), One(|x| integer::lowest_bit(x).cast(I32))),
-    pure("findMSB", WORD, &[T], Of(I32), One(|x| integer::highest_bit(x).cast(I32))),
+    pure("bitfieldExtract", INTEGER, &[T, INT, INT], T, Three(integer::extract_bits)),
+    pure("bitfieldInsert", INTEGER, &[T, T, INT, INT], T, Four(integer::insert_bits)),
+    pure("bitfieldReverse", INTEGER, &[T], T, One(integer::reverse_bits)),
+    pure("bitCount", INTEGER, &[T], Signed, One(|x| signed(integer::count_ones(x)))),
+    pure("findLSB", INTEGER, &[T], Signed, One(|x| signed(integer::lowest_bit(x)))),
+    pure("findMSB", INTEGER, &[T], Signed, One(|x| signed(integer::highest_bit(x)))),
 
     // Atomics
     atomic("atomicAdd", ATOMIC, &[MEMORY, T], |_| AtomicOp::Add),
@@ -331,6 +333,15 @@ pub(super) static ROWS: &[Row] = &[
     combine("subgroupExclusiveXor", B::Xor, Scan::Exclusive),
     clustered("subgroupClusteredXor", B::Xor),
 ];
+
+fn signed(x: Term<'_>) -> Term<'_> {
+    x.to(signed_like(x.scalar()))
+}
+
+fn frexp_of_half<'a>(arguments: &[Term<'a>]) -> [Term<'a>; 2] {
+    let [significand, exponent] = float::frexp(arguments);
+    [significand, exponent.to(I16)]
+}
 
 const fn cast(name: &'static str, from: &'static [Scalar], to: Scalar) -> Row {
     pure(name, from, &[T], Bits(to), Formula::Bitcast(to))

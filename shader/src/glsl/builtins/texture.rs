@@ -25,7 +25,7 @@ pub(super) struct Lookup {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mode {
+pub(super) enum Mode {
     Implicit,
     Lod,
     Grad,
@@ -34,7 +34,7 @@ enum Mode {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Offset {
+pub(super) enum Offset {
     None,
     One,
     /// One for each texel of a gather.
@@ -46,7 +46,7 @@ pub(super) const TEXEL_OFFSETS: RangeInclusive<i128> = -8..=7;
 /// The offsets that desktop devices take in a gather.
 const GATHER_OFFSETS: RangeInclusive<i128> = -32..=31;
 
-const LOOKUPS: &[(&str, Mode, bool, Offset)] = &[
+pub(super) const LOOKUPS: &[(&str, Mode, bool, Offset)] = &[
     ("texture", Mode::Implicit, false, Offset::None),
     ("textureOffset", Mode::Implicit, false, Offset::One),
     ("textureProj", Mode::Implicit, true, Offset::None),
