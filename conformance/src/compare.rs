@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use isogfx_api::Format;
+use isogfx_api::{Format, Numeric};
 
 use crate::element::{Element, Field};
 
@@ -59,6 +59,9 @@ impl Tolerance {
             (true, 32..) => 0.0,
             (true, 16) => 1.0 / 1024.0,
             (true, bits) => 1.0 / f64::from(1 << (bits - 5)),
+            (false, bits) if field.numeric == Numeric::Snorm => {
+                1.0 / (2_f64.powi(bits as i32 - 1) - 1.0)
+            }
             (false, bits) => 1.0 / (2_f64.powi(bits as i32) - 1.0),
         };
         // The factor keeps a distance of exactly the margin inside it, whatever the rounding.
@@ -329,6 +332,12 @@ mod tests {
                 "{left} and {right}"
             );
         }
+    }
+
+    #[test]
+    fn a_signed_normalized_number_may_round_either_way() {
+        assert!(buffers_agree("R8_SNORM", &[-23_i8], &[-22]));
+        assert!(!buffers_agree("R8_SNORM", &[-23_i8], &[-21]));
     }
 
     #[test]
