@@ -3,9 +3,12 @@
 mod amber;
 mod command;
 mod digests;
+mod fuzz;
+mod precision;
 mod scripts;
 mod support;
 
+use isogfx::Backend;
 use libtest_mimic::{Arguments, Trial};
 
 /// A trial for each of these functions of a module.
@@ -28,9 +31,13 @@ fn main() -> std::process::ExitCode {
         .flatten()
         .collect();
     trials.extend(scripts::trials());
+    trials.extend(fuzz::trials());
+    trials.extend(precision::trials(Backend::Soft));
     let on_wgpu = command::wgpu_trials()
         .into_iter()
-        .chain(scripts::wgpu_trials());
+        .chain(scripts::wgpu_trials())
+        .chain(fuzz::wgpu_trials())
+        .chain(precision::trials(Backend::Wgpu));
     trials.extend(isogfx::testing::needing_wgpu(on_wgpu));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

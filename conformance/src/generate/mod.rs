@@ -130,24 +130,20 @@ impl Case {
     fn script(self, gene: &Gene, features: Features) -> String {
         format!("#!amber\n{}", self.kind.script(gene.dice(), features))
     }
-}
 
-impl Fuzzer<'_> {
-    /// Runs a case, and shrinks it if it fails.
-    pub fn run(&self, case: Case) -> Verdict {
-        let features = self.devices[0].info().features & self.devices[1].info().features;
-        let name = format!("{}-{}-{}.amber", case.kind, case.seed, case.index);
-        let mut genes = case.genes();
-        let mut failing = case.script(&genes.current(), features);
-        let mut smallest = self.judge(&failing, name.as_ref());
+    /// What `judge` says of the case's script or, if that fails, of the smallest that fails alike.
+    fn shrink(self, features: Features, judge: impl Fn(&str) -> Verdict) -> Verdict {
+        let mut genes = self.genes();
+        let mut failing = self.script(&genes.current(), features);
+        let mut smallest = judge(&failing);
         let (status, mut runs) = (smallest.outcome.status, 0);
         let mut has_more = status.is_failure() && genes.simplify();
         while has_more && runs < MAX_SHRINK_RUNS {
             // Most nodes of a tree leave no mark on its script, and pruning those needs no run.
-            let script = case.script(&genes.current(), features);
+            let script = self.script(&genes.current(), features);
             if script != failing {
                 runs += 1;
-                let verdict = self.judge(&script, name.as_ref());
+                let verdict = judge(&script);
                 if verdict.outcome.status != status {
                     has_more = genes.complicate();
                     continue;
@@ -157,6 +153,15 @@ impl Fuzzer<'_> {
             has_more = genes.simplify();
         }
         smallest
+    }
+}
+
+impl Fuzzer<'_> {
+    /// Runs a case, and shrinks it if it fails.
+    pub fn run(&self, case: Case) -> Verdict {
+        let features = self.devices[0].info().features & self.devices[1].info().features;
+        let name = format!("{}-{}-{}.amber", case.kind, case.seed, case.index);
+        case.shrink(features, |script| self.judge(script, name.as_ref()))
     }
 
     fn judge(&self, text: &str, name: &Path) -> Verdict {
@@ -185,5 +190,67 @@ impl Fuzzer<'_> {
             kernel::consult(reference, &script, &ours, &mut verdict);
         }
         verdict
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use isogfx_shader::Shader;
+
+    use super::*;
+
+    #[test]
+    fn every_case_parses_and_compiles() {
+        for (index, kind) in (0..300).zip(Kind::ALL.into_iter().cycle()) {
+            let case = Case {
+                kind,
+                seed: 0,
+                index,
+            };
+            let text = case.script(&case.genes().current(), Features::all());
+            let script = Script::parse(&text, "case".as_ref())
+                .unwrap_or_else(|error| panic!("{error}\n{text}"));
+            for shader in &script.shaders {
+                Shader::parse(&shader.source).unwrap();
+            }
+        }
+    }
+
+    #[test]
+    fn a_failing_case_shrinks_to_its_cause() {
+        let judge = |script: &str| Verdict {
+            outcome: Outcome::new(
+                "case".as_ref(),
+                if script.contains("switch") {
+                    Status::Fail
+                } else {
+                    Status::Pass
+                },
+                "",
+            ),
+            script: script.into(),
+            has_reference: false,
+        };
+        let (mut before, mut after) = (0, 0);
+        for case in (0..12).map(|index| Case {
+            kind: Kind::Program,
+            seed: 0,
+            index,
+        }) {
+            let verdict = case.shrink(Features::empty(), judge);
+            if verdict.outcome.status == Status::Fail {
+                assert_eq!(
+                    verdict.script.matches("switch").count(),
+                    1,
+                    "{}",
+                    verdict.script
+                );
+                before += case
+                    .script(&case.genes().current(), Features::empty())
+                    .len();
+                after += verdict.script.len();
+            }
+        }
+        assert!(after * 2 < before, "{before} bytes shrank to {after}");
     }
 }

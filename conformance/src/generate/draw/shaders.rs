@@ -175,7 +175,8 @@ fn fragment(dice: &mut Dice<'_>, targets: Targets, qualifier: &str) -> String {
         .is_some_and(|format| format.contains('D'));
     let extra = match dice.range(0..=7) {
         0 => "if ((pixel.x ^ pixel.y) % 3 == 0) discard;",
-        1 if has_depth => "gl_FragDepth = float(pixel.x % 4 + 1) / 4.0 - 0.125;",
+        // Inside every viewport's range, to which Vulkan does not clamp it.
+        1 if has_depth => "gl_FragDepth = float(pixel.x % 4 + 2) / 8.0 + 0.0625;",
         2 => "if (!gl_FrontFacing) value = value.gbar;",
         3 if targets.samples > 1 => "gl_SampleMask[0] = pixel.x;",
         4 => "value.b = gl_FragCoord.z;",
