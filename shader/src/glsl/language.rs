@@ -49,6 +49,7 @@ const SUPPORTED: &[&str] = &[
     "GL_EXT_geometry_shader",
     "GL_EXT_gpu_shader5",
     "GL_EXT_nonuniform_qualifier",
+    "GL_EXT_null_initializer",
     "GL_EXT_samplerless_texture_functions",
     "GL_EXT_scalar_block_layout",
     "GL_EXT_shader_16bit_storage",
@@ -72,6 +73,7 @@ const SUPPORTED: &[&str] = &[
     "GL_EXT_shader_subgroup_extended_types_int16",
     "GL_EXT_shader_subgroup_extended_types_int64",
     "GL_EXT_shader_subgroup_extended_types_int8",
+    "GL_EXT_spec_constant_composites",
     "GL_EXT_terminate_invocation",
     "GL_EXT_tessellation_point_size",
     "GL_EXT_tessellation_shader",
@@ -121,6 +123,7 @@ impl Extensions<'static> {
     pub const NON_CONSTANT_GLOBALS: Self =
         Self(&["GL_EXT_shader_non_constant_global_initializers"]);
     pub const NONUNIFORM: Self = Self(&["GL_EXT_nonuniform_qualifier"]);
+    pub const NULL_INITIALIZER: Self = Self(&["GL_EXT_null_initializer"]);
     pub const SCALAR_LAYOUT: Self = Self(&["GL_EXT_scalar_block_layout"]);
     pub const SUBGROUP_BALLOT: Self = Self(&["GL_KHR_shader_subgroup_ballot"]);
     pub const SUBGROUP_BASIC: Self = Self(&["GL_KHR_shader_subgroup_basic"]);

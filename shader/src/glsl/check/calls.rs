@@ -53,8 +53,12 @@ impl<'a> Checker<'a, '_, '_> {
         if let Some(ty) = self.constructor_named(name)? {
             return self.construct(&ty, written, span);
         }
-        if name.text == "debugPrintfEXT" && self.scopes.get(name.text).is_none() {
-            return self.debug_printf(written, span);
+        match name.text {
+            _ if self.scopes.get(name.text).is_some() => {}
+            "debugPrintfEXT" => return self.debug_printf(written, span),
+            "EmitStreamVertex" => return self.on_stream("EmitVertex", written, span),
+            "EndStreamPrimitive" => return self.on_stream("EndPrimitive", written, span),
+            _ => {}
         }
         let mut arguments = Vec::with_capacity(written.len());
         for argument in written {
@@ -107,6 +111,24 @@ impl<'a> Checker<'a, '_, '_> {
             _ => fault!(
                 name.span,
                 "{name} is not a method: there is only `.length()`"
+            ),
+        }
+    }
+
+    /// A call that names a geometry stream. There is only stream 0, which `plain` works on.
+    fn on_stream(
+        &mut self,
+        plain: &'a str,
+        written: &'a [ast::Expr],
+        span: Span,
+    ) -> Result<Operand<'a>> {
+        match written {
+            [stream] if self.constant_integer(stream, &"a stream")? == 0 => {
+                self.call_function(Name { text: plain, span }, Vec::new(), span)
+            }
+            _ => fault!(
+                span,
+                "the one argument must be 0: other geometry streams are not supported"
             ),
         }
     }

@@ -6,6 +6,7 @@ use super::expressions::Operand;
 use super::type_specifiers::check_size;
 use super::{Checker, Result};
 use crate::glsl::fault;
+use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::ir::{ImageClass, ImageType, Scalar, Span, Type, ValueId};
 
@@ -47,6 +48,11 @@ impl<'a> Checker<'a, '_, '_> {
             InitializerData::Simple(expression) => {
                 let value = self.value(expression)?;
                 return self.coerce(value, ty, span);
+            }
+            InitializerData::List(list) if list.is_empty() && types::is_sized(ty) => {
+                self.language
+                    .require(Extensions::NULL_INITIALIZER, "`{}`", span)?;
+                return Ok(self.at(span).zero(ty.clone()));
             }
             InitializerData::List(list) => list,
         };

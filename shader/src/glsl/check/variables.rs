@@ -1,6 +1,6 @@
 //! Declarations, and among them those of constants and of local, private and shared variables.
 
-use glsl_lang::ast::{self, DeclarationData, TypeSpecifierNonArrayData};
+use glsl_lang::ast::{self, DeclarationData, InitializerData, TypeSpecifierNonArrayData};
 
 use super::expressions::Operand;
 use super::qualifiers::{INTERPOLATION, Qualifiers, STORAGE};
@@ -10,7 +10,9 @@ use super::{Checker, Name, Result};
 use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
-use crate::ir::{Constant, Scalar, Space, Span, Stage, StatementKind, Type, ValueId, Variable};
+use crate::ir::{
+    Barrier, Constant, Scalar, Space, Span, Stage, StatementKind, Type, ValueId, Variable,
+};
 
 /// One name in a declaration, with its brackets and its initializer.
 type Declarator<'a> = (
@@ -160,7 +162,10 @@ impl<'a> Checker<'a, '_, '_> {
             }
             Some(_) => return fault!(name.span, "`inout` can only be used on a parameter"),
         };
-        if let (Some(storage), Some(initializer)) = (storage, initializer) {
+        let is_null = |written: &ast::Initializer| matches!(&written.content, InitializerData::List(list) if list.is_empty());
+        if let (Some(storage), Some(initializer)) = (storage, initializer)
+            && !(class == Class::Shared && is_null(initializer))
+        {
             return fault!(
                 self.span(initializer),
                 "a variable that is {storage} cannot have an initializer"
@@ -253,7 +258,14 @@ impl<'a> Checker<'a, '_, '_> {
             (None, _) => Variable::Global(self.add_global(name, stored, Space::Private)),
         };
         match (value, variable) {
-            (Some(value), _) => self.at(name.span).store(variable.into(), value),
+            (Some(value), _) => {
+                let builder = self.at(name.span);
+                builder.store(variable.into(), value);
+                if class == Class::Shared {
+                    // Every invocation stores the zeros, and none may go on before all have.
+                    builder.statement(StatementKind::Barrier(Barrier::Workgroup));
+                }
+            }
             (None, Variable::Local(local)) => {
                 self.at(name.span).statement(StatementKind::Declare(local))
             }

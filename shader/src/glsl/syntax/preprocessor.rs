@@ -1,7 +1,7 @@
 //! Carries out directives.
 //!
-//! glsl-lang has a preprocessor too, but it leaves the inner call of `MAX(MAX(a, b), c)` unexpanded
-//! and puts no bound on an expansion, so only its parser is used.
+//! glsl-lang has a preprocessor too, but it fails on `F(x)` after `#define F MAX`, leaves the inner
+//! call of `MAX(MAX(a, b), c)` unexpanded, and puts no bound on an expansion.
 
 use std::rc::Rc;
 

@@ -89,6 +89,7 @@ void constructors(float f, vec2 v, mat2 m, Pair p, float a[2]) {
     sampler2D(picture); // error: is made from a `texture2D` and a `sampler`
     vec3 few = {1, 2};          // error: has 3 components, but gets 2
     mat2 flattened = {1, 2, 3, 4}; // error: has 2 columns, but gets 4
+    vec2 empty = {};            // error: GL_EXT_null_initializer
     float braced = {1};         // error: cannot be initialized with braces
     float ragged[][] = {{1, 2}, {3}}; // error: expected `float[2]`, found `float[1]`
 }

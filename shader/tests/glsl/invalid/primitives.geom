@@ -16,6 +16,7 @@ layout(points, max_vertices = 1) out;
 out gl_PerVertex { vec3 gl_Position; };  // error: must keep its type
 
 void main() {
+    EmitStreamVertex(1);                 // error: streams are not supported
     shade[3];                            // error: out of range
     gl_in[0].gl_PointSize = 1;           // error: is an input
 }
