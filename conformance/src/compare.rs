@@ -22,7 +22,7 @@ const BLOCK_ELEMENTS: usize = 64;
 pub struct Tolerance {
     /// The margin of floats in buffers, and of depths.
     pub float: f64,
-    /// The margin of a colour channel, in steps of 1/255.
+    /// The margin of a colour channel, in steps of 1/255, and of floats computed from images.
     pub steps: f64,
     /// The share of an image's pixels that may be outside their margin.
     pub outliers: f64,
@@ -45,6 +45,16 @@ impl Tolerance {
         // Twice the share of line pixels on which rasterizers were seen to disagree.
         outliers: 0.002,
     };
+
+    /// The tolerance of a buffer. Floats that are computed from images inherit their error.
+    pub(crate) fn of_buffer(self, is_from_images: bool) -> Self {
+        let float = if is_from_images {
+            self.float.max(self.steps / 255.0)
+        } else {
+            self.float
+        };
+        Self { float, ..self }
+    }
 
     /// The margin of one field. `None` for an integer.
     fn margin(&self, field: Field, is_colour: bool) -> Option<f64> {

@@ -78,6 +78,8 @@ pub struct Resource {
     pub layout: Layout,
     /// Its contents.
     pub bytes: Vec<u8>,
+    /// Whether it is a buffer that a shader may have computed from images.
+    pub is_from_images: bool,
 }
 
 /// One buffer or image on two devices.
@@ -149,7 +151,11 @@ impl Resource {
 
     /// Compares it with itself on another device.
     pub fn compare(&self, other: &Self, tolerance: &Tolerance) -> Comparison {
-        self.layout.compare(&self.bytes, &other.bytes, tolerance)
+        self.layout.compare(
+            &self.bytes,
+            &other.bytes,
+            &tolerance.of_buffer(self.is_from_images),
+        )
     }
 }
 

@@ -17,7 +17,7 @@ impl Dialect {
     /// The dialect that a file name implies: `.wgsl`, or one of `.vert`, `.tesc`, `.tese`, `.geom`,
     /// `.frag` and `.comp`, which `.glsl` may follow.
     pub fn from_path(path: &Path) -> Option<Self> {
-        Some(match path.extension()?.to_str()? {
+        Some(match &*path.extension()?.to_str()?.to_ascii_lowercase() {
             "vert" => Self::Glsl(Stage::Vertex),
             "tesc" => Self::Glsl(Stage::TessellationControl),
             "tese" => Self::Glsl(Stage::TessellationEvaluation),

@@ -174,6 +174,7 @@ fn files_as_people_save_them_give_the_same_result() {
     let variants = [
         clean.clone(),
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
         format!("\u{feff}{clean}"),
         clean.replace(' ', "\t"),
         clean.trim_end().to_owned(),

@@ -224,6 +224,10 @@ impl Device for CompareDevice {
         self.sides[SOFT].take_printed()
     }
 
+    fn take_order_dependence(&self) -> bool {
+        self.sides[SOFT].take_order_dependence()
+    }
+
     fn coverage(&self) -> Coverage {
         self.sides[SOFT].coverage()
     }

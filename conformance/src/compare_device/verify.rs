@@ -26,11 +26,7 @@ type Difference = Option<(ObjectName, String)>;
 impl CompareDevice {
     /// Gives the first difference, once every output is in step.
     pub(super) fn verify(&self, outputs: &Outputs, place: &dyn Fn() -> String) -> Result<()> {
-        let mut tolerance = self.tolerance;
-        if outputs.samples {
-            // A float that comes from a sampler is no more precise than a pixel.
-            tolerance.float = tolerance.float.max(tolerance.steps / 255.0);
-        }
+        let tolerance = self.tolerance.of_buffer(outputs.samples);
         let mut first = None;
         for output in &outputs.list {
             let difference = match output {

@@ -169,7 +169,7 @@ impl Runner<'_> {
             .map_err(|error| Fault::from(error).at(last_line))?;
 
         if keep == Keep::Resources {
-            let mut resources = Vec::new();
+            let (mut resources, from_images) = (Vec::new(), script.buffers_from_images());
             for (id, buffer) in script.buffers.iter().enumerate() {
                 let bytes = self
                     .memory
@@ -184,6 +184,7 @@ impl Runner<'_> {
                     name: buffer.name.clone(),
                     layout,
                     bytes,
+                    is_from_images: from_images[id],
                 }));
             }
             self.outcome.resources = Some(resources);

@@ -61,15 +61,37 @@ impl Script {
     pub fn parse(text: &str, path: &Path) -> Result<Self, ScriptError> {
         parse::parse(text, path)
     }
+
+    /// For each buffer, whether a pipeline that may write it also binds an image, or a buffer that
+    /// an earlier pipeline computed from one.
+    pub(crate) fn buffers_from_images(&self) -> Vec<bool> {
+        let mut from_images = vec![false; self.buffers.len()];
+        for pipeline in &self.pipelines {
+            let bound = || {
+                let descriptors = pipeline.descriptors.iter();
+                descriptors
+                    .flat_map(|it| it.buffers.iter().map(move |range| (it.kind, range.buffer)))
+            };
+            if bound().any(|(_, id)| from_images[id] || self.buffers[id].image.is_some()) {
+                for (kind, id) in bound().filter(|&(_, id)| self.buffers[id].image.is_none()) {
+                    from_images[id] |= matches!(
+                        kind,
+                        DescriptorKind::Storage | DescriptorKind::StorageTexels
+                    );
+                }
+            }
+        }
+        from_images
+    }
 }
 
-/// The text of a UTF-8 file, without a byte order mark.
+/// The text of a UTF-8 file, without a byte order mark and with each line ended by `\n`.
 fn read_text(path: &Path) -> io::Result<String> {
     let text = std::fs::read_to_string(path)?;
     Ok(text
-        .strip_prefix('\u{feff}')
-        .map(str::to_owned)
-        .unwrap_or(text))
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 /// Why a script cannot be parsed or run.

@@ -48,7 +48,7 @@ fn features_for(name: &str) -> Option<Features> {
 }
 
 /// Vulkan's optional features that every device has, as far as a script can tell.
-const ALWAYS_THERE: [&str; 19] = [
+const ALWAYS_THERE: [&str; 20] = [
     "depthBiasClamp",
     "depthBounds",
     "drawIndirectFirstInstance",
@@ -56,6 +56,7 @@ const ALWAYS_THERE: [&str; 19] = [
     "fullDrawIndexUint32",
     "imageCubeArray",
     "independentBlend",
+    "indexTypeUint8",
     "logicOp",
     "multiDrawIndirect",
     "robustBufferAccess",

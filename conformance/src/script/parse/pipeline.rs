@@ -127,11 +127,15 @@ impl<'a> Parser<'a> {
                     height,
                 });
             }
-            // Options of other compilers, which must not change what a shader computes.
+            // Options of other compilers, of which only one changes what a shader computes.
             "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" => {
                 let start = lexer.line();
                 self.shader_ids.find(lexer)?;
-                while lexer.next_in_block(start)?.is_some() {}
+                while let Some(option) = lexer.next_in_block(start)? {
+                    if option == "--graphics-robust-access" {
+                        return Err(lexer.unsupported(format_args!("the clamping of {option}")));
+                    }
+                }
             }
             "SUBGROUP" => return Err(lexer.unsupported("control of the subgroup size")),
             _ => return Err(lexer.error(format!("unknown command `{keyword}` in a pipeline"))),
