@@ -39,7 +39,7 @@ fn read(file: &Path, defines: &[String]) -> Result<ShaderSource> {
     let dialect = Dialect::from_path(file).ok_or(
         "the name tells no stage: end it in .vert, .tesc, .tese, .geom, .frag, .comp or .wgsl",
     )?;
-    let source = ShaderSource::new(dialect, std::fs::read_to_string(file)?);
+    let source = ShaderSource::new(dialect, String::from_utf8_lossy(&std::fs::read(file)?));
     let source = source.name(file.display().to_string()).include_files();
     let defines = if dialect == Dialect::Wgsl {
         &[]

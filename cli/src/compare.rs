@@ -7,7 +7,7 @@ use isogfx_conformance::{
     KeepPictures, Outcome,
     compare::Tolerance,
     report::Html,
-    run::{Keep, device_options, run_file},
+    run::{Keep, device_options},
     suite::run_in_order,
 };
 
@@ -23,9 +23,9 @@ const MAX_ILLUSTRATED_SCRIPTS: usize = 32;
 
 pub fn main(args: &Compare) -> Result<ExitCode> {
     let scripts = args.suite.scripts()?;
-    let open = |backend| devices::open(&device_options(backend));
+    let options = [Backend::Soft, Backend::Wgpu].map(device_options);
     let mut pairs = (0..devices::jobs(args.jobs, scripts.len()))
-        .map(|_| Ok([open(Backend::Soft)?, open(Backend::Wgpu)?]))
+        .map(|_| Ok([devices::open(&options[0])?, devices::open(&options[1])?]))
         .collect::<Result<Vec<_>>>()?;
 
     let tolerance = Tolerance {
@@ -38,10 +38,9 @@ pub fn main(args: &Compare) -> Result<ExitCode> {
         (Some(_), ..=MAX_ILLUSTRATED_SCRIPTS) => KeepPictures::Always,
         (Some(_), _) => KeepPictures::OfDifferences,
     };
-    let work = |pair: &mut [Device; 2], script: &PathBuf| {
-        let outcomes = pair
-            .each_ref()
-            .map(|device| run_file(script, device, Keep::Resources));
+    let work = |[soft, wgpu]: &mut [Device; 2], script: &PathBuf| {
+        let outcomes = [(soft, &options[0]), (wgpu, &options[1])]
+            .map(|(device, options)| devices::run_on(device, options, script, Keep::Resources));
         Outcome::of_both(outcomes, &tolerance, keep)
     };
     let mut console = Console::new("compare", &args.suite.output, scripts.len());

@@ -1,8 +1,12 @@
 //! Opening devices, and `isogfx devices`.
 
-use std::{num::NonZeroUsize, process::ExitCode};
+use std::{num::NonZeroUsize, path::Path, process::ExitCode};
 
 use isogfx::{Backend, Device, DeviceInfo, DeviceOptions};
+use isogfx_conformance::{
+    Outcome,
+    run::{Keep, run_file},
+};
 
 use crate::{Result, args::Devices, console::print_line};
 
@@ -10,13 +14,26 @@ pub fn open(options: &DeviceOptions) -> Result<Device> {
     Ok(isogfx::open(options.clone())?)
 }
 
-/// How many scripts to run side by side, each on a device of its own.
+/// How many scripts to run side by side, each on a device of its own. More than there are cores
+/// would only bring shaders nearer to their time limit.
 pub fn jobs(asked: Option<NonZeroUsize>, scripts: usize) -> usize {
     if scripts == 1 {
         return 1;
     }
-    let jobs = asked.or_else(|| std::thread::available_parallelism().ok());
+    let cores = std::thread::available_parallelism().ok();
+    let jobs = asked.or(cores).min(cores);
     jobs.map_or(1, NonZeroUsize::get).min(scripts)
+}
+
+/// Runs a script. If that loses the device, the next script gets a new one.
+pub fn run_on(device: &mut Device, options: &DeviceOptions, script: &Path, keep: Keep) -> Outcome {
+    let outcome = run_file(script, device, keep);
+    if !device.is_alive()
+        && let Ok(new) = open(options)
+    {
+        *device = new;
+    }
+    outcome
 }
 
 pub fn name(info: &DeviceInfo) -> String {

@@ -6,11 +6,7 @@ use std::{
 };
 
 use isogfx::{Coverage, Device, DeviceOptions, Finding};
-use isogfx_conformance::{
-    Outcome, Status,
-    run::{Keep, run_file},
-    suite::run_in_order,
-};
+use isogfx_conformance::{Outcome, Status, run::Keep, suite::run_in_order};
 use serde_json::{Value, json};
 
 use crate::{
@@ -36,11 +32,15 @@ pub fn main(args: &Run) -> Result<ExitCode> {
     };
     let root = common_folder(&scripts);
     let work = |device: &mut Device, script: &PathBuf| {
-        let mut outcome = run_file(script, device, keep);
-        if let Some(folder) = &args.out
-            && let Err(error) = save_pictures(&outcome, &picture_stem(folder, script, &root))
-        {
-            outcome.add(Status::Error, error);
+        let mut outcome = devices::run_on(device, &options, script, keep);
+        let mut text = String::new();
+        if let Some(folder) = &args.out {
+            match save_pictures(&outcome, &picture_stem(folder, script, &root)) {
+                Ok(paths) => {
+                    text.extend(paths.iter().map(|path| format!("  -> {}", path.display())))
+                }
+                Err(error) => outcome.add(Status::Error, error),
+            }
         }
         let mut json = Vec::new();
         if wants_digest {
@@ -56,13 +56,7 @@ pub fn main(args: &Run) -> Result<ExitCode> {
             json.push(("printed", outcome.printed.clone().into()));
         }
         outcome.resources = None;
-        (
-            outcome,
-            Details {
-                json,
-                ..Details::default()
-            },
-        )
+        (outcome, Details { text, json })
     };
     let mut console = Console::new("run", &args.suite.output, scripts.len());
     run_in_order(&scripts, &mut devices, work, |(outcome, details)| {
@@ -122,18 +116,26 @@ fn picture_stem(out: &Path, script: &Path, root: &Path) -> PathBuf {
     out.join(parts.collect::<PathBuf>()).with_extension("")
 }
 
-fn save_pictures(outcome: &Outcome, stem: &Path) -> Result<()> {
+fn save_pictures(outcome: &Outcome, stem: &Path) -> Result<Vec<PathBuf>> {
+    let mut saved: Vec<PathBuf> = Vec::new();
     for resource in outcome.resources.iter().flatten() {
         let Some(picture) = resource.picture() else {
             continue;
         };
-        // A buffer's name may hold anything, such as `../`.
+        // A buffer's name may hold anything, such as `../`, so two may come to the same.
         let name = resource
             .name
             .replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
         let mut path = stem.as_os_str().to_owned();
         path.push(format!(".{name}.png"));
+        while saved
+            .iter()
+            .any(|taken| taken.as_os_str().eq_ignore_ascii_case(&path))
+        {
+            path = Path::new(&path).with_extension("_.png").into();
+        }
         write_file(path.as_ref(), picture.encode()?)?;
+        saved.push(path.into());
     }
-    Ok(())
+    Ok(saved)
 }

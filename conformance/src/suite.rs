@@ -26,9 +26,22 @@ pub fn find_files(
     let mut files = Vec::new();
     for path in paths {
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry?;
-            if !entry.file_type().is_dir() && (entry.depth() == 0 || wanted(entry.path())) {
-                files.push(entry.into_path());
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if entry.depth() == 0 || wanted(entry.path()) => {
+                    files.push(entry.into_path())
+                }
+                Ok(_) => {}
+                // A dangling link, such as an editor's lock, is no reason to run nothing.
+                Err(error)
+                    if error.depth() > 0
+                        && error
+                            .io_error()
+                            .is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound) =>
+                {
+                    files.extend(error.path().filter(|path| wanted(path)).map(Into::into));
+                }
+                Err(error) => return Err(error.into()),
             }
         }
     }

@@ -129,8 +129,11 @@ impl ShaderSource {
         self.include_resolver(|request| {
             let path = Path::new(request.includer).with_file_name(request.path);
             let name = path.display().to_string();
-            match std::fs::read_to_string(&path) {
-                Ok(text) => Ok(Include { name, text }),
+            match std::fs::read(&path) {
+                Ok(bytes) => Ok(Include {
+                    name,
+                    text: String::from_utf8_lossy(&bytes).into(),
+                }),
                 Err(error) => Err(format!("{name}: {error}")),
             }
         })

@@ -125,6 +125,14 @@ fn a_mistake_is_an_error_at_its_line() {
             "the limit is 1073741824",
         ),
         (
+            script(
+                &(0..5)
+                    .map(|n| format!("BUFFER b{n} DATA_TYPE uint8 SIZE 1000000000 FILL 1\n"))
+                    .collect::<String>(),
+            ),
+            "line 6: with `b4`, the buffers pass 4294967296 bytes",
+        ),
+        (
             script("BUFFER a FORMAT R8_UINT\nBUFFER a FORMAT R8_UINT"),
             "line 3: there is already",
         ),
@@ -179,12 +187,18 @@ fn files_as_people_save_them_give_the_same_result() {
         clean.replace(' ', "\t"),
         clean.trim_end().to_owned(),
     ];
-    let results = variants.map(|text| {
-        Folder::scratch("variants")
-            .with("déjà vu/a.amber", text)
-            .isogfx("run --json .")
-            .object()
-    });
+    let latin1 = clean.chars().map(|c| c as u8).collect();
+    let results: Vec<_> = variants
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([latin1])
+        .map(|text| {
+            Folder::scratch("variants")
+                .with("déjà vu/a.amber", text)
+                .isogfx("run --json .")
+                .object()
+        })
+        .collect();
     assert!(
         results[0]["message"]
             .as_str()

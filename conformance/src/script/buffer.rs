@@ -8,6 +8,25 @@ use crate::element::{Element, Number};
 /// The most bytes that one buffer of a script may have.
 pub(crate) const MAX_BUFFER_SIZE: u64 = 1 << 30;
 
+/// The most bytes that all of them may have.
+const MAX_TOTAL_SIZE: u64 = 1 << 32;
+
+/// Refuses the buffer that takes a script past its limit.
+pub(super) fn check_total_size(buffers: &[Buffer]) -> Result<(), ScriptError> {
+    let mut total = 0;
+    for buffer in buffers {
+        total += buffer.size() as u64;
+        if total > MAX_TOTAL_SIZE {
+            let message = format!(
+                "with `{}`, the buffers pass {MAX_TOTAL_SIZE} bytes",
+                buffer.name
+            );
+            return Err(ScriptError::invalid(buffer.line, message));
+        }
+    }
+    Ok(())
+}
+
 /// A `BUFFER` or an `IMAGE`.
 #[derive(Clone, Debug)]
 pub(crate) struct Buffer {

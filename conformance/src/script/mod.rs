@@ -86,8 +86,10 @@ impl Script {
 }
 
 /// The text of a UTF-8 file, without a byte order mark and with each line ended by `\n`.
+/// Other bytes become U+FFFD, which does no harm in a comment and is an error in code.
 fn read_text(path: &Path) -> io::Result<String> {
-    let text = std::fs::read_to_string(path)?;
+    let bytes = std::fs::read(path)?;
+    let text = String::from_utf8_lossy(&bytes);
     Ok(text
         .trim_start_matches('\u{feff}')
         .replace("\r\n", "\n")

@@ -17,7 +17,7 @@ use isogfx_api::SamplerDesc;
 use isogfx_shader::ShaderSource;
 
 use super::{
-    BufferId, ColourTarget, PipelineId, Script, ShaderId,
+    BufferId, ColourTarget, PipelineId, Script, ShaderId, check_total_size,
     lexer::{Lexer, Result},
 };
 
@@ -37,13 +37,16 @@ pub(super) fn parse(text: &str, path: &Path) -> Result<Script> {
         pipeline_ids: Names::new("pipeline"),
     };
     if !text.trim_start().starts_with("#!amber") {
-        return Err(parser.lexer.error("a script starts with `#!amber`"));
+        return Err(parser
+            .lexer
+            .error("a script is UTF-8 text that starts with `#!amber`"));
     }
     while let Some(keyword) = parser.lexer.next_word() {
         parser.parse_statement(keyword)?;
         parser.lexer.end_statement()?;
     }
     parser.add_default_targets()?;
+    check_total_size(&parser.script.buffers)?;
     Ok(parser.script)
 }
 
