@@ -10,3 +10,5 @@ mod textures {}
 mod bind_groups {}
 #[doc = include_str!("../docs/frames-and-passes.md")]
 mod frames_and_passes {}
+#[doc = include_str!("../docs/debugging.md")]
+mod debugging {}

@@ -101,10 +101,19 @@ impl Pipeline {
         let groups: u64 = count.map(u64::from).iter().product();
         let is_brief =
             !program.has_loops() && groups * u64::from(self.shape.pitch) < MIN_PARALLEL_LANES;
-        let threads = if is_brief { 1 } else { engine.pool.threads() };
+        // With no loop and no shared variable, most of the time goes to the checker, in turn.
+        let only_waits = engine.checker.finds_faults
+            && program.is_order_dependent()
+            && !program.has_loops()
+            && variant.shared_words == 0;
+        let threads = if is_brief || only_waits {
+            1
+        } else {
+            engine.pool.threads()
+        };
         engine
             .checker
-            .note_order_dependence(program.is_order_dependent());
+            .note_order_dependence(program.has_ordered_atomics());
         // How workgroups share batches decides the order of atomics, and nothing else.
         let share = if program.is_order_dependent() {
             groups

@@ -118,8 +118,8 @@ struct Device {
 
 impl Device {
     fn transfers(&self) -> MappedMutexGuard<'_, Transfers> {
-MutexGuard::map(self.executor.lock(), |executor| &mut executor.transfers)
-}
+        MutexGuard::map(self.executor.lock(), |executor| &mut executor.transfers)
+    }
 }
 
 impl backend::Device for Device {
@@ -168,7 +168,10 @@ impl backend::Device for Device {
         &self,
         window: Arc<dyn isogfx_api::Window>,
     ) -> Result<Box<dyn backend::Surface>> {
-        Ok(Box::new(crate::window::Surface::new(window, self.executor.clone())?))
+        Ok(Box::new(crate::window::Surface::new(
+            window,
+            self.executor.clone(),
+        )?))
     }
 
     fn release_buffer(&self, buffer: &Handle) {
@@ -190,12 +193,14 @@ impl backend::Device for Device {
     }
 
     fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
-        self.transfers().write_texture(texture.get(), region, data, None);
+        self.transfers()
+            .write_texture(texture.get(), region, data, None);
         Ok(())
     }
 
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
-        self.transfers().read_texture(texture.get(), region, into, None);
+        self.transfers()
+            .read_texture(texture.get(), region, into, None);
         Ok(())
     }
 

@@ -16,8 +16,9 @@ use crate::{buffer, compute};
 /// What a device keeps from one submission to the next.
 pub struct Executor {
     /// Its writes, reads and copies, which must not run beside anything else.
- pub transfers: Transfers,
- max_workgroups: u32, opened: Instant,
+    pub transfers: Transfers,
+    max_workgroups: u32,
+    opened: Instant,
     rasterizer: Rasterizer,
     /// The push constants of the current pass as words, in the order in which they are set.
     push_constants: Vec<u32>,
@@ -25,7 +26,9 @@ pub struct Executor {
 
 impl Executor {
     /// That of a device with these limits.
-    pub fn new(engine: &Engine, limits: &Limits) -> Self { Self { transfers: Transfers::new(engine.pool.clone()),
+    pub fn new(engine: &Engine, limits: &Limits) -> Self {
+        Self {
+            transfers: Transfers::new(engine.pool.clone()),
             max_workgroups: limits.max_workgroups,
             opened: Instant::now(),
             rasterizer: Rasterizer::default(),
@@ -36,7 +39,11 @@ impl Executor {
     /// Runs the list's writes and then its steps, up to the first that fails.
     pub fn run(&mut self, engine: &Engine, list: &CommandList) -> Result<()> {
         for write in &list.writes {
-            self.transfers.write_buffer(write.buffer.get(), write.offset, &list.bytes[write.data.clone()]);
+            self.transfers.write_buffer(
+                write.buffer.get(),
+                write.offset,
+                &list.bytes[write.data.clone()],
+            );
         }
         list.steps
             .iter()
@@ -60,17 +67,23 @@ impl Executor {
                 to,
                 to_offset,
             } => {
-                self.transfers.copy_buffer(buffer::words(from), to.get(), *to_offset);
+                self.transfers
+                    .copy_buffer(buffer::words(from), to.get(), *to_offset);
             }
             Step::ClearBuffer(range) => self.transfers.clear_buffer(buffer::words(range)),
             Step::CopyBufferToTexture { from, to } => {
-                self.transfers.copy_buffer_to_texture(from, to.texture.get(), &to.region);
+                self.transfers
+                    .copy_buffer_to_texture(from, to.texture.get(), &to.region);
             }
             Step::CopyTextureToBuffer { from, to } => {
-                self.transfers.copy_texture_to_buffer(from.texture.get(), &from.region, to);
+                self.transfers
+                    .copy_texture_to_buffer(from.texture.get(), &from.region, to);
             }
             Step::CopyTexture { from, to } => {
-                self.transfers.copy_texture((from.texture.get(), &from.region), (to.texture.get(), &to.region));
+                self.transfers.copy_texture(
+                    (from.texture.get(), &from.region),
+                    (to.texture.get(), &to.region),
+                );
             }
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>()
@@ -80,8 +93,6 @@ impl Executor {
         Ok(())
     }
 }
-
-
 
 fn compute_pass<'a>(
     engine: &Engine,

@@ -53,8 +53,6 @@ impl Storage {
         // SAFETY: the caller has sole access.
         unsafe { *self.allocation.get() = Box::default() };
     }
-
-    
 }
 
 /// Starts to load an element into the cache, where the CPU can be asked to. It need not exist.

@@ -23,6 +23,7 @@ pub struct Program {
     pub(super) calls: Vec<Call>,
     pub(super) loops: Vec<LoopInfo>,
     pub(super) order_dependent: bool,
+    pub(super) ordered_atomics: bool,
     #[cfg(target_arch = "x86_64")]
     pub(super) native: Option<super::native::Native>,
 }
@@ -38,8 +39,13 @@ impl Program {
         !self.loops.is_empty()
     }
 
-    /// Whether it has atomics whose order matters. It calls [`Host::take_turn`](super::Host) before
-    /// each, and its batches must then run in a fixed order.
+    /// Whether it has atomics whose order matters.
+    pub fn has_ordered_atomics(&self) -> bool {
+        self.ordered_atomics
+    }
+
+    /// Whether it calls [`Host::take_turn`](super::Host), for such atomics or for the checker. Its
+    /// batches must then run in a fixed order.
     pub fn is_order_dependent(&self) -> bool {
         self.order_dependent
     }

@@ -201,8 +201,13 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .draws
         .iter()
         .filter_map(|draw| draw.variant.fragment.as_ref());
-    let ordered = fragments.any(|stage| stage.shader.program.is_order_dependent());
-    scene.engine.checker.note_order_dependence(ordered);
+    let ordered = fragments
+        .clone()
+        .any(|stage| stage.shader.program.is_order_dependent());
+    scene
+        .engine
+        .checker
+        .note_order_dependence(fragments.any(|stage| stage.shader.program.has_ordered_atomics()));
     let [columns, rows] = scene.targets.grid();
     scene.engine.pool.run(columns * rows, usize::MAX, |queue| {
         let mut worker = WORKER.take().unwrap_or_default();

@@ -8,6 +8,10 @@ use libtest_mimic::Trial;
 use crate::support::Folder;
 
 const FINDINGS: &str = "tests/scripts/findings/";
+const WITH_BARRIERS: [&str; 2] = [
+    "benches/workloads/matmul.amber",
+    "benches/workloads/prefix_scan.amber",
+];
 const LIMITS: &str = "tests/scripts/limits/";
 
 /// The scripts under these folders of the project, by their paths from there.
@@ -42,6 +46,11 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     each("soft", passing(), passes_with_no_finding)
         .chain(each("soft", under(&[FINDINGS]), gives_the_marked_findings))
         .chain(each("soft", under(&[LIMITS]), ends_with_an_error))
+        .chain(each(
+            "barriers",
+            WITH_BARRIERS.map(String::from).into(),
+            races_without_any_one_barrier,
+        ))
 }
 
 pub fn wgpu_trials() -> impl Iterator<Item = Trial> {
@@ -53,6 +62,21 @@ fn passes_with_no_finding(script: &str) {
     Folder::project()
         .isogfx(&format!("run --check {script}"))
         .assert_code(0);
+}
+
+fn races_without_any_one_barrier(script: &str) {
+    let text = Folder::project()
+        .read(script)
+        .replace("REPEAT 5", "REPEAT 1");
+    let barriers: Vec<_> = text.match_indices("barrier();").collect();
+    assert!(barriers.len() >= 3);
+    for (start, barrier) in barriers {
+        let without = [&text[..start], &text[start + barrier.len()..]].concat();
+        let folder = Folder::scratch(&script.replace('/', "-")).with("without.amber", without);
+        folder
+            .isogfx("run --json --check without.amber")
+            .assert_outcome("fail", "data-race");
+    }
 }
 
 fn passes_on_wgpu(script: &str) {

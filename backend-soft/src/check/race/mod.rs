@@ -24,6 +24,8 @@ use shadow::{Conflict, Shadow, Touch};
 
 /// Words of a buffer or image that get a shadow together.
 const PAGE_WORDS: usize = 1024;
+/// The most pages that one dispatch or draw gets shadows for. A page's takes 12 to 68 KB.
+const MAX_PAGES: usize = 1 << 16;
 /// The most reads of a chunk that wait to be recorded.
 const MAX_DEFERRED_READS: usize = 1 << 14;
 
@@ -99,6 +101,8 @@ pub(super) struct DeviceAccesses {
     shadows: Vec<Shadow>,
     /// The latest time in any stamp.
     latest: u32,
+    /// Whether any page ever went without a shadow.
+    is_full: bool,
 }
 
 /// A page is named by its address on the host, so that two bindings of one buffer share it. One
@@ -111,15 +115,27 @@ impl DeviceAccesses {
         self.latest = 0;
     }
 
-    fn page(&mut self, key: PageKey) -> usize {
+    /// The position of a page's shadow, unless there are too many.
+    fn page(&mut self, key: PageKey) -> Option<usize> {
         let next = self.pages.len();
-        *self.pages.entry(key).or_insert_with(|| {
-            if next == self.shadows.len() {
-                self.shadows.push(Shadow::default());
+        if let Some(&known) = self.pages.get(&key) {
+            return Some(known);
+        }
+        if next == MAX_PAGES {
+            if !std::mem::replace(&mut self.is_full, true) {
+                log::warn!(
+                    "races are looked for only in the first {} MiB that a dispatch or draw touches",
+                    (MAX_PAGES * PAGE_WORDS * 4) >> 20
+                );
             }
-            self.shadows[next].reset(PAGE_WORDS);
-            next
-        })
+            return None;
+        }
+        if next == self.shadows.len() {
+            self.shadows.push(Shadow::default());
+        }
+        self.shadows[next].reset(PAGE_WORDS);
+        self.pages.insert(key, next);
+        Some(next)
     }
 }
 
@@ -353,7 +369,7 @@ impl BatchAccesses {
         let epoch = *self.epoch.get_or_insert(device.latest);
         device.latest = epoch.saturating_add(self.order.clock);
         let words = batch.memory(memory);
-        let (mut last_page, mut shadow) = (usize::MAX, 0);
+        let (mut last_page, mut shadow) = (usize::MAX, None);
         each_touch(
             batch,
             site,
@@ -372,9 +388,11 @@ impl BatchAccesses {
                     last_page = cell / PAGE_WORDS;
                     shadow = device.page((last_page, reporter.stage, site.is_partial));
                 }
-                device.shadows[shadow].touch(cell % PAGE_WORDS, touch, &mut |conflict| {
-                    note(races, conflict, touch.lane)
-                });
+                if let Some(shadow) = shadow {
+                    device.shadows[shadow].touch(cell % PAGE_WORDS, touch, &mut |conflict| {
+                        note(races, conflict, touch.lane)
+                    });
+                }
             },
         );
     }

@@ -180,11 +180,12 @@ impl Shadow {
     }
 }
 
-/// Whether several invocations wrote the word, and the reader lies between the first and the last.
+/// Whether several invocations have just written the word, and the reader is from first to last.
 /// They stored one value, or a race was found already; so the reader gets what it stored itself.
 #[inline(always)]
 fn is_among_writers(reader: &Touch<'_>, [first, last]: [Stamp; 2]) -> bool {
     last.time() > reader.epoch
+        && [first, last].map(|write| reader.relate(write)) != [Relation::Ordered; 2]
         && reader.lane <= last.lane()
         && (first.time() <= reader.epoch || first.lane() <= reader.lane)
 }

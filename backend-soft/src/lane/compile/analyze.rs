@@ -18,6 +18,8 @@ pub(super) struct Facts {
     pub needed: Vec<bool>,
     /// That of atomics on device memory.
     pub contention: Contention,
+    /// Whether the result depends on the order of those atomics.
+    pub ordered_atomics: bool,
     /// Whether live lanes look at dead ones, as a derivative in divergent code does. What a skipped
     /// region leaves in a register depends on earlier batches, so no dead lane may then pick it up.
     dead_lanes_matter: bool,
@@ -35,6 +37,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
         varying,
         needed: vec![false; graph.nodes.len()],
         contention: Contention::None,
+        ordered_atomics: false,
         dead_lanes_matter: false,
     };
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -51,7 +54,8 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     };
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
-    facts.contention = if graph.takes_turns || facts.atomics_need_order(graph) {
+    facts.ordered_atomics = facts.atomics_need_order(graph);
+    facts.contention = if graph.takes_turns || facts.ordered_atomics {
         Contention::InTurn
     } else if facts.has_plain_device_access(graph) {
         Contention::Concurrent

@@ -40,6 +40,7 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
         calls: scheduler.calls,
         loops: scheduler.loops,
         order_dependent: facts.contention == Contention::InTurn,
+        ordered_atomics: facts.ordered_atomics,
         #[cfg(target_arch = "x86_64")]
         native: None,
     }

@@ -218,6 +218,7 @@ impl Lowering<'_> {
     }
 
     fn print(&mut self, format: &str, values: &[ValueId]) {
+        values.iter().for_each(|&id| self.rely_on(id));
         let shape = |&id: &ValueId| (self.scalar_of(id), self.ty(id).width().unwrap_or(1));
         let (probe, arguments) = (self.probe(), values.iter().map(shape).collect());
         let words: Words = values.iter().flat_map(|&id| self.value(id)).collect();
