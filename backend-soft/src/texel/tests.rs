@@ -30,7 +30,7 @@ fn normalized_channels_are_the_nearest_float() {
     }
     for value in 0..1024u32 {
         let wide = value as f32 / 1023.0;
-        let word = value * 0x0010_0401 | value << 30;
+        let word = (value * 0x0010_0401) | (value << 30);
         assert_eq!(
             decode_word(Format::Rgb10a2Unorm, word),
             [wide, wide, wide, (value % 4) as f32 / 3.0]
