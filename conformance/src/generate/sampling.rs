@@ -112,11 +112,7 @@ impl Sampling {
             true => ("Offset", format!(", {integers}({})", offsets.join(", "))),
             false => ("", String::new()),
         };
-        let lod = match self.shadow && shape.cube {
-            // At any other level `wgpu` filters in the shader, and not across a cube's edges.
-            true => "0.0",
-            false => "float[](-1.0, 0.0, 0.25, 0.75, 1.0, 1.25, 1.75, 2.25, 7.0)[roll(9)]",
-        };
+        let lod = "float[](-1.0, 0.0, 0.25, 0.75, 1.0, 1.25, 1.75, 2.25, 7.0)[roll(9)]";
         let axes = &"xyz"[..shape.axes as usize];
         let texel = format!("(1.0 / {floats}(textureSize(source, 0).{axes}))");
         let may_derive = !shape.cube && !self.blends_levels;

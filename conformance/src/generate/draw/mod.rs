@@ -1,8 +1,8 @@
 //! Drawing: primitives of every topology through every stage, into every format, with any raster,
 //! depth, stencil and blend state.
 //!
-//! Vertices lie on the sub-pixel grid and each draw is at one depth, so that which samples are
-//! covered, and which pass their tests, is defined.
+//! Vertices lie on the sub-pixel grid, and depths are either the same or well apart, so that which
+//! samples are covered, and which pass their tests, is defined.
 
 mod shaders;
 mod state;
@@ -15,9 +15,6 @@ use super::{gene::Dice, image};
 /// Each draw has a pipeline of its own, and compiling those is most of what a case costs.
 const MAX_DRAWS: usize = 3;
 
-/// The side of the framebuffer. As a power of two it keeps clip coordinates exact.
-const SIDE: u32 = 32;
-
 /// What all the draws of a case draw into.
 #[derive(Clone, Copy)]
 struct Targets {
@@ -25,6 +22,10 @@ struct Targets {
     /// The name of the depth or stencil format, if there is one.
     depth_stencil: Option<&'static str>,
     samples: u32,
+    /// Whether there is a second colour target.
+    has_second: bool,
+    /// The width and height. As a power of two it keeps clip coordinates exact.
+    side: u32,
 }
 
 impl Targets {
@@ -41,16 +42,19 @@ impl Targets {
             colour: image::colour_format(dice, features, needs),
             depth_stencil: Some(depth_stencil).filter(|_| !dice.one_in(3)),
             samples,
+            has_second: samples == 1 && dice.one_in(4),
+            side: dice.pick(&[32, 32, 128]),
         }
     }
 
     /// The script's declarations of them, and a pipeline's lines that bind them.
     fn text(self) -> (String, String) {
+        let side = self.side;
         let (mut declarations, mut bindings) =
-            (String::new(), format!("  FRAMEBUFFER_SIZE {SIDE} {SIDE}\n"));
+            (String::new(), format!("  FRAMEBUFFER_SIZE {side} {side}\n"));
         let mut add = |name: &str, format: &str, samples: u32, role: &str| {
             declarations += &format!(
-                "IMAGE {name} FORMAT {format} DIM_2D WIDTH {SIDE} HEIGHT {SIDE} SAMPLES {samples}\n"
+                "IMAGE {name} FORMAT {format} DIM_2D WIDTH {side} HEIGHT {side} SAMPLES {samples}\n"
             );
             bindings += &format!("  BIND BUFFER {name} AS {role}\n");
         };
@@ -60,6 +64,9 @@ impl Targets {
             self.samples,
             "color LOCATION 0",
         );
+        if self.has_second {
+            add("second", "rgba16float", 1, "color LOCATION 1");
+        }
         if self.samples > 1 {
             add("resolved", self.colour.info().name, 1, "resolve");
         }
@@ -78,8 +85,9 @@ pub(super) fn script(mut dice: Dice<'_>, features: Features) -> String {
     let mut text = shaders.text.clone() + &declarations;
     let draws = std::iter::from_fn(|| dice.next_part()).take(MAX_DRAWS);
     for (index, mut dice) in draws.enumerate() {
-        let (data, inputs, draw) = vertices(&mut dice.aside(), index, &shaders, features);
-        let state = state::settings(&mut dice, targets);
+        let (data, inputs, draw) =
+            vertices(&mut dice.aside(), index, &shaders, targets.side, features);
+        let state = state::settings(&mut dice, targets, shaders.primitive == Primitive::Crowd);
         text += &format!(
             "{data}PIPELINE graphics draw{index}\n{}{bindings}{inputs}{state}END\n",
             shaders.attachments
@@ -111,11 +119,15 @@ fn vertices(
     dice: &mut Dice<'_>,
     index: usize,
     shaders: &Shaders,
+    side: u32,
     features: Features,
 ) -> (String, String, String) {
     let topology = dice.word(shaders.topologies);
-    let (count, instances) = (dice.pick(&[6, 6, 12]), dice.range(1..=2));
-    let positions = positions(dice, shaders.primitive, count);
+    let (count, positions) = match (shaders.primitive, dice.pick(&[6, 6, 12])) {
+        (Primitive::Crowd, count) => (count * 12, crowd(dice, index as u32, count * 4, side)),
+        (primitive, count) => (count, positions(dice, primitive, count, side)),
+    };
+    let instances = dice.range(1..=2);
     let format = image::format(dice, features, |format| {
         format.supports(Can::VERTEX)
             && format.scalar().is_float()
@@ -149,36 +161,65 @@ fn vertices(
     )
 }
 
-/// Clip coordinates, one vertex a line.
-fn positions(dice: &mut Dice<'_>, primitive: Primitive, count: u32) -> String {
-    let side = SIDE as i32;
+/// The line of clip coordinates for a vertex at a position in pixels.
+fn vertex(pixel: [f32; 2], depth: f32, w: f32, side: u32) -> String {
+    let [x, y] = pixel.map(|at| (at * 2.0 / side as f32 - 1.0) * w);
+    format!("{x:?} {y:?} {:?} {w:?}\n", depth * w)
+}
+
+/// A position on a grid of `steps` in a pixel, which instances and later stages keep in view.
+fn anywhere(dice: &mut Dice<'_>, steps: u32, side: u32) -> [f32; 2] {
+    [(); 2].map(|()| dice.range(2 * steps..=(side - 2) * steps) as f32 / steps as f32)
+}
+
+/// Vertices at one depth.
+fn positions(dice: &mut Dice<'_>, primitive: Primitive, count: u32, side: u32) -> String {
     // Halves of a pixel put edges through samples, where only the fill rule decides.
     let steps = dice.pick(&[2, 2, 16]);
     let (depth, perspective) = (
         dice.pick(&[0.25, 0.5, 0.75]),
         primitive == Primitive::Triangles && dice.one_in(2),
     );
-    let mut previous = [0.0; 2];
-    let lines = (0..count).map(|vertex| {
-        let mut pixel = || dice.fraction(2..=side - 3, 1);
-        let corner = [pixel(), pixel()];
-        previous = match primitive {
-            Primitive::Triangles => {
-                [(); 2].map(|()| dice.fraction(2 * steps..=(side - 2) * steps, steps as u32))
-            }
-            Primitive::Points => corner.map(|at| at + 0.5),
+    let mut pixel = [0.0; 2];
+    let lines = (0..count).map(|index| {
+        let corner = anywhere(dice, 1, side);
+        pixel = match primitive {
+            Primitive::Triangles | Primitive::Crowd => anywhere(dice, steps, side),
+            Primitive::Points => corner.map(|at| at - 0.5),
             Primitive::Rectangles => corner,
             // Along a row, with ends that are in no pixel's diamond: other lines are not defined.
-            Primitive::Lines if vertex % 2 == 0 => [corner[0], corner[1] + 0.75],
-            Primitive::Lines => [corner[0], previous[1]],
+            Primitive::Lines if index % 2 == 0 => [corner[0], corner[1] + 0.75],
+            Primitive::Lines => [corner[0], pixel[1]],
         };
-        let w = if perspective {
-            dice.pick(&[0.5, 1.0, 2.0])
-        } else {
-            1.0
-        };
-        let [x, y] = previous.map(|at| (at * 2.0 / SIDE as f32 - 1.0) * w);
-        format!("{x:?} {y:?} {:?} {w:?}\n", depth * w)
+        vertex(
+            pixel,
+            depth,
+            if perspective {
+                dice.pick(&[0.5, 1.0, 2.0])
+            } else {
+                1.0
+            },
+            side,
+        )
     });
     lines.collect()
+}
+
+/// Triangles of all sizes in parallel planes, in no order. No two planes of a case, moved for an
+/// instance or not, are closer than a 16-bit depth can tell, nor is a sample to a cleared one.
+fn crowd(dice: &mut Dice<'_>, draw: u32, count: u32, side: u32) -> String {
+    let mut lines = String::new();
+    for triangle in 0..count {
+        let plane = 0.1 + (triangle * 29 % 64 * 4 + draw) as f32 / 512.0;
+        let (first, scale) = (
+            anywhere(dice, 2, side),
+            dice.pick(&[1.0, 0.25, 0.125, 0.125]),
+        );
+        for _ in 0..3 {
+            let other = anywhere(dice, 2, side);
+            let pixel = [0, 1].map(|axis| first[axis] + (other[axis] - first[axis]) * scale);
+            lines += &vertex(pixel, plane + pixel[0] / (6 * side) as f32, 1.0, side);
+        }
+    }
+    lines
 }

@@ -2,7 +2,7 @@
 
 use isogfx_api::Features;
 
-use super::{SIDE, Targets};
+use super::Targets;
 use crate::generate::{gene::Dice, image::texel_type};
 
 /// What the vertices must make for the picture to be defined.
@@ -11,6 +11,8 @@ pub(super) enum Primitive {
     Points,
     Lines,
     Triangles,
+    /// Many triangles, each in a sloping plane of its own.
+    Crowd,
     /// Each is spanned by two vertices at corners of pixels.
     Rectangles,
 }
@@ -30,6 +32,7 @@ impl Shaders {
         let (primitive, topologies) = match dice.range(0..=7) {
             0 => (Primitive::Points, "POINT_LIST"),
             1 if targets.samples == 1 => (Primitive::Lines, "LINE_LIST"),
+            2 | 3 => (Primitive::Crowd, "TRIANGLE_LIST"),
             _ => (Primitive::Triangles, "TRIANGLE_LIST TRIANGLE_STRIP"),
         };
         let mut shaders = Self {
@@ -38,14 +41,14 @@ impl Shaders {
             primitive,
             topologies,
         };
-        shaders.add("vertex", &vertex());
+        shaders.add("vertex", &vertex(targets.side));
         let is_float = targets.colour.scalar().is_float();
         // Which vertex of a tessellated triangle provokes is not defined, so there is no flat input.
         let tessellated = features.contains(Features::TESSELLATION) && is_float && dice.one_in(8);
         if tessellated {
             shaders.add_tessellation(dice);
         } else if features.contains(Features::GEOMETRY) && dice.one_in(6) {
-            shaders.add_geometry(dice);
+            shaders.add_geometry(dice, targets.side);
         }
         let qualifier = match (is_float, tessellated) {
             (false, _) => "flat",
@@ -67,7 +70,7 @@ impl Shaders {
     }
 
     /// Each invocation emits a strip of a length that depends on its primitive.
-    fn add_geometry(&mut self, dice: &mut Dice<'_>) {
+    fn add_geometry(&mut self, dice: &mut Dice<'_>, side: u32) {
         let (input, topologies) = dice.pick(&[
             ("points", "POINT_LIST"),
             ("lines", "LINE_LIST LINE_STRIP"),
@@ -89,7 +92,7 @@ void main() {{
   for (int i = 0; i < 2 + (gl_PrimitiveIDIn + gl_InvocationID + 3) % 7; i++) {{
     int from = (i + gl_InvocationID) % gl_in.length();
     vec4 at = gl_in[from].gl_Position;
-    at.xy += (vec2(i & 1, i >> 1) - 1.0) * at.w * 2.0 / {SIDE}.0 * vec2(1.0, 0.5);
+    at.xy += (vec2(i & 1, i >> 1) - 1.0) * at.w * 2.0 / {side}.0 * vec2(1.0, 0.5);
     gl_Position = at;
     colour = colours[from];
     EmitVertex();
@@ -154,14 +157,14 @@ void main() {{
     }
 }
 
-fn vertex() -> String {
+fn vertex(side: u32) -> String {
     format!(
         "layout(location = 0) in vec4 position;
 layout(location = 1) in vec4 given;
 layout(location = 0) out vec4 colour;
 void main() {{
   gl_Position = position;
-  gl_Position.x += float(gl_InstanceIndex) * position.w * 2.0 / {SIDE}.0;
+  gl_Position.x += float(gl_InstanceIndex) * position.w * 2.0 / {side}.0;
   gl_PointSize = 1.0;
   colour = given * 0.5 + 0.5;
 }}"
@@ -175,8 +178,7 @@ fn fragment(dice: &mut Dice<'_>, targets: Targets, qualifier: &str) -> String {
         .is_some_and(|format| format.contains('D'));
     let extra = match dice.range(0..=7) {
         0 => "if ((pixel.x ^ pixel.y) % 3 == 0) discard;",
-        // Inside every viewport's range, to which Vulkan does not clamp it.
-        1 if has_depth => "gl_FragDepth = float(pixel.x % 4 + 2) / 8.0 + 0.0625;",
+        1 if has_depth => "gl_FragDepth = float(pixel.x % 4 + 1) / 4.0 - 0.125;",
         2 => "if (!gl_FrontFacing) value = value.gbar;",
         3 if targets.samples > 1 => "gl_SampleMask[0] = pixel.x;",
         4 => "value.b = gl_FragCoord.z;",
@@ -191,11 +193,13 @@ fn fragment(dice: &mut Dice<'_>, targets: Targets, qualifier: &str) -> String {
     format!(
         "layout(location = 0) {qualifier} in vec4 colour;
 layout(location = 0) out {ty} result;
+layout(location = 1) out vec4 second;
 void main() {{
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   vec4 value = colour;
   {extra}
   result = {ty}({result});
+  second = colour.abgr;
 }}"
     )
 }

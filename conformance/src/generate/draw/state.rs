@@ -2,7 +2,7 @@
 
 use isogfx_api::{FormatCapabilities as Can, Numeric};
 
-use super::{SIDE, Targets};
+use super::Targets;
 use crate::generate::{gene::Dice, sampling::COMPARE_OPS};
 
 const STENCIL_OPS: &str = "keep zero replace invert increment_and_clamp decrement_and_clamp \
@@ -12,22 +12,24 @@ const BLEND_FACTORS: &str = "zero one src_color one_minus_src_color dst_color on
     src_alpha one_minus_src_alpha dst_alpha one_minus_dst_alpha constant_color one_minus_constant_color";
 
 /// One setting for each part. With none, a draw just replaces the colour.
-pub(super) fn settings(dice: &mut Dice<'_>, targets: Targets) -> String {
+pub(super) fn settings(dice: &mut Dice<'_>, targets: Targets, is_crowd: bool) -> String {
     let parts = std::iter::from_fn(|| dice.next_part());
     parts
-        .map(|mut part| format!("  {}\n", setting(&mut part, targets)))
+        .map(|mut part| format!("  {}\n", setting(&mut part, targets, is_crowd)))
         .collect()
 }
 
-fn setting(dice: &mut Dice<'_>, targets: Targets) -> String {
+fn setting(dice: &mut Dice<'_>, targets: Targets, is_crowd: bool) -> String {
+    let (side, format) = (targets.side, targets.colour.info());
     let has = |aspect: &str| {
         targets
             .depth_stencil
             .is_some_and(|format| format.contains(aspect))
     };
     // Vulkan lets a driver draw into signed normalized formats without blending them.
-    let blends =
-        targets.colour.supports(Can::BLEND) && targets.colour.info().numeric != Numeric::Snorm;
+    let blends = targets.colour.supports(Can::BLEND) && format.numeric != Numeric::Snorm;
+    let is_coarse = format.numeric == Numeric::Srgb
+        || format.channels.iter().any(|channel| channel.bits % 8 != 0);
     match dice.range(0..=11) {
         0..=2 if has("S8") => stencil(dice),
         0..=4 if has("D") => format!(
@@ -35,13 +37,15 @@ fn setting(dice: &mut Dice<'_>, targets: Targets) -> String {
             dice.word("on on off"),
             dice.word(COMPARE_OPS)
         ),
-        0..=7 if blends => blend(dice),
+        0..=7 if blends => blend(dice, is_coarse || is_crowd),
         8 => format!("COLOR_MASK {}", dice.word("R GB RGB A RA")),
         9 => {
-            let [x, y, width, height] = [(); 4].map(|()| dice.range(1..=SIDE / 2));
-            format!("SCISSOR {x} {y} SIZE {} {height}", width.max(SIDE / 2))
+            let [x, y, width, height] = [(); 4].map(|()| dice.range(1..=side / 2));
+            format!("SCISSOR {x} {y} SIZE {} {height}", width.max(side / 2))
         }
-        10 => format!("VIEWPORT 0.0 0.0 SIZE {SIDE}.0 {SIDE}.0 MIN_DEPTH 0.25 MAX_DEPTH 0.75"),
+        10 if !is_crowd => {
+            format!("VIEWPORT 0.0 0.0 SIZE {side}.0 {side}.0 MIN_DEPTH 0.25 MAX_DEPTH 0.75")
+        }
         _ => format!(
             "CULL {}\n  FRONT_FACE {}",
             dice.word("none front back"),
@@ -65,13 +69,17 @@ fn stencil(dice: &mut Dice<'_>) -> String {
     faces.join("\n  ")
 }
 
-fn blend(dice: &mut Dice<'_>) -> String {
-    let [red, green, blue, alpha] = [(); 4].map(|()| dice.fraction(0..=4, 4));
+/// With `is_damped`, each layer at least halves the error of those below it. Roundings would
+/// otherwise pile up past any tolerance, where the layers are many or the format's steps large.
+fn blend(dice: &mut Dice<'_>, is_damped: bool) -> String {
+    let [red, green, blue, alpha] =
+        [(); 4].map(|()| dice.fraction(0..=if is_damped { 2 } else { 4 }, 4));
     let components = ["COLOR", "ALPHA"].map(|component| {
-        let op = dice.word("add add add subtract reverse_subtract min max");
+        let op = dice.word(if is_damped { "add add min max" } else { "add add add subtract reverse_subtract min max" });
         let (source, target) = match op {
             "min" | "max" => ("one", "one"),
-            _ if dice.one_in(12) => ("src_alpha_saturate", dice.word(BLEND_FACTORS)),
+            _ if is_damped => ("one_minus_constant_color", "constant_color"),
+_ if dice.one_in(12) => ("src_alpha_saturate", dice.word(BLEND_FACTORS)),
             _ => (dice.word(BLEND_FACTORS), dice.word(BLEND_FACTORS)),
         };
         format!("    {component}_OP {op}\n    SRC_{component}_FACTOR {source}\n    DST_{component}_FACTOR {target}\n")

@@ -19,7 +19,10 @@ use super::{
 };
 
 /// The most invocations of a program.
-const MAX_INVOCATIONS: u32 = 256;
+const MAX_INVOCATIONS: u32 = 1024;
+
+/// The words of `table`, which a program only reads: enough for each invocation's neighbours.
+const TABLE_WORDS: u32 = MAX_INVOCATIONS + 8;
 
 /// The most words that an invocation's variables take in the buffer: each type's, padded.
 const SLOT_WORDS: u32 = 8 * PALETTE_SIZE as u32;
@@ -31,6 +34,7 @@ const PALETTE_SIZE: usize = 4;
 const HELPERS: &str = "\
 #define FIT(x) (mod(floor((x) * 4.0), 32.0) * 0.25 - 4.0)
 layout(set = 0, binding = 0) uniform Inputs { ivec4 inputs[4]; };
+layout(set = 0, binding = 2) readonly buffer Table { int table[]; };
 uint id;
 uint digest = 0u;
 void note(uint x) { digest = digest * 31u + x; }
@@ -76,13 +80,22 @@ pub(super) fn script(mut dice: Dice<'_>, features: Features) -> String {
         Stage::Fragment,
         Stage::Vertex,
     ]);
-    let size = dice.pick(&[[1, 1], [5, 1], [16, 1], [4, 3], [8, 8], [33, 2], [64, 1]]);
+    let size = dice.pick(&[
+        [1, 1],
+        [5, 1],
+        [16, 1],
+        [4, 3],
+        [8, 8],
+        [33, 2],
+        [64, 1],
+        [16, 16],
+    ]);
     let mut palette = [UINT; PALETTE_SIZE];
     palette[1..].fill_with(|| Type::any(&mut dice, features));
     let inputs: Vec<_> = (0..16)
         .map(|_| (dice.bits() as i32 >> dice.range(0..=28)).to_string())
         .collect();
-    let groups = dice.range(1..=MAX_INVOCATIONS / 66);
+    let groups = dice.range(1..=(MAX_INVOCATIONS / (size[0] * size[1])).min(40));
     let mut program = Program {
         stage,
         group_size: size[0] * size[1],
@@ -94,7 +107,8 @@ pub(super) fn script(mut dice: Dice<'_>, features: Features) -> String {
     };
     let text = program.text(dice);
     let inputs = format!(
-        "BUFFER inputs DATA_TYPE int32 DATA {} END\n",
+        "BUFFER inputs DATA_TYPE int32 DATA {} END\n\
+         BUFFER table DATA_TYPE uint32 SIZE {TABLE_WORDS} SERIES_FROM 7 INC_BY 2654435761\n",
         inputs.join(" ")
     );
     match stage {
@@ -177,6 +191,7 @@ BUFFER memory DATA_TYPE uint32 SIZE {memory} FILL 0
 PIPELINE compute pipeline
   ATTACH program
   BIND BUFFER inputs AS uniform DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER table AS storage DESCRIPTOR_SET 0 BINDING 2
   BIND BUFFER results AS storage DESCRIPTOR_SET 0 BINDING 1
   BIND BUFFER memory AS storage DESCRIPTOR_SET 1 BINDING 0
 END
@@ -233,6 +248,7 @@ PIPELINE graphics pipeline
   FRAMEBUFFER_SIZE 16 8
   BIND BUFFER results AS color LOCATION 0
   BIND BUFFER inputs AS uniform DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER table AS storage DESCRIPTOR_SET 0 BINDING 2
 END
 RUN pipeline {draw}
 "

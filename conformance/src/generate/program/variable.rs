@@ -155,10 +155,21 @@ impl Program {
 
     /// An `int` that is not known at compile time.
     pub(super) fn index(&self, dice: &mut Dice<'_>) -> String {
-        match dice.range(0..=5) {
+        match dice.range(0..=7) {
             0 | 1 if self.frame.loops > 0 => format!("i{}", dice.range(0..=self.frame.loops - 1)),
             2 => format!("inputs[{}].{}", dice.range(0..=3), dice.word("x y z w")),
             3 => format!("inputs[id & 3u].{}", dice.word("x y z w")),
+            4 => format!("table[id + {}u]", dice.range(0..=7)),
+            5 => format!(
+                "table[({}) & 1023]",
+                dice.pick(&[
+                    "int(id) * 3",
+                    "int(id) / 4",
+                    "1023 - int(id)",
+                    "inputs[0].x",
+                    "int(digest)"
+                ])
+            ),
             _ => format!("int(id >> {})", dice.range(0..=3)),
         }
     }
