@@ -31,8 +31,8 @@ pub fn run_as_child() -> Option<ExitCode> {
         .parse::<Backend>()
         .and_then(open)
     {
-        Ok(device) => print!("{}", device.backend()),
-        Err(error) => print!("{error}"),
+        Ok(device) => eprint!("{}", device.backend()),
+        Err(error) => eprint!("{error}"),
     }
     Some(ExitCode::SUCCESS)
 }
@@ -44,7 +44,9 @@ fn open_in_child(backend: Backend, environment: &[(&str, &str)]) -> String {
         .env_remove("ISOGFX_BACKEND")
         .env(CHILD_VARIABLE, backend.name())
         .envs(environment.iter().copied());
-    String::from_utf8(child.output().unwrap().stdout).unwrap()
+    // A driver or a validation layer may print too.
+    let printed = String::from_utf8(child.output().unwrap().stderr).unwrap();
+    printed.lines().last().unwrap_or_default().to_owned()
 }
 
 fn a_device_tells_what_it_is_and_has_the_common_defaults(rig: &Rig) -> Result<()> {

@@ -191,12 +191,16 @@ fn destroy_frees_memory_that_a_group_still_holds(rig: &Rig) -> Result<()> {
 
 fn running_out_of_memory_is_an_error(rig: &Rig) -> Result<()> {
     let buffer = rig.create_buffer("large", 8 << 20, BufferUsage::COPY_SRC)?;
+    let (data, frame) = (vec![1_u8; 8 << 20], rig.begin_frame()?);
     CEILING.set(4 << 20);
+    let written = buffer.write(0, &data);
+    frame.end()?;
     let (made, read) = (
         rig.create_buffer_in("huge", 8 << 20, BufferUsage::VERTEX, Memory::Upload),
         buffer.read::<u8>(..),
     );
     CEILING.set(usize::MAX);
+    refused!(written, OutOfMemory, "staged writes");
     refused!(made, OutOfMemory, "huge");
     refused!(read, OutOfMemory, "large");
     assert_eq!(buffer.read::<u8>(..4)?, [0; 4]);

@@ -248,7 +248,7 @@ fn writes_and_reads_are_checked(rig: &Rig) -> Result<()> {
 
 fn views_show_levels_and_layers(rig: &Rig) -> Result<()> {
     let (texture, sampler) = (
-        numbered(rig, Dimension::D2Array, [4, 4, 8])?,
+        numbered(rig, Dimension::D2Array, [4, 4, 12])?,
         rig.sampler(SamplerDesc::NEAREST)?,
     );
     let view = |dimension, layers| {
@@ -324,6 +324,13 @@ fn views_are_checked(rig: &Rig) -> Result<()> {
         "Depth"
     );
     refused!(view(Dimension::Cube), Invalid, "square", "4x2x6");
+    let seven = numbered(rig, Dimension::D2Array, [1, 1, 7])?;
+    let cube = ViewDesc {
+        dimension: Dimension::Cube,
+        layers: 0..6,
+        ..seven.view_desc().clone()
+    };
+    refused!(seven.view(cube), Invalid, "multiple of 6, not 7");
     refused!(view(Dimension::D3), Invalid, "3D view");
     refused!(view(Dimension::D2), Invalid, "one layer");
     Ok(())

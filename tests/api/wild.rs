@@ -176,12 +176,8 @@ fn wild_indirect_dispatches_run_nothing(rig: &Rig) -> Result<()> {
 }
 
 fn accesses_out_of_range_read_zero_and_write_nothing(rig: &Rig) -> Result<()> {
-    // A driver may let a byte address wrap around at 32 bits, and `soft` may not.
-    let far: u32 = if rig.backend() == Backend::Soft {
-        1 << 30
-    } else {
-        1 << 29
-    };
+    // Its byte address wraps around to 0 in 32 bits.
+    let far = 1_u32 << 30;
     let (buffer, image) = (
         rig.buffer("buffer", &[2, far, 7, 7])?,
         rig.texture("image", [1, 1], Format::R32Uint)?,
@@ -192,9 +188,10 @@ fn accesses_out_of_range_read_zero_and_write_nothing(rig: &Rig) -> Result<()> {
         layout(binding = 1, r32ui) uniform uimage2D image;
         void main() {
             uint near = words[0], far = words[1];
+            uint loaded = words[near] + words[far] + imageLoad(image, ivec2(0, -int(near))).x;
+            words[0] = loaded;
             words[near] = words[far] = 9u;
             imageStore(image, ivec2(near, 0), uvec4(9));
-            words[0] = words[near] + words[far] + imageLoad(image, ivec2(0, -int(near))).x;
         }",
     )?;
     rig.run(

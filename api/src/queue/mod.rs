@@ -155,6 +155,10 @@ impl<'a> Queue<'a> {
     /// Writes to device memory: before the open frame's passes, or else now.
     pub fn write_buffer(&mut self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
         if self.state.in_frame {
+            let reserved = self.state.staged.bytes.try_reserve(data.len());
+            reserved.map_err(|_| Error::OutOfMemory {
+                what: "the frame's staged writes".into(),
+            })?;
             self.state.staged.push_write(buffer, offset, data);
             return Ok(());
         }

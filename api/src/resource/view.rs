@@ -42,6 +42,13 @@ impl Texture {
             to,
             [texture.size[0], texture.size[1], desc.layers.len() as u32],
         )?;
+        // wgpu prepares no other texture for it, and Vulkan needs that.
+        ensure!(
+            !matches!(to, Dimension::Cube | Dimension::CubeArray) || texture.layers() % 6 == 0,
+            name,
+            "a {to} view needs a texture whose layers are a multiple of 6, not {}",
+            texture.layers()
+        );
         let handle = self
             .device()
             .call(|backend| backend.create_view(self.handle(), &desc))?;
