@@ -54,6 +54,10 @@ fn read(file: &Path, defines: &[String]) -> Result<ShaderSource> {
 
 fn compile(source: &ShaderSource) -> Result<(), Diagnostics> {
     let shader = Shader::parse(source)?;
+    // Such a shader is valid, and what is left to check depends on the pipeline's values.
+    if shader.has_constants_without_defaults() {
+        return Ok(());
+    }
     let mut entry_points = shader.entry_points();
     entry_points.try_for_each(|(name, stage)| {
         shader

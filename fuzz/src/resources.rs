@@ -112,7 +112,7 @@ fn blank(
 }
 
 fn image_format(image: &ImageUse) -> Format {
-    match image.format.and_then(Format::from_glsl_name) {
+    match image.format.and_then(Format::from_shader_name) {
         Some(format) => format,
         None if image.compared || image.ty.depth => Format::Depth32Float,
         None => format_for(image.ty.scalar),

@@ -87,6 +87,11 @@ impl Shader {
         self.constants.contains(key)
     }
 
+    /// Whether it has an override without a default, which an entry point may need a value for.
+    pub fn has_constants_without_defaults(&self) -> bool {
+        matches!(&self.unit, Unit::Wgsl(unit) if unit.has_overrides_without_defaults())
+    }
+
     /// The IR of one entry point, whose name may be left out if it is the only one of its stage.
     /// It is made once if `constants` sets none of the shader's.
     ///

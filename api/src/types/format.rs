@@ -88,7 +88,7 @@ super::flags_as_text!(FormatCapabilities, "format capability");
 
 impl Format {
     /// The format that a GLSL `layout`, or WGSL, calls `name`.
-    pub fn from_glsl_name(name: &str) -> Option<Self> {
+    pub fn from_shader_name(name: &str) -> Option<Self> {
         let named =
             |format: &Self| format.info().glsl_name == Some(name) || format.info().name == name;
         Self::ALL.iter().copied().find(named)

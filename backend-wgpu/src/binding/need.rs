@@ -110,7 +110,7 @@ fn add_needs(
             (Space::Handle { format, .. }, Type::Image(ty)) => (
                 Kind::Image {
                     ty,
-                    declared: format.and_then(Format::from_glsl_name),
+                    declared: format.and_then(Format::from_shader_name),
                 },
                 uses,
             ),

@@ -189,7 +189,10 @@ fn bench_times_only_right_results() {
 
 fn check_marks_the_faulty_line() {
     let folder = Folder::scratch("check")
-        .with("good.wgsl", "@compute @workgroup_size(1) fn main() {}")
+        .with(
+            "good.wgsl",
+            "override size: u32; @compute @workgroup_size(size) fn main() {}",
+        )
         .with("shaders/common.h", "const float HALF = 0.5;\n")
         .with(
             "shaders/bad.frag",

@@ -71,6 +71,13 @@ impl Unit {
         entry_points.map(|entry| (entry.name.as_str(), stage(entry.stage)))
     }
 
+    pub(crate) fn has_overrides_without_defaults(&self) -> bool {
+        self.module
+            .overrides
+            .iter()
+            .any(|(_, constant)| constant.init.is_none())
+    }
+
     /// The values that `specializer` has for the overrides, under the keys that naga wants.
     fn overrides(
         &self,
@@ -150,6 +157,9 @@ pub(crate) fn translate(
         let resolved = process_overrides(&unit.module, &unit.info, Some(key), &overrides);
         let (module, info) = resolved.map_err(|error| match error {
             PipelineConstantError::ValidationError(error) => invalid(&error),
+            PipelineConstantError::MissingValue(key) => Diagnostic::general(format!(
+                "the override `{key}` has no default, so the pipeline must give it a value"
+            )),
             error => Diagnostic::general(error.to_string()),
         })?;
         // Resolving overrides may drop the other entry points.
