@@ -58,6 +58,22 @@ pub enum Sharing {
     Device,
 }
 
+/// How the addresses in a chunk's accesses to a memory relate, in dead lanes too.
+///
+/// It is a promise that lets native code skip most of them. If it is broken, lanes reach other words
+/// of the same memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pattern {
+    /// In no known way.
+    Any,
+    /// That of each odd lane is so many words after that of the lane before.
+    Pairs(u16),
+    /// In each half, that of each lane is so many words after that of the lane before.
+    Rows(u16),
+    /// They are all the same. Only for loads that are not by quads.
+    Chunks,
+}
+
 /// Where the words of a memory come from.
 #[derive(Debug)]
 pub(super) enum Backing {
@@ -73,6 +89,7 @@ pub(super) enum Backing {
 pub(super) struct MemoryInfo {
     pub sharing: Sharing,
     pub backing: Backing,
+    pub pattern: Pattern,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +112,7 @@ pub(super) struct Access {
     pub per_quad: bool,
     /// Whether later batches are likely to go on through the same memory.
     pub streams: bool,
+    pub pattern: Pattern,
 }
 
 pub(super) struct Loop {

@@ -28,7 +28,7 @@ mod run;
 mod tests;
 
 pub use build::Builder;
-pub use graph::{Memory, OUT_OF_RANGE, Sharing, Value};
+pub use graph::{Memory, OUT_OF_RANGE, Pattern, Sharing, Value};
 pub use level::Level;
 pub use op::Op;
 pub use program::Program;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use isogfx_shader::ir::Span;
 use smallvec::SmallVec;
 
-use super::graph::{Access, MemoryInfo};
-use super::{BATCH_CHUNKS, Level, Op, Routine};
+use super::graph::{Access, Backing, MemoryInfo};
+use super::{BATCH_CHUNKS, Level, MAX_CHUNKS, Op, Routine};
 
 /// A lane program that is ready to run on a [`Machine`](super::Machine).
 pub struct Program {
@@ -29,9 +29,16 @@ pub struct Program {
 }
 
 impl Program {
-    /// How many chunks a batch should have.
+    /// How many chunks a batch should have, where no result depends on that: more than
+    /// [`BATCH_CHUNKS`] if what they keep still fits in the first cache.
     pub fn batch_chunks(&self) -> usize {
-        BATCH_CHUNKS
+        const CACHED_LINES: usize = 256;
+        let scratch = self.memories.iter().map(|info| match info.backing {
+            Backing::Scratch(words) => words as usize,
+            _ => 0,
+        });
+        (CACHED_LINES / (self.varying_registers + scratch.sum::<usize>()))
+            .clamp(BATCH_CHUNKS, MAX_CHUNKS)
     }
 
     /// Whether it loops, so that even one batch may take long.

@@ -321,3 +321,58 @@ fn an_endless_loop_is_named_rather_than_the_finite_one_inside_it() {
         assert_eq!(ran, Err(TimedOut { span: span(1) }), "at {}", level.name);
     }
 }
+
+#[test]
+fn a_pattern_that_holds_changes_no_result() {
+    let input: Vec<u32> = (1..=300).collect();
+    for (stride, words) in [(1, 1), (2, 1), (2, 2), (4, 1), (4, 3), (4, 4), (12, 12)] {
+        let patterns = [
+            (Pattern::Pairs(stride), 2, stride),
+            (Pattern::Rows(stride), 8, stride),
+            (Pattern::Chunks, 16, 0),
+        ];
+        for (pattern, neighbours, stride) in patterns {
+            // Groups of neighbours go backward, with gaps, and the first ones are out of range.
+            let copy = |level: Level, promised: bool| {
+                let mut b = Builder::new();
+                let (from, to) = (b.memory(Sharing::Batch), b.memory(Sharing::PerLane));
+                if promised {
+                    b.promise(from, pattern);
+                    b.promise(to, if stride == 0 { Pattern::Any } else { pattern });
+                }
+                let [within, group] = [neighbours - 1, !(neighbours - 1)]
+                    .map(|bits| b.with(Op::And, Value::LANE, bits));
+                let (last, offset) = (b.uint(64), b.with(Op::IMul, within, stride.into()));
+                let backward = b.isub(last, group);
+                let start = b.with(Op::IMul, backward, u32::from(stride) + 4);
+                let address = b.iadd(start, offset);
+                let loaded = b.load_words(from, address, words);
+                let live = b.with(Op::ULe, Value::LANE, 58);
+                let (target, stored) = if stride == 0 {
+                    (Value::LANE, &loaded[words - 1..])
+                } else {
+                    (address, &loaded[..])
+                };
+                b.when(live, |b| b.store(to, target, stored));
+                let (program, mut output) = (b.finish(level), vec![0; input.len()]);
+                let memories = [(from, input[..].into()), (to, (&mut output[..]).into())];
+                let mut host = Host::new(Duration::MAX);
+                Machine::default()
+                    .start(&program, &Memories::default(), 4)
+                    .run(4, &memories, &mut host)
+                    .unwrap();
+                output
+            };
+            let expected = copy(Level::available()[0], false);
+            assert!(expected.iter().any(|&word| word != 0));
+            for level in Level::available() {
+                assert_eq!(
+                    copy(level, true),
+                    expected,
+                    "{pattern:?}, {words} words, {}",
+                    level.name
+                );
+            }
+        }
+    }
+}

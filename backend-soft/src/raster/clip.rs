@@ -123,18 +123,24 @@ impl Frustum {
 
     /// The planes that a vertex lies outside. `distances` are its clip and cull distances.
     pub fn outcode(&self, position: [f32; 4], distances: &[f32]) -> u32 {
-        let finite = position.iter().all(|value| value.is_finite());
-        let position = position.map(f64::from);
-        let fixed = (0..FIXED_PLANES).map(|plane| self.distance(plane, position));
-        let all = fixed.chain(distances.iter().map(|&distance| distance.into()));
-        let outside = all.enumerate().map(|(plane, distance)| match distance {
-            0.0.. => 0,
-            ..0.0 => 1 << plane,
-            _ => NOT_FINITE,
-        });
-        outside.fold(if finite { 0 } else { NOT_FINITE }, |code, bit| code | bit)
+        let is_finite = position
+            .iter()
+            .fold(true, |finite, value| finite & value.is_finite());
+        let mut outcode = if is_finite { 0 } else { NOT_FINITE };
+        for plane in 0..FIXED_PLANES {
+            outcode |= u32::from(self.distance(plane, position.map(f64::from)) < 0.0) << plane;
+        }
+        for (plane, &distance) in (FIXED_PLANES..).zip(distances) {
+            outcode |= if distance.is_nan() {
+                NOT_FINITE
+            } else {
+                u32::from(distance < 0.0) << plane
+            };
+        }
+        outcode
     }
 
+    #[inline(always)]
     fn distance(&self, plane: usize, position: [f64; 4]) -> f64 {
         let [_, _, z, w] = position;
         match plane {
@@ -151,8 +157,8 @@ impl Frustum {
     }
 
     /// What is left of a point, a line or a triangle, given the position and the clip distances of
-    /// each vertex.
-    pub fn clip(&self, vertices: &[([f32; 4], &[f32])]) -> Polygon {
+    /// each vertex, and the planes that any of them lies `outside`.
+    pub fn clip(&self, vertices: &[([f32; 4], &[f32])], outside: u32) -> Polygon {
         let corners = vertices
             .iter()
             .enumerate()
@@ -161,7 +167,9 @@ impl Frustum {
                 weights: [0, 1, 2].map(|other| f64::from(other == index)),
             });
         let mut polygon: Polygon = corners.collect();
-        for plane in 0..FIXED_PLANES + vertices[0].1.len() {
+        for plane in
+            (0..FIXED_PLANES + vertices[0].1.len()).filter(|plane| outside >> plane & 1 != 0)
+        {
             let distance = |corner: &Corner| match plane.checked_sub(FIXED_PLANES) {
                 None => self.distance(plane, corner.position),
                 Some(user) => (vertices.iter().zip(corner.weights))
@@ -170,9 +178,7 @@ impl Frustum {
                     })
                     .sum(),
             };
-            if !polygon.iter().all(|corner| distance(corner) >= 0.0) {
-                polygon = cut(&polygon, vertices.len() == 3, distance);
-            }
+            polygon = cut(&polygon, vertices.len() == 3, distance);
         }
         polygon
     }

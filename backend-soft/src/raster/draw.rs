@@ -9,6 +9,7 @@ use isogfx_api::{DepthBias, IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep,
 
 use super::assemble::{Indices, Stream};
 use super::clip::Frustum;
+use super::coverage::Coverage;
 use super::depth::Tests;
 use super::pipeline::{Pipeline, Variant};
 use super::primitive::Rect;
@@ -60,6 +61,14 @@ impl Draw<'_> {
             self.pipeline
                 .compile_for_blocks(&self.variant, &self.bindings.bound, engine)
         })
+    }
+
+    /// The samples of a block that the pipeline's mask leaves out.
+    #[inline(always)]
+    pub fn disabled_samples(&self) -> Coverage {
+        let state = &self.pipeline.desc.state.multisample;
+        let disabled = (0..state.samples).filter(|sample| state.mask >> sample & 1 == 0);
+        disabled.map(|sample| 0xffff << (16 * sample)).sum()
     }
 
     /// Tells the open occlusion query, if there is one, that a sample passed the tests.

@@ -118,6 +118,21 @@ impl Outline {
         [self.x[0], self.y[0]]
     }
 
+    /// Whether all of a rectangle of pixels is inside.
+    #[inline(always)]
+    pub fn contains(&self, rect: Rect) -> bool {
+        let [left, top, right, bottom] =
+            [rect.left, rect.top, rect.right, rect.bottom].map(|at| (at * SUBPIXELS) as f32);
+        let corner = |corner: usize| [self.x[corner % 4], self.y[corner % 4]];
+        let is_inside =
+            |point| (0..4).all(|edge| cross([corner(edge), corner(edge + 1), point]) <= 0.0);
+        self.y[0] <= top
+            && self.y[2] >= bottom
+            && [[left, top], [right, top], [left, bottom], [right, bottom]]
+                .into_iter()
+                .all(is_inside)
+    }
+
     /// The pixels that may have a sample inside.
     pub fn bounds(&self, samples: usize) -> Rect {
         let ([before, after], x) = (sample_reach(samples), self.x.map(|x| x as i32));

@@ -38,11 +38,17 @@ impl SampleSet {
     }
 }
 
+/// One bit for each pixel of a block that has any sample.
+#[inline(always)]
+pub fn live_pixels(coverage: Coverage) -> u16 {
+    let halves = coverage | coverage >> 32;
+    (halves | halves >> 16) as u16
+}
+
 /// One bit for each quad of a block that has any sample, two bits apart.
 #[inline(always)]
 fn live_quads(coverage: Coverage) -> u8 {
-    let pixels = coverage | coverage >> 32;
-    let pixels = pixels | pixels >> 16;
+    let pixels = live_pixels(coverage);
     let columns = (pixels | pixels >> 8) as u8;
     (columns | columns >> 1) & ALL_QUADS
 }

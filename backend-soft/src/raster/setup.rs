@@ -336,8 +336,11 @@ impl<'a> Setup<'a> {
                 record: record as u32,
             })
         };
+        let outside = given[..numbers.len()]
+            .iter()
+            .fold(0, |any, vertex| any | vertex.screen.outcode);
         frustum
-            .clip(&vertices)
+            .clip(&vertices, outside)
             .iter()
             .filter_map(add_vertex)
             .collect()

@@ -7,26 +7,21 @@ use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
 use super::depth::{BlockDepths, DepthTile, TileCentres};
 use super::draw::Draw;
 use super::program::{Feed, FragmentProgram, FragmentStage, LateResults, Timing, parameters};
-use super::quads::{FIRST_QUAD, Packer, is_whole};
+use super::quads::{FIRST_QUAD, Packer, is_whole, live_pixels};
 use super::setup::Packet;
 use super::tile::{Run, Scene, Tile};
-use crate::lane::{
-    BATCH_CHUNKS, CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words,
-};
+use crate::lane::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
 
-/// A primitive with this many blocks in a tile is large: its whole blocks get batches of their own.
-const LARGE_BLOCKS: usize = 12;
-
-/// Room after the last block, so that programs can load it as part of a whole vector.
-const SPARE_BLOCKS: usize = 8;
+/// A primitive with this many blocks in a tile is large: its blocks may get batches of their own.
+const LARGE_BLOCKS: usize = 8;
 
 /// What one thread needs to shade fragments.
 #[derive(Default)]
 pub struct Shader {
     packer: Packer,
-    /// For quads, and for whole blocks.
+    /// For quads, and for blocks.
     workspaces: [Workspace; 2],
-    /// The whole blocks of a large primitive, and then spare room.
+    /// Room for the whole blocks of a large primitive.
     whole: Vec<Block>,
 }
 
@@ -51,13 +46,7 @@ impl Shader {
         else {
             return Ok(());
         };
-        let count: usize = runs.iter().map(|run| run.blocks.len()).sum();
-        let chunks = if stage.per_sample {
-            BATCH_CHUNKS
-        } else {
-            count.min(BATCH_CHUNKS)
-        };
-        let origin = tile.origin();
+        let (origin, count) = (tile.origin(), runs.iter().map(|run| run.blocks.len()).sum());
         let parameters = parameters(
             scene.targets.size,
             origin,
@@ -68,61 +57,44 @@ impl Shader {
             scene,
             draw,
             origin,
-            chunks,
+            blocks: count,
         };
         let [for_quads, for_blocks] = &mut self.workspaces;
         let memories = job.bind(stage, &parameters);
         let mut quads = job.start(stage, &memories, for_quads);
-        let block_stage = (count >= LARGE_BLOCKS)
-            .then(|| draw.block_stage(count, scene.engine))
-            .flatten();
-        let memories = block_stage.map(|stage| (stage, job.bind(stage, &parameters)));
-        let mut blocks = memories
-            .as_ref()
-            .map(|(stage, memories)| job.start(stage, memories, for_blocks));
-
-        let shaded = runs.iter().try_for_each(|run| {
-            let (packet, list) = (
-                scene.packets[run.packet],
-                &mut tile.blocks[run.blocks.clone()],
-            );
-            let mut shade_as_quads =
-                |list: &[Block], depth: &mut DepthTile, host: &mut Host<'_>| {
-                    let list = self.packer.pack(list, stage.is_opaque, stage.per_sample);
-                    quads.run(packet, list, list.len(), depth, host)
-                };
-            let Some(blocks) = &mut blocks else {
-                return shade_as_quads(list, &mut tile.depth, host);
+        let (block_memories, mut running);
+        let mut blocks = None;
+        if count >= LARGE_BLOCKS
+            && let Some(stage) = draw.block_stage(count, scene.engine)
+        {
+            block_memories = job.bind(stage, &parameters);
+            running = job.start(stage, &block_memories, for_blocks);
+            blocks = Some(&mut running);
+            self.whole.resize(BLOCKS + 1, Block::default());
+        }
+        for run in runs {
+            let mut batches = Batches {
+                packet: scene.packets[run.packet],
+                depth: &mut tile.depth,
+                host,
             };
-            // Blocks that are left for the quads' program gather at the start of the list.
-            let (mut left, mut next) = (0, 0);
-            while let Some(&Block { primitive, .. }) = list.get(next) {
-                if list
-                    .get(next + LARGE_BLOCKS - 1)
-                    .is_none_or(|later| later.primitive != primitive)
-                {
-                    list[left] = list[next];
-                    (left, next) = (left + 1, next + 1);
-                    continue;
+            let list = &mut tile.blocks[run.blocks.clone()];
+            let mut as_quads = |list: &[Block], batches: &mut Batches<'_, '_>| {
+                quads.run(
+                    self.packer.pack(list, stage.is_opaque, stage.per_sample),
+                    batches,
+                )
+            };
+            let left = match &mut blocks {
+                Some(blocks) => {
+                    blocks.run_large(list, &mut self.whole, &mut as_quads, &mut batches)
                 }
-                let end = next + list[next..].partition_point(|block| block.primitive == primitive);
-                let (earlier, mut whole) = (left, 0);
-                self.whole.resize(BLOCKS + SPARE_BLOCKS, Block::default());
-                for index in next..end {
-                    let block = list[index];
-                    (self.whole[whole], list[left]) = (block, block);
-                    let is_whole = usize::from(is_whole(&block));
-                    (whole, left) = (whole + is_whole, left + 1 - is_whole);
-                }
-                next = end;
-                if earlier > 0 && whole > 0 && !stage.is_opaque {
-                    shade_as_quads(&list[..std::mem::take(&mut left)], &mut tile.depth, host)?;
-                }
-                blocks.run(packet, &mut self.whole, whole, &mut tile.depth, host)?;
-            }
-            shade_as_quads(&list[..left], &mut tile.depth, host)
-        });
-        shaded.map_err(|stop| scene.engine.timeout(module, stop))
+                None => Ok(list.len()),
+            };
+            let shaded = left.and_then(|left| as_quads(&list[..left], &mut batches));
+            shaded.map_err(|stop| scene.engine.timeout(module, stop))?;
+        }
+        Ok(())
     }
 }
 
@@ -131,8 +103,14 @@ struct Job<'a> {
     scene: &'a Scene<'a>,
     draw: &'a Draw<'a>,
     origin: [i32; 2],
-    /// The most chunks in a batch.
-    chunks: usize,
+    blocks: usize,
+}
+
+/// What the batches of one run share.
+struct Batches<'a, 'host> {
+    packet: &'a Packet,
+    depth: &'a mut DepthTile,
+    host: &'a mut Host<'host>,
 }
 
 impl<'a> Job<'a> {
@@ -145,7 +123,7 @@ impl<'a> Job<'a> {
                 memories.bind(memory, self.scene.targets.color(location));
             }
         };
-        let mut memories: [Memories<'a>; 2] = Default::default();
+        let mut memories = [Memories::default(), Memories::default()];
         bind(&stage.shader, &mut memories[0]);
         stage
             .resources
@@ -163,6 +141,9 @@ impl<'a> Job<'a> {
         memories: &'a [Memories<'_>; 2],
         workspace: &'a mut Workspace,
     ) -> Running<'a> {
+        let chunks = stage
+            .batch_chunks()
+            .min(self.blocks * if stage.per_sample { 4 } else { 1 });
         let Workspace {
             machines: [first, second],
             results,
@@ -170,17 +151,18 @@ impl<'a> Job<'a> {
         let late = match &stage.timing {
             Timing::Early => None,
             Timing::Late(late) => {
-                results.resize(BATCH_CHUNKS * CHUNK_LANES * late.words, 0);
+                results.resize(results.len().max(chunks * CHUNK_LANES * late.words), 0);
                 Some((
                     &**late,
-                    second.start(&late.writer.program, &memories[1], self.chunks),
+                    second.start(&late.writer.program, &memories[1], chunks),
                 ))
             }
         };
-        let shader = first.start(&stage.shader.program, &memories[0], self.chunks);
+        let shader = first.start(&stage.shader.program, &memories[0], chunks);
         Running {
             job: self,
             stage,
+            chunks,
             shader,
             late,
             results,
@@ -188,29 +170,87 @@ impl<'a> Job<'a> {
     }
 }
 
-/// The programs of a stage, ready for batches.
+/// The programs of a stage, ready for batches of up to `chunks` chunks.
 struct Running<'a> {
     job: &'a Job<'a>,
     stage: &'a FragmentStage,
+    chunks: usize,
     shader: Session<'a>,
     late: Option<(&'a LateResults, Session<'a>)>,
     results: &'a mut [u32],
 }
 
 impl Running<'_> {
-    /// Shades the first `count` of what the stage is fed, which make whole chunks.
-    fn run(
+    /// Shades the blocks of large primitives, or the whole ones among them. The others gather at the
+    /// start of `list`, and the result is their number. Where their order matters, they are first
+    /// shaded `as_quads`.
+    fn run_large(
         &mut self,
-        packet: &Packet,
         list: &mut [Block],
-        count: usize,
-        depth: &mut DepthTile,
-        host: &mut Host<'_>,
-    ) -> Result<(), TimedOut> {
-        let (job, feed) = (self.job, self.stage.feed);
+        whole: &mut [Block],
+        as_quads: &mut dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut>,
+        batches: &mut Batches<'_, '_>,
+    ) -> Result<usize, TimedOut> {
+        let (mut left, mut next) = (0, 0);
+        while let Some(&Block { primitive, .. }) = list.get(next) {
+            if list
+                .get(next + LARGE_BLOCKS - 1)
+                .is_none_or(|later| later.primitive != primitive)
+            {
+                list[left] = list[next];
+                (left, next) = (left + 1, next + 1);
+                continue;
+            }
+            let own =
+                next..next + list[next..].partition_point(|block| block.primitive == primitive);
+            let (earlier, is_dense, mut count) = (left, self.is_dense(&list[own.clone()]), 0);
+            next = own.end;
+            for index in if is_dense { 0..0 } else { own.clone() } {
+                let block = list[index];
+                (whole[count], list[left]) = (block, block);
+                let is_whole = usize::from(is_whole(&block));
+                (count, left) = (count + is_whole, left + 1 - is_whole);
+            }
+            if !is_dense && count < LARGE_BLOCKS / 2 {
+                list[left..][..count].copy_from_slice(&whole[..count]);
+                left += count;
+                continue;
+            }
+            if earlier > 0 && !self.stage.is_opaque {
+                as_quads(&list[..std::mem::take(&mut left)], batches)?;
+            }
+            self.run(
+                if is_dense {
+                    &mut list[own]
+                } else {
+                    &mut whole[..count]
+                },
+                batches,
+            )?;
+        }
+        Ok(left)
+    }
+
+    /// Whether the idle lanes of these blocks cost less than it would to pack their quads.
+    fn is_dense(&self, blocks: &[Block]) -> bool {
+        let enough = if self.stage.is_light {
+            CHUNK_LANES / 2
+        } else {
+            CHUNK_LANES - 1
+        };
+        let pixels = blocks
+            .iter()
+            .map(|block| live_pixels(block.coverage).count_ones() as usize);
+        dispatch!(self.job.scene.engine.level.simd, _ => pixels.sum::<usize>())
+            >= enough * blocks.len()
+    }
+
+    /// Shades whole chunks of what the stage is fed.
+    fn run(&mut self, list: &mut [Block], batches: &mut Batches<'_, '_>) -> Result<(), TimedOut> {
+        let (job, feed, packet) = (self.job, self.stage.feed, batches.packet);
         let mut run = |session: &mut Session<'_>,
                        program: &FragmentProgram,
-                       (batch, length): (&[Block], usize),
+                       batch: &[Block],
                        results: Option<(Memory, Words<'_>)>| {
             let records = (program.memories.records, packet.records[..].into());
             let memories = [
@@ -225,21 +265,17 @@ impl Running<'_> {
                 records,
                 results.unwrap_or(records),
             ];
-            session.run(length / feed.per_chunk(), &memories, host)
+            session.run(batch.len() / feed.per_chunk(), &memories, batches.host)
         };
-        for first in (0..count).step_by(BATCH_CHUNKS * feed.per_chunk()) {
-            let (batch, length) = (
-                &mut list[first..],
-                (count - first).min(BATCH_CHUNKS * feed.per_chunk()),
-            );
+        for batch in list.chunks_mut(self.chunks * feed.per_chunk()) {
             let Some((late, writer)) = &mut self.late else {
-                run(&mut self.shader, &self.stage.shader, (batch, length), None)?;
+                run(&mut self.shader, &self.stage.shader, batch, None)?;
                 continue;
             };
             run(
                 &mut self.shader,
                 &self.stage.shader,
-                (batch, length),
+                batch,
                 Some((late.stored, (&mut *self.results).into())),
             )?;
             let shaded = LateBatch {
@@ -250,15 +286,15 @@ impl Running<'_> {
                 results: self.results,
             };
             let passed = dispatch!(job.scene.engine.level.simd, simd => match job.scene.targets.samples {
-                1 => shaded.test::<_, 1>(simd, depth, &mut batch[..length]),
-                _ => shaded.test::<_, 4>(simd, depth, &mut batch[..length]),
+                1 => shaded.test::<_, 1>(simd, batches.depth, batch),
+                _ => shaded.test::<_, 4>(simd, batches.depth, batch),
             });
             if passed {
                 job.draw.report_visible();
                 run(
                     writer,
                     &late.writer,
-                    (batch, length),
+                    batch,
                     Some((late.loaded, (&*self.results).into())),
                 )?;
             }
@@ -305,17 +341,21 @@ impl LateBatch<'_> {
             for sample in 0..SAMPLES {
                 kept |= (kept_bits & 1 << sample).simd_ne(0).to_bitmask() << (16 * sample);
             }
+            // With a copy on each side, the depths can be loaded with any lane in any column.
+            let depths = written
+                .first_chunk::<CHUNK_LANES>()
+                .filter(|_| self.late.has_depth)
+                .map(|&depths| [depths; 3]);
             // Each piece's lanes go back to their own columns of its block.
             for (lane, piece) in (0..).step_by(width).zip(pieces) {
                 let column = usize::from(piece.place.x) % BLOCK_WIDTH;
                 let primitive = &self.packet.primitives[piece.primitive as usize];
                 let mut block =
                     BlockDepths::<S, SAMPLES>::new(&centres, primitive, piece.place.position);
-                if self.late.has_depth {
-                    let moved = |at: usize| {
-                        f32::from_bits(written[(at + CHUNK_LANES + lane - column) % CHUNK_LANES])
-                    };
-                    block.depths = [f32x16::from_fn(simd, moved); SAMPLES];
+                if let Some(depths) = &depths {
+                    let moved =
+                        &depths.as_flattened()[CHUNK_LANES + lane - column..][..CHUNK_LANES];
+                    block.depths = [f32x16::from_slice(simd, bytemuck::cast_slice(moved)); SAMPLES];
                 }
                 piece.coverage =
                     tests.apply(simd, tile, block, (kept >> lane & own_samples) << column);

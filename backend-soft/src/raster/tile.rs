@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch};
 use isogfx_api::Result;
 
-use super::coverage::{Block, Coverage, Strips};
+use super::coverage::{Block, Strips};
 use super::depth::{BlockDepths, DepthTile, Tests, TileCentres};
 use super::draw::Draw;
 use super::primitive::Rect;
@@ -134,6 +134,19 @@ impl TileWorker {
             Some(false) => draw.tests.preview(),
             Some(true) => Tests::default(),
         };
+        let rect = self.tile.rect;
+        let covers_tile = |&number: &u32| packet.primitives[number as usize].outline.contains(rect);
+        if stage.is_some_and(|stage| stage.is_opaque)
+            && tests.are_off()
+            && draw.disabled_samples() == 0
+            && draw.scissor.intersect(rect) == rect
+            && let Some(last) = primitives.iter().rposition(covers_tile)
+        {
+            // It paints over all that came before it, which need not even be scanned.
+            primitives = &primitives[last..];
+            self.runs.clear();
+            self.tile.waiting = 0;
+        }
         while !primitives.is_empty() {
             let start = self.tile.waiting;
             let end = dispatch!(scene.engine.level.simd, simd => match scene.targets.samples {
@@ -248,9 +261,7 @@ impl Tile {
             .strips
             .take_blocks::<SAMPLES>(&mut self.blocks, self.waiting);
 
-        let mask = draw.pipeline.desc.state.multisample.mask;
-        let disabled = (0..SAMPLES).filter(|sample| mask >> sample & 1 == 0);
-        let disabled: Coverage = disabled.map(|sample| 0xffff << (16 * sample)).sum();
+        let disabled = draw.disabled_samples();
         if tests.are_off() && disabled == 0 {
             return self.waiting + count;
         }

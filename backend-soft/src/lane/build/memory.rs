@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Builder, Key};
 use crate::lane::graph::{Access, Backing, Graph, Kind, MemoryInfo};
-use crate::lane::{AtomicOp, CHUNK_LANES, Memory, Op, Sharing, Value};
+use crate::lane::{AtomicOp, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
 
 /// The most words that one load or store moves.
 const WIDEST_ACCESS: usize = 4;
@@ -13,6 +13,11 @@ impl Builder {
     /// Declares a memory that the host will bind. Left unbound, it is empty.
     pub fn memory(&mut self, sharing: Sharing) -> Memory {
         self.declare(sharing, Backing::Bound)
+    }
+
+    /// Promises that the accesses to a memory that are built from now on follow a pattern.
+    pub fn promise(&mut self, memory: Memory, pattern: Pattern) {
+        self.graph.memories[memory.index()].pattern = pattern;
     }
 
     /// A constant memory that the program carries with it.
@@ -44,7 +49,11 @@ impl Builder {
     }
 
     fn declare(&mut self, sharing: Sharing, backing: Backing) -> Memory {
-        self.graph.memories.push(MemoryInfo { sharing, backing });
+        self.graph.memories.push(MemoryInfo {
+            sharing,
+            backing,
+            pattern: Pattern::Any,
+        });
         Memory(self.graph.memories.len() as u32 - 1)
     }
 
@@ -100,6 +109,7 @@ impl Builder {
                 words: words as u8,
                 per_quad,
                 streams: self.streams(memory),
+                pattern: self.graph.memories[memory.index()].pattern,
             };
             let key = Key::Load {
                 access,
@@ -137,6 +147,7 @@ impl Builder {
                 words: words.len() as u8,
                 per_quad: false,
                 streams: self.streams(memory),
+                pattern: self.graph.memories[memory.index()].pattern,
             };
             let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
             self.place(Kind::Store(access), &args, self.here());

@@ -12,22 +12,23 @@ use super::cache::Piece;
 use super::control::{Emitter, assemble};
 use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
+use super::pattern::Neighbours;
 use crate::lane::Words;
 use crate::lane::graph::Access;
 use crate::lane::run::Line;
 
 /// The lanes of half a chunk.
-const ROW: u32 = 8;
+pub(super) const ROW: u32 = 8;
 /// How far ahead of a contiguous access its memory is fetched: two batches. The CPU's own prefetcher
 /// starts again at each batch, since it sees other accesses between.
 const PREFETCH_BYTES: i32 = 2048;
 
 /// Bytes from the context to a word of its scratch lines.
-fn scratch_offset(line: usize, bytes: usize) -> i32 {
+pub(super) fn scratch_offset(line: usize, bytes: usize) -> i32 {
     (offset_of!(Context, scratch) + line * size_of::<Line>() + bytes) as i32
 }
 
-fn scratch(line: usize, bytes: usize) -> Operand {
+pub(super) fn scratch(line: usize, bytes: usize) -> Operand {
     Operand::At(gpr::CONTEXT, scratch_offset(line, bytes))
 }
 
@@ -86,6 +87,17 @@ impl Emitter<'_> {
         let ([index, spare, other], [scattered, unsafe_records, done]) =
             (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, readable));
+
+        if let Some(neighbours) = Neighbours::of(access) {
+            let [general] = self.labels();
+            self.load_neighbours(
+                (access, neighbours, address),
+                &words,
+                [spare, other],
+                general,
+            );
+            assemble!(self.code; jmp =>done; =>general);
+        }
 
         // Each row within one vector's length from its first lane: load that vector, and permute.
         let window = self.code.lanes() as u32;
@@ -208,12 +220,24 @@ impl Emitter<'_> {
         let ([index, spare, live], [scattered, done]) = (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, writable));
 
+        let neighbours = Neighbours::of(access).filter(|it| it.suits_store(words.len()));
+        if let (Some(neighbours), &[a, b, c, d]) = (neighbours, &records[..]) {
+            self.store_neighbours(
+                (access, neighbours, address),
+                (mask, &words),
+                ([a, b, c, d], [index, spare]),
+                scattered,
+            );
+            assemble!(self.code; jmp =>done; =>scattered);
+        }
         if let [value] = words[..] {
-            self.distances_in_rows(index, address);
-            let in_line = self.code.constant(|lane| lane % ROW);
-            self.code.three(VPXOR, index, index, in_line);
-            self.code.test(index, mask);
-            assemble!(self.code; jnz =>scattered);
+            if neighbours.is_none() {
+                self.distances_in_rows(index, address);
+                let in_line = self.code.constant(|lane| lane % ROW);
+                self.code.three(VPXOR, index, index, in_line);
+                self.code.test(index, mask);
+                assemble!(self.code; jnz =>scattered);
+            }
             self.row_starts(access, address, spare, ROW, scattered);
             if access.streams {
                 assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
@@ -344,7 +368,7 @@ impl Emitter<'_> {
     }
 
     /// Puts one bit for the sign of each lane in `eax`.
-    fn lane_bits(&mut self, signs: Vector) {
+    pub(super) fn lane_bits(&mut self, signs: Vector) {
         if self.code.isa == Isa::Avx2 {
             return self.code.two(VMOVMSKPS, RAX, signs);
         }
@@ -382,7 +406,12 @@ impl Emitter<'_> {
     }
 
     /// Transposes the 4x4 words of each 128 bits, as far as the first `rows` rows of the result need.
-    fn transpose(&mut self, [a, b, c, d]: [Vector; 4], [first, second]: [Vector; 2], rows: u8) {
+    pub(super) fn transpose(
+        &mut self,
+        [a, b, c, d]: [Vector; 4],
+        [first, second]: [Vector; 2],
+        rows: u8,
+    ) {
         const LOW_PAIRS: Opcode = VSHUFPS.with(0x44);
         const HIGH_PAIRS: Opcode = VSHUFPS.with(0xee);
         self.code.three(VUNPCKLPS, first, a, b);

@@ -11,7 +11,7 @@ use super::encode::{Code, Isa};
 use super::{Callback, Context, call_routine, check_time};
 use crate::lane::program::{Instruction, Rate, Register, Step, Test};
 use crate::lane::run::Line;
-use crate::lane::{CHUNK_LANES, Program};
+use crate::lane::{CHUNK_LANES, Pattern, Program};
 
 /// Assembles general-register instructions.
 macro_rules! assemble {
@@ -228,6 +228,9 @@ fn emit_run(code: &mut Code, instructions: &[Instruction], halves: usize) {
                 address: Register::Uniform(_),
                 ..
             } => emitter.load_uniform(access, reads[0], writes),
+            Instruction::Load { access, .. } if access.pattern == Pattern::Chunks => {
+                emitter.load_uniform(access, reads[0], writes)
+            }
             Instruction::Load { access, .. } if access.per_quad => {
                 emitter.load_quads(access, reads[0], writes)
             }

@@ -170,6 +170,7 @@ opcodes! {
     VPBROADCASTD = 1 2 0x58 partial;
     VPMASKMOVD_STORE = 1 2 0x8e;
     VINSERTF128 = 1 3 0x18 partial;
+    VINSERTF32X8 = 1 3 0x1a partial;
     VEXTRACTF128 = 1 3 0x19 partial;
     VEXTRACTF32X8 = 1 3 0x1b partial;
     VUNPCKLPS = 0 1 0x14;

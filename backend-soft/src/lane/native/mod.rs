@@ -4,7 +4,7 @@
 //! what the CPU can do. Here each run of instructions becomes one loop over the active chunks, with
 //! its values in CPU registers. Registers, routines and results are the interpreter's own.
 //!
-//! `control` lays out steps and runs, `compute` and `access` choose instructions, `cache` assigns
+//! `control` lays out steps and runs, `compute`, `access` and `pattern` choose instructions, `cache` assigns
 //! CPU registers, and `encode` writes the bytes.
 
 mod access;
@@ -12,6 +12,7 @@ mod cache;
 mod compute;
 mod control;
 mod encode;
+mod pattern;
 
 use std::any::Any;
 use std::mem::MaybeUninit;

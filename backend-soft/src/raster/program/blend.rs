@@ -1,12 +1,11 @@
 //! The end of a fragment program: colours are blended, encoded and stored.
 
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
-use smallvec::SmallVec;
 
 use super::Parameter;
 use super::inputs::{Feed, Lanes};
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
-use crate::texel::Codec;
+use crate::texel::{Codec, Parts};
 
 /// What a shader gives for one target: its colour, and the second one of dual-source blending.
 pub type Colors = [[Value; 4]; 2];
@@ -42,43 +41,85 @@ impl Target {
         })
     }
 
+    /// As much as can be done to a shader's colours without what is stored: they are clamped for
+    /// blending, or else the first becomes the words of a texel.
+    pub fn prepare(&self, b: &mut Builder, colors: Colors) -> Colors {
+        if self.state.blend.is_some() {
+            return colors.map(|color| self.clamp(b, color));
+        }
+        let mut prepared = [[Value::ZERO; 4]; 2];
+        let words = Codec::of(self.state.format).encode(b, colors[0]);
+        prepared[0][..words.len()].copy_from_slice(&words);
+        prepared
+    }
+
     /// The words that replace `stored`.
-    fn combine(
-        &self,
-        b: &mut Builder,
-        lanes: &Lanes,
-        colors: Colors,
-        stored: &[Value],
-    ) -> SmallVec<[Value; 4]> {
+    fn combine(&self, b: &mut Builder, lanes: &Lanes, prepared: Colors, stored: &[Value]) -> Parts {
         let codec = Codec::of(self.state.format);
-        let color = match self.state.blend {
-            None => colors[0],
+        let words = match self.state.blend {
+            None => prepared[0].into(),
             Some(blend) => {
                 let constant =
                     [0, 1, 2, 3].map(|at| lanes.parameter(b, Parameter::BlendConstant, at));
                 let operands = Operands {
-                    sources: colors.map(|color| self.clamp(b, color)),
+                    sources: prepared,
                     stored: codec.decode(b, stored),
                     constant: self.clamp(b, constant),
                     signed: self.state.format.info().numeric == Numeric::Snorm,
                 };
-                [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel))
+                let color = [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel));
+                codec.encode(b, color)
             }
         };
-        let words = codec
-            .encode(b, color)
-            .into_iter()
-            .zip(stored)
-            .zip(self.kept_bits());
-        let merged = words.map(|((new, &old), kept)| {
-            let (new, old) = (b.with(Op::And, new, !kept), b.with(Op::And, old, kept));
-            b.or(new, old)
-        });
+        let merged =
+            words
+                .into_iter()
+                .zip(stored)
+                .zip(self.kept_bits())
+                .map(|((new, &old), kept)| {
+                    let (new, old) = (b.with(Op::And, new, !kept), b.with(Op::And, old, kept));
+                    b.or(new, old)
+                });
         merged.collect()
+    }
+
+    /// The words that replace those of each sample.
+    fn combine_samples(
+        &self,
+        b: &mut Builder,
+        lanes: &Lanes,
+        prepared: Colors,
+        stored: &[Parts],
+    ) -> Vec<Parts> {
+        let each = |b: &mut Builder| -> Vec<_> {
+            stored
+                .iter()
+                .map(|stored| self.combine(b, lanes, prepared, stored))
+                .collect()
+        };
+        if stored.len() == 1 || self.state.blend.is_none() || lanes.feed == Feed::Quads {
+            return each(b);
+        }
+        // Away from earlier edges the samples of a pixel are alike, and are blended once.
+        let first = self.combine(b, lanes, prepared, &stored[0]);
+        let pairs = stored.iter().flat_map(|words| words.iter().zip(&stored[0]));
+        let differences = pairs.fold(Value::ZERO, |any, (&word, &of_first)| {
+            let difference = b.xor(word, of_first);
+            b.or(any, difference)
+        });
+        let differ = b.ult(Value::ZERO, differences);
+        let mut all = b.when(differ, each);
+        for (word, &of_first) in all
+            .iter_mut()
+            .flat_map(|words| words.iter_mut().zip(&first))
+        {
+            *word = b.select(differ, *word, of_first);
+        }
+        all
     }
 }
 
-/// Builds the writes of each target's colours, for the lanes that `keeps` each sample. Gives the
+/// Builds the writes of each target's prepared colours, for the lanes that `keeps` each sample. Gives the
 /// memory of each target. If fragments may `overlap`, chunks go one after another.
 pub fn write_targets(
     b: &mut Builder,
@@ -97,13 +138,22 @@ pub fn write_targets(
     let write = |b: &mut Builder| {
         for ((target, colors), &(_, memory)) in targets.iter().zip(&memories) {
             let words = Codec::of(target.state.format).words();
-            let mut texel = pixel;
-            for &keep in keeps {
-                let address = b.with(Op::IMul, texel, words);
-                let stored = b.load_words(memory, address, words as usize);
-                let new = target.combine(b, lanes, *colors, &stored);
+            b.promise(memory, lanes.feed.pattern(words));
+            let address = |sample| {
+                let (first, skipped) = (
+                    b.with(Op::IMul, pixel, words),
+                    b.with(Op::IMul, picture, sample * words),
+                );
+                b.iadd(first, skipped)
+            };
+            let addresses: Vec<_> = (0..keeps.len() as u32).map(address).collect();
+            let stored: Vec<_> = addresses
+                .iter()
+                .map(|&at| b.load_words(memory, at, words as usize))
+                .collect();
+            let new = target.combine_samples(b, lanes, *colors, &stored);
+            for ((&keep, address), new) in keeps.iter().zip(addresses).zip(new) {
                 b.when(keep, |b| b.store(memory, address, &new));
-                texel = b.iadd(texel, picture);
             }
         }
     };

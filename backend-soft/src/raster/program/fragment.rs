@@ -8,11 +8,16 @@ use super::blend::{Colors, Target, write_targets};
 use super::inputs::{Feed, FragmentMemories, Inputs, Lanes};
 use crate::bindings::Resources;
 use crate::engine::Engine;
-use crate::lane::{Builder, CHUNK_LANES, Level, Memory, Op, Program, Sharing, Value};
+use crate::lane::{
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Level, Memory, Op, Pattern, Program, Sharing, Value,
+};
 use crate::lower::{self, Outputs, Port};
 use crate::raster::depth::Tests;
 use crate::raster::pipeline::has_side_effects;
 use crate::raster::vertex_layout::{Shape, Varyings};
+
+/// The size, as a builder counts it, below which a program is light.
+const LIGHT_SIZE: usize = 900;
 
 /// A program whose lanes are the pixels of a tile.
 pub struct FragmentProgram {
@@ -50,6 +55,8 @@ pub struct FragmentStage {
     pub feed: Feed,
     pub timing: Timing,
     pub per_sample: bool,
+    /// Whether its shader costs less than packing quads and loading their primitives does.
+    pub is_light: bool,
     /// Whether it must run even for fragments that end up hidden.
     pub has_side_effects: bool,
     /// Whether all that it does is give every sample that passes the tests a new colour in every
@@ -143,6 +150,7 @@ impl FragmentStage {
                 write_targets(b, &lanes, &targets, &keeps, overlap),
             )
         };
+        let is_light = b.size() < LIGHT_SIZE && !has_loops(module);
         let program = std::mem::take(b).finish(engine.level);
         let shader = FragmentProgram {
             program,
@@ -155,10 +163,22 @@ impl FragmentStage {
             feed,
             timing,
             per_sample,
+            is_light,
             has_side_effects,
             is_opaque,
         };
         Ok(Some((stage, inputs.varyings)))
+    }
+}
+
+impl FragmentStage {
+    /// How many chunks a batch should have.
+    pub fn batch_chunks(&self) -> usize {
+        if self.has_side_effects {
+            BATCH_CHUNKS
+        } else {
+            self.shader.program.batch_chunks()
+        }
     }
 }
 
@@ -179,9 +199,15 @@ impl LateResults {
         let mut results = vec![kept];
         results.extend(depth.map(|depth| b.fmax(depth, Value::ZERO)));
         let first_color = results.len();
-        for &channel in targets.iter().flat_map(|(_, colors)| colors.as_flattened()) {
-            if b.constant(channel).is_none() {
-                results.push(b.canonical_nan(channel));
+        for (target, colors) in &targets {
+            for &channel in colors.as_flattened() {
+                if b.constant(channel).is_none() {
+                    results.push(if target.state.blend.is_some() {
+                        b.canonical_nan(channel)
+                    } else {
+                        channel
+                    });
+                }
             }
         }
         let address = |b: &mut Builder, word: usize| {
@@ -191,6 +217,7 @@ impl LateResults {
             b.with(Op::IAdd, first, (word * CHUNK_LANES) as u32)
         };
         let stored = b.memory(Sharing::PerLane);
+        b.promise(stored, Pattern::Rows(1));
         for (word, &result) in results.iter().enumerate() {
             let address = address(b, word);
             b.store(stored, address, &[result]);
@@ -201,6 +228,7 @@ impl LateResults {
             Lanes::load(&mut writer, feed, keeps.len()),
             writer.memory(Sharing::Batch),
         );
+        writer.promise(loaded, Pattern::Rows(1));
         let mut words = first_color..;
         for channel in targets
             .iter_mut()
@@ -268,7 +296,8 @@ fn written_targets(
         .filter_map(|(location, state)| {
             let state = state.filter(|state| !state.write_mask.is_empty())?;
             let colors = colors(b, outputs, location, state.format.scalar().is_integer());
-            Some((Target { location, state }, colors))
+            let target = Target { location, state };
+            Some((target, target.prepare(b, colors)))
         });
     written.collect()
 }

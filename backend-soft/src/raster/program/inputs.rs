@@ -6,7 +6,7 @@
 use isogfx_shader::ir::{BuiltIn, Interpolation, Sampling, Slot};
 
 use super::Parameter;
-use crate::lane::{Builder, CHUNK_LANES, Memory, Op, Sharing, Value};
+use crate::lane::{Builder, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
 use crate::lower::{Point, Port, Stage};
 use crate::raster::coverage::BLOCK_WIDTH;
 use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
@@ -24,6 +24,14 @@ pub enum Feed {
 }
 
 impl Feed {
+    /// How its lanes lie in a target whose texels have so many words.
+    pub fn pattern(self, texel_words: u32) -> Pattern {
+        match self {
+            Self::Quads => Pattern::Pairs(texel_words as u16),
+            Self::Blocks => Pattern::Rows(texel_words as u16),
+        }
+    }
+
     /// How many quads or blocks make a chunk.
     #[inline(always)]
     pub fn per_chunk(self) -> usize {
@@ -81,6 +89,7 @@ impl Lanes {
             }
             Feed::Blocks => {
                 let address = b.with(Op::ShrU, chunk, 2);
+                b.promise(memories.blocks, Pattern::Chunks);
                 (
                     b.load_words(memories.blocks, address, 4),
                     b.load_at(memories.blocks, 0),

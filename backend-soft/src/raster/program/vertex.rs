@@ -8,8 +8,8 @@ use crate::bindings::{Bound, Resources};
 use crate::buffer;
 use crate::engine::Engine;
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Program, Sharing, TimedOut,
-    Value,
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Pattern, Program, Sharing,
+    TimedOut, Value,
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
@@ -55,8 +55,10 @@ impl<S: VertexSink> VertexStage<S> {
         let count = b.load_at(inputs[0], 0);
         let live = b.ilt(Value::LANE, count);
         let layout = b.when(live, |b| {
-            let [vertex, instance] =
-                [inputs[1], inputs[2]].map(|memory| b.load(memory, Value::LANE));
+            let [vertex, instance] = [inputs[1], inputs[2]].map(|memory| {
+                b.promise(memory, Pattern::Rows(1));
+                b.load(memory, Value::LANE)
+            });
             let mut attributes = Attributes {
                 layouts,
                 buffers: &buffers,
@@ -66,6 +68,12 @@ impl<S: VertexSink> VertexStage<S> {
             let ports =
                 lower::shader(b, module, &resources, &engine.checker, &mut attributes)?.ports;
             let layout = layout(&ports);
+            for (memory, words) in [outputs.positions, outputs.records]
+                .into_iter()
+                .zip(layout.words())
+            {
+                b.promise(memory, Pattern::Rows(words as u16));
+            }
             layout.store(b, outputs, Value::LANE, &ports);
             Ok::<_, Error>(layout)
         })?;
