@@ -13,7 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, f64x8, i32x8, prelude::*, u8x16, u8x64, u16x32, u64x8};
 
 use super::primitive::{
-    Outline, Rect, SUBPIXEL_BITS, SUBPIXELS, TILE, sample_positions, sample_reach,
+    Outline, ROUNDER, Rect, SUBPIXEL_BITS, SUBPIXELS, TILE, sample_positions, sample_reach,
 };
 
 /// A block is 8 by 2 pixels: the four quads of a chunk of lanes.
@@ -27,8 +27,6 @@ pub const BLOCKS: usize = BLOCKS_ACROSS * TILE as usize / 2;
 pub type Coverage = u64;
 
 const NUDGE: f64 = 1.0 / (1u64 << 33) as f64;
-/// Adding this rounds a small number to an integer, which lands in the lowest bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Where a block lies in its tile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]

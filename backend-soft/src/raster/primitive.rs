@@ -9,6 +9,9 @@ pub const SUBPIXELS: i32 = 1 << SUBPIXEL_BITS;
 /// The side of a tile in pixels. One row of a tile is one `u64` of coverage.
 pub const TILE: u32 = 64;
 
+/// Adding this rounds a small number to an integer, which lands in the lowest bits.
+pub const ROUNDER: f64 = (3u64 << 51) as f64;
+
 /// Where the samples of a pixel lie, in sub-pixels from its corner: Vulkan's standard positions.
 pub const fn sample_positions(samples: usize) -> &'static [[i32; 2]] {
     match samples {
@@ -134,13 +137,14 @@ impl Outline {
     }
 
     /// The pixels that may have a sample inside.
+    #[inline(always)]
     pub fn bounds(&self, samples: usize) -> Rect {
-        let ([before, after], x) = (sample_reach(samples), self.x.map(|x| x as i32));
+        let ([before, after], x) = (sample_reach(samples), self.x.map(whole));
         let edges = [
             x[0].min(x[1]).min(x[2]),
-            self.y[0] as i32,
+            whole(self.y[0]),
             x[0].max(x[2]).max(x[3]),
-            self.y[2] as i32,
+            whole(self.y[2]),
         ];
         let pixel = |edge: usize, reach: i32| (edges[edge] + reach) >> SUBPIXEL_BITS;
         Rect {
@@ -150,6 +154,12 @@ impl Outline {
             bottom: pixel(3, after),
         }
     }
+}
+
+/// A whole number of sub-pixels as an integer. Unlike `as`, it spends nothing on saturating.
+#[inline(always)]
+fn whole(subpixels: f32) -> i32 {
+    (f64::from(subpixels) + ROUNDER).to_bits() as i32
 }
 
 /// Twice the area of a triangle: positive if it winds clockwise on the screen. It is exact for the

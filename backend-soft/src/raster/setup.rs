@@ -134,10 +134,24 @@ impl PacketWriter {
             triangles: &mut self.triangles,
             output: &mut self.output,
         };
-        if rules.shape == Shape::Triangle && rules.state.polygon_mode == PolygonMode::Fill {
-            setup.filled_triangles(primitives);
-        } else {
-            primitives.iter().for_each(|primitive| setup.any(primitive));
+        match (rules.shape, rules.state.polygon_mode) {
+            (Shape::Triangle, PolygonMode::Fill) => {
+                setup.each(primitives, |setup, corners, primitive| {
+                    setup.triangle(corners, primitive.id)
+                });
+                setup.flush_triangles();
+            }
+            (Shape::Triangle, _) => primitives.iter().for_each(|primitive| setup.any(primitive)),
+            (Shape::Line, _) => setup.each(primitives, |setup, [start, end], primitive| {
+                setup.line(start, end, Source::of(start, primitive.id));
+            }),
+            (Shape::Point, _) => setup.each(primitives, |setup, [centre], primitive| {
+                setup.point(
+                    centre,
+                    primitive.corners[0],
+                    Source::of(centre, primitive.id),
+                );
+            }),
         }
         if self.output.spans.len() == before {
             self.output.used = self.first_record;
@@ -185,6 +199,17 @@ struct Source {
     bias: f32,
 }
 
+impl Source {
+    fn of(provoking: Vertex, id: u32) -> Self {
+        Self {
+            provoking: provoking.record,
+            id,
+            back_facing: false,
+            bias: 0.0,
+        }
+    }
+}
+
 struct Setup<'a> {
     rules: &'a Rules<'a>,
     record_words: u32,
@@ -209,18 +234,23 @@ impl<'a> Setup<'a> {
         &self.positions[number as usize * words..][..words]
     }
 
-    fn filled_triangles(&mut self, primitives: &[Assembled]) {
+    /// Sets up primitives of `N` vertices, by `unclipped` where none lies outside any plane.
+    #[inline(always)]
+    fn each<const N: usize>(
+        &mut self,
+        primitives: &[Assembled],
+        unclipped: impl Fn(&mut Self, [Vertex; N], &Assembled),
+    ) {
         for primitive in primitives {
-            let [a, b, c] = primitive.corners;
-            let corners = [self.vertex(a), self.vertex(b), self.vertex(c)];
+            let corners: [_; N] =
+                std::array::from_fn(|corner| self.vertex(primitive.corners[corner]));
             let outcodes = corners.iter().map(|corner| corner.screen.outcode);
             if outcodes.clone().fold(0, |any, outcode| any | outcode) == 0 {
-                self.triangle(corners, primitive.id);
+                unclipped(self, corners, primitive);
             } else if !is_rejected(outcodes) {
                 self.any(primitive);
             }
         }
-        self.flush_triangles();
     }
 
     #[inline(always)]
@@ -255,12 +285,7 @@ impl<'a> Setup<'a> {
                 &clipped[..]
             }
         };
-        let source = Source {
-            provoking: given[0].record,
-            id,
-            back_facing: false,
-            bias: 0.0,
-        };
+        let source = Source::of(given[0], id);
         match (rules.shape, vertices) {
             (Shape::Point, &[centre]) => self.point(centre, numbers[0], source),
             (Shape::Line, &[start, end]) => self.line(start, end, source),
@@ -382,6 +407,7 @@ impl<'a> Setup<'a> {
     }
 
     /// A line is a rectangle one pixel wide, as on GPUs with strict lines.
+    #[inline(always)]
     fn line(&mut self, start: Vertex, end: Vertex, source: Source) {
         let (from, to) = (start.screen, end.screen);
         let along = [0, 1].map(|axis| f64::from(to.at[axis] - from.at[axis]));
@@ -404,6 +430,7 @@ impl<'a> Setup<'a> {
         self.push([start.record, end.record], outline, depth, source);
     }
 
+    #[inline(always)]
     fn point(&mut self, centre: Vertex, number: u32, source: Source) {
         let size = self.rules.layout.point_size(self.position_words(number));
         let size = if size > 1.0 {
@@ -422,6 +449,7 @@ impl<'a> Setup<'a> {
         self.push([centre.record; 2], outline, depth, source);
     }
 
+    #[inline(always)]
     fn push(
         &mut self,
         [start, end]: [u32; 2],

@@ -84,8 +84,10 @@ impl<'a> Wave<'a> {
                 let vertex_words = stage.layout.record_words();
                 for job in stream.clone().jobs() {
                     let primitives = stream.primitives_in(&job.elements) as usize;
-                    let words =
-                        primitives * Primitive::WORDS as usize + job.elements.len() * vertex_words;
+                    // Indices are taken to name each vertex twice, so a wave may need up to twice its words.
+                    let vertices =
+                        job.elements.len() / if stream.indices.is_some() { 2 } else { 1 };
+                    let words = primitives * Primitive::WORDS as usize + vertices * vertex_words;
                     let words = job.instances.len() * words;
                     self.add_job(Work::Vertices(job), words)?;
                 }
@@ -208,23 +210,71 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .engine
         .checker
         .note_order_dependence(fragments.any(|stage| stage.shader.program.has_ordered_atomics()));
-    let [columns, rows] = scene.targets.grid();
-    scene.engine.pool.run(columns * rows, usize::MAX, |queue| {
+    let grid = scene.targets.grid();
+    let order = TileOrder::new(grid, (!ordered).then(|| scene.engine.pool.threads()));
+    scene.engine.pool.run(order.shares(), usize::MAX, |queue| {
         let mut worker = WORKER.take().unwrap_or_default();
-        while let Some(index) = queue.take() {
-            let take_turn = || queue.wait_for_turn(index);
+        while let Some(share) = queue.take() {
+            let take_turn = || queue.wait_for_turn(share);
             let mut host = Host {
                 take_turn: &take_turn,
                 ..Host::new(scene.engine.time_limit)
             };
-            worker.draw(scene, [index % columns, index / columns], &mut host)?;
+            order
+                .tiles(share)
+                .try_for_each(|tile| worker.draw(scene, tile, &mut host))?;
             if ordered {
-                queue.end_turn(index);
+                queue.end_turn(share);
             }
         }
         WORKER.set(Some(worker));
         Ok(())
     })
+}
+
+/// How tiles are handed to threads: in shares of a few side by side, down one band of columns and
+/// then down another that does not touch it.
+///
+/// A CPU fetches ahead along a row. That helps if the next tile is the same thread's, but if another
+/// is drawing it they fight over its memory, which takes blending half as long again.
+struct TileOrder {
+    columns: usize,
+    rows: usize,
+    /// The columns in a band.
+    width: usize,
+}
+
+impl TileOrder {
+    /// The order for so many threads, or one that is the same for any number.
+    fn new([columns, rows]: [usize; 2], threads: Option<usize>) -> Self {
+        const SHARES_PER_THREAD: usize = 24;
+        const WIDEST: usize = 8;
+        let width = threads.map_or(1, |threads| columns * rows / (SHARES_PER_THREAD * threads));
+        Self {
+            columns,
+            rows,
+            width: width.clamp(1, WIDEST),
+        }
+    }
+
+    fn bands(&self) -> usize {
+        self.columns.div_ceil(self.width)
+    }
+
+    fn shares(&self) -> usize {
+        self.bands() * self.rows
+    }
+
+    /// The column and the row of each tile of a share.
+    fn tiles(&self, share: usize) -> impl Iterator<Item = [usize; 2]> {
+        let (turn, row, even_bands) = (
+            share / self.rows,
+            share % self.rows,
+            self.bands().div_ceil(2),
+        );
+        let first = (turn % even_bands * 2 + turn / even_bands) * self.width;
+        (first..self.columns.min(first + self.width)).map(move |column| [column, row])
+    }
 }
 
 /// What one thread needs to make packets.
@@ -258,6 +308,29 @@ impl PacketWorker {
                 stages.finish(engine, &draw.bindings.bound, piece, (writer, rules), host)
             }
             _ => unreachable!("a job is of its draw's kind"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TileOrder;
+
+    #[test]
+    fn each_tile_is_in_one_share() {
+        for (columns, threads) in
+            (1..70).flat_map(|columns| [None, Some(1), Some(5)].map(|it| (columns, it)))
+        {
+            let order = TileOrder::new([columns, 9], threads);
+            let mut tiles: Vec<_> = (0..order.shares())
+                .flat_map(|share| order.tiles(share))
+                .collect();
+            tiles.sort_unstable();
+            assert!(
+                tiles
+                    .into_iter()
+                    .eq((0..columns * 9).map(|tile| [tile / 9, tile % 9]))
+            );
         }
     }
 }
