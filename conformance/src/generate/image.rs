@@ -76,6 +76,20 @@ pub(super) fn texel_type(format: Format) -> Type {
     Type::new(format.scalar(), 4)
 }
 
+/// The bits of a texel's field that may be set. In BC1 to BC5 that leaves each texel one of its
+/// block's two end colours, since the colours between those are only loosely defined.
+fn defined_bits(format: Format, byte: usize) -> u64 {
+    const TWO_BIT_INDICES: u64 = 0b0101_0101;
+    const THREE_BIT_INDICES: [u64; 3] = [0b0100_1001, 0b1001_0010, 0b0010_0100];
+    match (format.info().name.split('-').next(), byte) {
+        (Some("bc1"), 4..) | (Some("bc2" | "bc3"), 12..) => TWO_BIT_INDICES,
+        (Some("bc3" | "bc4" | "bc5"), 2..8) | (Some("bc5"), 10..) => {
+            THREE_BIT_INDICES[(byte % 8 - 2) % 3]
+        }
+        _ => u64::MAX,
+    }
+}
+
 /// A script's `DATA` for so many texels: floats from -1 to 1, and any integers.
 pub(super) fn data(dice: &mut Dice<'_>, format: Format, texels: u32) -> String {
     let fields = Element::from(format).values;
@@ -86,7 +100,8 @@ pub(super) fn data(dice: &mut Dice<'_>, format: Format, texels: u32) -> String {
         _ if format.info().numeric == Numeric::SharedExponent && field.first_bit == 24 => {
             dice.range(96..=127).to_string()
         }
-        _ => (dice.bits() >> (64 - field.bits)).to_string(),
+        _ => (dice.bits() >> (64 - field.bits) & defined_bits(format, field.first_bit / 8))
+            .to_string(),
     };
     let values: Vec<_> = fields
         .iter()

@@ -15,6 +15,15 @@ use super::{gene::Dice, image};
 /// Each draw has a pipeline of its own, and compiling those is most of what a case costs.
 const MAX_DRAWS: usize = 3;
 
+/// How many times one draw may cover a pixel.
+#[derive(Clone, Copy, PartialEq)]
+enum Layers {
+    One,
+    Several,
+    /// Dozens, at sloping depths.
+    Crowd,
+}
+
 /// What all the draws of a case draw into.
 #[derive(Clone, Copy)]
 struct Targets {
@@ -85,9 +94,20 @@ pub(super) fn script(mut dice: Dice<'_>, features: Features) -> String {
     let mut text = shaders.text.clone() + &declarations;
     let draws = std::iter::from_fn(|| dice.next_part()).take(MAX_DRAWS);
     for (index, mut dice) in draws.enumerate() {
-        let (data, inputs, draw) =
-            vertices(&mut dice.aside(), index, &shaders, targets.side, features);
-        let state = state::settings(&mut dice, targets, shaders.primitive == Primitive::Crowd);
+        let layers = match shaders.primitive {
+            Primitive::Crowd => Layers::Crowd,
+            _ if !shaders.multiplies && dice.one_in(2) => Layers::One,
+            _ => Layers::Several,
+        };
+        let (data, inputs, draw) = vertices(
+            &mut dice.aside(),
+            index,
+            &shaders,
+            layers,
+            targets.side,
+            features,
+        );
+        let state = state::settings(&mut dice, targets, layers);
         text += &format!(
             "{data}PIPELINE graphics draw{index}\n{}{bindings}{inputs}{state}END\n",
             shaders.attachments
@@ -119,15 +139,27 @@ fn vertices(
     dice: &mut Dice<'_>,
     index: usize,
     shaders: &Shaders,
+    layers: Layers,
     side: u32,
     features: Features,
 ) -> (String, String, String) {
     let topology = dice.word(shaders.topologies);
-    let (count, positions) = match (shaders.primitive, dice.pick(&[6, 6, 12])) {
+    let (count, positions) = match (
+        shaders.primitive,
+        if layers == Layers::One {
+            3
+        } else {
+            dice.pick(&[6, 6, 12])
+        },
+    ) {
         (Primitive::Crowd, count) => (count * 12, crowd(dice, index as u32, count * 4, side)),
         (primitive, count) => (count, positions(dice, primitive, count, side)),
     };
-    let instances = dice.range(1..=2);
+    let instances = if layers == Layers::One {
+        1
+    } else {
+        dice.range(1..=2)
+    };
     let format = image::format(dice, features, |format| {
         format.supports(Can::VERTEX)
             && format.scalar().is_float()

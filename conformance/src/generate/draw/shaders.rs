@@ -25,6 +25,8 @@ pub(super) struct Shaders {
     pub primitive: Primitive,
     /// The topologies that they take.
     pub topologies: &'static str,
+    /// Whether they make several primitives, which may overlap, out of one.
+    pub multiplies: bool,
 }
 
 impl Shaders {
@@ -40,6 +42,7 @@ impl Shaders {
             attachments: String::new(),
             primitive,
             topologies,
+            multiplies: false,
         };
         shaders.add("vertex", &vertex(targets.side));
         let is_float = targets.colour.scalar().is_float();
@@ -81,7 +84,8 @@ impl Shaders {
             ("triangles", "TRIANGLE_LIST"),
             ("triangles_adjacency", "TRIANGLE_LIST_WITH_ADJACENCY"),
         ]);
-        (self.primitive, self.topologies) = (Primitive::Triangles, topologies);
+        (self.primitive, self.topologies, self.multiplies) =
+            (Primitive::Triangles, topologies, true);
         let (invocations, restart) = (dice.range(1..=3), dice.range(2..=7));
         let text = format!(
             "layout({input}, invocations = {invocations}) in;

@@ -2,7 +2,7 @@
 
 use isogfx_api::{FormatCapabilities as Can, Numeric};
 
-use super::Targets;
+use super::{Layers, Targets};
 use crate::generate::{gene::Dice, sampling::COMPARE_OPS};
 
 const STENCIL_OPS: &str = "keep zero replace invert increment_and_clamp decrement_and_clamp \
@@ -12,14 +12,14 @@ const BLEND_FACTORS: &str = "zero one src_color one_minus_src_color dst_color on
     src_alpha one_minus_src_alpha dst_alpha one_minus_dst_alpha constant_color one_minus_constant_color";
 
 /// One setting for each part. With none, a draw just replaces the colour.
-pub(super) fn settings(dice: &mut Dice<'_>, targets: Targets, is_crowd: bool) -> String {
+pub(super) fn settings(dice: &mut Dice<'_>, targets: Targets, layers: Layers) -> String {
     let parts = std::iter::from_fn(|| dice.next_part());
     parts
-        .map(|mut part| format!("  {}\n", setting(&mut part, targets, is_crowd)))
+        .map(|mut part| format!("  {}\n", setting(&mut part, targets, layers)))
         .collect()
 }
 
-fn setting(dice: &mut Dice<'_>, targets: Targets, is_crowd: bool) -> String {
+fn setting(dice: &mut Dice<'_>, targets: Targets, layers: Layers) -> String {
     let (side, format) = (targets.side, targets.colour.info());
     let has = |aspect: &str| {
         targets
@@ -37,13 +37,13 @@ fn setting(dice: &mut Dice<'_>, targets: Targets, is_crowd: bool) -> String {
             dice.word("on on off"),
             dice.word(COMPARE_OPS)
         ),
-        0..=7 if blends => blend(dice, is_coarse || is_crowd),
+        0..=7 if blends => blend(dice, is_coarse || layers != Layers::One),
         8 => format!("COLOR_MASK {}", dice.word("R GB RGB A RA")),
         9 => {
             let [x, y, width, height] = [(); 4].map(|()| dice.range(1..=side / 2));
             format!("SCISSOR {x} {y} SIZE {} {height}", width.max(side / 2))
         }
-        10 if !is_crowd => {
+        10 if layers != Layers::Crowd => {
             format!("VIEWPORT 0.0 0.0 SIZE {side}.0 {side}.0 MIN_DEPTH 0.25 MAX_DEPTH 0.75")
         }
         _ => format!(
@@ -70,7 +70,7 @@ fn stencil(dice: &mut Dice<'_>) -> String {
 }
 
 /// With `is_damped`, each layer at least halves the error of those below it. Roundings would
-/// otherwise pile up past any tolerance, where the layers are many or the format's steps large.
+/// otherwise pile up past any tolerance, where a draw has several layers or the format's steps large.
 fn blend(dice: &mut Dice<'_>, is_damped: bool) -> String {
     let [red, green, blue, alpha] =
         [(); 4].map(|()| dice.fraction(0..=if is_damped { 2 } else { 4 }, 4));
