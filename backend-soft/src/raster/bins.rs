@@ -24,6 +24,9 @@ pub struct Bins {
     members: Vec<u64>,
     /// For each set, one bit for each of its words that is not zero.
     summaries: Vec<u64>,
+    /// How many members each set has, and how many primitives there are.
+    sizes: Vec<u32>,
+    total: usize,
     words: usize,
     columns: usize,
 }
@@ -36,6 +39,9 @@ impl Bins {
         let (words, groups) = (spans.len().div_ceil(64), spans.len().div_ceil(64 * 64));
         (self.words, self.columns) = (words, columns);
         self.members.resize((columns + rows) * words, 0);
+        self.total = spans.len();
+        self.sizes.clear();
+        self.sizes.resize(columns + rows, 0);
         self.summaries.clear();
         self.summaries.resize((columns + rows) * groups, 0);
         for (word, spans) in spans.chunks(64).enumerate() {
@@ -54,10 +60,27 @@ impl Bins {
                     let members =
                         (first.simd_le(line as u8) & last.simd_ge(line as u8)).to_bitmask();
                     self.members[set * words + word] = members;
+                    self.sizes[set] += members.count_ones();
                     self.summaries[set * groups + word / 64] |=
                         u64::from(members != 0) << (word % 64);
                 }
             }
+        }
+    }
+
+    /// Adds about how many primitives each tile has, row by row, as if columns and rows were unrelated.
+    pub fn add_loads(&self, loads: &mut [f32]) {
+        let (columns, rows) = self.sizes.split_at(self.columns);
+        for (loads, &row) in loads
+            .chunks_mut(self.columns)
+            .zip(rows)
+            .filter(|(_, row)| **row > 0)
+        {
+            let part = row as f32 / self.total as f32;
+            loads
+                .iter_mut()
+                .zip(columns)
+                .for_each(|(load, &column)| *load += column as f32 * part);
         }
     }
 

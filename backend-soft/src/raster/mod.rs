@@ -6,7 +6,7 @@
 //! 2. In parallel by packet: `assemble` finds vertices and primitives, a `program` shades the
 //!    vertices, `clip` and `setup` put the primitives on the screen, and `bins` sorts them by tile.
 //!    Tessellation and geometry `stages` come between the vertices and clipping.
-//! 3. In parallel by `tile`: `coverage` scans primitives into blocks, `depth` tests them, `quads`
+//! 3. In parallel by `tile`, in `shares`: `coverage` scans primitives into blocks, `depth` tests them, `quads`
 //!    drops what is hidden and packs the rest, and `shade` runs the fragment `program`, which
 //!    blends into the `target`s.
 //!
@@ -26,6 +26,7 @@ mod program;
 mod quads;
 mod setup;
 mod shade;
+mod shares;
 mod stages;
 mod target;
 #[cfg(test)]

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use isogfx_api::Result;
 use isogfx_api::backend::RenderPipelineDesc;
+use isogfx_shader::Reflection;
 use isogfx_shader::ir::{Function, Language, Module, StatementKind};
-use isogfx_shader::{Reflection, ShaderFeatures};
 use smallvec::SmallVec;
 
 use super::depth::Tests;
@@ -209,13 +209,8 @@ impl Pipeline {
         let for_quads = variant
             .fragment
             .as_ref()
-            .filter(|stage| !stage.per_sample && !stage.has_side_effects)?;
-        if Reflection::of(module)
-            .features
-            .contains(ShaderFeatures::SUBGROUPS)
-        {
-            return None;
-        }
+            .filter(|stage| !stage.per_sample && !stage.batching_shows)?;
+
         let state = &self.desc.state;
         let shape = self.shape.drawn_as(state.primitive.polygon_mode);
         let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));

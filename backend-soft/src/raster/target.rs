@@ -13,6 +13,7 @@ use super::coverage::{BLOCK_WIDTH, BLOCKS, BLOCKS_ACROSS};
 use super::depth::{BlockWords, DepthTile, Tests};
 use super::primitive::{Rect, TILE};
 use super::program::Resolver;
+use super::shares::Slice;
 use crate::lane::{Level, Words};
 use crate::parallel::with_machine;
 use crate::storage;
@@ -180,10 +181,15 @@ impl<'a> Targets<'a> {
         self.size.map(|pixels| pixels.div_ceil(TILE) as usize)
     }
 
-    /// The pixels of the tile in this column and row.
-    pub fn tile(&self, at: [usize; 2]) -> Rect {
-        let [left, top] = at.map(|tiles| tiles as u32 * TILE);
-        Rect::new(left, top, TILE, TILE).intersect(Rect::new(0, 0, self.size[0], self.size[1]))
+    /// The pixels of a slice of a tile.
+    pub fn pixels(&self, slice: &Slice) -> Rect {
+        let [left, top] = slice.tile.map(|tiles| tiles as u32 * TILE);
+        Rect::new(left, top + slice.rows.start, TILE, slice.rows.len() as u32).intersect(Rect::new(
+            0,
+            0,
+            self.size[0],
+            self.size[1],
+        ))
     }
 
     /// The words of the colour target at a location.

@@ -16,6 +16,7 @@ use super::program::Timing;
 use super::quads::SampleSet;
 use super::setup::Packet;
 use super::shade::Shader;
+use super::shares::Slice;
 use super::target::{Resident, Targets};
 use crate::engine::Engine;
 use crate::lane::Host;
@@ -70,22 +71,25 @@ pub struct TileWorker {
 }
 
 impl TileWorker {
-    /// Draws the tile in this column and row.
-    pub fn draw(&mut self, scene: &Scene<'_>, at: [usize; 2], host: &mut Host<'_>) -> Result<()> {
+    /// Draws a tile, or a slice of one.
+    pub fn draw(&mut self, scene: &Scene<'_>, slice: &Slice, host: &mut Host<'_>) -> Result<()> {
+        let (targets, rect) = (scene.targets, scene.targets.pixels(slice));
+        if rect.is_empty() {
+            return Ok(());
+        }
         let (mut found, mut ranges) = std::mem::take(&mut self.found);
         found.clear();
         ranges.clear();
         // Other threads wrote the primitives, so all are asked for before any is needed.
         ranges.extend(scene.packets.iter().map(|packet| {
             let start = found.len();
-            packet.bins.find(at, |primitive| {
+            packet.bins.find(slice.tile, |primitive| {
                 prefetch(&packet.primitives, primitive as usize);
                 found.push(primitive);
             });
             start..found.len()
         }));
 
-        let (targets, rect) = (scene.targets, scene.targets.tile(at));
         (self.tile.rect, self.tile.colors_in_cache) = (rect, false);
         if scene.is_first {
             targets.clear_colors(rect);

@@ -14,6 +14,7 @@ use super::draw::Draw;
 use super::pipeline::Front;
 use super::primitive::Primitive;
 use super::setup::{Packet, PacketWriter};
+use super::shares::Shares;
 use super::stages::Piece;
 use super::target::Targets;
 use super::tile::{Scene, TileWorker};
@@ -24,6 +25,8 @@ use crate::lane::Host;
 const WAVE_WORDS: usize = 16 << 20;
 /// Small jobs share a packet until they come to this many words.
 const PACKET_WORDS: usize = 6 << 10;
+/// A wave also ends at this many draws, so that their state stays in cache.
+const WAVE_DRAWS: usize = 4096;
 /// What a job costs however small it is, as a number of words.
 const JOB_WORDS: usize = 128;
 
@@ -106,7 +109,7 @@ impl<'a> Wave<'a> {
     }
 
     fn add_job(&mut self, job: Work, words: usize) -> Result<()> {
-        if self.words >= WAVE_WORDS {
+        if self.words >= WAVE_WORDS || self.draws.len() > WAVE_DRAWS {
             self.flush(1)?;
         }
         let words = JOB_WORDS + words;
@@ -197,6 +200,23 @@ impl<'a> Wave<'a> {
     }
 }
 
+fn shares(scene: &Scene<'_>) -> Shares {
+    let (grid, threads) = (scene.targets.grid(), scene.engine.pool.threads());
+    let mut stages = scene
+        .draws
+        .iter()
+        .filter_map(|draw| draw.variant.fragment.as_ref());
+    if stages.clone().any(|stage| stage.batching_shows) {
+        return Shares::fixed(grid);
+    }
+    let mut loads = vec![0.0; grid[0] * grid[1]];
+    scene
+        .packets
+        .iter()
+        .for_each(|packet| packet.bins.add_loads(&mut loads));
+    Shares::balanced(grid, threads, &loads, stages.all(|stage| stage.is_light))
+}
+
 fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
     thread_local!(static WORKER: Cell<Option<Box<TileWorker>>> = const { Cell::new(None) });
     let mut fragments = scene
@@ -210,71 +230,28 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .engine
         .checker
         .note_order_dependence(fragments.any(|stage| stage.shader.program.has_ordered_atomics()));
-    let grid = scene.targets.grid();
-    let order = TileOrder::new(grid, (!ordered).then(|| scene.engine.pool.threads()));
-    scene.engine.pool.run(order.shares(), usize::MAX, |queue| {
-        let mut worker = WORKER.take().unwrap_or_default();
-        while let Some(share) = queue.take() {
-            let take_turn = || queue.wait_for_turn(share);
-            let mut host = Host {
-                take_turn: &take_turn,
-                ..Host::new(scene.engine.time_limit)
-            };
-            order
-                .tiles(share)
-                .try_for_each(|tile| worker.draw(scene, tile, &mut host))?;
-            if ordered {
-                queue.end_turn(share);
+    let shares = shares(scene);
+    scene
+        .engine
+        .pool
+        .run(shares.count(), shares.threads, |queue| {
+            let mut worker = WORKER.take().unwrap_or_default();
+            while let Some(share) = queue.take() {
+                let take_turn = || queue.wait_for_turn(share);
+                let mut host = Host {
+                    take_turn: &take_turn,
+                    ..Host::new(scene.engine.time_limit)
+                };
+                shares
+                    .get(share)
+                    .try_for_each(|slice| worker.draw(scene, &slice, &mut host))?;
+                if ordered {
+                    queue.end_turn(share);
+                }
             }
-        }
-        WORKER.set(Some(worker));
-        Ok(())
-    })
-}
-
-/// How tiles are handed to threads: in shares of a few side by side, down one band of columns and
-/// then down another that does not touch it.
-///
-/// A CPU fetches ahead along a row. That helps if the next tile is the same thread's, but if another
-/// is drawing it they fight over its memory, which takes blending half as long again.
-struct TileOrder {
-    columns: usize,
-    rows: usize,
-    /// The columns in a band.
-    width: usize,
-}
-
-impl TileOrder {
-    /// The order for so many threads, or one that is the same for any number.
-    fn new([columns, rows]: [usize; 2], threads: Option<usize>) -> Self {
-        const SHARES_PER_THREAD: usize = 24;
-        const WIDEST: usize = 8;
-        let width = threads.map_or(1, |threads| columns * rows / (SHARES_PER_THREAD * threads));
-        Self {
-            columns,
-            rows,
-            width: width.clamp(1, WIDEST),
-        }
-    }
-
-    fn bands(&self) -> usize {
-        self.columns.div_ceil(self.width)
-    }
-
-    fn shares(&self) -> usize {
-        self.bands() * self.rows
-    }
-
-    /// The column and the row of each tile of a share.
-    fn tiles(&self, share: usize) -> impl Iterator<Item = [usize; 2]> {
-        let (turn, row, even_bands) = (
-            share / self.rows,
-            share % self.rows,
-            self.bands().div_ceil(2),
-        );
-        let first = (turn % even_bands * 2 + turn / even_bands) * self.width;
-        (first..self.columns.min(first + self.width)).map(move |column| [column, row])
-    }
+            WORKER.set(Some(worker));
+            Ok(())
+        })
 }
 
 /// What one thread needs to make packets.
@@ -308,29 +285,6 @@ impl PacketWorker {
                 stages.finish(engine, &draw.bindings.bound, piece, (writer, rules), host)
             }
             _ => unreachable!("a job is of its draw's kind"),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::TileOrder;
-
-    #[test]
-    fn each_tile_is_in_one_share() {
-        for (columns, threads) in
-            (1..70).flat_map(|columns| [None, Some(1), Some(5)].map(|it| (columns, it)))
-        {
-            let order = TileOrder::new([columns, 9], threads);
-            let mut tiles: Vec<_> = (0..order.shares())
-                .flat_map(|share| order.tiles(share))
-                .collect();
-            tiles.sort_unstable();
-            assert!(
-                tiles
-                    .into_iter()
-                    .eq((0..columns * 9).map(|tile| [tile / 9, tile % 9]))
-            );
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Fragment programs: inputs, the shader, and what becomes of its outputs.
 
 use isogfx_api::{RenderState, Result};
-use isogfx_shader::Reflection;
 use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
+use isogfx_shader::{Reflection, ShaderFeatures};
 
 use super::blend::{Colors, Target, write_targets};
 use super::inputs::{Feed, FragmentMemories, Inputs, Lanes};
@@ -59,6 +59,8 @@ pub struct FragmentStage {
     pub is_light: bool,
     /// Whether it must run even for fragments that end up hidden.
     pub has_side_effects: bool,
+    /// Whether its results could depend on which fragments share a chunk or a batch.
+    pub batching_shows: bool,
     /// Whether all that it does is give every sample that passes the tests a new colour in every
     /// target of the pass.
     pub is_opaque: bool,
@@ -165,6 +167,8 @@ impl FragmentStage {
             per_sample,
             is_light,
             has_side_effects,
+            batching_shows: has_side_effects
+                || reflection.features.contains(ShaderFeatures::SUBGROUPS),
             is_opaque,
         };
         Ok(Some((stage, inputs.varyings)))
@@ -174,7 +178,7 @@ impl FragmentStage {
 impl FragmentStage {
     /// How many chunks a batch should have.
     pub fn batch_chunks(&self) -> usize {
-        if self.has_side_effects {
+        if self.batching_shows {
             BATCH_CHUNKS
         } else {
             self.shader.program.batch_chunks()
