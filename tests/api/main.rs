@@ -25,6 +25,7 @@ mod memory;
 mod pipelines;
 mod random_calls;
 mod sampling;
+mod stages;
 mod targets;
 mod textures;
 mod wgsl;
@@ -61,6 +62,7 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (pipelines::TESTS, BOTH),
     (random_calls::TESTS, BOTH),
     (sampling::TESTS, BOTH),
+    (stages::TESTS, ALL),
     (targets::TESTS, ALL),
     (textures::TESTS, ALL),
     (wgsl::TESTS, ALL),

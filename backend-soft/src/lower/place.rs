@@ -283,7 +283,7 @@ impl Lowering<'_> {
     }
 
     /// For each vertex that a place in an input or output covers, the choices in that vertex.
-    fn vertices(&mut self, place: &Place) -> Vec<(Option<Value>, Vec<Choice>)> {
+    pub(super) fn vertices(&mut self, place: &Place) -> Vec<(Option<Value>, Vec<Choice>)> {
         let ty = self.root_type(place);
         let per_vertex = matches!(place.root, Variable::Global(id)
             if matches!(&self.module.global(id).space, Space::Input(it) | Space::Output(it) if it.per_vertex));

@@ -47,6 +47,11 @@ pub trait Stage {
     /// `SubgroupInvocationId`.
     fn input(&mut self, builder: &mut Builder, port: Port, vertex: Option<Value>) -> Value;
 
+    /// The vertices of a patch, which may be fewer than its input arrays are declared with.
+    fn patch_vertices(&self) -> Option<u32> {
+        None
+    }
+
     /// The lanes that are not helpers, and so may write to memory.
     fn covered(&mut self, _: &mut Builder) -> Value {
         Value::ALL

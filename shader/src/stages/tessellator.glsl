@@ -47,7 +47,7 @@ uint place(float level, uint point) {
     uint at = ratio(near, count);
 #if EVEN || ODD
     // Between two whole levels, points move from their places on the coarser edge, and one point of
-    // each half splits in two. The one that splits spreads the new segments evenly, as on GPUs.
+    // each half splits in two. The one that splits spreads the new segments evenly.
     uint coarser = max(count, 3u) - 2u;
     uint pairs = coarser / 2u;
     uint split = pairs == 0u ? 0u : 2u * (pairs - (1u << findMSB(pairs))) + 1u;
@@ -141,7 +141,7 @@ Stitch stitch(uvec4 outer, uvec4 inner, uint number) {
     uvec2 at = locate(outer + inner, number);
     // Along a side, the outer ring keeps its share of the triangles so far.
     uint share = outer[at.x], total = share + inner[at.x];
-    uint scaled = 2u * at.y * share + total;
+    uint scaled = 2u * at.y * share + total - 1u;
     uint taken = quotient(scaled, 2u * total);
     return Stitch(at.x, taken, at.y - taken, scaled + 2u * share >= (taken + 1u) * 2u * total);
 }
@@ -184,14 +184,15 @@ uint grid_border(uvec2 cells, uint side, uint along) {
 uvec3 domain_primitive(vec4 outer, vec2 inner, uint number) {
     Patch it = rounded(outer, inner);
     if (it.inner.x == 1u) {
-        return uvec3(0, number + 1u, number + 2u);
+        return uvec3(number, number + 1u, 3);
     }
     uvec2 cells = it.inner - 2u;
     if (number < 2u * cells.x * cells.y) {
         uint y = quotient(number / 2u, cells.x), x = number / 2u - y * cells.x;
         uvec4 cell = number / 2u + y + uvec4(0, 1, cells.x + 2u, cells.x + 1u);
-        // Each diagonal points at the centre, so that the pattern is symmetric.
-        cell = (2u * x < cells.x) == (2u * y < cells.y) ? cell : cell.yzwx;
+        // Diagonals lean toward the centre. In a middle row or column they go as a stitch's do.
+        ivec2 offset = ivec2(2u * uvec2(x, y) + 1u - cells);
+        cell = offset.y != 0 && offset.x * offset.y >= 0 ? cell : cell.yzwx;
         return number % 2u == 0u ? cell.xyz : cell.xzw;
     }
     Stitch piece = stitch(it.sides, cells.xyxy, number - 2u * cells.x * cells.y);
@@ -245,8 +246,7 @@ uvec3 domain_primitive(vec4 outer, vec2 inner, uint number) {
     Patch it = rounded(outer, inner);
     uint ring = ring_from(it, root_of_third(2u * number + 1u) + 1u);
     if (ring == 1u) {
-        // The first vertex is at u = 1, as that of an undivided patch is on GPUs.
-        return uvec3(1, 2, 0);
+        return uvec3(2, 0, 1);
     }
     uvec4 around = sides_of(it, ring), within = sides_of(it, ring - 2u);
     Stitch piece = stitch(around, within, number - triangles_inside(ring));

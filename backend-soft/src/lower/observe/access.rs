@@ -9,10 +9,10 @@ use rustc_hash::FxHashSet;
 
 use crate::check::{Access, AccessKind, Extent, Number, Scope, Subject};
 use crate::lane::{Op, Sharing, Value};
-use crate::lower::Lowering;
 use crate::lower::buffer::{are_adjacent_words, leaves};
 use crate::lower::variables::Storage;
 use crate::lower::words::{self, Words};
+use crate::lower::{Lowering, Port};
 use crate::sample::{Image, Location, Position};
 
 /// What a statement does with a place or a texel.
@@ -102,6 +102,9 @@ impl Lowering<'_> {
                     subject,
                 );
             }
+            (Space::Output(_), Storage::Stage(ports)) => {
+                self.observe_patch_output(place, &ports.clone(), words::count(ty), act, &stored);
+            }
             (Space::Uniform(..) | Space::Storage(..), _) => {
                 self.in_buffer(place, 0, |it, memory, bytes, address| {
                     let leaves = leaves(ty, address);
@@ -136,6 +139,34 @@ impl Lowering<'_> {
                 });
             }
             _ => {}
+        }
+    }
+
+    /// Watches each of the `size` words of an output that the invocations of a patch share.
+    fn observe_patch_output(
+        &mut self,
+        place: &Place,
+        ports: &[Port],
+        size: usize,
+        act: Act,
+        stored: &[Value],
+    ) {
+        let (vertices, subject) = (self.vertices(place), self.subject(Some(place)));
+        let per_vertex = size / vertices.len();
+        for word in 0..size {
+            let (vertex, choices) = &vertices[word / per_vertex];
+            let stored = stored.get(word..=word).unwrap_or_default();
+            for &(chosen, offset) in choices {
+                let port = ports[offset + word % per_vertex];
+                let (memory, address) = self.stage.patch_output(self.b, port, *vertex);
+                let extent = Extent {
+                    memory,
+                    address,
+                    byte: None,
+                    words: 1,
+                };
+                self.when(chosen, |it| it.watch(act, extent, stored, subject.clone()));
+            }
         }
     }
 
@@ -243,6 +274,21 @@ impl Lowering<'_> {
     /// Tests each index into an array, a matrix or a vector whose length is in its type.
     pub(super) fn check_indices(&mut self, place: &Place) {
         let mut ty = self.root_type(place);
+        if let (Variable::Global(id), Some(vertices)) = (place.root, self.stage.patch_vertices())
+            && matches!(&self.module.global(id).space, Space::Input(it) if it.per_vertex)
+        {
+            ty = Type::Array(ty.part(0).into(), Some(vertices));
+            if let Some(&step @ Step::Constant(vertex)) = place.path.first()
+                && vertex >= vertices
+                && self.observer().finds_faults
+            {
+                let (subject, length) = (
+                    self.subject(Some(&place.root.into())),
+                    self.b.uint(vertices),
+                );
+                self.report_index(Value::ALL, subject, step, length);
+            }
+        }
         for (depth, step) in place.path.iter().enumerate() {
             ty = match *step {
                 Step::Constant(part) => ty.part(part),

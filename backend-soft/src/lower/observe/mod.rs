@@ -79,8 +79,8 @@ impl Lowering<'_> {
             has_barrier(Barrier::Memory),
             has_barrier(Barrier::Workgroup),
         );
-        let watches_races =
-            finds_faults && (waits || has_shared(self.module) || self.resources.any_changes());
+        let shares = has_shared(self.module) || self.module.stage == ir::Stage::TessellationControl;
+        let watches_races = finds_faults && (waits || shares || self.resources.any_changes());
         if watches_races {
             let local_index = match self.module.stage {
                 ir::Stage::Compute => self.built_in(BuiltIn::LocalInvocationIndex, 0),

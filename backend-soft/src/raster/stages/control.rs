@@ -124,13 +124,13 @@ impl Control {
                 b.iadd(first, Value::LANE),
                 b.uint(tessellator.patch_vertices),
             );
-            let patch = b.divide(item, vertices);
+            let (patch, slot) = (b.divide(item, vertices), b.divide(Value::LANE, vertices));
             let mut stage = Invocations {
                 layout: &layout,
                 mesh: &mesh,
                 records,
                 patch,
-                address: b.with(Op::IMul, patch, layout.size()),
+                address: b.with(Op::IMul, slot, layout.size()),
                 invocation: b.remainder(Value::LANE, vertices),
             };
             lower(b, &mut stage)?;
@@ -162,13 +162,17 @@ impl Control {
         let (count, vertices) = (mesh.ids.len(), self.layout.tessellator.patch_vertices);
         let mut records = vec![0; count * self.layout.size() as usize];
         let mut counts = vec![[0; 2]; count];
-        let mut memories = self.kernel.memories(bound);
-        self.mesh.bind(&mesh, &mut memories);
-        memories.bind(self.records, &mut records[..]);
-        memories.bind(self.counts, counts.as_flattened_mut());
-        let (items, lanes) = (count as u32 * vertices, BATCH_LANES / vertices * vertices);
-        self.kernel.run(engine, &memories, 0..items, lanes, host)?;
-        drop(memories);
+        // A batch sees only its own patches, which keeps the checker's shadow of them small.
+        let (per_batch, size) = (BATCH_LANES / vertices, self.layout.size());
+        let batches = records.chunks_mut((per_batch * size) as usize);
+        for (first, records) in (0..).step_by((per_batch * vertices) as usize).zip(batches) {
+            let items = first..first + records.len() as u32 / size * vertices;
+            let mut memories = self.kernel.memories(bound);
+            self.mesh.bind(&mesh, &mut memories);
+            memories.bind(self.records, records);
+            memories.bind(self.counts, counts.as_flattened_mut());
+            self.kernel.run(engine, &memories, items, host)?;
+        }
         Ok(Patches {
             records,
             ids: mesh.ids,
@@ -196,6 +200,10 @@ impl Stage for Invocations<'_> {
             (Port::BuiltIn(BuiltIn::PatchVerticesIn, _), _) => b.uint(self.mesh.size),
             _ => Value::ZERO,
         }
+    }
+
+    fn patch_vertices(&self) -> Option<u32> {
+        Some(self.mesh.size)
     }
 
     fn patch_output(

@@ -7,7 +7,7 @@ use isogfx_api::Result;
 use isogfx_shader::ir::BuiltIn;
 
 use super::control::{Control, PatchLayout, Patches};
-use super::kernel::{BATCH_LANES, Kernel, Shader, ShaderKernel, Workspace};
+use super::kernel::{Kernel, Shader, ShaderKernel, Workspace};
 use super::records::{Mesh, RecordLayout, load_word};
 use super::tessellator::{Question, ask};
 use crate::bindings::Bound;
@@ -166,13 +166,7 @@ impl<S: VertexSink> Evaluation<S> {
         bind(&mut memories, items, [vertices, records, ids]);
         memories.bind(self.outputs.positions, positions);
         memories.bind(self.outputs.records, varyings);
-        kernel.run(
-            engine,
-            &memories,
-            0..vertices.len() as u32,
-            BATCH_LANES,
-            host,
-        )?;
+        kernel.run(engine, &memories, 0..vertices.len() as u32, host)?;
 
         list_items(primitives, counts, 1);
         first_vertices.clear();
@@ -186,7 +180,7 @@ impl<S: VertexSink> Evaluation<S> {
         memories.bind(self.first_vertices, &first_vertices[..]);
         let assembled: &mut [u32] = bytemuck::cast_slice_mut(&mut workspace.primitives);
         memories.bind(self.assembled, assembled);
-        let listed = kernel.run(&memories, 0..primitives.len() as u32, BATCH_LANES, host);
+        let listed = kernel.run(&memories, 0..primitives.len() as u32, host);
         debug_assert!(listed.is_ok(), "the tessellator has no loops");
         Ok(())
     }
@@ -258,5 +252,9 @@ impl Stage for Vertices<'_> {
                 None => Value::ZERO,
             },
         }
+    }
+
+    fn patch_vertices(&self) -> Option<u32> {
+        Some(self.layout.tessellator.patch_vertices)
     }
 }

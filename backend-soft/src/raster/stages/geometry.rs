@@ -139,7 +139,7 @@ impl Geometry {
                 memories.bind(self.slots.vertices.records, &mut records[..]);
                 memories.bind(self.slots.notes, &mut notes[..]);
                 memories.bind(self.slots.progress, &mut progress[..]);
-                (self.kernel).run(engine, &memories, batch.clone(), self.lanes, host)?;
+                (self.kernel).run(engine, &memories, batch.clone(), host)?;
                 drop(memories);
 
                 let counts = &progress[..batch.len()];

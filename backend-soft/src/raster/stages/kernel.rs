@@ -48,22 +48,24 @@ impl Kernel {
         Ok((Self { program, batch }, built))
     }
 
-    /// Runs items in batches of `lanes`.
+    /// Runs items, in as many batches as they fill.
     pub fn run(
         &self,
         memories: &Memories<'_>,
         items: Range<u32>,
-        lanes: u32,
         host: &mut Host<'_>,
     ) -> Result<(), TimedOut> {
         let chunks = |lanes: u32| (lanes as usize).div_ceil(CHUNK_LANES);
         with_machine(|machine| {
-            let most = lanes.min(items.len() as u32).max(1);
+            let most = BATCH_LANES.min(items.len() as u32).max(1);
             let mut session = machine.start(&self.program, memories, chunks(most));
-            items.clone().step_by(lanes as usize).try_for_each(|first| {
-                let batch = [first, lanes.min(items.end - first)];
-                session.run(chunks(batch[1]), &[(self.batch, batch[..].into())], host)
-            })
+            items
+                .clone()
+                .step_by(BATCH_LANES as usize)
+                .try_for_each(|first| {
+                    let batch = [first, BATCH_LANES.min(items.end - first)];
+                    session.run(chunks(batch[1]), &[(self.batch, batch[..].into())], host)
+                })
         })
     }
 }
@@ -117,11 +119,9 @@ impl ShaderKernel {
         engine: &Engine,
         memories: &Memories<'_>,
         items: Range<u32>,
-        lanes: u32,
         host: &mut Host<'_>,
     ) -> Result<()> {
-        (self.kernel.run(memories, items, lanes, host))
-            .map_err(|stop| engine.timeout(&self.module, stop))
+        (self.kernel.run(memories, items, host)).map_err(|stop| engine.timeout(&self.module, stop))
     }
 }
 

@@ -8,7 +8,7 @@ use isogfx_shader::stages::Tessellator;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::kernel::{BATCH_LANES, Kernel};
+use super::kernel::Kernel;
 use super::tessellator::{Question, ask};
 use crate::engine::Engine;
 use crate::lane::{Builder, Host, Level, Memories, Memory, Op, Sharing, Value};
@@ -81,11 +81,7 @@ impl Oracle {
         memories.bind(self.levels, &levels[..]);
         memories.bind(self.answers, answers.as_flattened_mut().as_flattened_mut());
         let mut host = Host::new(Duration::MAX);
-        assert!(
-            self.kernel
-                .run(&memories, 0..count, BATCH_LANES, &mut host)
-                .is_ok()
-        );
+        assert!(self.kernel.run(&memories, 0..count, &mut host).is_ok());
         drop(memories);
         answers
     }
