@@ -12,3 +12,5 @@ mod bind_groups {}
 mod frames_and_passes {}
 #[doc = include_str!("../docs/debugging.md")]
 mod debugging {}
+#[doc = include_str!("../docs/features.md")]
+mod features {}

@@ -46,6 +46,18 @@ fn with_tessellation(
     .with_topology(Topology::PatchList(1)))
 }
 
+/// Another device, on which wgpu has so little scratch memory that it must cut most draws.
+fn cramped(rig: &Rig) -> Result<Rig> {
+    rig.open(DeviceOptions {
+        features: rig.features(),
+        limits: Limits {
+            max_storage_binding_size: 1 << 20,
+            ..Limits::DEFAULT
+        },
+        ..Default::default()
+    })
+}
+
 /// What a pipeline with [`WORDS`] leaves in a square target of zeros.
 fn words(
     rig: &Rig,
@@ -101,6 +113,7 @@ fn primitives(topology: Topology, length: usize) -> Vec<Vec<usize>> {
 
 fn geometry_shaders_run_once_for_each_primitive_of_each_topology(rig: &Rig) -> Result<()> {
     const COUNT: u32 = 3001;
+    let rig = &cramped(rig)?;
     let restarts = |at: u32| at.wrapping_mul(2_654_435_761) >> 28 == 0 && at % 1000 < 400;
     let indices: Vec<u16> = (0..COUNT + 3)
         .map(|at| {
@@ -125,7 +138,7 @@ fn geometry_shaders_run_once_for_each_primitive_of_each_topology(rig: &Rig) -> R
         (Topology::TriangleStripAdjacency, "triangles_adjacency"),
     ] {
         let geometry = format!(
-            "layout({input}) in; layout(points, max_vertices = 1) out;
+            "layout({input}) in; layout(points, max_vertices = 256) out;
             layout(location = 0) in ivec2 ids[];
             layout(binding = 0) buffer Log {{ int entries[][2][6]; }};
             void main() {{
@@ -204,6 +217,7 @@ fn tessellation_shaders_run_once_for_each_vertex(rig: &Rig) -> Result<()> {
 /// Item `n` draws its number into pixels `n` and `n + 1`, so a pixel shows which of two came last.
 fn primitives_keep_their_order(rig: &Rig) -> Result<()> {
     const SIDE: u32 = 192;
+    let rig = &cramped(rig)?;
     let outputs = format!(
         "layout(location = 0) flat out uvec4 value;
         void mark(int item, int next) {{
@@ -375,7 +389,7 @@ fn lighters(rig: &Rig) -> Result<([RenderPipeline; 2], BindGroup)> {
         void main() {{ light(pixel = index); }}"
     );
     let geometry = format!(
-        "layout(points) in; layout(points, max_vertices = 1) out;
+        "layout(points, invocations = 32) in; layout(points, max_vertices = 256) out;
         layout(location = 0) in int pixel[];
         layout(binding = 0) uniform U {{ int shift; }};
         layout(push_constant) uniform P {{ int more; }};
@@ -396,6 +410,13 @@ fn lighters(rig: &Rig) -> Result<([RenderPipeline; 2], BindGroup)> {
 }
 
 fn staged_and_plain_draws_share_a_pass(rig: &Rig) -> Result<()> {
+    for rig in [rig, &cramped(rig)?] {
+        share_a_pass(rig)?;
+    }
+    Ok(())
+}
+
+fn share_a_pass(rig: &Rig) -> Result<()> {
     let ([plain, staged], group) = lighters(rig)?;
     let vertices = rig.buffer("vertices", &[0, 1, 2, 3, 100])?;
     let indices = rig.buffer("indices", &[3_u16, 2, 1, 0])?;
@@ -427,7 +448,7 @@ fn staged_and_plain_draws_share_a_pass(rig: &Rig) -> Result<()> {
         pass.draw_indexed(0..1, 0, 0..1)?;
         pass.set_pipeline(&staged)?;
         pass.set_push_constants(0, &[16])?;
-        pass.draw_indexed(1..3, 0, 0..1)?;
+        pass.draw_indexed(1..3, 0, 0..4)?;
         pass.run_bundle(&bundle)
     })?;
     let lit = (0..)
@@ -473,14 +494,7 @@ fn indirect_arguments_past_a_buffer_draw_nothing(rig: &Rig) -> Result<()> {
 }
 
 fn too_much_output_is_drawn_or_is_an_error(rig: &Rig) -> Result<()> {
-    let rig = &rig.open(DeviceOptions {
-        features: rig.features(),
-        limits: Limits {
-            max_storage_binding_size: 1 << 20,
-            ..Limits::DEFAULT
-        },
-        ..Default::default()
-    })?;
+    let rig = &cramped(rig)?;
     let mark = "layout(location = 0) flat out uvec4 value;
         void mark(int id) { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1.0; value = uvec4(id); }";
     let geometry = format!(
@@ -496,7 +510,17 @@ fn too_much_output_is_drawn_or_is_an_error(rig: &Rig) -> Result<()> {
         with_geometry(rig, plain.clone(), &geometry)?,
         with_tessellation(rig, plain, [control, &evaluation])?,
     ] {
-        let last_of = |count| words(rig, desc.clone(), 1, |pass| pass.draw(0..count, 0..1));
+        assert_eq!(
+            words(rig, desc.clone(), 1, |pass| pass.draw(0..1000, 0..1))?,
+            [[999; 4]]
+        );
+        // An indirect draw cannot be cut.
+        let last_of = |count: u32| {
+            let arguments = rig.buffer("arguments", &[count, 1, 0, 0])?;
+            words(rig, desc.clone(), 1, |pass| {
+                pass.draw_indirect(&arguments, 0)
+            })
+        };
         if rig.backend() == Backend::Soft {
             assert_eq!(last_of(1000)?, [[999; 4]]);
         } else {

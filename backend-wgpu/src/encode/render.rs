@@ -12,21 +12,35 @@ use crate::convert;
 use crate::gpu::Gpu;
 use crate::pipeline::Pipeline;
 use crate::resource::{QuerySet, View};
-use crate::stages::Draws;
+use crate::stages::{self, Draws};
 
 impl<'l> Encoder<'l> {
     pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
-        let (gpu, commands) = (self.gpu, &self.list.commands[pass.commands.clone()]);
-        let staged = self.run_stages(pass)?;
+        let commands = &self.list.commands[pass.commands.clone()];
+        if !pipelines(commands).any(|pipeline| pipeline.chain.is_some()) {
+            return self.render_part(pass, commands, None);
+        }
+        for part in stages::cut(pass, commands, self.scratch.capacity()) {
+            let staged = self.run_stages(&part)?;
+            self.render_part(&part.pass, &part.commands, staged.as_ref())?;
+        }
+        Ok(())
+    }
+
+    fn render_part(
+        &mut self,
+        pass: &RenderPass,
+        commands: &[Command],
+        staged: Option<&Draws>,
+    ) -> Result<()> {
+        let gpu = self.gpu;
         self.scope.clear();
-        if commands.iter().any(
-            |command| matches!(command, Command::SetPipeline(set) if set.get::<Pipeline>().writes),
-        ) {
-            self.survey(commands, staged.as_ref())?;
+        if pipelines(commands).any(|pipeline| pipeline.writes) {
+            self.survey(commands, staged)?;
         }
         self.scope.enter(gpu, self.raw)?;
         let mut raw = begin(gpu, self.raw, pass)?;
-        self.draw(&mut raw, commands, staged.as_ref())?;
+        self.draw(&mut raw, commands, staged)?;
         drop(raw);
         self.scope.leave(gpu, self.raw)
     }
@@ -42,7 +56,7 @@ impl<'l> Encoder<'l> {
         binder
     }
 
-    fn survey(&mut self, commands: &'l [Command], staged: Option<&Draws>) -> Result<()> {
+    fn survey(&mut self, commands: &[Command], staged: Option<&Draws>) -> Result<()> {
         let mut binder = self.binder(staged);
         for command in commands {
             match command {
@@ -69,14 +83,14 @@ impl<'l> Encoder<'l> {
         Ok(())
     }
 
-    fn draw(
+    fn draw<'c>(
         &self,
         raw: &mut wgpu::RenderPass<'_>,
-        commands: &'l [Command],
+        commands: &'c [Command],
         staged: Option<&Draws>,
     ) -> Result<()> {
         let (gpu, scope, mut binder) = (self.gpu, &*self.scope, self.binder(staged));
-        let slice = |range: &'l BufferRange| {
+        let slice = |range: &'c BufferRange| {
             scope
                 .source(gpu, &range.buffer)
                 .map(|buffer| buffer.slice(range.offset..range.offset + range.size))
@@ -164,6 +178,13 @@ impl<'l> Encoder<'l> {
         }
         Ok(())
     }
+}
+
+fn pipelines(commands: &[Command]) -> impl Iterator<Item = &Pipeline> {
+    commands.iter().filter_map(|command| match command {
+        Command::SetPipeline(pipeline) => Some(pipeline.get()),
+        _ => None,
+    })
 }
 
 fn begin(

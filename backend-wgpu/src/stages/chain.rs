@@ -75,9 +75,56 @@ pub(super) struct Sizes {
 pub struct Chain {
     pub kernels: Vec<(Arc<Pipeline>, Size)>,
     pub(super) sizes: Sizes,
-    pub(super) max_vertices: u32,
+    max_vertices: u32,
     pub(super) topology: Topology,
     pub(super) vertex_buffers: Vec<VertexBufferLayout>,
+}
+
+impl Chain {
+    /// The scratch memory that is sure to be enough for so many elements, over all instances.
+    pub(super) fn most_words(&self, elements: u64) -> u64 {
+        (elements.saturating_mul(self.words_per_element())).saturating_add(self.padding())
+    }
+
+    /// The most elements for which so many words are sure to be enough.
+    pub(super) fn elements_within(&self, words: u64) -> u64 {
+        words.saturating_sub(self.padding()) / self.words_per_element()
+    }
+
+    fn words_per_element(&self) -> u64 {
+        /// An item's entry in a table, and its share of its block's.
+        const TABLE: u64 = 4;
+        /// A primitive's entry in the list of a strip that restarts.
+        const STRIP: u64 = 2;
+        let sizes = self.sizes;
+        let made = |vertices: u32, words: u32, primitives: u32, corners: u32| {
+            TABLE + u64::from(vertices * words + primitives * corners)
+        };
+        let emitted = self.max_vertices;
+        let mut per_primitive = u64::from(sizes.invocations)
+            * made(emitted, sizes.emitted_words, emitted, sizes.emitted_corners);
+        if sizes.patch_words > 0 {
+            let (vertices, primitives) = (Tessellator::MAX_VERTICES, Tessellator::MAX_PRIMITIVES);
+            per_primitive = u64::from(sizes.patch_words)
+                + made(
+                    vertices,
+                    sizes.evaluated_words,
+                    primitives,
+                    sizes.evaluated_corners,
+                )
+                + u64::from(primitives) * per_primitive;
+        }
+        let (_, step) = self.topology.size_and_step();
+        u64::from(sizes.vertex_words) + STRIP + per_primitive.div_ceil(step.into())
+    }
+
+    /// Each of a draw's allocations may skip up to one record, to be aligned.
+    fn padding(&self) -> u64 {
+        let sizes = self.sizes;
+        let records =
+            sizes.vertex_words + sizes.patch_words + sizes.evaluated_words + sizes.emitted_words;
+        u64::from(2 * records + 32)
+    }
 }
 
 /// Splits a pipeline into its kernels, and a plain pipeline that draws what they leave.

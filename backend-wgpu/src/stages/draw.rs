@@ -5,10 +5,10 @@ use isogfx_api::backend::{BufferRange, Command, Handle};
 use isogfx_api::{
     BUFFER_OFFSET_ALIGNMENT, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep,
 };
-use isogfx_shader::stages::Tessellator;
 
 use super::binding;
 use super::chain::{Chain, Size, Sizes};
+use super::cut::Part;
 use super::scratch::{Memory, Scratch, group_of};
 use crate::binding::Group;
 use crate::gpu::Gpu;
@@ -31,6 +31,8 @@ struct Parameters {
     first_instance: u32,
     /// Where the GPU finds the fields above instead, or all ones.
     indirect_arguments: u32,
+    /// `gl_PrimitiveID` of the first primitive.
+    first_primitive: u32,
     /// Zero in a draw without indices.
     index_bytes: u32,
     first_index: u32,
@@ -50,7 +52,6 @@ struct Parameters {
 struct Described {
     parameters: Parameters,
     buffers: Vec<(u32, BufferRange)>,
-    most_words: u64,
 }
 
 /// The buffers that the commands of a pass have set so far.
@@ -97,15 +98,10 @@ impl StagedDraw {
 }
 
 impl Draws {
-    /// Those among the commands of a pass, if there are any.
-    pub fn of(
-        gpu: &Gpu,
-        scratch: &mut Scratch,
-        label: &str,
-        commands: &[Command],
-    ) -> Result<Option<Self>> {
+    /// Those of one part of a pass, if it has any.
+    pub fn of(gpu: &Gpu, scratch: &mut Scratch, part: &Part) -> Result<Option<Self>> {
         let (mut chain, mut inputs, mut draws) = (None, Inputs::default(), Vec::new());
-        for command in commands {
+        for command in &part.commands {
             match command {
                 Command::SetPipeline(pipeline) => chain = pipeline.get::<Pipeline>().chain.as_ref(),
                 Command::SetVertexBuffer { slot, range } => {
@@ -120,12 +116,13 @@ impl Draws {
         if draws.is_empty() {
             return Ok(None);
         }
-        let size = SLOT_BYTES * draws.len() as u64;
+        let (label, size) = (&part.pass.label, SLOT_BYTES * draws.len() as u64);
         let buffer = |size| Buffer::new(gpu, label, size, BufferUsage::INDIRECT).map(Handle::new);
         let (states, arguments, ledger) = (buffer(size)?, buffer(size)?, buffer(8)?);
-        let most_words = draws.iter().map(|draw| draw.most_words);
-        let memory =
-            scratch.reserve(gpu, most_words.fold(0, u64::saturating_add), label, &ledger)?;
+        let memory = scratch.reserve(gpu, part.words, label, &ledger)?;
+        for (draw, &first) in draws.iter_mut().zip(&part.first_primitives) {
+            draw.parameters.first_primitive = first;
+        }
 
         let mut bytes = vec![0; size as usize];
         let slots = (0..).step_by(SLOT_BYTES as usize).zip(draws);
@@ -224,7 +221,6 @@ impl Inputs<'_> {
         }
         self.add_vertex_buffers(chain, &mut it, &mut buffers);
         Some(Described {
-            most_words: most_words(&it, chain.max_vertices),
             parameters: it,
             buffers,
         })
@@ -252,42 +248,4 @@ impl Inputs<'_> {
             *limit = elements.min(*limit);
         }
     }
-}
-
-/// The scratch memory that is sure to be enough for a draw, whatever its shaders decide.
-fn most_words(draw: &Parameters, max_vertices: u32) -> u64 {
-    /// Covers an item's entry in a table, and its share of its block's.
-    const TABLE: f64 = 4.0;
-    if draw.indirect_arguments != u32::MAX {
-        return u64::MAX;
-    }
-    let sizes = draw.sizes;
-    let made = |vertices: u32, words: u32, primitives: u32, corners: u32| {
-        TABLE + f64::from(vertices) * f64::from(words) + f64::from(primitives) * f64::from(corners)
-    };
-    let mut per_primitive = f64::from(sizes.invocations)
-        * made(
-            max_vertices,
-            sizes.emitted_words,
-            max_vertices,
-            sizes.emitted_corners,
-        );
-    if sizes.patch_words > 0 {
-        let (vertices, primitives) = (Tessellator::MAX_VERTICES, Tessellator::MAX_PRIMITIVES);
-        per_primitive = f64::from(sizes.patch_words)
-            + made(
-                vertices,
-                sizes.evaluated_words,
-                primitives,
-                sizes.evaluated_corners,
-            )
-            + f64::from(primitives) * per_primitive;
-    }
-    let per_element = f64::from(sizes.vertex_words + 2 * draw.restarts)
-        + per_primitive / f64::from(draw.primitive_step);
-    // Each allocation may skip up to one record, to be aligned.
-    let padding = 2
-        * (sizes.vertex_words + sizes.patch_words + sizes.evaluated_words + sizes.emitted_words)
-        + 32;
-    (f64::from(draw.elements) * f64::from(draw.instances) * per_element + f64::from(padding)) as u64
 }

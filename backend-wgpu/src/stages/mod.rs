@@ -12,17 +12,20 @@
 //! arguments of one indexed draw. In the pass, that draw takes the place of the user's, with a
 //! vertex shader that only reads the vertices back. The CPU never waits for a count.
 //!
-//! `chain` builds a pipeline's kernels from the GLSL in `kernels/`, `draw` describes one draw to
-//! them, `scratch` owns the memory, and `overflow` reports that it was too small.
+//! `chain` builds a pipeline's kernels from the GLSL in `kernels/`, and `draw` describes one draw to
+//! them. `scratch` owns the memory, `cut` divides a pass that might not fit in it, and `overflow`
+//! reports one that still did not.
 
 mod attributes;
 mod chain;
+mod cut;
 mod draw;
 mod overflow;
 mod scratch;
 mod source;
 
 pub use chain::{Chain, SharedKernels, split};
+pub use cut::{Part, cut};
 pub use draw::Draws;
 pub use overflow::Overflows;
 pub use scratch::Scratch;

@@ -94,7 +94,7 @@ impl Watched {
         };
         Err(Error::LimitExceeded {
             what: format!(
-                "render pass `{pass}` lost draws; split it, or raise the limit. \
+                "render pass `{pass}` lost a draw; split that draw, or raise the limit. \
                  The bytes that its tessellation and geometry stages make"
             ),
             limit: "max_storage_binding_size",

@@ -53,6 +53,11 @@ impl Scratch {
         }
     }
 
+    /// The most words that it grows to.
+    pub fn capacity(&self) -> u64 {
+        self.limit / 4
+    }
+
     /// Memory for a pass that needs at most `words`. If that is above the limit, the pass may still
     /// fit, and its ledger will tell.
     pub(super) fn reserve(

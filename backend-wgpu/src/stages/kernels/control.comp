@@ -31,7 +31,7 @@ void main() {
 #endif
     uint primitive = number % draw.primitives_per_instance, instance = number / draw.primitives_per_instance;
     in_InvocationId = int(invocation);
-    in_PrimitiveId = int(primitive);
+    in_PrimitiveId = int(draw.first_primitive + primitive);
     in_PatchVerticesIn = int(INPUT_VERTICES);
     first_input = draw.vertices + (instance * draw.elements + primitive * INPUT_VERTICES) * INPUT_WORDS;
     address = draw.patches + number * draw.patch_words;

@@ -49,7 +49,7 @@ void main() {
         }
     }
     if (number < draw.vertex_count) {
-        in_PrimitiveId = int(find_patch(0u, number) % draw.primitives_per_instance);
+        in_PrimitiveId = int(draw.first_primitive + find_patch(0u, number) % draw.primitives_per_instance);
         in_PatchVerticesIn = int(INPUT_VERTICES);
         in_TessCoord = tessellated_vertex(outer_levels(address), inner_levels(address), number - before.x);
         run_shader();

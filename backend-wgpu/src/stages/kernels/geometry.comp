@@ -71,7 +71,7 @@ void assemble(uint primitive) {
     for (uint corner = 0u; corner < INPUT_VERTICES; corner++) {
         inputs[corner] = draw.vertices + (instance * draw.elements + first + uint(order[corner])) * INPUT_WORDS;
     }
-    in_PrimitiveId = int(id);
+    in_PrimitiveId = int(draw.first_primitive + id);
 }
 
 #endif
