@@ -1,22 +1,22 @@
 //! The deterministic CPU back end of isogfx.
 
-pub mod bindings;
+mod bindings;
 mod buffer;
-pub mod check;
+mod check;
 pub mod compute;
 mod device;
 pub mod engine;
 mod execute;
 pub mod lane;
 pub mod lower;
-pub mod math;
+mod math;
 pub mod parallel;
 mod query;
 mod raster;
-pub mod sample;
-pub mod storage;
-pub mod texel;
-pub mod texture;
+mod sample;
+mod storage;
+mod texel;
+mod texture;
 mod transfer;
 #[cfg(feature = "window")]
 mod window;
