@@ -39,6 +39,11 @@ const FEATURES: &[(Features, Native)] = &[
     (Features::TIMESTAMP_QUERIES, Native::TIMESTAMP_QUERY),
     (Features::OCCLUSION_QUERIES, Native::empty()),
     (Features::DUAL_SOURCE_BLENDING, Native::DUAL_SOURCE_BLENDING),
+    (Features::FLOAT_ATOMICS, Native::empty()),
+    (
+        Features::I64_ATOMICS,
+        Native::SHADER_INT64_ATOMIC_ALL_OPS.union(Native::SHADER_INT64),
+    ),
 ];
 
 /// What is used wherever the adapter has it. Work that needs a missing one is refused.
@@ -55,8 +60,8 @@ const WELCOME: &[Native] = &[
     Native::INDIRECT_FIRST_INSTANCE,
     Native::UNRESTRICTED_BYTES_PER_ROW,
     Native::SHADER_EARLY_DEPTH_TEST,
-    Native::SHADER_INT64_ATOMIC_ALL_OPS.union(Native::SHADER_INT64),
     Native::SUBGROUP_BARRIER,
+    Native::SUBGROUP_VERTEX,
     Native::MEMORY_DECORATION_COHERENT,
 ];
 

@@ -12,6 +12,7 @@ pub fn target(device: &wgpu::Device) -> Target {
         memory_barriers: backend == wgpu::Backend::Vulkan,
         subgroup_barriers: features
             .contains(wgpu::Features::SUBGROUP | wgpu::Features::SUBGROUP_BARRIER),
+        vertex_subgroups: features.contains(wgpu::Features::SUBGROUP_VERTEX),
         coherent_buffers: features.contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
         early_depth_tests: features.contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST),
     }

@@ -4,11 +4,18 @@ use std::sync::OnceLock;
 
 use isogfx_api::Result;
 
-pub struct Memo<T>(OnceLock<Box<(T, Memo<T>)>>);
+pub struct Memo<T> {
+    /// Most have one entry, which is here so that reaching it costs no cache miss.
+    first: OnceLock<T>,
+    rest: OnceLock<Box<Memo<T>>>,
+}
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Self(OnceLock::new())
+        Self {
+            first: OnceLock::new(),
+            rest: OnceLock::new(),
+        }
     }
 }
 
@@ -19,25 +26,23 @@ impl<T> Memo<T> {
         matches: impl Fn(&T) -> bool,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<&T> {
-        let mut rest = self;
-        while let Some((entry, next)) = rest.0.get().map(Box::as_ref) {
+        let mut node = self;
+        while let Some(entry) = node.first.get() {
             if matches(entry) {
                 return Ok(entry);
             }
-            rest = next;
+            node = node.rest.get_or_init(Box::default);
         }
         let mut new = Some(make()?);
         loop {
-            let mut added = false;
-            let (entry, next) = &**rest.0.get_or_init(|| {
-                added = true;
-                Box::new((new.take().expect("an entry is added once"), Self::default()))
-            });
+            let entry = node
+                .first
+                .get_or_init(|| new.take().expect("an entry is added once"));
             // Another thread may have come first.
-            if added || matches(entry) {
+            if new.is_none() || matches(entry) {
                 return Ok(entry);
             }
-            rest = next;
+            node = node.rest.get_or_init(Box::default);
         }
     }
 
@@ -47,6 +52,6 @@ impl<T> Memo<T> {
     }
 
     pub fn first(&self) -> Option<&T> {
-        self.0.get().map(|node| &node.0)
+        self.first.get()
     }
 }

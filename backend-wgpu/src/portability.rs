@@ -33,6 +33,7 @@ pub fn check(job: &Job<'_>) -> isogfx_api::Result<()> {
     let plain = Target {
         early_depth_tests: true,
         coherent_buffers: true,
+        vertex_subgroups: true,
         ..Target::default()
     };
     let languages: [(_, _, _, Writer); 3] = [

@@ -123,12 +123,7 @@ fn add_needs(
             let before = entries.iter().filter(|entry| entry.binding < at.binding);
             before.map(LayoutEntry::dynamic_offsets).sum::<u32>()
         });
-        // An array that is declared without a size has that of the layout.
-        let count = at
-            .count
-            .filter(|&count| count > 0)
-            .or_else(|| at.count.and(entry?.count));
-        for element in 0..count.unwrap_or(1) {
+        for element in 0..at.count.unwrap_or(1) {
             let dynamic_offset = first_offset.map(|first| first + element);
             let need = Need {
                 binding: at.binding,

@@ -11,7 +11,9 @@ pub fn unary(op: Unary, value: Val<'_>, scalar: Scalar) -> Val<'_> {
         Unary::Negate => return wrap(-value, scalar),
         Unary::Not => return wrap(!value, scalar),
         Unary::Abs => return wrap(value.apply(Math::Abs), scalar),
-        Unary::PackHalf => return value.map(pack_half),
+        // The bound only changes one NaN to another. Without it, NVIDIA's compiler takes packing and
+        // unpacking again to do nothing, and drops the rounding.
+        Unary::PackHalf => return value.map(pack_half).min(0xfffe),
         Unary::UnpackHalf => return value.map(unpack_half),
         Unary::Floor => Math::Floor,
         Unary::Ceil => Math::Ceil,

@@ -251,6 +251,13 @@ impl<'c> Entry<'c> {
             BuiltIn::LocalInvocationId => Native::LocalInvocationId,
             BuiltIn::GlobalInvocationId => Native::GlobalInvocationId,
             BuiltIn::LocalInvocationIndex => Native::LocalInvocationIndex,
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupInvocationId
+                if self.shader.module.stage == Stage::Vertex =>
+            {
+                self.shader
+                    .refuse("the size of a subgroup, or the position in it, in a vertex shader");
+                return code.u32(0);
+            }
             BuiltIn::SubgroupSize => Native::SubgroupSize,
             BuiltIn::SubgroupInvocationId => Native::SubgroupInvocationId,
             BuiltIn::NumSubgroups => Native::NumSubgroups,

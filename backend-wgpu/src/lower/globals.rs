@@ -10,7 +10,7 @@ use wgpu::{
 };
 
 use super::code::intern;
-use super::layout::{Stored, Typer, extent, has_subwords};
+use super::layout::{Stored, Typer, extent, has_scalar};
 use super::texels::Texels;
 use super::types::{Sized, value_type};
 use super::usage::{Usage, Use, binding_of, element_type};
@@ -224,8 +224,8 @@ impl Shader<'_> {
                         padding: bound.padding,
                     },
                 };
-                let atomic =
-                    uses.contains(Use::ATOMIC) || (uses.contains(Use::WRITE) && has_subwords(&ty));
+                let atomic = uses.contains(Use::ATOMIC)
+                    || (uses.contains(Use::WRITE) && has_scalar(&ty, |scalar| scalar.size() < 4));
                 Some(self.words(shape, atomic, space, Some(binding)))
             })
     }

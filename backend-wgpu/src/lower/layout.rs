@@ -53,7 +53,10 @@ impl Typer<'_> {
         atomics: &[&[u32]],
         min_size: u32,
     ) -> Option<(Sized, Stored)> {
-        if layout.is_none() && atomics.is_empty() {
+        if layout.is_none()
+            && atomics.is_empty()
+            && !has_scalar(ty, |scalar| scalar == Scalar::Bool)
+        {
             return Some((value_type(self.module, ty), Stored::Direct));
         }
         let stride = layout.and_then(stride_of);
@@ -78,7 +81,7 @@ impl Typer<'_> {
             Type::Vector(_, width) if !atomics.is_empty() => {
                 self.array(&ty.part(0), Some(width.into()), layout, atomics)
             }
-            Type::Vector(scalar, _) if stride != Some(scalar.size()) => None,
+            Type::Vector(scalar, _) if stride.is_some_and(|stride| stride != scalar.size()) => None,
             Type::Scalar(Scalar::Bool) | Type::Vector(Scalar::Bool, _) => Some((
                 Sized::numeric(self.module, naga::Scalar::U32, ty.width()?),
                 Stored::Flags,
@@ -190,11 +193,14 @@ pub fn extent(ty: &Type, layout: &Layout) -> u32 {
     }
 }
 
-/// Whether a type has a component smaller than a word.
-pub fn has_subwords(ty: &Type) -> bool {
+/// Whether a type has a component that `matches`.
+pub fn has_scalar(ty: &Type, matches: fn(Scalar) -> bool) -> bool {
     match ty {
-        Type::Array(element, _) => has_subwords(element),
-        Type::Struct(ty) => ty.members.iter().any(|member| has_subwords(&member.ty)),
-        _ => ty.scalar().is_some_and(|scalar| scalar.size() < 4),
+        Type::Array(element, _) => has_scalar(element, matches),
+        Type::Struct(ty) => ty
+            .members
+            .iter()
+            .any(|member| has_scalar(&member.ty, matches)),
+        _ => ty.scalar().is_some_and(matches),
     }
 }

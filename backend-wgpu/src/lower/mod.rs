@@ -61,6 +61,7 @@ pub struct Target {
     /// It has barriers that order memory and do not wait.
     pub memory_barriers: bool,
     pub subgroup_barriers: bool,
+    pub vertex_subgroups: bool,
     /// It can make writes to a buffer visible to other workgroups.
     pub coherent_buffers: bool,
     pub early_depth_tests: bool,

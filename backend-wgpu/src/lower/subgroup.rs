@@ -1,6 +1,6 @@
 //! Subgroup operations.
 
-use isogfx_shader::ir::{Binary, Scalar, Scan, Subgroup, Type};
+use isogfx_shader::ir::{Binary, Scalar, Scan, Stage, Subgroup, Type};
 use naga::{CollectiveOperation, Expression, GatherMode, Statement, SubgroupOperation};
 
 use super::arithmetic::binary;
@@ -10,6 +10,10 @@ use super::types::{held_as, wrap};
 
 impl<'c> Body<'c> {
     pub fn subgroup(&self, op: Subgroup, ty: &Type) -> Val<'c> {
+        if self.shader.module.stage == Stage::Vertex && !self.shader.target.vertex_subgroups {
+            self.shader
+                .refuse("subgroup operations in a vertex shader, on this adapter");
+        }
         let scalar = ty.scalar().unwrap_or(Scalar::U32);
         // naga moves no booleans between invocations.
         let carrier = if scalar == Scalar::Bool {

@@ -39,7 +39,12 @@ pub struct Sized {
 
 impl Sized {
     pub fn numeric(module: &mut naga::Module, scalar: naga::Scalar, width: u8) -> Self {
-        let bytes = u32::from(scalar.width);
+        // naga gives a `bool` one byte, and NVIDIA's driver then keeps to strides that its own overflow.
+        let bytes = if scalar == naga::Scalar::BOOL {
+            4
+        } else {
+            u32::from(scalar.width)
+        };
         Self {
             handle: intern(module, numeric(scalar, width)),
             size: bytes * u32::from(width),

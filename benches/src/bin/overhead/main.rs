@@ -2,6 +2,8 @@
 //!
 //! The two programs take turns on one adapter, and must give the same output. The figures are
 //! medians: of timestamp queries for GPU time, and of recording and submitting for CPU time.
+//!
+//! The arguments are the number of turns, and text that the name of the work must contain.
 
 mod plain;
 mod through_isogfx;
@@ -35,7 +37,8 @@ fn main() -> Result<()> {
     let gpu = plain::Gpu::open(device.name())?;
     println!("{} ({})\n", device.name(), device.info().driver);
     println!("| Work | Clock | wgpu, µs | isogfx, µs | isogfx / wgpu |\n|---|---|---|---|---|");
-    for (name, clock, work) in work::ALL {
+    let filter = std::env::args().nth(2).unwrap_or_default();
+    for (name, clock, work) in work::ALL.iter().filter(|(name, ..)| name.contains(&filter)) {
         let programs = [
             plain::set_up(&gpu, work),
             through_isogfx::set_up(&device, work)?,
