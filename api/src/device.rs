@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, atomic::AtomicU64},
 };
 
 use parking_lot::Mutex;
@@ -30,6 +30,8 @@ pub(crate) struct Shared {
     pub mip_pipelines: MipPipelines,
     info: DeviceInfo,
     frames_in_flight: u32,
+    /// How often one of its objects was destroyed.
+    destructions: AtomicU64,
     lost: OnceLock<String>,
     backend: Box<dyn backend::Device>,
 }
@@ -54,9 +56,14 @@ impl Device {
             mip_pipelines: MipPipelines::default(),
             info,
             frames_in_flight: frames,
+            destructions: AtomicU64::new(0),
             lost: OnceLock::new(),
             backend,
         })))
+    }
+
+    pub(crate) fn destructions(&self) -> &AtomicU64 {
+        &self.0.destructions
     }
 
     /// What it is and what it has.

@@ -35,9 +35,9 @@ impl Core {
     }
 
     pub fn destroy(&self) {
-        if self.alive.swap(false, Ordering::AcqRel)
-            && let Some(storage) = &self.storage
-        {
+        let was_alive = self.alive.swap(false, Ordering::AcqRel);
+        self.device.destructions().fetch_add(1, Ordering::Release);
+        if was_alive && let Some(storage) = &self.storage {
             self.device.queue().release_later(storage.clone());
         }
     }

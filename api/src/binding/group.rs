@@ -1,6 +1,11 @@
 //! Bind groups.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
+
+use smallvec::SmallVec;
 
 use super::{Bound, external};
 use crate::{
@@ -21,19 +26,23 @@ object!(BindGroup, 0.core);
 
 pub(crate) struct Inner {
     core: Arc<Core>,
+    device: Device,
+    /// The device's count of destructions when the group and its objects were last seen alive.
+    alive_at: AtomicU64,
     pub handle: Handle,
     pub entries: Arc<[LayoutEntry]>,
     pub contents: Contents,
 }
 
-/// What a group holds, in the forms that recording needs.
+/// What a group holds, in the forms that recording needs. What each draw reads is inline, since
+/// with thousands of groups the cost of a draw is its cache misses.
 #[derive(Default)]
 pub(crate) struct Contents {
     /// Each resource, by entry and then by array element.
-    pub bound: Vec<Bound>,
+    pub bound: SmallVec<[Bound; 4]>,
     /// Every object in it.
     pub objects: Vec<Arc<Core>>,
-    pub texture_uses: Vec<TextureUse>,
+    pub texture_uses: SmallVec<[TextureUse; 2]>,
     textures: Vec<Texture>,
     /// For each dynamic offset, its buffer and the bytes that follow the bound range.
     dynamic: Vec<(ObjectName, u64)>,
@@ -77,6 +86,8 @@ impl Device {
         let entries = layout.entries.clone();
         Ok(BindGroup(Arc::new(Inner {
             core: Core::new(self, name),
+            device: self.clone(),
+            alive_at: AtomicU64::new(u64::MAX),
             handle,
             entries,
             contents,
@@ -97,12 +108,21 @@ impl BindGroup {
 
     /// Checks that it can be set on `device` with these dynamic offsets.
     pub(crate) fn check(&self, device: &Device, offsets: &[u32]) -> Result<()> {
-        self.core().check(device)?;
-        let contents = &self.0.contents;
-        contents
-            .objects
-            .iter()
-            .try_for_each(|object| object.check_alive())?;
+        let (contents, destructions) = (
+            &self.0.contents,
+            device.destructions().load(Ordering::Acquire),
+        );
+        if self.0.device != *device
+            || !device.is_alive()
+            || self.0.alive_at.load(Ordering::Relaxed) != destructions
+        {
+            self.core().check(device)?;
+            contents
+                .objects
+                .iter()
+                .try_for_each(|object| object.check_alive())?;
+            self.0.alive_at.store(destructions, Ordering::Relaxed);
+        }
         let (wanted, given) = (contents.dynamic.len(), offsets.len());
         ensure!(
             wanted == given,

@@ -106,10 +106,11 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
         ),
     )?;
     let sampler = device.create_sampler("linear", SamplerDesc::LINEAR)?;
-    let matrices = device.create_buffer(
+    let matrices = device.create_buffer_in(
         "matrices",
         u64::from(scene.draws) * MATRIX_STRIDE,
         BufferUsage::UNIFORM,
+        scene.memory,
     )?;
     let (layout, mut groups) = (pipeline.bind_group_layout(0)?, Vec::new());
     for (offset, matrix) in scene.matrices() {

@@ -1,5 +1,7 @@
 //! The work that both programs do, with its shaders in GLSL and in WGSL.
 
+use isogfx::Memory;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Clock {
     Gpu,
@@ -29,6 +31,8 @@ pub struct Scene {
     pub scale: f32,
     /// Whether each frame writes each matrix, one at a time.
     pub rewrites: bool,
+    /// Where isogfx keeps the matrices.
+    pub memory: Memory,
 }
 
 pub const ALL: &[(&str, Clock, Work)] = &[
@@ -62,6 +66,7 @@ pub const ALL: &[(&str, Clock, Work)] = &[
             draws: 16,
             scale: 1.0,
             rewrites: false,
+            memory: Memory::Device,
         }),
     ),
     (
@@ -72,6 +77,7 @@ pub const ALL: &[(&str, Clock, Work)] = &[
             draws: 10_000,
             scale: 0.02,
             rewrites: false,
+            memory: Memory::Device,
         }),
     ),
     (
@@ -82,6 +88,18 @@ pub const ALL: &[(&str, Clock, Work)] = &[
             draws: 1_000,
             scale: 0.02,
             rewrites: true,
+            memory: Memory::Device,
+        }),
+    ),
+    (
+        "The same, into upload memory",
+        Clock::Cpu,
+        Work::Render(Scene {
+            side: 64,
+            draws: 1_000,
+            scale: 0.02,
+            rewrites: true,
+            memory: Memory::Upload,
         }),
     ),
 ];
