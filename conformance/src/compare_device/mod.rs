@@ -9,7 +9,10 @@ mod objects;
 mod outputs;
 mod verify;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{
+    Arc, Mutex, PoisonError,
+    atomic::{AtomicBool, Ordering},
+};
 
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, Error, Finding, ObjectName, QueryKind, Region,
@@ -31,6 +34,7 @@ pub struct CompareDevice {
     info: DeviceInfo,
     /// The last submission to both sides, which get one for each step.
     serial: Mutex<u64>,
+    depended_on_order: AtomicBool,
 }
 
 impl CompareDevice {
@@ -47,6 +51,7 @@ impl CompareDevice {
             tolerance,
             info,
             serial: Mutex::new(0),
+            depended_on_order: AtomicBool::new(false),
         }
     }
 
@@ -225,7 +230,7 @@ impl Device for CompareDevice {
     }
 
     fn take_order_dependence(&self) -> bool {
-        self.sides[SOFT].take_order_dependence()
+        self.depended_on_order.swap(false, Ordering::Relaxed)
     }
 
     fn coverage(&self) -> Coverage {

@@ -8,7 +8,7 @@ use isogfx_api::{
 };
 use isogfx_shader::{
     Reflection, ResourceKind,
-    ir::{Binding, Layout, Module, Op, Space, Type},
+    ir::{Binding, Layout, Module, Space, Type},
 };
 
 use super::objects::{Details, Pair};
@@ -16,7 +16,6 @@ use super::objects::{Details, Pair};
 /// What a pipeline's shaders write.
 pub struct Writer {
     bindings: Vec<(Binding, Option<Arc<Block>>)>,
-    uses_atomics: bool,
     samples: bool,
 }
 
@@ -31,16 +30,10 @@ impl Writer {
     pub fn of<'a>(modules: impl Iterator<Item = &'a Arc<Module>>) -> Self {
         let mut writer = Self {
             bindings: Vec::new(),
-            uses_atomics: false,
             samples: false,
         };
         for module in modules {
             let reflection = Reflection::of(module);
-            let mut values = module
-                .functions
-                .iter()
-                .flat_map(|function| &function.values);
-            writer.uses_atomics |= values.any(|value| matches!(value.op, Op::Atomic(..)));
             let sampled =
                 |kind: &ResourceKind| matches!(kind, ResourceKind::Image(image) if image.sampled);
             writer.samples |= reflection
@@ -88,7 +81,6 @@ pub enum Contents {
 #[derive(Default)]
 pub struct Outputs {
     pub list: Vec<Output>,
-    pub uses_atomics: bool,
     /// Whether a shader that ran reads a texture through a sampler.
     pub samples: bool,
     /// The address of each listed object, with a buffer's range.
@@ -200,7 +192,6 @@ impl Outputs {
                     let Some(Details::Pipeline(writer)) = pipeline else {
                         continue;
                     };
-                    self.uses_atomics |= writer.uses_atomics;
                     self.samples |= writer.samples;
                     for (binding, block) in &writer.bindings {
                         if let Some((group, offsets)) = groups[binding.group as usize] {

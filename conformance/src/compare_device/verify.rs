@@ -1,6 +1,6 @@
 //! Reads a step's outputs from both sides, compares them, and brings the GPU in step.
 
-use std::{collections::HashMap, fmt::Write};
+use std::{collections::HashMap, fmt::Write, sync::atomic::Ordering};
 
 use isogfx_api::{
     Aspect, Error, Format, ObjectName, Region, Result,
@@ -10,7 +10,7 @@ use isogfx_shader::ir::{self, Scalar, Type};
 
 use super::{
     CompareDevice,
-    objects::{Details, GPU, Pair, side_of},
+    objects::{Details, GPU, Pair, SOFT, side_of},
     outputs::{Block, Contents, Output, Outputs},
 };
 use crate::{
@@ -26,6 +26,8 @@ type Difference = Option<(ObjectName, String)>;
 impl CompareDevice {
     /// Gives the first difference, once every output is in step.
     pub(super) fn verify(&self, outputs: &Outputs, place: &dyn Fn() -> String) -> Result<()> {
+        let ordered = self.sides[SOFT].take_order_dependence();
+        self.depended_on_order.fetch_or(ordered, Ordering::Relaxed);
         let tolerance = self.tolerance.of_buffer(outputs.samples);
         let mut first = None;
         for output in &outputs.list {
@@ -40,8 +42,8 @@ impl CompareDevice {
         let Some((resource, mut difference)) = first else {
             return Ok(());
         };
-        if outputs.uses_atomics {
-            difference += "; a shader uses atomics, whose order a GPU does not fix";
+        if ordered {
+            difference += "; a result depends on the order of atomics, which a GPU does not fix";
         }
         Err(Error::BackendsDiffer {
             place: place(),
