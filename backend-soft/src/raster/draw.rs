@@ -13,7 +13,7 @@ use super::coverage::Coverage;
 use super::depth::Tests;
 use super::pipeline::{Pipeline, Variant};
 use super::primitive::Rect;
-use super::program::{Bindings, FragmentStage};
+use super::program::{Bindings, Feed, FragmentStage};
 use super::setup::Rules;
 use crate::buffer;
 use crate::engine::Engine;
@@ -55,12 +55,19 @@ impl Draw<'_> {
         }
     }
 
-    /// Its fragment stage for whole blocks, if it has one by now. `blocks` more are about to be shaded.
-    pub fn block_stage(&self, blocks: usize, engine: &Engine) -> Option<&FragmentStage> {
-        self.variant.block_stage(blocks, || {
+    /// Its fragment stage for another feed than quads, if it has one by now. `blocks` more are about
+    /// to be shaded.
+    pub fn stage_for(&self, feed: Feed, blocks: usize, engine: &Engine) -> Option<&FragmentStage> {
+        let compile = || {
             self.pipeline
-                .compile_for_blocks(&self.variant, &self.bindings.bound, engine)
-        })
+                .compile_again(&self.variant, feed, &self.bindings.bound, engine)
+        };
+        let shortcut = if feed == Feed::Blocks {
+            &self.variant.for_blocks
+        } else {
+            &self.variant.for_pixels
+        };
+        shortcut.get(blocks, compile)
     }
 
     /// The samples of a block that the pipeline's mask leaves out.

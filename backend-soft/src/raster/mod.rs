@@ -10,6 +10,9 @@
 //!    drops what is hidden and packs the rest, and `shade` runs the fragment `program`, which
 //!    blends into the `target`s.
 //!
+//! A chunk of a fragment program is four quads from any primitives. Where a draw is large enough to
+//! pay for compiling again, large primitives go block by block and tiny ones pixel by pixel.
+//!
 //! A tile takes its primitives in the order of the draws, and no two threads share a tile, so no
 //! result depends on the threads. Rust code uses only operations that round exactly, so none
 //! depends on the SIMD level.

@@ -44,29 +44,33 @@ pub(super) struct Variant {
     pub front: Front,
     /// The fragment stage for quads.
     pub fragment: Option<FragmentStage>,
-    /// The same for whole blocks. It only saves time, so it is compiled once that can pay.
-    for_blocks: OnceLock<Option<FragmentStage>>,
+    pub for_blocks: Shortcut,
+    pub for_pixels: Shortcut,
+}
+
+/// A fragment stage for another feed. It only saves time, so it is compiled once that can pay.
+#[derive(Default)]
+pub(super) struct Shortcut {
+    stage: OnceLock<Option<FragmentStage>>,
     blocks_shaded: AtomicUsize,
 }
 
-impl Variant {
-    /// The stage for whole blocks, if there is one by now. `blocks` more are about to be shaded.
-    pub fn block_stage(
+impl Shortcut {
+    /// The stage, if there is one by now. `blocks` more are about to be shaded.
+    pub fn get(
         &self,
         blocks: usize,
         compile: impl FnOnce() -> Option<FragmentStage>,
     ) -> Option<&FragmentStage> {
         /// Shading so many takes about as long as compiling does.
         const WORTH_COMPILING: usize = if cfg!(test) { 64 } else { 8192 };
-        if let Some(stage) = self.for_blocks.get() {
+        if let Some(stage) = self.stage.get() {
             return stage.as_ref();
         }
         // One thread compiles, and the others go on without it.
         let before = self.blocks_shaded.fetch_add(blocks, Relaxed);
         let is_due = (before..before + blocks).contains(&WORTH_COMPILING);
-        is_due
-            .then(|| self.for_blocks.get_or_init(compile))?
-            .as_ref()
+        is_due.then(|| self.stage.get_or_init(compile))?.as_ref()
     }
 }
 
@@ -192,16 +196,17 @@ impl Pipeline {
         Ok(Variant {
             front,
             fragment,
-            for_blocks: OnceLock::new(),
-            blocks_shaded: AtomicUsize::new(0),
+            for_blocks: Shortcut::default(),
+            for_pixels: Shortcut::default(),
         })
     }
 
-    /// The fragment stage of a variant once more, for whole blocks. There is none where the way that
+    /// The fragment stage of a variant once more, for another feed. There is none where the way that
     /// fragments are batched could show.
-    pub(super) fn compile_for_blocks(
+    pub(super) fn compile_again(
         &self,
         variant: &Variant,
+        feed: Feed,
         bound: &Bound<'_>,
         engine: &Engine,
     ) -> Option<FragmentStage> {
@@ -216,8 +221,7 @@ impl Pipeline {
         let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));
         let late = matches!(for_quads.timing, Timing::Late(_));
         let (stage, varyings) =
-            FragmentStage::new(module, declare, state, (Feed::Blocks, shape), late, engine)
-                .ok()??;
+            FragmentStage::new(module, declare, state, (feed, shape), late, engine).ok()??;
         (varyings == variant.front.layout().varyings).then_some(stage)
     }
 }

@@ -1,6 +1,8 @@
 //! From a tile's covered blocks to full chunks of lanes: hidden samples go, and gaps are closed.
 
+use super::bins::set_bits;
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
+use crate::lane::CHUNK_LANES;
 
 /// The quads in a chunk, and in a block.
 pub const CHUNK_QUADS: usize = BLOCK_WIDTH / 2;
@@ -47,7 +49,7 @@ pub fn live_pixels(coverage: Coverage) -> u16 {
 
 /// One bit for each quad of a block that has any sample, two bits apart.
 #[inline(always)]
-fn live_quads(coverage: Coverage) -> u8 {
+pub fn live_quads(coverage: Coverage) -> u8 {
     let pixels = live_pixels(coverage);
     let columns = (pixels | pixels >> 8) as u8;
     (columns | columns >> 1) & ALL_QUADS
@@ -75,7 +77,7 @@ static COLUMNS: [(u8, [u8; CHUNK_QUADS]); ALL_QUADS as usize + 1] = {
     table
 };
 
-/// Packs blocks into chunks of quads.
+/// Packs blocks into chunks of quads or of pixels.
 ///
 /// Blocks that share no sample may be shaded in any order. So they are taken in *layers*, each as
 /// long as it has no overlap. In a layer, a whole block keeps a chunk to itself, whose texels are
@@ -84,6 +86,7 @@ static COLUMNS: [(u8, [u8; CHUNK_QUADS]); ALL_QUADS as usize + 1] = {
 pub struct Packer {
     /// Finished chunks from the start, and the layer's loose quads from the middle.
     quads: Vec<Quad>,
+    pixels: Vec<Block>,
     layer: SampleSet,
 }
 
@@ -97,12 +100,7 @@ impl Packer {
         }
         let mut finished = 0;
         while !blocks.is_empty() {
-            let layer;
-            (layer, blocks) = blocks.split_at(if disjoint {
-                blocks.len()
-            } else {
-                self.layer_length(blocks)
-            });
+            let layer = self.take_layer(&mut blocks, disjoint);
             let (quads, mut ends) = (&mut self.quads[..], [finished, middle]);
             if per_sample {
                 for (mut block, sample) in layer
@@ -132,17 +130,48 @@ impl Packer {
         &mut self.quads[..finished]
     }
 
-    /// How many blocks from the first share no sample.
-    fn layer_length(&mut self, blocks: &[Block]) -> usize {
+    /// The pixels of `blocks`, as [`Packer::pack`] gives their quads.
+    pub fn pack_pixels(&mut self, mut blocks: &[Block], disjoint: bool) -> &mut [Block] {
+        self.pixels.clear();
+        while !blocks.is_empty() {
+            for block in self.take_layer(&mut blocks, disjoint) {
+                self.pixels
+                    .extend(set_bits(live_pixels(block.coverage).into()).map(|lane| {
+                        let mut pixel = *block;
+                        pixel.place.x |= (lane % BLOCK_WIDTH) as u8;
+                        pixel.place.y |= (lane / BLOCK_WIDTH) as u8;
+                        pixel
+                    }));
+            }
+            if let Some(&last) = self.pixels.last() {
+                self.pixels.resize(
+                    self.pixels.len().next_multiple_of(CHUNK_LANES),
+                    Block {
+                        coverage: 0,
+                        ..last
+                    },
+                );
+            }
+        }
+        &mut self.pixels
+    }
+
+    /// Takes as many blocks from the start as share no sample.
+    fn take_layer<'a>(&mut self, blocks: &mut &'a [Block], disjoint: bool) -> &'a [Block] {
+        if disjoint {
+            return std::mem::take(blocks);
+        }
         let overlaps = |block: &Block| {
             let taken = &mut self.layer.0[usize::from(block.place.position)];
             std::mem::replace(taken, *taken | block.coverage) & block.coverage != 0
         };
         let length = blocks.iter().position(overlaps).unwrap_or(blocks.len());
-        blocks[..length]
+        let layer;
+        (layer, *blocks) = blocks.split_at(length);
+        layer
             .iter()
             .for_each(|block| self.layer.0[usize::from(block.place.position)] = 0);
-        length
+        layer
     }
 }
 

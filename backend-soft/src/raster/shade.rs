@@ -7,7 +7,7 @@ use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
 use super::depth::{BlockDepths, DepthTile, TileCentres};
 use super::draw::Draw;
 use super::program::{Feed, FragmentProgram, FragmentStage, LateResults, Timing, parameters};
-use super::quads::{FIRST_QUAD, Packer, is_whole, live_pixels};
+use super::quads::{FIRST_QUAD, Packer, is_whole, live_pixels, live_quads};
 use super::setup::Packet;
 use super::tile::{Run, Scene, Tile};
 use crate::lane::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
@@ -19,7 +19,7 @@ const LARGE_BLOCKS: usize = 8;
 #[derive(Default)]
 pub struct Shader {
     packer: Packer,
-    /// For quads, and for blocks.
+    /// For what is packed, and for blocks as they are.
     workspaces: [Workspace; 2],
     /// Room for the whole blocks of a large primitive.
     whole: Vec<Block>,
@@ -59,13 +59,18 @@ impl Shader {
             origin,
             blocks: count,
         };
-        let [for_quads, for_blocks] = &mut self.workspaces;
+        let all = runs.iter().map(|run| &tile.blocks[run.blocks.clone()]);
+        let for_pixels = job
+            .is_sparse(stage, all)
+            .then(|| draw.stage_for(Feed::Pixels, count, scene.engine));
+        let stage = for_pixels.flatten().unwrap_or(stage);
+        let [for_packed, for_blocks] = &mut self.workspaces;
         let memories = job.bind(stage, &parameters);
-        let mut quads = job.start(stage, &memories, for_quads);
+        let mut packed_stage = job.start(stage, &memories, for_packed);
         let (block_memories, mut running);
         let mut blocks = None;
         if count >= LARGE_BLOCKS
-            && let Some(stage) = draw.block_stage(count, scene.engine)
+            && let Some(stage) = draw.stage_for(Feed::Blocks, count, scene.engine)
         {
             block_memories = job.bind(stage, &parameters);
             running = job.start(stage, &block_memories, for_blocks);
@@ -79,19 +84,20 @@ impl Shader {
                 host,
             };
             let list = &mut tile.blocks[run.blocks.clone()];
-            let mut as_quads = |list: &[Block], batches: &mut Batches<'_, '_>| {
-                quads.run(
-                    self.packer.pack(list, stage.is_opaque, stage.per_sample),
-                    batches,
-                )
+            let mut pack_and_run = |list: &[Block], batches: &mut Batches<'_, '_>| {
+                let packed = match stage.feed {
+                    Feed::Pixels => self.packer.pack_pixels(list, stage.is_opaque),
+                    _ => self.packer.pack(list, stage.is_opaque, stage.per_sample),
+                };
+                packed_stage.run(packed, batches)
             };
             let left = match &mut blocks {
                 Some(blocks) => {
-                    blocks.run_large(list, &mut self.whole, &mut as_quads, &mut batches)
+                    blocks.run_large(list, &mut self.whole, &mut pack_and_run, &mut batches)
                 }
                 None => Ok(list.len()),
             };
-            let shaded = left.and_then(|left| as_quads(&list[..left], &mut batches));
+            let shaded = left.and_then(|left| pack_and_run(&list[..left], &mut batches));
             shaded.map_err(|stop| scene.engine.timeout(module, stop))?;
         }
         Ok(())
@@ -114,6 +120,33 @@ struct Batches<'a, 'host> {
 }
 
 impl<'a> Job<'a> {
+    /// Whether so many lanes of these blocks' quads would idle that single pixels cost less.
+    fn is_sparse<'b>(
+        &self,
+        stage: &FragmentStage,
+        runs: impl Iterator<Item = &'b [Block]>,
+    ) -> bool {
+        if stage.needs_helpers
+            || matches!(stage.timing, Timing::Late(_))
+            || self.blocks < CHUNK_LANES
+        {
+            return false;
+        }
+        let (mut pixels, mut quads) = (0, 0);
+        dispatch!(self.scene.engine.level.simd, _ => for blocks in runs {
+            for block in blocks {
+                pixels += live_pixels(block.coverage).count_ones();
+                quads += live_quads(block.coverage).count_ones();
+            }
+        });
+        // A lane of its own loads about three times as slowly, which a light shader cannot make up for.
+        if stage.is_light {
+            2 * pixels < 3 * quads
+        } else {
+            pixels < 3 * quads
+        }
+    }
+
     /// The memories of the stage's shader, and of the program that comes after late tests.
     #[inline(always)]
     fn bind(&self, stage: &FragmentStage, parameters: &'a [u32]) -> [Memories<'a>; 2] {
@@ -183,12 +216,12 @@ struct Running<'a> {
 impl Running<'_> {
     /// Shades the blocks of large primitives, or the whole ones among them. The others gather at the
     /// start of `list`, and the result is their number. Where their order matters, they are first
-    /// shaded `as_quads`.
+    /// given to `pack_and_run`.
     fn run_large(
         &mut self,
         list: &mut [Block],
         whole: &mut [Block],
-        as_quads: &mut dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut>,
+        pack_and_run: &mut dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut>,
         batches: &mut Batches<'_, '_>,
     ) -> Result<usize, TimedOut> {
         let (mut left, mut next) = (0, 0);
@@ -217,7 +250,7 @@ impl Running<'_> {
                 continue;
             }
             if earlier > 0 && !self.stage.is_opaque {
-                as_quads(&list[..std::mem::take(&mut left)], batches)?;
+                pack_and_run(&list[..std::mem::take(&mut left)], batches)?;
             }
             self.run(
                 if is_dense {

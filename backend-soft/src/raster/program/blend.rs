@@ -97,7 +97,7 @@ impl Target {
                 .map(|stored| self.combine(b, lanes, prepared, stored))
                 .collect()
         };
-        if stored.len() == 1 || self.state.blend.is_none() || lanes.feed == Feed::Quads {
+        if stored.len() == 1 || self.state.blend.is_none() || lanes.feed != Feed::Blocks {
             return each(b);
         }
         // Away from earlier edges the samples of a pixel are alike, and are blended once.
@@ -133,8 +133,12 @@ pub fn write_targets(
         .map(|(target, _)| (target.location, b.memory(Sharing::PerLane)))
         .collect();
     let [row, picture] = [0, 1].map(|at| lanes.parameter(b, Parameter::Pitches, at));
-    let row_start = b.imul(lanes.pixel[1], row);
-    let pixel = b.iadd(row_start, lanes.pixel[0]);
+    let origin = [0, 1].map(|axis| lanes.parameter(b, Parameter::Origin, axis));
+    let [tile, in_tile] = [origin, lanes.pixel].map(|[x, y]| {
+        let row_start = b.imul(y, row);
+        b.iadd(row_start, x)
+    });
+    let pixel = b.iadd(in_tile, tile);
     let write = |b: &mut Builder| {
         for ((target, colors), &(_, memory)) in targets.iter().zip(&memories) {
             let words = Codec::of(target.state.format).words();
@@ -157,7 +161,7 @@ pub fn write_targets(
             }
         }
     };
-    if overlap && lanes.feed == Feed::Quads {
+    if overlap && lanes.feed != Feed::Blocks {
         b.in_order(write)
     } else {
         write(b)

@@ -57,6 +57,8 @@ pub struct FragmentStage {
     pub per_sample: bool,
     /// Whether its shader costs less than packing quads and loading their primitives does.
     pub is_light: bool,
+    /// Whether its invocations look at the others of their quad.
+    pub needs_helpers: bool,
     /// Whether it must run even for fragments that end up hidden.
     pub has_side_effects: bool,
     /// Whether its results could depend on which fragments share a chunk or a batch.
@@ -91,8 +93,9 @@ impl FragmentStage {
             per_sample,
             varyings: Varyings::default(),
         };
+        let needs_helpers = needs_helpers(module);
         // A helper that nothing needs must not keep a loop going.
-        let running = if has_loops(module) && !needs_helpers(module) {
+        let running = if has_loops(module) && !needs_helpers {
             lanes.covered(b)
         } else {
             Value::ALL
@@ -166,6 +169,7 @@ impl FragmentStage {
             timing,
             per_sample,
             is_light,
+            needs_helpers,
             has_side_effects,
             batching_shows: has_side_effects
                 || reflection.features.contains(ShaderFeatures::SUBGROUPS),

@@ -13,7 +13,7 @@ use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
 use crate::raster::quads::CHUNK_QUADS;
 use crate::raster::vertex_layout::{Shape, Varyings};
 
-/// What the chunks of a fragment program are made of. Both give the same results.
+/// What the chunks of a fragment program are made of. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
     /// Four quads from anywhere in the tile, each of any primitive.
@@ -21,6 +21,8 @@ pub enum Feed {
     /// One block. A batch has only one primitive, so what it takes from that is computed once, and
     /// no two of its chunks overlap.
     Blocks,
+    /// Sixteen pixels from anywhere in the tile, for a shader that needs no helpers.
+    Pixels,
 }
 
 impl Feed {
@@ -29,13 +31,18 @@ impl Feed {
         match self {
             Self::Quads => Pattern::Pairs(texel_words as u16),
             Self::Blocks => Pattern::Rows(texel_words as u16),
+            Self::Pixels => Pattern::Any,
         }
     }
 
-    /// How many quads or blocks make a chunk.
+    /// How many quads, blocks or pixels make a chunk.
     #[inline(always)]
     pub fn per_chunk(self) -> usize {
-        if self == Self::Quads { CHUNK_QUADS } else { 1 }
+        match self {
+            Self::Quads => CHUNK_QUADS,
+            Self::Blocks => 1,
+            Self::Pixels => CHUNK_LANES,
+        }
     }
 }
 
@@ -54,6 +61,7 @@ pub struct Lanes {
     pub memories: FragmentMemories,
     pub feed: Feed,
     pub samples: usize,
+    /// From the corner of the tile.
     pub pixel: [Value; 2],
     /// The word address of the lane's primitive.
     primitive: Value,
@@ -72,45 +80,52 @@ impl Lanes {
             primitives: b.memory(Sharing::Batch),
             records: b.memory(Sharing::Batch),
         };
-        let width = (BLOCK_WIDTH / feed.per_chunk()) as u32;
-        let (column, row) = (
-            b.with(Op::And, Value::LANE, width - 1),
-            b.with(Op::And, Value::LANE, BLOCK_WIDTH as u32),
-        );
-        let chunk = b.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
-        // A block has four words, so the quads of a chunk have as many as it has lanes.
+        // Each piece of a chunk is four words. These bits of a lane's number tell its pixel in its piece.
+        let pixel_bits = match feed {
+            Feed::Quads => 0b1001,
+            Feed::Blocks => 0b1111,
+            Feed::Pixels => 0,
+        };
+        let first_lane = b.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
         let (words, primitive) = match feed {
             Feed::Quads => {
-                let quad = b.with(Op::And, Value::LANE, BLOCK_WIDTH as u32 - width);
+                let quad = b.with(Op::And, Value::LANE, 0b1111 & !pixel_bits);
                 let word = b.with(Op::Shl, quad, 1);
-                let address = b.or(chunk, word);
-                let words = b.load_quads(memories.blocks, address, 4);
-                (words.clone(), words[0])
+                let address = b.or(first_lane, word);
+                (b.load_quads(memories.blocks, address, 4), None)
             }
             Feed::Blocks => {
-                let address = b.with(Op::ShrU, chunk, 2);
+                let address = b.with(Op::ShrU, first_lane, 2);
                 b.promise(memories.blocks, Pattern::Chunks);
                 (
                     b.load_words(memories.blocks, address, 4),
-                    b.load_at(memories.blocks, 0),
+                    Some(b.load_at(memories.blocks, 0)),
                 )
+            }
+            Feed::Pixels => {
+                let address = b.with(Op::Shl, Value::LANE, 2);
+                b.promise(memories.blocks, Pattern::Rows(4));
+                (b.load_words(memories.blocks, address, 4), None)
             }
         };
         let [x, y, sample] = [0, 1, 2].map(|byte| bit_field(b, words[1], 8 * byte, 8));
-        let (x, below) = (b.or(x, column), b.with(Op::ShrU, row, BLOCK_WIDTH.ilog2()));
-        let in_tile = [x, b.or(y, below)];
-        let bit = match feed {
-            Feed::Quads => {
-                let in_block = b.with(Op::And, x, BLOCK_WIDTH as u32 - 1);
-                b.or(in_block, row)
-            }
-            Feed::Blocks => b.with(Op::And, Value::LANE, CHUNK_LANES as u32 - 1),
+        let own = b.with(Op::And, Value::LANE, pixel_bits);
+        let (across, down) = (
+            b.with(Op::And, own, BLOCK_WIDTH as u32 - 1),
+            b.with(Op::ShrU, own, BLOCK_WIDTH.ilog2()),
+        );
+        let pixel = [b.or(x, across), b.or(y, down)];
+        let bit = if feed == Feed::Blocks {
+            own
+        } else {
+            let (column, row) = (
+                b.with(Op::And, pixel[0], BLOCK_WIDTH as u32 - 1),
+                b.with(Op::And, pixel[1], 1),
+            );
+            let before = b.with(Op::IMul, row, BLOCK_WIDTH as u32);
+            b.or(before, column)
         };
-        let pixel = [0, 1].map(|axis| {
-            let origin = b.load_at(memories.parameters, Parameter::Origin as u32 + axis);
-            b.iadd(in_tile[axis as usize], origin)
-        });
-        let primitive = b.with(Op::IMul, primitive, Primitive::WORDS);
+        let primitive = b.with(Op::IMul, primitive.unwrap_or(words[0]), Primitive::WORDS);
         Self {
             memories,
             feed,
@@ -157,17 +172,30 @@ impl Lanes {
         })
     }
 
-    fn primitive_words(&self, b: &mut Builder, first: u32) -> [Value; 4] {
-        let address = b.with(Op::IAdd, self.primitive, first);
-        let words = b.load_quads(self.memories.primitives, address, 4);
+    /// Four words at an address that depends only on the primitive.
+    fn load_four(
+        &self,
+        b: &mut Builder,
+        memory: Memory,
+        address: Value,
+        offset: u32,
+    ) -> [Value; 4] {
+        let address = b.with(Op::IAdd, address, offset);
+        let words = match self.feed {
+            Feed::Pixels => b.load_words(memory, address, 4),
+            _ => b.load_quads(memory, address, 4),
+        };
         std::array::from_fn(|word| words[word])
+    }
+
+    fn primitive_words(&self, b: &mut Builder, first: u32) -> [Value; 4] {
+        self.load_four(b, self.memories.primitives, self.primitive, first)
     }
 
     /// A word of the record of one of the primitive's vertices.
     fn vertex_word(&self, b: &mut Builder, vertex: usize, word: u32) -> Value {
         let record = self.primitive_words(b, 0)[vertex];
-        let address = b.with(Op::IAdd, record, word & !3);
-        b.load_quads(self.memories.records, address, 4)[word as usize % 4]
+        self.load_four(b, self.memories.records, record, word & !3)[word as usize % 4]
     }
 
     /// How much more a word is at this vertex than at the first.
@@ -236,20 +264,27 @@ impl Inputs {
         [0, 1].map(|axis| b.select(whole, own[axis], point[axis]))
     }
 
-    fn on_screen(&self, b: &mut Builder, in_pixel: [Value; 2]) -> [Value; 2] {
-        [0, 1].map(|axis| {
-            let corner = b.itof(self.lanes.pixel[axis]);
-            b.fadd(corner, in_pixel[axis])
-        })
+    /// How far a point of the lane's pixel is from `from`, in pixels along an axis. What is the
+    /// same for a whole primitive is summed first.
+    fn distance(&self, b: &mut Builder, axis: usize, in_pixel: Value, from: Value) -> Value {
+        let origin = self.lanes.parameter(b, Parameter::Origin, axis as u32);
+        let (origin, in_tile) = (b.itof(origin), b.itof(self.lanes.pixel[axis]));
+        // Only the last sum may round, or the result would depend on where the tile starts.
+        let to_origin = b.fsub(origin, from);
+        if b.constant(in_pixel) == Some(0.5f32.to_bits()) {
+            let to_first = b.fadd(to_origin, in_pixel);
+            return b.fadd(in_tile, to_first);
+        }
+        let to_pixel = b.fadd(in_tile, to_origin);
+        b.fadd(to_pixel, in_pixel)
     }
 
     /// The screen-space weight of each vertex but the first, and what they are to be divided by.
     fn screen_weights(&self, b: &mut Builder, in_pixel: [Value; 2]) -> (Vec<Value>, Value) {
         let lanes = &self.lanes;
-        let at = self.on_screen(b, in_pixel);
         let point = [0, 1].map(|axis| {
             let first = lanes.vertex_word(b, 0, axis);
-            b.fsub(at[axis as usize], first)
+            self.distance(b, axis as usize, in_pixel[axis as usize], first)
         });
         let mut edge = |vertex| [0, 1].map(|axis| lanes.vertex_difference(b, vertex, axis));
         match self.shape {
@@ -331,7 +366,7 @@ impl Inputs {
     fn below_top(&self, b: &mut Builder, axis: usize) -> Value {
         let own = self.own_position(b);
         let (at, scale, top) = (
-            self.on_screen(b, own)[axis],
+            self.distance(b, axis, own[axis], Value::ZERO),
             b.float(SUBPIXELS as f32),
             self.outline(b, axis)[0],
         );
@@ -356,7 +391,7 @@ impl Inputs {
         let (own, axis) = (self.own_position(b), index as usize);
         let identity = self.lanes.primitive_words(b, 0)[3];
         match (built_in, index) {
-            (BuiltIn::FragCoord, 0 | 1) => self.on_screen(b, own)[axis],
+            (BuiltIn::FragCoord, 0 | 1) => self.distance(b, axis, own[axis], Value::ZERO),
             (BuiltIn::FragCoord, 2) => self.depth(b),
             (BuiltIn::FragCoord, _) => self.blend_word(b, RECIPROCAL_W, own, false),
             (BuiltIn::FrontFacing, _) => b.with(Op::ULe, identity, !Primitive::BACK_FACING),

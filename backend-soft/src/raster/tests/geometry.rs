@@ -117,6 +117,30 @@ fn a_triangle_through_the_eye_plane_interpolates_as_if_it_were_whole() {
 }
 
 #[test]
+fn quads_blocks_and_pixels_interpolate_to_the_same_bits() {
+    for (reach, count) in [(10, 6000), (800, 30)] {
+        let mut random = Random(3);
+        let mut triangle = |_| {
+            let centre = SIZE.map(|size| size as i32 * 4 + random.within(size as i32 * 4));
+            [(); 3].map(|()| {
+                let [x, y] = centre.map(|at| (at + random.within(reach)) as f32 / 8.0);
+                let [z, w] = [0.5, 2.0].map(|middle| middle + random.within(40) as f32 / 99.0);
+                [at_pixel(x, y, z).map(|value| value * w), [x, y, z, w]]
+            })
+        };
+        let vertices: Vec<_> = (0..count).flat_map(&mut triangle).collect();
+        // A shader that knows of subgroups is only ever given quads.
+        let [free, by_quads] = ["1u", "min(gl_SubgroupSize, 1u)"].map(|one| {
+            let color = format!(
+                "(value + gl_FragCoord + interpolateAtOffset(value, vec2(0.3))) * float({one})"
+            );
+            render("smooth", &color, PrimitiveState::default(), &vertices, 1)
+        });
+        assert!(drawn(&free).len() > 1000 && free == by_quads, "{reach}");
+    }
+}
+
+#[test]
 fn a_fan_that_reaches_far_outside_covers_each_pixel_once() {
     for reach in [3.0, 1e3, 1e6, 1e12] {
         let rim = |spoke: usize| {

@@ -61,6 +61,7 @@ fn pipeline(device: &Device, qualifier: &str, fragment: &str) -> RenderPipelineD
         void main() { gl_Position = position; gl_PointSize = given.w; value = given; }";
     let fragment = format!(
         "#version 450
+        #extension GL_KHR_shader_subgroup_basic : enable
         layout(location = 0) {qualifier} in vec4 value;
         layout(location = 0) out vec4 color;
         {fragment}"

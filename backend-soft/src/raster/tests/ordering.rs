@@ -91,7 +91,7 @@ fn random_draw(random: &mut Random) -> Draw {
         read_mask,
         write_mask,
     };
-    let (reach, count) = random.pick(&[(4, 600), (20, 100), (150, 5)]);
+    let (reach, count) = random.pick(&[(1, 3000), (4, 600), (20, 100), (150, 5)]);
     let triangle = |_| {
         let centre = SIZE.map(|size| size as i32 * 4 + random.within(size as i32 * 4));
         Triangle {
