@@ -2,7 +2,7 @@
 
 mod glslang;
 
-use std::process::ExitCode;
+use std::{fs, process::ExitCode};
 
 use isogfx::{Backend, DeviceOptions};
 use isogfx_conformance::{
@@ -55,10 +55,16 @@ pub fn main(args: &Fuzz) -> Result<ExitCode> {
         .as_ref()
         .ok()
         .map(|glslang| glslang as &dyn Reference);
-    let mut fuzzers: Vec<_> = pairs
-        .into_iter()
-        .map(|devices| Fuzzer { devices, reference })
-        .collect();
+    let mut fuzzers = Vec::new();
+    for (job, devices) in pairs.into_iter().enumerate() {
+        let journal = args.out.join(format!("running-{}-{job}.amber", args.seed));
+        write_file(&journal, "")?;
+        fuzzers.push(Fuzzer {
+            devices,
+            reference,
+            journal,
+        });
+    }
 
     let mut console = Console::new("fuzz", &args.output, cases.len());
     let mut referenced = 0;
@@ -79,6 +85,11 @@ pub fn main(args: &Fuzz) -> Result<ExitCode> {
             console.report(verdict.outcome, Details::default());
         },
     );
+    for fuzzer in &fuzzers {
+        fs::remove_file(&fuzzer.journal)?;
+    }
+    // This fails, as it should, where the folder holds anything.
+    fs::remove_dir(&args.out).ok();
     let glslang = match &glslang {
         Ok(_) => format!("{referenced} of them also ran from glslang's SPIR-V"),
         Err(reason) => format!("none ran from glslang's SPIR-V: {reason}"),

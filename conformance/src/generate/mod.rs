@@ -13,7 +13,11 @@ mod sampling;
 mod storage;
 mod types;
 
-use std::{fmt, path::Path, str::FromStr};
+use std::{
+    fmt, fs,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use isogfx_api::{Device, Features};
 use proptest::{
@@ -115,6 +119,8 @@ pub struct Fuzzer<'a> {
     pub devices: [Device; 2],
     /// Another compiler, for the cases that are one dispatch over plain buffers.
     pub reference: Option<&'a dyn Reference>,
+    /// Where each script is written before it runs, so that it outlives a driver that crashes.
+    pub journal: PathBuf,
 }
 
 impl Case {
@@ -170,6 +176,13 @@ impl Fuzzer<'_> {
             script: text.into(),
             has_reference: false,
         };
+        if let Err(error) = fs::write(&self.journal, text) {
+            verdict.outcome.add(
+                Status::Error,
+                format!("cannot write {}: {error}", self.journal.display()),
+            );
+            return verdict;
+        }
         let script = match Script::parse(text, name) {
             Ok(script) => script,
             Err(error) => {
