@@ -4,6 +4,8 @@
 
 #[path = "../../examples/dynamic_offsets.rs"]
 mod dynamic_offsets;
+#[path = "../../examples/find_a_race.rs"]
+mod find_a_race;
 #[path = "../../examples/frames_in_flight.rs"]
 mod frames_in_flight;
 #[path = "../../examples/textured_quad.rs"]
@@ -17,6 +19,7 @@ tests![
     the_quad_shows_its_four_texels,
     each_frame_sees_its_own_region,
     three_discounts_and_an_error_are_printed,
+    the_race_is_found_until_it_is_mended,
 ];
 
 fn the_quad_shows_its_four_texels(rig: &Rig) -> Result<()> {
@@ -47,5 +50,19 @@ fn three_discounts_and_an_error_are_printed(rig: &Rig) -> Result<()> {
         dynamic_offsets::run(rig)?,
         "35.55, 31.60, 27.65\nbind group \"discount\": dynamic offset 0 is 100, and must be a multiple of 256"
     );
+    Ok(())
+}
+
+/// The example opens `soft` itself, since only that has the checker.
+fn the_race_is_found_until_it_is_mended(_: &Rig) -> Result<()> {
+    let (numbers, findings) = find_a_race::run(false)?;
+    assert_eq!(numbers, [8, 7, 6, 5, 4, 3, 2, 1]);
+    assert_eq!(findings.len(), 1);
+    assert!(
+        findings[0]
+            .to_string()
+            .starts_with("reverse.comp:7 and reverse.comp:11: data-race: `tile`")
+    );
+    assert_eq!(find_a_race::run(true)?, (numbers, Vec::new()));
     Ok(())
 }
