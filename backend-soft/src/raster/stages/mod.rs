@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 use isogfx_api::Result;
 use isogfx_api::backend::RenderPipelineDesc;
+use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Junction, Tessellator};
 
 use super::assemble::{Job, Stream};
@@ -44,10 +45,15 @@ const ROUND_WORDS: usize = 4 << 20;
 pub struct Stages {
     vertex: VertexStage<RecordLayout>,
     /// The vertex shader, for messages.
-    module: Arc<isogfx_shader::ir::Module>,
+    module: Arc<Module>,
     rest: Rest,
 }
 
+/// The stages after the vertex shader.
+#[allow(
+    clippy::large_enum_variant,
+    reason = "there is one for a variant, in a box"
+)]
 enum Rest {
     Tessellation(Control, Evaluation<VertexLayout>),
     Geometry(Geometry),
@@ -80,7 +86,6 @@ impl Stages {
             |_| records(0),
             engine,
         )?;
-        let last = shaders.len() - 1;
         let rest = if desc.tessellation.is_some() {
             let tessellator = Tessellator::of(shaders[1].module, shaders[2].module);
             let (size, _) = desc.state.primitive.topology.size_and_step();
@@ -98,7 +103,7 @@ impl Stages {
             }
         } else {
             Rest::Geometry(Geometry::new(
-                &shaders[last],
+                &shaders[1],
                 junction(0).vertex,
                 wanted,
                 engine,

@@ -3,7 +3,7 @@
 use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Record, Word};
 
-use crate::lane::{Builder, Memory, OUT_OF_RANGE, Op, Sharing, Value};
+use crate::lane::{Builder, Memories, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::lower::Port;
 use crate::raster::vertex_layout::{VertexMemories, VertexSink, float_locations};
 
@@ -101,7 +101,7 @@ impl MeshReader {
         }
     }
 
-    pub fn bind<'a>(&self, mesh: &'a Mesh, memories: &mut crate::lane::Memories<'a>) {
+    pub fn bind<'a>(&self, mesh: &'a Mesh, memories: &mut Memories<'a>) {
         memories.bind(self.records, &mesh.records[..]);
         memories.bind(self.corners, &mesh.corners[..]);
         memories.bind(self.ids, &mesh.ids[..]);
