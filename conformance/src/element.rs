@@ -284,9 +284,8 @@ impl Element {
             // A packed format names its most significant bits first.
             let first_bit = packed_bits.map_or(Some(total), |all| all.checked_sub(total + bits))?;
             let field = Field::channel(first_bit, bits, numeric, letter == 'A');
-            match "RGBADSX".find(letter).filter(|_| width_exists)? {
-                channel @ 0..4 => element.colour[channel] = Some(field),
-                _ => {}
+            if let channel @ 0..4 = "RGBADSX".find(letter).filter(|_| width_exists)? {
+                element.colour[channel] = Some(field);
             }
             element.values.push(field);
             total += bits;

@@ -17,7 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use isogfx_api::{Backend, Device, DeviceOptions, Encoder, Error};
+use isogfx_api::{Backend, Device, DeviceOptions, Encoder, Error, Limits};
 
 use self::{memory::Memory, passes::ClearValues, pipelines::Pipelines};
 use crate::{
@@ -135,10 +135,20 @@ impl Fault {
                 ScriptError::unsupported(line, format_args!("the feature {features}, for {what}"))
             }
             Self::Api(error) => ScriptError {
-                is_unsupported: matches!(error, Error::Unsupported { .. }),
+                is_unsupported: is_this_devices_lack(&error),
                 ..ScriptError::invalid(line, error.to_string())
             },
         }
+    }
+}
+
+/// Whether another device could do the work.
+fn is_this_devices_lack(error: &Error) -> bool {
+    match *error {
+        Error::LimitExceeded { limit, value, .. } => Limits::HIGHEST
+            .iter()
+            .any(|(name, highest)| name == limit && value <= highest),
+        _ => matches!(error, Error::Unsupported { .. }),
     }
 }
 

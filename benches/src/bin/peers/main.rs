@@ -104,8 +104,8 @@ fn print_tables(args: &Args) -> Result<()> {
 
     let mut bench = Bench::new(contenders, workloads, args.rounds.get());
     bench.print_devices()?;
-    let tables: [(Table, fn(&mut Bench)); 6] = [
-        (Table::Workloads, Bench::print_workloads),
+    let tables = [
+        (Table::Workloads, Bench::print_workloads as fn(&mut Bench)),
         (Table::Start, Bench::print_start),
         (Table::Calls, Bench::print_calls),
         (Table::Memory, Bench::print_memory),

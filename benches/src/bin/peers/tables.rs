@@ -12,6 +12,9 @@ use crate::{
 /// One figure for each contender, `soft` first. `None` where a job failed.
 type Figures = Vec<Option<f64>>;
 
+/// For each contender, what each of its processes measured.
+type Rounds = Vec<Vec<Measured>>;
+
 /// A number that a measurement gives.
 type Quantity = fn(&Measured) -> Option<f64>;
 
@@ -22,8 +25,8 @@ pub struct Bench {
     contenders: Vec<Contender>,
     workloads: Vec<PathBuf>,
     rounds: u32,
-    /// For each job and thread count, each contender's rounds. Tables share them.
-    measured: Vec<((Job, Option<usize>), Vec<Vec<Measured>>)>,
+    /// By job and thread count. Tables share them.
+    measured: Vec<((Job, Option<usize>), Rounds)>,
     failures_of_soft: usize,
 }
 
@@ -61,7 +64,7 @@ impl Bench {
     }
 
     /// A contender that fails in any round has no figure.
-    fn measure(&mut self, job: &Job, threads: Option<usize>) -> Vec<Vec<Measured>> {
+    fn measure(&mut self, job: &Job, threads: Option<usize>) -> Rounds {
         let can_run =
             |contender: &Contender| threads.is_none() || contender.threads_variable.is_some();
         let mut all: Vec<_> = self
