@@ -43,7 +43,7 @@ fn each(kind: &str, scripts: Vec<String>, test: fn(&str)) -> impl Iterator<Item 
 }
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    each("soft", passing(), passes_with_no_finding)
+    each("soft", passing(), passes_but_for_marked_findings)
         .chain(each("soft", under(&[FINDINGS]), gives_the_marked_findings))
         .chain(each("soft", under(&[LIMITS]), ends_with_an_error))
         .chain(each(
@@ -58,10 +58,11 @@ pub fn wgpu_trials() -> impl Iterator<Item = Trial> {
     each("wgpu", scripts, passes_on_wgpu)
 }
 
-fn passes_with_no_finding(script: &str) {
+fn passes_but_for_marked_findings(script: &str) {
     Folder::project()
-        .isogfx(&format!("run --check {script}"))
+        .isogfx(&format!("run {script}"))
         .assert_code(0);
+    gives_the_marked_findings(script);
 }
 
 fn races_without_any_one_barrier(script: &str) {
