@@ -101,6 +101,7 @@ impl Filling {
                     codec,
                     mipmapped: false,
                     skips_layers: false,
+                    pads_alpha: false,
                 });
             }
             Resource::Combined { view, sampler } => {
@@ -129,6 +130,10 @@ impl Filling {
             codec: view.codec(),
             mipmapped: levels.len() > 1,
             skips_layers: layers.start > 0,
+            pads_alpha: matches!(
+                texture.format,
+                isogfx_api::Format::Bc6hRgbUfloat | isogfx_api::Format::Bc6hRgbFloat
+            ),
         });
         let [width, height, depth] = texture.level_size(levels.start);
         let is_volume = texture.dimension == isogfx_api::Dimension::D3;

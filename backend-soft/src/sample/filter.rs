@@ -384,9 +384,9 @@ impl<'a> Filtering<'a> {
     fn border(&self, b: &mut Builder) -> Parts {
         let one = b.uint(self.codec.one());
         let color = match self.state.border {
-            BorderColor::TransparentBlack => [Value::ZERO; 4],
-            BorderColor::OpaqueBlack => [Value::ZERO, Value::ZERO, Value::ZERO, one],
             BorderColor::OpaqueWhite => [one; 4],
+            BorderColor::TransparentBlack if !self.image.state.pads_alpha => [Value::ZERO; 4],
+            _ => [Value::ZERO, Value::ZERO, Value::ZERO, one],
         };
         self.codec.encode(b, color)
     }

@@ -15,6 +15,8 @@ pub struct ImageState {
     pub mipmapped: bool,
     /// Whether it leaves out its texture's first layer.
     pub skips_layers: bool,
+    /// Whether its format has no alpha, though its stored texels do.
+    pub pads_alpha: bool,
 }
 
 /// A bound view or texel buffer, as a program sees it.
