@@ -22,7 +22,7 @@ pub fn as_each_stage(text: &str) -> impl Iterator<Item = ShaderSource> {
         Compute,
     ]
     .into_iter()
-    .map(|stage| {
+    .map(move |stage| {
         let rest = text.split_once('\n').unwrap_or_default().1.to_owned();
         ShaderSource::glsl(stage, text).include_resolver(move |request| {
             Ok(Include {

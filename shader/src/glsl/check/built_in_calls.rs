@@ -6,6 +6,7 @@ use super::calls::{Argument, check_image_access};
 use super::expressions::Operand;
 use super::references::{Class, Reference, Root};
 use super::{Checker, Name, Result};
+use crate::Diagnostic;
 use crate::glsl::builtins::{self, Overload, Passing};
 use crate::glsl::language::Extensions;
 use crate::glsl::syntax::Literal;
@@ -85,7 +86,7 @@ impl<'a> Checker<'a, '_, '_> {
         let stage = self.stage;
         let outcome = overload
             .emit(self.at(span), stage, &passed)
-            .or_else(|message| fault!(span, "{message}"))?;
+            .map_err(|message| Diagnostic::new(span, message))?;
         self.copy_out(outputs, &outcome.outputs)?;
         Ok(outcome.result.map_or(Operand::Void, Operand::Value))
     }

@@ -6,12 +6,14 @@
 
 mod blocks;
 mod built_in_calls;
+mod built_in_values;
 mod built_in_variables;
 mod calls;
 mod constructors;
 mod conversions;
 mod expressions;
 mod functions;
+mod locations;
 mod modes;
 mod operators;
 mod qualifiers;

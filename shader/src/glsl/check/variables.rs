@@ -7,6 +7,7 @@ use super::qualifiers::{INTERPOLATION, Qualifiers, STORAGE};
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
 use super::{Checker, Name, Result};
+use crate::Diagnostic;
 use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
@@ -162,7 +163,7 @@ impl<'a> Checker<'a, '_, '_> {
             }
             Some(_) => return fault!(name.span, "`inout` can only be used on a parameter"),
         };
-        let is_null = |written: &ast::Initializer| matches!(&written.content, InitializerData::List(list) if list.is_empty());
+
         if let (Some(storage), Some(initializer)) = (storage, initializer)
             && !(class == Class::Shared && is_null(initializer))
         {
@@ -373,10 +374,18 @@ impl<'a> Checker<'a, '_, '_> {
     ) -> Result<Option<u64>> {
         self.specializer
             .declare(Some(id), name, scalar)
-            .or_else(|message| fault!(span, "{message}"))
+            .map_err(|message| Diagnostic::new(span, message).into())
     }
 }
 
+/// Whether it is `{}`, the one initializer that a `shared` variable may have.
+fn is_null(initializer: &ast::Initializer) -> bool {
+    matches!(&initializer.content, InitializerData::List(list) if list.is_empty())
+}
+
 fn is_input_attachment(specifier: &ast::TypeSpecifier) -> bool {
-    matches!(&specifier.ty.content, TypeSpecifierNonArrayData::TypeName(name) if name.content.0.contains("subpassInput"))
+    match &specifier.ty.content {
+        TypeSpecifierNonArrayData::TypeName(name) => name.content.0.contains("subpassInput"),
+        _ => false,
+    }
 }

@@ -11,6 +11,7 @@ use glsl_lang::lexer::Token;
 
 use super::lexer::{Kind, Lexeme};
 use super::literal::{self, Literal};
+use crate::Diagnostic;
 use crate::glsl::language::{Extensions, Language};
 use crate::glsl::{Errors, Fault, fault, types};
 use crate::ir::Span;
@@ -87,7 +88,7 @@ impl Tokens {
             Kind::String => literal::string(&lexeme.text).map(Literal::String),
             _ => literal::number(&lexeme.text).map(|(scalar, bits)| Literal::Number(scalar, bits)),
         };
-        let literal = literal.or_else(|message| fault!(lexeme.span, "{message}"))?;
+        let literal = literal.map_err(|message| Diagnostic::new(lexeme.span, message))?;
         if let Literal::Number(scalar, _) = literal {
             language.require_scalar(scalar, &lexeme.text, lexeme.span)?;
         }
