@@ -4,16 +4,16 @@
 //!
 //! 1. `draw` turns commands into draws, and `wave` groups those so that memory stays bounded.
 //! 2. In parallel by packet: `assemble` finds vertices and primitives, a `program` shades the
-//!    vertices, `clip` and `setup` put the primitives on the screen, and `bins` sorts them by tile.
-//!    Tessellation and geometry `stages` come between the vertices and clipping.
-//! 3. In parallel by `tile`, in `shares`: `coverage` scans primitives into blocks, `depth` tests them, `quads`
-//!    drops what is hidden and packs the rest, and `shade` runs the fragment `program`, which
-//!    blends into the `target`s.
+//!    vertices, `clip`, `setup` and `triangles` put the primitives on the screen, and `bins` sorts
+//!    them by tile. Tessellation and geometry `stages` come between the vertices and clipping.
+//! 3. In parallel by `tile`, which threads take in `shares`: `coverage` scans primitives into blocks,
+//!    `depth` tests them, `quads` drops what is hidden and packs the rest, and `shade` runs the
+//!    fragment `program`, which blends into the `target`s.
 //!
 //! A chunk of a fragment program is four quads from any primitives. Where a draw is large enough to
 //! pay for compiling again, large primitives go block by block and tiny ones pixel by pixel.
 //!
-//! A tile takes its primitives in the order of the draws, and no two threads share a tile, so no
+//! A tile takes its primitives in the order of the draws, and no two threads share a pixel, so no
 //! result depends on the threads. Rust code uses only operations that round exactly, so none
 //! depends on the SIMD level.
 

@@ -30,6 +30,13 @@ pub struct Packet {
     pub bins: Bins,
 }
 
+impl Packet {
+    /// How many words it holds on to.
+    pub fn capacity_words(&self) -> usize {
+        self.primitives.capacity() * Primitive::WORDS as usize + self.records.capacity()
+    }
+}
+
 /// How the primitives of one draw are set up.
 pub struct Rules<'a> {
     /// The position of the draw in its wave.

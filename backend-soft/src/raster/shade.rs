@@ -119,6 +119,9 @@ struct Batches<'a, 'host> {
     host: &'a mut Host<'host>,
 }
 
+/// Packs blocks into chunks, and shades those.
+type PackAndRun<'a> = dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut> + 'a;
+
 impl<'a> Job<'a> {
     /// Whether so many lanes of these blocks' quads would idle that single pixels cost less.
     fn is_sparse<'b>(
@@ -221,7 +224,7 @@ impl Running<'_> {
         &mut self,
         list: &mut [Block],
         whole: &mut [Block],
-        pack_and_run: &mut dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut>,
+        pack_and_run: &mut PackAndRun<'_>,
         batches: &mut Batches<'_, '_>,
     ) -> Result<usize, TimedOut> {
         let (mut left, mut next) = (0, 0);

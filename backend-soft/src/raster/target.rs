@@ -53,7 +53,7 @@ impl<'a> Pictures<'a> {
         for sample in 0..self.surface.samples {
             for (row, y) in (tile.top..tile.bottom).enumerate() {
                 let start = self.surface.address(tile.left as u32, y as u32, sample) as usize;
-                // SAFETY: only the thread that draws a tile touches its texels. Tiles do not overlap,
+                // SAFETY: only the thread that draws a tile touches its texels. Slices do not overlap,
                 // and a pass that binds one of its own targets is refused.
                 visit(sample as usize, row, unsafe {
                     storage::exclusive(&self.words[start..][..length])

@@ -79,8 +79,7 @@ impl<'a> Wave<'a> {
         if alone {
             self.flush(0)?;
         }
-        let (stream, variant, bindings) =
-            (draw.stream.clone(), draw.variant.clone(), draw.bindings);
+        let (stream, variant) = (draw.stream.clone(), draw.variant.clone());
         self.draws.push(draw);
         match &variant.front {
             Front::Vertex(stage) => {
@@ -96,6 +95,7 @@ impl<'a> Wave<'a> {
                 }
             }
             Front::Stages(stages) => {
+                let bindings = self.draws[self.draws.len() - 1].bindings;
                 stages.begin(self.engine, &bindings, &stream, &mut |piece, words| {
                     self.add_job(Work::Piece(piece), words)
                 })?;
@@ -146,6 +146,15 @@ impl<'a> Wave<'a> {
     fn run(&mut self, is_last: bool) -> Result<()> {
         if self.packets.len() < self.groups.len() {
             self.packets.resize_with(self.groups.len(), Mutex::default);
+        }
+        // A packet keeps the largest memory that it ever had, and any of them may have had much.
+        let kept: usize = self
+            .packets
+            .iter_mut()
+            .map(|packet| packet.get_mut().capacity_words())
+            .sum();
+        if kept > 4 * WAVE_WORDS {
+            self.packets.fill_with(Mutex::default);
         }
         self.make_packets()?;
         let packets = self.packets[..self.groups.len()]
