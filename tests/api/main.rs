@@ -10,6 +10,7 @@ mod blending;
 mod buffers;
 mod bundles;
 mod compare;
+mod compression;
 mod compute;
 mod copies;
 mod devices;
@@ -47,6 +48,7 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (buffers::TESTS, ALL),
     (bundles::TESTS, ALL),
     (compare::TESTS, &[Backend::Soft]),
+    (compression::TESTS, ALL),
     (compute::TESTS, ALL),
     (copies::TESTS, ALL),
     (devices::TESTS, BOTH),
