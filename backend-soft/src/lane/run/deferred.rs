@@ -8,6 +8,10 @@ use crate::lane::Memory;
 
 /// How many words can have an update waiting: the bins of a large histogram.
 const SLOTS: usize = 4096;
+/// Past this much waste the words are evidently all different, and waiting only makes them cold.
+const MOST_WASTE: u32 = 256;
+/// So then this many updates go straight to memory.
+const DIRECT_UPDATES: u32 = 1 << 16;
 
 /// An operand for one word.
 #[derive(Clone, Copy)]
@@ -32,12 +36,18 @@ pub(in crate::lane) struct Deferred {
     /// By a hash of the address. It is empty until a program needs it.
     slots: Vec<Option<Update>>,
     filled: Vec<usize>,
+    /// Up for each update that pushed another out, and down for each that was combined.
+    waste: u32,
 }
 
 impl Deferred {
     /// Combines an update with the one that waits for its word, or takes the place of another.
     #[inline(always)]
     pub(super) fn add(&mut self, update: Update, memories: &[Words<'_>]) {
+        if self.waste >= MOST_WASTE {
+            self.waste = (self.waste + 1) % (MOST_WASTE + DIRECT_UPDATES);
+            return update.commit(memories);
+        }
         if self.slots.is_empty() {
             self.slots.resize(SLOTS, None);
         }
@@ -50,8 +60,12 @@ impl Deferred {
                     .op
                     .apply(waiting.operand, update.operand, update.extra);
                 waiting.extra |= update.extra;
+                self.waste = self.waste.saturating_sub(4);
             }
-            Some(waiting) => std::mem::replace(waiting, update).commit(memories),
+            Some(waiting) => {
+                std::mem::replace(waiting, update).commit(memories);
+                self.waste += 1;
+            }
             empty => {
                 *empty = Some(update);
                 self.filled.push(index);
@@ -61,6 +75,7 @@ impl Deferred {
 
     /// Commits every update that waits.
     pub(super) fn flush(&mut self, memories: &[Words<'_>]) {
+        self.waste = 0;
         for index in self.filled.drain(..) {
             self.slots[index]
                 .take()
