@@ -8,6 +8,7 @@
 //! | [`run`] | runs one on a device, which gives an [`Outcome`] |
 //! | [`suite`] | finds, shards and runs many |
 //! | [`compare`] | decides whether two results agree |
+//! | `compare_device` | is the back end that runs each step on two others: [`CompareDevice`] |
 //! | [`generate`] | makes up scripts, and shrinks those on which the back ends differ |
 //! | [`report`] | writes outcomes as HTML and JUnit XML |
 //! | [`testing`] | helps users' own tests |
