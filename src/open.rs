@@ -73,7 +73,10 @@ pub fn open_compare(options: impl Into<DeviceOptions>, tolerance: Tolerance) -> 
 
 #[cfg(feature = "wgpu")]
 fn both(options: &DeviceOptions, tolerance: Tolerance) -> Result<Box<dyn backend::Device>> {
-    let gpu = gpu::open(options)?;
+    let gpu = gpu::open(&DeviceOptions {
+        optional_features: options.optional_features & soft::adapter().features,
+        ..options.clone()
+    })?;
     let DeviceInfo {
         features, limits, ..
     } = *gpu.info();

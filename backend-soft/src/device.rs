@@ -67,7 +67,8 @@ fn offered(engine: &Engine) -> DeviceInfo {
             if threads == 1 { "" } else { "s" }
         ),
         hardware: false,
-        features: Features::all(),
+        // An atomic of a lane program updates one word.
+        features: Features::all() - Features::I64_ATOMICS,
         limits: Limits::HIGHEST,
     }
 }

@@ -85,7 +85,10 @@ fn features_and_limits_are_asked_for_at_opening(rig: &Rig) -> Result<()> {
             .info(),
         offered
     );
-    assert_eq!(adapters()[0].features, Features::all());
+    assert_eq!(
+        adapters()[0].features,
+        Features::all() - Features::I64_ATOMICS
+    );
 
     let limits = Limits {
         max_texture_size: 1 << 20,

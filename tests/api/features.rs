@@ -17,6 +17,7 @@ tests![
     vertex_shaders_store[VERTEX_STORES],
     subgroups_exchange_values[SUBGROUPS],
     wide_types_keep_their_bits[F64, I64],
+    float_atomics_add[FLOAT_ATOMICS],
     later_stages_see_bind_groups_and_run_in_bundles[GEOMETRY, TESSELLATION],
 ];
 
@@ -425,6 +426,19 @@ fn wide_types_keep_their_bits(rig: &Rig) -> Result<()> {
         numbers.read::<u64>(..)?,
         [(3.0 + 3.0 * 2_f64.powi(-40)).to_bits(), (3 << 40) + 3]
     );
+    Ok(())
+}
+
+fn float_atomics_add(rig: &Rig) -> Result<()> {
+    let sum = rig.buffer("sum", &[1.0_f32])?;
+    let pipeline = rig.compute(
+        "#extension GL_EXT_shader_atomic_float : require
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer B { float sum; };
+        void main() { atomicAdd(sum, 0.5); }",
+    )?;
+    rig.run(&pipeline, &[Resource::buffer(&sum)])?;
+    assert_eq!(sum.read::<f32>(..)?, [5.0]);
     Ok(())
 }
 

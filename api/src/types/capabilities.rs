@@ -14,7 +14,7 @@ pub const MAX_PATCH_VERTICES: u32 = 32;
 pub const BUFFER_OFFSET_ALIGNMENT: u64 = 256;
 
 bitflags::bitflags! {
-    /// What a device can do beyond the defaults. `soft` offers them all.
+    /// What a device can do beyond the defaults. `soft` offers all but `I64_ATOMICS`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Features: u32 {
         /// Geometry shaders and the adjacency topologies.
