@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use isogfx_api::backend::{
     self, CommandList, ComputePipelineDesc, GroupEntry, Handle, PendingRead, RenderPipelineDesc,
+    Step,
 };
 use isogfx_api::{
     BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc, Window,
@@ -46,6 +47,30 @@ struct Recording {
     staged_bytes: usize,
     /// The last submission that was made only to empty the staging memory.
     flush: Option<Submission>,
+}
+
+impl Recording {
+    /// Submits the writes of `list`, and then `steps`.
+    fn submit(&mut self, gpu: &Gpu, list: &CommandList, steps: &[Step]) -> Result<Submission> {
+        let encoded = gpu.checked("a submission", || {
+            let mut raw = gpu.encoder();
+            self.writer
+                .write_all(gpu, &mut raw, &list.writes, &list.bytes)?;
+            let mut encoder = Encoder {
+                gpu,
+                list,
+                raw: &mut raw,
+                scope: &mut self.scope,
+                scratch: &mut self.scratch,
+            };
+            steps.iter().try_for_each(|step| encoder.step(step))?;
+            Ok(raw)
+        });
+        self.scope.clear();
+        let submission = gpu.submit(Some(encoded?))?;
+        self.staged_bytes = 0;
+        Ok(submission)
+    }
 }
 
 impl Device {
@@ -199,24 +224,12 @@ impl backend::Device for Device {
 
     fn submit(&self, serial: u64, list: &CommandList) -> Result<()> {
         let (gpu, recording) = (&*self.gpu, &mut *self.recording.lock());
-        let encoded = gpu.checked("a submission", || {
-            let mut raw = gpu.encoder();
-            recording
-                .writer
-                .write_all(gpu, &mut raw, &list.writes, &list.bytes)?;
-            let mut encoder = Encoder {
-                gpu,
-                list,
-                raw: &mut raw,
-                scope: &mut recording.scope,
-                scratch: &mut recording.scratch,
-            };
-            list.steps.iter().try_for_each(|step| encoder.step(step))?;
-            Ok(raw)
-        });
-        recording.scope.clear();
-        let submission = gpu.submit(Some(encoded?))?;
-        recording.staged_bytes = 0;
+        let submitted = recording.submit(gpu, list, &list.steps);
+        if submitted.is_err() {
+            // Steps that the adapter refuses must not take the writes with them.
+            drop(recording.submit(gpu, list, &[]));
+        }
+        let submission = submitted?;
         self.in_flight.lock().push_back((serial, submission));
         self.wait_for(serial.saturating_sub(MAX_SUBMISSIONS_AHEAD), None)?;
         self.overflows
