@@ -355,6 +355,14 @@ fn the_viewport_and_the_scissor_are_checked(rig: &Rig) -> Result<()> {
         );
         refused!(
             pass.set_viewport(Viewport {
+                x: 16375.5,
+                ..whole
+            }),
+            Invalid,
+            "16375.5"
+        );
+        refused!(
+            pass.set_viewport(Viewport {
                 x: f32::NAN,
                 ..whole
             }),

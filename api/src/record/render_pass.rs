@@ -239,7 +239,7 @@ impl RenderPass<'_> {
         let Binder { device, name, .. } = &self.draws.binder;
         let most = device.limits().max_texture_size as f32;
         let fits = |start: f32, size: f32| {
-            (0.0..=most).contains(&size) && start >= -2.0 * most && start + size < 2.0 * most
+            (0.0..=most).contains(&size) && start >= -2.0 * most && start + size <= 2.0 * most - 1.0
         };
         ensure!(
             fits(x, width) && fits(y, height),
