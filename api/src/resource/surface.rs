@@ -34,6 +34,10 @@ struct State {
 
 impl Device {
     /// Connects to a window.
+    ///
+    /// # Panics
+    ///
+    /// On macOS, wgpu panics unless this is called on the main thread.
     pub fn create_surface(&self, label: &str, window: Arc<dyn Window>) -> Result<Surface> {
         let connection = self.call(|backend| backend.create_surface(window))?;
         Ok(Surface {
