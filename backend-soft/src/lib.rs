@@ -1,16 +1,51 @@
-//! The deterministic CPU back end of isogfx.
+//! The deterministic CPU back end of isogfx. Programs use it through the `isogfx` crate.
+//!
+//! Three decisions shape it.
+//!
+//! - **All work for an invocation is a lane program.** A shader is joined with the vertex fetch,
+//!   sampling, format conversion and blending around it, and specialized on what is bound. The
+//!   program runs over a batch of lanes at once, in an interpreter or as x86-64 code.
+//! - **No result depends on the CPU or on the threads.** Every operation rounds exactly, the
+//!   interpreter defines the bits, and work whose order could show runs in a fixed order.
+//! - **It validates nothing.** `isogfx-api` has checked every call, and a submission has run by the
+//!   time that it returns.
+//!
+//! From a command list to memory:
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `device`, `engine` | makes objects; holds a device's threads and settings |
+//! | `execute` | runs a command list |
+//! | `compute` | runs a dispatch |
+//! | `raster` | runs a render pass: vertices, clipping, bins, tiles, fragments, blending |
+//! | `transfer`, `query`, `window` | copies and clears; queries; presentation |
+//! | `parallel` | spreads that work over threads |
+//! | `storage`, `buffer`, `texture` | hold the words of resources |
+//!
+//! From a shader to a lane program:
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `lower` | turns the IR into lane operations |
+//! | `bindings` | connects the bound groups to the program's memories |
+//! | `sample`, `texel`, `math` | add lookups, format conversions and transcendental functions |
+//! | `check` | takes the findings, coverage and text that `lower::observe` makes a program report |
+//! | `lane` | builds, optimizes and runs the program |
+//!
+//! `unsafe` is confined to the borrowing of resources' words (`storage`, `transfer`,
+//! `raster::target`, `lane::run::words`) and the entry into generated code (`lane::native`).
 
 mod bindings;
 mod buffer;
 mod check;
-pub mod compute;
+mod compute;
 mod device;
-pub mod engine;
+mod engine;
 mod execute;
-pub mod lane;
-pub mod lower;
+mod lane;
+mod lower;
 mod math;
-pub mod parallel;
+mod parallel;
 mod query;
 mod raster;
 mod sample;

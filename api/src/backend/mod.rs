@@ -39,11 +39,6 @@ impl Handle {
         self.0.downcast_ref().expect("a handle of the right kind")
     }
 
-    /// The object, if it is a `T`.
-    pub fn try_get<T: Any>(&self) -> Option<&T> {
-        self.0.downcast_ref()
-    }
-
     /// The object, shared. It panics as [`get`](Self::get) does.
     pub fn shared<T: Any + Send + Sync>(&self) -> Arc<T> {
         self.0

@@ -60,7 +60,7 @@ pub fn run_file(path: &Path, device: &Device, keep: Keep) -> Outcome {
 }
 
 /// Runs a script to its end, past any failed `EXPECT`.
-pub fn run_script(script: &Script, device: &Device, keep: Keep) -> Outcome {
+pub(crate) fn run_script(script: &Script, device: &Device, keep: Keep) -> Outcome {
     let mut runner = Runner {
         device,
         script,

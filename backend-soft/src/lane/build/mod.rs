@@ -98,11 +98,6 @@ impl Builder {
     }
 
     /// A constant.
-    pub fn int(&mut self, value: i32) -> Value {
-        self.uint(value as u32)
-    }
-
-    /// A constant.
     pub fn float(&mut self, value: f32) -> Value {
         self.uint(value.to_bits())
     }
