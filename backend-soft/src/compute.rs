@@ -174,10 +174,9 @@ fn uses_subgroups(module: &Module) -> bool {
         global.used && matches!(&global.space, ir::Space::Input(varying) if varying.link == id)
     });
     reads_id
-        || module.functions.iter().any(|function| {
-            function.statements().any(|statement| {
-                matches!(statement.kind, StatementKind::Let(id) if matches!(function.value(id).op, ir::Op::Subgroup(_)))
-            })
+        || module.any_statement(|function, kind| match kind {
+            StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Subgroup(_)),
+            _ => false,
         })
 }
 

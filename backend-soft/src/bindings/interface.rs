@@ -2,7 +2,7 @@
 
 use isogfx_api::backend::PipelineLayout;
 use isogfx_shader::ir::{
-    AtomicTarget, Binding, GlobalId, Module, Op, Space, StatementKind, Variable,
+    AtomicTarget, Binding, Global, GlobalId, Module, Op, Space, StatementKind, Variable,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -49,7 +49,7 @@ impl Interface {
             .globals
             .iter()
             .filter(|global| global.used)
-            .filter_map(|global| binding_of(&global.space));
+            .filter_map(Global::binding);
         let written = stages.iter().flat_map(|stage| written_bindings(stage));
         Self {
             used: elements(layout, used),
@@ -73,15 +73,6 @@ impl Interface {
             }
         };
         Key(self.used.iter().map(state).collect())
-    }
-}
-
-fn binding_of(space: &Space) -> Option<Binding> {
-    match *space {
-        Space::Uniform(binding, _)
-        | Space::Storage(binding, ..)
-        | Space::Handle { binding, .. } => Some(binding),
-        _ => None,
     }
 }
 
@@ -141,5 +132,5 @@ fn written_bindings(module: &Module) -> impl Iterator<Item = Binding> {
     }
     written
         .into_iter()
-        .filter_map(|id| binding_of(&module.global(id).space))
+        .filter_map(|id| module.global(id).binding())
 }

@@ -33,8 +33,7 @@ struct FunctionFacts {
 
 impl Survey {
     pub fn of(module: &Module) -> Self {
-        let mut statements = module.functions.iter().flat_map(Function::statements);
-        let demotes = statements.any(|it| it.kind == StatementKind::Demote);
+        let demotes = module.any_statement(|_, kind| *kind == StatementKind::Demote);
         let mut survey = Self {
             functions: Vec::new(),
             demotes,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use isogfx_api::Result;
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_shader::Reflection;
-use isogfx_shader::ir::{Function, Language, Module, StatementKind};
+use isogfx_shader::ir::{Language, Module};
 use smallvec::SmallVec;
 
 use super::depth::Tests;
@@ -228,7 +228,5 @@ impl Pipeline {
 
 /// Whether a shader does more than give outputs.
 pub(super) fn has_side_effects(module: &Module, reflection: &Reflection) -> bool {
-    let mut statements = module.functions.iter().flat_map(Function::statements);
-    reflection.resources.iter().any(|resource| resource.written)
-        || statements.any(|statement| matches!(statement.kind, StatementKind::Print(..)))
+    reflection.resources.iter().any(|resource| resource.written) || module.prints()
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{GROUPS, Layout};
 use crate::gpu::Gpu;
-use crate::lower::{Usage, Use, binding_of, block_size, element_type};
+use crate::lower::{Usage, Use, block_size, element_type};
 use crate::memo::Memo;
 
 /// One resource, as shaders use it. Two declarations of one binding in a shader are two needs.
@@ -91,7 +91,7 @@ fn add_needs(
     };
     let mut places = Places::default();
     for (id, global, uses) in usage.used(module) {
-        let Some(at) = binding_of(global) else {
+        let Some(at) = global.binding() else {
             continue;
         };
         let (kind, uses) = match (&global.space, element_type(global)) {

@@ -3,20 +3,19 @@
 use std::cell::{Cell, RefCell};
 
 use isogfx_shader::ir::{
-    AtomicTarget, Barrier, Binary, BuiltIn, Case, Function, GlobalId, LocalId, Loop, Op, Scalar,
-    Space, Stage, Statement, StatementKind, Step, Type, ValueId,
+    AtomicTarget, Barrier, Binary, BuiltIn, Case, Function, Global, GlobalId, LocalId, Loop, Op,
+    Scalar, Space, Stage, Statement, StatementKind, Step, Type, ValueId,
 };
 use naga::{DerivativeAxis, DerivativeControl, Expression, SwitchCase, SwitchValue};
 
 use super::Shader;
 use super::arithmetic::{binary, bitcast, convert, nonzero_divisor, unary};
 use super::code::{Code, Val};
-use super::globals::Declared;
-
 use super::counting::Counting;
+use super::globals::Declared;
 use super::ranges::Ranges;
 use super::types::tuple_type;
-use super::usage::{Handles, Use, binding_of, is_zero, origin};
+use super::usage::{Handles, Use, is_zero, origin};
 use super::varyings::built_in_of;
 
 /// One value in so many is kept in a variable, so that no expression nests without limit.
@@ -135,8 +134,12 @@ impl<'c> Body<'c> {
         access: &dyn Fn(&'c Declared) -> Option<Val<'c>>,
     ) -> Option<Val<'c>> {
         let elements = &self.shader.globals[global.index()];
-        let is_array =
-            binding_of(self.shader.module.global(global)).is_some_and(|at| at.count.is_some());
+        let is_array = self
+            .shader
+            .module
+            .global(global)
+            .binding()
+            .is_some_and(|at| at.count.is_some());
         let Some(index) = index.filter(|_| is_array) else {
             return access(elements.first()?);
         };
@@ -379,8 +382,8 @@ impl<'c> Body<'c> {
             .used(module)
             .filter(|(.., uses)| uses.contains(Use::WRITE))
         {
-            let aliased = |(other, alias, uses): (_, _, Use)| {
-                other != id && uses.contains(Use::READ) && binding_of(alias) == binding_of(global)
+            let aliased = |(other, alias, uses): (_, &Global, Use)| {
+                other != id && uses.contains(Use::READ) && alias.binding() == global.binding()
             };
             if uses.contains(Use::READ) || usage.memory_barriers || usage.used(module).any(aliased)
             {

@@ -418,7 +418,7 @@ impl<'c> Entry<'c> {
             matches!(
                 built_in_of(global),
                 Some(BuiltIn::FragDepth | BuiltIn::SampleMask)
-            ) || (uses.contains(Use::WRITE) && super::usage::binding_of(global).is_some())
+            ) || (uses.contains(Use::WRITE) && global.binding().is_some())
         };
         if !target.early_depth_tests
             && (usage.terminates || usage.demotes || usage.used(module).any(observable))

@@ -13,7 +13,7 @@ use super::code::intern;
 use super::layout::{Stored, Typer, extent, has_scalar};
 use super::texels::Texels;
 use super::types::{Sized, value_type};
-use super::usage::{Usage, Use, binding_of, element_type};
+use super::usage::{Usage, Use, element_type};
 use super::words::{Shape, Words};
 use super::{Job, Shader};
 use crate::binding::{Bound, Part, Placement};
@@ -120,7 +120,7 @@ impl Shader<'_> {
 
     pub(super) fn declare(&self, id: GlobalId, job: &Job<'_>) -> Vec<Declared> {
         let global = self.module.global(id);
-        if binding_of(global).is_some() {
+        if global.binding().is_some() {
             let placements = (0..).map_while(|element| (job.placement)(id, element));
             return placements
                 .filter_map(|placement| self.resource(id, &placement))

@@ -164,8 +164,7 @@ impl<'c> Body<'c> {
             };
             access(self.follow(address, ty, path))
         };
-        let is_array_of_blocks =
-            super::usage::binding_of(global).is_some_and(|at| at.count.is_some());
+        let is_array_of_blocks = global.binding().is_some_and(|at| at.count.is_some());
         match place.path.split_first() {
             Some((&first, rest)) if is_array_of_blocks => {
                 let block = global.ty.part(0);

@@ -39,7 +39,7 @@ use rustc_hash::FxHashMap;
 
 pub use globals::block_size;
 pub use texels::MIRROR_HEADER_BYTES;
-pub use usage::{Usage, Use, binding_of, element_type};
+pub use usage::{Usage, Use, element_type};
 pub use varyings::{Channel, built_in_of, cull_distance_count, link};
 
 use crate::binding::Placement;

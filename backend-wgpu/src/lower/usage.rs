@@ -1,9 +1,8 @@
 //! Finds what a module does with each global, which decides how that is declared and bound.
 
 use isogfx_shader::ir::{
-    AtomicTarget, Binding, Constant, Dimension, Function, FunctionId, Global, GlobalId,
-    InterpolationPoint, Level, Module, Op, Place, Sample, Scalar, Space, StatementKind, Step, Type,
-    ValueId, Variable,
+    AtomicTarget, Constant, Dimension, Function, FunctionId, Global, GlobalId, InterpolationPoint,
+    Level, Module, Op, Place, Sample, Scalar, StatementKind, Step, Type, ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -51,19 +50,9 @@ pub struct Usage {
     pub memory_barriers: bool,
 }
 
-/// Where a resource is bound.
-pub fn binding_of(global: &Global) -> Option<Binding> {
-    match global.space {
-        Space::Uniform(binding, _)
-        | Space::Storage(binding, ..)
-        | Space::Handle { binding, .. } => Some(binding),
-        _ => None,
-    }
-}
-
 /// The type of a resource, or of each in an array of them.
 pub fn element_type(global: &Global) -> Type {
-    match binding_of(global).and_then(|binding| binding.count) {
+    match global.binding().and_then(|binding| binding.count) {
         Some(_) => global.ty.part(0),
         None => global.ty.clone(),
     }

@@ -7,8 +7,7 @@ use isogfx_api::backend::{ComputePipelineDesc, PipelineLayout, RenderPipelineDes
 use isogfx_api::{Result, Topology, VertexBufferLayout};
 use isogfx_shader::Reflection;
 use isogfx_shader::ir::{
-    Barrier, BuiltIn, Function, Interpolation, Link, Module, Sampling, Slot, Space, Stage,
-    StatementKind,
+    Barrier, BuiltIn, Interpolation, Link, Module, Sampling, Slot, Space, Stage,
 };
 use isogfx_shader::stages::{Amplification, Junction, Tessellator, passthrough};
 
@@ -228,8 +227,7 @@ impl ChainBuilder<'_> {
         let (inputs, patches, outputs) = (&junctions[0], &junctions[1], &junctions[2]);
         let tessellator = Tessellator::of(control, evaluation);
         let vertices = tessellator.patch_vertices;
-        let mut statements = control.functions.iter().flat_map(Function::statements);
-        let waits = statements.any(|it| it.kind == StatementKind::Barrier(Barrier::Workgroup));
+        let waits = control.has_barrier(Barrier::Workgroup);
         let sizes = &mut self.chain.sizes;
         sizes.patch_words = patches.patch.size() + vertices * patches.vertex.size();
         sizes.patches_per_group = if waits { 1 } else { GROUP / vertices };

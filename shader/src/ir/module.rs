@@ -134,6 +134,18 @@ pub struct Global {
     pub span: Span,
 }
 
+impl Global {
+    /// Where it is bound, if it is a resource.
+    pub fn binding(&self) -> Option<Binding> {
+        match self.space {
+            Space::Uniform(binding, _)
+            | Space::Storage(binding, ..)
+            | Space::Handle { binding, .. } => Some(binding),
+            _ => None,
+        }
+    }
+}
+
 /// Where a [`Global`] lives.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Space {

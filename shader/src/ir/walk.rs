@@ -1,6 +1,6 @@
-//! Ways to go through a function's statements and places.
+//! Ways to go through a module's statements and places.
 
-use super::{AtomicTarget, Block, Function, Op, Place, Statement, StatementKind};
+use super::{AtomicTarget, Barrier, Block, Function, Module, Op, Place, Statement, StatementKind};
 
 impl StatementKind {
     /// The blocks directly inside this statement.
@@ -46,6 +46,27 @@ impl Function {
                 return Some(statement);
             }
         })
+    }
+}
+
+impl Module {
+    /// Whether a statement of any function, nested ones too, passes a test.
+    pub fn any_statement(&self, test: impl Fn(&Function, &StatementKind) -> bool) -> bool {
+        self.functions.iter().any(|function| {
+            function
+                .statements()
+                .any(|statement| test(function, &statement.kind))
+        })
+    }
+
+    /// Whether it has a `debugPrintfEXT`.
+    pub fn prints(&self) -> bool {
+        self.any_statement(|_, kind| matches!(kind, StatementKind::Print(..)))
+    }
+
+    /// Whether it has a barrier of this kind.
+    pub fn has_barrier(&self, barrier: Barrier) -> bool {
+        self.any_statement(|_, kind| *kind == StatementKind::Barrier(barrier))
     }
 }
 

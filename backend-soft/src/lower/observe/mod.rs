@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use isogfx_api::FindingKind;
 use isogfx_shader::ir::{
-    self, AtomicTarget, Barrier, BuiltIn, Function, FunctionId, Language, Module, Place, Space,
-    Statement, StatementKind, Step, Type, ValueId, Variable,
+    self, AtomicTarget, Barrier, BuiltIn, FunctionId, Language, Module, Place, Space, Statement,
+    StatementKind, Step, Type, ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -36,24 +36,11 @@ pub(super) struct Observer {
     counted: Vec<Line>,
 }
 
-fn any_statement(module: &Module, test: impl Fn(&Function, &StatementKind) -> bool) -> bool {
-    module.functions.iter().any(|function| {
-        function
-            .statements()
-            .any(|statement| test(function, &statement.kind))
-    })
-}
-
 fn has_shared(module: &Module) -> bool {
     module
         .globals
         .iter()
         .any(|global| global.used && global.space == Space::Shared)
-}
-
-/// Whether a shader's program calls the checker even when it is off.
-fn prints(module: &Module) -> bool {
-    any_statement(module, |_, kind| matches!(kind, StatementKind::Print(..)))
 }
 
 impl Lowering<'_> {
@@ -65,20 +52,13 @@ impl Lowering<'_> {
             counts_lines,
             ..
         } = &**checker;
-        if !(finds_faults || traces_nans || counts_lines || prints(self.module)) {
+        if !(finds_faults || traces_nans || counts_lines || self.module.prints()) {
             return;
         }
         let invocation = self.invocation();
         let probe = Probe::new(checker, self.module, &invocation);
-        let has_barrier = |wanted| {
-            any_statement(self.module, |_, kind| {
-                *kind == StatementKind::Barrier(wanted)
-            })
-        };
-        let (has_fence, waits) = (
-            has_barrier(Barrier::Memory),
-            has_barrier(Barrier::Workgroup),
-        );
+        let has_fence = self.module.has_barrier(Barrier::Memory);
+        let waits = self.module.has_barrier(Barrier::Workgroup);
         let shares = has_shared(self.module) || self.module.stage == ir::Stage::TessellationControl;
         let watches_races = finds_faults && (waits || shares || self.resources.any_changes());
         if watches_races {

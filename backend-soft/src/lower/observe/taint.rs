@@ -11,7 +11,7 @@ use isogfx_shader::ir::{
     StatementKind, Step, Subgroup, Type, ValueId, Variable,
 };
 
-use super::{any_statement, has_shared};
+use super::has_shared;
 use crate::check::{Origin, merge_taints, taint_nan};
 use crate::lane::{Op, Value};
 use crate::lower::Lowering;
@@ -29,7 +29,7 @@ pub(super) fn can_arise(module: &Module) -> bool {
         StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Binary(Binary::Pow, ..)),
         _ => false,
     };
-    module.language == Language::Glsl && (has_shared(module) || any_statement(module, arises))
+    module.language == Language::Glsl && (has_shared(module) || module.any_statement(arises))
 }
 
 impl Lowering<'_> {

@@ -332,8 +332,7 @@ fn spared_samples(b: &mut Builder, state: &RenderState, outputs: &Outputs) -> Ve
 }
 
 fn has_loops(module: &Module) -> bool {
-    let mut statements = module.functions.iter().flat_map(ir::Function::statements);
-    statements.any(|statement| matches!(statement.kind, StatementKind::Loop(_)))
+    module.any_statement(|_, kind| matches!(kind, StatementKind::Loop(_)))
 }
 
 /// Whether an invocation looks at the others of its quad.
