@@ -11,13 +11,12 @@ use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Program, Session, Sharing,
+    BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Program, Session, Sharing,
     TimedOut, Value,
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::{Queue, with_machine};
 
-const BATCH_LANES: u32 = (BATCH_CHUNKS * CHUNK_LANES) as u32;
 /// The most batches that a thread takes at once.
 const MAX_STRETCH: usize = 64;
 /// Without a loop, fewer lanes than this are done before another thread could wake.

@@ -2,10 +2,10 @@
 
 use std::io;
 
-use crate::{Compared, Outcome, Picture, Resource, Status, compare::Tolerance};
-
-/// The names of the two runs in messages.
-const SIDES: [&str; 2] = ["soft", "wgpu"];
+use crate::{
+    Compared, Outcome, Picture, Resource, Status,
+    compare::{SIDES, Tolerance},
+};
 
 /// Which images of a comparison keep their pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,6 +9,9 @@ use isogfx_api::{Format, Numeric};
 
 use crate::element::{Element, Field};
 
+/// The names of the two back ends in messages.
+pub(crate) const SIDES: [&str; 2] = ["soft", "wgpu"];
+
 /// How many mismatches a [`Comparison`] lists.
 const LISTED_MISMATCHES: usize = 16;
 

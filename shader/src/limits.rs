@@ -1,11 +1,15 @@
-//! Limits on a whole module, in either language. They bound what a back end has to do once it has
-//! inlined every call and split every value into scalars.
+//! Limits that hold in either language. Those on a whole module bound what a back end has to do once
+//! it has inlined every call and split every value into scalars.
 
 use crate::{
     Diagnostic,
     ir::{Function, Module, Space, StatementKind, Type},
 };
 
+/// Bytes of text, with every include counted each time that it is read.
+pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
+/// Arrays and structures inside one another.
+pub(crate) const MAX_TYPE_DEPTH: u32 = 32;
 /// Scalar operations, with every call replaced by its function.
 const MAX_INLINED_SIZE: u64 = 1 << 21;
 /// Blocks and calls inside one another.

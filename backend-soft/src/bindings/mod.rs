@@ -9,6 +9,7 @@ mod interface;
 
 use std::sync::atomic::AtomicU32;
 
+use isogfx_api::MAX_BIND_GROUPS;
 use isogfx_shader::ir::{Binding, ImageType};
 
 pub use group::BindGroup;
@@ -19,14 +20,11 @@ use crate::sample::{Descriptor, Image, Property, Sampler};
 use group::Slot;
 use interface::{Element, State};
 
-/// How many groups can be set.
-const GROUPS: usize = 4;
-
 /// What a pass has set.
 #[derive(Clone, Copy, Default)]
 pub struct Bound<'a> {
     /// Each group, with its dynamic offsets.
-    pub groups: [Option<(&'a BindGroup, &'a [u32])>; GROUPS],
+    pub groups: [Option<(&'a BindGroup, &'a [u32])>; MAX_BIND_GROUPS],
     /// The push constants.
     pub push_constants: &'a [u32],
 }
@@ -48,7 +46,7 @@ impl<'a> Bound<'a> {
 pub struct Resources {
     /// Sorted by element.
     declared: Vec<Declared>,
-    descriptors: [Option<Memory>; GROUPS],
+    descriptors: [Option<Memory>; MAX_BIND_GROUPS],
     push_constants: Memory,
 }
 
@@ -62,7 +60,7 @@ struct Declared {
 impl Resources {
     /// Declares a memory for each resource of an interface.
     pub fn declare(b: &mut Builder, interface: &Interface, key: &Key) -> Self {
-        let mut descriptors = [None; GROUPS];
+        let mut descriptors = [None; MAX_BIND_GROUPS];
         let declare = |(&element, &state): (&Element, &State)| {
             let of_group = *descriptors[element.group as usize]
                 .get_or_insert_with(|| b.memory(Sharing::Constant));

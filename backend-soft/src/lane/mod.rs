@@ -30,7 +30,7 @@ mod tests;
 pub use build::Builder;
 pub use graph::{Memory, OUT_OF_RANGE, Pattern, Sharing, Value};
 pub use level::Level;
-pub use op::Op;
+pub use op::{Op, SIGN};
 pub use program::Program;
 pub use run::{
     AtomicOp, Batch, Chunks, Host, Machine, Memories, Routine, Session, TimedOut, Words,
@@ -45,6 +45,9 @@ pub const MAX_CHUNKS: usize = 64;
 /// Chunks in a full batch, unless a workgroup needs more. It is the same on every CPU, since it
 /// decides the order of atomics.
 pub const BATCH_CHUNKS: usize = 16;
+
+/// Lanes in a full batch.
+pub const BATCH_LANES: u32 = (BATCH_CHUNKS * CHUNK_LANES) as u32;
 
 /// One word for each lane of a chunk.
 pub type Chunk = [u32; CHUNK_LANES];

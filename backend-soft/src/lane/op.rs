@@ -6,7 +6,7 @@
 use super::{Builder, CHUNK_LANES, Chunk, Value};
 
 /// The sign bit of a float or an integer.
-pub(super) const SIGN: u32 = 1 << 31;
+pub const SIGN: u32 = 1 << 31;
 
 /// The only NaN that arithmetic ever lets a program see.
 pub const CANONICAL_NAN: u32 = 0x7fc0_0000;

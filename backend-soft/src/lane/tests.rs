@@ -3,22 +3,13 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::seeded;
 
 const CHUNKS: usize = 5;
 const LANES: usize = CHUNKS * CHUNK_LANES;
 const SHARED_WORDS: usize = 300;
-
-fn config(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
 
 /// Words at which operations tend to go wrong, among others.
 fn word() -> impl Strategy<Value = u32> {
@@ -227,7 +218,7 @@ impl Generator<'_> {
 }
 
 proptest! {
-    #![proptest_config(config(64))]
+    #![proptest_config(seeded(64))]
 
     #[test]
     fn each_operation_matches_its_definition(input in prop::collection::vec(word(), 3 * LANES)) {
@@ -275,7 +266,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(300))]
+    #![proptest_config(seeded(300))]
 
     #[test]
     fn every_level_runs_a_program_alike(

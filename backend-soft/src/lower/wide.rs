@@ -4,12 +4,10 @@
 
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
-use crate::lane::{Builder, Op, Value};
+use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The low word and the high word.
 pub(super) type Wide = [Value; 2];
-
-const SIGN: u32 = 1 << 31;
 
 pub(super) fn unary(
     b: &mut Builder,

@@ -1,6 +1,6 @@
 //! From a direction to a face of a cube, and from beyond a face's edge to its neighbour.
 
-use crate::lane::{Builder, Op, Value};
+use crate::lane::{Builder, Op, SIGN, Value};
 use crate::math::{affine, clamp_between};
 
 /// The face that a direction points at.
@@ -119,7 +119,7 @@ impl Face {
 
     /// A float, negated on a negative face.
     fn signed(self, b: &mut Builder, value: Value) -> Value {
-        let sign = b.with(Op::And, self.negative, 1 << 31);
+        let sign = b.with(Op::And, self.negative, SIGN);
         b.xor(value, sign)
     }
 }

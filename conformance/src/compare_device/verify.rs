@@ -15,10 +15,8 @@ use super::{
 };
 use crate::{
     Element,
-    compare::{Layout, Tolerance},
+    compare::{Layout, SIDES, Tolerance},
 };
-
-const SIDES: [&str; 2] = ["soft", "wgpu"];
 
 /// A resource, and how it differs.
 type Difference = Option<(ObjectName, String)>;

@@ -1,8 +1,6 @@
 //! What the front end refuses, so that no input can exhaust time, memory or a 2 MB stack.
 //! `docs/limits.md` lists these for users.
 
-/// Bytes of text, with every include counted each time that it is read.
-pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// Tokens that are read from files or made by macros.
 pub const MAX_TOKENS: usize = 1 << 21;
 /// Characters in a name.
@@ -19,8 +17,6 @@ pub const MAX_PARAMETERS: usize = 255;
 pub const MAX_NESTING: u32 = 256;
 /// The height of the syntax tree, in which each operator of a run counts.
 pub const MAX_TREE_HEIGHT: u32 = 4096;
-/// Arrays and structures inside one another.
-pub const MAX_TYPE_DEPTH: u32 = 32;
 /// Scalars in one type.
 pub const MAX_TYPE_SCALARS: u64 = 1 << 28;
 /// Members of one structure or block, with those of the structures in it.

@@ -3,16 +3,12 @@
 //! naga recurses once for each operator of a run, each `else if`, and each declaration that needs
 //! the next. So the text is measured first, and naga runs on a thread with a stack to match.
 
-use crate::Diagnostic;
+use crate::{Diagnostic, limits::MAX_SOURCE_BYTES};
 
-/// Bytes of text.
-const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// The greatest [`height`].
 const MAX_HEIGHT: usize = 8192;
 /// Blocks inside one another, where each `else if` is inside the one before.
 pub(super) const MAX_NESTING: u32 = 256;
-/// Arrays and structures inside one another.
-pub(super) const MAX_TYPE_DEPTH: u32 = 32;
 /// Functions of one entry point, counting each way that pointers are passed to one.
 pub(super) const MAX_INSTANCES: usize = 20_000;
 

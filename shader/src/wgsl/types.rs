@@ -4,7 +4,8 @@ use std::{ops::Index, sync::Arc};
 
 use naga::{Handle, ScalarKind, TypeInner, proc::IndexableLength};
 
-use super::{limits::MAX_TYPE_DEPTH, span, unsupported};
+use super::{span, unsupported};
+use crate::limits::MAX_TYPE_DEPTH;
 use crate::{
     Diagnostic,
     ir::{Dimension, ImageClass, ImageType, Layout, Member, Scalar, Struct, Type},

@@ -13,9 +13,9 @@ use super::control::{Emitter, assemble};
 use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
 use super::pattern::Neighbours;
-use crate::lane::Words;
 use crate::lane::graph::Access;
 use crate::lane::run::Line;
+use crate::lane::{SIGN, Words};
 
 /// The lanes of half a chunk.
 pub(super) const ROW: u32 = 8;
@@ -377,7 +377,7 @@ impl Emitter<'_> {
     }
 
     fn mask_of_signs(&mut self, signs: Vector) {
-        let sign = self.code.constant(|_| 1 << 31);
+        let sign = self.code.constant(|_| SIGN);
         self.code.three(VPTESTMD, 1, signs, sign);
     }
 

@@ -8,12 +8,12 @@ use isogfx_api::Result;
 use isogfx_shader::ir::BuiltIn;
 use isogfx_shader::stages::{Junction, Tessellator};
 
-use super::kernel::{BATCH_LANES, Shader, ShaderKernel};
+use super::kernel::{Shader, ShaderKernel};
 use super::records::{Mesh, MeshReader, if_among, offset_of};
 use super::tessellator::{Question, ask};
 use crate::bindings::Bound;
 use crate::engine::Engine;
-use crate::lane::{Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing, Value};
+use crate::lane::{BATCH_LANES, Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 
 /// Patches are evaluated together until they come to this many primitives.

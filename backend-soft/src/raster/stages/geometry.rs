@@ -8,12 +8,12 @@ use isogfx_api::Result;
 use isogfx_shader::ir::{BuiltIn, Module};
 use isogfx_shader::stages::{Amplification, Record};
 
-use super::kernel::{BATCH_LANES, Shader, ShaderKernel, Workspace};
+use super::kernel::{Shader, ShaderKernel, Workspace};
 use super::records::{Mesh, MeshReader};
 use super::{Piece, Sink};
 use crate::bindings::Bound;
 use crate::engine::Engine;
-use crate::lane::{Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
+use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::primitive::Primitive;
 use crate::raster::setup::{Assembled, PacketWriter, Rules};

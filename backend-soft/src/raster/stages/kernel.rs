@@ -10,14 +10,12 @@ use isogfx_shader::ir::Module;
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::Engine;
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Program, Sharing, TimedOut, Value,
+    BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Program, Sharing, TimedOut, Value,
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
 use crate::raster::assemble::Assembly;
 use crate::raster::setup::Assembled;
-
-pub const BATCH_LANES: u32 = (BATCH_CHUNKS * CHUNK_LANES) as u32;
 
 /// One of a pipeline's shaders, and what its program is specialized on.
 pub struct Shader<'a> {

@@ -6,13 +6,14 @@ use std::time::Duration;
 use isogfx_shader::ir::{Primitive, Spacing};
 use isogfx_shader::stages::Tessellator;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::kernel::Kernel;
 use super::tessellator::{Question, ask};
 use crate::engine::Engine;
 use crate::lane::{Builder, Host, Level, Memories, Memory, Op, Sharing, Value};
 use crate::parallel::Pool;
+use crate::seeded;
 
 /// Coordinates are whole multiples of its reciprocal.
 const ONE: i64 = 1 << 23;
@@ -251,12 +252,7 @@ fn for_levels(check: impl Fn(Levels)) {
         10 => Just(1.0),
         1 => prop::sample::select(&[0.0, -1.0, f32::NAN, f32::INFINITY][..]),
     ];
-    let mut runner = TestRunner::new(Config {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    });
+    let mut runner = TestRunner::new(seeded(200));
     let outcome = runner.run(&prop::array::uniform6(level), |levels| {
         check(levels);
         Ok(())

@@ -8,10 +8,11 @@ use super::qualifiers::Qualifiers;
 use super::references::Origin;
 use super::scope::{Symbol, check_unreserved};
 use super::{Checker, Name, Result};
-use crate::glsl::limits::{MAX_MEMBERS, MAX_TYPE_DEPTH, MAX_TYPE_SCALARS};
+use crate::glsl::limits::{MAX_MEMBERS, MAX_TYPE_SCALARS};
 use crate::glsl::types::{self, Named};
 use crate::glsl::{Fault, fault};
 use crate::ir::{Member, Span, Struct, Type};
+use crate::limits::MAX_TYPE_DEPTH;
 
 /// The implied length of an array of resources that is indexed by a variable.
 pub const UNBOUNDED: u32 = u32::MAX;

@@ -15,6 +15,7 @@ use crate::glsl::language::Language;
 use crate::glsl::limits::*;
 use crate::glsl::{Errors, Fault, fault};
 use crate::ir::{Source, Span, Stage};
+use crate::limits::MAX_SOURCE_BYTES;
 use crate::{Diagnostic, IncludeRequest, ShaderSource};
 
 /// Turns a shader's texts into one list of lexemes.
