@@ -1,3 +1,5 @@
+//! The polynomials, against the functions of `f64`.
+
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use super::*;

@@ -1,3 +1,5 @@
+//! The codecs, on every format.
+
 use super::*;
 
 fn decode(format: Format, words: [u32; 4]) -> [u32; 4] {

@@ -238,10 +238,7 @@ impl Lowering<'_> {
             Variable::Local(id) => self.frame.function.locals[id.index()].name.clone(),
             Variable::Global(id) => {
                 let global = self.module.global(id);
-                if let Space::Uniform(binding, _)
-                | Space::Storage(binding, ..)
-                | Space::Handle { binding, .. } = global.space
-                {
+                if let Some(binding) = global.binding() {
                     subject.binding = Some((binding.group, binding.binding));
                 }
                 global.name.clone()
