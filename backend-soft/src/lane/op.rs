@@ -87,6 +87,7 @@ macro_rules! operations {
             }
         }
 
+        #[allow(dead_code, reason = "every row gets a method, though some are only built through `Builder::op`")]
         impl Builder {
             $($(#[$doc])* pub fn $method(&mut self, $($arg: Value),+) -> Value {
                 self.op(Op::$name, &[$($arg),+])
@@ -131,10 +132,6 @@ operations! {
         IMul imul(a, b) a.wrapping_mul(b);
         /// The high word of the unsigned product.
         UMulHigh umul_high(a, b) ((u64::from(a) * u64::from(b)) >> 32) as u32;
-        /// The wrapping products of the 16-bit halves, each in its own half.
-        Mul16 mul16(a, b) (a.wrapping_mul(b) & 0xffff) | (a & 0xffff_0000).wrapping_mul(b >> 16);
-        /// The sum of the products of the signed 16-bit halves.
-        Dot16 dot16(a, b) (half(a) * half(b)).wrapping_add(half(a >> 16) * half(b >> 16)) as u32;
         /// Wrapping `|a|`.
         IAbs iabs(a) (a as i32).unsigned_abs();
         /// The signed minimum.
@@ -304,11 +301,6 @@ fn mask(set: bool) -> u32 {
     u32::from(set).wrapping_neg()
 }
 
-#[inline(always)]
-fn half(bits: u32) -> i32 {
-    (bits as i16).into()
-}
-
 /// An integral float as an `i32`. Unlike `as`, which saturates lane by lane, this vectorizes.
 #[inline(always)]
 fn to_integer(whole: f32) -> u32 {
@@ -398,8 +390,6 @@ impl Op {
                 | IAdd
                 | IMul
                 | UMulHigh
-                | Mul16
-                | Dot16
                 | IMin
                 | IMax
                 | UMin

@@ -3,6 +3,11 @@
 //! Each looks at its addresses as it runs. Most are close together, and a branch that the CPU
 //! predicts finds that out for much less than a gather costs, whatever arithmetic they came from.
 
+#![allow(
+    clippy::useless_conversion,
+    reason = "dynasm converts the number of every register that is chosen at run time"
+)]
+
 use std::mem::offset_of;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};

@@ -45,8 +45,6 @@ impl Emitter<'_> {
             Op::ISub => self.binary(VPSUBD, a, b),
             Op::IMul => self.binary(VPMULLD, a, b),
             Op::UMulHigh => self.multiply_high(a, b),
-            Op::Mul16 => self.binary(VPMULLW, a, b),
-            Op::Dot16 => self.binary(VPMADDWD, a, b),
             Op::IAbs => self.unary(VPABSD, a),
             Op::IMin => self.binary(VPMINSD, a, b),
             Op::IMax => self.binary(VPMAXSD, a, b),

@@ -194,8 +194,6 @@ opcodes! {
     VPADDD = 1 1 0xfe;
     VPSUBD = 1 1 0xfa;
     VPMULLD = 1 2 0x40;
-    VPMULLW = 1 1 0xd5;
-    VPMADDWD = 1 1 0xf5;
     VPABSD = 1 2 0x1e;
     VPMINSD = 1 2 0x39;
     VPMAXSD = 1 2 0x3d;

@@ -7,7 +7,6 @@ mod routine;
 mod watchdog;
 mod words;
 
-use std::any::Any;
 use std::time::Duration;
 
 pub use atomic::AtomicOp;
@@ -29,8 +28,6 @@ pub struct Host<'a> {
     pub take_turn: &'a dyn Fn(),
     /// How long the loops of one batch may run.
     pub time_limit: Duration,
-    /// Whatever the program's routines expect.
-    pub observer: Option<&'a mut dyn Any>,
 }
 
 impl Host<'_> {
@@ -39,7 +36,6 @@ impl Host<'_> {
         Self {
             take_turn: &|| {},
             time_limit,
-            observer: None,
         }
     }
 }

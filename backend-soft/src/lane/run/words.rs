@@ -43,11 +43,6 @@ impl<'a> Words<'a> {
         self.readable
     }
 
-    /// Whether there are none.
-    pub fn is_empty(self) -> bool {
-        self.readable == 0
-    }
-
     /// The address of the first word, which tells whether two memories overlap.
     pub fn address(self) -> usize {
         self.start.addr()
