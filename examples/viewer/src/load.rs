@@ -89,15 +89,14 @@ fn mesh(primitive: &gltf::Primitive<'_>, buffers: &[gltf::buffer::Data]) -> Resu
         Some(indices) => indices.into_u32().collect(),
         None => (0..vertices.len() as u32).collect(),
     };
-    let triples = order.windows(3).enumerate();
+    let triples = order.windows(3);
     let indices = match primitive.mode() {
         Mode::Triangles => order,
         Mode::TriangleStrip => triples
+            .enumerate()
             .flat_map(|(n, it)| [it[0], it[1 + n % 2], it[2 - n % 2]])
             .collect(),
-        Mode::TriangleFan => triples
-            .flat_map(|(_, it)| [order[0], it[1], it[2]])
-            .collect(),
+        Mode::TriangleFan => triples.flat_map(|it| [order[0], it[1], it[2]]).collect(),
         other => {
             return Err(format!("a mesh is made of {other:?}; the viewer draws triangles").into());
         }
