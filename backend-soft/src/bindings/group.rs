@@ -97,6 +97,7 @@ impl Filling {
             Resource::TexelBuffer(range, format) => {
                 let codec = Codec::of(*format);
                 self.add_buffer(range, codec.bytes());
+                self.set(Property::Depth, 1);
                 self.slot.image = Some(ImageState {
                     codec,
                     mipmapped: false,
