@@ -23,7 +23,7 @@ struct FunctionFacts {
     writes: FxHashSet<Variable>,
     /// The variables that it indexes freely.
     indexed: FxHashSet<Variable>,
-    /// The locals that have no initializer, and its `inout` parameters.
+    /// The locals that have no initializer or get a result of a call, and its `inout` parameters.
     unset: FxHashSet<LocalId>,
     /// The locals whose first contents it may read.
     read_first: FxHashSet<LocalId>,
@@ -179,16 +179,18 @@ fn place_of<'a>(function: &'a Function, statement: &'a Statement) -> Option<&'a 
 }
 
 fn unset_local(function: &Function, statement: &Statement) -> Option<LocalId> {
-    match statement.kind {
-        StatementKind::Declare(local) => Some(local),
+    let place = match statement.kind {
+        StatementKind::Declare(local) => return Some(local),
         // Only the loads that pass an argument in or out are synthetic.
-        StatementKind::Let(id) if function.value(id).synthetic => {
-            match function.value(id).op.place()?.root {
-                Variable::Local(local) => Some(local),
-                Variable::Global(_) => None,
-            }
+        StatementKind::Let(id) if function.value(id).synthetic => function.value(id).op.place()?,
+        StatementKind::Store(ref place, value) if function.value(value).op == Op::CallResult => {
+            place
         }
-        _ => None,
+        _ => return None,
+    };
+    match place.root {
+        Variable::Local(local) => Some(local),
+        Variable::Global(_) => None,
     }
 }
 
