@@ -174,7 +174,7 @@ impl Usage {
                 }
                 StatementKind::Demote => self.demotes = true,
                 StatementKind::Terminate => self.terminates = true,
-                StatementKind::Barrier(isogfx_shader::ir::Barrier::Memory) => {
+                StatementKind::Barrier(barrier) if barrier.is_fence() => {
                     self.memory_barriers = true
                 }
                 _ => {}

@@ -182,4 +182,13 @@ pub enum Barrier {
     Subgroup,
     /// No other invocation: it only orders this one's accesses. It may be in divergent code.
     Memory,
+    /// Like `Memory`, but the order holds only for invocations of the same workgroup.
+    WorkgroupMemory,
+}
+
+impl Barrier {
+    /// Whether it only orders accesses, and waits for no other invocation.
+    pub fn is_fence(self) -> bool {
+        matches!(self, Self::Memory | Self::WorkgroupMemory)
+    }
 }

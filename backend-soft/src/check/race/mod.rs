@@ -200,7 +200,7 @@ impl Probe {
 
     /// Passes a barrier in the live lanes.
     pub fn barrier(&self, b: &mut Builder, barrier: Barrier, subject: Subject) {
-        if barrier == Barrier::Memory {
+        if barrier.is_fence() {
             return;
         }
         self.call(b, &[], move |reporter, batch| {

@@ -258,13 +258,15 @@ impl Lowering<'_> {
                     let update = self.update(op, operand);
                     (access.update, access.values) = (Some(update.op), vec![update.operand]);
                 }
-                // Shaders put a fence before `barrier` by habit, so among shared variables only a lock
+                // Shaders put a fence before `barrier` by habit, so within a workgroup only a lock
                 // counts as handing over.
                 let may_lock = matches!(
                     op,
                     ir::AtomicOp::Exchange | ir::AtomicOp::CompareExchange(_)
                 );
-                access.acquires = self.observer().has_fence && (may_lock || scope == Scope::Device);
+                let observer = self.observer();
+                access.acquires = observer.has_fence && may_lock
+                    || observer.has_device_fence && scope == Scope::Device;
             }
         }
         let probe = self.probe();

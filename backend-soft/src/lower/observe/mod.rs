@@ -30,6 +30,8 @@ pub(super) struct Observer {
     watches_races: bool,
     /// Whether it has a memory barrier, without which no atomic hands over other data.
     has_fence: bool,
+    /// Whether it has one that other workgroups see too.
+    has_device_fence: bool,
     /// The reads whose value a compare-and-swap goes on to test.
     guesses: FxHashSet<(FunctionId, ValueId)>,
     /// The lines that the open blocks have counted. A line counts once, however many statements it has.
@@ -57,7 +59,8 @@ impl Lowering<'_> {
         }
         let invocation = self.invocation();
         let probe = Probe::new(checker, self.module, &invocation);
-        let has_fence = self.module.has_barrier(Barrier::Memory);
+        let has_device_fence = self.module.has_barrier(Barrier::Memory);
+        let has_fence = has_device_fence || self.module.has_barrier(Barrier::WorkgroupMemory);
         let waits = self.module.has_barrier(Barrier::Workgroup);
         let shares = has_shared(self.module) || self.module.stage == ir::Stage::TessellationControl;
         let watches_races = finds_faults && (waits || shares || self.resources.any_changes());
@@ -76,6 +79,7 @@ impl Lowering<'_> {
             traces_nans,
             watches_races,
             has_fence,
+            has_device_fence,
             guesses: access::guesses(self.module),
             counted: Vec::new(),
         });
