@@ -226,10 +226,7 @@ impl Dispatch<'_> {
                     (*parameter_memory, parameters[..].into()),
                     (*shared_memory, (&mut shared[..]).into()),
                 ];
-                let mut host = Host {
-                    take_turn: &|| queue.wait_for_turn(batch),
-                    ..Host::new(self.engine.time_limit)
-                };
+                let mut host = Host::queued(queue, batch, self.engine.time_limit);
                 session.run(lanes.div_ceil(CHUNK_LANES), &extra, &mut host)?;
                 if takes_turns {
                     queue.end_turn(batch);

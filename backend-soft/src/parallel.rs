@@ -110,8 +110,18 @@ impl Queue {
         let left = self.count.saturating_sub(self.next.load(Ordering::Relaxed));
         let size = (left / (4 * self.threads)).clamp(1, most);
         let first = self.next.fetch_add(size, Ordering::Relaxed);
-        let wanted = first < self.count && !self.abandoned.load(Ordering::Relaxed);
+        let wanted = first < self.count && !self.is_abandoned();
         wanted.then(|| first..self.count.min(first + size))
+    }
+
+    /// Whether a thread has failed or panicked.
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Ordering::Relaxed)
+    }
+
+    /// Whether every item before this one has ended its turn.
+    pub fn is_turn_of(&self, item: usize) -> bool {
+        self.finished.load(Ordering::Acquire) >= item
     }
 
     /// Returns once every item before this one has ended its turn. Those were taken earlier, so each
@@ -119,9 +129,7 @@ impl Queue {
     pub fn wait_for_turn(&self, item: usize) {
         const SPINS_BEFORE_YIELDING: u32 = 200;
         let mut spins = 0;
-        while self.finished.load(Ordering::Acquire) < item
-            && !self.abandoned.load(Ordering::Relaxed)
-        {
+        while !self.is_turn_of(item) && !self.is_abandoned() {
             if spins < SPINS_BEFORE_YIELDING {
                 spins += 1;
                 std::hint::spin_loop();

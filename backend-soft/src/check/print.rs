@@ -71,7 +71,7 @@ impl Probe {
         let (format, count) = (format.to_owned(), words.len());
         b.take_turns();
         self.call(b, words, move |reporter, batch| {
-            (batch.host.take_turn)();
+            batch.host.take_turn();
             let mut printed = reporter.checker.printed.lock();
             each_lane(batch, count, |invocation, words| {
                 printed.add(reporter.stage, invocation, || {

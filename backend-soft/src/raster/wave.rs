@@ -186,11 +186,7 @@ impl<'a> Wave<'a> {
                 let mut worker = WORKER.take();
                 while let Some(index) = queue.take() {
                     let mut packet = self.packets[index].lock();
-                    let take_turn = || queue.wait_for_turn(index);
-                    let mut host = Host {
-                        take_turn: &take_turn,
-                        ..Host::new(self.engine.time_limit)
-                    };
+                    let mut host = Host::queued(queue, index, self.engine.time_limit);
                     worker.writer.begin(std::mem::take(&mut packet));
                     for (position, job) in &self.jobs[self.groups[index].clone()] {
                         let draw = &self.draws[*position as usize];
@@ -246,11 +242,7 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .run(shares.count(), shares.threads, |queue| {
             let mut worker = WORKER.take().unwrap_or_default();
             while let Some(share) = queue.take() {
-                let take_turn = || queue.wait_for_turn(share);
-                let mut host = Host {
-                    take_turn: &take_turn,
-                    ..Host::new(scene.engine.time_limit)
-                };
+                let mut host = Host::queued(queue, share, scene.engine.time_limit);
                 shares
                     .get(share)
                     .try_for_each(|slice| worker.draw(scene, &slice, &mut host))?;

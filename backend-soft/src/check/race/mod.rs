@@ -364,7 +364,7 @@ impl BatchAccesses {
         site: Site,
         races: &mut Races,
     ) {
-        (batch.host.take_turn)();
+        batch.host.take_turn();
         let device = &mut *reporter.checker.accesses.lock();
         let epoch = *self.epoch.get_or_insert(device.latest);
         device.latest = epoch.saturating_add(self.order.clock);

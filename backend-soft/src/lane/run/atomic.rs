@@ -125,7 +125,7 @@ impl Routine for Atomic {
     fn run(&self, batch: &mut Batch<'_, '_>) {
         match self.contention {
             Contention::None => {}
-            Contention::InTurn => (batch.host.take_turn)(),
+            Contention::InTurn => batch.host.take_turn(),
             Contention::Unobserved => return self.defer(batch),
             Contention::Concurrent => {
                 self.defer(batch);

@@ -7,7 +7,8 @@ mod routine;
 mod watchdog;
 mod words;
 
-use std::time::Duration;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 pub use atomic::AtomicOp;
 pub(super) use atomic::{Atomic, Contention};
@@ -18,25 +19,58 @@ pub use words::{Memories, Words};
 use super::graph::Backing;
 use super::program::Register;
 use super::{CHUNK_LANES, Chunk, MAX_CHUNKS, Memory, Program};
+use crate::parallel::Queue;
 use deferred::Deferred;
 pub(super) use watchdog::TURNS_PER_CHECK;
 use watchdog::Watchdog;
 
 /// What a running program can ask of its caller.
 pub struct Host<'a> {
-    /// Returns once every batch that comes before this one has finished.
-    pub take_turn: &'a dyn Fn(),
+    /// The queue that the work came from, and its number there.
+    item: Option<(&'a Queue, usize)>,
+    /// The time spent waiting for earlier items.
+    waited: Cell<Duration>,
     /// How long the loops of one batch may run.
     pub time_limit: Duration,
 }
 
-impl Host<'_> {
+impl<'a> Host<'a> {
     /// For a caller that runs its batches one after another, or has no ordered atomics.
     pub fn new(time_limit: Duration) -> Self {
         Self {
-            take_turn: &|| {},
+            item: None,
+            waited: Cell::default(),
             time_limit,
         }
+    }
+
+    /// For one item of a queue that several threads work on.
+    pub fn queued(queue: &'a Queue, item: usize, time_limit: Duration) -> Self {
+        Self {
+            item: Some((queue, item)),
+            ..Self::new(time_limit)
+        }
+    }
+
+    /// Returns once every batch that comes before this one has finished.
+    pub fn take_turn(&self) {
+        if let Some((queue, item)) = self.item
+            && !queue.is_turn_of(item)
+        {
+            let start = Instant::now();
+            queue.wait_for_turn(item);
+            self.waited.set(self.waited.get() + start.elapsed());
+        }
+    }
+
+    /// A clock that stands still during a wait for the turn, which grows with the number of threads.
+    fn now(&self) -> Instant {
+        Instant::now() - self.waited.get()
+    }
+
+    /// Whether another thread has failed, so that nobody wants this work any more.
+    fn is_abandoned(&self) -> bool {
+        self.item.is_some_and(|(queue, _)| queue.is_abandoned())
     }
 }
 

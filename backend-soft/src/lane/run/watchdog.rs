@@ -34,11 +34,8 @@ impl Watchdog {
 impl State<'_, '_> {
     /// Looks at the clock from inside one of the program's loops.
     pub(in crate::lane) fn check_time(&mut self, innermost: usize) -> Result<(), TimedOut> {
-        let elapsed = self
-            .watchdog
-            .started
-            .get_or_insert_with(Instant::now)
-            .elapsed();
+        let instant = self.host.now();
+        let elapsed = instant - *self.watchdog.started.get_or_insert(instant);
         let now = elapsed.as_nanos() as u64 + 1;
         let loops = &self.program.loops;
         let mut blamed = None;
@@ -51,8 +48,10 @@ impl State<'_, '_> {
                 blamed = Some(loops[index].span);
             }
         }
+        // Only the first failure of a job is reported, so abandoned work can end with any.
+        let must_stop = elapsed > self.host.time_limit || self.host.is_abandoned();
         match blamed {
-            Some(span) if elapsed > self.host.time_limit => Err(TimedOut { span }),
+            Some(span) if must_stop => Err(TimedOut { span }),
             _ => Ok(()),
         }
     }

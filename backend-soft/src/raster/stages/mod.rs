@@ -264,10 +264,7 @@ fn in_parallel<T: Sync, U: Send + Sync>(
         .pool
         .run(items.len(), usize::MAX, |queue| -> Result<()> {
             while let Some(index) = queue.take() {
-                let mut host = Host {
-                    take_turn: &|| queue.wait_for_turn(index),
-                    ..Host::new(engine.time_limit)
-                };
+                let mut host = Host::queued(queue, index, engine.time_limit);
                 let result = work(&items[index], &mut host)?;
                 results[index].get_or_init(|| result);
                 if ordered {
