@@ -129,8 +129,15 @@ impl<'c> Body<'c> {
     fn position(&self, texel: &Texel, ty: ImageType) -> Position<'c> {
         let has_levels = ty.class != ImageClass::Storage && !ty.multisampled;
         let level = texel.level.filter(|&level| !is_zero(self.function, level));
+        let coordinate = self.planar(texel.coordinate, 0.0);
         Position {
-            coordinate: self.planar(texel.coordinate, 0.0),
+            // NVIDIA's compiler turns a fetch at `1 - x` into one with an offset, and reads zero. This
+            // bound keeps it from that, and leaves a stray coordinate out of range.
+            coordinate: if has_levels || ty.multisampled {
+                coordinate.max(-1)
+            } else {
+                coordinate
+            },
             layer: texel.layer.map(|layer| self.value(layer)),
             level: has_levels.then(|| level.map_or(self.code.i32(0), |level| self.value(level))),
             sample: texel.sample.map(|sample| self.value(sample)),
