@@ -23,8 +23,9 @@ const CLAMP: BoundsCheckPolicies = BoundsCheckPolicies {
 };
 
 /// Rules of Vulkan that naga breaks for any WGSL too: it gives arrays in shared memory a stride,
-/// and declares the sample mask as a scalar.
-const NAGAS_OWN_FAULTS: [&str; 2] = [
+/// declares the sample mask as a scalar, and reads `bgra8unorm` images without the capability.
+const NAGAS_OWN_FAULTS: [&str; 3] = [
+    "StorageImageReadWithoutFormat is required",
     "VUID-StandaloneSpirv-None-10684",
     "VUID-SampleMask-SampleMask-04359",
 ];
