@@ -1,4 +1,4 @@
-//! The pages of `docs/` about the API, so that their examples run as tests.
+//! The README and the pages of `docs/` about the API, so that their examples run as tests.
 
 #[doc = include_str!("../docs/devices.md")]
 mod devices {}
@@ -14,3 +14,6 @@ mod frames_and_passes {}
 mod debugging {}
 #[doc = include_str!("../docs/features.md")]
 mod features {}
+#[cfg(feature = "testing")]
+#[doc = include_str!("../README.md")]
+mod readme {}
