@@ -26,7 +26,7 @@ impl Default for Orbit {
         Self {
             yaw: 0.5,
             pitch: 0.45,
-            distance: 2.1,
+            distance: 2.6,
         }
     }
 }
