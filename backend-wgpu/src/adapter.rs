@@ -195,6 +195,7 @@ fn limits(native: &wgpu::Limits) -> Limits {
         max_vertex_attributes: native.max_vertex_attributes,
         max_vertex_stride: native.max_vertex_buffer_array_stride,
         max_varying_locations: native.max_inter_stage_shader_variables,
+        max_color_bytes_per_sample: native.max_color_attachment_bytes_per_sample,
         max_workgroup_invocations: native
             .max_compute_invocations_per_workgroup
             .min(workgroup_side),

@@ -11,6 +11,7 @@ tests![
     layouts_have_limits[BINDING_ARRAYS],
     workgroups_have_limits,
     vertices_and_varyings_have_limits,
+    the_bytes_of_colour_targets_have_a_limit,
 ];
 
 /// Checks that `make` accepts `most`, and names `limit` when it refuses one more.
@@ -221,4 +222,46 @@ fn vertices_and_varyings_have_limits(rig: &Rig) -> Result<()> {
                 .and_then(|()| pass.draw(0..3, 0..1))
         })
     })
+}
+
+fn the_bytes_of_colour_targets_have_a_limit(rig: &Rig) -> Result<()> {
+    use Format::{R8Unorm, R32Float, Rgb10a2Unorm, Rgba8Uint, Rgba16Float, Rgba32Float};
+    const LIMIT: &str = "max_color_bytes_per_sample";
+    let begin = |rig: &Rig, formats: &[Format]| {
+        let textures = formats
+            .iter()
+            .map(|&format| rig.texture("target", [1, 1], format));
+        let textures = textures.collect::<Result<Vec<_>>>()?;
+        let mut desc = RenderPassDesc::default();
+        for (color, texture) in desc.colors.iter_mut().zip(&textures) {
+            *color = Some(ColorTarget::load(texture));
+        }
+        rig.in_render_pass(desc, |_| Ok(()))
+    };
+    for (format, most) in [
+        (RGBA8, 4),
+        (Rgb10a2Unorm, 4),
+        (Rgba16Float, 4),
+        (Rgba32Float, 2),
+    ] {
+        check(LIMIT, most, |count| {
+            begin(rig, &vec![format; count as usize])
+        })?;
+    }
+    begin(rig, &[Rgba8Uint; 8])?;
+    // The same 30 bytes fit in one order, and with the padding of another do not.
+    begin(rig, &[Rgba32Float, RGBA8, R32Float, R8Unorm, R8Unorm])?;
+    refused!(
+        begin(rig, &[R8Unorm, R32Float, RGBA8, Rgba32Float, R8Unorm]),
+        LimitExceeded,
+        LIMIT,
+        "33"
+    );
+    let shaders = rig.shaders(COVER, PAINT)?;
+    check(LIMIT, 4, |count| {
+        rig.pipeline(&(0..count).fold(shaders.clone(), |desc, _| desc.with_target(RGBA8)))
+    })?;
+    let roomy = rig.open(DeviceOptions::default().with_all_offered())?;
+    let most = roomy.limits().max_color_bytes_per_sample / 16;
+    begin(&roomy, &vec![Rgba32Float; most as usize])
 }

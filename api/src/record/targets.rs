@@ -3,8 +3,9 @@
 use std::fmt;
 
 use crate::{
-    Device, Format, FormatCapabilities as Can, MAX_COLOR_TARGETS, ObjectName, QuerySet,
-    RenderState, Result, TextureView, error::ensure,
+    Device, Format, FormatCapabilities as Can, MAX_COLOR_TARGETS, Numeric, ObjectName, QuerySet,
+    RenderState, Result, TextureView,
+    error::{check_limit, ensure},
 };
 
 /// What a render pass draws into. Every target has the same size and number of samples.
@@ -187,7 +188,28 @@ impl TargetFormats {
                 format_args!("the format {format} of {name}"),
             )?;
         }
+        let bytes = colors().fold(0_u32, |bytes, &format| {
+            let (cost, alignment) = cost_and_alignment(format);
+            bytes.next_multiple_of(alignment) + cost
+        });
+        check_limit!(
+            device,
+            max_color_bytes_per_sample,
+            bytes,
+            "the bytes in a sample of the colour targets of {name}"
+        );
         Ok(())
+    }
+}
+
+/// The bytes that WebGPU counts for a sample of a colour target, and what they start on a multiple of.
+fn cost_and_alignment(format: Format) -> (u32, u32) {
+    let info = format.info();
+    let is_integer = matches!(info.numeric, Numeric::Uint | Numeric::Sint);
+    match info.channels[0].bits {
+        8 if info.channels.len() == 4 && !is_integer => (8, 1),
+        bits @ (8 | 16 | 32) => (info.block_bytes, u32::from(bits / 8)),
+        _ => (8, 4),
     }
 }
 

@@ -134,6 +134,8 @@ limits! {
     max_vertex_stride: u32 = 2048, 2048;
     /// Locations passed from one stage to the next.
     max_varying_locations: u32 = 16, 32;
+    /// Bytes in one sample of all the colour targets of a pass, as WebGPU counts them.
+    max_color_bytes_per_sample: u32 = 32, 128;
     /// Invocations in a workgroup, and so along its x and y.
     max_workgroup_invocations: u32 = 256, 1024;
     /// Invocations along a workgroup's z.
