@@ -36,7 +36,7 @@ pub struct Device {
     recording: Mutex<Recording>,
     /// The API's serial and wgpu's number of each submission that is not known to be done.
     in_flight: Mutex<VecDeque<(u64, Submission)>>,
-    overflows: Mutex<Overflows>,
+    overflows: Arc<Mutex<Overflows>>,
 }
 
 #[derive(Default)]
@@ -84,7 +84,7 @@ impl Device {
                 scratch,
                 ..Recording::default()
             }),
-            overflows: Mutex::default(),
+            overflows: Arc::default(),
             in_flight: Mutex::default(),
         }
     }
@@ -202,7 +202,7 @@ impl backend::Device for Device {
         size: usize,
     ) -> Result<Box<dyn PendingRead>> {
         let read = BufferRead::start(&self.gpu, buffer.get(), offset, size)?;
-        Ok(self.overflows(u64::MAX).before(read))
+        Ok(Overflows::before(&self.overflows, read))
     }
 
     fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {

@@ -1,5 +1,10 @@
 //! Tessellation and geometry shaders.
 
+use std::{
+    pin::Pin,
+    task::{Context, Poll, Waker},
+};
+
 use isogfx::{BindingKind as Kind, *};
 
 use crate::{bundles::TARGETS, drawing::pixels, support::*};
@@ -13,6 +18,7 @@ tests![
     staged_and_plain_draws_share_a_pass[GEOMETRY, OCCLUSION_QUERIES],
     indirect_arguments_past_a_buffer_draw_nothing[GEOMETRY],
     too_much_output_is_drawn_or_is_an_error[GEOMETRY, TESSELLATION],
+    a_dropped_read_does_not_hide_a_lost_draw[GEOMETRY],
 ];
 
 /// A vertex shader that hands on its vertex and its instance.
@@ -533,6 +539,45 @@ fn too_much_output_is_drawn_or_is_an_error(rig: &Rig) -> Result<()> {
         }
         // What counts is what the shaders make, and not the most that they could.
         assert_eq!(last_of(200)?, [[199; 4]]);
+    }
+    Ok(())
+}
+
+fn a_dropped_read_does_not_hide_a_lost_draw(rig: &Rig) -> Result<()> {
+    // Only wgpu loses draws, and `compare` tells so at once.
+    let loses = rig.backend() == Backend::Wgpu;
+    let rig = &cramped(rig)?;
+    let geometry = "layout(points) in; layout(points, max_vertices = 256) out;
+        layout(location = 0) flat out uvec4 value;
+        void main() {
+            for (int i = 0; i < 64; i++) {
+                gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1.0; value = uvec4(i); EmitVertex();
+            }
+        }";
+    let plain = rig.shaders(IDS, WORDS)?.with_topology(Topology::PointList);
+    let pipeline =
+        rig.pipeline(&with_geometry(rig, plain, geometry)?.with_target(Format::Rgba32Uint))?;
+    let target = rig.texture("target", [1, 1], Format::Rgba32Uint)?;
+    let count = if loses { 1000_u32 } else { 1 };
+    let arguments = rig.buffer("arguments", &[count, 1, 0, 0])?;
+    for polled in [false, true] {
+        rig.in_render_pass(ColorTarget::clear(&target, BLACK), |pass| {
+            pass.set_pipeline(&pipeline)?;
+            pass.draw_indirect(&arguments, 0)
+        })?;
+        let mut read = arguments.read_async::<u32>(..)?;
+        let poll =
+            polled.then(|| Pin::new(&mut read).poll(&mut Context::from_waker(Waker::noop())));
+        drop(read);
+        let outcome = match poll {
+            Some(Poll::Ready(result)) => result.map(drop),
+            _ => rig.wait(),
+        };
+        if loses {
+            refused!(outcome, LimitExceeded, "lost a draw");
+        } else {
+            outcome?;
+        }
     }
     Ok(())
 }

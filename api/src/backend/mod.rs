@@ -124,7 +124,7 @@ pub trait Device: Send + Sync {
         offset: u64,
         size: usize,
     ) -> Result<Box<dyn PendingRead>> {
-        let mut bytes = vec![0; size];
+        let mut bytes = room_for_read(size)?;
         self.read_buffer(buffer, offset, &mut bytes)?;
         Ok(Box::new(bytes))
     }
@@ -186,10 +186,20 @@ pub trait Surface: Send {
     fn present(&mut self, texture: &Handle, size: [u32; 2]) -> Result<()>;
 }
 
+/// Room for `count` elements of a [`PendingRead`], or [`Error::OutOfMemory`].
+pub fn room_for_read<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count).map_err(|()| Error::OutOfMemory {
+        what: "a non-blocking read".into(),
+    })
+}
+
 /// A read of a buffer that has been started.
 pub trait PendingRead: Send {
     /// Whether `finish` would return at once. It does not wait, but lets the device progress.
     fn is_ready(&self) -> bool;
+
+    /// Waits until it is ready. Any error is kept for `finish`.
+    fn wait(&self);
 
     /// Waits for the bytes.
     fn finish(self: Box<Self>) -> Result<Vec<u8>>;
@@ -199,6 +209,8 @@ impl PendingRead for Vec<u8> {
     fn is_ready(&self) -> bool {
         true
     }
+
+    fn wait(&self) {}
 
     fn finish(self: Box<Self>) -> Result<Vec<u8>> {
         Ok(*self)

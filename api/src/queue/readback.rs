@@ -14,7 +14,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::{
     Device, Error, Result,
-    backend::{Handle, PendingRead},
+    backend::{Handle, PendingRead, room_for_read},
 };
 
 /// A read of a buffer that is under way. Await it, or ask [`is_ready`](Self::is_ready) once a frame
@@ -133,7 +133,11 @@ impl<T: Pod> Future for Readback<T> {
             }
             Progress::Started(read) => {
                 let slot = self.slot.clone();
-                std::thread::spawn(move || slot.advance(Progress::Done(read.finish())));
+                // The thread does not finish it, or a dropped future would swallow earlier work's error.
+                std::thread::spawn(move || {
+                    read.wait();
+                    slot.advance(Progress::Started(read));
+                });
             }
             waiting => state.0 = waiting,
         }
@@ -149,6 +153,9 @@ impl<T> fmt::Debug for Readback<T> {
 }
 
 fn elements<T: Pod>(bytes: Result<Vec<u8>>) -> Result<Vec<T>> {
-    Ok(bytemuck::try_cast_vec(bytes?)
-        .unwrap_or_else(|(_, bytes)| bytemuck::pod_collect_to_vec(&bytes)))
+    bytemuck::try_cast_vec(bytes?).or_else(|(_, bytes)| {
+        let mut elements = room_for_read::<T>(bytes.len() / size_of::<T>().max(1))?;
+        bytemuck::cast_slice_mut::<T, u8>(&mut elements).copy_from_slice(&bytes);
+        Ok(elements)
+    })
 }

@@ -1,9 +1,11 @@
 //! Tells the CPU, after the fact, that the stages of a pass ran out of scratch memory.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use isogfx_api::backend::PendingRead;
 use isogfx_api::{Error, Result};
+use parking_lot::Mutex;
 
 use super::Scratch;
 use crate::gpu::Gpu;
@@ -66,22 +68,38 @@ impl Overflows {
         self.watched.into_iter().try_for_each(|it| it.check(gpu))
     }
 
-    /// A read that reports these when it finishes.
-    pub fn before(self, read: BufferRead) -> Box<dyn PendingRead> {
-        Box::new(CheckedRead(self, read))
+    /// A read that reports, when it finishes, those so far that are still unreported. They stay in
+    /// `all` until then, since the read may be dropped.
+    pub fn before(all: &Arc<Mutex<Self>>, read: BufferRead) -> Box<dyn PendingRead> {
+        let serial = all.lock().watched.back().map_or(0, |last| last.serial);
+        Box::new(CheckedRead {
+            read,
+            overflows: Arc::clone(all),
+            serial,
+        })
     }
 }
 
-struct CheckedRead(Overflows, BufferRead);
+struct CheckedRead {
+    read: BufferRead,
+    overflows: Arc<Mutex<Overflows>>,
+    /// The last watched submission before the read.
+    serial: u64,
+}
 
 impl PendingRead for CheckedRead {
     fn is_ready(&self) -> bool {
-        self.1.is_ready()
+        self.read.is_ready()
+    }
+
+    fn wait(&self) {
+        self.read.wait();
     }
 
     fn finish(self: Box<Self>) -> Result<Vec<u8>> {
-        self.0.check(&self.1.gpu)?;
-        Box::new(self.1).finish()
+        let earlier = self.overflows.lock().take_through(self.serial);
+        earlier.check(&self.read.gpu)?;
+        Box::new(self.read).finish()
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use isogfx_api::Result;
-use isogfx_api::backend::PendingRead;
+use isogfx_api::backend::{PendingRead, room_for_read};
 
 use crate::gpu::{Gpu, Submission, internal};
 use crate::resource::Buffer;
@@ -51,16 +51,20 @@ impl Readback {
         gpu.wait(self.submission, Some(Duration::ZERO)).is_err() || self.mapped.get().is_some()
     }
 
-    /// Waits, and shows the bytes to `read`.
-    pub fn finish<T>(self, gpu: &Gpu, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    fn wait(&self, gpu: &Gpu) -> Result<()> {
         loop {
             gpu.wait(self.submission, None)?;
             match self.mapped.get() {
-                Some(result) => break result.clone().map_err(internal)?,
+                Some(result) => return result.clone().map_err(internal),
                 // Another thread's wait has taken on the mapping.
                 None => std::thread::yield_now(),
             }
         }
+    }
+
+    /// Waits, and shows the bytes to `read`.
+    pub fn finish<T>(self, gpu: &Gpu, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.wait(gpu)?;
         Ok(read(&self.staging.get_mapped_range(..).map_err(internal)?))
     }
 }
@@ -97,7 +101,14 @@ impl PendingRead for BufferRead {
         self.readback.is_ready(&self.gpu)
     }
 
+    fn wait(&self) {
+        // `finish` meets the same error.
+        drop(self.readback.wait(&self.gpu));
+    }
+
     fn finish(self: Box<Self>) -> Result<Vec<u8>> {
-        self.finish_with(<[u8]>::to_vec)
+        let mut into = room_for_read(self.wanted.len())?;
+        self.finish_with(|bytes| into.copy_from_slice(bytes))?;
+        Ok(into)
     }
 }
