@@ -1,5 +1,7 @@
 //! Compute passes.
 
+use std::ops::Range;
+
 use isogfx::*;
 
 use crate::support::*;
@@ -8,6 +10,8 @@ tests![
     direct_and_indirect_dispatches_run_their_workgroups,
     each_dispatch_sees_what_the_one_before_wrote,
     a_dispatch_can_write_the_next_ones_arguments,
+    image_atomics_keep_the_writes_of_other_bindings,
+    image_atomics_on_some_of_the_same_layers_lose_nothing,
     push_constants_start_as_zeros_and_outlive_pipelines,
     specialization_constants_are_set_by_id_or_name,
     a_dispatch_needs_a_pipeline_and_valid_arguments,
@@ -163,4 +167,72 @@ fn a_dispatch_needs_a_pipeline_and_valid_arguments(rig: &Rig) -> Result<()> {
         refused!(pass.dispatch_indirect(&arguments, 8), OutOfBounds, "8..20");
         Ok(())
     })
+}
+
+/// Shaders that add 1 to texel 0 of one image, and 2 to texel 1 of another, with and without atomics.
+fn two_image_writers() -> [String; 2] {
+    [
+        "imageStore(b, ivec3(1, 0, 0), imageLoad(b, ivec3(1, 0, 0)) + 2u)",
+        "imageAtomicAdd(b, ivec3(1, 0, 0), 2u)",
+    ]
+    .map(|second| {
+        format!(
+            "layout(binding = 0, r32ui) uniform uimage2DArray a;
+            layout(binding = 1, r32ui) uniform uimage2DArray b;
+            void main() {{ imageAtomicAdd(a, ivec3(0), 1u); {second}; }}"
+        )
+    })
+}
+
+/// Two layers of two texels of 10, and a view of each range of layers.
+fn two_views(rig: &Rig, layers: [Range<u32>; 2]) -> Result<(Texture, [TextureView; 2])> {
+    let desc = TextureDesc::new(
+        Dimension::D2Array,
+        [2, 1, 2],
+        Format::R32Uint,
+        TextureUsage::all(),
+    );
+    let image = rig.create_texture("image", desc)?;
+    image.write(&[10_u32; 4])?;
+    let [a, b] = layers.map(|layers| {
+        image.view(ViewDesc {
+            layers,
+            ..image.view_desc().clone()
+        })
+    });
+    Ok((image, [a?, b?]))
+}
+
+fn image_atomics_keep_the_writes_of_other_bindings(rig: &Rig) -> Result<()> {
+    let target = rig.texture("target", [1, 1], RGBA8)?;
+    for text in two_image_writers() {
+        for (layers, expected) in [
+            ([0..2, 0..2], [12, 14, 10, 10]),
+            ([0..1, 1..2], [12, 10, 10, 14]),
+        ] {
+            let (image, [a, b]) = two_views(rig, layers)?;
+            let views = [Resource::View(&a), Resource::View(&b)];
+            rig.run(&rig.compute(&text)?, &views)?;
+            rig.cover(&target, &text, &views)?;
+            assert_eq!(image.read::<u32>()?, expected, "{text}");
+        }
+    }
+    Ok(())
+}
+
+fn image_atomics_on_some_of_the_same_layers_lose_nothing(rig: &Rig) -> Result<()> {
+    for text in two_image_writers() {
+        let (image, [a, b]) = two_views(rig, [0..2, 1..2])?;
+        let ran = rig.run(
+            &rig.compute(&text)?,
+            &[Resource::View(&a), Resource::View(&b)],
+        );
+        if rig.backend() == Backend::Soft {
+            ran?;
+            assert_eq!(image.read::<u32>()?, [11, 10, 10, 12]);
+        } else {
+            refused!(ran, Unsupported, "image atomics", "0..2", "1..2");
+        }
+    }
+    Ok(())
 }

@@ -15,6 +15,8 @@ tests![
     memory_is_flat_over_many_frames,
     destroy_frees_memory_that_a_group_still_holds,
     running_out_of_memory_is_an_error,
+    running_out_of_memory_in_a_non_blocking_read_is_an_error,
+    memory_is_flat_over_many_depth_ranges,
 ];
 
 thread_local! {
@@ -204,5 +206,52 @@ fn running_out_of_memory_is_an_error(rig: &Rig) -> Result<()> {
     refused!(made, OutOfMemory, "huge");
     refused!(read, OutOfMemory, "large");
     assert_eq!(buffer.read::<u8>(..4)?, [0; 4]);
+    Ok(())
+}
+
+fn running_out_of_memory_in_a_non_blocking_read_is_an_error(rig: &Rig) -> Result<()> {
+    let buffer = rig.create_buffer("large", 8 << 20, BufferUsage::COPY_SRC)?;
+    let started = buffer.read_async::<u32>(..)?;
+    CEILING.set(4 << 20);
+    let (bytes, words) = (
+        buffer.read_async::<u8>(..).and_then(Readback::wait),
+        started.wait(),
+    );
+    CEILING.set(usize::MAX);
+    refused!(bytes, OutOfMemory, "read");
+    refused!(words, OutOfMemory, "read");
+    assert_eq!(buffer.read_async::<u32>(..4)?.wait()?, [0]);
+    Ok(())
+}
+
+fn memory_is_flat_over_many_depth_ranges(rig: &Rig) -> Result<()> {
+    let depth = rig.texture("depth", [1, 1], Format::Depth32Float)?;
+    let mut desc = rig.shaders(COVER, "void main() { gl_FragDepth = 0.0; }")?;
+    desc.state.depth_stencil = Some(DepthStencilState::new(
+        Format::Depth32Float,
+        Compare::Always,
+    ));
+    let pipeline = rig.pipeline(&desc)?;
+    let run = |steps: std::ops::Range<u8>| -> Result<_> {
+        for min_depth in steps.map(|step| f32::from(step) / 256.0) {
+            rig.in_render_pass(DepthStencilTarget::clear(&depth, 1.0), |pass| {
+                pass.set_pipeline(&pipeline)?;
+                pass.set_viewport(Viewport {
+                    min_depth,
+                    ..Viewport::new(0.0, 0.0, 1.0, 1.0)
+                })?;
+                pass.draw(0..3, 0..1)
+            })?;
+            assert_eq!(depth.read::<f32>()?, [min_depth]);
+        }
+        rig.wait()?;
+        Ok(LIVE_BYTES.load(Relaxed))
+    };
+    // The second run comes back to the ranges of the first.
+    let (warm, end) = (run(100..132)?, run(0..132)?);
+    assert!(
+        end < warm + (64 << 10),
+        "the heap grew from {warm} to {end}"
+    );
     Ok(())
 }

@@ -24,7 +24,7 @@ pub struct Group {
 /// A group as one pipeline's shaders see it.
 pub struct Binding {
     needs: Arc<Needs>,
-    /// The needs that read a buffer which is written at the same time.
+    /// The needs that read a buffer which is written at the same time, or use a mirrored image.
     contested: Vec<usize>,
     pub layout: Arc<Layout>,
     pub raw: wgpu::BindGroup,
@@ -33,6 +33,8 @@ pub struct Binding {
     pub written: Vec<Arc<Buffer>>,
     pub read: Vec<Read>,
     pub mirrored: Vec<Arc<View>>,
+    /// The storage images that must follow another's mirror, each with the position of its need.
+    pub images: Vec<(usize, Arc<View>)>,
 }
 
 /// A buffer that a shader only reads.
@@ -126,6 +128,7 @@ impl Group {
             written: Vec::new(),
             read: Vec::new(),
             mirrored: Vec::new(),
+            images: Vec::new(),
         };
         for (at, (need, resource)) in each() {
             match (range_of(resource), resource) {
@@ -141,6 +144,9 @@ impl Group {
                 }),
                 (None, Resource::View(view)) if need.is_mirrored() => {
                     binding.mirrored.push(view.shared())
+                }
+                (None, Resource::View(view)) if need.follows_mirror() => {
+                    binding.images.push((at, view.shared()))
                 }
                 (None, _) => {}
             }

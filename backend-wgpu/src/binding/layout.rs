@@ -25,7 +25,8 @@ pub struct Bound {
     pub short: Option<u32>,
     /// The bytes by which a storage binding is longer than its range, to end on a word.
     pub padding: u8,
-    /// Whether a buffer that is only read is bound as writable, because it is so elsewhere.
+    /// Whether a buffer that is only read is bound as writable, or an image without atomics as its
+    /// mirror, because it is so elsewhere.
     pub promoted: bool,
     pub depth: bool,
     pub unfilterable: bool,
@@ -157,6 +158,14 @@ impl Need {
             && self.uses.contains(Use::ATOMIC)
     }
 
+    /// Whether it is a storage image that is bound as its mirror only where another need is.
+    pub fn follows_mirror(&self) -> bool {
+        matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage)
+            && !self.is_mirrored()
+            && (self.uses.contains(Use::WRITE)
+                || (self.uses.contains(Use::READ) && self.is_promotable()))
+    }
+
     /// Whether it can be bound as writable when it is only read.
     pub fn is_promotable(&self) -> bool {
         !matches!(self.kind, Kind::Uniform { .. })
@@ -181,7 +190,8 @@ impl Need {
         is_texture && self.uses.contains(Use::READ) && format.info().channels.len() < 4
     }
 
-    /// `contested` tells that the resource is a buffer which this need reads and another writes.
+    /// `contested` tells that the resource is a buffer which this need reads and another writes,
+    /// or an image that another mirrors.
     pub fn bound(&self, gpu: &Gpu, resource: &Resource, contested: bool) -> Bound {
         let buffer = |range: &BufferRange| {
             let bound_size = self.binding_size(range);
@@ -210,7 +220,10 @@ impl Need {
             Resource::Combined { view, sampler } => {
                 self.bound_texture(view.get(), Some(sampler.get::<Sampler>().desc))
             }
-            Resource::View(view) => self.bound_texture(view.get(), None),
+            Resource::View(view) => Bound {
+                promoted: contested,
+                ..self.bound_texture(view.get(), None)
+            },
             Resource::Sampler(sampler) => {
                 let desc = sampler.get::<Sampler>().desc;
                 Bound {
@@ -266,7 +279,9 @@ impl Need {
             Kind::Uniform { .. } => buffer(BufferBindingType::Uniform),
             Kind::Storage { .. } => buffer(storage),
             Kind::Sampler => self.samplers(bound).collect(),
-            Kind::Image { ty, .. } if ty.dimension == Dimension::Buffer || self.is_mirrored() => {
+            Kind::Image { ty, .. }
+                if ty.dimension == Dimension::Buffer || self.is_mirrored() || bound.promoted =>
+            {
                 buffer(storage)
             }
             Kind::Image { ty, .. } => match bound.format {

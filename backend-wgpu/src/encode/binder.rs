@@ -1,5 +1,7 @@
 //! Holds back pipelines and groups until a draw or dispatch shows which go together.
 
+use std::borrow::Cow;
+
 use isogfx_api::backend::{Command, CommandList};
 use isogfx_api::{IndexFormat, Limits, Result};
 use smallvec::SmallVec;
@@ -7,7 +9,7 @@ use smallvec::SmallVec;
 use super::Scope;
 use crate::binding::{Binding, GROUPS, Group};
 use crate::gpu::{Gpu, internal};
-use crate::pipeline::{DrawState, Layouts, Pipeline, Raw, Variant};
+use crate::pipeline::{DrawState, Layouts, Pipeline, Raw};
 
 /// What wgpu's two kinds of pass have in common.
 pub trait Pass {
@@ -54,7 +56,7 @@ pub struct Binder<'l> {
 
 #[derive(Default)]
 struct Told<'l> {
-    variant: Option<&'l Variant>,
+    variant: Option<Cow<'l, Raw>>,
     draw: DrawState,
     groups: [Option<(&'l Binding, &'l [u32])>; GROUPS],
     push_constants: bool,
@@ -146,7 +148,7 @@ impl<'l> Binder<'l> {
     pub fn survey(&self, scope: &mut Scope) -> Result<()> {
         for index in 0..GROUPS {
             if let Some((binding, offsets)) = self.binding(index, &[])? {
-                scope.add_group(binding, offsets);
+                scope.add_group(binding, offsets)?;
             }
         }
         Ok(())
@@ -182,12 +184,8 @@ impl<'l> Binder<'l> {
                     .map(|(binding, _)| &*binding.layout)
             });
             let variant = pipeline.variant(self.gpu, &layouts, draw)?;
-            if !self
-                .told
-                .variant
-                .is_some_and(|told| std::ptr::eq(told, variant))
-            {
-                pass.pipeline(&variant.raw);
+            if self.told.variant.as_ref() != Some(&variant) {
+                pass.pipeline(&variant);
                 self.told.push_constants = false;
             }
             (self.told.variant, self.told.draw) = (Some(variant), draw);
@@ -206,12 +204,17 @@ impl<'l> Binder<'l> {
         let Some((mut binding, offsets)) = self.binding(index, &[])? else {
             return Ok(true);
         };
-        if scope.has_writes() {
+        if scope.has_writes() || scope.has_mirrors() {
             let contested = binding
                 .read
                 .iter()
                 .filter(|read| scope.writes(&read.buffer));
-            let contested: SmallVec<[usize; 8]> = contested.map(|read| read.need).collect();
+            let mut contested: SmallVec<[usize; 8]> = contested.map(|read| read.need).collect();
+            for (need, view) in &binding.images {
+                if scope.mirrors(view)? {
+                    contested.push(*need);
+                }
+            }
             if !contested.is_empty() {
                 binding = self
                     .binding(index, &contested)?

@@ -3,12 +3,14 @@
 //! wgpu refuses a buffer that is read-only in one place and writable in another. Where it can, the
 //! reader is bound as writable too. Uniforms, vertices, indices, indirect arguments and the vertex
 //! stage cannot be, so they read a snapshot that is taken just before.
+//!
+//! An image with atomics is copied to its mirror and back, so its other bindings use the mirror too.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use isogfx_api::Result;
 use isogfx_api::backend::Handle;
+use isogfx_api::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::binding::Binding;
@@ -31,7 +33,7 @@ impl Scope {
         self.mirrored.clear();
     }
 
-    pub fn add_group(&mut self, binding: &Binding, offsets: &[u32]) {
+    pub fn add_group(&mut self, binding: &Binding, offsets: &[u32]) -> Result<()> {
         self.written
             .extend(binding.written.iter().map(|buffer| buffer.id()));
         for read in &binding.read {
@@ -46,9 +48,29 @@ impl Scope {
             }
         }
         for view in &binding.mirrored {
-            if !self.mirrored.iter().any(|other| Arc::ptr_eq(other, view)) {
+            if !self.mirrors(view)? {
                 self.mirrored.push(Arc::clone(view));
             }
+        }
+        Ok(())
+    }
+
+    pub fn has_mirrors(&self) -> bool {
+        !self.mirrored.is_empty()
+    }
+
+    /// Whether the texels of a view are in a mirror. It cannot be bound if they are only a part of
+    /// one, or if only some are.
+    pub fn mirrors(&self, view: &View) -> Result<bool> {
+        match self.mirrored.iter().find(|other| other.overlaps(view)) {
+            Some(other) if other.region() != view.region() => Err(Error::Unsupported {
+                what: format!(
+                    "image atomics on layers {:?} of a texture whose layers {:?} are another storage \
+                     image of the same dispatch or render pass; bind the same layers in both",
+                    other.desc.layers, view.desc.layers
+                ),
+            }),
+            found => Ok(found.is_some()),
         }
     }
 
@@ -84,7 +106,7 @@ impl Scope {
 
     /// Whether [`enter`](Self::enter) or [`leave`](Self::leave) has anything to copy.
     pub fn has_copies(&self) -> bool {
-        !self.mirrored.is_empty() || self.snapshots().next().is_some()
+        self.has_mirrors() || self.snapshots().next().is_some()
     }
 
     /// Takes the snapshots, and fills the mirrors of images.

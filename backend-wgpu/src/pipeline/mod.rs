@@ -2,11 +2,14 @@
 
 mod render;
 
+use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use isogfx_api::backend::{ComputePipelineDesc, PipelineLayout, RenderPipelineDesc};
 use isogfx_api::{IndexFormat, RenderState, Result};
 use isogfx_shader::ir::{BuiltIn, Function, FunctionId, Module, Stage};
+use parking_lot::Mutex;
 
 use crate::binding::{GROUPS, Layout, Needs, Places, gather_needs};
 use crate::driver;
@@ -29,6 +32,8 @@ pub struct Pipeline {
     render: Option<RenderState>,
     writes_depth: bool,
     variants: Memo<Variant>,
+    /// The variants for other depth ranges than the full one, with the last used at the back.
+    ranged: Mutex<VecDeque<Variant>>,
 }
 
 struct Shader {
@@ -50,14 +55,17 @@ pub struct DrawState {
 }
 
 const FULL_DEPTH_RANGE: [f32; 2] = [0.0, 1.0];
+/// A program may give every frame a new depth range, so a pipeline keeps only this many.
+const MAX_RANGED_VARIANTS: usize = 16;
 
-pub struct Variant {
+struct Variant {
     /// The addresses of the layouts, which the pipeline's needs keep alive.
     layouts: [usize; GROUPS],
     draw: DrawState,
-    pub raw: Raw,
+    raw: Raw,
 }
 
+#[derive(Clone, PartialEq)]
 pub enum Raw {
     Render(wgpu::RenderPipeline),
     Compute(wgpu::ComputePipeline),
@@ -136,6 +144,7 @@ impl Pipeline {
             render,
             writes_depth,
             variants: Memo::default(),
+            ranged: Mutex::default(),
         };
         pipeline.build_likely_variant(gpu)?;
         Ok(pipeline)
@@ -154,7 +163,12 @@ impl Pipeline {
         self.variant(gpu, &layouts, DrawState::default()).map(drop)
     }
 
-    pub fn variant(&self, gpu: &Gpu, layouts: &Layouts<'_>, draw: DrawState) -> Result<&Variant> {
+    pub fn variant(
+        &self,
+        gpu: &Gpu,
+        layouts: &Layouts<'_>,
+        draw: DrawState,
+    ) -> Result<Cow<'_, Raw>> {
         let key =
             layouts.map(|layout| layout.map_or(0, |layout| std::ptr::from_ref(layout).addr()));
         let is_strip = self
@@ -167,16 +181,30 @@ impl Pipeline {
                 .depth_range
                 .filter(|&range| self.writes_depth && range != FULL_DEPTH_RANGE),
         };
-        self.variants.get_or_make(
-            |variant| variant.layouts == key && variant.draw == draw,
-            || {
-                Ok(Variant {
-                    layouts: key,
-                    draw,
-                    raw: self.build(gpu, layouts, draw)?,
-                })
-            },
-        )
+        let matches = |variant: &Variant| variant.layouts == key && variant.draw == draw;
+        let make = || {
+            self.build(gpu, layouts, draw).map(|raw| Variant {
+                layouts: key,
+                draw,
+                raw,
+            })
+        };
+        if draw.depth_range.is_none() {
+            return Ok(Cow::Borrowed(
+                &self.variants.get_or_make(matches, make)?.raw,
+            ));
+        }
+        let mut ranged = self.ranged.lock();
+        let known = ranged.iter().position(matches);
+        let variant = known
+            .and_then(|at| ranged.remove(at))
+            .map_or_else(make, Ok)?;
+        if ranged.len() == MAX_RANGED_VARIANTS {
+            ranged.pop_front();
+        }
+        let raw = variant.raw.clone();
+        ranged.push_back(variant);
+        Ok(Cow::Owned(raw))
     }
 
     fn build(&self, gpu: &Gpu, layouts: &Layouts<'_>, draw: DrawState) -> Result<Raw> {

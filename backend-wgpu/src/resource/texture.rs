@@ -15,6 +15,8 @@ pub struct Texture {
     pub desc: TextureDesc,
     /// What the adapter can do with its format.
     pub flags: wgpu::TextureFormatFeatureFlags,
+    /// Views of the same texels share a mirror.
+    mirrors: Memo<(Region, wgpu::Buffer)>,
 }
 
 impl Texture {
@@ -51,6 +53,7 @@ impl Texture {
             raw,
             desc,
             flags: gpu.format_flags(descriptor.format),
+            mirrors: Memo::default(),
         })
     }
 
@@ -83,7 +86,6 @@ pub struct View {
     pub desc: ViewDesc,
     /// A cube may also be bound as an array of its faces.
     shapes: Memo<(wgpu::TextureViewDimension, wgpu::TextureView)>,
-    mirror: Memo<wgpu::Buffer>,
 }
 
 impl View {
@@ -92,7 +94,6 @@ impl View {
             texture,
             desc,
             shapes: Memo::default(),
-            mirror: Memo::default(),
         }
     }
 
@@ -159,12 +160,22 @@ impl View {
         region
     }
 
+    /// Whether the first levels of two views have a texel in common.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.desc, &other.desc);
+        Arc::ptr_eq(&self.texture, &other.texture)
+            && ours.levels.start == theirs.levels.start
+            && ours.layers.start < theirs.layers.end
+            && theirs.layers.start < ours.layers.end
+    }
+
     /// The buffer that a shader with atomics on the view sees in its place, and where the texels lie.
     pub fn mirror(&self, gpu: &Gpu) -> Result<wgpu::TexelCopyBufferInfo<'_>> {
-        let [width, height, layers] = self.region().size;
+        let region = self.region();
+        let [width, height, layers] = region.size;
         let pitch = (self.format().row_bytes(width) as u32)
             .next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = self.mirror.once(|| {
+        let make = || {
             let size = u64::from(MIRROR_HEADER_BYTES)
                 + u64::from(pitch) * u64::from(height) * u64::from(layers);
             let usage = wgpu::BufferUsages::STORAGE
@@ -176,8 +187,10 @@ impl View {
                 0,
                 bytemuck::bytes_of(&[width, height, layers, pitch / 4]),
             );
-            Ok(buffer)
-        })?;
+            Ok((region, buffer))
+        };
+        let mirrors = &self.texture.mirrors;
+        let (_, buffer) = mirrors.get_or_make(|(other, _)| *other == region, make)?;
         let offset = MIRROR_HEADER_BYTES.into();
         let layout = wgpu::TexelCopyBufferLayout {
             offset,
