@@ -155,8 +155,8 @@ impl Lowering<'_> {
             StatementKind::EndPrimitive => self.stage.end_primitive(self.b),
             // A workgroup runs in lock-step, so it is always at the barrier together.
             StatementKind::Barrier(_) => {}
-            // The observer has printed.
-            StatementKind::Print(..) => {}
+            // The observer has seen to these.
+            StatementKind::Print(..) | StatementKind::Check(..) => {}
             _ => unreachable!("{kind:?} is control flow"),
         }
     }
@@ -182,7 +182,12 @@ impl Lowering<'_> {
             .iter()
             .flat_map(|&result| self.held(result))
             .collect();
-        self.variables[self.frame.results..][..words.len()].copy_from_slice(&words);
+        // A missing result stays as the call began it.
+        let kept = match self.frame.function.missing_result {
+            Some(missing) if results.first() == Some(&missing) => self.held_words(self.ty(missing)),
+            _ => 0,
+        };
+        self.variables[self.frame.results..][kept..words.len()].copy_from_slice(&words[kept..]);
         self.jump(Jump::Return)
     }
 
@@ -314,6 +319,7 @@ impl Lowering<'_> {
         for result in &function.results {
             self.allocate_registers(result);
         }
+        self.taint_missing_result();
         let after_results = self.variables.len();
         self.declare_locals(id);
 

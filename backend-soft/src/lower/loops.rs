@@ -173,6 +173,7 @@ impl Lowering<'_> {
         let in_registers =
             |variable: Variable| matches!(self.storage(variable), Storage::Registers(_));
         match kind {
+            StatementKind::Check(..) => true,
             StatementKind::Store(place, _) => in_registers(place.root),
             StatementKind::Let(id) => match &self.frame.function.value(*id).op {
                 Op::Load(place) => in_registers(place.root),

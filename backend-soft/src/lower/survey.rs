@@ -117,10 +117,9 @@ impl Survey {
                 .map(|it| self.size(it))
                 .fold(0, usize::saturating_add),
         };
-        block
-            .iter()
-            .map(inside)
-            .fold(block.len(), usize::saturating_add)
+        let acts = |it: &&Statement| !matches!(it.kind, StatementKind::Check(..));
+        let own = block.iter().filter(acts).count();
+        block.iter().map(inside).fold(own, usize::saturating_add)
     }
 }
 

@@ -195,7 +195,7 @@ impl<'c> Body<'c> {
                 self.local(*local)
                     .store(self.zero(&self.function.locals[local.index()].ty));
             }
-            StatementKind::Declare(_) | StatementKind::Print(..) => {}
+            StatementKind::Declare(_) | StatementKind::Print(..) | StatementKind::Check(..) => {}
             StatementKind::Store(place, value) => self.store(place, self.value(*value)),
             StatementKind::StoreTexel(texel, value) => self.store_texel(texel, self.value(*value)),
             StatementKind::Call {

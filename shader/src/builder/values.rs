@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Builder, fold};
-use crate::ir::{Binary, Constant, Op, Scalar, Type, Unary, ValueId};
+use crate::ir::{Binary, Constant, Domain, Op, Scalar, Type, Unary, ValueId};
 
 impl Builder {
     /// A constant of any type.
@@ -153,9 +153,13 @@ impl Builder {
             let (one, zero) = (self.number(ty.clone(), 1.0), self.zero(ty));
             return self.select(value, one, zero);
         }
-        self.component_wise(Op::Convert(value), ty, [value], |[x]| {
+        let result = self.component_wise(Op::Convert(value), ty, [value], |[x]| {
             fold::convert(from, to, x)
-        })
+        });
+        if from.is_float() && to.is_integer() {
+            self.check_folded(result, Domain::Conversion(to), &[value]);
+        }
+        result
     }
 
     /// The same bits as a scalar or vector of `to`, with as many components as they fill.
@@ -219,9 +223,14 @@ impl Builder {
             _ => scalar,
         };
         let ty = Type::vector(result, width);
-        self.component_wise(Op::Binary(op, left, right), ty, [left, right], |[a, b]| {
-            fold::binary(op, scalar, a, b)
-        })
+        let result =
+            self.component_wise(Op::Binary(op, left, right), ty, [left, right], |[a, b]| {
+                fold::binary(op, scalar, a, b)
+            });
+        if scalar.is_integer() && op.is_partial() {
+            self.check_folded(result, Domain::Integers(op), &[left, right]);
+        }
+        result
     }
 
     /// `a * b + c`, on floats of one type.

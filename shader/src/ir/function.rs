@@ -1,6 +1,6 @@
 //! Functions, their values and their structured control flow.
 
-use super::{FunctionId, GlobalId, LocalId, Op, Span, Texel, Type, ValueId};
+use super::{Binary, FunctionId, GlobalId, LocalId, Op, Scalar, Span, Texel, Type, ValueId};
 
 /// A function. It never calls itself, directly or not.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +17,8 @@ pub struct Function {
     pub values: Vec<Value>,
     /// Its statements. Running off the end returns zeros.
     pub body: Block,
+    /// The zero that stands for its result where the source may end without a `return`.
+    pub missing_result: Option<ValueId>,
 }
 
 impl Function {
@@ -140,6 +142,23 @@ pub enum StatementKind {
     EndPrimitive,
     /// `debugPrintfEXT`: a format and its scalar or vector arguments.
     Print(String, Vec<ValueId>),
+    /// Does nothing, but shows a checker the operands of an operation that was folded or expanded.
+    Check(Domain, Vec<ValueId>),
+}
+
+/// An operation that GLSL leaves undefined for some operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    /// A division, remainder or shift of two integers, as [`Op::Binary`] takes them.
+    Integers(Binary),
+    /// The conversion of a float to this integer type.
+    Conversion(Scalar),
+    /// `clamp`, by its minimum and maximum.
+    Clamp,
+    /// `smoothstep`, by its two edges.
+    Smoothstep,
+    /// A field in an integer of this many bits, by its `i32` offset and width.
+    BitField(u32),
 }
 
 /// One label of a switch, and the statements up to the next.

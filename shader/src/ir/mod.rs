@@ -16,6 +16,7 @@ mod function;
 mod image;
 mod module;
 mod op;
+mod operands;
 mod types;
 mod walk;
 

@@ -147,6 +147,16 @@ pub enum Binary {
     LessEqual,
 }
 
+impl Binary {
+    /// Whether GLSL leaves it undefined for some integers.
+    pub fn is_partial(self) -> bool {
+        matches!(
+            self,
+            Self::Divide | Self::Remainder | Self::ShiftLeft | Self::ShiftRight
+        )
+    }
+}
+
 /// Where in a pixel an input is interpolated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InterpolationPoint {

@@ -22,8 +22,8 @@ pub(super) enum Act {
     Read(ValueId),
     /// Stores this value.
     Write(ValueId),
-    /// Updates it with this operand.
-    Atomic(ir::AtomicOp, ValueId),
+    /// Updates it with an operand, the first value, and gives the second.
+    Atomic(ir::AtomicOp, ValueId, ValueId),
 }
 
 /// GLSL has no atomic load, so a loop of compare-and-swaps starts from a plain read. This finds the
@@ -70,6 +70,19 @@ pub(super) fn guesses(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
         }
     }
     guesses
+}
+
+/// The atomics whose result is used. Any other cannot tell its invocation that data is ready.
+pub(super) fn heeded_atomics(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
+    let mut heeded = FxHashSet::default();
+    for (function_id, function) in (0..).map(FunctionId).zip(&module.functions) {
+        let operands = function
+            .statements()
+            .flat_map(|it| function.operands(&it.kind));
+        let atomics = operands.filter(|&id| matches!(function.value(id).op, ir::Op::Atomic(..)));
+        heeded.extend(atomics.map(|id| (function_id, id)));
+    }
+    heeded
 }
 
 impl Lowering<'_> {
@@ -249,7 +262,7 @@ impl Lowering<'_> {
                 access.kind = AccessKind::Peek
             }
             Act::Read(_) => access.kind = AccessKind::Read,
-            Act::Atomic(op, operand) => {
+            Act::Atomic(op, operand, result) => {
                 access.kind = AccessKind::Atomic;
                 if matches!(
                     op,
@@ -265,8 +278,9 @@ impl Lowering<'_> {
                     ir::AtomicOp::Exchange | ir::AtomicOp::CompareExchange(_)
                 );
                 let observer = self.observer();
-                access.acquires = observer.has_fence && may_lock
-                    || observer.has_device_fence && scope == Scope::Device;
+                access.acquires = observer.heeded.contains(&(self.frame.id, result))
+                    && (observer.has_fence && may_lock
+                        || observer.has_device_fence && scope == Scope::Device);
             }
         }
         let probe = self.probe();

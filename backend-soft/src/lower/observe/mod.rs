@@ -34,15 +34,17 @@ pub(super) struct Observer {
     has_device_fence: bool,
     /// The reads whose value a compare-and-swap goes on to test.
     guesses: FxHashSet<(FunctionId, ValueId)>,
+    /// The atomics whose result is used.
+    heeded: FxHashSet<(FunctionId, ValueId)>,
     /// The lines that the open blocks have counted. A line counts once, however many statements it has.
     counted: Vec<Line>,
 }
 
-fn has_shared(module: &Module) -> bool {
+fn uses(module: &Module, space: &Space) -> bool {
     module
         .globals
         .iter()
-        .any(|global| global.used && global.space == Space::Shared)
+        .any(|global| global.used && global.space == *space)
 }
 
 impl Lowering<'_> {
@@ -62,7 +64,8 @@ impl Lowering<'_> {
         let has_device_fence = self.module.has_barrier(Barrier::Memory);
         let has_fence = has_device_fence || self.module.has_barrier(Barrier::WorkgroupMemory);
         let waits = self.module.has_barrier(Barrier::Workgroup);
-        let shares = has_shared(self.module) || self.module.stage == ir::Stage::TessellationControl;
+        let shares = uses(self.module, &Space::Shared)
+            || self.module.stage == ir::Stage::TessellationControl;
         let watches_races = finds_faults && (waits || shares || self.resources.any_changes());
         if watches_races {
             let local_index = match self.module.stage {
@@ -81,6 +84,7 @@ impl Lowering<'_> {
             has_fence,
             has_device_fence,
             guesses: access::guesses(self.module),
+            heeded: access::heeded_atomics(self.module),
             counted: Vec::new(),
         });
     }
@@ -135,6 +139,9 @@ impl Lowering<'_> {
                 probe.barrier(self.b, *barrier, subject);
             }
             StatementKind::Print(format, values) => self.print(format, values),
+            StatementKind::Check(domain, operands) if self.checks_glsl() => {
+                self.check_domain(*domain, operands)
+            }
             _ => {}
         }
     }
@@ -150,10 +157,10 @@ impl Lowering<'_> {
                 self.rely_on(*operand);
                 match target {
                     AtomicTarget::Place(place) => {
-                        self.observe_place(place, &value.ty, Act::Atomic(*op, *operand))
+                        self.observe_place(place, &value.ty, Act::Atomic(*op, *operand, id))
                     }
                     AtomicTarget::Texel(texel) => {
-                        self.observe_texel(texel, Act::Atomic(*op, *operand))
+                        self.observe_texel(texel, Act::Atomic(*op, *operand, id))
                     }
                 }
             }

@@ -11,8 +11,8 @@ use isogfx_shader::ir::{
     StatementKind, Step, Subgroup, Type, ValueId, Variable,
 };
 
-use super::has_shared;
-use crate::check::{Origin, merge_taints, taint_nan};
+use super::uses;
+use crate::check::{Origin, Subject, merge_taints, taint_nan};
 use crate::lane::{Op, Value};
 use crate::lower::Lowering;
 use crate::lower::variables::{Spread, Storage};
@@ -29,7 +29,14 @@ pub(super) fn can_arise(module: &Module) -> bool {
         StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Binary(Binary::Pow, ..)),
         _ => false,
     };
-    module.language == Language::Glsl && (has_shared(module) || module.any_statement(arises))
+    module.language == Language::Glsl
+        && (uses(module, &Space::Shared)
+            || uses(module, &Space::Private)
+            || module
+                .functions
+                .iter()
+                .any(|it| it.missing_result.is_some())
+            || module.any_statement(arises))
 }
 
 impl Lowering<'_> {
@@ -206,6 +213,27 @@ impl Lowering<'_> {
         taints
     }
 
+    /// Comes at the start of a call, and taints its result until a `return` replaces that.
+    #[inline(never)]
+    pub(in crate::lower) fn taint_missing_result(&mut self) {
+        let function = self.frame.function;
+        if let Some(missing) = function.missing_result
+            && self.observer.is_some()
+            && self.checks_glsl()
+        {
+            let taint = self.observer().probe.taint(Origin {
+                kind: FindingKind::Uninitialized,
+                subject: Subject {
+                    variable: Some(function.name.clone()),
+                    ..self.subject(None)
+                },
+                message: "it ends without a `return`, and its result is used",
+            });
+            let (taint, size) = (self.b.uint(taint), words::count(self.ty(missing)));
+            self.variables[self.frame.results + size..][..size].fill(taint);
+        }
+    }
+
     /// Gives a new NaN this origin, and drops the taint of one that is gone.
     fn trace_nans(&mut self, id: ValueId, taints: &mut [Value]) {
         let Some(scalar) = self.ty(id).scalar() else {
@@ -313,7 +341,9 @@ impl Lowering<'_> {
         self.checks_glsl()
             && match variable {
                 Variable::Local(id) => self.survey.may_be_unset(self.frame.id, id),
-                Variable::Global(id) => self.module.global(id).space == Space::Shared,
+                Variable::Global(id) => {
+                    matches!(self.module.global(id).space, Space::Shared | Space::Private)
+                }
             }
     }
 

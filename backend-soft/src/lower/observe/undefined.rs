@@ -1,7 +1,7 @@
 //! Tests the operands of the operations that GLSL leaves undefined for some.
 
 use isogfx_api::FindingKind;
-use isogfx_shader::ir::{Binary, Constant, Op, Scalar, Type, ValueId};
+use isogfx_shader::ir::{Binary, Constant, Domain, Op, Scalar, Type, ValueId};
 
 use crate::check::Number;
 use crate::lane::Value;
@@ -22,21 +22,50 @@ impl Lowering<'_> {
         };
         match *op {
             Op::Convert(value) if self.scalar_of(value).is_float() => {
-                for operand in self.components(value) {
-                    self.check_conversion(&operand, to);
-                }
+                self.check_domain(Domain::Conversion(to), &[value]);
             }
-            Op::Binary(
-                op @ (Binary::Divide | Binary::Remainder | Binary::ShiftLeft | Binary::ShiftRight),
-                left,
-                right,
-            ) => {
-                for (left, right) in self.components(left).iter().zip(&self.components(right)) {
-                    self.check_integers(op, left, right);
-                }
+            Op::Binary(op, left, right) if op.is_partial() => {
+                self.check_domain(Domain::Integers(op), &[left, right]);
             }
             _ => {}
         }
+    }
+
+    pub(super) fn check_domain(&mut self, domain: Domain, operands: &[ValueId]) {
+        let firsts = self.components(operands[0]);
+        let lasts = self.components(operands[operands.len() - 1]);
+        for (first, last) in firsts.iter().zip(&lasts) {
+            match domain {
+                Domain::Integers(op) => self.check_integers(op, first, last),
+                Domain::Conversion(to) => self.check_conversion(first, to),
+                Domain::Clamp => {
+                    let fails = self.compare_operands(last, Binary::Less, first);
+                    self.report_pair(fails, [first, last], |low, high| {
+                        format!("the minimum of `clamp`, {low}, is above its maximum, {high}")
+                    });
+                }
+                Domain::Smoothstep => {
+                    let fails = self.compare_operands(last, Binary::LessEqual, first);
+                    self.report_pair(fails, [first, last], |low, high| {
+                        format!(
+                            "the first edge of `smoothstep`, {low}, is not below its second, {high}"
+                        )
+                    });
+                }
+                Domain::BitField(bits) => self.check_bit_field(first, last, bits),
+            }
+        }
+    }
+
+    fn check_bit_field(&mut self, offset: &Operand, width: &Operand, bits: u32) {
+        let (start, count, limit) = (offset.words[0], width.words[0], self.b.uint(bits));
+        // Read as unsigned, a negative number is too large, though a sum with it may not be.
+        let (larger, end) = (self.b.umax(start, count), self.b.iadd(start, count));
+        let largest = self.b.umax(larger, end);
+        let fails = self.b.ult(limit, largest);
+        self.report_pair(fails, [offset, width], move |offset, width| {
+            format!("a field of {width} bits at offset {offset} does not fit in {bits} bits")
+        });
     }
 
     fn check_integers(&mut self, op: Binary, left: &Operand, right: &Operand) {
@@ -73,23 +102,31 @@ impl Lowering<'_> {
             let minus_one = self.compare(right, Binary::Equal, u64::MAX >> (64 - bits));
             faults.push((self.b.and(lowest, minus_one), "overflows".to_owned()));
         }
-        let (scalars, numbers) = (
-            [left.scalar, right.scalar],
-            [&left.words[..], &right.words].concat(),
-        );
         for (fails, fault) in faults {
-            self.report(
-                fails,
-                FindingKind::UndefinedOperation,
-                self.subject(None),
-                &numbers,
-                move |numbers| {
-                    let mut words = numbers.into_iter();
-                    let [left, right] = scalars.map(|scalar| Number::read(scalar, &mut words));
-                    format!("{left} {symbol} {right} {fault}")
-                },
-            );
+            self.report_pair(fails, [left, right], move |left, right| {
+                format!("{left} {symbol} {right} {fault}")
+            });
         }
+    }
+
+    fn report_pair(
+        &mut self,
+        fails: Value,
+        operands: [&Operand; 2],
+        describe: impl Fn(Number, Number) -> String + Send + Sync + 'static,
+    ) {
+        let scalars = operands.map(|operand| operand.scalar);
+        self.report(
+            fails,
+            FindingKind::UndefinedOperation,
+            self.subject(None),
+            &[&operands[0].words[..], &operands[1].words].concat(),
+            move |numbers| {
+                let mut words = numbers.into_iter();
+                let [left, right] = scalars.map(|scalar| Number::read(scalar, &mut words));
+                describe(left, right)
+            },
+        );
     }
 
     fn check_conversion(&mut self, float: &Operand, to: Scalar) {
@@ -137,6 +174,10 @@ impl Lowering<'_> {
     fn compare(&mut self, operand: &Operand, op: Binary, bits: u64) -> Value {
         let constant = self.constant(&Constant::Scalar(bits), &Type::Scalar(operand.scalar));
         self.binary(op, operand.scalar, &operand.words, &constant, false)[0]
+    }
+
+    fn compare_operands(&mut self, left: &Operand, op: Binary, right: &Operand) -> Value {
+        self.binary(op, left.scalar, &left.words, &right.words, false)[0]
     }
 
     fn components(&mut self, id: ValueId) -> Vec<Operand> {

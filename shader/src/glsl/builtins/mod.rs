@@ -21,8 +21,8 @@ use crate::{
         subgroup,
     },
     ir::{
-        Access, AtomicOp, AtomicTarget, Binary, BuiltIn, ImageType, InterpolationPoint, Op, Place,
-        Scan, Stage, StatementKind, Type, ValueId,
+        Access, AtomicOp, AtomicTarget, Binary, BuiltIn, Domain, ImageType, InterpolationPoint, Op,
+        Place, Scan, Stage, StatementKind, Type, ValueId,
     },
 };
 
@@ -184,7 +184,10 @@ impl Overload {
         let place = || place.ok_or_else(|| format!("`{}` needs a variable", self.name));
         let ty = || self.parameters[0].ty.clone();
         let result = match self.action {
-            Action::Pure(formula) => Some(formula.apply(builder, &values)),
+            Action::Pure(formula) => {
+                check_domain(builder, self.name, &values);
+                Some(formula.apply(builder, &values))
+            }
             Action::Pair(formula) => {
                 let pair = builder.expand(&values, |terms| formula(terms).map(|term| term.id));
                 let mut pair = pair.into_iter();
@@ -217,6 +220,19 @@ impl Overload {
         };
         let outputs = SmallVec::new();
         Ok(Outcome { result, outputs })
+    }
+}
+
+/// Marks the arguments for which a function may be undefined.
+fn check_domain(builder: &mut Builder, name: &str, values: &[ValueId]) {
+    match name {
+        "clamp" => builder.check(Domain::Clamp, &values[1..]),
+        "smoothstep" => builder.check(Domain::Smoothstep, &values[..2]),
+        "bitfieldExtract" | "bitfieldInsert" => {
+            let bits = builder.scalar(values[0]).size() * 8;
+            builder.check(Domain::BitField(bits), &values[values.len() - 2..]);
+        }
+        _ => {}
     }
 }
 

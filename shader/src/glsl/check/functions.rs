@@ -352,7 +352,8 @@ impl<'a> Checker<'a, '_, '_> {
             ..whole
         };
         let missing = result.clone().map(|ty| self.builder.zero(ty));
-        if !self.builder.has_jumped()
+        let may_run_off = !self.builder.has_jumped();
+        if may_run_off
             && self
                 .body
                 .as_ref()
@@ -362,7 +363,10 @@ impl<'a> Checker<'a, '_, '_> {
         }
         self.scopes.close();
         self.finished_values += self.builder.value_count();
-        self.functions.finished[id.index()] = std::mem::replace(&mut self.builder, outer).finish();
+        self.functions.finished[id.index()] = Function {
+            missing_result: missing.filter(|_| may_run_off),
+            ..std::mem::replace(&mut self.builder, outer).finish()
+        };
         match (self.body.take(), result) {
             (Some(body), Some(ty)) if !body.has_return => fault!(
                 name.span,

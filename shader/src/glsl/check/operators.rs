@@ -361,6 +361,15 @@ impl<'a> Checker<'a, '_, '_> {
         if sides.iter().all(|(_, block)| block.is_empty()) {
             return builder.select(condition, sides[0].0, sides[1].0);
         }
+        // A constant expression stays one, even with an undefined operation in it.
+        let mut statements = sides.iter().flat_map(|(_, block)| block);
+        let only_checks = statements.all(|it| matches!(it.kind, StatementKind::Check(..)));
+        if only_checks && let Some(known) = builder.integer_of(condition) {
+            let [accept, reject] = sides;
+            let (value, block) = if known == 0 { reject } else { accept };
+            builder.append(block);
+            return value;
+        }
         let ty = builder.ty(sides[0].0).clone();
         let result = builder.temporary(ty.clone());
         let [accept, reject] = sides.map(|(value, block)| {

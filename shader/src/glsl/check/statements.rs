@@ -193,9 +193,12 @@ impl<'a> Checker<'a, '_, '_> {
             _ => false,
         };
         let ((), block) = self.in_block(|this| this.statements(statements));
-        let declares_only = block
-            .iter()
-            .all(|statement| matches!(statement.kind, StatementKind::Declare(_)));
+        let declares_only = block.iter().all(|statement| {
+            matches!(
+                statement.kind,
+                StatementKind::Declare(_) | StatementKind::Check(..)
+            )
+        });
         if !declares_only || !statements.iter().all(is_inert) {
             return fault!(
                 self.span(&statements[0]),
