@@ -78,13 +78,21 @@ impl Pool {
                 .ok()
         };
         match (threads > 1).then(|| self.workers.get_or_init(start)) {
-            Some(Some(workers)) => workers.in_place_scope(|scope| {
-                (1..threads).for_each(|_| scope.spawn(|_| work()));
-                work();
-            }),
+            Some(Some(workers)) => workers.in_place_scope(|scope| fan_out(scope, threads, work)),
             _ => work(),
         }
     }
+}
+
+/// Runs `work` on this thread and `threads - 1` others. Waking a thread is a system call, so those
+/// that wake share in waking the rest.
+fn fan_out<'s>(scope: &rayon::Scope<'s>, mut threads: usize, work: &'s (dyn Fn() + Sync)) {
+    while threads > 1 {
+        let handed_on = threads / 2;
+        scope.spawn(move |scope| fan_out(scope, handed_on, work));
+        threads -= handed_on;
+    }
+    work();
 }
 
 /// Numbered items, handed out in ascending order.

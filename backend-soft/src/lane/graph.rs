@@ -112,6 +112,8 @@ pub(super) struct Access {
     pub per_quad: bool,
     /// Whether later batches are likely to go on through the same memory.
     pub streams: bool,
+    /// Whether each lane is likely to go on through it on the next turns of a loop.
+    pub walks: bool,
     pub pattern: Pattern,
 }
 

@@ -109,6 +109,7 @@ impl Builder {
                 words: words as u8,
                 per_quad,
                 streams: self.streams(memory),
+                walks: self.streams(memory) && self.follows_a_counter(address),
                 pattern: self.graph.memories[memory.index()].pattern,
             };
             let key = Key::Load {
@@ -146,6 +147,7 @@ impl Builder {
                 offset,
                 words: words.len() as u8,
                 per_quad: false,
+                walks: false,
                 streams: self.streams(memory),
                 pattern: self.graph.memories[memory.index()].pattern,
             };
@@ -175,6 +177,21 @@ impl Builder {
     /// thread writes those.
     pub fn store_bits(&mut self, memory: Memory, address: Value, value: Value, bits: Value) {
         self.atomic(memory, address, AtomicOp::StoreBits, value, bits);
+    }
+
+    /// Whether an address is a carried value, but for an offset or a bound.
+    fn follows_a_counter(&self, address: Value) -> bool {
+        let changing_operand = |&value: &Value| {
+            let node = self.graph.node(value);
+            let operands = node
+                .args
+                .iter()
+                .copied()
+                .filter(|_| matches!(node.kind, Kind::Pure(Op::IAdd | Op::UMin)));
+            operands.max_by_key(|&operand| self.graph.node(operand).depth)
+        };
+        let mut sources = std::iter::successors(Some(address), changing_operand).take(4);
+        sources.any(|value| matches!(self.graph.node(value).kind, Kind::Carried))
     }
 
     fn streams(&self, memory: Memory) -> bool {

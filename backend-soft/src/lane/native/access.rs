@@ -147,6 +147,8 @@ impl Emitter<'_> {
             }
             self.transpose([a, b, c, d], [spare, other], access.words);
             assemble!(self.code; jmp =>done; =>unsafe_records);
+        } else if access.walks {
+            self.prefetch_one_lane(index);
         }
         self.gather(index, wanted(), [spare, other]);
         assemble!(self.code; =>done);
@@ -316,6 +318,19 @@ impl Emitter<'_> {
         assemble!(self.code; jmp =>done; =>partial; test edx, edx; jz =>done);
         self.code
             .three(VPMASKMOVD_STORE, value, mask, Operand::Word(RAX, 0));
+    }
+
+    /// Lanes that each walk their own row are too many streams for the CPU's prefetcher. A lane needs
+    /// a new cache line every 16 turns, so each turn of the loop fetches one for another lane.
+    fn prefetch_one_lane(&mut self, index: Vector) {
+        let last_lane = self.code.lanes() as i32 - 1;
+        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+        assemble!(self.code
+            ; mov eax, [rbx + offset_of!(Context, fuel) as i32]
+            ; and eax, last_lane
+            ; mov eax, [rbx + rax * 4 + scratch_offset(0, 0)]
+            ; prefetcht1 [r10 + rax * 4 + 128]
+        );
     }
 
     /// How far each lane's address is from that of the first lane of its row.
