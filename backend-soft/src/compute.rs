@@ -9,7 +9,7 @@ use isogfx_api::backend::ComputePipelineDesc;
 use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 
 use crate::bindings::{Bound, Interface, Key, Resources};
-use crate::engine::{Engine, Variants};
+use crate::engine::{Engine, Variants, check_work};
 use crate::lane::{
     BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Program, Session, Sharing,
     TimedOut, Value,
@@ -17,6 +17,8 @@ use crate::lane::{
 use crate::lower::{self, Port, Stage};
 use crate::parallel::{Queue, with_machine};
 
+/// The most invocations in one dispatch.
+const MAX_INVOCATIONS: u64 = 1 << 36;
 /// The most batches that a thread takes at once.
 const MAX_STRETCH: usize = 64;
 /// Without a loop, fewer lanes than this are done before another thread could wake.
@@ -98,6 +100,12 @@ impl Pipeline {
         variant.resources.bind(bound, &mut memories);
 
         let groups: u64 = count.map(u64::from).iter().product();
+        check_work(
+            "a dispatch on soft",
+            "invocations",
+            groups * u64::from(self.shape.invocations),
+            MAX_INVOCATIONS,
+        )?;
         let is_brief =
             !program.has_loops() && groups * u64::from(self.shape.pitch) < MIN_PARALLEL_LANES;
         // With no loop and no shared variable, most of the time goes to the checker, in turn.

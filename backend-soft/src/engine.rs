@@ -36,6 +36,19 @@ impl Engine {
     }
 }
 
+/// Refuses one command that would take hours, as a wild argument gives. Only loops are timed.
+pub fn check_work(what: &str, limit: &'static str, value: u64, most: u64) -> Result<()> {
+    if value <= most {
+        return Ok(());
+    }
+    Err(Error::LimitExceeded {
+        what: what.to_owned(),
+        limit,
+        value,
+        most,
+    })
+}
+
 /// The programs that a pipeline has built, by what each is specialized on.
 pub struct Variants<K, V>(Mutex<FxHashMap<K, Arc<V>>>);
 
