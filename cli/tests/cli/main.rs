@@ -4,6 +4,7 @@ mod amber;
 mod command;
 mod digests;
 mod fuzz;
+mod limits;
 mod precision;
 mod scripts;
 mod support;
@@ -32,6 +33,7 @@ fn main() -> std::process::ExitCode {
         .collect();
     trials.extend(scripts::trials());
     trials.extend(fuzz::trials());
+    trials.extend(limits::trials());
     trials.extend(precision::trials(Backend::Soft));
     let on_wgpu = command::wgpu_trials()
         .into_iter()
