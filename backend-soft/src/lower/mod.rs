@@ -150,9 +150,14 @@ impl<'a> Lowering<'a> {
         &self.frame.function.value(id).ty
     }
 
+    /// The lanes that cover a sample and have not been demoted.
+    fn not_helpers(&mut self) -> Value {
+        self.b.and_not(self.covered, self.variables[DEMOTED])
+    }
+
     /// Builds a side effect on memory that others can see, which helper invocations must not have.
     fn with_effect<T>(&mut self, effect: impl FnOnce(&mut Self) -> T) -> T {
-        let allowed = self.b.and_not(self.covered, self.variables[DEMOTED]);
+        let allowed = self.not_helpers();
         self.when(allowed, effect)
     }
 

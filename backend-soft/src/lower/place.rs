@@ -6,7 +6,7 @@ use isogfx_shader::ir::{
 
 use super::variables::{Spread, Storage};
 use super::words::{self, Words};
-use super::{DEMOTED, Lowering, Point, Port};
+use super::{Lowering, Point, Port};
 use crate::lane::{AtomicOp, Memory, OUT_OF_RANGE, Op, Value};
 
 /// The offset of a place in its variable, in words, for the lanes where a mask is set.
@@ -307,7 +307,7 @@ impl Lowering<'_> {
         }
         match port {
             Port::BuiltIn(BuiltIn::HelperInvocation, _) => {
-                let real = self.b.and_not(self.covered, self.variables[DEMOTED]);
+                let real = self.not_helpers();
                 self.b.not(real)
             }
             Port::BuiltIn(BuiltIn::SubgroupSize, _) => self.b.uint(crate::lane::CHUNK_LANES as u32),
@@ -338,9 +338,7 @@ impl Update {
             it.b.atomic(memory, address, self.op, self.operand, self.extra)
         });
         // A helper invocation gets zero, not what the register held before.
-        let allowed = lowering
-            .b
-            .and_not(lowering.covered, lowering.variables[DEMOTED]);
+        let allowed = lowering.not_helpers();
         Words::from_slice(&[lowering.b.and(allowed, old)])
     }
 }
