@@ -19,6 +19,8 @@ use crate::parallel::{Queue, with_machine};
 
 /// The most invocations in one dispatch.
 const MAX_INVOCATIONS: u64 = 1 << 36;
+/// A small dispatch is cut into this many batches for each thread, since threads differ in speed.
+const BATCHES_PER_THREAD: u64 = 4;
 /// The most batches that a thread takes at once.
 const MAX_STRETCH: usize = 64;
 /// Without a loop, fewer lanes than this are done before another thread could wake.
@@ -122,12 +124,16 @@ impl Pipeline {
             .checker
             .note_order_dependence(program.has_ordered_atomics());
         // How workgroups share batches decides the order of atomics, and nothing else.
-        let share = if program.is_order_dependent() {
+        let share = if program.is_order_dependent() || threads == 1 {
             groups
         } else {
-            groups.div_ceil(threads as u64)
+            groups.div_ceil(threads as u64 * BATCHES_PER_THREAD)
         };
-        let per_batch = share.clamp(1, self.shape.capacity.into());
+        let fewest = (CHUNK_LANES as u32).div_ceil(self.shape.pitch);
+        let per_batch = share
+            .max(fewest.into())
+            .min(groups)
+            .clamp(1, self.shape.capacity.into());
         let dispatch = Dispatch {
             variant: &variant,
             engine,

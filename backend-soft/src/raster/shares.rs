@@ -1,11 +1,13 @@
 //! How the tiles of a wave are handed to threads. No result depends on it.
 //!
-//! Most go in shares of a few side by side, down one band of columns and then down another that does
+//! Tiles go in shares of a few side by side, down one band of columns and then down another that does
 //! not touch it. A CPU fetches ahead along a row: that helps if the next tile is the same thread's,
 //! but if another is drawing it they fight over its memory, and blending takes half as long again.
 //!
-//! A tile that may hold too much of the work for one thread goes first, cut into slices.
+//! So that the threads end together, the shares with clearly more primitives go first. A tile that
+//! may hold too much of the work is cut into slices, and so are the last tiles.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::primitive::TILE;
@@ -28,24 +30,55 @@ pub struct Slice {
 /// The shares of a grid of tiles.
 pub struct Shares {
     columns: usize,
-    rows: usize,
-    /// The columns in a band.
-    width: usize,
-    /// The numbers of the tiles that are sliced, in order.
-    sliced: Vec<usize>,
+    list: Vec<Share>,
     /// How many threads the work is worth.
     pub threads: usize,
 }
 
+/// The same rows of some tiles side by side, which are numbered row by row.
+struct Share {
+    tiles: Range<usize>,
+    rows: Range<u32>,
+}
+
+impl Share {
+    fn whole(tiles: Range<usize>) -> Self {
+        Self {
+            tiles,
+            rows: 0..TILE,
+        }
+    }
+
+    fn cut(self, parts: u32) -> impl Iterator<Item = Self> {
+        let height = self.rows.len() as u32 / parts;
+        self.rows.step_by(height as usize).map(move |top| Self {
+            tiles: self.tiles.clone(),
+            rows: top..top + height,
+        })
+    }
+}
+
+/// The tiles of each row of each band, with the even bands first.
+fn bands([columns, rows]: [usize; 2], width: usize) -> impl Iterator<Item = Range<usize>> {
+    let firsts = [0, width]
+        .into_iter()
+        .flat_map(move |first| (first..columns).step_by(2 * width));
+    firsts.flat_map(move |first| {
+        (0..rows).map(move |row| row * columns + first..row * columns + columns.min(first + width))
+    })
+}
+
 impl Shares {
     /// Whole tiles, in an order that does not depend on the threads.
-    pub fn fixed([columns, rows]: [usize; 2]) -> Self {
+    pub fn fixed(grid: [usize; 2]) -> Self {
+        Self::in_bands(grid, 1, usize::MAX)
+    }
+
+    fn in_bands(grid: [usize; 2], width: usize, threads: usize) -> Self {
         Self {
-            columns,
-            rows,
-            width: 1,
-            sliced: Vec::new(),
-            threads: usize::MAX,
+            columns: grid[0],
+            list: bands(grid, width).map(Share::whole).collect(),
+            threads,
         }
     }
 
@@ -55,53 +88,46 @@ impl Shares {
         const FEW_TILES: usize = 16;
         let total: f32 = loads.iter().sum();
         if threads == 1 || light && loads.len() <= FEW_TILES && total < CROWDED {
-            return Self {
-                width: WIDEST,
-                threads: 1,
-                ..Self::fixed(grid)
-            };
+            return Self::in_bands(grid, WIDEST, 1);
         }
+        let width = (loads.len() / (SHARES_PER_THREAD * threads)).clamp(1, WIDEST);
         let too_much = (total / (4 * threads) as f32).max(if light { CROWDED } else { 0.0 });
-        Self {
-            width: (loads.len() / (SHARES_PER_THREAD * threads)).clamp(1, WIDEST),
-            sliced: (0..loads.len())
-                .filter(|&tile| loads[tile] > too_much)
-                .collect(),
-            ..Self::fixed(grid)
+        let mut list = Vec::new();
+        for tiles in bands(grid, width) {
+            if loads[tiles.clone()].iter().sum::<f32>() <= too_much {
+                list.push(Share::whole(tiles));
+                continue;
+            }
+            for tile in tiles {
+                let parts = if loads[tile] > too_much { SLICES } else { 1 };
+                list.extend(Share::whole(tile..tile + 1).cut(parts));
+            }
         }
-    }
-
-    fn bands(&self) -> usize {
-        self.columns.div_ceil(self.width)
+        // Loads within a factor of two keep their order. A slice looks at all its tile's primitives.
+        let load = |share: &Share| loads[share.tiles.clone()].iter().sum::<f32>();
+        list.sort_by_cached_key(|share| Reverse((load(share) as u32).checked_ilog2()));
+        let busy = list.partition_point(|share| load(share) >= 1.0);
+        let last = busy.saturating_sub(threads / 2)..busy;
+        let halves: Vec<_> = list
+            .drain(last.clone())
+            .flat_map(|share| share.cut(2))
+            .collect();
+        list.splice(last.start..last.start, halves);
+        Self {
+            columns: grid[0],
+            list,
+            threads,
+        }
     }
 
     pub fn count(&self) -> usize {
-        self.sliced.len() * SLICES as usize + self.bands() * self.rows
+        self.list.len()
     }
 
     /// What a share is made of.
     pub fn get(&self, share: usize) -> impl Iterator<Item = Slice> {
-        let (tiles, rows) = match share.checked_sub(self.sliced.len() * SLICES as usize) {
-            None => {
-                let (tile, slice) = (self.sliced[share / SLICES as usize], share as u32 % SLICES);
-                (
-                    tile..tile + 1,
-                    slice * TILE / SLICES..(slice + 1) * TILE / SLICES,
-                )
-            }
-            Some(share) => {
-                let (turn, even_bands) = (share / self.rows, self.bands().div_ceil(2));
-                let first = (turn % even_bands * 2 + turn / even_bands) * self.width;
-                let row_start = share % self.rows * self.columns;
-                (
-                    row_start + first..row_start + self.columns.min(first + self.width),
-                    0..TILE,
-                )
-            }
-        };
-        let is_whole = rows == (0..TILE);
-        let own = tiles.filter(move |tile| !is_whole || self.sliced.binary_search(tile).is_err());
-        own.map(move |tile| Slice {
+        let Share { tiles, rows } = &self.list[share];
+        tiles.clone().map(|tile| Slice {
             tile: [tile % self.columns, tile / self.columns],
             rows: rows.clone(),
         })

@@ -1,5 +1,7 @@
 //! Spreads work over threads without letting their timing show in any result.
 
+mod crew;
+
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -8,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use crate::lane::Machine;
+use crew::Crew;
 
 /// The threads of a device. Devices that ask for the same number share them, so that many tests
 /// with a device each do not oversubscribe the machine.
@@ -15,7 +18,7 @@ use crate::lane::Machine;
 pub struct Pool {
     threads: usize,
     /// Started by the first job that is large enough. `None` if the system refused the threads.
-    workers: OnceLock<Option<rayon::ThreadPool>>,
+    crew: OnceLock<Option<Arc<Crew>>>,
 }
 
 impl Pool {
@@ -30,7 +33,7 @@ impl Pool {
         }
         pools.push(Arc::new(Self {
             threads,
-            workers: OnceLock::new(),
+            crew: OnceLock::new(),
         }));
         pools[pools.len() - 1].clone()
     }
@@ -69,30 +72,15 @@ impl Pool {
 
     fn on_threads(&self, threads: usize, work: &(dyn Fn() + Sync)) {
         let start = || {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads - 1);
-            let built = builder
-                .thread_name(|index| format!("isogfx-{index}"))
-                .build();
-            built
+            Crew::start(self.threads - 1)
                 .inspect_err(|error| log::warn!("running on one thread: {error}"))
                 .ok()
         };
-        match (threads > 1).then(|| self.workers.get_or_init(start)) {
-            Some(Some(workers)) => workers.in_place_scope(|scope| fan_out(scope, threads, work)),
+        match (threads > 1).then(|| self.crew.get_or_init(start)) {
+            Some(Some(crew)) => crew.run(threads - 1, work),
             _ => work(),
         }
     }
-}
-
-/// Runs `work` on this thread and `threads - 1` others. Waking a thread is a system call, so those
-/// that wake share in waking the rest.
-fn fan_out<'s>(scope: &rayon::Scope<'s>, mut threads: usize, work: &'s (dyn Fn() + Sync)) {
-    while threads > 1 {
-        let handed_on = threads / 2;
-        scope.spawn(move |scope| fan_out(scope, handed_on, work));
-        threads -= handed_on;
-    }
-    work();
 }
 
 /// Numbered items, handed out in ascending order.
@@ -116,7 +104,7 @@ impl Queue {
     /// end, so that all threads finish together.
     pub fn take_up_to(&self, most: usize) -> Option<Range<usize>> {
         let left = self.count.saturating_sub(self.next.load(Ordering::Relaxed));
-        let size = (left / (4 * self.threads)).clamp(1, most);
+        let size = (left / (8 * self.threads)).clamp(1, most);
         let first = self.next.fetch_add(size, Ordering::Relaxed);
         let wanted = first < self.count && !self.is_abandoned();
         wanted.then(|| first..self.count.min(first + size))
