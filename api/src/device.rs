@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 
 use crate::{
     Backend, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits, ObjectName,
-    Result, Stages, backend,
+    Result, Stages,
+    backend::{self, Interner},
+    binding::Signature,
     error::ensure,
     queue::{ChangedUploads, Queue, QueueState},
     record::{MipPipelines, Recording},
@@ -28,6 +30,7 @@ pub(crate) struct Shared {
     pub changed_uploads: ChangedUploads,
     pub spare_recordings: Mutex<Vec<Recording>>,
     pub mip_pipelines: MipPipelines,
+    pub signatures: Interner<Signature, Signature>,
     info: DeviceInfo,
     frames_in_flight: u32,
     /// How often one of its objects was destroyed.
@@ -54,6 +57,7 @@ impl Device {
             changed_uploads: ChangedUploads::default(),
             spare_recordings: Mutex::default(),
             mip_pipelines: MipPipelines::default(),
+            signatures: Interner::default(),
             info,
             frames_in_flight: frames,
             destructions: AtomicU64::new(0),

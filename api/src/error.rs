@@ -187,7 +187,7 @@ pub enum EntryProblem {
 }
 
 /// An object, as a message names it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ObjectName {
     /// What it is: `buffer`, `render pass`, ...
     pub kind: &'static str,

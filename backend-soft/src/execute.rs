@@ -174,6 +174,11 @@ impl<'a> Binder<'a> {
                 self.bound.groups[*index as usize] =
                     Some((group.get(), &self.offsets[offsets.clone()]));
             }
+            Command::SetOffsets { index, offsets } => {
+                if let Some((_, set)) = &mut self.bound.groups[*index as usize] {
+                    *set = &self.offsets[offsets.clone()];
+                }
+            }
             Command::SetPushConstants(bytes) => {
                 (self.bound.push_constants, self.push_constants) =
                     self.push_constants.split_at(bytes.len() / 4);

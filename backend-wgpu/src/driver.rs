@@ -2,9 +2,17 @@
 
 use crate::lower::Target;
 
+/// Whether the driver runs on the CPU, where other things are cheap than on a GPU. A build that
+/// checks portability treats it as a GPU, so that those paths are tested without one.
+pub fn is_tuned_for_cpu(device: &wgpu::Device) -> bool {
+    device.adapter_info().device_type == wgpu::DeviceType::Cpu
+        && !cfg!(feature = "check-portability")
+}
+
 /// What the driver behind a device does for shaders.
 pub fn target(device: &wgpu::Device) -> Target {
     let (backend, features) = (device.adapter_info().backend, device.features());
+    let is_lavapipe = is_tuned_for_cpu(device) && device.adapter_info().driver == "llvmpipe";
     Target {
         robust_access: backend == wgpu::Backend::Dx12 || has_vulkan_robustness(device),
         point_sizes: matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal),
@@ -15,6 +23,14 @@ pub fn target(device: &wgpu::Device) -> Target {
         vertex_subgroups: features.contains(wgpu::Features::SUBGROUP_VERTEX),
         coherent_buffers: features.contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
         early_depth_tests: features.contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST),
+        // lavapipe gives LLVM no promise of progress.
+        keeps_endless_loops: is_lavapipe,
+        zeroes_shared_memory: is_lavapipe,
+        shared_memory_with_spares: if is_tuned_for_cpu(device) {
+            device.limits().max_compute_workgroup_storage_size
+        } else {
+            0
+        },
     }
 }
 
@@ -47,7 +63,7 @@ pub fn shader_module(
         ..wgpu::ShaderRuntimeChecks::checked()
     };
     // SAFETY: every check stays on but the bound on loops, and the lowering gives that bound itself
-    // to each loop that it cannot prove to end.
+    // to each loop that it cannot prove to end, unless the driver assumes nothing of such loops.
     unsafe {
         device.create_shader_module_trusted(
             wgpu::ShaderModuleDescriptor {

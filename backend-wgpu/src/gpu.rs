@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use isogfx_api::backend::Interner;
 use isogfx_api::{Error, Result};
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use wgpu::wgc;
 
-use crate::binding::{Need, Needs};
+use crate::binding::{GroupKey, NativeGroup, Need, Needs};
 use crate::lower::Target;
 use crate::memo::Memo;
 use crate::stages::SharedKernels;
@@ -29,7 +28,8 @@ pub struct Gpu {
     pub features: wgpu::Features,
     pub target: Target,
     /// Pipelines that need the same of a group share their layouts, and so the groups' caches.
-    pub needs: Mutex<FxHashMap<Vec<Need>, Arc<Needs>>>,
+    pub needs: Interner<Vec<Need>, Needs>,
+    pub groups: Interner<GroupKey, NativeGroup>,
     pub kernels: Memo<SharedKernels>,
     /// wgpu's own `poll` panics when the device is lost, and the one below it does not.
     core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
@@ -62,7 +62,8 @@ impl Gpu {
             queue,
             features,
             target,
-            needs: Mutex::default(),
+            needs: Interner::default(),
+            groups: Interner::default(),
             kernels: Memo::default(),
             core,
             lost,

@@ -21,11 +21,20 @@ impl<T> Default for Memo<T> {
 
 impl<T> Memo<T> {
     /// The entry that `matches`, which `make` adds if there is none.
+    #[inline]
     pub fn get_or_make(
         &self,
         matches: impl Fn(&T) -> bool,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<&T> {
+        match self.first.get() {
+            Some(entry) if matches(entry) => Ok(entry),
+            _ => self.search(matches, make),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         let mut node = self;
         while let Some(entry) = node.first.get() {
             if matches(entry) {

@@ -162,7 +162,7 @@ pub struct ComputePass {
     pub commands: Range<usize>,
 }
 
-/// A command in a pass. A compute pass has only the first three kinds, and dispatches.
+/// A command in a pass. A compute pass has only the first four kinds, and dispatches.
 ///
 /// What is set stays set, across pipelines too. At a draw or dispatch, every group that has entries
 /// in the pipeline's layout is set to a group with the same entries, and every vertex buffer that
@@ -180,6 +180,8 @@ pub enum Command {
         group: Handle,
         offsets: Range<usize>,
     },
+    /// Gives the group that is set other dynamic offsets.
+    SetOffsets { index: u32, offsets: Range<usize> },
     /// Sets all the push constants of the current pipeline, from [`CommandList::bytes`]. It comes
     /// again after each change to a pipeline that has any.
     SetPushConstants(Range<usize>),

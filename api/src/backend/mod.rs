@@ -8,11 +8,13 @@
 //! before they get here.
 
 mod command;
+mod interner;
 mod object;
 
 use std::{any::Any, fmt, sync::Arc};
 
 pub use command::*;
+pub use interner::Interner;
 pub use object::*;
 
 use crate::{

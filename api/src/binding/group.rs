@@ -5,16 +5,14 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use smallvec::SmallVec;
-
-use super::{Bound, external};
+use super::{Bound, Signature, external};
 use crate::{
     Aspect, BUFFER_OFFSET_ALIGNMENT, BindGroupLayout, BindingKind as Kind, BufferSlice,
     BufferUsage, Device, Dimension, EntryProblem, Error, Format, FormatCapabilities as Can,
     LayoutEntry, ObjectName, Resource, Result, Sampler, Texture, TextureUsage, TextureView,
     ViewDesc,
     backend::{self, GroupEntry, Handle},
-    error::{check_limit, ensure},
+    error::check_limit,
     object::{Core, object},
     record::TextureUse,
 };
@@ -24,28 +22,23 @@ use crate::{
 pub struct BindGroup(pub(crate) Arc<Inner>);
 object!(BindGroup, 0.core);
 
+/// What each draw reads of a group, in as few cache lines as can be.
 pub(crate) struct Inner {
     core: Arc<Core>,
     device: Device,
     /// The device's count of destructions when the group and its objects were last seen alive.
     alive_at: AtomicU64,
     pub handle: Handle,
-    pub entries: Arc<[LayoutEntry]>,
-    pub contents: Contents,
+    pub signature: Arc<Signature>,
+    pub contents: Box<Contents>,
 }
 
-/// What a group holds, in the forms that recording needs. What each draw reads is inline, since
-/// with thousands of groups the cost of a draw is its cache misses.
+/// What a group holds.
 #[derive(Default)]
 pub(crate) struct Contents {
-    /// Each resource, by entry and then by array element.
-    pub bound: SmallVec<[Bound; 4]>,
     /// Every object in it.
     pub objects: Vec<Arc<Core>>,
-    pub texture_uses: SmallVec<[TextureUse; 2]>,
     textures: Vec<Texture>,
-    /// For each dynamic offset, its buffer and the bytes that follow the bound range.
-    dynamic: Vec<(ObjectName, u64)>,
 }
 
 impl Device {
@@ -68,7 +61,11 @@ impl Device {
                 return Err(name.entry_error(*binding, EntryProblem::Repeated));
             }
         }
-        let mut contents = Contents::default();
+        let mut contents = Box::<Contents>::default();
+        let mut signature = Signature {
+            entries: layout.entries.clone(),
+            ..Signature::default()
+        };
         let mut raw = Vec::new();
         for (&entry, resource) in layout.entries.iter().zip(resources) {
             let resource =
@@ -78,18 +75,22 @@ impl Device {
                 group: &name,
                 entry,
                 contents: &mut contents,
+                signature: &mut signature,
             }
             .add(resource, &mut raw)?;
         }
         raw.sort_by_key(|entry| entry.layout.binding);
         let handle = self.call(|backend| backend.create_bind_group(label, &raw))?;
-        let entries = layout.entries.clone();
+        let signature = self
+            .0
+            .signatures
+            .get_or_make(signature, |signature| Ok::<_, Error>(signature.clone()))?;
         Ok(BindGroup(Arc::new(Inner {
             core: Core::new(self, name),
             device: self.clone(),
             alive_at: AtomicU64::new(u64::MAX),
             handle,
-            entries,
+            signature,
             contents,
         })))
     }
@@ -103,50 +104,31 @@ impl BindGroup {
 
     /// The entries of the layout that it was made with.
     pub fn layout_entries(&self) -> &[LayoutEntry] {
-        &self.0.entries
+        &self.0.signature.entries
     }
 
     /// Checks that it can be set on `device` with these dynamic offsets.
+    #[inline(always)]
     pub(crate) fn check(&self, device: &Device, offsets: &[u32]) -> Result<()> {
-        let (contents, destructions) = (
-            &self.0.contents,
-            device.destructions().load(Ordering::Acquire),
-        );
+        let destructions = device.destructions().load(Ordering::Acquire);
         if self.0.device != *device
             || !device.is_alive()
             || self.0.alive_at.load(Ordering::Relaxed) != destructions
         {
-            self.core().check(device)?;
-            contents
-                .objects
-                .iter()
-                .try_for_each(|object| object.check_alive())?;
+            self.check_objects(device)?;
             self.0.alive_at.store(destructions, Ordering::Relaxed);
         }
-        let (wanted, given) = (contents.dynamic.len(), offsets.len());
-        ensure!(
-            wanted == given,
-            self.name(),
-            "it takes {wanted} dynamic offsets, but got {given}"
-        );
-        for (position, (&value, (buffer, room))) in
-            offsets.iter().zip(&contents.dynamic).enumerate()
-        {
-            let problem = if !u64::from(value).is_multiple_of(BUFFER_OFFSET_ALIGNMENT) {
-                format!("and must be a multiple of {BUFFER_OFFSET_ALIGNMENT}")
-            } else if u64::from(value) > *room {
-                format!("which moves its range past the end of {buffer}; it may be at most {room}")
-            } else {
-                continue;
-            };
-            return Err(Error::DynamicOffset {
-                group: self.name().clone(),
-                position,
-                value,
-                problem,
-            });
+        if self.0.signature.takes(offsets) {
+            return Ok(());
         }
-        Ok(())
+        self.0.signature.explain(self.name(), offsets)
+    }
+
+    #[cold]
+    fn check_objects(&self, device: &Device) -> Result<()> {
+        self.core().check(device)?;
+        let mut objects = self.0.contents.objects.iter();
+        objects.try_for_each(|object| object.check_alive())
     }
 }
 
@@ -156,6 +138,7 @@ struct Binding<'a> {
     group: &'a ObjectName,
     entry: LayoutEntry,
     contents: &'a mut Contents,
+    signature: &'a mut Signature,
 }
 
 impl std::fmt::Display for Binding<'_> {
@@ -218,7 +201,7 @@ impl Binding<'_> {
             }
             _ => return Err(self.wrong_kind(resource)),
         };
-        self.contents.bound.push(bound);
+        self.signature.bound.push(bound);
         Ok(raw)
     }
 
@@ -254,7 +237,7 @@ impl Binding<'_> {
             );
         }
         if self.entry.dynamic_offset {
-            self.contents
+            self.signature
                 .dynamic
                 .push((buffer.name().clone(), buffer.size() - slice.start - size));
         }
@@ -307,7 +290,7 @@ impl Binding<'_> {
             )));
         }
         self.contents.objects.push(texture.core().clone());
-        self.contents
+        self.signature
             .texture_uses
             .push(TextureUse::new(view, storage));
         if !self.contents.textures.contains(&texture) {
@@ -352,7 +335,7 @@ impl Binding<'_> {
             }
             _ => return Err(self.wrong_kind(resource)),
         };
-        self.contents.bound.push(Bound::default());
+        self.signature.bound.push(Bound::default());
         raw.extend(external::entries(
             self.device,
             self.entry,

@@ -54,7 +54,7 @@ impl<'a> Resource<'a> {
 }
 
 /// The facts about a bound resource that a shader's declaration must fit.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Bound {
     /// Bytes in a buffer's range.
     pub size: u64,

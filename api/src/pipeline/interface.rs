@@ -124,14 +124,14 @@ impl Interface {
 
     /// Checks that `group` can serve at `index`.
     pub fn check_group(&self, index: usize, group: &BindGroup) -> Result<()> {
-        let (wanted, given) = (&self.groups[index], &group.0);
+        let (wanted, given) = (&self.groups[index], &*group.0.signature);
         if !Arc::ptr_eq(&wanted.entries, &given.entries) && wanted.entries != given.entries {
             let problem = difference(index, &wanted.entries, &given.entries);
             return Err(group.name().incompatible(&self.pipeline, problem));
         }
         for (resource, first) in &wanted.uses {
             let count = resource.binding.count.unwrap_or(1) as usize;
-            for bound in &given.contents.bound[*first..][..count] {
+            for bound in &given.bound[*first..][..count] {
                 demand::check(&resource.kind, bound).map_err(|problem| {
                     binding_error(
                         &self.pipeline,

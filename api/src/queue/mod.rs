@@ -229,6 +229,7 @@ impl<'a> Queue<'a> {
 }
 
 impl CommandList {
+    #[inline]
     fn push_write(&mut self, buffer: &Handle, offset: u64, data: &[u8]) {
         let data = self.push_bytes(data);
         self.writes.push(BufferWrite {

@@ -1,5 +1,7 @@
 //! What render passes, bundles and compute passes share: bind groups and push constants.
 
+use std::sync::Arc;
+
 use super::Recording;
 use crate::{
     BindGroup, Buffer, BufferUsage, Device, Limits, MAX_BIND_GROUPS, ObjectName, Result,
@@ -17,8 +19,8 @@ pub(super) struct Binder<'a> {
     /// Where the pass starts in the command list.
     pub first_command: usize,
     groups: [Option<BindGroup>; MAX_BIND_GROUPS],
-    /// Whether each group is known to fit the current pipeline.
-    fits: [bool; MAX_BIND_GROUPS],
+    /// One bit for each group that is not known to fit the current pipeline.
+    unchecked: u8,
     push_constants: [u8; PUSH_CONSTANT_BYTES],
     push_constants_sent: bool,
 }
@@ -32,12 +34,13 @@ impl<'a> Binder<'a> {
             first_command: recording.list.commands.len(),
             recording,
             groups: Default::default(),
-            fits: [false; MAX_BIND_GROUPS],
+            unchecked: u8::MAX,
             push_constants: [0; PUSH_CONSTANT_BYTES],
             push_constants_sent: false,
         }
     }
 
+    #[inline(always)]
     pub fn push(&mut self, command: Command) {
         self.recording.list.commands.push(command);
     }
@@ -54,11 +57,12 @@ impl<'a> Binder<'a> {
     }
 
     pub fn set_pipeline(&mut self, pipeline: &Handle) {
-        self.fits = [false; MAX_BIND_GROUPS];
+        self.unchecked = u8::MAX;
         self.push_constants_sent = false;
         self.push(Command::SetPipeline(pipeline.clone()));
     }
 
+    #[inline(always)]
     pub fn set_bind_group(&mut self, index: u32, group: &BindGroup, offsets: &[u32]) -> Result<()> {
         let slot = index as usize;
         ensure!(
@@ -68,23 +72,32 @@ impl<'a> Binder<'a> {
             MAX_BIND_GROUPS - 1
         );
         group.check(self.device, offsets)?;
-        if self.groups[slot].as_ref() != Some(group) {
-            self.recording
-                .hazards
-                .add(&self.name, &group.0.contents.texture_uses)?;
+        let before = self.groups[slot].as_ref();
+        let is_new = before != Some(group);
+        if is_new {
+            let signature = &group.0.signature;
+            if !before.is_some_and(|before| Arc::ptr_eq(&before.0.signature, signature)) {
+                self.recording
+                    .hazards
+                    .add(&self.name, &signature.texture_uses)?;
+                self.unchecked |= 1 << slot;
+            }
             self.groups[slot] = Some(group.clone());
-            self.fits[slot] = false;
         } else if offsets.is_empty() {
             return Ok(());
         }
         let all = &mut self.recording.list.offsets;
-        all.extend_from_slice(offsets);
+        all.extend(offsets.iter().copied());
         let offsets = all.len() - offsets.len()..all.len();
-        self.push(Command::SetBindGroup {
-            index,
-            group: group.0.handle.clone(),
-            offsets,
-        });
+        if is_new {
+            self.push(Command::SetBindGroup {
+                index,
+                group: group.0.handle.clone(),
+                offsets,
+            });
+        } else {
+            self.push(Command::SetOffsets { index, offsets });
+        }
         Ok(())
     }
 
@@ -103,21 +116,31 @@ impl<'a> Binder<'a> {
     }
 
     /// Checks that the groups fit the current pipeline.
+    #[inline]
     pub fn check_groups(&mut self, pipeline: &Interface) -> Result<()> {
+        if self.unchecked == 0 {
+            return Ok(());
+        }
+        self.check_new_groups(pipeline)
+    }
+
+    #[inline(never)]
+    fn check_new_groups(&mut self, pipeline: &Interface) -> Result<()> {
         for (index, wanted) in pipeline.groups.iter().enumerate() {
-            if self.fits[index] || wanted.entries.is_empty() {
+            if self.unchecked & 1 << index == 0 || wanted.entries.is_empty() {
                 continue;
             }
             let Some(group) = &self.groups[index] else {
                 return Err(self.name.not_set(format!("bind group {index}")));
             };
             pipeline.check_group(index, group)?;
-            self.fits[index] = true;
         }
+        self.unchecked = 0;
         Ok(())
     }
 
     /// Records a draw or a dispatch, behind the push constants that it reads.
+    #[inline(always)]
     pub fn run(&mut self, pipeline: &Interface, command: Command) {
         let size = pipeline.push_constant_size as usize;
         if size > 0 && !self.push_constants_sent {

@@ -43,9 +43,9 @@ impl Held {
 
     pub fn add_group(&mut self, group: &BindGroup) {
         if self.add(group.core()) {
-            let contents = &group.0.contents;
-            self.texture_uses.extend_from_slice(&contents.texture_uses);
-            for object in &contents.objects {
+            self.texture_uses
+                .extend_from_slice(&group.0.signature.texture_uses);
+            for object in &group.0.contents.objects {
                 self.add(object);
             }
         }
@@ -107,7 +107,9 @@ fn append(list: &mut CommandList, bundle: &CommandList) {
     list.commands
         .extend(bundle.commands.iter().cloned().map(|mut command| {
             match &mut command {
-                Command::SetBindGroup { offsets, .. } => shift(offsets, first_offset),
+                Command::SetBindGroup { offsets, .. } | Command::SetOffsets { offsets, .. } => {
+                    shift(offsets, first_offset)
+                }
                 Command::SetPushConstants(bytes) => shift(bytes, first_byte),
                 _ => {}
             }

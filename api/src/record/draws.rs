@@ -173,6 +173,7 @@ impl<'a> Draws<'a> {
     }
 
     /// Checks a draw that is known to read these vertices and instances, and records it.
+    #[inline(always)]
     fn run(
         &mut self,
         vertices: Range<u32>,
@@ -193,7 +194,7 @@ impl<'a> Draws<'a> {
                 VertexStep::Vertex => ("vertices", &vertices),
                 VertexStep::Instance => ("instances", &instances),
             };
-            if !range.is_empty() {
+            if !range.is_empty() && read.bytes_up_to(range.end) > *size {
                 buffer.name.check_range(
                     unit,
                     range.start.into()..range.end.into(),
@@ -214,6 +215,7 @@ impl<'a> Draws<'a> {
             .ok_or_else(|| self.binder.name.not_set("the index buffer"))
     }
 
+    #[inline(always)]
     fn use_buffer(
         &mut self,
         slice: &BufferSlice<'_>,

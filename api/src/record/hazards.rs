@@ -36,7 +36,7 @@ pub(super) fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
 }
 
 /// A view in a bind group.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct TextureUse {
     name: ObjectName,
     part: Subresources,

@@ -188,6 +188,7 @@ pub struct BufferSlice<'a> {
 }
 
 impl<'a> From<&'a Buffer> for BufferSlice<'a> {
+    #[inline]
     fn from(buffer: &'a Buffer) -> Self {
         buffer.slice(..)
     }

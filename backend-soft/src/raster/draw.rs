@@ -128,7 +128,7 @@ impl<'a> PassState<'a> {
             Command::SetPipeline(ref pipeline) => {
                 (self.pipeline, self.variant) = (Some(pipeline.get()), None)
             }
-            Command::SetBindGroup { .. } => {
+            Command::SetBindGroup { .. } | Command::SetOffsets { .. } => {
                 self.binder.apply(command);
                 self.variant = None;
             }

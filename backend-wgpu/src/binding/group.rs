@@ -1,40 +1,69 @@
 //! Bind groups, and the wgpu groups that each has needed so far.
 
-use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::Result;
 use isogfx_api::backend::{BufferRange, GroupEntry, Resource};
-use wgpu::{BindingResource, BindingType};
+use smallvec::SmallVec;
 
-use super::layout::{Layout, Slot};
-use super::need::{Need, Needs};
+use super::layout::Layout;
+use super::native::{NativeGroup, SHARED_WINDOW};
+use super::need::{Need, Needs, Offset};
 use crate::gpu::{Gpu, internal};
 use crate::lower::Use;
 use crate::memo::Memo;
-use crate::resource::{Buffer, Sampler, View};
+use crate::resource::{Buffer, View};
 
+/// What a draw reads is inline and the rest boxed, since with thousands of groups a draw costs
+/// mostly its cache misses.
 pub struct Group {
+    bindings: Memo<Binding>,
+    desc: Box<GroupDesc>,
+}
+
+struct GroupDesc {
     label: String,
     entries: Vec<GroupEntry>,
-    bindings: Memo<Binding>,
 }
 
 /// A group as one pipeline's shaders see it.
 pub struct Binding {
     needs: Arc<Needs>,
     /// The needs that read a buffer which is written at the same time, or use a mirrored image.
-    contested: Vec<usize>,
+    contested: Box<[usize]>,
     pub layout: Arc<Layout>,
     pub raw: wgpu::BindGroup,
-    /// For each of wgpu's dynamic offsets, the position of the user's.
-    pub offsets: Vec<usize>,
+    offsets: SmallVec<[DynamicOffset; 2]>,
+    pub uses: Box<Uses>,
+}
+
+/// One of the dynamic offsets that wgpu is given.
+#[derive(Clone, Copy)]
+enum DynamicOffset {
+    /// The user's, at this position.
+    Given(u32),
+    Bytes(u32),
+}
+
+/// What a [`Binding`] adds to a scope, and keeps alive.
+pub struct Uses {
     pub written: Vec<Arc<Buffer>>,
     pub read: Vec<Read>,
     pub mirrored: Vec<Arc<View>>,
     /// The storage images that must follow another's mirror, each with the position of its need.
     pub images: Vec<(usize, Arc<View>)>,
+    _native: Arc<NativeGroup>,
+}
+
+impl Binding {
+    /// wgpu's dynamic offsets, given the user's.
+    pub fn offsets(&self, given: &[u32]) -> impl Iterator<Item = u32> {
+        self.offsets.iter().map(|&offset| match offset {
+            DynamicOffset::Given(position) => given[position as usize],
+            DynamicOffset::Bytes(bytes) => bytes,
+        })
+    }
 }
 
 /// A buffer that a shader only reads.
@@ -58,20 +87,30 @@ impl Group {
     /// `entries` are sorted by binding.
     pub fn new(label: &str, entries: Vec<GroupEntry>) -> Self {
         Self {
-            label: label.to_owned(),
-            entries,
             bindings: Memo::default(),
+            desc: Box::new(GroupDesc {
+                label: label.to_owned(),
+                entries,
+            }),
         }
     }
 
+    /// Whether a pipeline has used it.
+    pub fn is_bound(&self) -> bool {
+        self.bindings.first().is_some()
+    }
+
+    #[inline]
     pub fn binding(&self, gpu: &Gpu, needs: &Arc<Needs>, contested: &[usize]) -> Result<&Binding> {
         let matches = |binding: &Binding| {
             Arc::ptr_eq(&binding.needs, needs) && binding.contested.iter().eq(contested)
         };
         self.bindings
-            .get_or_make(matches, || self.bind(gpu, needs, contested))
+            .get_or_make(matches, || self.desc.bind(gpu, needs, contested))
     }
+}
 
+impl GroupDesc {
     fn resource(&self, need: &Need) -> Result<&Resource> {
         let position = self
             .entries
@@ -87,6 +126,7 @@ impl Group {
         })
     }
 
+    #[cold]
     fn bind(&self, gpu: &Gpu, needs: &Arc<Needs>, contested: &[usize]) -> Result<Binding> {
         let resources = needs
             .list
@@ -98,100 +138,53 @@ impl Group {
             .map(|(at, (need, resource))| need.bound(gpu, resource, contested.contains(&at)))
             .collect();
         let layout = Arc::clone(needs.layout(gpu, &bounds)?);
-        let entry = |(binding, slot): (u32, &Slot)| {
-            let need = &needs.list[slot.need];
-            let from_snapshot = contested.contains(&slot.need) && !need.is_promotable();
-            Ok(wgpu::BindGroupEntry {
-                binding,
-                resource: native(gpu, need, slot.ty, resources[slot.need], from_snapshot)?,
-            })
-        };
-        let entries = (0..)
-            .zip(&layout.slots)
-            .map(entry)
-            .collect::<Result<Vec<_>>>()?;
-        let descriptor = wgpu::BindGroupDescriptor {
-            label: Some(&self.label),
-            layout: &layout.raw,
-            entries: &entries,
-        };
-        let mut binding = Binding {
-            needs: Arc::clone(needs),
-            contested: contested.to_vec(),
-            raw: gpu.if_supported(&self.label, || gpu.device.create_bind_group(&descriptor))?,
-            layout,
-            offsets: needs
-                .list
-                .iter()
-                .filter_map(|need| Some(need.dynamic_offset? as usize))
-                .collect(),
+        let native = NativeGroup::get(gpu, &self.label, (needs, &layout), &resources, contested)?;
+        let offsets = each().filter_map(|(at, (need, resource))| match need.offset(&bounds[at]) {
+            Offset::Fixed => None,
+            Offset::Given(position) => Some(DynamicOffset::Given(position)),
+            Offset::Shared => Some(DynamicOffset::Bytes(
+                (range_of(resource)?.offset % SHARED_WINDOW) as u32,
+            )),
+        });
+        let raw = native.raw.clone();
+        let mut uses = Box::new(Uses {
             written: Vec::new(),
             read: Vec::new(),
             mirrored: Vec::new(),
             images: Vec::new(),
-        };
+            _native: native,
+        });
         for (at, (need, resource)) in each() {
             match (range_of(resource), resource) {
                 (Some(range), _) if need.uses.contains(Use::WRITE) => {
-                    binding.written.push(range.buffer.shared())
+                    uses.written.push(range.buffer.shared())
                 }
-                (Some(range), _) => binding.read.push(Read {
+                (Some(range), _) => uses.read.push(Read {
                     need: at,
                     buffer: range.buffer.shared(),
                     snapshot: (!need.is_promotable())
                         .then(|| range.offset..range.offset + need.binding_size(range)),
-                    dynamic_offset: need.dynamic_offset,
+                    dynamic_offset: match need.offset {
+                        Offset::Given(position) => Some(position),
+                        _ => None,
+                    },
                 }),
                 (None, Resource::View(view)) if need.is_mirrored() => {
-                    binding.mirrored.push(view.shared())
+                    uses.mirrored.push(view.shared())
                 }
                 (None, Resource::View(view)) if need.follows_mirror() => {
-                    binding.images.push((at, view.shared()))
+                    uses.images.push((at, view.shared()))
                 }
                 (None, _) => {}
             }
         }
-        Ok(binding)
+        Ok(Binding {
+            needs: Arc::clone(needs),
+            contested: contested.into(),
+            layout,
+            raw,
+            offsets: offsets.collect(),
+            uses,
+        })
     }
-}
-
-fn native<'r>(
-    gpu: &Gpu,
-    need: &Need,
-    ty: BindingType,
-    resource: &'r Resource,
-    from_snapshot: bool,
-) -> Result<BindingResource<'r>> {
-    Ok(match (ty, resource) {
-        (_, Resource::Buffer(range) | Resource::TexelBuffer(range, _)) => {
-            let buffer = range.buffer.get::<Buffer>();
-            BindingResource::Buffer(wgpu::BufferBinding {
-                buffer: if from_snapshot {
-                    buffer.snapshot(gpu)?
-                } else {
-                    &buffer.raw
-                },
-                offset: range.offset,
-                size: NonZeroU64::new(need.binding_size(range)),
-            })
-        }
-        (
-            BindingType::Sampler(ty),
-            Resource::Combined { sampler, .. } | Resource::Sampler(sampler),
-        ) => BindingResource::Sampler(sampler.get::<Sampler>().for_binding(gpu, ty)?),
-        (
-            BindingType::Texture { view_dimension, .. }
-            | BindingType::StorageTexture { view_dimension, .. },
-            Resource::Combined { view, .. } | Resource::View(view),
-        ) => BindingResource::TextureView(view.get::<View>().shaped(gpu, view_dimension)?),
-        (BindingType::Buffer { .. }, Resource::View(view)) => {
-            view.get::<View>().mirror(gpu)?.buffer.as_entire_binding()
-        }
-        _ => {
-            return Err(internal(format_args!(
-                "binding {} holds the wrong kind of resource",
-                need.binding
-            )));
-        }
-    })
 }

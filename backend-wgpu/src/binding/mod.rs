@@ -6,11 +6,13 @@
 
 mod group;
 mod layout;
+mod native;
 mod need;
 
 pub use group::{Binding, Group};
 pub use layout::{Bound, Layout, Part, Placement};
-pub use need::{Need, Needs, Places, gather_needs};
+pub use native::{GroupKey, NativeGroup};
+pub use need::{Need, Needs, NeedsByGroup, Places, gather_needs};
 
 /// The group after the user's, for the buffers of emulated stages.
 pub const INTERNAL_GROUP: usize = isogfx_api::MAX_BIND_GROUPS;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use isogfx_api::backend::PipelineLayout;
-use isogfx_api::{Format, LayoutEntry};
+use isogfx_api::{Error, Format, LayoutEntry, Result};
 use isogfx_shader::ir::{GlobalId, ImageType, Module, Space, Stage, Type};
 use rustc_hash::FxHashMap;
 
-use super::{GROUPS, Layout};
+use super::{GROUPS, INTERNAL_GROUP, Layout};
+use crate::driver;
 use crate::gpu::Gpu;
 use crate::lower::{Usage, Use, block_size, element_type};
 use crate::memo::Memo;
@@ -21,8 +22,19 @@ pub struct Need {
     pub kind: Kind,
     pub uses: Use,
     pub visibility: wgpu::ShaderStages,
-    /// The position of its dynamic offset among the group's.
-    pub dynamic_offset: Option<u32>,
+    pub offset: Offset,
+}
+
+/// How a [`Need`] reaches its range of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Offset {
+    /// The wgpu group holds the range.
+    Fixed,
+    /// The user moves it, by the dynamic offset at this position among the group's.
+    Given(u32),
+    /// The range's start is a dynamic offset to wgpu alone, so groups that differ only in it share
+    /// one wgpu group. They then cost no memory in the driver, and a draw misses the cache less.
+    Shared,
 }
 
 /// What a [`Need`] is for. A block has the size that wgpu wants bound to it.
@@ -47,6 +59,9 @@ pub struct Needs {
     pub(super) layouts: Memo<Arc<Layout>>,
 }
 
+/// What a pipeline needs of each group that it uses.
+pub type NeedsByGroup = [Option<Arc<Needs>>; GROUPS];
+
 /// For each element of each resource of a shader, its group and the position of its need there.
 pub type Places = FxHashMap<(GlobalId, u32), (usize, usize)>;
 
@@ -55,27 +70,50 @@ pub fn gather_needs(
     gpu: &Gpu,
     shaders: &[(&Module, &Usage)],
     layout: &PipelineLayout,
-) -> ([Option<Arc<Needs>>; GROUPS], Vec<Places>) {
+) -> Result<(NeedsByGroup, Vec<Places>)> {
     let mut groups: [Vec<Need>; GROUPS] = Default::default();
     let places = shaders
         .iter()
         .map(|(module, usage)| add_needs(module, usage, layout, &mut groups))
         .collect();
-    let mut known = gpu.needs.lock();
-    // Before the table grows, it forgets what no pipeline or group holds.
-    if known.len() + GROUPS > known.capacity() {
-        known.retain(|_, needs| Arc::strong_count(needs) > 1);
+    // lavapipe copies a whole group for each dynamic offset.
+    if !driver::is_tuned_for_cpu(&gpu.device) {
+        share_offsets(
+            &mut groups,
+            gpu.device
+                .limits()
+                .max_dynamic_uniform_buffers_per_pipeline_layout,
+        );
     }
-    let share = |list: Vec<Need>| {
-        let make = |list: &Vec<Need>| {
-            Arc::new(Needs {
+    let mut all = NeedsByGroup::default();
+    for (needs, list) in all
+        .iter_mut()
+        .zip(groups)
+        .filter(|(_, list)| !list.is_empty())
+    {
+        *needs = Some(gpu.needs.get_or_make(list, |list| {
+            Ok::<_, Error>(Needs {
                 list: list.clone(),
                 layouts: Memo::default(),
             })
-        };
-        (!list.is_empty()).then(|| Arc::clone(known.entry(list).or_insert_with_key(make)))
-    };
-    (groups.map(share), places)
+        })?);
+    }
+    Ok((all, places))
+}
+
+/// Spends the dynamic offsets that the user left over, first on the highest groups, which by custom
+/// change most often.
+fn share_offsets(groups: &mut [Vec<Need>; GROUPS], most: u32) {
+    let uniforms = groups[..INTERNAL_GROUP].iter_mut().rev().flatten();
+    let (fixed, given): (Vec<_>, Vec<_>) = uniforms
+        .filter(|need| matches!(need.kind, Kind::Uniform { .. }))
+        .partition(|need| need.offset == Offset::Fixed);
+    for need in fixed
+        .into_iter()
+        .take((most as usize).saturating_sub(given.len()))
+    {
+        need.offset = Offset::Shared;
+    }
 }
 
 fn add_needs(
@@ -124,14 +162,14 @@ fn add_needs(
             before.map(LayoutEntry::dynamic_offsets).sum::<u32>()
         });
         for element in 0..at.count.unwrap_or(1) {
-            let dynamic_offset = first_offset.map(|first| first + element);
+            let offset = first_offset.map_or(Offset::Fixed, |first| Offset::Given(first + element));
             let need = Need {
                 binding: at.binding,
                 element,
                 kind,
                 uses,
                 visibility,
-                dynamic_offset,
+                offset,
             };
             places.insert((id, element), (group, merge(&mut groups[group], need)));
         }

@@ -52,6 +52,8 @@ pub struct Binder<'l> {
     /// One bit for each group that must be looked at again.
     stale: u8,
     told: Told<'l>,
+    /// Room for wgpu's dynamic offsets.
+    offsets: SmallVec<[u32; 16]>,
 }
 
 #[derive(Default)]
@@ -73,10 +75,12 @@ impl<'l> Binder<'l> {
             depth_range: None,
             stale: u8::MAX,
             told: Told::default(),
+            offsets: SmallVec::new(),
         }
     }
 
     /// Notes a command that sets a pipeline, a group or push constants, and ignores any other.
+    #[inline(always)]
     pub fn record(&mut self, command: &'l Command) {
         match command {
             Command::SetPipeline(pipeline) => self.set_pipeline(pipeline.get()),
@@ -90,6 +94,11 @@ impl<'l> Binder<'l> {
                     group.get(),
                     &self.list.offsets[offsets.clone()],
                 );
+            }
+            &Command::SetOffsets { index, ref offsets } => {
+                if let Some((group, _)) = self.groups[index as usize] {
+                    self.set_group(index as usize, group, &self.list.offsets[offsets.clone()]);
+                }
             }
             Command::SetPushConstants(bytes) => {
                 self.push_constants = &self.list.bytes[bytes.clone()];
@@ -129,6 +138,7 @@ impl<'l> Binder<'l> {
     }
 
     /// The group at an index as the pipeline sees it, if it sees it at all, and its dynamic offsets.
+    #[inline(always)]
     fn binding(
         &self,
         index: usize,
@@ -155,6 +165,7 @@ impl<'l> Binder<'l> {
     }
 
     /// Tells wgpu what has changed. `indices` is the format of an indexed draw.
+    #[inline(always)]
     pub fn flush(
         &mut self,
         pass: &mut impl Pass,
@@ -170,51 +181,78 @@ impl<'l> Binder<'l> {
         };
         // All the bits are set only by a change of pipeline or of scope.
         let mut same_variant = self.stale != u8::MAX && self.told.draw == draw;
-        for index in 0..GROUPS {
-            if self.stale & 1 << index != 0 {
-                same_variant &= self.flush_group(pass, scope, index)?;
-            }
+        let mut stale = std::mem::take(&mut self.stale) & ((1 << GROUPS) - 1);
+        while stale != 0 {
+            same_variant &= self.flush_group(pass, scope, stale.trailing_zeros() as usize)?;
+            stale &= stale - 1;
         }
-        self.stale = 0;
         if !same_variant {
-            let layouts: Layouts<'_> = std::array::from_fn(|index| {
-                pipeline.needs[index]
-                    .as_ref()
-                    .and(self.told.groups[index])
-                    .map(|(binding, _)| &*binding.layout)
-            });
-            let variant = pipeline.variant(self.gpu, &layouts, draw)?;
-            if self.told.variant.as_ref() != Some(&variant) {
-                pass.pipeline(&variant);
-                self.told.push_constants = false;
-            }
-            (self.told.variant, self.told.draw) = (Some(variant), draw);
+            self.flush_variant(pass, pipeline, draw)?;
         }
         if pipeline.immediate_size > 0 && !self.told.push_constants {
-            let mut padded = [0; Limits::HIGHEST.max_push_constant_size as usize];
-            padded[..self.push_constants.len()].copy_from_slice(self.push_constants);
-            pass.immediates(&padded[..pipeline.immediate_size as usize]);
-            self.told.push_constants = true;
+            self.flush_push_constants(pass, pipeline.immediate_size as usize);
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn flush_variant(
+        &mut self,
+        pass: &mut impl Pass,
+        pipeline: &'l Pipeline,
+        draw: DrawState,
+    ) -> Result<()> {
+        let layouts: Layouts<'_> = std::array::from_fn(|index| {
+            pipeline.needs[index]
+                .as_ref()
+                .and(self.told.groups[index])
+                .map(|(binding, _)| &*binding.layout)
+        });
+        let variant = pipeline.variant(self.gpu, &layouts, draw)?;
+        if self.told.variant.as_ref() != Some(&variant) {
+            pass.pipeline(&variant);
+            self.told.push_constants = false;
+        }
+        (self.told.variant, self.told.draw) = (Some(variant), draw);
+        Ok(())
+    }
+
+    fn flush_push_constants(&mut self, pass: &mut impl Pass, size: usize) {
+        if self.push_constants.len() == size {
+            pass.immediates(self.push_constants);
+        } else {
+            let mut padded = [0; Limits::HIGHEST.max_push_constant_size as usize];
+            padded[..self.push_constants.len()].copy_from_slice(self.push_constants);
+            pass.immediates(&padded[..size]);
+        }
+        self.told.push_constants = true;
+    }
+
+    /// The needs of a binding that meet a write or a mirror elsewhere in the scope.
+    #[inline(never)]
+    fn contested(binding: &Binding, scope: &Scope) -> Result<SmallVec<[usize; 8]>> {
+        let read = binding
+            .uses
+            .read
+            .iter()
+            .filter(|read| scope.writes(&read.buffer));
+        let mut contested: SmallVec<_> = read.map(|read| read.need).collect();
+        for (need, view) in &binding.uses.images {
+            if scope.mirrors(view)? {
+                contested.push(*need);
+            }
+        }
+        Ok(contested)
+    }
+
     /// Sets one group, and tells whether its layout is the one that was there before.
+    #[inline(always)]
     fn flush_group(&mut self, pass: &mut impl Pass, scope: &Scope, index: usize) -> Result<bool> {
         let Some((mut binding, offsets)) = self.binding(index, &[])? else {
             return Ok(true);
         };
         if scope.has_writes() || scope.has_mirrors() {
-            let contested = binding
-                .read
-                .iter()
-                .filter(|read| scope.writes(&read.buffer));
-            let mut contested: SmallVec<[usize; 8]> = contested.map(|read| read.need).collect();
-            for (need, view) in &binding.images {
-                if scope.mirrors(view)? {
-                    contested.push(*need);
-                }
-            }
+            let contested = Self::contested(binding, scope)?;
             if !contested.is_empty() {
                 binding = self
                     .binding(index, &contested)?
@@ -225,12 +263,11 @@ impl<'l> Binder<'l> {
         if !before.is_some_and(|(told, told_offsets)| {
             std::ptr::eq(told, binding) && told_offsets.iter().eq(offsets)
         }) {
-            let offsets: SmallVec<[u32; 16]> = binding
-                .offsets
-                .iter()
-                .map(|&position| offsets[position])
-                .collect();
-            pass.group(index as u32, &binding.raw, &offsets);
+            self.offsets.clear();
+            binding
+                .offsets(offsets)
+                .for_each(|offset| self.offsets.push(offset));
+            pass.group(index as u32, &binding.raw, &self.offsets);
         }
         Ok(before.is_some_and(|(told, _)| std::sync::Arc::ptr_eq(&told.layout, &binding.layout)))
     }

@@ -1,5 +1,7 @@
 //! Render passes. A whole pass is one scope.
 
+use std::hint::black_box;
+
 use isogfx_api::backend::{
     BufferRange, ColorAttachment, Command, DepthStencilAttachment, RenderPass,
 };
@@ -7,35 +9,45 @@ use isogfx_api::{MAX_COLOR_TARGETS, Result};
 
 use super::Encoder;
 use super::binder::Binder;
-use crate::binding::INTERNAL_GROUP;
+use crate::binding::{Group, INTERNAL_GROUP};
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::pipeline::Pipeline;
-use crate::resource::{QuerySet, View};
+use crate::resource::{Buffer, QuerySet, View};
 use crate::stages::{self, Draws};
 
 impl<'l> Encoder<'l> {
     pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
         let commands = &self.list.commands[pass.commands.clone()];
-        if !pipelines(commands).any(|pipeline| pipeline.chain.is_some()) {
-            return self.render_part(pass, commands, None);
+        let (mut has_stages, mut writes) = (false, false);
+        for command in commands {
+            if let Command::SetPipeline(pipeline) = command {
+                let pipeline = pipeline.get::<Pipeline>();
+                has_stages |= pipeline.chain.is_some();
+                writes |= pipeline.writes;
+            }
+        }
+        if !has_stages {
+            return self.render_part(pass, commands, None, writes);
         }
         for part in stages::cut(pass, commands, self.scratch.capacity()) {
             let staged = self.run_stages(&part)?;
-            self.render_part(&part.pass, &part.commands, staged.as_ref())?;
+            self.render_part(&part.pass, &part.commands, staged.as_ref(), writes)?;
         }
         Ok(())
     }
 
+    /// `writes` tells that a pipeline may write buffers.
     fn render_part(
         &mut self,
         pass: &RenderPass,
         commands: &[Command],
         staged: Option<&Draws>,
+        writes: bool,
     ) -> Result<()> {
         let gpu = self.gpu;
         self.scope.clear();
-        if pipelines(commands).any(|pipeline| pipeline.writes) {
+        if writes {
             self.survey(commands, staged)?;
         }
         self.scope.enter(gpu, self.raw)?;
@@ -101,7 +113,7 @@ impl<'l> Encoder<'l> {
             .flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
         let mut empty_viewport = false;
         raw.set_blend_constant(wgpu::Color::TRANSPARENT);
-        for command in commands {
+        for command in warmed(commands) {
             if binder.pipeline().is_some_and(|it| it.chain.is_some())
                 && command.is_draw()
                 && let Some((draw, memory)) = staged.next()
@@ -180,10 +192,23 @@ impl<'l> Encoder<'l> {
     }
 }
 
-fn pipelines(commands: &[Command]) -> impl Iterator<Item = &Pipeline> {
-    commands.iter().filter_map(|command| match command {
-        Command::SetPipeline(pipeline) => Some(pipeline.get()),
-        _ => None,
+/// The commands, with the objects of the next few brought into the cache together. One at a time,
+/// a draw with objects of its own would wait for each in turn.
+fn warmed(commands: &[Command]) -> impl Iterator<Item = &Command> {
+    const AHEAD: usize = 64;
+    commands.chunks(AHEAD).flat_map(|commands| {
+        for command in commands {
+            match command {
+                Command::SetBindGroup { group, .. } => {
+                    _ = black_box(group.get::<Group>().is_bound())
+                }
+                Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
+                    black_box(range.buffer.get::<Buffer>().raw.size());
+                }
+                _ => {}
+            }
+        }
+        commands
     })
 }
 

@@ -35,8 +35,8 @@ impl Scope {
 
     pub fn add_group(&mut self, binding: &Binding, offsets: &[u32]) -> Result<()> {
         self.written
-            .extend(binding.written.iter().map(|buffer| buffer.id()));
-        for read in &binding.read {
+            .extend(binding.uses.written.iter().map(|buffer| buffer.id()));
+        for read in &binding.uses.read {
             if let Some(bytes) = &read.snapshot {
                 let shift = read
                     .dynamic_offset
@@ -47,7 +47,7 @@ impl Scope {
                 );
             }
         }
-        for view in &binding.mirrored {
+        for view in &binding.uses.mirrored {
             if !self.mirrors(view)? {
                 self.mirrored.push(Arc::clone(view));
             }

@@ -331,7 +331,8 @@ impl<'c> Body<'c> {
             .test
             .as_ref()
             .is_some_and(|test| is_zero(self.function, test.condition));
-        let turns = (counting.is_none() && !once).then(|| code.u32(0).splat(2).spill());
+        let may_not_end = counting.is_none() && !once && !self.shader.target.keeps_endless_loops;
+        let turns = may_not_end.then(|| code.u32(0).splat(2).spill());
         self.loop_depth.update(|depth| depth + 1);
         let (body, ()) = code.block(|| {
             if let Some(fails) = fails(true) {

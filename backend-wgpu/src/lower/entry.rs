@@ -1,5 +1,5 @@
-//! The entry point: it fills the private variables that stand for a shader's inputs, calls the
-//! shader's own entry function, and returns its outputs.
+//! The entry point: it fills the private variables that stand for a shader's inputs, zeroes shared
+//! memory, calls the shader's own entry function, and returns its outputs.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -15,6 +15,7 @@ use super::interpolate::sample_position;
 use super::types::held_as;
 use super::usage::Use;
 use super::varyings::{CULL_FLAGS, Cell, assemble, base_sampling, built_in_of, cells, scalars};
+use super::zeroing::Workgroup;
 use super::{ENTRY_POINT, Shader};
 
 struct Entry<'c> {
@@ -52,6 +53,7 @@ pub fn entry_point(shader: &Shader<'_>) -> naga::EntryPoint {
     if module.stage == Stage::Fragment {
         entry.cull();
     }
+    entry.zero_shared_memory();
     code.push(Statement::Call {
         function,
         arguments: Vec::new(),
@@ -126,6 +128,28 @@ impl<'c> Entry<'c> {
     /// A pointer to the variable that stands for an input or output.
     fn variable(&self, id: GlobalId) -> Option<Val<'c>> {
         Some(self.code.global(self.shader.variable_of(id)?))
+    }
+
+    fn zero_shared_memory(&self) {
+        let module = self.shader.module;
+        let mut shared = (self.shader.usage.used(module))
+            .filter(|(_, global, _)| global.space == Space::Shared)
+            .peekable();
+        if self.shader.target.zeroes_shared_memory || shared.peek().is_none() {
+            return;
+        }
+        let workgroup = Workgroup {
+            code: self.code,
+            invocation: self.native(Native::LocalInvocationIndex),
+            invocations: module.modes.workgroup_size.iter().product(),
+        };
+        for (id, global, _) in shared {
+            if let Some(variable) = self.shader.variable_of(id) {
+                workgroup.zero(variable, global.ty.part_count());
+            }
+        }
+        self.code
+            .push(Statement::ControlBarrier(naga::Barrier::WORK_GROUP));
     }
 
     fn read_input(&self, id: GlobalId, global: &Global, uses: Use) {

@@ -1,6 +1,6 @@
 //! Declares a shader's variables and resources.
 
-use isogfx_shader::ir::{Dimension, Global, GlobalId, Layout, Space, Type};
+use isogfx_shader::ir::{Dimension, Global, GlobalId, Layout, Module, Space, Type};
 use naga::{
     AddressSpace, GlobalVariable, Handle, ImageClass, ImageDimension, ScalarKind, StorageAccess,
     TypeInner,
@@ -79,6 +79,42 @@ pub fn block_size(id: GlobalId, global: &Global, usage: &Usage) -> u32 {
     }
 }
 
+/// The type of a shared array with a spare element.
+fn with_spare(
+    output: &mut naga::Module,
+    id: GlobalId,
+    global: &Global,
+    usage: &Usage,
+) -> Option<(Sized, Stored)> {
+    let (Space::Shared, Type::Array(element, Some(length))) = (&global.space, &global.ty) else {
+        return None;
+    };
+    let mut typer = Typer {
+        module: output,
+        uniform: false,
+    };
+    let (sized, stored) = typer.typed(element, None, &usage.atomics_in(id))?;
+    let stored = Stored::Array {
+        element: Box::new(stored),
+        padded: false,
+    };
+    Some((sized.array(output, Some(length + 1)), stored))
+}
+
+/// The shared memory that a shader takes if each of its arrays has a spare element.
+pub fn shared_bytes_with_spares(module: &Module, usage: &Usage) -> u64 {
+    let mut types = naga::Module::default();
+    let shared = usage
+        .used(module)
+        .filter(|(_, global, _)| global.space == Space::Shared);
+    let bytes = shared.filter_map(|(id, global, _)| {
+        let (sized, _) = with_spare(&mut types, id, global, usage)
+            .or_else(|| typed(&mut types, id, global, usage))?;
+        Some(u64::from(sized.size).next_multiple_of(16))
+    });
+    bytes.sum()
+}
+
 impl Shader<'_> {
     fn variable(
         &self,
@@ -105,7 +141,7 @@ impl Shader<'_> {
             .append(variable, naga::Span::UNDEFINED)
     }
 
-    /// The private variable that stands for an input or output.
+    /// The variable that stands for an input, an output or shared memory.
     pub(super) fn variable_of(&self, id: GlobalId) -> Option<Handle<GlobalVariable>> {
         match self.globals[id.index()][..] {
             [Declared::Typed(variable, _)] => Some(variable),
@@ -151,7 +187,14 @@ impl Shader<'_> {
         // A failed attempt must leave no types behind: the device may not have them.
         let global = self.module.global(id);
         typed(&mut naga::Module::default(), id, global, self.usage)?;
-        let (sized, stored) = typed(&mut self.output.borrow_mut(), id, global, self.usage)?;
+        let mut output = self.output.borrow_mut();
+        let spared = self
+            .has_spares
+            .then(|| with_spare(&mut output, id, global, self.usage));
+        let (sized, stored) = spared
+            .flatten()
+            .or_else(|| typed(&mut output, id, global, self.usage))?;
+        drop(output);
         Some(Declared::Typed(
             self.variable(sized.handle, space, binding),
             stored,

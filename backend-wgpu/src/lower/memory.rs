@@ -79,12 +79,43 @@ impl<'c> Body<'c> {
     }
 
     pub fn store(&self, place: &Place, value: Val<'c>) {
-        self.visit(place, None, &|target| {
+        let store = |target: Target<'c>| {
             let condition = both(target.in_range, self.may_write(place));
             self.code
                 .guard(condition, || self.write(target.address, &target.ty, value));
             None
-        });
+        };
+        match self.element_or_spare(place) {
+            Some((target, _)) => store(target),
+            None => self.visit(place, None, &store),
+        };
+    }
+
+    /// Where a write to a shared array goes, if its index may be out of range and the array has a
+    /// spare, and whether it is in range.
+    fn element_or_spare(&self, place: &Place) -> Option<(Target<'c>, Val<'c>)> {
+        let (Variable::Global(id), Some((&first, rest))) = (place.root, place.path.split_first())
+        else {
+            return None;
+        };
+        let global = self.shader.module.global(id);
+        let (Space::Shared, Type::Array(element, Some(length)), [Declared::Typed(array, stored)]) = (
+            &global.space,
+            &global.ty,
+            &self.shader.globals[id.index()][..],
+        ) else {
+            return None;
+        };
+        let index = self.step(first);
+        (self.shader.has_spares && index.known().is_none() && self.highest(first) >= *length).then(
+            || {
+                let array = Address::Typed(self.code.global(*array), stored);
+                (
+                    self.follow(array.part(index.min(*length)), element, rest),
+                    index.lt(*length),
+                )
+            },
+        )
     }
 
     pub fn array_length(&self, place: &Place) -> Val<'c> {
@@ -118,8 +149,11 @@ impl<'c> Body<'c> {
                 self.atomic(pointer, declared, op, value, scalar)
             }))
         };
-        self.visit(place, Some(ty), &update)
-            .unwrap_or_else(|| self.zero(ty))
+        let before = match self.element_or_spare(place) {
+            Some((target, in_range)) => update(target).map(|before| before.or_zero(Some(in_range))),
+            None => self.visit(place, Some(ty), &update),
+        };
+        before.unwrap_or_else(|| self.zero(ty))
     }
 
     /// The condition on a write that others can see.

@@ -29,6 +29,7 @@ mod types;
 mod usage;
 mod varyings;
 mod words;
+mod zeroing;
 
 use std::cell::{OnceCell, RefCell};
 
@@ -65,6 +66,13 @@ pub struct Target {
     /// It can make writes to a buffer visible to other workgroups.
     pub coherent_buffers: bool,
     pub early_depth_tests: bool,
+    /// It never assumes that a loop ends, as compilers for C++ and Metal may.
+    pub keeps_endless_loops: bool,
+    /// It zeroes shared memory faster than a shader can.
+    pub zeroes_shared_memory: bool,
+    /// The bytes of shared memory up to which arrays may get a spare element. Stores that are out of
+    /// range go there, and so need no branch. That pays on a CPU; on a GPU the memory is dearer.
+    pub shared_memory_with_spares: u32,
 }
 
 /// What a render pipeline's shaders are connected to.
@@ -105,10 +113,12 @@ struct Shader<'a> {
     /// Whether the fragment was discarded, in a shader that goes on after that.
     demoted: Option<Handle<GlobalVariable>>,
     instances: RefCell<FxHashMap<(FunctionId, Handles), Handle<naga::Function>>>,
+    /// Whether each shared array has one more element than it declares.
+    has_spares: bool,
     refusal: OnceCell<&'static str>,
 }
 
-/// Lowers a vertex, fragment or compute shader. Each of its loops ends, so it needs no bounding.
+/// Lowers a vertex, fragment or compute shader. Its loops need no bounding.
 pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
     let Job {
         module,
@@ -126,6 +136,8 @@ pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
         globals: module.globals.iter().map(|_| Vec::new()).collect(),
         copies: FxHashMap::default(),
         demoted: None,
+        has_spares: globals::shared_bytes_with_spares(module, usage)
+            <= target.shared_memory_with_spares.into(),
         instances: RefCell::default(),
         refusal: OnceCell::new(),
     };

@@ -11,7 +11,7 @@ use isogfx_api::{IndexFormat, RenderState, Result};
 use isogfx_shader::ir::{BuiltIn, Function, FunctionId, Module, Stage};
 use parking_lot::Mutex;
 
-use crate::binding::{GROUPS, Layout, Needs, Places, gather_needs};
+use crate::binding::{GROUPS, Layout, NeedsByGroup, Places, gather_needs};
 use crate::driver;
 use crate::gpu::Gpu;
 use crate::lower::{self, ENTRY_POINT, Raster, Usage, Use};
@@ -20,7 +20,7 @@ use crate::stages::{self, Chain};
 
 pub struct Pipeline {
     label: String,
-    pub needs: [Option<Arc<Needs>>; GROUPS],
+    pub needs: NeedsByGroup,
     /// Whether a shader writes a buffer, or an image through one.
     pub writes: bool,
     /// The bytes of push constants, in whole `vec4`s.
@@ -119,7 +119,7 @@ impl Pipeline {
     ) -> Result<Self> {
         let usages: Vec<_> = modules.iter().map(|module| Usage::of(module)).collect();
         let shaders: Vec<_> = modules.iter().map(Arc::as_ref).zip(&usages).collect();
-        let (needs, places) = gather_needs(gpu, &shaders, layout);
+        let (needs, places) = gather_needs(gpu, &shaders, layout)?;
         let mut globals = modules.iter().flat_map(|module| &module.globals);
         let writes_depth = globals
             .any(|global| global.used && lower::built_in_of(global) == Some(BuiltIn::FragDepth));
@@ -230,7 +230,10 @@ impl Pipeline {
             layout: Some(&layout),
             module: &self.module(gpu, &self.shaders[0], layouts, Raster::default())?,
             entry_point: Some(ENTRY_POINT),
-            compilation_options: wgpu::PipelineCompilationOptions::default(),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: gpu.target.zeroes_shared_memory,
+                ..Default::default()
+            },
             cache: None,
         };
         gpu.if_supported(&self.label, || {

@@ -87,13 +87,19 @@ pub fn cut(pass: &RenderPass, commands: &[Command], limit: u64) -> Vec<Part> {
     parts
 }
 
-/// Whether two commands set the same thing.
+/// Whether a command sets all that an earlier one did.
 fn replaces(later: &Command, earlier: &Command) -> bool {
     let slot = |command: &Command| match *command {
-        Command::SetBindGroup { index: slot, .. } | Command::SetVertexBuffer { slot, .. } => slot,
+        Command::SetBindGroup { index: slot, .. }
+        | Command::SetOffsets { index: slot, .. }
+        | Command::SetVertexBuffer { slot, .. } => slot,
         _ => 0,
     };
-    discriminant(later) == discriminant(earlier) && slot(later) == slot(earlier)
+    let sets_offsets = matches!(
+        (later, earlier),
+        (Command::SetBindGroup { .. }, Command::SetOffsets { .. })
+    );
+    (sets_offsets || discriminant(later) == discriminant(earlier)) && slot(later) == slot(earlier)
 }
 
 /// Draws that together do what one does, each with its first primitive and the most that it needs.

@@ -1,5 +1,6 @@
 //! Moves bytes between the CPU, buffers and textures, without wgpu's rules of alignment.
 
+mod patch;
 mod read;
 mod texels;
 mod write;

@@ -77,7 +77,8 @@ fn handle_in(command: &mut Command) -> Option<&mut Handle> {
         Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
             Some(&mut range.buffer)
         }
-        Command::SetPushConstants(_)
+        Command::SetOffsets { .. }
+        | Command::SetPushConstants(_)
         | Command::SetViewport(_)
         | Command::SetScissor(_)
         | Command::SetBlendConstant(_)

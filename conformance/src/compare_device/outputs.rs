@@ -183,6 +183,11 @@ impl Outputs {
                 } => {
                     groups[*index as usize] = Some((group, &list.offsets[offsets.clone()]));
                 }
+                Command::SetOffsets { index, offsets } => {
+                    if let Some((_, set)) = &mut groups[*index as usize] {
+                        *set = &list.offsets[offsets.clone()];
+                    }
+                }
                 Command::Draw { .. }
                 | Command::DrawIndexed { .. }
                 | Command::DrawIndirect { .. }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use wgpu::util::{DeviceExt, TextureDataOrder};
-use wgpu::{BindingResource, BufferUsages, TextureUsages};
+use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureUsages};
 
-use crate::work::{Kernel, MATRIX_BYTES, MATRIX_STRIDE, Scene, TEXTURE_SIDE, Work, noise};
+use crate::work::{Binding, CORNERS, Kernel, MATRIX_BYTES, Scene, TEXTURE_SIDE, Work, noise};
 use crate::{Program, Result};
 
 #[derive(Clone)]
@@ -31,7 +31,8 @@ enum Job {
         scene: &'static Scene,
         pipeline: wgpu::RenderPipeline,
         groups: Vec<wgpu::BindGroup>,
-        matrices: wgpu::Buffer,
+        matrices: Vec<wgpu::Buffer>,
+        corners: Vec<wgpu::Buffer>,
         target: wgpu::TextureView,
     },
 }
@@ -152,22 +153,62 @@ impl Gpu {
         }
     }
 
+    fn object_layout(&self, scene: &Scene) -> wgpu::BindGroupLayout {
+        let matrix = wgpu::BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: scene.binding == Binding::Offsets,
+            min_binding_size: wgpu::BufferSize::new(MATRIX_BYTES),
+        };
+        let surface = wgpu::BindingType::Texture {
+            sample_type: Default::default(),
+            view_dimension: Default::default(),
+            multisampled: false,
+        };
+        let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let entries = [
+            (0, ShaderStages::VERTEX, matrix),
+            (1, ShaderStages::FRAGMENT, surface),
+            (2, ShaderStages::FRAGMENT, sampler),
+        ];
+        self.device
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &entries.map(|(binding, visibility, ty)| wgpu::BindGroupLayoutEntry {
+                    binding,
+                    visibility,
+                    ty,
+                    count: None,
+                }),
+            })
+    }
+
     fn render(&self, scene: &'static Scene) -> Job {
         let module = &self.shader(include_str!("shaders/lit.wgsl"));
         let blended = wgpu::ColorTargetState {
             blend: Some(wgpu::BlendState::ALPHA_BLENDING),
             ..wgpu::TextureFormat::Rgba8Unorm.into()
         };
+        let layout = self.object_layout(scene);
+        let pipeline_layout = self
+            .device
+            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts: &[Some(&layout)],
+                ..Default::default()
+            });
         let pipeline = self
             .device
             .create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: None,
-                layout: None,
+                layout: Some(&pipeline_layout),
                 vertex: wgpu::VertexState {
                     module,
                     entry_point: None,
                     compilation_options: Default::default(),
-                    buffers: &[],
+                    buffers: &[Some(wgpu::VertexBufferLayout {
+                        array_stride: size_of_val(&CORNERS[0]) as u64,
+                        step_mode: wgpu::VertexStepMode::Vertex,
+                        attributes: &wgpu::vertex_attr_array![0 => Float32x2],
+                    })],
                 },
                 primitive: Default::default(),
                 depth_stencil: None,
@@ -201,14 +242,28 @@ impl Gpu {
             mipmap_filter: wgpu::MipmapFilterMode::Linear,
             ..Default::default()
         });
-        let matrices = self.buffer(
-            u64::from(scene.draws) * MATRIX_STRIDE,
-            BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-        );
-        let layout = pipeline.get_bind_group_layout(0);
-        let groups = scene.matrices().map(|(offset, _)| {
+        let (count, size) = scene.buffers();
+        let filled = |contents: &[u8], usage| {
+            self.device
+                .create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                    label: None,
+                    contents,
+                    usage,
+                })
+        };
+        // A group that is made over unwritten bytes costs wgpu a check at each use.
+        let zeros = vec![0; size as usize];
+        let (matrices, corners): (Vec<_>, Vec<_>) = (0..count)
+            .map(|_| {
+                (
+                    filled(&zeros, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
+                    filled(bytemuck::bytes_of(&CORNERS), BufferUsages::VERTEX),
+                )
+            })
+            .unzip();
+        let groups = scene.groups().map(|(buffer, offset)| {
             let matrix = wgpu::BufferBinding {
-                buffer: &matrices,
+                buffer: &matrices[buffer],
                 offset,
                 size: wgpu::BufferSize::new(MATRIX_BYTES),
             };
@@ -230,14 +285,15 @@ impl Gpu {
             pipeline,
             groups,
             matrices,
+            corners,
             target,
         }
     }
 
-    fn write_matrices(&self, scene: &Scene, buffer: &wgpu::Buffer) {
-        for (offset, matrix) in scene.matrices() {
+    fn write_matrices(&self, scene: &Scene, buffers: &[wgpu::Buffer]) {
+        for ((buffer, offset), matrix) in scene.matrices() {
             self.queue
-                .write_buffer(buffer, offset, bytemuck::bytes_of(&matrix));
+                .write_buffer(&buffers[buffer], offset, bytemuck::bytes_of(&matrix));
         }
     }
 
@@ -293,6 +349,7 @@ impl Program for Prepared {
                 pipeline,
                 groups,
                 matrices,
+                corners,
                 target,
             } => {
                 if scene.rewrites {
@@ -309,8 +366,14 @@ impl Program for Prepared {
                     ..Default::default()
                 });
                 pass.set_pipeline(pipeline);
-                for group in groups {
-                    pass.set_bind_group(0, group, &[]);
+                for (draw, (_, offset)) in scene.places().enumerate() {
+                    if let Some(corners) = corners.get(draw) {
+                        pass.set_vertex_buffer(0, corners.slice(..));
+                    }
+                    match scene.binding {
+                        Binding::Offsets => pass.set_bind_group(0, &groups[0], &[offset as u32]),
+                        _ => pass.set_bind_group(0, &groups[draw], &[]),
+                    }
                     pass.draw(0..3, 0..1);
                 }
             }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use isogfx::{
-    Backend, BindGroup, Blend, Buffer, BufferUsage, ColorTarget, ColorTargetState, ComputePipeline,
-    ComputePipelineDesc, Device, DeviceOptions, Features, Format, QueryKind, QuerySet,
-    RenderPipeline, RenderPipelineDesc, Resource, SamplerDesc, Stage, Texture, TextureDesc,
-    TextureUsage,
+    Backend, BindGroup, BindingKind, Blend, Buffer, BufferUsage, ColorTarget, ColorTargetState,
+    ComputePipeline, ComputePipelineDesc, Device, DeviceOptions, Features, Format, LayoutEntry,
+    QueryKind, QuerySet, RenderPipeline, RenderPipelineDesc, Resource, SamplerDesc, Stage, Texture,
+    TextureDesc, TextureUsage, VertexStep,
 };
 
-use crate::work::{Kernel, MATRIX_BYTES, MATRIX_STRIDE, Scene, TEXTURE_SIDE, Work, noise};
+use crate::work::{Binding, CORNERS, Kernel, MATRIX_BYTES, Scene, TEXTURE_SIDE, Work, noise};
 use crate::{Program, Result};
 
 struct Prepared {
@@ -29,7 +29,8 @@ enum Job {
         scene: &'static Scene,
         pipeline: RenderPipeline,
         groups: Vec<BindGroup>,
-        matrices: Buffer,
+        matrices: Vec<Buffer>,
+        corners: Vec<Buffer>,
         target: Texture,
     },
 }
@@ -88,10 +89,19 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
         blend: Some(Blend::ALPHA),
         ..Format::Rgba8Unorm.into()
     };
-    let pipeline = device.create_render_pipeline(
-        "lit",
-        &RenderPipelineDesc::new(&vertex, &fragment).with_target(blended),
+    let matrix = LayoutEntry {
+        dynamic_offset: scene.binding == Binding::Offsets,
+        ..LayoutEntry::new(0, BindingKind::UniformBuffer)
+    };
+    let layout = device.create_bind_group_layout(
+        "object",
+        &[matrix, LayoutEntry::new(1, BindingKind::Texture)],
     )?;
+    let desc = RenderPipelineDesc::new(&vertex, &fragment)
+        .with_layout(&layout)
+        .with_vertex_buffer(VertexStep::Vertex, &[Format::Rg32Float])
+        .with_target(blended);
+    let pipeline = device.create_render_pipeline("lit", &desc)?;
     let square = |side, usage| TextureDesc::d2(side, side, Format::Rgba8Unorm, usage);
     let surface = device.create_texture_with(
         "surface",
@@ -106,31 +116,41 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
         ),
     )?;
     let sampler = device.create_sampler("linear", SamplerDesc::LINEAR)?;
-    let matrices = device.create_buffer_in(
-        "matrices",
-        u64::from(scene.draws) * MATRIX_STRIDE,
-        BufferUsage::UNIFORM,
-        scene.memory,
-    )?;
-    let (layout, mut groups) = (pipeline.bind_group_layout(0)?, Vec::new());
-    for (offset, matrix) in scene.matrices() {
-        if !scene.rewrites {
-            matrices.write(offset, &matrix)?;
-        }
-        let matrix = Resource::buffer(matrices.slice(offset..offset + MATRIX_BYTES));
-        groups.push(device.create_bind_group(
+    let ((count, size), mut matrices, mut corners) = (scene.buffers(), Vec::new(), Vec::new());
+    for _ in 0..count {
+        matrices.push(device.create_buffer_in(
+            "matrices",
+            size,
+            BufferUsage::UNIFORM,
+            scene.memory,
+        )?);
+        corners.push(device.create_buffer_with("corners", &CORNERS, BufferUsage::VERTEX)?);
+    }
+    if !scene.rewrites {
+        write_matrices(scene, &matrices)?;
+    }
+    let groups = scene.groups().map(|(buffer, offset)| {
+        let matrix = Resource::buffer(matrices[buffer].slice(offset..offset + MATRIX_BYTES));
+        device.create_bind_group(
             "object",
             &layout,
             &[(0, matrix), (1, Resource::Texture(&surface, &sampler))],
-        )?);
-    }
+        )
+    });
     Ok(Job::Render {
         scene,
         pipeline,
-        groups,
+        groups: groups.collect::<isogfx::Result<_>>()?,
         matrices,
+        corners,
         target,
     })
+}
+
+fn write_matrices(scene: &Scene, buffers: &[Buffer]) -> isogfx::Result<()> {
+    scene
+        .matrices()
+        .try_for_each(|((buffer, offset), matrix)| buffers[buffer].write(offset, &matrix))
 }
 
 impl Program for Prepared {
@@ -156,17 +176,22 @@ impl Program for Prepared {
                 pipeline,
                 groups,
                 matrices,
+                corners,
                 target,
             } => {
                 if scene.rewrites {
-                    scene
-                        .matrices()
-                        .try_for_each(|(offset, matrix)| matrices.write(offset, &matrix))?;
+                    write_matrices(scene, matrices)?;
                 }
                 let mut pass = frame.render_pass("scene", ColorTarget::clear(target, [0.0; 4]))?;
                 pass.set_pipeline(pipeline)?;
-                for group in groups {
-                    pass.set_bind_group(0, group, &[])?;
+                for (draw, (_, offset)) in scene.places().enumerate() {
+                    if let Some(corners) = corners.get(draw) {
+                        pass.set_vertex_buffer(0, corners)?;
+                    }
+                    match scene.binding {
+                        Binding::Offsets => pass.set_bind_group(0, &groups[0], &[offset as u32])?,
+                        _ => pass.set_bind_group(0, &groups[draw], &[])?,
+                    }
                     pass.draw(0..3, 0..1)?;
                 }
             }

@@ -23,17 +23,38 @@ pub struct Kernel {
     pub workgroups: u32,
 }
 
-/// Blended, lit and textured triangles, each with a matrix and a bind group of its own.
+/// Blended, lit and textured triangles, each with a matrix of its own.
 pub struct Scene {
     pub side: u32,
     pub draws: u32,
     /// The share of the target's side that each triangle covers.
     pub scale: f32,
+    pub binding: Binding,
     /// Whether each frame writes each matrix, one at a time.
     pub rewrites: bool,
     /// Where isogfx keeps the matrices.
     pub memory: Memory,
 }
+
+/// How each draw reaches its matrix.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binding {
+    /// By a bind group of its own, which holds a range of one buffer.
+    Ranges,
+    /// By a bind group and a buffer of its own. It has its own vertex buffer too.
+    Buffers,
+    /// By a dynamic offset into the one group.
+    Offsets,
+}
+
+const SMALL_DRAWS: Scene = Scene {
+    side: 64,
+    draws: 10_000,
+    scale: 0.02,
+    binding: Binding::Ranges,
+    rewrites: false,
+    memory: Memory::Device,
+};
 
 pub const ALL: &[(&str, Clock, Work)] = &[
     (
@@ -65,47 +86,54 @@ pub const ALL: &[(&str, Clock, Work)] = &[
             side: 2048,
             draws: 16,
             scale: 1.0,
-            rewrites: false,
-            memory: Memory::Device,
+            ..SMALL_DRAWS
         }),
     ),
     (
         "10,000 draws, each with its group",
         Clock::Cpu,
+        Work::Render(SMALL_DRAWS),
+    ),
+    (
+        "10,000 draws, each with its group and buffers",
+        Clock::Cpu,
         Work::Render(Scene {
-            side: 64,
-            draws: 10_000,
-            scale: 0.02,
-            rewrites: false,
-            memory: Memory::Device,
+            binding: Binding::Buffers,
+            ..SMALL_DRAWS
+        }),
+    ),
+    (
+        "10,000 draws, each with its dynamic offset",
+        Clock::Cpu,
+        Work::Render(Scene {
+            binding: Binding::Offsets,
+            ..SMALL_DRAWS
         }),
     ),
     (
         "1,000 draws, each with a 64-byte write",
         Clock::Cpu,
         Work::Render(Scene {
-            side: 64,
             draws: 1_000,
-            scale: 0.02,
             rewrites: true,
-            memory: Memory::Device,
+            ..SMALL_DRAWS
         }),
     ),
     (
         "The same, into upload memory",
         Clock::Cpu,
         Work::Render(Scene {
-            side: 64,
             draws: 1_000,
-            scale: 0.02,
             rewrites: true,
             memory: Memory::Upload,
+            ..SMALL_DRAWS
         }),
     ),
 ];
 
+pub const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
 pub const TEXTURE_SIDE: u32 = 256;
-pub const MATRIX_STRIDE: u64 = 256;
+const MATRIX_STRIDE: u64 = 256;
 pub const MATRIX_BYTES: u64 = 64;
 
 /// Words that are noise as texels, and between 1 and 2 as floats.
@@ -123,9 +151,34 @@ pub fn noise(count: u32) -> Vec<u32> {
 }
 
 impl Scene {
-    /// The offset and the value of each draw's matrix.
-    pub fn matrices(&self) -> impl Iterator<Item = (u64, [[f32; 4]; 4])> {
-        (0..self.draws).map(|draw| {
+    /// The number of buffers of matrices, which is that of vertex buffers too, and the size of each.
+    pub fn buffers(&self) -> (usize, u64) {
+        match self.binding {
+            Binding::Buffers => (self.draws as usize, MATRIX_BYTES),
+            _ => (1, u64::from(self.draws) * MATRIX_STRIDE),
+        }
+    }
+
+    /// The buffer and the offset of each draw's matrix.
+    pub fn places(&self) -> impl Iterator<Item = (usize, u64)> {
+        (0..self.draws).map(|draw| match self.binding {
+            Binding::Buffers => (draw as usize, 0),
+            _ => (0, u64::from(draw) * MATRIX_STRIDE),
+        })
+    }
+
+    /// The place of the matrix that each bind group holds.
+    pub fn groups(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.places().take(if self.binding == Binding::Offsets {
+            1
+        } else {
+            usize::MAX
+        })
+    }
+
+    /// The place and the value of each draw's matrix.
+    pub fn matrices(&self) -> impl Iterator<Item = ((usize, u64), [[f32; 4]; 4])> {
+        (0u32..).zip(self.places()).map(|(draw, place)| {
             let [x, y] =
                 [draw % 31, draw % 29].map(|step| (step as f32 / 16.0 - 1.0) * (1.0 - self.scale));
             let columns = [
@@ -134,7 +187,7 @@ impl Scene {
                 [0.0, 0.0, 1.0, 0.0],
                 [x, y, 0.0, 1.0],
             ];
-            (u64::from(draw) * MATRIX_STRIDE, columns)
+            (place, columns)
         })
     }
 }

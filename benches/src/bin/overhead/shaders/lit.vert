@@ -1,8 +1,9 @@
 #version 450
 layout(binding = 0) uniform Object { mat4 transform; };
+layout(location = 0) in vec2 corner;
 layout(location = 0) out vec2 uv;
 
 void main() {
-  uv = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 2.0;
+  uv = corner;
   gl_Position = transform * vec4(uv * 2.0 - 1.0, 0, 1) * vec4(1, -1, 1, 1);
 }

@@ -8,8 +8,7 @@ struct Corner {
 }
 
 @vertex
-fn place(@builtin(vertex_index) index: u32) -> Corner {
-    let uv = vec2f(vec2u(index & 1, index >> 1)) * 2.0;
+fn place(@location(0) uv: vec2f) -> Corner {
     return Corner(transform * vec4f(uv * 2.0 - 1.0, 0, 1), uv);
 }
 

@@ -1,0 +1,62 @@
+//! All that recording checks of a bind group.
+
+use std::sync::Arc;
+
+use super::Bound;
+use crate::{
+    BUFFER_OFFSET_ALIGNMENT, Error, LayoutEntry, ObjectName, Result, error::ensure,
+    record::TextureUse,
+};
+
+/// Groups that differ only in their buffers share one. With thousands of groups the cost of a draw
+/// is its cache misses, and a group that follows one with the same signature needs no check.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    pub entries: Arc<[LayoutEntry]>,
+    /// Each resource, by entry and then by array element.
+    pub bound: Vec<Bound>,
+    pub texture_uses: Vec<TextureUse>,
+    /// For each dynamic offset, its buffer and the bytes that follow the bound range.
+    pub dynamic: Vec<(ObjectName, u64)>,
+}
+
+impl Signature {
+    /// Whether a group can be set with these dynamic offsets.
+    pub fn takes(&self, offsets: &[u32]) -> bool {
+        offsets.len() == self.dynamic.len() && self.misplaced(offsets).is_none()
+    }
+
+    /// Tells why `group` cannot be set with these dynamic offsets.
+    #[cold]
+    pub fn explain(&self, group: &ObjectName, offsets: &[u32]) -> Result<()> {
+        let (wanted, given) = (self.dynamic.len(), offsets.len());
+        ensure!(
+            wanted == given,
+            group,
+            "it takes {wanted} dynamic offsets, but got {given}"
+        );
+        let Some(position) = self.misplaced(offsets) else {
+            return Ok(());
+        };
+        let (value, (buffer, room)) = (offsets[position], &self.dynamic[position]);
+        Err(Error::DynamicOffset {
+            group: group.clone(),
+            position,
+            value,
+            problem: if is_aligned(value) {
+                format!("which moves its range past the end of {buffer}; it may be at most {room}")
+            } else {
+                format!("and must be a multiple of {BUFFER_OFFSET_ALIGNMENT}")
+            },
+        })
+    }
+
+    fn misplaced(&self, offsets: &[u32]) -> Option<usize> {
+        let mut each = offsets.iter().zip(&self.dynamic);
+        each.position(|(&value, &(_, room))| !is_aligned(value) || u64::from(value) > room)
+    }
+}
+
+fn is_aligned(offset: u32) -> bool {
+    u64::from(offset).is_multiple_of(BUFFER_OFFSET_ALIGNMENT)
+}
