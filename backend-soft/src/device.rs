@@ -157,7 +157,7 @@ impl backend::Device for Device {
 
     fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
         self.engine.checker.add_shader(&desc.shader);
-        Ok(Handle::new(compute::Pipeline::new(desc)))
+        Ok(Handle::new(compute::Pipeline::new(desc, &self.engine)))
     }
 
     fn create_query_set(&self, _: &str, _: QueryKind, count: u32) -> Result<Handle> {

@@ -25,7 +25,7 @@ mod program;
 mod run;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use build::Builder;
 pub use graph::{Memory, OUT_OF_RANGE, Pattern, Sharing, Value};

@@ -325,11 +325,13 @@ pub(super) fn map_lanes(function: impl Fn(u32, u32, u32) -> u32, [a, b, c]: [&Ch
 
 impl Op {
     /// The result in the first lane, where each operand is the same in every lane.
+    #[inline(always)]
     pub(super) fn evaluate(self, operands: [u32; 3]) -> u32 {
         struct Once([u32; 3]);
         impl Visitor for Once {
             type Output = u32;
 
+            #[inline(always)]
             fn each_lane(self, function: impl Fn(u32, u32, u32) -> u32) -> u32 {
                 function(self.0[0], self.0[1], self.0[2])
             }

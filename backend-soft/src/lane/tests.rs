@@ -8,8 +8,8 @@ use super::*;
 use crate::seeded;
 
 const CHUNKS: usize = 5;
-const LANES: usize = CHUNKS * CHUNK_LANES;
-const SHARED_WORDS: usize = 300;
+pub const LANES: usize = CHUNKS * CHUNK_LANES;
+pub const SHARED_WORDS: usize = 300;
 
 /// Words at which operations tend to go wrong, among others.
 fn word() -> impl Strategy<Value = u32> {
@@ -61,7 +61,7 @@ fn double() -> impl Strategy<Value = f64> {
 
 /// Runs what `build` makes of an input and a shared memory. Gives the shared words afterward,
 /// followed by each value that it returned, lane by lane.
-fn run(
+pub fn run(
     level: Level,
     input: &[u32],
     build: impl Fn(&mut Builder, Memory, Memory) -> Vec<Value>,
@@ -92,7 +92,7 @@ fn run(
     output
 }
 
-fn input_row(b: &mut Builder, input: Memory, row: usize) -> Value {
+pub fn input_row(b: &mut Builder, input: Memory, row: usize) -> Value {
     let address = b.with(Op::IAdd, Value::LANE, (row * LANES) as u32);
     b.load(input, address)
 }

@@ -5,7 +5,7 @@ use isogfx_shader::ir::{Binding, Layout, Place, Scalar, Space, Step, Type, Varia
 use super::place::Update;
 use super::words::{self, Words};
 use super::{Lowering, bits};
-use crate::lane::{Memory, Op, Value};
+use crate::lane::{Builder, Memory, Op, Value};
 
 /// No buffer has more bytes than this, so an index that reaches it is out of range.
 const LARGEST_BUFFER: u32 = 1 << 31;
@@ -49,22 +49,23 @@ impl<'a> Lowering<'a> {
     pub(super) fn store_in_buffer(&mut self, place: &Place, ty: &Type, value: &[Value]) {
         self.in_buffer(place, 0, |it, memory, _, address| {
             let mut rest = value;
-            for run in leaves(ty, address).chunk_by(are_adjacent_words) {
-                let (word, shift) = it.word_address(address, run[0].0);
-                let mut raw = Words::new();
-                for &(_, scalar) in run {
-                    let held = rest
-                        .split_off(..words::per_scalar(scalar))
-                        .unwrap_or_default();
-                    raw.extend(bits::encode(it.b, scalar, held));
+            let mut encoded: Vec<(Leaf, Words)> = Vec::new();
+            for leaf @ (_, scalar) in leaves(ty, address) {
+                let held = rest
+                    .split_off(..words::per_scalar(scalar))
+                    .unwrap_or_default();
+                encoded.push((leaf, bits::encode(it.b, scalar, held)));
+                if address.in_words {
+                    join_narrow(it.b, &mut encoded);
                 }
-                it.with_effect(|it| match run[0].1.size() {
-                    size @ ..4 => {
-                        let ones = it.b.uint((1 << (8 * size)) - 1);
-                        let (value, ones) = (it.b.shl(raw[0], shift), it.b.shl(ones, shift));
-                        it.b.store_bits(memory, word, value, ones);
-                    }
-                    _ => it.b.store(memory, word, &raw),
+            }
+            for run in encoded.chunk_by(|first, second| are_adjacent_words(&first.0, &second.0)) {
+                let (offset, scalar) = run[0].0;
+                let place = it.word_address(address, offset);
+                let raw: Words = run.iter().flat_map(|(_, bits)| bits).copied().collect();
+                it.with_effect(|it| match scalar.size() {
+                    size @ ..4 => it.b.store_bytes(memory, place, raw[0], size),
+                    _ => it.b.store(memory, place.0, &raw),
                 });
             }
             Words::new()
@@ -198,6 +199,26 @@ pub(super) fn leaves(ty: &Type, address: &Address<'_>) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     add(ty, address.layout, address.fixed, &mut leaves);
     leaves
+}
+
+/// While the last two scalars are the halves of an aligned one of up to a word, makes them that one.
+fn join_narrow(b: &mut Builder, encoded: &mut Vec<(Leaf, Words)>) {
+    while let [.., ((offset, scalar), low), ((next, other), high)] = &mut encoded[..]
+        && let size @ ..4 = scalar.size()
+        && other.size() == size
+        && offset.is_multiple_of(2 * size)
+        && offset.checked_add(size) == Some(*next)
+    {
+        let (kept, raised) = (
+            b.with(Op::And, low[0], (1 << (8 * size)) - 1),
+            b.with(Op::Shl, high[0], 8 * size),
+        );
+        (low[0], *scalar) = (
+            b.or(kept, raised),
+            if size == 1 { Scalar::U16 } else { Scalar::U32 },
+        );
+        encoded.pop();
+    }
 }
 
 /// Whether two scalars can be moved by one access.

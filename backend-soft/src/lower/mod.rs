@@ -21,6 +21,7 @@ mod survey;
 mod value;
 mod variables;
 mod wide;
+mod wide_convert;
 mod words;
 
 use std::sync::Arc;

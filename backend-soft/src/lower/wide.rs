@@ -4,6 +4,7 @@
 
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
+use super::wide_convert;
 use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The low word and the high word.
@@ -16,13 +17,12 @@ pub(super) fn unary(
     a @ [low, high]: Wide,
 ) -> Option<Wide> {
     if scalar.is_integer() {
-        let negated = subtract(b, [Value::ZERO; 2], a);
         return Some(match op {
             Unary::Not => a.map(|word| b.not(word)),
-            Unary::Negate => negated,
+            Unary::Negate => negated_where(b, Value::ALL, a),
             _ => {
                 let negative = b.with(Op::ShrS, high, 31);
-                select(b, negative, negated, a)
+                negated_where(b, negative, a)
             }
         });
     }
@@ -61,23 +61,11 @@ pub(super) fn binary(
         Binary::Subtract if is_float => on_doubles(b, Op::DSub, &[x, y]),
         Binary::Multiply if is_float => on_doubles(b, Op::DMul, &[x, y]),
         Binary::Divide if is_float => on_doubles(b, Op::DDiv, &[x, y]),
-        Binary::Add => {
-            let negated = subtract(b, [Value::ZERO; 2], y);
-            subtract(b, x, negated)
-        }
+        Binary::Add => add(b, x, y),
         Binary::Subtract => subtract(b, x, y),
-        Binary::Multiply => {
-            let parts = [
-                b.umul_high(x[0], y[0]),
-                b.imul(x[0], y[1]),
-                b.imul(x[1], y[0]),
-            ];
-            [
-                b.imul(x[0], y[0]),
-                parts
-                    .into_iter()
-                    .fold(Value::ZERO, |sum, part| b.iadd(sum, part)),
-            ]
+        Binary::Multiply => multiply(b, x, y),
+        Binary::Divide | Binary::Remainder if !is_float => {
+            wide_convert::divide(b, x, y, scalar.is_signed())[usize::from(op == Binary::Remainder)]
         }
         Binary::And => each_word(b, Op::And),
         Binary::Or => each_word(b, Op::Or),
@@ -137,11 +125,34 @@ pub(super) fn on_doubles(b: &mut Builder, op: Op, operands: &[Wide]) -> Wide {
     [b.pair_even(even, odd), b.pair_odd(even, odd)]
 }
 
-fn select(b: &mut Builder, mask: Value, x: Wide, y: Wide) -> Wide {
+pub(super) fn select(b: &mut Builder, mask: Value, x: Wide, y: Wide) -> Wide {
     [0, 1].map(|word| b.select(mask, x[word], y[word]))
 }
 
-fn subtract(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+pub(super) fn negated_where(b: &mut Builder, mask: Value, x: Wide) -> Wide {
+    if mask == Value::ZERO {
+        return x;
+    }
+    let flipped = x.map(|word| b.xor(word, mask));
+    subtract(b, flipped, [mask; 2])
+}
+
+pub(super) fn add(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+    let (low, high) = (b.iadd(x[0], y[0]), b.iadd(x[1], y[1]));
+    let carry = b.ult(low, y[0]);
+    [low, b.isub(high, carry)]
+}
+
+pub(super) fn multiply(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+    let (carried, crossed) = (
+        b.umul_high(x[0], y[0]),
+        [b.imul(x[0], y[1]), b.imul(x[1], y[0])],
+    );
+    let crossed = b.iadd(crossed[0], crossed[1]);
+    [b.imul(x[0], y[0]), b.iadd(carried, crossed)]
+}
+
+pub(super) fn subtract(b: &mut Builder, x: Wide, y: Wide) -> Wide {
     let (borrow, high) = (b.ult(x[0], y[0]), b.isub(x[1], y[1]));
     [b.isub(x[0], y[0]), b.iadd(high, borrow)]
 }
@@ -154,7 +165,7 @@ fn equal(b: &mut Builder, scalar: Scalar, x: Wide, y: Wide) -> Value {
     b.and(low, high)
 }
 
-fn less(b: &mut Builder, scalar: Scalar, x: Wide, y: Wide) -> Value {
+pub(super) fn less(b: &mut Builder, scalar: Scalar, x: Wide, y: Wide) -> Value {
     if scalar.is_float() {
         return on_doubles(b, Op::DLt, &[x, y])[0];
     }

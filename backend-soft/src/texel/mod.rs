@@ -123,9 +123,7 @@ impl Codec {
             return b.store(memory, address, &words);
         }
         let shift = b.with(Op::Shl, byte, 3);
-        let bits = b.uint(self.channel_masks(!0)[0]);
-        let (value, bits) = (b.shl(words[0], shift), b.shl(bits, shift));
-        b.store_bits(memory, address, value, bits);
+        b.store_bytes(memory, (address, shift), words[0], self.bytes());
     }
 
     fn fields(self) -> impl Iterator<Item = Field> {

@@ -157,7 +157,7 @@ impl Builder {
     }
 
     /// Updates a word from each lane that is live here, lowest lane first, and gives what was
-    /// there. Only [`AtomicOp::CompareExchange`] and [`AtomicOp::StoreBits`] look at `extra`.
+    /// there. Only [`AtomicOp::CompareExchange`] and [`AtomicOp::StoreBytes`] look at `extra`.
     pub fn atomic(
         &mut self,
         memory: Memory,
@@ -173,10 +173,22 @@ impl Builder {
         Value(atomic.0 + 1)
     }
 
-    /// Writes only the bits of a word that are set in `bits`, without harm to the others, whichever
-    /// thread writes those.
-    pub fn store_bits(&mut self, memory: Memory, address: Value, value: Value, bits: Value) {
-        self.atomic(memory, address, AtomicOp::StoreBits, value, bits);
+    /// Writes the lowest one or two bytes of a value into a word, `shift` bits up. The word's other
+    /// bytes come to no harm, whichever thread writes those.
+    pub fn store_bytes(
+        &mut self,
+        memory: Memory,
+        (address, shift): (Value, Value),
+        value: Value,
+        count: u32,
+    ) {
+        self.atomic(
+            memory,
+            address,
+            AtomicOp::StoreBytes(count as u8),
+            value,
+            shift,
+        );
     }
 
     /// Whether an address is a carried value, but for an offset or a bound.

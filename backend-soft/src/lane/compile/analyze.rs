@@ -188,7 +188,7 @@ impl Facts {
             .any(|(node, &needed)| match node.kind {
                 Kind::Load(Access { memory, .. })
                 | Kind::Store(Access { memory, .. })
-                | Kind::Atomic(memory, AtomicOp::StoreBits) => {
+                | Kind::Atomic(memory, AtomicOp::StoreBytes(_)) => {
                     needed && graph.sharing(memory) == Sharing::Device
                 }
                 _ => false,
@@ -203,7 +203,7 @@ impl Facts {
             .iter()
             .enumerate()
             .any(|(index, node)| match node.kind {
-                Kind::Atomic(_, AtomicOp::StoreBits) => false,
+                Kind::Atomic(_, AtomicOp::StoreBytes(_)) => false,
                 Kind::Atomic(memory, op) if graph.sharing(memory) == Sharing::Device => {
                     self.needed[index + 1] || !op.commutes() || *only.get_or_insert(op) != op
                 }

@@ -249,7 +249,7 @@ impl Scheduler<'_> {
             }
             Kind::Atomic(memory, op) => {
                 let contention = match self.graph.sharing(memory) {
-                    Sharing::Device if op == AtomicOp::StoreBits => Contention::Concurrent,
+                    _ if matches!(op, AtomicOp::StoreBytes(_)) => Contention::None,
                     Sharing::Device => self.facts.contention,
                     _ => Contention::None,
                 };

@@ -1,10 +1,10 @@
 //! Atomics. Lanes go in ascending order, so a batch's own result is fixed; between batches, either
 //! the operations commute or the batches take turns.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::deferred::Update;
-use super::{Batch, Chunks, Routine};
+use super::{Batch, Chunks, Routine, Words};
 use crate::lane::{CHUNK_LANES, Memory, Op};
 
 /// How an atomic combines a word with its operand.
@@ -16,9 +16,28 @@ pub enum AtomicOp {
     Exchange,
     /// The operand, if the word equals the extra value.
     CompareExchange,
-    /// The operand's bits where the extra value has ones.
-    StoreBits,
+    /// The word with so many of its bytes replaced by the operand's lowest, from the bit that the
+    /// extra value names. It is a plain store, which meets no other thread's bytes.
+    StoreBytes(u8),
 }
+
+/// Runs code in which the [`AtomicOp`] in a variable is a constant, so that a loop need not ask.
+macro_rules! specialize {
+    ($op:ident => $code:expr) => {{
+        use $crate::lane::{AtomicOp::*, Op::*};
+        specialize!($op => $code; Apply(IAdd), Apply(IMin), Apply(IMax), Apply(UMin), Apply(UMax),
+            Apply(And), Apply(Or), Apply(Xor), Apply(FAdd), Exchange, CompareExchange)
+    }};
+    ($op:ident => $code:expr; $($known:expr),*) => {
+        $(if $op == $known {
+            let $op = $known;
+            $code
+        } else)* {
+            $code
+        }
+    };
+}
+pub(super) use specialize;
 
 impl AtomicOp {
     /// Whether a series of them gives one result in any order.
@@ -30,23 +49,31 @@ impl AtomicOp {
         )
     }
 
-    pub(super) fn apply_atomically(self, word: &AtomicU32, operand: u32, extra: u32) {
-        let changed = |old| Some(self.apply(old, operand, extra)).filter(|&new| new != old);
-        match self {
-            Self::Apply(Op::IAdd) => _ = word.fetch_add(operand, Relaxed),
-            _ => _ = word.fetch_update(Relaxed, Relaxed, changed),
-        }
+    /// Updates a word that no other thread is at, and gives what it was.
+    #[inline(always)]
+    pub(super) fn apply_alone(
+        self,
+        words: Words<'_>,
+        address: u32,
+        operand: u32,
+        extra: u32,
+    ) -> u32 {
+        let Some(word) = words.writable(address) else {
+            return 0;
+        };
+        let old = word.load(Relaxed);
+        word.store(self.apply(old, operand, extra), Relaxed);
+        old
     }
 
     /// What it makes of a word.
     #[inline(always)]
     pub fn apply(self, word: u32, operand: u32, extra: u32) -> u32 {
         match self {
-            Self::Apply(Op::IAdd) => word.wrapping_add(operand),
             Self::Apply(op) => op.evaluate([word, operand, 0]),
-            Self::CompareExchange if word != extra => word,
-            Self::Exchange | Self::CompareExchange => operand,
-            Self::StoreBits => Op::Select.evaluate([extra, operand, word]),
+            Self::CompareExchange => std::hint::select_unpredictable(word == extra, operand, word),
+            Self::Exchange => operand,
+            Self::StoreBytes(_) => unreachable!("it reads no word"),
         }
     }
 }
@@ -83,15 +110,15 @@ impl Atomic {
                 batch.argument(2, chunk),
             );
             let mut old = [0; CHUNK_LANES];
-            let mut update = |lane: usize| {
-                if let Some(word) = words.writable(address[lane]) {
-                    old[lane] = word.load(Relaxed);
-                    word.store(op.apply(old[lane], operand[lane], extra[lane]), Relaxed);
+            let lanes = batch.lanes(chunk);
+            if lanes.0 == 0xffff {
+                for lane in 0..CHUNK_LANES {
+                    old[lane] = op.apply_alone(words, address[lane], operand[lane], extra[lane]);
                 }
-            };
-            match batch.lanes(chunk) {
-                Chunks(0xffff) => (0..CHUNK_LANES).for_each(update),
-                lanes => lanes.for_each(|lane| update(lane % CHUNK_LANES)),
+            } else {
+                for lane in lanes.map(|lane| lane % CHUNK_LANES) {
+                    old[lane] = op.apply_alone(words, address[lane], operand[lane], extra[lane]);
+                }
             }
             if self.returns {
                 batch.set_result(0, chunk, old);
@@ -99,23 +126,41 @@ impl Atomic {
         }
     }
 
-    fn defer(&self, batch: &mut Batch<'_, '_>) {
-        let Self { memory, op, .. } = *self;
+    fn store_bytes<const COUNT: usize>(&self, batch: &Batch<'_, '_>) {
+        let words = batch.memory(self.memory);
         for chunk in batch.chunks() {
-            let (addresses, operands, extras) = (
+            let (address, value, shift) = (
                 batch.argument(0, chunk),
                 batch.argument(1, chunk),
                 batch.argument(2, chunk),
             );
-            for lane in batch.lanes(chunk).map(|lane| lane % CHUNK_LANES) {
-                let update = Update {
-                    memory,
-                    address: addresses[lane],
-                    op,
-                    operand: operands[lane],
-                    extra: extras[lane],
-                };
-                batch.deferred.add(update, batch.memories);
+            let store = |lane: usize| {
+                words.store_bytes::<COUNT>(address[lane], shift[lane] / 8, value[lane])
+            };
+            match batch.lanes(chunk) {
+                Chunks(0xffff) => (0..CHUNK_LANES).for_each(store),
+                lanes => lanes.for_each(|lane| store(lane % CHUNK_LANES)),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn defer(&self, batch: &mut Batch<'_, '_>, op: AtomicOp) {
+        for chunk in batch.chunks() {
+            let (addresses, operands) = (batch.argument(0, chunk), batch.argument(1, chunk));
+            let updates = batch.lanes(chunk).map(|lane| Update {
+                memory: self.memory,
+                address: addresses[lane % CHUNK_LANES],
+                operand: operands[lane % CHUNK_LANES],
+            });
+            if batch.deferred.begin_chunk(op, batch.memories) {
+                for update in updates {
+                    batch.deferred.combine(op, update, batch.memories);
+                }
+            } else {
+                for update in updates {
+                    batch.deferred.log(update, batch.memories);
+                }
             }
         }
     }
@@ -123,19 +168,20 @@ impl Atomic {
 
 impl Routine for Atomic {
     fn run(&self, batch: &mut Batch<'_, '_>) {
+        if self.contention == Contention::InTurn {
+            batch.host.take_turn();
+        }
+        let op = self.op;
         match self.contention {
-            Contention::None => {}
-            Contention::InTurn => batch.host.take_turn(),
-            Contention::Unobserved => return self.defer(batch),
-            Contention::Concurrent => {
-                self.defer(batch);
-                return batch.deferred.flush(batch.memories);
+            _ if op == AtomicOp::StoreBytes(1) => self.store_bytes::<1>(batch),
+            _ if op == AtomicOp::StoreBytes(2) => self.store_bytes::<2>(batch),
+            Contention::None | Contention::InTurn => specialize!(op => self.run_alone(batch, op)),
+            Contention::Concurrent | Contention::Unobserved => {
+                specialize!(op => self.defer(batch, op))
             }
         }
-        match self.op {
-            // By far the most common, so it gets a loop of its own.
-            AtomicOp::Apply(Op::IAdd) => self.run_alone(batch, AtomicOp::Apply(Op::IAdd)),
-            op => self.run_alone(batch, op),
+        if self.contention == Contention::Concurrent {
+            batch.deferred.flush(batch.memories);
         }
     }
 }

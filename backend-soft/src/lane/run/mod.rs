@@ -7,7 +7,6 @@ mod routine;
 mod watchdog;
 mod words;
 
-use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 pub use atomic::AtomicOp;
@@ -27,9 +26,8 @@ use watchdog::Watchdog;
 /// What a running program can ask of its caller.
 pub struct Host<'a> {
     /// The queue that the work came from, and its number there.
-    item: Option<(&'a Queue, usize)>,
-    /// The time spent waiting for earlier items.
-    waited: Cell<Duration>,
+    item: Option<(&'a Queue<'a>, usize)>,
+
     /// How long the loops of one batch may run.
     pub time_limit: Duration,
 }
@@ -39,13 +37,13 @@ impl<'a> Host<'a> {
     pub fn new(time_limit: Duration) -> Self {
         Self {
             item: None,
-            waited: Cell::default(),
+
             time_limit,
         }
     }
 
     /// For one item of a queue that several threads work on.
-    pub fn queued(queue: &'a Queue, item: usize, time_limit: Duration) -> Self {
+    pub fn queued(queue: &'a Queue<'a>, item: usize, time_limit: Duration) -> Self {
         Self {
             item: Some((queue, item)),
             ..Self::new(time_limit)
@@ -54,18 +52,17 @@ impl<'a> Host<'a> {
 
     /// Returns once every batch that comes before this one has finished.
     pub fn take_turn(&self) {
-        if let Some((queue, item)) = self.item
-            && !queue.is_turn_of(item)
-        {
-            let start = Instant::now();
+        if let Some((queue, item)) = self.item {
             queue.wait_for_turn(item);
-            self.waited.set(self.waited.get() + start.elapsed());
         }
     }
 
     /// A clock that stands still during a wait for the turn, which grows with the number of threads.
     fn now(&self) -> Instant {
-        Instant::now() - self.waited.get()
+        Instant::now()
+            - self
+                .item
+                .map_or(Duration::ZERO, |(queue, _)| queue.waited())
     }
 
     /// Whether another thread has failed, so that nobody wants this work any more.

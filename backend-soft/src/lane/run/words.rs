@@ -62,6 +62,37 @@ impl<'a> Words<'a> {
         // SAFETY: the word is inside a borrow that was atomic or exclusive.
         (address < self.writable).then(|| unsafe { &*self.start.add(address as usize) })
     }
+
+    /// Writes the lowest one or two bytes of `value` into a word, from its byte `first` on. Another
+    /// thread may write the word's other bytes meanwhile.
+    #[inline(always)]
+    pub(super) fn store_bytes<const COUNT: usize>(self, address: u32, first: u32, value: u32) {
+        let Some(word) = self.writable(address) else {
+            return;
+        };
+        let first = first as usize & (4 - COUNT);
+        // Rust has no atomic store to a part of an atomic, and the loop below takes ten times as long.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the bytes are within a word that may be written, and the CPU writes them as one.
+        unsafe {
+            let bytes = word.as_ptr().byte_add(first);
+            match COUNT {
+                1 => {
+                    std::arch::asm!("mov [{}], {:l}", in(reg) bytes, in(reg) value, options(nostack, preserves_flags))
+                }
+                _ => {
+                    std::arch::asm!("mov [{}], {:x}", in(reg) bytes, in(reg) value, options(nostack, preserves_flags))
+                }
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            let bits = (u32::MAX >> (32 - 8 * COUNT)) << (8 * first);
+            word.update(Relaxed, Relaxed, |old| {
+                old & !bits | value << (8 * first) & bits
+            });
+        }
+    }
 }
 
 impl Default for Words<'_> {

@@ -1,21 +1,21 @@
 //! Dispatches. A workgroup runs in lock-step within one batch, so its barriers cost nothing, and
 //! small workgroups share a batch.
 
+mod lanes;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::Result;
 use isogfx_api::backend::ComputePipelineDesc;
-use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
+use isogfx_shader::ir::Module;
 
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants, check_work};
-use crate::lane::{
-    BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Program, Session, Sharing,
-    TimedOut, Value,
-};
-use crate::lower::{self, Port, Stage};
+use crate::lane::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
+use crate::lower;
 use crate::parallel::{Queue, with_machine};
+use lanes::{Shape, Workgroups, parameter};
 
 /// The most invocations in one dispatch.
 const MAX_INVOCATIONS: u64 = 1 << 36;
@@ -26,37 +26,12 @@ const MAX_STRETCH: usize = 64;
 /// Without a loop, fewer lanes than this are done before another thread could wake.
 const MIN_PARALLEL_LANES: u64 = 16_384;
 
-/// The memory that describes a batch: these words, then for each axis the id of each workgroup.
-mod parameter {
-    /// How many lanes have a workgroup.
-    pub const LANES: u32 = 0;
-    /// The size of the dispatch along each axis.
-    pub const GROUP_COUNT: u32 = 1;
-    /// Where the ids along an axis start.
-    pub const fn ids(axis: u32) -> u32 {
-        4 + axis * super::BATCH_LANES
-    }
-    /// With room for a vector load at the last id.
-    pub const WORDS: usize = ids(3) as usize + super::CHUNK_LANES;
-}
-
 /// A compute pipeline.
 pub struct Pipeline {
     module: Arc<Module>,
     interface: Interface,
     shape: Shape,
     variants: Variants<Key, Variant>,
-}
-
-/// How workgroups lie in a batch.
-#[derive(Clone, Copy)]
-struct Shape {
-    size: [u32; 3],
-    invocations: u32,
-    /// Lanes from one workgroup to the next.
-    pitch: u32,
-    /// The most workgroups in a batch.
-    capacity: u32,
 }
 
 /// The program for one kind of bound resources.
@@ -70,24 +45,12 @@ struct Variant {
 
 impl Pipeline {
     /// The pipeline. Its program is built at the first dispatch, when formats are known.
-    pub fn new(desc: &ComputePipelineDesc) -> Self {
+    pub fn new(desc: &ComputePipelineDesc, engine: &Engine) -> Self {
         let module = desc.shader.clone();
-        let size = module.modes.workgroup_size;
-        let invocations: u32 = size.iter().product();
-        let pitch = if uses_subgroups(&module) {
-            invocations.next_multiple_of(CHUNK_LANES as u32)
-        } else {
-            invocations
-        };
         Self {
             interface: Interface::new(&module, &desc.layout, &[&module]),
+            shape: Shape::of(&module, engine.checker.finds_faults),
             module,
-            shape: Shape {
-                size,
-                invocations,
-                pitch,
-                capacity: (BATCH_LANES / pitch).max(1),
-            },
             variants: Variants::default(),
         }
     }
@@ -133,6 +96,7 @@ impl Pipeline {
         let per_batch = share
             .max(fewest.into())
             .min(groups)
+            .next_multiple_of(self.shape.abreast.into())
             .clamp(1, self.shape.capacity.into());
         let dispatch = Dispatch {
             variant: &variant,
@@ -147,8 +111,7 @@ impl Pipeline {
             .pool
             .run(groups.div_ceil(per_batch) as usize, threads, |queue| {
                 with_machine(|machine| {
-                    let chunks =
-                        (per_batch as usize * self.shape.pitch as usize).div_ceil(CHUNK_LANES);
+                    let chunks = self.shape.chunks(per_batch as usize);
                     dispatch.work(&mut machine.start(program, &memories, chunks), queue)
                 })
             });
@@ -180,19 +143,6 @@ impl Pipeline {
     }
 }
 
-/// Whether a subgroup must not span two workgroups.
-fn uses_subgroups(module: &Module) -> bool {
-    let reads_id = module.globals.iter().any(|global| {
-        let id = ir::Link::BuiltIn(BuiltIn::SubgroupInvocationId);
-        global.used && matches!(&global.space, ir::Space::Input(varying) if varying.link == id)
-    });
-    reads_id
-        || module.any_statement(|function, kind| match kind {
-            StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Subgroup(_)),
-            _ => false,
-        })
-}
-
 struct Dispatch<'a> {
     variant: &'a Variant,
     engine: &'a Engine,
@@ -204,7 +154,7 @@ struct Dispatch<'a> {
 
 impl Dispatch<'_> {
     /// Runs batches until none is left.
-    fn work(&self, session: &mut Session<'_>, queue: &Queue) -> Result<(), TimedOut> {
+    fn work(&self, session: &mut Session<'_>, queue: &Queue<'_>) -> Result<(), TimedOut> {
         let Variant {
             program,
             parameters: parameter_memory,
@@ -228,8 +178,7 @@ impl Dispatch<'_> {
             for batch in batches {
                 let first = batch as u64 * self.per_batch;
                 let groups = (self.groups - first).min(self.per_batch) as usize;
-                let lanes = groups * self.shape.pitch as usize;
-                parameters[parameter::LANES as usize] = lanes as u32;
+                parameters[parameter::GROUPS as usize] = groups as u32;
                 self.write_ids(&mut parameters, 0..groups, &mut next_id);
                 // Clearing no words at a dangling address costs a microcode assist, about 200 ns.
                 if !shared.is_empty() {
@@ -241,7 +190,7 @@ impl Dispatch<'_> {
                     (*shared_memory, (&mut shared[..]).into()),
                 ];
                 let mut host = Host::queued(queue, batch, self.engine.time_limit);
-                session.run(lanes.div_ceil(CHUNK_LANES), &extra, &mut host)?;
+                session.run(self.shape.chunks(groups), &extra, &mut host)?;
                 if takes_turns {
                     queue.end_turn(batch);
                 }
@@ -279,100 +228,5 @@ impl Dispatch<'_> {
                 };
             }
         }
-    }
-}
-
-/// Tells each lane which invocation it is.
-struct Workgroups {
-    shape: Shape,
-    parameters: Memory,
-    shared: Memory,
-    shared_words: u32,
-}
-
-impl Workgroups {
-    fn new(b: &mut Builder, shape: Shape) -> Self {
-        Self {
-            shape,
-            parameters: b.memory(Sharing::Batch),
-            shared: b.memory(Sharing::Workgroup),
-            shared_words: 0,
-        }
-    }
-
-    fn live(&self, b: &mut Builder) -> Value {
-        let Shape {
-            invocations, pitch, ..
-        } = self.shape;
-        if (invocations as usize).is_multiple_of(CHUNK_LANES) {
-            return Value::ALL;
-        }
-        let (index, end) = match pitch == invocations {
-            true => (Value::LANE, b.load_at(self.parameters, parameter::LANES)),
-            false => (self.local_index(b), b.uint(invocations)),
-        };
-        b.ilt(index, end)
-    }
-
-    /// The position of the lane's workgroup in the batch.
-    fn slot(&self, b: &mut Builder) -> Value {
-        if self.shape.capacity == 1 {
-            return Value::ZERO;
-        }
-        let pitch = b.uint(self.shape.pitch);
-        b.divide(Value::LANE, pitch)
-    }
-
-    fn local_index(&self, b: &mut Builder) -> Value {
-        let pitch = b.uint(self.shape.pitch);
-        b.remainder(Value::LANE, pitch)
-    }
-
-    fn local_id(&self, b: &mut Builder, axis: u32) -> Value {
-        let (before, own) = self.shape.size.split_at(axis as usize);
-        let (index, step, size) = (
-            self.local_index(b),
-            b.uint(before.iter().product()),
-            b.uint(own[0]),
-        );
-        let steps = b.divide(index, step);
-        b.remainder(steps, size)
-    }
-
-    fn group_id(&self, b: &mut Builder, axis: u32) -> Value {
-        let slot = self.slot(b);
-        let address = b.with(Op::IAdd, slot, parameter::ids(axis));
-        b.load(self.parameters, address)
-    }
-}
-
-impl Stage for Workgroups {
-    fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
-        let Port::BuiltIn(builtin, axis) = port else {
-            unreachable!("a compute shader has no inputs of its own")
-        };
-        match builtin {
-            BuiltIn::NumWorkGroups => b.load_at(self.parameters, parameter::GROUP_COUNT + axis),
-            BuiltIn::WorkGroupId => self.group_id(b, axis),
-            BuiltIn::LocalInvocationId => self.local_id(b, axis),
-            BuiltIn::LocalInvocationIndex => self.local_index(b),
-            BuiltIn::GlobalInvocationId => {
-                let (group, local) = (self.group_id(b, axis), self.local_id(b, axis));
-                let first = b.with(Op::IMul, group, self.shape.size[axis as usize]);
-                b.iadd(first, local)
-            }
-            BuiltIn::NumSubgroups => b.uint(self.shape.invocations.div_ceil(CHUNK_LANES as u32)),
-            BuiltIn::SubgroupId => {
-                let index = self.local_index(b);
-                b.with(Op::ShrU, index, CHUNK_LANES.ilog2())
-            }
-            _ => unreachable!("{builtin:?} in a compute shader"),
-        }
-    }
-
-    fn shared_memory(&mut self, b: &mut Builder, words: u32) -> (Memory, Value) {
-        self.shared_words = words;
-        let slot = self.slot(b);
-        (self.shared, b.with(Op::IMul, slot, words))
     }
 }

@@ -1,0 +1,226 @@
+//! Which invocation each lane of a batch is.
+
+use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
+
+use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Memory, Op, Sharing, Value};
+use crate::lower::{Port, Stage};
+
+/// Generated code loads and stores this many neighbouring words at once.
+const ROW_LANES: u32 = 8;
+
+/// The memory that describes a batch: these words, then for each axis the id of each workgroup.
+pub mod parameter {
+    /// How many workgroups it has.
+    pub const GROUPS: u32 = 0;
+    /// The size of the dispatch along each axis.
+    pub const GROUP_COUNT: u32 = 1;
+    /// Where the ids along an axis start.
+    pub const fn ids(axis: u32) -> u32 {
+        4 + axis * super::BATCH_LANES
+    }
+    /// With room for a vector load at the last id.
+    pub const WORDS: usize = ids(3) as usize + super::CHUNK_LANES;
+}
+
+/// How workgroups lie in a batch.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub size: [u32; 3],
+    pub invocations: u32,
+    /// Lanes from one workgroup to the next.
+    pub pitch: u32,
+    /// The most workgroups in a batch.
+    pub capacity: u32,
+    /// How many workgroups lie side by side, with their rows in turn. Rows of fewer than eight lanes
+    /// would reach memory lane by lane.
+    pub abreast: u32,
+}
+
+impl Shape {
+    /// That of a shader. Where it is `checked`, a workgroup's lanes are consecutive.
+    pub fn of(module: &Module, checked: bool) -> Self {
+        let size = module.modes.workgroup_size;
+        let invocations: u32 = size.iter().product();
+        let pitch = if uses_subgroups(module) {
+            invocations.next_multiple_of(CHUNK_LANES as u32)
+        } else {
+            invocations
+        };
+        let capacity = (BATCH_LANES / pitch).max(1);
+        let is_narrow = size[0].is_power_of_two() && size[0] < ROW_LANES.min(invocations);
+        let abreast = if is_narrow && !checked && !minds_its_lanes(module) {
+            (ROW_LANES / size[0]).min(1 << capacity.ilog2())
+        } else {
+            1
+        };
+        Self {
+            size,
+            invocations,
+            pitch,
+            capacity: capacity / abreast * abreast,
+            abreast,
+        }
+    }
+
+    /// The chunks that so many workgroups take.
+    pub fn chunks(self, groups: usize) -> usize {
+        (groups.next_multiple_of(self.abreast as usize) * self.pitch as usize).div_ceil(CHUNK_LANES)
+    }
+}
+
+/// Whether its results or its speed could suffer if a workgroup's lanes were not consecutive.
+fn minds_its_lanes(module: &Module) -> bool {
+    let is_flat = |global: &ir::Global| match &global.space {
+        ir::Space::Input(varying) => {
+            varying.link == ir::Link::BuiltIn(BuiltIn::LocalInvocationIndex)
+        }
+        space => *space == ir::Space::Shared,
+    };
+    module
+        .globals
+        .iter()
+        .any(|global| global.used && is_flat(global))
+        || uses_subgroups(module)
+        || module.any_statement(|function, kind| match kind {
+            StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Atomic(..)),
+            kind => matches!(kind, StatementKind::Print(..)),
+        })
+}
+
+/// Whether a subgroup must not span two workgroups.
+fn uses_subgroups(module: &Module) -> bool {
+    let reads_id = module.globals.iter().any(|global| {
+        let id = ir::Link::BuiltIn(BuiltIn::SubgroupInvocationId);
+        global.used && matches!(&global.space, ir::Space::Input(varying) if varying.link == id)
+    });
+    reads_id
+        || module.any_statement(|function, kind| match kind {
+            StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Subgroup(_)),
+            _ => false,
+        })
+}
+
+/// Tells each lane which invocation it is.
+pub struct Workgroups {
+    shape: Shape,
+    pub parameters: Memory,
+    pub shared: Memory,
+    pub shared_words: u32,
+}
+
+impl Workgroups {
+    pub fn new(b: &mut Builder, shape: Shape) -> Self {
+        Self {
+            shape,
+            parameters: b.memory(Sharing::Batch),
+            shared: b.memory(Sharing::Workgroup),
+            shared_words: 0,
+        }
+    }
+
+    pub fn live(&self, b: &mut Builder) -> Value {
+        let Shape {
+            invocations,
+            pitch,
+            abreast,
+            ..
+        } = self.shape;
+        if (invocations as usize).is_multiple_of(CHUNK_LANES) && abreast == 1 {
+            return Value::ALL;
+        }
+        let (index, end) = match pitch == invocations && self.shape.capacity > 1 {
+            true => (self.slot(b), b.load_at(self.parameters, parameter::GROUPS)),
+            false if pitch == invocations => (Value::LANE, b.uint(invocations)),
+            false => (self.local_index(b), b.uint(invocations)),
+        };
+        b.ilt(index, end)
+    }
+
+    /// The lane's number as it would be if no workgroups lay abreast.
+    fn position(&self, b: &mut Builder) -> Value {
+        let Shape {
+            size: [width, ..],
+            pitch,
+            abreast,
+            ..
+        } = self.shape;
+        if abreast == 1 {
+            return Value::LANE;
+        }
+        let (mut rest, mut position) = (Value::LANE, Value::ZERO);
+        for (count, step) in [
+            (width, 1),
+            (abreast, pitch),
+            (pitch / width, width),
+            (u32::MAX, abreast * pitch),
+        ] {
+            let count = b.uint(count);
+            let digit = b.remainder(rest, count);
+            let term = b.with(Op::IMul, digit, step);
+            (rest, position) = (b.divide(rest, count), b.iadd(position, term));
+        }
+        position
+    }
+
+    /// The position of the lane's workgroup in the batch.
+    fn slot(&self, b: &mut Builder) -> Value {
+        if self.shape.capacity == 1 {
+            return Value::ZERO;
+        }
+        let (position, pitch) = (self.position(b), b.uint(self.shape.pitch));
+        b.divide(position, pitch)
+    }
+
+    fn local_index(&self, b: &mut Builder) -> Value {
+        let (position, pitch) = (self.position(b), b.uint(self.shape.pitch));
+        b.remainder(position, pitch)
+    }
+
+    fn local_id(&self, b: &mut Builder, axis: u32) -> Value {
+        let (before, own) = self.shape.size.split_at(axis as usize);
+        let (index, step, size) = (
+            self.local_index(b),
+            b.uint(before.iter().product()),
+            b.uint(own[0]),
+        );
+        let steps = b.divide(index, step);
+        b.remainder(steps, size)
+    }
+
+    fn group_id(&self, b: &mut Builder, axis: u32) -> Value {
+        let slot = self.slot(b);
+        let address = b.with(Op::IAdd, slot, parameter::ids(axis));
+        b.load(self.parameters, address)
+    }
+}
+
+impl Stage for Workgroups {
+    fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
+        let Port::BuiltIn(builtin, axis) = port else {
+            unreachable!("a compute shader has no inputs of its own")
+        };
+        match builtin {
+            BuiltIn::NumWorkGroups => b.load_at(self.parameters, parameter::GROUP_COUNT + axis),
+            BuiltIn::WorkGroupId => self.group_id(b, axis),
+            BuiltIn::LocalInvocationId => self.local_id(b, axis),
+            BuiltIn::LocalInvocationIndex => self.local_index(b),
+            BuiltIn::GlobalInvocationId => {
+                let (group, local) = (self.group_id(b, axis), self.local_id(b, axis));
+                let first = b.with(Op::IMul, group, self.shape.size[axis as usize]);
+                b.iadd(first, local)
+            }
+            BuiltIn::NumSubgroups => b.uint(self.shape.invocations.div_ceil(CHUNK_LANES as u32)),
+            BuiltIn::SubgroupId => {
+                let index = self.local_index(b);
+                b.with(Op::ShrU, index, CHUNK_LANES.ilog2())
+            }
+            _ => unreachable!("{builtin:?} in a compute shader"),
+        }
+    }
+
+    fn shared_memory(&mut self, b: &mut Builder, words: u32) -> (Memory, Value) {
+        self.shared_words = words;
+        let slot = self.slot(b);
+        (self.shared, b.with(Op::IMul, slot, words))
+    }
+}

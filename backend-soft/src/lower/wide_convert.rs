@@ -1,0 +1,194 @@
+//! Between doubles and integers, and the division of 64-bit integers, which goes through doubles.
+
+use isogfx_shader::evaluate;
+use isogfx_shader::ir::Scalar;
+
+use super::wide::{Wide, add, less, multiply, negated_where, on_doubles, select, subtract};
+use crate::lane::{Builder, Op, SIGN, Value};
+
+/// The power of two at which a double's last bit counts 1.
+const UNITS: f64 = (1u64 << 52) as f64;
+const WORD: f64 = (1u64 << 32) as f64;
+
+fn constant(b: &mut Builder, value: f64) -> Wide {
+    [0, 32].map(|shift| b.uint((value.to_bits() >> shift) as u32))
+}
+
+fn with(b: &mut Builder, op: Op, x: Wide, value: f64) -> Wide {
+    let value = constant(b, value);
+    on_doubles(b, op, &[x, value])
+}
+
+/// The double nearest to a 64-bit integer.
+pub(super) fn to_double(b: &mut Builder, [low, high]: Wide, signed: bool) -> Wide {
+    // Each word becomes the last bits of a power of two, and only the final sum rounds.
+    let bias = if signed { SIGN } else { 0 };
+    let low = [low, constant(b, UNITS)[1]];
+    let high = [b.with(Op::Xor, high, bias), constant(b, UNITS * WORD)[1]];
+    let high = with(b, Op::DSub, high, (UNITS + f64::from(bias)) * WORD + UNITS);
+    on_doubles(b, Op::DAdd, &[high, low])
+}
+
+/// The low word of a whole number below 2^52.
+fn low_word(b: &mut Builder, whole: Wide) -> Value {
+    with(b, Op::DAdd, whole, UNITS)[0]
+}
+
+/// A double from 0 to below 2^64, rounded down.
+fn to_unsigned(b: &mut Builder, x: Wide) -> Wide {
+    let (whole, words) = (
+        on_doubles(b, Op::DFloor, &[x]),
+        with(b, Op::DMul, x, 1.0 / WORD),
+    );
+    let (high, step) = (on_doubles(b, Op::DFloor, &[words]), constant(b, -WORD));
+    let low = on_doubles(b, Op::DFma, &[high, step, whole]);
+    [low, high].map(|word| low_word(b, word))
+}
+
+/// A double toward zero, among the integers of the type `to`. A NaN gives the lowest.
+pub(super) fn to_integer(b: &mut Builder, x: Wide, to: Scalar) -> Wide {
+    let [lowest, highest] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| {
+        let integer = evaluate::convert(Scalar::F64, to, end.to_bits());
+        constant(
+            b,
+            f64::from_bits(evaluate::convert(to, Scalar::F64, integer)),
+        )
+    });
+    let is_above = less(b, Scalar::F64, lowest, x);
+    let x = select(b, is_above, x, lowest);
+    let is_below = less(b, Scalar::F64, x, highest);
+    let [low, high] = select(b, is_below, x, highest);
+    let (size, negative) = (b.with(Op::And, high, !SIGN), b.with(Op::ShrS, high, 31));
+    let size = to_unsigned(b, [low, size]);
+    negated_where(b, negative, size)
+}
+
+/// The quotient and the remainder. A divisor of zero counts as one.
+pub(super) fn divide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> [Wide; 2] {
+    let negative = [x, y].map(|[_, high]| {
+        if signed {
+            b.with(Op::ShrS, high, 31)
+        } else {
+            Value::ZERO
+        }
+    });
+    let (x, [low, high]) = (
+        negated_where(b, negative[0], x),
+        negated_where(b, negative[1], y),
+    );
+    let any = b.or(low, high);
+    let is_zero = b.ieq(any, Value::ZERO);
+    let y = [b.isub(low, is_zero), high];
+
+    // The reciprocal is short by more than four roundings can add, so no estimate is too high. The
+    // first leaves a quotient below 2^16, and the second one of 0 or 1.
+    let (short, divisor) = (
+        constant(b, 1.0 - 4.0 * f64::EPSILON),
+        to_double(b, y, false),
+    );
+    let reciprocal = on_doubles(b, Op::DDiv, &[short, divisor]);
+    let (mut quotient, mut rest) = ([Value::ZERO; 2], x);
+    for is_small in [false, true] {
+        let dividend = to_double(b, rest, false);
+        let estimate = on_doubles(b, Op::DMul, &[dividend, reciprocal]);
+        let estimate = if is_small {
+            let whole = on_doubles(b, Op::DFloor, &[estimate]);
+            [low_word(b, whole), Value::ZERO]
+        } else {
+            to_unsigned(b, estimate)
+        };
+        let product = multiply(b, estimate, y);
+        (quotient, rest) = (add(b, quotient, estimate), subtract(b, rest, product));
+    }
+    let is_done = less(b, Scalar::U64, rest, y);
+    let (once_more, excess) = (b.not(is_done), y.map(|word| b.and_not(word, is_done)));
+    let (quotient, rest) = (
+        subtract(b, quotient, [once_more; 2]),
+        subtract(b, rest, excess),
+    );
+    let differ = b.xor(negative[0], negative[1]);
+    [
+        negated_where(b, differ, quotient),
+        negated_where(b, negative[0], rest),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use isogfx_shader::ir::Binary;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::lane::Level;
+    use crate::lane::tests::{LANES, SHARED_WORDS, input_row, run};
+    use crate::seeded;
+
+    /// Numbers of every length, many of them next to a power of two.
+    fn integer() -> impl Strategy<Value = u64> {
+        let near_power = (0..=64u32, -2..3i64)
+            .prop_map(|(bit, step)| 1u64.unbounded_shl(bit).wrapping_add_signed(step));
+        let any_length = (any::<u64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift);
+        (prop_oneof![near_power, any_length], any::<bool>())
+            .prop_map(|(size, negative)| if negative { size.wrapping_neg() } else { size })
+    }
+
+    /// What `build` makes of each pair of operands.
+    fn results(
+        operands: &[(u64, u64)],
+        build: impl Fn(&mut Builder, Wide, Wide) -> Wide,
+    ) -> Vec<u64> {
+        let word = |row: u32| {
+            operands
+                .iter()
+                .map(move |&(x, y)| ([x, y][row as usize / 2] >> (row % 2 * 32)) as u32)
+        };
+        let input: Vec<_> = (0..4).flat_map(word).collect();
+        let output = run(Level::best(), &input, |b, memory, _| {
+            let [x, y] =
+                [0, 2].map(|first| [first, first + 1].map(|row| input_row(b, memory, row)));
+            build(b, x, y).into()
+        });
+        let (low, high) = output[SHARED_WORDS..].split_at(LANES);
+        low.iter()
+            .zip(high)
+            .map(|(&low, &high)| u64::from(low) | u64::from(high) << 32)
+            .collect()
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn division_is_exact(mut operands in prop::collection::vec((integer(), integer()), LANES)) {
+            // A multiple of the divisor, or one less, is where an estimate could be off.
+            for (step, (x, y)) in (0..2).cycle().zip(&mut operands[..LANES / 2]) {
+                *x = (*x - x.checked_rem(*y).unwrap_or(0)).wrapping_sub(step);
+            }
+            for scalar in [Scalar::U64, Scalar::I64] {
+                for (part, op) in [Binary::Divide, Binary::Remainder].into_iter().enumerate() {
+                    let expected: Vec<_> = operands.iter().map(|&(x, y)| evaluate::binary(op, scalar, x, y)).collect();
+                    prop_assert_eq!(results(&operands, |b, x, y| divide(b, x, y, scalar.is_signed())[part]), expected);
+                }
+            }
+        }
+
+        #[test]
+        fn conversions_match_their_definition(integers in prop::collection::vec(integer(), LANES)) {
+            let edges = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, -1e-310, -0.99, 1e300];
+            let scaled = integers.iter().zip([1.0, 2.0, 0.25].iter().cycle()).map(|(&x, scale)| x.cast_signed() as f64 * scale);
+            let doubles = edges.into_iter().chain(scaled).map(f64::to_bits);
+            let operands: Vec<_> = integers.iter().copied().zip(doubles).collect();
+            for from in [Scalar::U64, Scalar::I64] {
+                let expected: Vec<_> = integers.iter().map(|&x| evaluate::convert(from, Scalar::F64, x)).collect();
+                prop_assert_eq!(results(&operands, |b, x, _| to_double(b, x, from.is_signed())), expected);
+            }
+            for to in [Scalar::U64, Scalar::I64, Scalar::U32, Scalar::I32, Scalar::I16, Scalar::U8] {
+                let kept = u64::MAX >> (64 - 8 * to.size());
+                let converted = results(&operands, |b, _, y| to_integer(b, y, to));
+                for (&(_, y), bits) in operands.iter().zip(converted) {
+                    prop_assert_eq!(bits & kept, evaluate::convert(Scalar::F64, to, y));
+                }
+            }
+        }
+    }
+}
