@@ -26,6 +26,8 @@ pub enum Scenario {
     Triangles(u32),
     /// A frame of this width and height: a clear, a shaded cover, and the read-back.
     Frame(u32, u32),
+    /// The same with no read-back.
+    Cover(u32, u32),
     /// Dispatches of one workgroup, each with another bind group than the last.
     Dispatches(u32),
     /// One dispatch of this many workgroups of 64.
@@ -53,13 +55,17 @@ impl Scenario {
     ];
 
     /// Jobs by name, each with one that is ten times as large.
-    pub const GROWTH: [(&str, [Self; 2]); 3] = [
+    pub const GROWTH: [(&str, [Self; 2]); 4] = [
         (
             "100,000 triangles",
             [Self::Triangles(100_000), Self::Triangles(1_000_000)],
         ),
         (
             "1.2 million pixels",
+            [Self::Cover(1500, 800), Self::Cover(4000, 3000)],
+        ),
+        (
+            "1.2 million pixels, read back",
             [Self::Frame(1500, 800), Self::Frame(4000, 3000)],
         ),
         (
@@ -73,7 +79,8 @@ impl Scenario {
         match self {
             Self::Draws(draws) => render(device, Picture::scattered(draws, 1)),
             Self::Triangles(triangles) => render(device, Picture::scattered(1, triangles)),
-            Self::Frame(width, height) => render(device, Picture::covered(width, height)),
+            Self::Frame(width, height) => render(device, Picture::covered(width, height, true)),
+            Self::Cover(width, height) => render(device, Picture::covered(width, height, false)),
             Self::Dispatches(dispatches) => compute(device, dispatches, 1),
             Self::Workgroups(workgroups) => compute(device, 1, workgroups),
             Self::Upload(size) => transfer(device, size, true),
@@ -149,13 +156,13 @@ impl Picture {
         }
     }
 
-    fn covered(width: u32, height: u32) -> Self {
+    fn covered(width: u32, height: u32, reads_back: bool) -> Self {
         Self {
             size: [width, height],
             draws: 1,
             triangles: 1,
             side: 4.0,
-            reads_back: true,
+            reads_back,
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 /// A thread judges whether it is of use each time that it has waited this long for turns.
 const REVIEW_AFTER: Duration = Duration::from_micros(200);
 /// It is not if it waited for more than this part of the time.
-const MOST_WAITING: f32 = 0.4;
+const MOST_WAITING: f32 = 0.3;
 
 /// The items of one job.
 pub(super) struct Items {

@@ -133,6 +133,14 @@ impl TileWorker {
             Timing::Late(results) => Some(results.has_depth || stage.has_side_effects),
             Timing::Early => None,
         });
+        // Tests that come after a shader must come before those of the next draw.
+        if self
+            .runs
+            .last()
+            .is_some_and(|run| run.draw != draw_number && is_late(&scene.draws[run.draw]))
+        {
+            self.shade(scene, host)?;
+        }
         let tests = match late {
             None => draw.tests,
             Some(false) => draw.tests.preview(),
@@ -184,8 +192,7 @@ impl TileWorker {
                 self.shade(scene, host)?;
             }
         }
-        // The tests of the next draw must come after these.
-        if late.is_some() {
+        if late.is_some() && stage.is_some_and(|stage| stage.batching_shows) {
             self.shade(scene, host)
         } else {
             Ok(())
@@ -221,6 +228,12 @@ impl TileWorker {
         self.tile.waiting = 0;
         Ok(())
     }
+}
+
+/// Whether a draw's tests come after its shader.
+fn is_late(draw: &Draw<'_>) -> bool {
+    let stage = draw.variant.fragment.as_ref();
+    stage.is_some_and(|stage| matches!(stage.timing, Timing::Late(_)))
 }
 
 impl Tile {

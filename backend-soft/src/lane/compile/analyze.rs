@@ -2,7 +2,7 @@
 
 use crate::lane::graph::{Access, BlockId, Graph, Kind, Node};
 use crate::lane::run::Contention;
-use crate::lane::{AtomicOp, Op, Sharing, Value};
+use crate::lane::{AtomicOp, Memory, Op, Sharing, Value};
 
 /// A divergent region that costs no more than this many operations is cheaper to run than to skip.
 const CHEAP_DIVERGENT: u32 = 24;
@@ -20,6 +20,8 @@ pub(super) struct Facts {
     pub contention: Contention,
     /// Whether the result depends on the order of those atomics.
     pub ordered_atomics: bool,
+    /// The device memories that it compares and swaps in.
+    pub swapped: Vec<Memory>,
     /// Whether live lanes look at dead ones, as a derivative in divergent code does. What a skipped
     /// region leaves in a register depends on earlier batches, so no dead lane may then pick it up.
     dead_lanes_matter: bool,
@@ -38,9 +40,15 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
         needed: vec![false; graph.nodes.len()],
         contention: Contention::None,
         ordered_atomics: false,
+        swapped: Vec::new(),
         dead_lanes_matter: false,
     };
     for (index, node) in graph.nodes.iter().enumerate() {
+        if let Kind::Atomic(memory, AtomicOp::CompareExchange) = node.kind
+            && graph.sharing(memory) == Sharing::Device
+        {
+            facts.swapped.push(memory);
+        }
         let has_effect = matches!(
             node.kind,
             Kind::Store(_) | Kind::Atomic(..) | Kind::Call { pure: false, .. } | Kind::Loop(_)

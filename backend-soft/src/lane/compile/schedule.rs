@@ -14,7 +14,7 @@ use super::analyze::Facts;
 use crate::lane::graph::{Access, BlockId, Graph, Kind, Loop, Node};
 use crate::lane::program::{Call, Instruction, LoopInfo, Output, Rate, Register, Step, Test};
 use crate::lane::run::{Atomic, Contention};
-use crate::lane::{AtomicOp, Level, Op, Program, Routine, Sharing, Value};
+use crate::lane::{AtomicOp, Batch, Level, Op, Program, Routine, Sharing, Value};
 
 /// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
 const LONGEST_CHAIN: u32 = 60;
@@ -199,6 +199,11 @@ impl Scheduler<'_> {
         match node.kind {
             Kind::Pure(op) => self.compute(op, self.register(value), &args),
             Kind::Load(access) => {
+                // A guess that is out of date makes a swap fail, and so changes the order of swaps.
+                if self.facts.swapped.contains(&access.memory) {
+                    let take_turn = |batch: &mut Batch<'_, '_>| batch.host.take_turn();
+                    self.call(value, Arc::new(take_turn), &args, 0);
+                }
                 // Only the words from the first that is needed to the last are loaded.
                 let parts: Vec<_> = Graph::parts(value, access.words.into()).collect();
                 let first = parts

@@ -132,9 +132,7 @@ impl Bench {
 
     fn print_workload_costs(&mut self, unit: &str, quantity: Quantity) {
         let ratios = self.print_costs(["Workload", unit], &self.workload_jobs(), quantity);
-        if !ratios.is_empty() {
-            let mean =
-                (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        if let Some(mean) = geometric_mean(&ratios) {
             let blanks = "| ".repeat(self.contenders.len());
             println!(
                 "| **geometric mean of {}** {blanks}| **{}** |",
@@ -190,12 +188,39 @@ impl Bench {
 
     pub fn print_threads(&mut self) {
         let cores = std::thread::available_parallelism().map_or(1, Into::into);
-        self.print_head(&format!("Speed-up from 1 to {cores} threads"), "", &[]);
+        let (head, apart) = (
+            format!("Speed-up from 1 to {cores} threads"),
+            format!("soft, as {cores} processes"),
+        );
+        self.print_head(&head, "", &[&apart]);
+        let mut columns = vec![Vec::new(); self.contenders.len() + 1];
         for (name, job) in self.workload_jobs() {
             let [one, all] =
                 [Some(1), None].map(|threads| self.figures(&job, threads, MILLISECONDS));
-            print_row(&name, &ratios(one, all));
+            let ceiling = ratio(one[0], self.time_apart(&job, cores));
+            let figures = [ratios(one, all), vec![ceiling]].concat();
+            columns
+                .iter_mut()
+                .zip(&figures)
+                .for_each(|(column, figure)| column.extend(*figure));
+            print_row(&name, &figures);
         }
+        let means: Figures = columns
+            .iter()
+            .map(|column| geometric_mean(column))
+            .collect();
+        print_row("**geometric mean**", &means);
+    }
+
+    /// The milliseconds for each job done, when so many processes of `soft` do it at once on a thread
+    /// each. They share nothing but the machine, so this is about the most that its cores can give.
+    fn time_apart(&self, job: &Job, processes: usize) -> Option<f64> {
+        let rate = || Some(1.0 / MILLISECONDS(&job.measure(&self.contenders[0], Some(1)).ok()?)?);
+        let rates: Option<f64> = std::thread::scope(|scope| {
+            let all: Vec<_> = (0..processes).map(|_| scope.spawn(rate)).collect();
+            all.into_iter().map(|thread| thread.join().ok()?).sum()
+        });
+        Some(1.0 / rates?)
     }
 
     pub fn print_growth(&mut self) {
@@ -208,6 +233,11 @@ impl Bench {
             }
         }
     }
+}
+
+fn geometric_mean(figures: &[f64]) -> Option<f64> {
+    let logarithms = figures.iter().map(|figure| figure.ln());
+    (!figures.is_empty()).then(|| (logarithms.sum::<f64>() / figures.len() as f64).exp())
 }
 
 fn ratio(above: Option<f64>, below: Option<f64>) -> Option<f64> {
