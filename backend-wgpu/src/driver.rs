@@ -1,18 +1,23 @@
-//! The two places where this crate goes below wgpu's safe interface.
+//! What each driver does, and the two places where this crate goes below wgpu's safe interface.
 
 use crate::lower::Target;
 
-/// Whether the driver runs on the CPU, where other things are cheap than on a GPU. A build that
-/// checks portability treats it as a GPU, so that those paths are tested without one.
+/// A build that checks portability takes the paths of other adapters, to test them on lavapipe.
+const IS_TUNED: bool = !cfg!(feature = "check-portability");
+
+/// Whether the driver runs on the CPU, where other things are cheap than on a GPU.
 pub fn is_tuned_for_cpu(device: &wgpu::Device) -> bool {
-    device.adapter_info().device_type == wgpu::DeviceType::Cpu
-        && !cfg!(feature = "check-portability")
+    IS_TUNED && device.adapter_info().device_type == wgpu::DeviceType::Cpu
 }
 
 /// What the driver behind a device does for shaders.
 pub fn target(device: &wgpu::Device) -> Target {
-    let (backend, features) = (device.adapter_info().backend, device.features());
-    let is_lavapipe = is_tuned_for_cpu(device) && device.adapter_info().driver == "llvmpipe";
+    let (
+        wgpu::AdapterInfo {
+            backend, driver, ..
+        },
+        features,
+    ) = (device.adapter_info(), device.features());
     Target {
         robust_access: backend == wgpu::Backend::Dx12 || has_vulkan_robustness(device),
         point_sizes: matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal),
@@ -24,8 +29,10 @@ pub fn target(device: &wgpu::Device) -> Target {
         coherent_buffers: features.contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
         early_depth_tests: features.contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST),
         // lavapipe gives LLVM no promise of progress.
-        keeps_endless_loops: is_lavapipe,
-        zeroes_shared_memory: is_lavapipe,
+        keeps_endless_loops: IS_TUNED && driver == "llvmpipe",
+        zeroes_shared_memory: IS_TUNED
+            && backend == wgpu::Backend::Vulkan
+            && !driver.starts_with("SwiftShader"),
         shared_memory_with_spares: if is_tuned_for_cpu(device) {
             device.limits().max_compute_workgroup_storage_size
         } else {

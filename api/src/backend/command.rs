@@ -28,7 +28,16 @@ impl CommandList {
         self.frame = None;
         self.writes.clear();
         self.steps.clear();
-        self.commands.clear();
+        // The commonest hold nothing, and finding that out here saves a call for each.
+        for command in self.commands.drain(..) {
+            use Command::{Draw, DrawIndexed, SetOffsets, SetPushConstants};
+            if matches!(
+                command,
+                Draw { .. } | DrawIndexed { .. } | SetOffsets { .. } | SetPushConstants(_)
+            ) {
+                std::mem::forget(command);
+            }
+        }
         self.bytes.clear();
         self.offsets.clear();
     }

@@ -232,11 +232,11 @@ impl CommandList {
     #[inline]
     fn push_write(&mut self, buffer: &Handle, offset: u64, data: &[u8]) {
         let data = self.push_bytes(data);
-        self.writes.push(BufferWrite {
+        self.writes.extend(std::iter::once_with(|| BufferWrite {
             buffer: buffer.clone(),
             offset,
             data,
-        });
+        }));
     }
 
     pub(crate) fn push_bytes(&mut self, data: &[u8]) -> std::ops::Range<usize> {

@@ -40,9 +40,18 @@ impl<'a> Binder<'a> {
         }
     }
 
-    #[inline(always)]
     pub fn push(&mut self, command: Command) {
-        self.recording.list.commands.push(command);
+        self.push_with(|| command);
+    }
+
+    /// Makes a command in its place. One that is made first and then copied stalls the CPU for as long
+    /// as all the checks of a draw take.
+    #[inline(always)]
+    pub fn push_with(&mut self, command: impl FnOnce() -> Command) {
+        self.recording
+            .list
+            .commands
+            .extend(std::iter::once_with(command));
     }
 
     /// The commands of the pass so far.
@@ -90,13 +99,13 @@ impl<'a> Binder<'a> {
         all.extend(offsets.iter().copied());
         let offsets = all.len() - offsets.len()..all.len();
         if is_new {
-            self.push(Command::SetBindGroup {
+            self.push_with(|| Command::SetBindGroup {
                 index,
                 group: group.0.handle.clone(),
                 offsets,
             });
         } else {
-            self.push(Command::SetOffsets { index, offsets });
+            self.push_with(|| Command::SetOffsets { index, offsets });
         }
         Ok(())
     }
@@ -141,14 +150,14 @@ impl<'a> Binder<'a> {
 
     /// Records a draw or a dispatch, behind the push constants that it reads.
     #[inline(always)]
-    pub fn run(&mut self, pipeline: &Interface, command: Command) {
+    pub fn run(&mut self, pipeline: &Interface, command: impl FnOnce() -> Command) {
         let size = pipeline.push_constant_size as usize;
         if size > 0 && !self.push_constants_sent {
             let bytes = self.recording.list.push_bytes(&self.push_constants[..size]);
-            self.push(Command::SetPushConstants(bytes));
+            self.push_with(|| Command::SetPushConstants(bytes));
             self.push_constants_sent = true;
         }
-        self.push(command);
+        self.push_with(command);
     }
 
     /// Checks that `buffer` has `words` words of arguments at `offset`.

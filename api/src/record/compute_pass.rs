@@ -80,7 +80,7 @@ impl ComputePass<'_> {
             .ok_or_else(|| self.binder.name.not_set("the pipeline"))?;
         self.binder.check_groups(&pipeline.0.interface)?;
         if let Some(command) = command {
-            self.binder.run(&pipeline.0.interface, command);
+            self.binder.run(&pipeline.0.interface, || command);
         }
         Ok(())
     }

@@ -86,7 +86,7 @@ impl<'a> Draws<'a> {
         let slice = buffer.into();
         let core = self.use_buffer(&slice, BufferUsage::VERTEX, "a vertex buffer", 4)?;
         self.vertex_buffers[slot as usize] = Some((core, slice.size()));
-        self.binder.push(Command::SetVertexBuffer {
+        self.binder.push_with(|| Command::SetVertexBuffer {
             slot,
             range: slice.range(),
         });
@@ -102,7 +102,7 @@ impl<'a> Draws<'a> {
         let slice = buffer.into();
         let core = self.use_buffer(&slice, BufferUsage::INDEX, "an index buffer", format.size())?;
         self.index_buffer = Some((core, slice.size() / format.size()));
-        self.binder.push(Command::SetIndexBuffer {
+        self.binder.push_with(|| Command::SetIndexBuffer {
             range: slice.range(),
             format,
         });
@@ -111,12 +111,15 @@ impl<'a> Draws<'a> {
 
     /// Draws these vertices once for each of these instances.
     pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) -> Result<()> {
-        let command = Command::Draw {
-            vertices: vertices.clone(),
-            instances: instances.clone(),
-        };
         let empty = vertices.is_empty() || instances.is_empty();
-        self.run(vertices, instances, (!empty).then_some(command))
+        self.run(
+            vertices.clone(),
+            instances.clone(),
+            (!empty).then_some(|| Command::Draw {
+                vertices,
+                instances,
+            }),
+        )
     }
 
     /// Draws the vertices that these indices name, plus `base_vertex`.
@@ -131,12 +134,15 @@ impl<'a> Draws<'a> {
             .name
             .check_range("indices", indices.start.into()..indices.end.into(), *count)?;
         let empty = indices.is_empty() || instances.is_empty();
-        let command = Command::DrawIndexed {
-            indices,
-            base_vertex,
-            instances: instances.clone(),
-        };
-        self.run(0..0, instances, (!empty).then_some(command))
+        self.run(
+            0..0,
+            instances.clone(),
+            (!empty).then_some(|| Command::DrawIndexed {
+                indices,
+                base_vertex,
+                instances,
+            }),
+        )
     }
 
     /// Draws with four `u32` at `offset`: vertex count, instance count, first vertex and first
@@ -146,7 +152,7 @@ impl<'a> Draws<'a> {
         self.run(
             0..0,
             0..0,
-            Some(Command::DrawIndirect {
+            Some(|| Command::DrawIndirect {
                 buffer: buffer.handle().clone(),
                 offset,
             }),
@@ -163,7 +169,7 @@ impl<'a> Draws<'a> {
         self.run(
             0..0,
             0..0,
-            Some(Command::DrawIndexedIndirect {
+            Some(|| Command::DrawIndexedIndirect {
                 buffer: buffer.handle().clone(),
                 offset,
             }),
@@ -178,7 +184,7 @@ impl<'a> Draws<'a> {
         &mut self,
         vertices: Range<u32>,
         instances: Range<u32>,
-        command: Option<Command>,
+        command: Option<impl FnOnce() -> Command>,
     ) -> Result<()> {
         let pass = &self.binder.name;
         let pipeline = &self

@@ -29,6 +29,7 @@ enum Job {
     },
     Render {
         scene: &'static Scene,
+        order: Vec<(usize, u64)>,
         pipeline: wgpu::RenderPipeline,
         groups: Vec<wgpu::BindGroup>,
         matrices: Vec<wgpu::Buffer>,
@@ -282,6 +283,7 @@ impl Gpu {
         }
         Job::Render {
             scene,
+            order: scene.order(),
             pipeline,
             groups,
             matrices,
@@ -346,6 +348,7 @@ impl Program for Prepared {
             }
             Job::Render {
                 scene,
+                order,
                 pipeline,
                 groups,
                 matrices,
@@ -366,7 +369,7 @@ impl Program for Prepared {
                     ..Default::default()
                 });
                 pass.set_pipeline(pipeline);
-                for (draw, (_, offset)) in scene.places().enumerate() {
+                for &(draw, offset) in order {
                     if let Some(corners) = corners.get(draw) {
                         pass.set_vertex_buffer(0, corners.slice(..));
                     }

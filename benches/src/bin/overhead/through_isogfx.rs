@@ -27,6 +27,7 @@ enum Job {
     },
     Render {
         scene: &'static Scene,
+        order: Vec<(usize, u64)>,
         pipeline: RenderPipeline,
         groups: Vec<BindGroup>,
         matrices: Vec<Buffer>,
@@ -139,6 +140,7 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
     });
     Ok(Job::Render {
         scene,
+        order: scene.order(),
         pipeline,
         groups: groups.collect::<isogfx::Result<_>>()?,
         matrices,
@@ -173,6 +175,7 @@ impl Program for Prepared {
             }
             Job::Render {
                 scene,
+                order,
                 pipeline,
                 groups,
                 matrices,
@@ -184,7 +187,7 @@ impl Program for Prepared {
                 }
                 let mut pass = frame.render_pass("scene", ColorTarget::clear(target, [0.0; 4]))?;
                 pass.set_pipeline(pipeline)?;
-                for (draw, (_, offset)) in scene.places().enumerate() {
+                for &(draw, offset) in order {
                     if let Some(corners) = corners.get(draw) {
                         pass.set_vertex_buffer(0, corners)?;
                     }

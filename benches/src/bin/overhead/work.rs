@@ -30,6 +30,8 @@ pub struct Scene {
     /// The share of the target's side that each triangle covers.
     pub scale: f32,
     pub binding: Binding,
+    /// Whether the draws come in another order than their objects were made in, as sorted ones do.
+    pub reordered: bool,
     /// Whether each frame writes each matrix, one at a time.
     pub rewrites: bool,
     /// Where isogfx keeps the matrices.
@@ -52,6 +54,7 @@ const SMALL_DRAWS: Scene = Scene {
     draws: 10_000,
     scale: 0.02,
     binding: Binding::Ranges,
+    reordered: false,
     rewrites: false,
     memory: Memory::Device,
 };
@@ -95,10 +98,27 @@ pub const ALL: &[(&str, Clock, Work)] = &[
         Work::Render(SMALL_DRAWS),
     ),
     (
+        "10,000 draws, each with its group, reordered",
+        Clock::Cpu,
+        Work::Render(Scene {
+            reordered: true,
+            ..SMALL_DRAWS
+        }),
+    ),
+    (
         "10,000 draws, each with its group and buffers",
         Clock::Cpu,
         Work::Render(Scene {
             binding: Binding::Buffers,
+            ..SMALL_DRAWS
+        }),
+    ),
+    (
+        "10,000 draws, each with its group and buffers, reordered",
+        Clock::Cpu,
+        Work::Render(Scene {
+            binding: Binding::Buffers,
+            reordered: true,
             ..SMALL_DRAWS
         }),
     ),
@@ -120,7 +140,7 @@ pub const ALL: &[(&str, Clock, Work)] = &[
         }),
     ),
     (
-        "The same, into upload memory",
+        "1,000 draws, each with a 64-byte write to upload memory",
         Clock::Cpu,
         Work::Render(Scene {
             draws: 1_000,
@@ -160,11 +180,25 @@ impl Scene {
     }
 
     /// The buffer and the offset of each draw's matrix.
-    pub fn places(&self) -> impl Iterator<Item = (usize, u64)> {
+    fn places(&self) -> impl Iterator<Item = (usize, u64)> {
         (0..self.draws).map(|draw| match self.binding {
             Binding::Buffers => (draw as usize, 0),
             _ => (0, u64::from(draw) * MATRIX_STRIDE),
         })
+    }
+
+    /// The number of each draw's object, and the offset of its matrix.
+    pub fn order(&self) -> Vec<(usize, u64)> {
+        const PRIME: usize = 7919;
+        let mut order: Vec<_> = self
+            .places()
+            .map(|(_, offset)| offset)
+            .enumerate()
+            .collect();
+        if self.reordered {
+            order.sort_by_key(|(object, _)| object * PRIME % self.draws as usize);
+        }
+        order
     }
 
     /// The place of the matrix that each bind group holds.
