@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{BufferRange, Handle};
+use super::{BufferRange, GroupHandle, Handle};
 use crate::{IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Viewport};
 
 /// One submission. Its vectors are reused, so recording allocates nothing in steady state.
@@ -186,7 +186,7 @@ pub enum Command {
     /// array element.
     SetBindGroup {
         index: u32,
-        group: Handle,
+        group: GroupHandle,
         offsets: Range<usize>,
     },
     /// Gives the group that is set other dynamic offsets.

@@ -1,11 +1,54 @@
 //! Descriptions of bind groups and pipelines, as a back end gets them.
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
 use isogfx_shader::ir::Module;
 
 use super::Handle;
-use crate::{Format, LayoutEntry, RenderState};
+use crate::{BindGroup, Format, LayoutEntry, RenderState};
+
+/// The handle of a bind group, to which it dereferences.
+///
+/// Recording leaves the user's own group in a command, and so touches no other memory.
+#[derive(Clone, Debug)]
+pub struct GroupHandle(Holder);
+
+#[derive(Clone, Debug)]
+enum Holder {
+    Group(BindGroup),
+    Bare(Handle),
+}
+
+impl GroupHandle {
+    pub(crate) fn of(group: &BindGroup) -> Self {
+        Self(Holder::Group(group.clone()))
+    }
+
+    pub(crate) fn group(&self) -> Option<&BindGroup> {
+        match &self.0 {
+            Holder::Group(group) => Some(group),
+            Holder::Bare(_) => None,
+        }
+    }
+}
+
+impl From<Handle> for GroupHandle {
+    fn from(handle: Handle) -> Self {
+        Self(Holder::Bare(handle))
+    }
+}
+
+impl Deref for GroupHandle {
+    type Target = Handle;
+
+    #[inline]
+    fn deref(&self) -> &Handle {
+        match &self.0 {
+            Holder::Group(group) => &group.0.handle,
+            Holder::Bare(handle) => handle,
+        }
+    }
+}
 
 /// Some bytes of a buffer.
 #[derive(Clone, Debug, PartialEq)]

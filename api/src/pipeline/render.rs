@@ -125,15 +125,6 @@ pub(crate) struct Inner {
 pub(crate) struct VertexRead {
     pub slot: usize,
     pub layout: VertexBufferLayout,
-    /// The bytes of an element, up to the end of its last attribute.
-    pub extent: u64,
-}
-
-impl VertexRead {
-    /// The bytes that hold the elements before `end`, which is not 0.
-    pub fn bytes_up_to(&self, end: u32) -> u64 {
-        u64::from(end - 1) * u64::from(self.layout.stride) + self.extent
-    }
 }
 
 impl Device {
@@ -193,12 +184,8 @@ impl Device {
 fn vertex_reads(buffers: &[VertexBufferLayout]) -> Vec<VertexRead> {
     let slots = buffers.iter().cloned().enumerate();
     let read = slots.filter(|(_, layout)| !layout.attributes.is_empty());
-    read.map(|(slot, layout)| VertexRead {
-        slot,
-        extent: layout.extent(),
-        layout,
-    })
-    .collect()
+    read.map(|(slot, layout)| VertexRead { slot, layout })
+        .collect()
 }
 
 impl RenderPipeline {

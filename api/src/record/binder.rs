@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Recording;
 use crate::{
     BindGroup, Buffer, BufferUsage, Device, Limits, MAX_BIND_GROUPS, ObjectName, Result,
-    backend::{Command, Handle},
+    backend::{Command, GroupHandle, Handle},
     error::{check_limit, ensure},
     pipeline::Interface,
 };
@@ -18,11 +18,19 @@ pub(super) struct Binder<'a> {
     pub recording: &'a mut Recording,
     /// Where the pass starts in the command list.
     pub first_command: usize,
-    groups: [Option<BindGroup>; MAX_BIND_GROUPS],
+    groups: [Option<SetGroup>; MAX_BIND_GROUPS],
     /// One bit for each group that is not known to fit the current pipeline.
     unchecked: u8,
     push_constants: [u8; PUSH_CONSTANT_BYTES],
     push_constants_sent: bool,
+}
+
+/// A group that is set. Its command keeps it alive, so its addresses are its own.
+#[derive(Clone, Copy)]
+struct SetGroup {
+    command: usize,
+    address: usize,
+    signature: usize,
 }
 
 impl<'a> Binder<'a> {
@@ -81,17 +89,23 @@ impl<'a> Binder<'a> {
             MAX_BIND_GROUPS - 1
         );
         group.check(self.device, offsets)?;
-        let before = self.groups[slot].as_ref();
-        let is_new = before != Some(group);
+        let (before, now) = (
+            self.groups[slot],
+            SetGroup {
+                command: self.recording.list.commands.len(),
+                address: Arc::as_ptr(&group.0).addr(),
+                signature: Arc::as_ptr(&group.0.signature).addr(),
+            },
+        );
+        let is_new = before.is_none_or(|before| before.address != now.address);
         if is_new {
-            let signature = &group.0.signature;
-            if !before.is_some_and(|before| Arc::ptr_eq(&before.0.signature, signature)) {
+            if before.is_none_or(|before| before.signature != now.signature) {
                 self.recording
                     .hazards
-                    .add(&self.name, &signature.texture_uses)?;
+                    .add(&self.name, &group.0.signature.texture_uses)?;
                 self.unchecked |= 1 << slot;
             }
-            self.groups[slot] = Some(group.clone());
+            self.groups[slot] = Some(now);
         } else if offsets.is_empty() {
             return Ok(());
         }
@@ -101,7 +115,7 @@ impl<'a> Binder<'a> {
         if is_new {
             self.push_with(|| Command::SetBindGroup {
                 index,
-                group: group.0.handle.clone(),
+                group: GroupHandle::of(group),
                 offsets,
             });
         } else {
@@ -139,7 +153,7 @@ impl<'a> Binder<'a> {
             if self.unchecked & 1 << index == 0 || wanted.entries.is_empty() {
                 continue;
             }
-            let Some(group) = &self.groups[index] else {
+            let Some(group) = self.group(index) else {
                 return Err(self.name.not_set(format!("bind group {index}")));
             };
             pipeline.check_group(index, group)?;
@@ -148,16 +162,29 @@ impl<'a> Binder<'a> {
         Ok(())
     }
 
+    fn group(&self, index: usize) -> Option<&BindGroup> {
+        match &self.recording.list.commands[self.groups[index]?.command] {
+            Command::SetBindGroup { group, .. } => group.group(),
+            _ => None,
+        }
+    }
+
     /// Records a draw or a dispatch, behind the push constants that it reads.
     #[inline(always)]
     pub fn run(&mut self, pipeline: &Interface, command: impl FnOnce() -> Command) {
-        let size = pipeline.push_constant_size as usize;
-        if size > 0 && !self.push_constants_sent {
-            let bytes = self.recording.list.push_bytes(&self.push_constants[..size]);
-            self.push_with(|| Command::SetPushConstants(bytes));
-            self.push_constants_sent = true;
+        if !self.push_constants_sent {
+            self.send_push_constants(pipeline.push_constant_size as usize);
         }
         self.push_with(command);
+    }
+
+    #[inline(never)]
+    fn send_push_constants(&mut self, size: usize) {
+        if size > 0 {
+            let bytes = self.recording.list.push_bytes(&self.push_constants[..size]);
+            self.push_with(|| Command::SetPushConstants(bytes));
+        }
+        self.push_constants_sent = true;
     }
 
     /// Checks that `buffer` has `words` words of arguments at `offset`.

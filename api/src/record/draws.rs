@@ -8,6 +8,7 @@ use super::{binder::Binder, bundle::Held};
 use crate::{
     BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, RenderPipeline,
     Result, TargetFormats, VertexStep, backend::Command, error::ensure, object::Core,
+    pipeline::VertexRead,
 };
 
 /// Records draws and what they read, in a [`RenderPass`](crate::RenderPass) or a
@@ -20,6 +21,8 @@ pub struct Draws<'a> {
     pipeline: Option<RenderPipeline>,
     /// Each buffer and the size of its range.
     vertex_buffers: [Option<(Arc<Core>, u64)>; MAX_VERTEX_BUFFERS],
+    /// Numbers of vertices and of instances that the pipeline is known to find in those buffers.
+    proven: Option<[u32; 2]>,
     /// The buffer and the number of indices in its range.
     index_buffer: Option<(Arc<Core>, u64)>,
 }
@@ -32,6 +35,7 @@ impl<'a> Draws<'a> {
             held,
             pipeline: None,
             vertex_buffers: Default::default(),
+            proven: None,
             index_buffer: None,
         }
     }
@@ -50,7 +54,7 @@ impl<'a> Draws<'a> {
         if self.pipeline.as_ref() != Some(pipeline) {
             self.check_targets(pipeline.core(), pipeline.target_formats())?;
             self.binder.set_pipeline(&pipeline.0.handle);
-            self.pipeline = Some(pipeline.clone());
+            (self.pipeline, self.proven) = (Some(pipeline.clone()), None);
             self.hold(pipeline.core());
         }
         Ok(())
@@ -86,6 +90,7 @@ impl<'a> Draws<'a> {
         let slice = buffer.into();
         let core = self.use_buffer(&slice, BufferUsage::VERTEX, "a vertex buffer", 4)?;
         self.vertex_buffers[slot as usize] = Some((core, slice.size()));
+        self.proven = None;
         self.binder.push_with(|| Command::SetVertexBuffer {
             slot,
             range: slice.range(),
@@ -186,33 +191,51 @@ impl<'a> Draws<'a> {
         instances: Range<u32>,
         command: Option<impl FnOnce() -> Command>,
     ) -> Result<()> {
-        let pass = &self.binder.name;
-        let pipeline = &self
-            .pipeline
-            .as_ref()
-            .ok_or_else(|| pass.not_set("the pipeline"))?
-            .0;
-        for read in &pipeline.vertex_reads {
-            let Some((buffer, size)) = &self.vertex_buffers[read.slot] else {
-                return Err(pass.not_set(format!("vertex buffer {}", read.slot)));
-            };
-            let (unit, range) = match read.layout.step {
-                VertexStep::Vertex => ("vertices", &vertices),
-                VertexStep::Instance => ("instances", &instances),
-            };
-            if !range.is_empty() && read.bytes_up_to(range.end) > *size {
-                buffer.name.check_range(
-                    unit,
-                    range.start.into()..range.end.into(),
-                    read.layout.elements_in(*size),
-                )?;
-            }
+        let Some(RenderPipeline(pipeline)) = &self.pipeline else {
+            return Err(self.binder.name.not_set("the pipeline"));
+        };
+        if self
+            .proven
+            .is_none_or(|most| vertices.end > most[0] || instances.end > most[1])
+        {
+            self.proven = Some(self.check_vertices(&pipeline.vertex_reads, vertices, instances)?);
         }
         self.binder.check_groups(&pipeline.interface)?;
         if let Some(command) = command {
             self.binder.run(&pipeline.interface, command);
         }
         Ok(())
+    }
+
+    /// Checks that the buffers hold these vertices and instances, and gives the numbers that they do.
+    #[inline(never)]
+    fn check_vertices(
+        &self,
+        reads: &[VertexRead],
+        vertices: Range<u32>,
+        instances: Range<u32>,
+    ) -> Result<[u32; 2]> {
+        let mut proven = [u32::MAX; 2];
+        for read in reads {
+            let Some((buffer, size)) = &self.vertex_buffers[read.slot] else {
+                return Err(self
+                    .binder
+                    .name
+                    .not_set(format!("vertex buffer {}", read.slot)));
+            };
+            let (unit, range, proven) = match read.layout.step {
+                VertexStep::Vertex => ("vertices", &vertices, &mut proven[0]),
+                VertexStep::Instance => ("instances", &instances, &mut proven[1]),
+            };
+            let count = read.layout.elements_in(*size);
+            if !range.is_empty() {
+                buffer
+                    .name
+                    .check_range(unit, range.start.into()..range.end.into(), count)?;
+            }
+            *proven = count.min((*proven).into()) as u32;
+        }
+        Ok(proven)
     }
 
     fn index_buffer(&self) -> Result<&(Arc<Core>, u64)> {

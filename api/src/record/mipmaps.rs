@@ -146,7 +146,7 @@ impl Encoder {
             Command::SetPipeline(pipeline.clone()),
             Command::SetBindGroup {
                 index: 0,
-                group: group.clone(),
+                group: group.clone().into(),
                 offsets: 0..0,
             },
             Command::SetPushConstants(constants),

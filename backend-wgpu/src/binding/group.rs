@@ -58,7 +58,7 @@ pub struct Uses {
 
 impl Binding {
     /// wgpu's dynamic offsets, given the user's.
-    pub fn offsets(&self, given: &[u32]) -> impl Iterator<Item = u32> {
+    pub fn offsets(&self, given: &[u32]) -> impl ExactSizeIterator<Item = u32> {
         self.offsets.iter().map(|&offset| match offset {
             DynamicOffset::Given(position) => given[position as usize],
             DynamicOffset::Bytes(bytes) => bytes,

@@ -1,6 +1,7 @@
 //! Holds back pipelines and groups until a draw or dispatch shows which go together.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use isogfx_api::backend::{Command, CommandList};
 use isogfx_api::{IndexFormat, Limits, Result};
@@ -52,8 +53,6 @@ pub struct Binder<'l> {
     /// One bit for each group that must be looked at again.
     stale: u8,
     told: Told<'l>,
-    /// Room for wgpu's dynamic offsets.
-    offsets: SmallVec<[u32; 16]>,
 }
 
 #[derive(Default)]
@@ -75,7 +74,6 @@ impl<'l> Binder<'l> {
             depth_range: None,
             stale: u8::MAX,
             told: Told::default(),
-            offsets: SmallVec::new(),
         }
     }
 
@@ -105,6 +103,24 @@ impl<'l> Binder<'l> {
                 self.told.push_constants = false;
             }
             _ => {}
+        }
+    }
+
+    /// As [`record`](Self::record) of new offsets, but at once where wgpu has the rest of the group.
+    #[inline(always)]
+    pub fn move_group(&mut self, pass: &mut impl Pass, index: usize, offsets: Range<usize>) {
+        let offsets = &self.list.offsets[offsets];
+        if let Some((_, set)) = &mut self.groups[index] {
+            *set = offsets;
+        }
+        let is_needed = self
+            .pipeline
+            .is_some_and(|pipeline| pipeline.needs[index].is_some());
+        match self.told.groups[index] {
+            Some((binding, _)) if is_needed && self.stale == 0 => {
+                self.tell_group(pass, index, binding, offsets)
+            }
+            _ => self.stale |= 1 << index,
         }
     }
 
@@ -245,6 +261,27 @@ impl<'l> Binder<'l> {
         Ok(contested)
     }
 
+    #[inline(always)]
+    fn tell_group(
+        &mut self,
+        pass: &mut impl Pass,
+        index: usize,
+        binding: &'l Binding,
+        given: &'l [u32],
+    ) {
+        self.told.groups[index] = Some((binding, given));
+        let mut offsets = binding.offsets(given);
+        match (offsets.next(), offsets.len()) {
+            (None, _) => pass.group(index as u32, &binding.raw, &[]),
+            (Some(only), 0) => pass.group(index as u32, &binding.raw, &[only]),
+            _ => pass.group(
+                index as u32,
+                &binding.raw,
+                &binding.offsets(given).collect::<SmallVec<[_; 16]>>(),
+            ),
+        }
+    }
+
     /// Sets one group, and tells whether its layout is the one that was there before.
     #[inline(always)]
     fn flush_group(&mut self, pass: &mut impl Pass, scope: &Scope, index: usize) -> Result<bool> {
@@ -259,15 +296,11 @@ impl<'l> Binder<'l> {
                     .map_or(binding, |(binding, _)| binding);
             }
         }
-        let before = self.told.groups[index].replace((binding, offsets));
+        let before = self.told.groups[index];
         if !before.is_some_and(|(told, told_offsets)| {
             std::ptr::eq(told, binding) && told_offsets.iter().eq(offsets)
         }) {
-            self.offsets.clear();
-            binding
-                .offsets(offsets)
-                .for_each(|offset| self.offsets.push(offset));
-            pass.group(index as u32, &binding.raw, &self.offsets);
+            self.tell_group(pass, index, binding, offsets);
         }
         Ok(before.is_some_and(|(told, _)| std::sync::Arc::ptr_eq(&told.layout, &binding.layout)))
     }

@@ -113,8 +113,9 @@ impl<'l> Encoder<'l> {
             .flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
         let mut empty_viewport = false;
         raw.set_blend_constant(wgpu::Color::TRANSPARENT);
-        for command in warmed(commands) {
-            if binder.pipeline().is_some_and(|it| it.chain.is_some())
+        let (mut warm_until, mut has_stages) = (0, false);
+        for (at, command) in commands.iter().enumerate() {
+            if has_stages
                 && command.is_draw()
                 && let Some((draw, memory)) = staged.next()
             {
@@ -128,6 +129,20 @@ impl<'l> Encoder<'l> {
                 continue;
             }
             match command {
+                Command::SetPipeline(pipeline) => {
+                    let pipeline = pipeline.get::<Pipeline>();
+                    has_stages = pipeline.chain.is_some();
+                    binder.set_pipeline(pipeline);
+                }
+                Command::SetBindGroup { .. } => {
+                    if at >= warm_until {
+                        warm_until = at + warm(&commands[at..]);
+                    }
+                    binder.record(command);
+                }
+                Command::SetOffsets { index, offsets } => {
+                    binder.move_group(raw, *index as usize, offsets.clone())
+                }
                 Command::SetVertexBuffer { slot, range } => {
                     raw.set_vertex_buffer(*slot, slice(range)?)
                 }
@@ -192,24 +207,21 @@ impl<'l> Encoder<'l> {
     }
 }
 
-/// The commands, with the objects of the next few brought into the cache together. One at a time,
-/// a draw with objects of its own would wait for each in turn.
-fn warmed(commands: &[Command]) -> impl Iterator<Item = &Command> {
+/// Brings the objects of the next commands into the cache together, and tells how many commands that
+/// was. One at a time, draws with objects of their own would wait for each in turn.
+#[inline(never)]
+fn warm(commands: &[Command]) -> usize {
     const AHEAD: usize = 64;
-    commands.chunks(AHEAD).flat_map(|commands| {
-        for command in commands {
-            match command {
-                Command::SetBindGroup { group, .. } => {
-                    _ = black_box(group.get::<Group>().is_bound())
-                }
-                Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
-                    black_box(range.buffer.get::<Buffer>().raw.size());
-                }
-                _ => {}
+    for command in commands.iter().take(AHEAD) {
+        match command {
+            Command::SetBindGroup { group, .. } => _ = black_box(group.get::<Group>().is_bound()),
+            Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
+                black_box(range.buffer.get::<Buffer>().raw.size());
             }
+            _ => {}
         }
-        commands
-    })
+    }
+    AHEAD
 }
 
 fn begin(

@@ -63,21 +63,26 @@ pub fn list_for(list: &CommandList, side: usize) -> CommandList {
     let mut list = list.clone();
     list.steps.clear();
     narrow(list.writes.iter_mut().map(|write| &mut write.buffer), side);
-    narrow(list.commands.iter_mut().filter_map(handle_in), side);
+    for command in &mut list.commands {
+        if let Command::SetBindGroup { group, .. } = command {
+            *group = side_of(group, side).clone().into();
+        }
+        narrow(handle_in(command), side);
+    }
     list
 }
 
 fn handle_in(command: &mut Command) -> Option<&mut Handle> {
     match command {
         Command::SetPipeline(handle)
-        | Command::SetBindGroup { group: handle, .. }
         | Command::DrawIndirect { buffer: handle, .. }
         | Command::DrawIndexedIndirect { buffer: handle, .. }
         | Command::DispatchIndirect { buffer: handle, .. } => Some(handle),
         Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
             Some(&mut range.buffer)
         }
-        Command::SetOffsets { .. }
+        Command::SetBindGroup { .. }
+        | Command::SetOffsets { .. }
         | Command::SetPushConstants(_)
         | Command::SetViewport(_)
         | Command::SetScissor(_)
