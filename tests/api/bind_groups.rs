@@ -19,6 +19,8 @@ tests![
     resources_must_fit_the_shaders_declarations,
     one_buffer_may_be_bound_read_only_and_writable,
     a_buffer_may_feed_vertices_and_take_stores_in_one_pass,
+    many_groups_each_see_their_range_of_one_uniform_buffer,
+    a_group_like_the_one_before_is_checked_and_named_itself,
 ];
 
 fn a_group_has_one_entry_for_each_binding_in_any_order(rig: &Rig) -> Result<()> {
@@ -502,5 +504,83 @@ fn a_buffer_may_feed_vertices_and_take_stores_in_one_pass(rig: &Rig) -> Result<(
         pass.draw(0..6, 0..1)
     })?;
     assert_eq!(buffer.read::<u32>(256..)?, [6]);
+    Ok(())
+}
+
+fn many_groups_each_see_their_range_of_one_uniform_buffer(rig: &Rig) -> Result<()> {
+    const RANGES: u32 = 64;
+    let pipeline = rig.compute_with(
+        "layout(binding = 0) uniform A { uint place; };
+        layout(binding = 1) uniform B { uint moved; };
+        layout(binding = 2) uniform C { uint mirrored; };
+        layout(binding = 3) buffer Seen { uvec2 seen[]; };
+        void main() { seen[place] = uvec2(moved, mirrored); }",
+        &[&rig.layout(&[
+            LayoutEntry::new(0, Kind::UniformBuffer),
+            LayoutEntry::new(1, Kind::UniformBuffer).dynamic(),
+            LayoutEntry::new(2, Kind::UniformBuffer),
+            LayoutEntry::new(3, Kind::StorageBuffer),
+        ])?],
+    )?;
+    let layout = pipeline.bind_group_layout(0)?;
+    let words = Vec::from_iter((0..RANGES + 1).map(|range| [range; 64]));
+    let numbers = rig.buffer("numbers", &words)?;
+    let range =
+        |at: u32| Resource::buffer(numbers.slice(u64::from(at) * 256..u64::from(at) * 256 + 4));
+    let apart = rig.buffer("seen", &[[0_u32; 2]; RANGES as usize / 2])?;
+    // The results go to a buffer of their own, and then to the one that is read.
+    for results in [apart.slice(..), numbers.slice(u64::from(RANGES) * 256..)] {
+        rig.in_compute_pass(|pass| {
+            pass.set_pipeline(&pipeline)?;
+            (0..RANGES / 2).try_for_each(|at| {
+                let resources = [
+                    range(at),
+                    range(1),
+                    range(RANGES - 1 - at),
+                    Resource::buffer(results),
+                ];
+                pass.set_bind_group(0, &rig.group_for(&layout, &resources)?, &[at * 256])?;
+                pass.dispatch(1, 1, 1)
+            })
+        })?;
+    }
+    let expected = Vec::from_iter((0..RANGES / 2).map(|at| [at + 1, RANGES - 1 - at]));
+    assert_eq!(apart.read::<[u32; 2]>(..)?, expected);
+    assert_eq!(
+        numbers.read::<[u32; 2]>(u64::from(RANGES) * 256..)?,
+        expected
+    );
+    Ok(())
+}
+
+fn a_group_like_the_one_before_is_checked_and_named_itself(rig: &Rig) -> Result<()> {
+    let (narrow, wide) = (
+        rig.compute(INCREMENT)?,
+        rig.compute(&INCREMENT.replace("uint", "uvec2"))?,
+    );
+    let layout = narrow.bind_group_layout(0)?;
+    let make = |label| -> Result<_> {
+        let counter = rig.buffer("counter", &[0_u32])?;
+        let group = rig.create_bind_group(label, &layout, &[(0, Resource::buffer(&counter))])?;
+        Ok((group, counter))
+    };
+    let ((first, one), (second, two), (third, gone)) =
+        (make("first")?, make("second")?, make("third")?);
+    gone.destroy();
+    rig.in_compute_pass(|pass| {
+        dispatch(pass, &narrow, &first)?;
+        refused!(dispatch(pass, &narrow, &third), Destroyed, "counter");
+        dispatch(pass, &narrow, &second)?;
+        for group in [&second, &first] {
+            refused!(
+                dispatch(pass, &wide, group),
+                ShaderBinding,
+                group.label(),
+                "only 4"
+            );
+        }
+        dispatch(pass, &narrow, &second)
+    })?;
+    assert_eq!([one.read::<u32>(..)?, two.read::<u32>(..)?], [[1], [2]]);
     Ok(())
 }

@@ -16,6 +16,7 @@ tests![
     upload_writes_keep_what_the_device_wrote_beside_them,
     a_buffer_of_odd_size_can_be_bound,
     a_read_can_be_awaited,
+    swarms_of_small_writes_land_in_order_and_spare_their_neighbours,
 ];
 
 fn a_buffer_tells_its_size_usage_and_memory(rig: &Rig) -> Result<()> {
@@ -183,5 +184,30 @@ fn a_read_can_be_awaited(rig: &Rig) -> Result<()> {
     counter.destroy();
     assert_eq!(pollster::block_on(early)?, [2, 5]);
     assert_eq!(empty.wait()?, []);
+    Ok(())
+}
+
+fn swarms_of_small_writes_land_in_order_and_spare_their_neighbours(rig: &Rig) -> Result<()> {
+    const SIZE: usize = 20_011;
+    let mut expected = [vec![0xee_u8; SIZE], vec![0xdd; SIZE]];
+    let buffers = [
+        rig.buffer("first", &expected[0])?,
+        rig.buffer("second", &expected[1])?,
+    ];
+    // From sparse to crowded, so that writes lie apart, share words, touch and overlap.
+    for count in [40, 400, 4000] {
+        let frame = rig.begin_frame()?;
+        for step in count..2 * count {
+            let length = if step % 101 == 0 { 601 } else { 1 + step % 13 };
+            let offset = (step * step * 31 % SIZE).min(SIZE - length);
+            let data = Vec::from_iter((step..step + length).map(|byte| byte as u8));
+            buffers[step % 2].write(offset as u64, &data)?;
+            expected[step % 2][offset..][..length].copy_from_slice(&data);
+        }
+        frame.end()?;
+        for (buffer, expected) in buffers.iter().zip(&expected) {
+            assert!(buffer.read::<u8>(..)? == *expected, "{count} writes");
+        }
+    }
     Ok(())
 }

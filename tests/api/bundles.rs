@@ -13,6 +13,7 @@ tests![
     a_bundle_starts_with_nothing_set_and_leaves_nothing_set,
     a_bundle_must_match_the_targets,
     a_destroyed_object_is_found_through_a_bundle,
+    offsets_move_between_draws_and_across_pipelines,
 ];
 
 pub const TARGETS: TargetFormats = TargetFormats {
@@ -155,5 +156,36 @@ fn a_destroyed_object_is_found_through_a_bundle(rig: &Rig) -> Result<()> {
             buffer.label()
         );
     }
+    Ok(())
+}
+
+fn offsets_move_between_draws_and_across_pipelines(rig: &Rig) -> Result<()> {
+    let ((first, group, _), (second, other, indices)) = (lighter(rig)?, lighter(rig)?);
+    indices.write(256, &[3])?;
+    let record = |draws: &mut Draws<'_>, start: i32| {
+        let steps = [
+            (&first, &group, 0),
+            (&first, &group, 256),
+            (&second, &group, 0),
+            (&second, &other, 256),
+        ];
+        for (more, (pipeline, group, offset)) in (start..).step_by(4).zip(steps) {
+            draws.set_push_constants(0, &[more])?;
+            light(draws, pipeline, group, offset)?;
+        }
+        // They also move under a pipeline that has no use for the group.
+        set_points(rig, draws, Topology::PointList)?;
+        draws.set_bind_group(0, &other, &[0])?;
+        draws.draw(0..1, 0..1)?;
+        draws.set_pipeline(&second)?;
+        draws.set_push_constants(0, &[start + 16])?;
+        draws.draw(0..3, 0..1)
+    };
+    let bundle = rig.create_render_bundle("bundle", &TARGETS, |draws| record(draws, 32))?;
+    let drawn = rig.picture(|pass| {
+        record(pass, 0)?;
+        pass.run_bundle(&bundle)
+    })?;
+    assert_eq!(drawn, pixels(&[0, 1, 6, 9, 15, 17, 33, 38, 41, 47, 49]));
     Ok(())
 }

@@ -17,6 +17,7 @@ tests![
     varyings_are_perspective_correct,
     a_draw_needs_its_state_and_stays_in_its_buffers,
     the_viewport_and_the_scissor_are_checked,
+    a_range_that_fitted_is_checked_against_the_next_buffer_and_pipeline,
 ];
 
 fn picture(rig: &Rig, primitive: PrimitiveState, vertices: &[[f32; 2]]) -> Result<Vec<String>> {
@@ -388,6 +389,40 @@ fn the_viewport_and_the_scissor_are_checked(rig: &Rig) -> Result<()> {
             "rows 4..9"
         );
         Ok(())
+    })
+    .map(drop)
+}
+
+fn a_range_that_fitted_is_checked_against_the_next_buffer_and_pipeline(rig: &Rig) -> Result<()> {
+    let (large, small) = (
+        rig.buffer("large", &[[0_f32; 3]; 6])?,
+        rig.buffer("small", &[[0_f32; 3]; 3])?,
+    );
+    let plain = rig.painter()?.with_target(RGBA8);
+    let instanced = rig
+        .shaders(
+            "layout(location = 0) in vec3 p; void main() { gl_Position = p.xyzz; }",
+            PAINT,
+        )?
+        .with_vertex_buffer(VertexStep::Instance, &[Format::Rgb32Float])
+        .with_target(RGBA8);
+    rig.picture(|pass| {
+        pass.set_pipeline(&rig.pipeline(&plain)?)?;
+        pass.set_vertex_buffer(0, &large)?;
+        pass.draw(0..6, 0..1)?;
+        refused!(pass.draw(0..7, 0..1), OutOfBounds, "large", "0..7");
+        pass.set_vertex_buffer(0, &small)?;
+        pass.draw(6..6, 0..1)?;
+        refused!(pass.draw(0..6, 0..1), OutOfBounds, "small", "0..6");
+        pass.draw(0..3, 0..9)?;
+        pass.set_pipeline(&rig.pipeline(&instanced)?)?;
+        refused!(
+            pass.draw(0..3, 0..9),
+            OutOfBounds,
+            "small",
+            "instances 0..9"
+        );
+        pass.draw(0..3, 0..3)
     })
     .map(drop)
 }

@@ -19,6 +19,7 @@ tests![
     indirect_arguments_past_a_buffer_draw_nothing[GEOMETRY],
     too_much_output_is_drawn_or_is_an_error[GEOMETRY, TESSELLATION],
     a_dropped_read_does_not_hide_a_lost_draw[GEOMETRY],
+    offsets_last_through_a_pass_that_is_cut[GEOMETRY],
 ];
 
 /// A vertex shader that hands on its vertex and its instance.
@@ -578,6 +579,34 @@ fn a_dropped_read_does_not_hide_a_lost_draw(rig: &Rig) -> Result<()> {
         } else {
             outcome?;
         }
+    }
+    Ok(())
+}
+
+fn offsets_last_through_a_pass_that_is_cut(rig: &Rig) -> Result<()> {
+    for rig in [rig, &cramped(rig)?] {
+        let (([plain, staged], group), (_, other)) = (lighters(rig)?, lighters(rig)?);
+        let vertices = rig.buffer("vertices", &Vec::from_iter(0..16))?;
+        let drawn = rig.picture(|pass| {
+            pass.set_vertex_buffer(0, &vertices)?;
+            let steps = [
+                (&staged, &group, 0),
+                (&staged, &group, 256),
+                (&staged, &other, 0),
+                (&plain, &other, 256),
+            ];
+            for (first, (pipeline, group, offset)) in (0..).step_by(3).zip(steps) {
+                pass.set_pipeline(pipeline)?;
+                pass.set_bind_group(0, group, &[offset])?;
+                pass.draw(first..first + 3, 0..4)?;
+            }
+            pass.set_pipeline(&staged)?;
+            pass.draw(12..15, 0..4)
+        })?;
+        assert_eq!(
+            drawn,
+            pixels(&[0, 1, 2, 19, 20, 21, 6, 7, 8, 9, 10, 11, 28, 29, 30])
+        );
     }
     Ok(())
 }
