@@ -1,7 +1,6 @@
 //! The back end, as the API sees it.
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,8 +9,7 @@ use isogfx_api::backend::{
     Step,
 };
 use isogfx_api::{
-    BUFFER_OFFSET_ALIGNMENT, BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc,
-    TextureDesc, ViewDesc, Window,
+    BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc, Window,
 };
 use parking_lot::Mutex;
 
@@ -19,7 +17,7 @@ use crate::binding::Group;
 use crate::encode::{Encoder, Scope};
 use crate::gpu::{Gpu, Submission};
 use crate::pipeline::Pipeline;
-use crate::resource::{BUFFER_PADDING, Buffer, QuerySet, Sampler, Texture, View};
+use crate::resource::{Buffer, QuerySet, Sampler, Texture, View};
 use crate::stages::{Overflows, Scratch};
 use crate::surface::Surface;
 use crate::transfer::{self, BufferRead, Writer};
@@ -28,10 +26,6 @@ use crate::transfer::{self, BufferRead, Writer};
 const MAX_STAGED_BYTES: usize = 1 << 20;
 /// What a staged write costs beyond its data.
 const BYTES_PER_STAGED_WRITE: usize = 1 << 10;
-
-/// wgpu zeroes a buffer at its first use, and a group with dynamic offsets that was made before that
-/// pays for a check at every draw. So uniform buffers of these sizes are zeroed when they are made.
-const ZEROED_AT_ONCE: RangeInclusive<u64> = BUFFER_OFFSET_ALIGNMENT + 1..=16 << 20;
 
 /// A loop that submits and never waits is held to this far ahead of the GPU.
 const MAX_SUBMISSIONS_AHEAD: u64 = 256;
@@ -146,15 +140,7 @@ impl backend::Device for Device {
     }
 
     fn create_buffer(&self, label: &str, size: u64, usage: BufferUsage) -> Result<Handle> {
-        let buffer = Handle::new(Buffer::new(&self.gpu, label, size, usage)?);
-        if usage.contains(BufferUsage::UNIFORM) && ZEROED_AT_ONCE.contains(&size) {
-            self.write_buffer(
-                &buffer,
-                0,
-                &vec![0; size.next_multiple_of(BUFFER_PADDING) as usize],
-            )?;
-        }
-        Ok(buffer)
+        Buffer::new(&self.gpu, label, size, usage).map(Handle::new)
     }
 
     fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle> {

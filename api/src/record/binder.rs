@@ -69,7 +69,7 @@ impl<'a> Binder<'a> {
 
     /// Unsets the groups, and zeroes the push constants.
     pub fn reset(&mut self) {
-        self.groups = Default::default();
+        (self.groups, self.unchecked) = (Default::default(), u8::MAX);
         self.push_constants.fill(0);
     }
 

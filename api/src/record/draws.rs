@@ -43,7 +43,7 @@ impl<'a> Draws<'a> {
     /// Unsets everything.
     pub(super) fn reset(&mut self) {
         self.binder.reset();
-        self.pipeline = None;
+        (self.pipeline, self.proven) = (None, None);
         self.vertex_buffers = Default::default();
         self.index_buffer = None;
     }

@@ -4,7 +4,6 @@ mod crew;
 mod queue;
 
 use std::cell::Cell;
-
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;

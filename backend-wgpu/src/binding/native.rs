@@ -45,7 +45,6 @@ impl GroupKey {
                 }
                 BindingResource::Sampler(sampler) => (address(sampler), 0, None),
                 BindingResource::TextureView(view) => (address(view), 0, None),
-
                 _ => unreachable!("`native` gives no other resource"),
             };
             Content {

@@ -1,5 +1,7 @@
 //! Buffers.
 
+use std::ops::RangeInclusive;
+
 use isogfx_api::{BufferUsage, Result};
 use wgpu::BufferUsages as Native;
 
@@ -8,6 +10,10 @@ use crate::memo::Memo;
 
 /// Sizes are rounded up to this, so that a binding can be too: to a word, or to a uniform `vec4`.
 pub const BUFFER_PADDING: u64 = 16;
+
+/// wgpu zeroes a buffer at its first use, and a group with dynamic offsets that was made before that
+/// pays for a check at every draw. So uniform buffers of these sizes are zeroed when they are made.
+const ZEROED_AT_ONCE: RangeInclusive<u64> = 8 << 10..=16 << 20;
 
 pub struct Buffer {
     pub raw: wgpu::Buffer,
@@ -24,6 +30,11 @@ impl Buffer {
         native.set(Native::UNIFORM, usage.contains(BufferUsage::UNIFORM));
         native.set(Native::INDIRECT, usage.contains(BufferUsage::INDIRECT));
         let raw = gpu.buffer(label, size.next_multiple_of(BUFFER_PADDING), native)?;
+        if usage.contains(BufferUsage::UNIFORM) && ZEROED_AT_ONCE.contains(&size) {
+            let mut encoder = gpu.encoder();
+            encoder.clear_buffer(&raw, 0, None);
+            gpu.submit(Some(encoder))?;
+        }
         Ok(Self {
             raw,
             snapshot: Memo::default(),

@@ -27,7 +27,6 @@ use watchdog::Watchdog;
 pub struct Host<'a> {
     /// The queue that the work came from, and its number there.
     item: Option<(&'a Queue<'a>, usize)>,
-
     /// How long the loops of one batch may run.
     pub time_limit: Duration,
 }
@@ -37,7 +36,6 @@ impl<'a> Host<'a> {
     pub fn new(time_limit: Duration) -> Self {
         Self {
             item: None,
-
             time_limit,
         }
     }
