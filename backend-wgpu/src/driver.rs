@@ -12,12 +12,8 @@ pub fn is_tuned_for_cpu(device: &wgpu::Device) -> bool {
 
 /// What the driver behind a device does for shaders.
 pub fn target(device: &wgpu::Device) -> Target {
-    let (
-        wgpu::AdapterInfo {
-            backend, driver, ..
-        },
-        features,
-    ) = (device.adapter_info(), device.features());
+    let (adapter, features) = (device.adapter_info(), device.features());
+    let (backend, driver) = (adapter.backend, adapter.driver);
     Target {
         robust_access: backend == wgpu::Backend::Dx12 || has_vulkan_robustness(device),
         point_sizes: matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal),
