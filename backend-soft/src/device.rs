@@ -14,7 +14,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::bindings::BindGroup;
 use crate::check::Checker;
-use crate::engine::Engine;
+use crate::engine::{Engine, check_limit};
 use crate::execute::Executor;
 use crate::lane::Level;
 use crate::parallel::Pool;
@@ -83,15 +83,12 @@ fn engine(options: &DeviceOptions) -> Result<Engine> {
                 .map_err(|_| format!("`{text}` is not a number of threads, from 1 up"))
         })?,
     };
-    if let Some(threads) = threads.filter(|&threads| threads > MAX_THREADS) {
-        let (value, most) = (threads as u64, MAX_THREADS as u64);
-        return Err(Error::LimitExceeded {
-            what: "the device's options".into(),
-            limit: "threads",
-            value,
-            most,
-        });
-    }
+    check_limit(
+        "the device's options",
+        "threads",
+        threads.unwrap_or(0) as u64,
+        MAX_THREADS as u64,
+    )?;
     Ok(Engine {
         pool: Pool::shared(threads),
         checker: Checker::new(options),

@@ -1,5 +1,6 @@
 //! What every pipeline of a device runs on.
 
+use std::fmt::Display;
 use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,13 +37,13 @@ impl Engine {
     }
 }
 
-/// Refuses one command that would take hours, as a wild argument gives. Only loops are timed.
-pub fn check_work(what: &str, limit: &'static str, value: u64, most: u64) -> Result<()> {
+/// Refuses a value above one of this back end's own limits.
+pub fn check_limit(what: impl Display, limit: &'static str, value: u64, most: u64) -> Result<()> {
     if value <= most {
         return Ok(());
     }
     Err(Error::LimitExceeded {
-        what: what.to_owned(),
+        what: what.to_string(),
         limit,
         value,
         most,

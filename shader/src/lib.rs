@@ -31,5 +31,5 @@ pub use specialization::{ConstantKey, ConstantValue, Specialization};
 
 /// The IR's operations on the bits of scalars, as constant folding defines them.
 pub mod evaluate {
-    pub use crate::builder::fold::{binary, convert, fma, unary};
+    pub use crate::builder::fold::{binary, convert, fma, identity, unary};
 }

@@ -140,14 +140,12 @@ fn size_binding_arrays(
 ) -> Result<()> {
     for index in 0..module.globals.len() {
         let global = &module.globals[index];
-        let (Space::Uniform(at, _) | Space::Storage(at, ..) | Space::Handle { binding: at, .. }) =
-            global.space
+        let Some(at) = global
+            .binding()
+            .filter(|at| at.count == Some(0) && global.used)
         else {
             continue;
         };
-        if at.count != Some(0) || !global.used {
-            continue;
-        }
         let entries = layouts
             .get(at.group as usize)
             .map(BindGroupLayout::entries)

@@ -1,6 +1,6 @@
 //! Which invocation each lane of a batch is.
 
-use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
+use isogfx_shader::ir::{self, BuiltIn, Module};
 
 use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
@@ -70,34 +70,18 @@ impl Shape {
 
 /// Whether its results or its speed could suffer if a workgroup's lanes were not consecutive.
 fn minds_its_lanes(module: &Module) -> bool {
-    let is_flat = |global: &ir::Global| match &global.space {
-        ir::Space::Input(varying) => {
-            varying.link == ir::Link::BuiltIn(BuiltIn::LocalInvocationIndex)
-        }
-        space => *space == ir::Space::Shared,
-    };
-    module
-        .globals
-        .iter()
-        .any(|global| global.used && is_flat(global))
+    let is_shared = |global: &ir::Global| global.used && global.space == ir::Space::Shared;
+    module.globals.iter().any(is_shared)
+        || module.uses_built_in(BuiltIn::LocalInvocationIndex)
         || uses_subgroups(module)
-        || module.any_statement(|function, kind| match kind {
-            StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Atomic(..)),
-            kind => matches!(kind, StatementKind::Print(..)),
-        })
+        || module.any_op(|op| matches!(op, ir::Op::Atomic(..)))
+        || module.prints()
 }
 
 /// Whether a subgroup must not span two workgroups.
 fn uses_subgroups(module: &Module) -> bool {
-    let reads_id = module.globals.iter().any(|global| {
-        let id = ir::Link::BuiltIn(BuiltIn::SubgroupInvocationId);
-        global.used && matches!(&global.space, ir::Space::Input(varying) if varying.link == id)
-    });
-    reads_id
-        || module.any_statement(|function, kind| match kind {
-            StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Subgroup(_)),
-            _ => false,
-        })
+    module.uses_built_in(BuiltIn::SubgroupInvocationId)
+        || module.any_op(|op| matches!(op, ir::Op::Subgroup(_)))
 }
 
 /// Tells each lane which invocation it is.
@@ -128,10 +112,12 @@ impl Workgroups {
         if (invocations as usize).is_multiple_of(CHUNK_LANES) && abreast == 1 {
             return Value::ALL;
         }
-        let (index, end) = match pitch == invocations && self.shape.capacity > 1 {
-            true => (self.slot(b), b.load_at(self.parameters, parameter::GROUPS)),
-            false if pitch == invocations => (Value::LANE, b.uint(invocations)),
-            false => (self.local_index(b), b.uint(invocations)),
+        let (index, end) = if pitch != invocations {
+            (self.local_index(b), b.uint(invocations))
+        } else if self.shape.capacity > 1 {
+            (self.slot(b), b.load_at(self.parameters, parameter::GROUPS))
+        } else {
+            (Value::LANE, b.uint(invocations))
         };
         b.ilt(index, end)
     }

@@ -11,13 +11,13 @@ use isogfx_api::backend::ComputePipelineDesc;
 use isogfx_shader::ir::Module;
 
 use crate::bindings::{Bound, Interface, Key, Resources};
-use crate::engine::{Engine, Variants, check_work};
+use crate::engine::{Engine, Variants, check_limit};
 use crate::lane::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
 use crate::lower;
 use crate::parallel::{Queue, with_machine};
 use lanes::{Shape, Workgroups, parameter};
 
-/// The most invocations in one dispatch.
+/// The most invocations in one dispatch. A wild argument could take hours, and only loops are timed.
 const MAX_INVOCATIONS: u64 = 1 << 36;
 /// A small dispatch is cut into this many batches for each thread, since threads differ in speed.
 const BATCHES_PER_THREAD: u64 = 4;
@@ -65,7 +65,7 @@ impl Pipeline {
         variant.resources.bind(bound, &mut memories);
 
         let groups: u64 = count.map(u64::from).iter().product();
-        check_work(
+        check_limit(
             "a dispatch on soft",
             "invocations",
             groups * u64::from(self.shape.invocations),

@@ -26,7 +26,7 @@ mod words;
 
 use std::sync::Arc;
 
-use isogfx_api::{Error, Result};
+use isogfx_api::Result;
 use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,6 +34,7 @@ pub use stage::{Outputs, Point, Port, Stage};
 
 use crate::bindings::Resources;
 use crate::check::Checker;
+use crate::engine::check_limit;
 use crate::lane::{Builder, Memory, Op, Value};
 use control::Jump;
 use observe::Observer;
@@ -203,16 +204,9 @@ impl<'a> Lowering<'a> {
                 MAX_SCRATCH_BYTES,
             ),
         ];
-        let Some((limit, value, most)) = limits.into_iter().find(|(_, value, most)| value > most)
-        else {
-            return Ok(());
-        };
-        let what = format!("the {} shader", self.module.stage);
-        Err(Error::LimitExceeded {
-            what,
-            limit,
-            value: value as u64,
-            most: most as u64,
+        let what = format_args!("the {} shader", self.module.stage);
+        limits.into_iter().try_for_each(|(limit, value, most)| {
+            check_limit(what, limit, value as u64, most as u64)
         })
     }
 }

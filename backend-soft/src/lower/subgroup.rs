@@ -1,5 +1,6 @@
 //! Subgroup operations. A subgroup is one chunk, so each is a few shuffles.
 
+use isogfx_shader::evaluate::identity;
 use isogfx_shader::ir::{self, Binary, Constant, Scalar, Scan, Subgroup, Type};
 
 use super::Lowering;
@@ -97,25 +98,5 @@ impl Lowering<'_> {
                 self.shuffled(&sum, last)
             }
         }
-    }
-}
-
-/// The bits of the value that an operation ignores.
-fn identity(op: Binary, scalar: Scalar) -> u64 {
-    let ones = if scalar == Scalar::Bool {
-        1
-    } else {
-        u64::MAX >> (64 - 8 * scalar.size())
-    };
-    let float =
-        |number: f64| isogfx_shader::evaluate::convert(Scalar::F64, scalar, number.to_bits());
-    match (op, scalar.is_float(), scalar.is_signed()) {
-        (Binary::Multiply, ..) => float(1.0),
-        (Binary::Min, true, _) => float(f64::INFINITY),
-        (Binary::Max, true, _) => float(f64::NEG_INFINITY),
-        (Binary::Min, _, true) => ones >> 1,
-        (Binary::Max, _, true) => (ones >> 1) + 1,
-        (Binary::Min | Binary::And, ..) => ones,
-        _ => 0,
     }
 }

@@ -16,7 +16,7 @@ use super::primitive::Rect;
 use super::program::{Bindings, Feed, FragmentStage};
 use super::setup::Rules;
 use crate::buffer;
-use crate::engine::{Engine, check_work};
+use crate::engine::{Engine, check_limit};
 use crate::execute::Binder;
 use crate::query::QuerySet;
 
@@ -235,7 +235,7 @@ impl<'a> PassState<'a> {
         /// The most vertices in one draw, over all its instances.
         const MAX_VERTICES: u64 = 1 << 31;
         let vertices = elements.len() as u64 * instances.len() as u64;
-        check_work("a draw on soft", "vertices", vertices, MAX_VERTICES)?;
+        check_limit("a draw on soft", "vertices", vertices, MAX_VERTICES)?;
         let pipeline = self.pipeline.expect("a draw has a pipeline");
         let variant = match &self.variant {
             Some(variant) => variant,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{GROUPS, INTERNAL_GROUP, Layout};
 use crate::driver;
 use crate::gpu::Gpu;
-use crate::lower::{Usage, Use, block_size, element_type};
+use crate::lower::{Usage, Use, block_size};
 use crate::memo::Memo;
 
 /// One resource, as shaders use it. Two declarations of one binding in a shader are two needs.
@@ -132,7 +132,7 @@ fn add_needs(
         let Some(at) = global.binding() else {
             continue;
         };
-        let (kind, uses) = match (&global.space, element_type(global)) {
+        let (kind, uses) = match (&global.space, global.element_type()) {
             (Space::Uniform(..), _) => (
                 Kind::Uniform {
                     size: block_size(id, global, usage),

@@ -16,6 +16,9 @@ use crate::pipeline::Pipeline;
 use crate::resource::{Buffer, QuerySet, View};
 use crate::stages::{self, Draws};
 
+/// How far [`warm`] looks ahead.
+const WARMED_COMMANDS: usize = 64;
+
 impl<'l> Encoder<'l> {
     pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
         let commands = &self.list.commands[pass.commands.clone()];
@@ -136,7 +139,8 @@ impl<'l> Encoder<'l> {
                 }
                 Command::SetBindGroup { .. } => {
                     if at >= warm_until {
-                        warm_until = at + warm(&commands[at..]);
+                        warm(&commands[at..]);
+                        warm_until = at + WARMED_COMMANDS;
                     }
                     binder.record(command);
                 }
@@ -207,12 +211,11 @@ impl<'l> Encoder<'l> {
     }
 }
 
-/// Brings the objects of the next commands into the cache together, and tells how many commands that
-/// was. One at a time, draws with objects of their own would wait for each in turn.
+/// Brings the objects of the next commands into the cache together. One at a time, draws with objects
+/// of their own would wait for each in turn.
 #[inline(never)]
-fn warm(commands: &[Command]) -> usize {
-    const AHEAD: usize = 64;
-    for command in commands.iter().take(AHEAD) {
+fn warm(commands: &[Command]) {
+    for command in commands.iter().take(WARMED_COMMANDS) {
         match command {
             Command::SetBindGroup { group, .. } => _ = black_box(group.get::<Group>().is_bound()),
             Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
@@ -221,7 +224,6 @@ fn warm(commands: &[Command]) -> usize {
             _ => {}
         }
     }
-    AHEAD
 }
 
 fn begin(

@@ -16,7 +16,6 @@ use super::globals::Declared;
 use super::ranges::Ranges;
 use super::types::tuple_type;
 use super::usage::{Handles, Use, is_zero, origin};
-use super::varyings::built_in_of;
 
 /// One value in so many is kept in a variable, so that no expression nests without limit.
 const VALUES_PER_VARIABLE: u32 = 64;
@@ -248,9 +247,8 @@ impl<'c> Body<'c> {
             // naga's `Kill` may end the invocation, whose neighbours could still need it.
             StatementKind::Demote if let Some(flag) = self.shader.demoted => {
                 let globals = self.shader.usage.used(self.shader.module);
-                let helper = globals.filter(|(_, global, _)| {
-                    built_in_of(global) == Some(BuiltIn::HelperInvocation)
-                });
+                let helper = globals
+                    .filter(|(_, global, _)| global.built_in() == Some(BuiltIn::HelperInvocation));
                 for variable in helper
                     .filter_map(|(id, ..)| self.shader.variable_of(id))
                     .chain([flag])

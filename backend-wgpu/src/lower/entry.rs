@@ -14,7 +14,7 @@ use super::code::{Code, Val, numeric};
 use super::interpolate::sample_position;
 use super::types::held_as;
 use super::usage::Use;
-use super::varyings::{CULL_FLAGS, Cell, assemble, base_sampling, built_in_of, cells, scalars};
+use super::varyings::{CULL_FLAGS, Cell, assemble, base_sampling, cells, scalars};
 use super::zeroing::Workgroup;
 use super::{ENTRY_POINT, Shader};
 
@@ -35,7 +35,7 @@ pub fn entry_point(shader: &Shader<'_>) -> naga::EntryPoint {
     let function = shader.instance(module.entry, Vec::new());
     let flattened = shader.usage.used(module).any(|(_, global, _)| {
         matches!(
-            built_in_of(global),
+            global.built_in(),
             Some(BuiltIn::SubgroupId | BuiltIn::SubgroupInvocationId)
         )
     });
@@ -168,7 +168,7 @@ impl<'c> Entry<'c> {
             .variable(id)
             .filter(|_| uses.contains(Use::READ) || per_sample || cells.is_empty())
         {
-            variable.store(match built_in_of(global) {
+            variable.store(match global.built_in() {
                 Some(built_in) if cells.is_empty() => self.built_in(built_in, &global.ty),
                 _ => at(None),
             });
@@ -344,7 +344,7 @@ impl<'c> Entry<'c> {
             code.f32(0.0).splat(4),
         )];
         for (global, value) in self.outputs() {
-            match built_in_of(global) {
+            match global.built_in() {
                 Some(BuiltIn::Position) => {
                     let invariant =
                         matches!(&global.space, Space::Output(varying) if varying.invariant);
@@ -413,7 +413,7 @@ impl<'c> Entry<'c> {
             }
         }
         for (global, value) in self.outputs() {
-            outputs.push(match built_in_of(global) {
+            outputs.push(match global.built_in() {
                 Some(BuiltIn::FragDepth) if let Some([near, far]) = raster.depths => (
                     naga::Binding::BuiltIn(Native::FragDepth),
                     value.clamp(f64::from(near), f64::from(far)),
@@ -440,7 +440,7 @@ impl<'c> Entry<'c> {
         }
         let observable = |(_, global, uses): (_, &Global, Use)| {
             matches!(
-                built_in_of(global),
+                global.built_in(),
                 Some(BuiltIn::FragDepth | BuiltIn::SampleMask)
             ) || (uses.contains(Use::WRITE) && global.binding().is_some())
         };

@@ -13,7 +13,7 @@ use super::code::intern;
 use super::layout::{Stored, Typer, extent, has_scalar};
 use super::texels::Texels;
 use super::types::{Sized, value_type};
-use super::usage::{Usage, Use, element_type};
+use super::usage::{Usage, Use};
 use super::words::{Shape, Words};
 use super::{Job, Shader};
 use crate::binding::{Bound, Part, Placement};
@@ -61,7 +61,7 @@ fn typed(
         uniform: matches!(global.space, Space::Uniform(..)),
     };
     typer.typed(
-        &element_type(global),
+        &global.element_type(),
         layout_of(global),
         &usage.atomics_in(id),
     )
@@ -74,7 +74,7 @@ pub fn block_size(id: GlobalId, global: &Global, usage: &Usage) -> u32 {
         &global.space,
     ) {
         (Some((sized, _)), _) => sized.size,
-        (None, Space::Uniform(_, layout)) => extent(&element_type(global), layout),
+        (None, Space::Uniform(_, layout)) => extent(&global.element_type(), layout),
         (None, _) => 0,
     }
 }
@@ -223,7 +223,7 @@ impl Shader<'_> {
             self.usage.of_global(id),
             placement.bound,
         );
-        let ty = element_type(global);
+        let ty = global.element_type();
         let Some(&(_, binding, BindingType::Buffer { ty: buffer, .. })) = placement.slots.first()
         else {
             let variables = placement.slots.iter().map(|&(part, binding, ty)| {

@@ -40,8 +40,8 @@ use rustc_hash::FxHashMap;
 
 pub use globals::block_size;
 pub use texels::MIRROR_HEADER_BYTES;
-pub use usage::{Usage, Use, element_type};
-pub use varyings::{Channel, built_in_of, cull_distance_count, link};
+pub use usage::{Usage, Use};
+pub use varyings::{Channel, cull_distance_count, link};
 
 use crate::binding::Placement;
 use code::SharedModule;
@@ -136,8 +136,9 @@ pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
         globals: module.globals.iter().map(|_| Vec::new()).collect(),
         copies: FxHashMap::default(),
         demoted: None,
-        has_spares: globals::shared_bytes_with_spares(module, usage)
-            <= target.shared_memory_with_spares.into(),
+        has_spares: target.shared_memory_with_spares > 0
+            && globals::shared_bytes_with_spares(module, usage)
+                <= target.shared_memory_with_spares.into(),
         instances: RefCell::default(),
         refusal: OnceCell::new(),
     };

@@ -8,8 +8,6 @@ use isogfx_shader::ir::{
     Type, ValueId, Variable,
 };
 
-use super::varyings::built_in_of;
-
 /// The highest value of each component. A scalar has its own in all four.
 type Highest = [u32; 4];
 
@@ -130,7 +128,10 @@ impl<'f> Ranges<'f> {
                 let below = |groups: u32| {
                     [x, y, z, 1].map(|size| size.saturating_mul(groups).wrapping_sub(1))
                 };
-                match built_in_of(global).filter(|_| matches!(global.space, Space::Input(_))) {
+                match global
+                    .built_in()
+                    .filter(|_| matches!(global.space, Space::Input(_)))
+                {
                     Some(BuiltIn::LocalInvocationId) => below(1),
                     Some(BuiltIn::LocalInvocationIndex) => [(x * y * z).wrapping_sub(1); 4],
                     Some(BuiltIn::GlobalInvocationId) => below(Limits::HIGHEST.max_workgroups),

@@ -1,5 +1,6 @@
 //! Subgroup operations.
 
+use isogfx_shader::evaluate::identity;
 use isogfx_shader::ir::{Binary, Scalar, Scan, Stage, Subgroup, Type};
 use naga::{CollectiveOperation, Expression, GatherMode, Statement, SubgroupOperation};
 
@@ -90,26 +91,6 @@ impl<'c> Body<'c> {
             });
         });
         total.load()
-    }
-}
-
-/// The bits of the value that `op` leaves its other operand unchanged by.
-fn identity(op: Binary, scalar: Scalar) -> u64 {
-    let ones = u64::MAX >> (64 - 8 * scalar.size());
-    let sign = ones ^ (ones >> 1);
-    let largest = match scalar {
-        Scalar::F16 => half::f16::INFINITY.to_bits().into(),
-        Scalar::F32 => f32::INFINITY.to_bits().into(),
-        Scalar::F64 => f64::INFINITY.to_bits(),
-        _ if scalar.is_signed() => ones >> 1,
-        _ => ones,
-    };
-    match op {
-        Binary::And => ones,
-        Binary::Min => largest,
-        Binary::Max if scalar.is_float() => largest | sign,
-        Binary::Max if scalar.is_signed() => sign,
-        _ => 0,
     }
 }
 

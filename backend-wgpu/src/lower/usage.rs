@@ -50,14 +50,6 @@ pub struct Usage {
     pub memory_barriers: bool,
 }
 
-/// The type of a resource, or of each in an array of them.
-pub fn element_type(global: &Global) -> Type {
-    match global.binding().and_then(|binding| binding.count) {
-        Some(_) => global.ty.part(0),
-        None => global.ty.clone(),
-    }
-}
-
 /// The global that a value is a handle to.
 pub fn origin(function: &Function, handles: &Handles, value: ValueId) -> Option<GlobalId> {
     match function.value(value).op {

@@ -79,17 +79,6 @@ impl Cell {
     }
 }
 
-/// The built-in variable that a global is.
-pub fn built_in_of(global: &Global) -> Option<BuiltIn> {
-    match &global.space {
-        Space::Input(varying) | Space::Output(varying) => match varying.link {
-            Link::BuiltIn(built_in) => Some(built_in),
-            Link::Slots(_) => None,
-        },
-        _ => None,
-    }
-}
-
 /// The scalars of a global that has locations, depth first.
 pub fn cells(global: &Global) -> Vec<Cell> {
     let (Space::Input(varying) | Space::Output(varying)) = &global.space else {
@@ -172,7 +161,7 @@ pub fn scalars<'c>(value: Val<'c>, ty: &Type) -> Vec<Val<'c>> {
 pub fn base_sampling(module: &Module, usage: &Usage) -> Sampling {
     let per_sample = usage.used(module).any(|(_, global, _)| {
         matches!(
-            built_in_of(global),
+            global.built_in(),
             Some(BuiltIn::SampleId | BuiltIn::SamplePosition)
         ) || cells(global)
             .iter()
@@ -189,7 +178,7 @@ pub fn base_sampling(module: &Module, usage: &Usage) -> Sampling {
 pub fn cull_distance_count(module: &Module) -> u32 {
     let is_output = |global: &&Global| global.used && matches!(global.space, Space::Output(_));
     let mut outputs = module.globals.iter().filter(is_output);
-    let distances = outputs.find(|global| built_in_of(global) == Some(BuiltIn::CullDistance));
+    let distances = outputs.find(|global| global.built_in() == Some(BuiltIn::CullDistance));
     distances
         .and_then(|global| global.ty.part_count())
         .unwrap_or(0)

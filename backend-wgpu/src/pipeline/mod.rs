@@ -120,9 +120,9 @@ impl Pipeline {
         let usages: Vec<_> = modules.iter().map(|module| Usage::of(module)).collect();
         let shaders: Vec<_> = modules.iter().map(Arc::as_ref).zip(&usages).collect();
         let (needs, places) = gather_needs(gpu, &shaders, layout)?;
-        let mut globals = modules.iter().flat_map(|module| &module.globals);
-        let writes_depth = globals
-            .any(|global| global.used && lower::built_in_of(global) == Some(BuiltIn::FragDepth));
+        let writes_depth = modules
+            .iter()
+            .any(|module| module.uses_built_in(BuiltIn::FragDepth));
         let shaders = modules.into_iter().zip(usages).zip(places);
         let pipeline = Self {
             label: label.to_owned(),

@@ -119,10 +119,7 @@ impl Device for CompareDevice {
     }
 
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
-        let modules = [&desc.vertex]
-            .into_iter()
-            .chain(desc.tessellation.iter().flatten());
-        let writer = Writer::of(modules.chain(&desc.geometry).chain(&desc.fragment));
+        let writer = Writer::of(desc.before_rasterizer().chain(&desc.fragment));
         self.create(Details::Pipeline(writer), |device, _| {
             device.create_render_pipeline(desc)
         })

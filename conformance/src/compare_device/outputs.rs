@@ -47,16 +47,11 @@ impl Writer {
             {
                 let global = module.global(resource.global);
                 let block = match &global.space {
-                    Space::Storage(binding, layout, _) => {
-                        let ty = binding
-                            .count
-                            .map_or_else(|| global.ty.clone(), |_| global.ty.part(0));
-                        Some(Arc::new(Block {
-                            name: resource.name,
-                            ty,
-                            layout: layout.clone(),
-                        }))
-                    }
+                    Space::Storage(_, layout, _) => Some(Arc::new(Block {
+                        name: resource.name,
+                        ty: global.element_type(),
+                        layout: layout.clone(),
+                    })),
                     _ => None,
                 };
                 writer.bindings.push((resource.binding, block));

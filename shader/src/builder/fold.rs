@@ -186,3 +186,22 @@ pub fn fma(scalar: Scalar, operands: [u64; 3]) -> u64 {
         _ => from_float(scalar, libm::fmaf(a as f32, b as f32, c as f32).into()),
     }
 }
+
+/// The bits of the value that leaves the other operand of a subgroup's `op` as it is.
+pub fn identity(op: Binary, scalar: Scalar) -> u64 {
+    let ones = if scalar == Scalar::Bool {
+        1
+    } else {
+        u64::MAX >> (64 - 8 * scalar.size())
+    };
+    let float = |number: f64| convert(Scalar::F64, scalar, number.to_bits());
+    match (op, scalar.is_float(), scalar.is_signed()) {
+        (Binary::Multiply, ..) => float(1.0),
+        (Binary::Min, true, _) => float(f64::INFINITY),
+        (Binary::Max, true, _) => float(f64::NEG_INFINITY),
+        (Binary::Min, _, true) => ones >> 1,
+        (Binary::Max, _, true) => (ones >> 1) + 1,
+        (Binary::Min | Binary::And, ..) => ones,
+        _ => 0,
+    }
+}

@@ -84,10 +84,15 @@ fn word_starts(any: Term<'_>) -> Term<'_> {
     Term::from_fn(4, |word| any.build(|b| b.uint(word * 32)))
 }
 
+/// The ballot that has all the bits below `end`.
+pub(crate) fn mask_below(end: Term<'_>) -> Term<'_> {
+    let counts = (end - word_starts(end)).cast(I32).clamp(0, 32).cast(U32);
+    integer::low_bits(counts, counts)
+}
+
 /// The bits of a ballot below `end`.
 fn bits_below<'a>(ballot: Term<'a>, end: Term<'a>) -> Term<'a> {
-    let counts = (end - word_starts(end)).cast(I32).clamp(0, 32);
-    ballot & integer::low_bits(ballot, counts.cast(U32))
+    ballot & mask_below(end)
 }
 
 /// How many of a ballot's bits below `end` are set.

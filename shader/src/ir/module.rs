@@ -144,6 +144,25 @@ impl Global {
             _ => None,
         }
     }
+
+    /// The fixed-function input or output that it is, if any.
+    pub fn built_in(&self) -> Option<BuiltIn> {
+        match &self.space {
+            Space::Input(varying) | Space::Output(varying) => match varying.link {
+                Link::BuiltIn(built_in) => Some(built_in),
+                Link::Slots(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Its type or, if it is an array of resources, that of each.
+    pub fn element_type(&self) -> Type {
+        match self.binding().and_then(|binding| binding.count) {
+            Some(_) => self.ty.part(0),
+            None => self.ty.clone(),
+        }
+    }
 }
 
 /// Where a [`Global`] lives.

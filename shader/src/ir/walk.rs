@@ -1,6 +1,8 @@
 //! Ways to go through a module's statements and places.
 
-use super::{AtomicTarget, Barrier, Block, Function, Module, Op, Place, Statement, StatementKind};
+use super::{
+    AtomicTarget, Barrier, Block, BuiltIn, Function, Module, Op, Place, Statement, StatementKind,
+};
 
 impl StatementKind {
     /// The blocks directly inside this statement.
@@ -57,6 +59,18 @@ impl Module {
                 .statements()
                 .any(|statement| test(function, &statement.kind))
         })
+    }
+
+    /// Whether an operation that it runs passes a test.
+    pub fn any_op(&self, test: impl Fn(&Op) -> bool) -> bool {
+        self.any_statement(|function, kind| matches!(kind, StatementKind::Let(id) if test(&function.value(*id).op)))
+    }
+
+    /// Whether it reads or writes a built-in variable.
+    pub fn uses_built_in(&self, built_in: BuiltIn) -> bool {
+        self.globals
+            .iter()
+            .any(|global| global.used && global.built_in() == Some(built_in))
     }
 
     /// Whether it has a `debugPrintfEXT`.

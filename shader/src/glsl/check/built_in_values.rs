@@ -5,9 +5,10 @@ use super::modes::{
     MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_VERTICES, MAX_WORKGROUP_SIZE,
 };
 use super::{Checker, Name, Result};
+use crate::expand::subgroup::mask_below;
 use crate::glsl::fault;
 use crate::glsl::language::Extensions;
-use crate::ir::{Binary, BuiltIn, Scalar, Stage, Type, Unary, ValueId};
+use crate::ir::{Binary, BuiltIn, Scalar, Stage, Type, ValueId};
 
 /// The `gl_Max` constants, by the rest of their names. They are the values that glslang gives, so
 /// that a shader means the same here; a device's true limits are its own.
@@ -133,25 +134,8 @@ impl<'a> Checker<'a, '_, '_> {
             "LeMask" => (zero, next),
             _ => (zero, own),
         };
-        let (start, end) = (self.low_bits(start), self.low_bits(end));
-        Ok(self.builder.binary(Binary::Xor, start, end))
-    }
-
-    /// A `uvec4` with its lowest `count` bits set.
-    fn low_bits(&mut self, count: ValueId) -> ValueId {
-        let builder = &mut self.builder;
-        let ty = Type::Vector(Scalar::U32, 4);
-        let firsts = [0, 32, 64, 96].map(|first| builder.uint(first));
-        let firsts = builder.vector(&firsts);
-        let (all, top) = (builder.bits(ty, u32::MAX.into()), builder.uint(31));
-        let count = builder.binary(Binary::Max, count, firsts);
-        let count = builder.binary(Binary::Subtract, count, firsts);
-        let shift = builder.binary(Binary::Min, count, top);
-        let above = builder.binary(Binary::ShiftLeft, all, shift);
-        let (below, full) = (
-            builder.unary(Unary::Not, above),
-            builder.binary(Binary::Less, top, count),
-        );
-        builder.select(full, all, below)
+        Ok(self.builder.expand(&[start, end], |ends| {
+            (mask_below(ends[0]) ^ mask_below(ends[1])).id
+        }))
     }
 }
