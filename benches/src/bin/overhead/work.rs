@@ -145,7 +145,17 @@ pub const ALL: &[(&str, Clock, Work)] = &[
         Work::Render(Scene {
             draws: 1_000,
             rewrites: true,
-            memory: Memory::Upload,
+                        memory: Memory::Upload,
+            ..SMALL_DRAWS
+        }),
+    ),
+    (
+        "1,000 draws, each with a 64-byte write to its own buffer",
+        Clock::Cpu,
+        Work::Render(Scene {
+            draws: 1_000,
+            rewrites: true,
+            binding: Binding::Buffers,
             ..SMALL_DRAWS
         }),
     ),
