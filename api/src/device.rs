@@ -11,9 +11,9 @@ use crate::{
     Backend, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits, ObjectName,
     Result, Stages,
     backend::{self, Interner},
-    binding::Signature,
+    binding::{Shape, Signature},
     error::ensure,
-    queue::{ChangedUploads, Queue, QueueState},
+    queue::{ChangedUploads, Queue, QueueState, Registry},
     record::{MipPipelines, Recording},
 };
 
@@ -27,9 +27,11 @@ pub struct Device(pub(crate) Arc<Shared>);
 /// Nothing here holds an object, since each object holds its device.
 pub(crate) struct Shared {
     pub queue: Mutex<QueueState>,
+    pub registry: Registry,
     pub changed_uploads: ChangedUploads,
     pub spare_recordings: Mutex<Vec<Recording>>,
     pub mip_pipelines: MipPipelines,
+    pub shapes: Interner<Shape, Shape>,
     pub signatures: Interner<Signature, Signature>,
     info: DeviceInfo,
     frames_in_flight: u32,
@@ -54,9 +56,11 @@ impl Device {
         );
         Ok(Self(Arc::new(Shared {
             queue: Mutex::new(QueueState::new(frames)),
+            registry: Registry::default(),
             changed_uploads: ChangedUploads::default(),
             spare_recordings: Mutex::default(),
             mip_pipelines: MipPipelines::default(),
+            shapes: Interner::default(),
             signatures: Interner::default(),
             info,
             frames_in_flight: frames,
@@ -66,6 +70,7 @@ impl Device {
         })))
     }
 
+    #[inline]
     pub(crate) fn destructions(&self) -> &AtomicU64 {
         &self.0.destructions
     }
@@ -122,6 +127,7 @@ impl Device {
     }
 
     /// Whether it has been neither lost nor destroyed.
+    #[inline]
     pub fn is_alive(&self) -> bool {
         self.0.lost.get().is_none()
     }
@@ -204,6 +210,7 @@ impl Device {
 }
 
 impl PartialEq for Device {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

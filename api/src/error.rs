@@ -281,7 +281,7 @@ impl ObjectName {
         range: Range<u64>,
         size: u64,
     ) -> Result<()> {
-        if range.start <= range.end && range.end <= size {
+        if is_within(&range, size) {
             return Ok(());
         }
         Err(Error::OutOfBounds {
@@ -291,6 +291,11 @@ impl ObjectName {
             size,
         })
     }
+}
+
+/// Whether a range is in order, and ends within `size`.
+pub(crate) fn is_within(range: &Range<u64>, size: u64) -> bool {
+    range.start <= range.end && range.end <= size
 }
 
 impl fmt::Display for ObjectName {

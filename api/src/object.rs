@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicBool, AtomicU64, Ordering},
 };
 
 use crate::{Device, Error, ObjectName, Result, queue::Storage};
@@ -60,6 +60,37 @@ impl Core {
             });
         }
         self.check_alive()
+    }
+}
+
+/// When an object, with all that it holds, was last seen alive. It lies beside what a draw reads of
+/// the object, so that the draw need not fetch any [`Core`].
+pub(crate) struct LastSeen {
+    device: Device,
+    /// The device's count of destructions at that time.
+    destructions: AtomicU64,
+}
+
+impl LastSeen {
+    pub fn never(device: &Device) -> Self {
+        Self {
+            device: device.clone(),
+            destructions: AtomicU64::new(u64::MAX),
+        }
+    }
+
+    /// Checks that the object can be used with `device`, by `look` if anything may have changed.
+    #[inline(always)]
+    pub fn check(&self, device: &Device, look: impl FnOnce() -> Result<()>) -> Result<()> {
+        let destructions = device.destructions().load(Ordering::Acquire);
+        if self.device != *device
+            || !device.is_alive()
+            || self.destructions.load(Ordering::Relaxed) != destructions
+        {
+            look()?;
+            self.destructions.store(destructions, Ordering::Relaxed);
+        }
+        Ok(())
     }
 }
 

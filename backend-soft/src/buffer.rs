@@ -7,7 +7,7 @@ use isogfx_api::backend::{BufferRange, Handle};
 use crate::storage::Storage;
 
 /// The words that hold a range of bytes.
-pub fn words(range: &BufferRange) -> &[AtomicU32] {
+pub fn words(range: BufferRange<&Handle>) -> &[AtomicU32] {
     let words = range.buffer.get::<Storage>().words();
     &words[(range.offset / 4) as usize..(range.offset + range.size).div_ceil(4) as usize]
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use isogfx_api::backend::{Command, CommandList, Step};
+use isogfx_api::backend::{Command, CommandList, Objects, Step};
 use isogfx_api::{Limits, Result};
 
 use crate::bindings::Bound;
@@ -68,9 +68,11 @@ impl Executor {
                 to_offset,
             } => {
                 self.transfers
-                    .copy_buffer(buffer::words(from), to.get(), *to_offset);
+                    .copy_buffer(buffer::words(from.borrowed()), to.get(), *to_offset);
             }
-            Step::ClearBuffer(range) => self.transfers.clear_buffer(buffer::words(range)),
+            Step::ClearBuffer(range) => {
+                self.transfers.clear_buffer(buffer::words(range.borrowed()))
+            }
             Step::CopyBufferToTexture { from, to } => {
                 self.transfers
                     .copy_buffer_to_texture(from, to.texture.get(), &to.region);
@@ -103,12 +105,14 @@ fn compute_pass<'a>(
     let mut pipeline = None;
     for command in commands {
         let count = match command {
-            Command::SetPipeline(handle) => {
-                pipeline = Some(handle.get::<compute::Pipeline>());
+            Command::SetPipeline(id) => {
+                pipeline = Some(binder.objects[*id].get::<compute::Pipeline>());
                 continue;
             }
             Command::Dispatch(count) => *count,
-            Command::DispatchIndirect { buffer, offset } => buffer::arguments(buffer, *offset),
+            Command::DispatchIndirect { buffer, offset } => {
+                buffer::arguments(&binder.objects[*buffer], *offset)
+            }
             _ => {
                 binder.apply(command);
                 continue;
@@ -127,6 +131,8 @@ fn compute_pass<'a>(
 pub struct Binder<'a> {
     /// What is set now.
     pub bound: Bound<'a>,
+    /// What the commands name.
+    pub objects: &'a Objects,
     offsets: &'a [u32],
     /// Those that are yet to be set.
     push_constants: &'a [u32],
@@ -157,6 +163,7 @@ impl<'a> Binder<'a> {
             commands,
             Self {
                 bound: Bound::default(),
+                objects: &list.objects,
                 offsets: &list.offsets,
                 push_constants: words,
             },
@@ -172,7 +179,7 @@ impl<'a> Binder<'a> {
                 offsets,
             } => {
                 self.bound.groups[*index as usize] =
-                    Some((group.get(), &self.offsets[offsets.clone()]));
+                    Some((self.objects[*group].get(), &self.offsets[offsets.clone()]));
             }
             Command::SetOffsets { index, offsets } => {
                 if let Some((_, set)) = &mut self.bound.groups[*index as usize] {

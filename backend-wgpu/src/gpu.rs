@@ -1,6 +1,7 @@
 //! An open wgpu device, whose errors are values.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use wgpu::wgc;
 use crate::binding::{GroupKey, NativeGroup, Need, Needs};
 use crate::lower::Target;
 use crate::memo::Memo;
+use crate::resource::Pool;
 use crate::stages::SharedKernels;
 
 thread_local! {
@@ -31,6 +33,7 @@ pub struct Gpu {
     pub needs: Interner<Vec<Need>, Needs>,
     pub groups: Interner<GroupKey, NativeGroup>,
     pub kernels: Memo<SharedKernels>,
+    pub pool: Pool,
     /// wgpu's own `poll` panics when the device is lost, and the one below it does not.
     core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
     lost: Arc<OnceLock<String>>,
@@ -65,6 +68,7 @@ impl Gpu {
             needs: Interner::default(),
             groups: Interner::default(),
             kernels: Memo::default(),
+            pool: Pool::default(),
             core,
             lost,
         })
@@ -150,6 +154,18 @@ impl Gpu {
             mapped_at_creation: false,
         };
         self.if_supported(label, || self.device.create_buffer(&descriptor))
+    }
+
+    /// Zeroes ranges of buffers, after all that was submitted or written before.
+    pub fn zero<'b>(
+        &self,
+        ranges: impl IntoIterator<Item = (&'b wgpu::Buffer, Range<u64>)>,
+    ) -> Result<()> {
+        let mut encoder = self.encoder();
+        for (buffer, bytes) in ranges {
+            encoder.clear_buffer(buffer, bytes.start, Some(bytes.end - bytes.start));
+        }
+        self.submit(Some(encoder)).map(drop)
     }
 
     pub fn format_flags(&self, format: wgpu::TextureFormat) -> wgpu::TextureFormatFeatureFlags {

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use isogfx_api::Result;
 
+#[repr(C)]
 pub struct Memo<T> {
     /// Most have one entry, which is here so that reaching it costs no cache miss.
     first: OnceLock<T>,

@@ -21,11 +21,13 @@ mod formats;
 mod frames;
 mod hazards;
 mod layouts;
+mod lifetimes;
 mod limits;
 mod memory;
 mod pipelines;
 mod random_calls;
 mod sampling;
+mod small_uniforms;
 mod stages;
 mod targets;
 mod textures;
@@ -59,11 +61,13 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (frames::TESTS, ALL),
     (hazards::TESTS, BOTH),
     (layouts::TESTS, BOTH),
+    (lifetimes::TESTS, ALL),
     (limits::TESTS, BOTH),
     (memory::TESTS, BOTH),
     (pipelines::TESTS, BOTH),
     (random_calls::TESTS, BOTH),
     (sampling::TESTS, BOTH),
+    (small_uniforms::TESTS, ALL),
     (stages::TESTS, ALL),
     (targets::TESTS, ALL),
     (textures::TESTS, ALL),

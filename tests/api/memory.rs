@@ -14,6 +14,8 @@ tests![
     steady_frames_set_groups_and_write_without_allocating,
     memory_is_flat_over_many_frames,
     destroy_frees_memory_that_a_group_still_holds,
+    a_dropped_buffer_waits_only_for_encoders_that_used_it,
+    memory_is_flat_where_few_small_buffers_survive,
     running_out_of_memory_is_an_error,
     running_out_of_memory_in_a_non_blocking_read_is_an_error,
     memory_is_flat_over_many_depth_ranges,
@@ -188,6 +190,44 @@ fn destroy_frees_memory_that_a_group_still_holds(rig: &Rig) -> Result<()> {
     // The CPU's copy is on the heap, and on `soft` the device's is too.
     let copies = if rig.backend() == Backend::Soft { 2 } else { 1 };
     assert!(LIVE_BYTES.load(Relaxed) + copies * SIZE < before + SIZE / 2);
+    Ok(())
+}
+
+fn a_dropped_buffer_waits_only_for_encoders_that_used_it(rig: &Rig) -> Result<()> {
+    const SIZE: usize = 8 << 20;
+    let target = rig.texture("target", [1, 1], RGBA8)?;
+    let before = LIVE_BYTES.load(Relaxed);
+    let held = || (LIVE_BYTES.load(Relaxed) + SIZE / 2 - before) / SIZE;
+    // Only `soft` keeps buffers on the heap.
+    let one = usize::from(rig.backend() == Backend::Soft);
+    let (_bystander, mut user) = (rig.encoder(), rig.encoder());
+    let buffer = rig.create_buffer("large", SIZE as u64, BufferUsage::VERTEX)?;
+    user.render_pass("pass", ColorTarget::load(&target))?
+        .set_vertex_buffer(0, &buffer)?;
+    drop(buffer);
+    let _latecomer = rig.encoder();
+    assert_eq!(held(), one);
+    user.submit()?;
+    assert_eq!(held(), 0);
+    Ok(())
+}
+
+fn memory_is_flat_where_few_small_buffers_survive(rig: &Rig) -> Result<()> {
+    let mut survivors = Vec::new();
+    let mut run = |rounds| -> Result<_> {
+        for _ in 0..rounds {
+            let buffers = (0..256).map(|_| rig.create_buffer("small", 4096, BufferUsage::UNIFORM));
+            survivors.push(buffers.collect::<Result<Vec<_>>>()?.swap_remove(0));
+        }
+        rig.wait()?;
+        Ok(resident_bytes())
+    };
+    // If each survivor kept its neighbours' memory, that would be 100 MB.
+    let (warm, end) = (run(10)?, run(100)?);
+    assert!(
+        end <= warm.map(|bytes| bytes + (24 << 20)),
+        "the process grew from {warm:?} to {end:?}"
+    );
     Ok(())
 }
 

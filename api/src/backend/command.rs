@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{BufferRange, GroupHandle, Handle};
+use super::{BufferRange, Handle, ObjectId, Objects};
 use crate::{IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Viewport};
 
 /// One submission. Its vectors are reused, so recording allocates nothing in steady state.
@@ -16,6 +16,8 @@ pub struct CommandList {
     pub steps: Vec<Step>,
     /// What the passes' ranges index.
     pub commands: Vec<Command>,
+    /// What the ids in commands index.
+    pub objects: Objects,
     /// What the ranges of writes and push constants index.
     pub bytes: Vec<u8>,
     /// What the ranges of dynamic offsets index.
@@ -28,16 +30,8 @@ impl CommandList {
         self.frame = None;
         self.writes.clear();
         self.steps.clear();
-        // The commonest hold nothing, and finding that out here saves a call for each.
-        for command in self.commands.drain(..) {
-            use Command::{Draw, DrawIndexed, SetOffsets, SetPushConstants};
-            if matches!(
-                command,
-                Draw { .. } | DrawIndexed { .. } | SetOffsets { .. } | SetPushConstants(_)
-            ) {
-                std::mem::forget(command);
-            }
-        }
+        self.commands.clear();
+        self.objects.clear();
         self.bytes.clear();
         self.offsets.clear();
     }
@@ -181,12 +175,12 @@ pub struct ComputePass {
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Command {
     /// Sets a pipeline of the pass's kind.
-    SetPipeline(Handle),
+    SetPipeline(ObjectId),
     /// Sets a group. Its dynamic offsets are in [`CommandList::offsets`], by binding and then by
     /// array element.
     SetBindGroup {
         index: u32,
-        group: GroupHandle,
+        group: ObjectId,
         offsets: Range<usize>,
     },
     /// Gives the group that is set other dynamic offsets.
@@ -195,10 +189,13 @@ pub enum Command {
     /// again after each change to a pipeline that has any.
     SetPushConstants(Range<usize>),
     /// Sets a vertex buffer. The offset is a multiple of 4.
-    SetVertexBuffer { slot: u32, range: BufferRange },
+    SetVertexBuffer {
+        slot: u32,
+        range: BufferRange<ObjectId>,
+    },
     /// Sets the index buffer. The offset is a multiple of an index's size.
     SetIndexBuffer {
-        range: BufferRange,
+        range: BufferRange<ObjectId>,
         format: IndexFormat,
     },
     /// Sets the viewport, which may reach outside the target.
@@ -222,10 +219,10 @@ pub enum Command {
     },
     /// Draws with the four words at `offset`: vertex count, instance count, first vertex, first
     /// instance. A draw that `Draw` would refuse draws nothing.
-    DrawIndirect { buffer: Handle, offset: u64 },
+    DrawIndirect { buffer: ObjectId, offset: u64 },
     /// Draws with the five words at `offset`: index count, instance count, first index, base
     /// vertex, first instance. A draw that `DrawIndexed` would refuse draws nothing.
-    DrawIndexedIndirect { buffer: Handle, offset: u64 },
+    DrawIndexedIndirect { buffer: ObjectId, offset: u64 },
     /// Starts one of the pass's occlusion queries. None is open, and the pass has not used it.
     BeginOcclusionQuery(u32),
     /// Ends the open query.
@@ -234,10 +231,35 @@ pub enum Command {
     Dispatch([u32; 3]),
     /// Runs the workgroups that the three words at `offset` count, or none if a count is above the
     /// limit.
-    DispatchIndirect { buffer: Handle, offset: u64 },
+    DispatchIndirect { buffer: ObjectId, offset: u64 },
 }
 
 impl Command {
+    /// The pipeline, group or buffer that it names.
+    pub fn object(&self) -> Option<ObjectId> {
+        match *self {
+            Self::SetPipeline(id)
+            | Self::SetBindGroup { group: id, .. }
+            | Self::DrawIndirect { buffer: id, .. }
+            | Self::DrawIndexedIndirect { buffer: id, .. }
+            | Self::DispatchIndirect { buffer: id, .. } => Some(id),
+            Self::SetVertexBuffer { range, .. } | Self::SetIndexBuffer { range, .. } => {
+                Some(range.buffer)
+            }
+            Self::SetOffsets { .. }
+            | Self::SetPushConstants(_)
+            | Self::SetViewport(_)
+            | Self::SetScissor(_)
+            | Self::SetBlendConstant(_)
+            | Self::SetStencilReference(_)
+            | Self::Draw { .. }
+            | Self::DrawIndexed { .. }
+            | Self::BeginOcclusionQuery(_)
+            | Self::EndOcclusionQuery
+            | Self::Dispatch(_) => None,
+        }
+    }
+
     /// Whether it is one of the four kinds of draw.
     pub fn is_draw(&self) -> bool {
         matches!(

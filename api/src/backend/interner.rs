@@ -1,6 +1,7 @@
 //! One shared value for each key, for as long as someone holds it.
 
 use std::{
+    convert::Infallible,
     hash::Hash,
     sync::{Arc, Weak},
 };
@@ -37,6 +38,14 @@ impl<K: Eq + Hash, V> Interner<K, V> {
         let value = Arc::new(make(&key)?);
         known.insert(key, Arc::downgrade(&value));
         Ok(value)
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T, T> {
+    /// The one shared value that equals `value`.
+    pub(crate) fn share(&self, value: T) -> Arc<T> {
+        let Ok(shared) = self.get_or_make(value, |value| Ok::<_, Infallible>(value.clone()));
+        shared
     }
 }
 

@@ -10,12 +10,16 @@
 mod command;
 mod interner;
 mod object;
+mod prefetch;
+mod table;
 
 use std::{any::Any, fmt, sync::Arc};
 
 pub use command::*;
 pub use interner::Interner;
 pub use object::*;
+pub use prefetch::Prefetcher;
+pub use table::{ObjectId, Objects};
 
 use crate::{
     BufferUsage, Coverage, DeviceInfo, Error, Finding, QueryKind, Region, Result, SamplerDesc,

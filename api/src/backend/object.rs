@@ -1,64 +1,32 @@
 //! Descriptions of bind groups and pipelines, as a back end gets them.
 
-use std::{ops::Deref, sync::Arc};
+use std::sync::Arc;
 
 use isogfx_shader::ir::Module;
 
 use super::Handle;
-use crate::{BindGroup, Format, LayoutEntry, RenderState};
-
-/// The handle of a bind group, to which it dereferences.
-///
-/// Recording leaves the user's own group in a command, and so touches no other memory.
-#[derive(Clone, Debug)]
-pub struct GroupHandle(Holder);
-
-#[derive(Clone, Debug)]
-enum Holder {
-    Group(BindGroup),
-    Bare(Handle),
-}
-
-impl GroupHandle {
-    pub(crate) fn of(group: &BindGroup) -> Self {
-        Self(Holder::Group(group.clone()))
-    }
-
-    pub(crate) fn group(&self) -> Option<&BindGroup> {
-        match &self.0 {
-            Holder::Group(group) => Some(group),
-            Holder::Bare(_) => None,
-        }
-    }
-}
-
-impl From<Handle> for GroupHandle {
-    fn from(handle: Handle) -> Self {
-        Self(Holder::Bare(handle))
-    }
-}
-
-impl Deref for GroupHandle {
-    type Target = Handle;
-
-    #[inline]
-    fn deref(&self) -> &Handle {
-        match &self.0 {
-            Holder::Group(group) => &group.0.handle,
-            Holder::Bare(handle) => handle,
-        }
-    }
-}
+use crate::{Format, LayoutEntry, RenderState};
 
 /// Some bytes of a buffer.
-#[derive(Clone, Debug, PartialEq)]
-pub struct BufferRange {
-    /// The buffer.
-    pub buffer: Handle,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BufferRange<B = Handle> {
+    /// The buffer: its handle, or in a command its id.
+    pub buffer: B,
     /// The first byte.
     pub offset: u64,
     /// The number of bytes, which need not be a multiple of 4.
     pub size: u64,
+}
+
+impl BufferRange {
+    /// The same, with its handle borrowed.
+    pub fn borrowed(&self) -> BufferRange<&Handle> {
+        BufferRange {
+            buffer: &self.buffer,
+            offset: self.offset,
+            size: self.size,
+        }
+    }
 }
 
 /// One binding of a bind group.

@@ -1,11 +1,8 @@
 //! Bind groups.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
-};
+use std::sync::Arc;
 
-use super::{Bound, Signature, external};
+use super::{Bound, Shape, Signature, external};
 use crate::{
     Aspect, BUFFER_OFFSET_ALIGNMENT, BindGroupLayout, BindingKind as Kind, BufferSlice,
     BufferUsage, Device, Dimension, EntryProblem, Error, Format, FormatCapabilities as Can,
@@ -13,7 +10,8 @@ use crate::{
     ViewDesc,
     backend::{self, GroupEntry, Handle},
     error::check_limit,
-    object::{Core, object},
+    object::{Core, LastSeen, object},
+    queue::Registered,
     record::TextureUse,
 };
 
@@ -23,13 +21,12 @@ pub struct BindGroup(pub(crate) Arc<Inner>);
 object!(BindGroup, 0.core);
 
 /// What each draw reads of a group, in as few cache lines as can be.
+#[repr(C)]
 pub(crate) struct Inner {
-    core: Arc<Core>,
-    device: Device,
-    /// The device's count of destructions when the group and its objects were last seen alive.
-    alive_at: AtomicU64,
-    pub handle: Handle,
+    pub registered: Registered,
     pub signature: Arc<Signature>,
+    last_seen: LastSeen,
+    core: Arc<Core>,
     pub contents: Box<Contents>,
 }
 
@@ -62,9 +59,10 @@ impl Device {
             }
         }
         let mut contents = Box::<Contents>::default();
-        let mut signature = Signature {
+        let mut signature = Signature::default();
+        let mut shape = Shape {
             entries: layout.entries.clone(),
-            ..Signature::default()
+            bound: Vec::new(),
         };
         let mut raw = Vec::new();
         for (&entry, resource) in layout.entries.iter().zip(resources) {
@@ -75,21 +73,19 @@ impl Device {
                 group: &name,
                 entry,
                 contents: &mut contents,
+                shape: &mut shape,
                 signature: &mut signature,
             }
             .add(resource, &mut raw)?;
         }
         raw.sort_by_key(|entry| entry.layout.binding);
         let handle = self.call(|backend| backend.create_bind_group(label, &raw))?;
-        let signature = self
-            .0
-            .signatures
-            .get_or_make(signature, |signature| Ok::<_, Error>(signature.clone()))?;
+        signature.shape = self.0.shapes.share(shape);
+        let signature = self.0.signatures.share(signature);
         Ok(BindGroup(Arc::new(Inner {
+            registered: Registered::new(self, &name, handle),
             core: Core::new(self, name),
-            device: self.clone(),
-            alive_at: AtomicU64::new(u64::MAX),
-            handle,
+            last_seen: LastSeen::never(self),
             signature,
             contents,
         })))
@@ -104,20 +100,15 @@ impl BindGroup {
 
     /// The entries of the layout that it was made with.
     pub fn layout_entries(&self) -> &[LayoutEntry] {
-        &self.0.signature.entries
+        &self.0.signature.shape.entries
     }
 
     /// Checks that it can be set on `device` with these dynamic offsets.
     #[inline(always)]
     pub(crate) fn check(&self, device: &Device, offsets: &[u32]) -> Result<()> {
-        let destructions = device.destructions().load(Ordering::Acquire);
-        if self.0.device != *device
-            || !device.is_alive()
-            || self.0.alive_at.load(Ordering::Relaxed) != destructions
-        {
-            self.check_objects(device)?;
-            self.0.alive_at.store(destructions, Ordering::Relaxed);
-        }
+        self.0
+            .last_seen
+            .check(device, || self.check_objects(device))?;
         if self.0.signature.takes(offsets) {
             return Ok(());
         }
@@ -138,6 +129,7 @@ struct Binding<'a> {
     group: &'a ObjectName,
     entry: LayoutEntry,
     contents: &'a mut Contents,
+    shape: &'a mut Shape,
     signature: &'a mut Signature,
 }
 
@@ -201,7 +193,7 @@ impl Binding<'_> {
             }
             _ => return Err(self.wrong_kind(resource)),
         };
-        self.signature.bound.push(bound);
+        self.shape.bound.push(bound);
         Ok(raw)
     }
 
@@ -335,7 +327,7 @@ impl Binding<'_> {
             }
             _ => return Err(self.wrong_kind(resource)),
         };
-        self.signature.bound.push(Bound::default());
+        self.shape.bound.push(Bound::default());
         raw.extend(external::entries(
             self.device,
             self.entry,

@@ -11,4 +11,4 @@ pub use group::BindGroup;
 pub use layout::BindGroupLayout;
 pub(crate) use resource::Bound;
 pub use resource::Resource;
-pub(crate) use signature::Signature;
+pub(crate) use signature::{Shape, Signature};

@@ -12,12 +12,18 @@ use crate::{
 /// is its cache misses, and a group that follows one with the same signature needs no check.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
-    pub entries: Arc<[LayoutEntry]>,
-    /// Each resource, by entry and then by array element.
-    pub bound: Vec<Bound>,
+    pub shape: Arc<Shape>,
     pub texture_uses: Vec<TextureUse>,
     /// For each dynamic offset, its buffer and the bytes that follow the bound range.
     pub dynamic: Vec<(ObjectName, u64)>,
+}
+
+/// All that decides whether a group fits a pipeline. Groups that differ in their textures share one too.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    pub entries: Arc<[LayoutEntry]>,
+    /// Each resource, by entry and then by array element.
+    pub bound: Vec<Bound>,
 }
 
 impl Signature {

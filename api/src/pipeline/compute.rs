@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Interface;
 use crate::{
-    BindGroupLayout, Device, ObjectName, Result, ShaderStage, Stage,
-    backend::{self, Handle},
+    BindGroupLayout, Device, ObjectName, Result, ShaderStage, Stage, backend,
     error::check_limit,
     object::{Core, object},
+    queue::Registered,
 };
 
 /// What a compute pipeline is made of.
@@ -43,7 +43,7 @@ object!(ComputePipeline, 0.core);
 
 pub(crate) struct Inner {
     core: Arc<Core>,
-    pub handle: Handle,
+    pub registered: Registered,
     pub interface: Interface,
     workgroup_size: [u32; 3],
 }
@@ -89,8 +89,8 @@ impl Device {
         };
         let handle = self.call(|backend| backend.create_compute_pipeline(&raw))?;
         Ok(ComputePipeline(Arc::new(Inner {
+            registered: Registered::new(self, &name, handle),
             core: Core::new(self, name),
-            handle,
             interface,
             workgroup_size,
         })))

@@ -10,9 +10,10 @@ use isogfx_shader::{
 
 use super::{Compiled, demand};
 use crate::{
-    BindGroup, BindGroupLayout, BindingKind as Kind, Device, Error, LayoutEntry, MAX_BIND_GROUPS,
-    ObjectName, Result, Stage,
+    BindGroupLayout, BindingKind as Kind, Device, Error, LayoutEntry, MAX_BIND_GROUPS, ObjectName,
+    Result, Stage,
     backend::PipelineLayout,
+    binding::Shape,
     error::{check_limit, ensure},
 };
 
@@ -122,22 +123,23 @@ impl Interface {
         Ok(())
     }
 
-    /// Checks that `group` can serve at `index`.
-    pub fn check_group(&self, index: usize, group: &BindGroup) -> Result<()> {
-        let (wanted, given) = (&self.groups[index], &*group.0.signature);
+    /// Checks that a group of this shape can serve at `index`.
+    pub fn check_group(
+        &self,
+        index: usize,
+        given: &Shape,
+        name: impl Fn() -> ObjectName,
+    ) -> Result<()> {
+        let wanted = &self.groups[index];
         if !Arc::ptr_eq(&wanted.entries, &given.entries) && wanted.entries != given.entries {
             let problem = difference(index, &wanted.entries, &given.entries);
-            return Err(group.name().incompatible(&self.pipeline, problem));
+            return Err(name().incompatible(&self.pipeline, problem));
         }
         for (resource, first) in &wanted.uses {
             let count = resource.binding.count.unwrap_or(1) as usize;
             for bound in &given.bound[*first..][..count] {
                 demand::check(&resource.kind, bound).map_err(|problem| {
-                    binding_error(
-                        &self.pipeline,
-                        resource,
-                        format!("{problem} in {}", group.name()),
-                    )
+                    binding_error(&self.pipeline, resource, format!("{problem} in {}", name()))
                 })?;
             }
         }

@@ -6,9 +6,9 @@ use super::{Compiled, Interface, render_checks::Checks};
 use crate::{
     BindGroupLayout, ColorTargetState, DepthStencilState, Device, Format, ObjectName,
     PrimitiveState, RenderState, Result, ShaderStage, Stage, TargetFormats, Topology,
-    VertexBufferLayout, VertexStep,
-    backend::{self, Handle},
+    VertexBufferLayout, VertexStep, backend,
     object::{Core, object},
+    queue::Registered,
 };
 
 /// What a render pipeline is made of.
@@ -115,7 +115,7 @@ object!(RenderPipeline, 0.core);
 
 pub(crate) struct Inner {
     core: Arc<Core>,
-    pub handle: Handle,
+    pub registered: Registered,
     pub interface: Interface,
     pub vertex_reads: Vec<VertexRead>,
     targets: TargetFormats,
@@ -125,6 +125,8 @@ pub(crate) struct Inner {
 pub(crate) struct VertexRead {
     pub slot: usize,
     pub layout: VertexBufferLayout,
+    /// That of the layout, which each new buffer needs.
+    pub extent: u64,
 }
 
 impl Device {
@@ -172,8 +174,8 @@ impl Device {
         };
         let handle = self.call(|backend| backend.create_render_pipeline(&raw))?;
         Ok(RenderPipeline(Arc::new(Inner {
+            registered: Registered::new(self, &name, handle),
             core: Core::new(self, name),
-            handle,
             interface,
             vertex_reads: vertex_reads(&raw.state.vertex_buffers),
             targets: TargetFormats::of(&raw.state),
@@ -184,8 +186,12 @@ impl Device {
 fn vertex_reads(buffers: &[VertexBufferLayout]) -> Vec<VertexRead> {
     let slots = buffers.iter().cloned().enumerate();
     let read = slots.filter(|(_, layout)| !layout.attributes.is_empty());
-    read.map(|(slot, layout)| VertexRead { slot, layout })
-        .collect()
+    read.map(|(slot, layout)| VertexRead {
+        slot,
+        extent: layout.extent(),
+        layout,
+    })
+    .collect()
 }
 
 impl RenderPipeline {

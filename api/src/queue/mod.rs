@@ -1,6 +1,7 @@
 //! Puts writes, submissions, reads and releases in one order.
 
 mod readback;
+mod registry;
 mod upload;
 
 use std::{fmt, sync::Arc};
@@ -8,6 +9,7 @@ use std::{fmt, sync::Arc};
 use parking_lot::MutexGuard;
 pub use readback::Readback;
 use readback::Request;
+pub(crate) use registry::{Mark, Registered, Registry, Ticket};
 pub(crate) use upload::{ChangedUploads, Upload};
 
 use crate::{
@@ -22,9 +24,6 @@ pub(crate) enum Storage {
     Texture(Handle),
 }
 
-/// Tells recordings apart. They are numbered in the order in which they began.
-pub(crate) type Ticket = u64;
-
 /// Memory that was destroyed while work might still use it.
 struct Destroyed {
     storage: Storage,
@@ -37,8 +36,6 @@ struct Destroyed {
 #[derive(Default)]
 pub(crate) struct QueueState {
     last_serial: u64,
-    next_ticket: Ticket,
-    open_recordings: Vec<Ticket>,
     next_frame: u64,
     in_frame: bool,
     /// For each slot, the submission of its last frame.
@@ -88,18 +85,6 @@ impl<'a> Queue<'a> {
         Ok(())
     }
 
-    pub fn begin_recording(&mut self) -> Ticket {
-        let ticket = self.state.next_ticket;
-        self.state.next_ticket += 1;
-        self.state.open_recordings.push(ticket);
-        ticket
-    }
-
-    pub fn end_recording(&mut self, ticket: Ticket) {
-        self.state.open_recordings.retain(|&open| open != ticket);
-        self.release_unused();
-    }
-
     /// Opens a frame. Gives its number, and the submission that last used its slot.
     pub fn begin_frame(&mut self) -> Result<(u64, u64)> {
         self.check_between_frames("begin a frame")?;
@@ -147,6 +132,9 @@ impl<'a> Queue<'a> {
         if list.writes.is_empty() && list.steps.is_empty() {
             return self.device.check_alive();
         }
+        if !list.commands.is_empty() {
+            self.device.0.registry.copy_to(&mut list.objects);
+        }
         state.last_serial += 1;
         self.device
             .call(|backend| backend.submit(state.last_serial, list))
@@ -189,7 +177,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn release_later(&mut self, storage: Storage) {
-        let first_safe_ticket = self.state.next_ticket;
+        let first_safe_ticket = self.device.0.registry.next_ticket();
         self.state.destroyed.push(Destroyed {
             storage,
             first_safe_ticket,
@@ -201,14 +189,10 @@ impl<'a> Queue<'a> {
     /// Frees the destroyed memory that no recording or submission can use any more.
     pub fn release_unused(&mut self) {
         let (state, backend) = (&mut *self.state, self.device.raw());
-        let oldest_open = state
-            .open_recordings
-            .first()
-            .copied()
-            .unwrap_or(Ticket::MAX);
+        let registry = &self.device.0.registry;
         let mut unfinished = u64::MAX;
         state.destroyed.retain_mut(|destroyed| {
-            if oldest_open < destroyed.first_safe_ticket {
+            if !registry.have_ended_before(destroyed.first_safe_ticket) {
                 return true;
             }
             let serial = *destroyed.last_serial.get_or_insert(state.last_serial);

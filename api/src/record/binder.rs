@@ -5,9 +5,11 @@ use std::sync::Arc;
 use super::Recording;
 use crate::{
     BindGroup, Buffer, BufferUsage, Device, Limits, MAX_BIND_GROUPS, ObjectName, Result,
-    backend::{Command, GroupHandle, Handle},
+    backend::{Command, ObjectId},
+    binding::Signature,
     error::{check_limit, ensure},
     pipeline::Interface,
+    queue::Registered,
 };
 
 const PUSH_CONSTANT_BYTES: usize = Limits::HIGHEST.max_push_constant_size as usize;
@@ -25,17 +27,18 @@ pub(super) struct Binder<'a> {
     push_constants_sent: bool,
 }
 
-/// A group that is set. Its command keeps it alive, so its addresses are its own.
+/// A group that is set. The recording keeps its signature, so these addresses are its own.
 #[derive(Clone, Copy)]
 struct SetGroup {
-    command: usize,
-    address: usize,
+    id: ObjectId,
     signature: usize,
+    shape: usize,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(device: &'a Device, name: ObjectName, recording: &'a mut Recording) -> Self {
         recording.hazards.clear();
+        recording.signatures.clear();
         Self {
             device,
             name,
@@ -62,6 +65,17 @@ impl<'a> Binder<'a> {
             .extend(std::iter::once_with(command));
     }
 
+    /// What a command names an object by.
+    #[inline(always)]
+    pub fn id(&self, object: &Registered) -> ObjectId {
+        object.id(self.recording.mark)
+    }
+
+    /// The name of an object that is set.
+    pub fn name_of(&self, id: ObjectId) -> ObjectName {
+        self.device.0.registry.name(id)
+    }
+
     /// The commands of the pass so far.
     pub fn commands(&self) -> std::ops::Range<usize> {
         self.first_command..self.recording.list.commands.len()
@@ -73,10 +87,10 @@ impl<'a> Binder<'a> {
         self.push_constants.fill(0);
     }
 
-    pub fn set_pipeline(&mut self, pipeline: &Handle) {
+    pub fn set_pipeline(&mut self, pipeline: &Registered) {
         self.unchecked = u8::MAX;
         self.push_constants_sent = false;
-        self.push(Command::SetPipeline(pipeline.clone()));
+        self.push(Command::SetPipeline(self.id(pipeline)));
     }
 
     #[inline(always)]
@@ -92,17 +106,19 @@ impl<'a> Binder<'a> {
         let (before, now) = (
             self.groups[slot],
             SetGroup {
-                command: self.recording.list.commands.len(),
-                address: Arc::as_ptr(&group.0).addr(),
+                id: self.id(&group.0.registered),
                 signature: Arc::as_ptr(&group.0.signature).addr(),
+                shape: Arc::as_ptr(&group.0.signature.shape).addr(),
             },
         );
-        let is_new = before.is_none_or(|before| before.address != now.address);
+        let is_new = before.is_none_or(|before| before.id != now.id);
         if is_new {
-            if before.is_none_or(|before| before.signature != now.signature) {
-                self.recording
-                    .hazards
-                    .add(&self.name, &group.0.signature.texture_uses)?;
+            if before.is_none_or(|before| before.signature != now.signature)
+                && !self.recording.signatures.contains_key(&now.signature)
+            {
+                self.add_signature(&group.0.signature)?;
+            }
+            if before.is_none_or(|before| before.shape != now.shape) {
                 self.unchecked |= 1 << slot;
             }
             self.groups[slot] = Some(now);
@@ -115,12 +131,24 @@ impl<'a> Binder<'a> {
         if is_new {
             self.push_with(|| Command::SetBindGroup {
                 index,
-                group: GroupHandle::of(group),
+                group: now.id,
                 offsets,
             });
         } else {
             self.push_with(|| Command::SetOffsets { index, offsets });
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_signature(&mut self, signature: &Arc<Signature>) -> Result<()> {
+        let Recording {
+            hazards,
+            signatures,
+            ..
+        } = self.recording;
+        hazards.add(&self.name, &signature.texture_uses)?;
+        signatures.insert(Arc::as_ptr(signature).addr(), signature.clone());
         Ok(())
     }
 
@@ -153,20 +181,14 @@ impl<'a> Binder<'a> {
             if self.unchecked & 1 << index == 0 || wanted.entries.is_empty() {
                 continue;
             }
-            let Some(group) = self.group(index) else {
+            let Some(group) = self.groups[index] else {
                 return Err(self.name.not_set(format!("bind group {index}")));
             };
-            pipeline.check_group(index, group)?;
+            let shape = &self.recording.signatures[&group.signature].shape;
+            pipeline.check_group(index, shape, || self.name_of(group.id))?;
         }
         self.unchecked = 0;
         Ok(())
-    }
-
-    fn group(&self, index: usize) -> Option<&BindGroup> {
-        match &self.recording.list.commands[self.groups[index]?.command] {
-            Command::SetBindGroup { group, .. } => group.group(),
-            _ => None,
-        }
     }
 
     /// Records a draw or a dispatch, behind the push constants that it reads.
@@ -187,12 +209,13 @@ impl<'a> Binder<'a> {
         self.push_constants_sent = true;
     }
 
-    /// Checks that `buffer` has `words` words of arguments at `offset`.
-    pub fn check_indirect(&self, buffer: &Buffer, offset: u64, words: u64) -> Result<()> {
+    /// Checks that `buffer` has `words` words of arguments at `offset`, and gives its id.
+    pub fn check_indirect(&self, buffer: &Buffer, offset: u64, words: u64) -> Result<ObjectId> {
         let arguments = buffer.slice(offset..offset.saturating_add(words * 4));
         arguments.check(self.device, BufferUsage::INDIRECT, "an indirect command")?;
         buffer
             .name()
-            .check_aligned("the offset of indirect arguments", offset, 4)
+            .check_aligned("the offset of indirect arguments", offset, 4)?;
+        Ok(self.id(&buffer.0.registered))
     }
 }

@@ -27,22 +27,31 @@ struct Inner {
 #[derive(Default)]
 pub(super) struct Held {
     objects: Vec<Arc<Core>>,
+    /// What keeps the ids in its commands their objects' own.
+    owners: Vec<Arc<dyn Send + Sync>>,
     addresses: FxHashSet<usize>,
     texture_uses: Vec<TextureUse>,
 }
 
 impl Held {
-    /// Tells whether the object is new.
-    pub fn add(&mut self, object: &Arc<Core>) -> bool {
-        let new = self.addresses.insert(Arc::as_ptr(object).addr());
+    /// Adds an object that a command names, and tells whether it is new.
+    pub fn add_named(&mut self, core: &Arc<Core>, owner: &Arc<impl Send + Sync + 'static>) -> bool {
+        let new = self.addresses.insert(Arc::as_ptr(owner).addr());
         if new {
-            self.objects.push(object.clone());
+            self.owners.push(owner.clone());
+            self.add(core);
         }
         new
     }
 
+    fn add(&mut self, core: &Arc<Core>) {
+        if self.addresses.insert(Arc::as_ptr(core).addr()) {
+            self.objects.push(core.clone());
+        }
+    }
+
     pub fn add_group(&mut self, group: &BindGroup) {
-        if self.add(group.core()) {
+        if self.add_named(group.core(), &group.0) {
             self.texture_uses
                 .extend_from_slice(&group.0.signature.texture_uses);
             for object in &group.0.contents.objects {
@@ -83,7 +92,7 @@ impl Device {
 impl RenderPass<'_> {
     /// Runs a bundle. Afterwards no pipeline, bind group or buffer is set.
     pub fn run_bundle(&mut self, bundle: &RenderBundle) -> Result<()> {
-        let (draws, bundle) = (&mut **self, &*bundle.0);
+        let (draws, RenderBundle(bundle)) = (&mut **self, bundle);
         bundle.core.check(draws.binder.device)?;
         bundle
             .held
@@ -91,9 +100,15 @@ impl RenderPass<'_> {
             .iter()
             .try_for_each(|object| object.check_alive())?;
         draws.check_targets(&bundle.core, &bundle.targets)?;
-        let Recording { list, hazards } = &mut *draws.binder.recording;
+        let Recording {
+            list,
+            hazards,
+            bundles,
+            ..
+        } = &mut *draws.binder.recording;
         hazards.add(&draws.binder.name, &bundle.held.texture_uses)?;
         append(list, &bundle.list);
+        bundles.push(RenderBundle(bundle.clone()));
         draws.reset();
         Ok(())
     }

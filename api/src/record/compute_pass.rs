@@ -31,7 +31,7 @@ impl ComputePass<'_> {
     pub fn set_pipeline(&mut self, pipeline: &ComputePipeline) -> Result<()> {
         pipeline.core().check(self.binder.device)?;
         if self.pipeline.as_ref() != Some(pipeline) {
-            self.binder.set_pipeline(&pipeline.0.handle);
+            self.binder.set_pipeline(&pipeline.0.registered);
             self.pipeline = Some(pipeline.clone());
         }
         Ok(())
@@ -63,11 +63,8 @@ impl ComputePass<'_> {
 
     /// Runs the workgroups that three `u32` at `offset` count, or none if a count is above the limit.
     pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
-        self.binder.check_indirect(buffer, offset, 3)?;
-        self.run(Some(Command::DispatchIndirect {
-            buffer: buffer.handle().clone(),
-            offset,
-        }))
+        let buffer = self.binder.check_indirect(buffer, offset, 3)?;
+        self.run(Some(Command::DispatchIndirect { buffer, offset }))
     }
 
     /// Ends the pass, as dropping it does.

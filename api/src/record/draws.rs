@@ -7,7 +7,10 @@ use bytemuck::NoUninit;
 use super::{binder::Binder, bundle::Held};
 use crate::{
     BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, RenderPipeline,
-    Result, TargetFormats, VertexStep, backend::Command, error::ensure, object::Core,
+    Result, TargetFormats, VertexStep,
+    backend::{BufferRange, Command, ObjectId},
+    error::{ensure, is_within},
+    object::Core,
     pipeline::VertexRead,
 };
 
@@ -20,11 +23,11 @@ pub struct Draws<'a> {
     pub(super) held: Option<Held>,
     pipeline: Option<RenderPipeline>,
     /// Each buffer and the size of its range.
-    vertex_buffers: [Option<(Arc<Core>, u64)>; MAX_VERTEX_BUFFERS],
+    vertex_buffers: [Option<(ObjectId, u64)>; MAX_VERTEX_BUFFERS],
     /// Numbers of vertices and of instances that the pipeline is known to find in those buffers.
     proven: Option<[u32; 2]>,
     /// The buffer and the number of indices in its range.
-    index_buffer: Option<(Arc<Core>, u64)>,
+    index_buffer: Option<(ObjectId, u64)>,
 }
 
 impl<'a> Draws<'a> {
@@ -53,9 +56,9 @@ impl<'a> Draws<'a> {
         pipeline.core().check(self.binder.device)?;
         if self.pipeline.as_ref() != Some(pipeline) {
             self.check_targets(pipeline.core(), pipeline.target_formats())?;
-            self.binder.set_pipeline(&pipeline.0.handle);
+            self.binder.set_pipeline(&pipeline.0.registered);
             (self.pipeline, self.proven) = (Some(pipeline.clone()), None);
-            self.hold(pipeline.core());
+            self.hold(pipeline.core(), &pipeline.0);
         }
         Ok(())
     }
@@ -88,13 +91,11 @@ impl<'a> Draws<'a> {
             "there is no vertex buffer {slot}; use 0 to {last}"
         );
         let slice = buffer.into();
-        let core = self.use_buffer(&slice, BufferUsage::VERTEX, "a vertex buffer", 4)?;
-        self.vertex_buffers[slot as usize] = Some((core, slice.size()));
+        let range = self.use_buffer(&slice, BufferUsage::VERTEX, "a vertex buffer", 4)?;
+        self.vertex_buffers[slot as usize] = Some((range.buffer, range.size));
         self.proven = None;
-        self.binder.push_with(|| Command::SetVertexBuffer {
-            slot,
-            range: slice.range(),
-        });
+        self.binder
+            .push_with(|| Command::SetVertexBuffer { slot, range });
         Ok(())
     }
 
@@ -105,12 +106,11 @@ impl<'a> Draws<'a> {
         format: IndexFormat,
     ) -> Result<()> {
         let slice = buffer.into();
-        let core = self.use_buffer(&slice, BufferUsage::INDEX, "an index buffer", format.size())?;
-        self.index_buffer = Some((core, slice.size() / format.size()));
-        self.binder.push_with(|| Command::SetIndexBuffer {
-            range: slice.range(),
-            format,
-        });
+        let range =
+            self.use_buffer(&slice, BufferUsage::INDEX, "an index buffer", format.size())?;
+        self.index_buffer = Some((range.buffer, range.size / format.size()));
+        self.binder
+            .push_with(|| Command::SetIndexBuffer { range, format });
         Ok(())
     }
 
@@ -135,9 +135,7 @@ impl<'a> Draws<'a> {
         instances: Range<u32>,
     ) -> Result<()> {
         let (buffer, count) = self.index_buffer()?;
-        buffer
-            .name
-            .check_range("indices", indices.start.into()..indices.end.into(), *count)?;
+        self.check_elements(buffer, "indices", &indices, count)?;
         let empty = indices.is_empty() || instances.is_empty();
         self.run(
             0..0,
@@ -153,33 +151,27 @@ impl<'a> Draws<'a> {
     /// Draws with four `u32` at `offset`: vertex count, instance count, first vertex and first
     /// instance. Arguments that [`draw`](Self::draw) would refuse draw nothing.
     pub fn draw_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
-        self.binder.check_indirect(buffer, offset, 4)?;
+        let id = self.binder.check_indirect(buffer, offset, 4)?;
         self.run(
             0..0,
             0..0,
-            Some(|| Command::DrawIndirect {
-                buffer: buffer.handle().clone(),
-                offset,
-            }),
+            Some(|| Command::DrawIndirect { buffer: id, offset }),
         )?;
-        self.hold(buffer.core());
+        self.hold(buffer.core(), &buffer.0);
         Ok(())
     }
 
     /// Draws with five words at `offset`: index count, instance count, first index, base vertex and
     /// first instance. Arguments that [`draw_indexed`](Self::draw_indexed) would refuse draw nothing.
     pub fn draw_indexed_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
-        self.binder.check_indirect(buffer, offset, 5)?;
+        let id = self.binder.check_indirect(buffer, offset, 5)?;
         self.index_buffer()?;
         self.run(
             0..0,
             0..0,
-            Some(|| Command::DrawIndexedIndirect {
-                buffer: buffer.handle().clone(),
-                offset,
-            }),
+            Some(|| Command::DrawIndexedIndirect { buffer: id, offset }),
         )?;
-        self.hold(buffer.core());
+        self.hold(buffer.core(), &buffer.0);
         Ok(())
     }
 
@@ -217,7 +209,7 @@ impl<'a> Draws<'a> {
     ) -> Result<[u32; 2]> {
         let mut proven = [u32::MAX; 2];
         for read in reads {
-            let Some((buffer, size)) = &self.vertex_buffers[read.slot] else {
+            let Some((buffer, size)) = self.vertex_buffers[read.slot] else {
                 return Err(self
                     .binder
                     .name
@@ -227,20 +219,33 @@ impl<'a> Draws<'a> {
                 VertexStep::Vertex => ("vertices", &vertices, &mut proven[0]),
                 VertexStep::Instance => ("instances", &instances, &mut proven[1]),
             };
-            let count = read.layout.elements_in(*size);
+            let count = read.layout.elements_with_extent(read.extent, size);
             if !range.is_empty() {
-                buffer
-                    .name
-                    .check_range(unit, range.start.into()..range.end.into(), count)?;
+                self.check_elements(buffer, unit, range, count)?;
             }
             *proven = count.min((*proven).into()) as u32;
         }
         Ok(proven)
     }
 
-    fn index_buffer(&self) -> Result<&(Arc<Core>, u64)> {
+    /// Checks that `range` is within the `count` elements of a buffer.
+    #[inline]
+    fn check_elements(
+        &self,
+        buffer: ObjectId,
+        unit: &'static str,
+        range: &Range<u32>,
+        count: u64,
+    ) -> Result<()> {
+        let range = range.start.into()..range.end.into();
+        if is_within(&range, count) {
+            return Ok(());
+        }
+        self.binder.name_of(buffer).check_range(unit, range, count)
+    }
+
+    fn index_buffer(&self) -> Result<(ObjectId, u64)> {
         self.index_buffer
-            .as_ref()
             .ok_or_else(|| self.binder.name.not_set("the index buffer"))
     }
 
@@ -251,7 +256,7 @@ impl<'a> Draws<'a> {
         usage: BufferUsage,
         role: &str,
         alignment: u64,
-    ) -> Result<Arc<Core>> {
+    ) -> Result<BufferRange<ObjectId>> {
         slice.check(self.binder.device, usage, role)?;
         let core = slice.buffer.core();
         core.name
@@ -261,8 +266,8 @@ impl<'a> Draws<'a> {
             core.name,
             "{role} has an empty range; give it 1 byte or more"
         );
-        self.hold(core);
-        Ok(core.clone())
+        self.hold(core, &slice.buffer.0);
+        Ok(slice.in_command(self.binder.recording.mark))
     }
 
     pub(super) fn check_targets(&self, object: &Core, wanted: &TargetFormats) -> Result<()> {
@@ -276,9 +281,10 @@ impl<'a> Draws<'a> {
         Err(object.name.incompatible(&self.binder.name, problem))
     }
 
-    fn hold(&mut self, object: &Arc<Core>) {
+    #[inline]
+    fn hold(&mut self, core: &Arc<Core>, owner: &Arc<impl Send + Sync + 'static>) {
         if let Some(held) = &mut self.held {
-            held.add(object);
+            held.add_named(core, owner);
         }
     }
 }

@@ -3,13 +3,17 @@
 use std::{
     fmt, mem,
     ops::{Deref, DerefMut},
+    sync::Arc,
 };
+
+use rustc_hash::FxHashMap;
 
 use super::hazards::Hazards;
 use crate::{
-    Device, QueryKind, QuerySet, Result, Surface,
+    Device, QueryKind, QuerySet, RenderBundle, Result, Surface,
     backend::{CommandList, Step},
-    queue::Ticket,
+    binding::Signature,
+    queue::{Mark, Ticket},
 };
 
 /// The memory that recording fills. The device keeps it for the next encoder.
@@ -17,6 +21,11 @@ use crate::{
 pub(crate) struct Recording {
     pub(super) list: CommandList,
     pub(super) hazards: Hazards,
+    /// Those of the groups that the open pass has set, by their addresses.
+    pub(super) signatures: FxHashMap<usize, Arc<Signature>>,
+    pub(super) mark: Mark,
+    /// Those that it ran, which hold the objects of their commands.
+    pub(super) bundles: Vec<RenderBundle>,
 }
 
 /// Records passes and copies, which run in that order when it is submitted. Dropping it discards
@@ -31,11 +40,12 @@ pub struct Encoder {
 impl Device {
     /// Starts recording work outside the frame loop.
     pub fn encoder(&self) -> Encoder {
-        let recording = self.0.spare_recordings.lock().pop().unwrap_or_default();
+        let spare = self.0.spare_recordings.lock().pop().unwrap_or_default();
+        let (ticket, mark) = self.0.registry.begin_recording();
         Encoder {
             device: self.clone(),
-            recording,
-            ticket: self.queue().begin_recording(),
+            recording: Recording { mark, ..spare },
+            ticket,
         }
     }
 
@@ -84,12 +94,14 @@ impl Encoder {
 impl Drop for Encoder {
     fn drop(&mut self) {
         self.recording.list.clear();
+        self.recording.bundles.clear();
         self.device
             .0
             .spare_recordings
             .lock()
             .push(mem::take(&mut self.recording));
-        self.device.queue().end_recording(self.ticket);
+        self.device.0.registry.end_recording(self.ticket);
+        self.device.queue().release_unused();
     }
 }
 

@@ -10,8 +10,9 @@ use crate::{
     BindingKind, Device, Dimension, Encoder, Format, FormatCapabilities as Can, LayoutEntry,
     MAX_COLOR_TARGETS, RenderState, Result, SamplerDesc, ShaderSource, Specialization, Stage,
     Texture,
-    backend::{self, ColorAttachment, Command, GroupEntry, Handle, PipelineLayout, Step},
+    backend::{self, ColorAttachment, Command, GroupEntry, Handle, ObjectId, PipelineLayout, Step},
     error::ensure,
+    queue::Registered,
 };
 
 const LABEL: &str = "mip generation";
@@ -109,6 +110,10 @@ impl Encoder {
                     resources: vec![resource],
                 };
                 let group = device.call(|backend| backend.create_bind_group(LABEL, &[entry]))?;
+                // They stay registered until the recording ends.
+                let ids = [pipeline, group].map(|handle| {
+                    Registered::new(&device, texture.name(), handle).id(self.recording.mark)
+                });
                 let volume = dimension == Dimension::D3;
                 let slices = if volume { desc.level_size(level)[2] } else { 1 };
                 for slice in 0..slices {
@@ -119,8 +124,7 @@ impl Encoder {
                         resolve: None,
                     };
                     self.draw_level(
-                        &pipeline,
-                        &group,
+                        ids,
                         attachment,
                         target.size(),
                         (slice as f32 + 0.5) / slices as f32,
@@ -134,8 +138,7 @@ impl Encoder {
 
     fn draw_level(
         &mut self,
-        pipeline: &Handle,
-        group: &Handle,
+        [pipeline, group]: [ObjectId; 2],
         target: ColorAttachment,
         size: [u32; 2],
         w: f32,
@@ -143,10 +146,10 @@ impl Encoder {
         let list = &mut self.recording.list;
         let (first, constants) = (list.commands.len(), list.push_bytes(&w.to_ne_bytes()));
         list.commands.extend([
-            Command::SetPipeline(pipeline.clone()),
+            Command::SetPipeline(pipeline),
             Command::SetBindGroup {
                 index: 0,
-                group: group.clone().into(),
+                group,
                 offsets: 0..0,
             },
             Command::SetPushConstants(constants),

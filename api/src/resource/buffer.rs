@@ -11,22 +11,26 @@ use bytemuck::{NoUninit, Pod};
 use super::{element_count, read_target};
 use crate::{
     BufferUsage, Device, Memory, ObjectName, Readback, Result,
-    backend::{BufferRange, Handle},
+    backend::{BufferRange, Handle, ObjectId},
     error::{check_limit, ensure},
-    object::{Core, object},
-    queue::{Storage, Upload},
+    object::{Core, LastSeen, object},
+    queue::{Mark, Registered, Storage, Upload},
 };
 
 /// Bytes that shaders, draws and copies use.
 #[derive(Clone)]
-pub struct Buffer(Arc<Inner>);
+pub struct Buffer(pub(crate) Arc<Inner>);
 object!(Buffer, 0.core);
 
-struct Inner {
-    core: Arc<Core>,
-    handle: Handle,
+/// What a draw reads comes first.
+#[repr(C)]
+pub(crate) struct Inner {
     size: u64,
     usage: BufferUsage,
+    last_seen: LastSeen,
+    pub registered: Registered,
+    core: Arc<Core>,
+    handle: Handle,
     upload: Option<Arc<Upload>>,
 }
 
@@ -78,6 +82,8 @@ impl Device {
         let storage = Storage::Buffer(handle.clone(), upload.clone());
         let core = Core::with_storage(self, name, Some(storage));
         Ok(Buffer(Arc::new(Inner {
+            registered: Registered::new(self, &core.name, handle.clone()),
+            last_seen: LastSeen::never(self),
             core,
             handle,
             size,
@@ -89,11 +95,13 @@ impl Device {
 
 impl Buffer {
     /// Its size in bytes.
+    #[inline]
     pub fn size(&self) -> u64 {
         self.0.size
     }
 
     /// What it may be used for.
+    #[inline]
     pub fn usage(&self) -> BufferUsage {
         self.0.usage
     }
@@ -108,6 +116,7 @@ impl Buffer {
     }
 
     /// A range of its bytes, which is checked where it is used.
+    #[inline]
     pub fn slice(&self, bytes: impl RangeBounds<u64>) -> BufferSlice<'_> {
         let start = match bytes.start_bound() {
             Bound::Included(&start) => start,
@@ -203,6 +212,7 @@ impl<'a> BufferSlice<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn check(
         &self,
         device: &Device,
@@ -210,7 +220,10 @@ impl<'a> BufferSlice<'a> {
         purpose: impl fmt::Display,
     ) -> Result<()> {
         let buffer = self.buffer;
-        buffer.core().check(device)?;
+        buffer
+            .0
+            .last_seen
+            .check(device, || buffer.core().check(device))?;
         if !buffer.usage().contains(usage) {
             return Err(buffer.name().missing_usage(usage, purpose));
         }
@@ -220,8 +233,19 @@ impl<'a> BufferSlice<'a> {
     }
 
     /// The number of bytes, once it is checked.
+    #[inline]
     pub(crate) fn size(&self) -> u64 {
         self.end - self.start
+    }
+
+    /// As a command of the recording with this mark names it.
+    #[inline(always)]
+    pub(crate) fn in_command(&self, mark: Mark) -> BufferRange<ObjectId> {
+        BufferRange {
+            buffer: self.buffer.0.registered.id(mark),
+            offset: self.start,
+            size: self.size(),
+        }
     }
 
     pub(crate) fn range(&self) -> BufferRange {

@@ -31,8 +31,17 @@ pub struct VertexBufferLayout {
 impl VertexBufferLayout {
     /// How many elements `size` bytes hold. The last need not be padded to the stride.
     pub fn elements_in(&self, size: u64) -> u64 {
+        self.elements_with_extent(self.extent(), size)
+    }
+
+    /// The bytes of an element up to the end of its last attribute.
+    pub(crate) fn extent(&self) -> u64 {
         let end = |it: &VertexAttribute| u64::from(it.offset) + it.format.row_bytes(1);
-        let extent = self.attributes.iter().map(end).max().unwrap_or(0);
+        self.attributes.iter().map(end).max().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn elements_with_extent(&self, extent: u64, size: u64) -> u64 {
         size.checked_sub(extent).map_or(0, |spare| {
             let more = spare.checked_div(self.stride.into());
             more.map_or(u64::MAX, |more| more + 1)

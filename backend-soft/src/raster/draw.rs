@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isogfx_api::backend::{BufferRange, Command, Handle, RenderPass};
+use isogfx_api::backend::{BufferRange, Command, Handle, ObjectId, RenderPass};
 use isogfx_api::{DepthBias, IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep, Viewport};
 
 use super::assemble::{Indices, Stream};
@@ -94,8 +94,8 @@ pub struct PassState<'a> {
     pipeline: Option<&'a Pipeline>,
     /// The programs of the last draw, until something that they may depend on changes.
     variant: Option<Arc<Variant>>,
-    vertex_buffers: [Option<&'a BufferRange>; MAX_VERTEX_BUFFERS],
-    index_buffer: Option<(&'a BufferRange, IndexFormat)>,
+    vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_BUFFERS],
+    index_buffer: Option<(&'a BufferRange<ObjectId>, IndexFormat)>,
     viewport: Viewport,
     scissor: Rect,
     blend_constant: [f32; 4],
@@ -124,9 +124,10 @@ impl<'a> PassState<'a> {
 
     /// Takes in a command, and gives its draw if it is one.
     pub fn apply(&mut self, command: &'a Command) -> Result<Option<Draw<'a>>> {
+        let objects = self.binder.objects;
         match *command {
-            Command::SetPipeline(ref pipeline) => {
-                (self.pipeline, self.variant) = (Some(pipeline.get()), None)
+            Command::SetPipeline(pipeline) => {
+                (self.pipeline, self.variant) = (Some(objects[pipeline].get()), None)
             }
             Command::SetBindGroup { .. } | Command::SetOffsets { .. } => {
                 self.binder.apply(command);
@@ -167,13 +168,14 @@ impl<'a> PassState<'a> {
             } => {
                 return self.draw(indices.clone(), instances.clone(), Some(base_vertex));
             }
-            Command::DrawIndirect { ref buffer, offset } => {
-                let [count, instances, first, first_instance] = buffer::arguments(buffer, offset);
+            Command::DrawIndirect { buffer, offset } => {
+                let [count, instances, first, first_instance] =
+                    buffer::arguments(&objects[buffer], offset);
                 return self.draw_indirect([first, count], [first_instance, instances], None);
             }
-            Command::DrawIndexedIndirect { ref buffer, offset } => {
+            Command::DrawIndexedIndirect { buffer, offset } => {
                 let [count, instances, first, base, first_instance] =
-                    buffer::arguments(buffer, offset);
+                    buffer::arguments(&objects[buffer], offset);
                 return self.draw_indirect(
                     [first, count],
                     [first_instance, instances],
@@ -199,7 +201,7 @@ impl<'a> PassState<'a> {
         let (Some(elements), Some(instances)) = (range(elements), range(instances)) else {
             return Ok(None);
         };
-        let has_indices = |(range, format): (&BufferRange, IndexFormat)| {
+        let has_indices = |(range, format): (&BufferRange<ObjectId>, IndexFormat)| {
             u64::from(elements.end) * format.size() <= range.size
         };
         let layouts = self
@@ -248,7 +250,7 @@ impl<'a> PassState<'a> {
         let indices = base_vertex
             .zip(self.index_buffer)
             .map(|(base_vertex, (range, format))| Indices {
-                words: buffer::words(range).into(),
+                words: buffer::words(self.binder.objects.range(range)).into(),
                 format,
                 first: (range.offset % 4 / format.size()) as u32,
                 base_vertex,
@@ -271,6 +273,7 @@ impl<'a> PassState<'a> {
             bindings: Bindings {
                 bound: self.binder.bound,
                 vertex_buffers: self.vertex_buffers,
+                objects: self.binder.objects,
             },
             stream: Stream {
                 topology: primitive.topology,

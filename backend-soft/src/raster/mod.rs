@@ -39,7 +39,7 @@ mod triangles;
 mod vertex_layout;
 mod wave;
 
-use isogfx_api::backend::{Command, RenderPass};
+use isogfx_api::backend::{Command, Prefetcher, RenderPass};
 use isogfx_api::{Format, Result};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -72,8 +72,10 @@ impl Rasterizer {
     ) -> Result<()> {
         let targets = Targets::new(pass, &mut self.resolvers, engine.level);
         let mut wave = Wave::new(engine, targets, &mut self.packets);
+        let mut prefetcher = Prefetcher::new(commands, binder.objects);
         let mut state = PassState::new(pass, binder, engine);
-        for command in commands {
+        for (at, command) in commands.iter().enumerate() {
+            prefetcher.reach(at);
             if let Some(draw) = state.apply(command)? {
                 wave.add(draw)?;
             }

@@ -17,6 +17,7 @@ use crate::resource::{Buffer, View};
 
 /// What a draw reads is inline and the rest boxed, since with thousands of groups a draw costs
 /// mostly its cache misses.
+#[repr(C)]
 pub struct Group {
     bindings: Memo<Binding>,
     desc: Box<GroupDesc>,
@@ -30,8 +31,8 @@ struct GroupDesc {
 /// A group as one pipeline's shaders see it.
 pub struct Binding {
     needs: Arc<Needs>,
-    /// The needs that read a buffer which is written at the same time, or use a mirrored image.
-    contested: Box<[usize]>,
+    /// Whether [`Uses::contested`] has any.
+    is_contested: bool,
     pub layout: Arc<Layout>,
     pub raw: wgpu::BindGroup,
     offsets: SmallVec<[DynamicOffset; 2]>,
@@ -53,6 +54,8 @@ pub struct Uses {
     pub mirrored: Vec<Arc<View>>,
     /// The storage images that must follow another's mirror, each with the position of its need.
     pub images: Vec<(usize, Arc<View>)>,
+    /// The needs that read a buffer which is written at the same time, or use a mirrored image.
+    contested: Box<[usize]>,
     _native: Arc<NativeGroup>,
 }
 
@@ -95,15 +98,14 @@ impl Group {
         }
     }
 
-    /// Whether a pipeline has used it.
-    pub fn is_bound(&self) -> bool {
-        self.bindings.first().is_some()
-    }
-
     #[inline]
     pub fn binding(&self, gpu: &Gpu, needs: &Arc<Needs>, contested: &[usize]) -> Result<&Binding> {
         let matches = |binding: &Binding| {
-            Arc::ptr_eq(&binding.needs, needs) && binding.contested.iter().eq(contested)
+            Arc::ptr_eq(&binding.needs, needs)
+                && match binding.is_contested {
+                    true => *binding.uses.contested == *contested,
+                    false => contested.is_empty(),
+                }
         };
         self.bindings
             .get_or_make(matches, || self.desc.bind(gpu, needs, contested))
@@ -139,12 +141,14 @@ impl GroupDesc {
             .collect();
         let layout = Arc::clone(needs.layout(gpu, &bounds)?);
         let native = NativeGroup::get(gpu, &self.label, (needs, &layout), &resources, contested)?;
-        let offsets = each().filter_map(|(at, (need, resource))| match need.offset(&bounds[at]) {
+        let offsets = each().filter_map(|(_, (need, resource))| match need.offset {
             Offset::Fixed => None,
             Offset::Given(position) => Some(DynamicOffset::Given(position)),
-            Offset::Shared => Some(DynamicOffset::Bytes(
-                (range_of(resource)?.offset % SHARED_WINDOW) as u32,
-            )),
+            Offset::Shared => {
+                let range = range_of(resource)?;
+                let (_, offset) = range.buffer.get::<Buffer>().locate(range.offset);
+                Some(DynamicOffset::Bytes((offset % SHARED_WINDOW) as u32))
+            }
         });
         let raw = native.raw.clone();
         let mut uses = Box::new(Uses {
@@ -152,6 +156,7 @@ impl GroupDesc {
             read: Vec::new(),
             mirrored: Vec::new(),
             images: Vec::new(),
+            contested: contested.into(),
             _native: native,
         });
         for (at, (need, resource)) in each() {
@@ -180,7 +185,7 @@ impl GroupDesc {
         }
         Ok(Binding {
             needs: Arc::clone(needs),
-            contested: contested.into(),
+            is_contested: !contested.is_empty(),
             layout,
             raw,
             offsets: offsets.collect(),

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use isogfx_api::backend::{BufferRange, Resource};
-use isogfx_api::{BUFFER_OFFSET_ALIGNMENT, Format, Result, SamplerDesc};
+use isogfx_api::{Format, Result, SamplerDesc};
 use isogfx_shader::ir::{Dimension, ImageClass, ImageType, Scalar};
 use wgpu::{
     BindingType, BufferBindingType, SamplerBindingType, StorageTextureAccess,
@@ -15,10 +15,7 @@ use super::need::{Kind, Need, Needs, Offset};
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::lower::Use;
-use crate::resource::{Buffer, Sampler, View};
-
-/// With fewer ranges in a buffer, sharing a wgpu group saves less than its pipeline variant costs.
-const MANY_RANGES: u64 = 32;
+use crate::resource::{Sampler, View};
 
 /// What code and layouts depend on, of a bound resource. What a need does not depend on is left at
 /// its default, so that most groups agree and share one variant of a pipeline.
@@ -32,8 +29,6 @@ pub struct Bound {
     /// Whether a buffer that is only read is bound as writable, or an image without atomics as its
     /// mirror, because it is so elsewhere.
     pub promoted: bool,
-    /// Whether the range is one of many that its buffer could hold, and may be [`Offset::Shared`].
-    pub one_of_many: bool,
     pub depth: bool,
     pub unfilterable: bool,
     pub lacks_alpha: bool,
@@ -71,7 +66,7 @@ pub struct Slot {
 
 /// A wgpu layout, for some [`Needs`] and one [`Bound`] for each.
 pub struct Layout {
-    pub(super) bounds: Vec<Bound>,
+    bounds: Vec<Bound>,
     pub slots: Vec<Slot>,
     pub raw: wgpu::BindGroupLayout,
 }
@@ -158,14 +153,6 @@ impl Needs {
 }
 
 impl Need {
-    /// How it reaches a range that is bound so.
-    pub fn offset(&self, bound: &Bound) -> Offset {
-        match self.offset {
-            Offset::Shared if !bound.one_of_many => Offset::Fixed,
-            offset => offset,
-        }
-    }
-
     /// Whether it is a storage image that is bound as its mirror in a buffer.
     pub fn is_mirrored(&self) -> bool {
         matches!(self.kind, Kind::Image { ty, .. } if ty.dimension != Dimension::Buffer)
@@ -222,9 +209,6 @@ impl Need {
                     _ => (bound_size - range.size) as u8,
                 },
                 promoted: contested && self.is_promotable(),
-                one_of_many: self.offset == Offset::Shared
-                    && range.buffer.get::<Buffer>().raw.size()
-                        >= MANY_RANGES * range.size.next_multiple_of(BUFFER_OFFSET_ALIGNMENT),
                 ..Bound::default()
             }
         };
@@ -279,7 +263,7 @@ impl Need {
 
     fn parts(&self, gpu: &Gpu, bound: &Bound) -> Result<Vec<(Part, BindingType)>> {
         let buffer = |ty| {
-            let has_dynamic_offset = self.offset(bound) != Offset::Fixed;
+            let has_dynamic_offset = self.offset != Offset::Fixed;
             // With no size here, wgpu compares sizes at every draw.
             let min_binding_size = match self.kind {
                 Kind::Uniform { size } if bound.short.is_none() => {

@@ -7,7 +7,7 @@ use isogfx_api::Result;
 use isogfx_api::backend::Resource;
 use wgpu::{BindingResource, BindingType};
 
-use super::layout::{Bound, Layout, Slot};
+use super::layout::{Layout, Slot};
 use super::need::{Need, Needs, Offset};
 use crate::gpu::{Gpu, internal};
 use crate::resource::{Buffer, Sampler, View};
@@ -71,13 +71,7 @@ impl NativeGroup {
             let from_snapshot = contested.contains(&slot.need) && !need.is_promotable();
             Ok(wgpu::BindGroupEntry {
                 binding,
-                resource: native(
-                    gpu,
-                    (need, &layout.bounds[slot.need]),
-                    slot.ty,
-                    resources[slot.need],
-                    from_snapshot,
-                )?,
+                resource: native(gpu, need, slot.ty, resources[slot.need], from_snapshot)?,
             })
         };
         let entries = (0..)
@@ -101,7 +95,7 @@ impl NativeGroup {
 
 fn native<'r>(
     gpu: &Gpu,
-    (need, bound): (&Need, &Bound),
+    need: &Need,
     ty: BindingType,
     resource: &'r Resource,
     from_snapshot: bool,
@@ -109,15 +103,16 @@ fn native<'r>(
     Ok(match (ty, resource) {
         (_, Resource::Buffer(range) | Resource::TexelBuffer(range, _)) => {
             let buffer = range.buffer.get::<Buffer>();
+            let (raw, offset) = buffer.locate(range.offset);
             BindingResource::Buffer(wgpu::BufferBinding {
                 buffer: if from_snapshot {
                     buffer.snapshot(gpu)?
                 } else {
-                    &buffer.raw
+                    raw
                 },
-                offset: match need.offset(bound) {
-                    Offset::Shared => range.offset - range.offset % SHARED_WINDOW,
-                    _ => range.offset,
+                offset: match need.offset {
+                    Offset::Shared => offset - offset % SHARED_WINDOW,
+                    _ => offset,
                 },
                 size: NonZeroU64::new(need.binding_size(range)),
             })

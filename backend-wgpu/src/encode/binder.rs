@@ -81,7 +81,7 @@ impl<'l> Binder<'l> {
     #[inline(always)]
     pub fn record(&mut self, command: &'l Command) {
         match command {
-            Command::SetPipeline(pipeline) => self.set_pipeline(pipeline.get()),
+            Command::SetPipeline(pipeline) => self.set_pipeline(self.list.objects[*pipeline].get()),
             Command::SetBindGroup {
                 index,
                 group,
@@ -89,7 +89,7 @@ impl<'l> Binder<'l> {
             } => {
                 self.set_group(
                     *index as usize,
-                    group.get(),
+                    self.list.objects[*group].get(),
                     &self.list.offsets[offsets.clone()],
                 );
             }

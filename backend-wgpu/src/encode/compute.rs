@@ -1,10 +1,18 @@
 //! Compute passes. Each dispatch is a scope of its own.
 
 use isogfx_api::Result;
-use isogfx_api::backend::{Command, ComputePass};
+use isogfx_api::backend::{Command, ComputePass, Handle};
 
 use super::Encoder;
 use super::binder::Binder;
+
+/// How many workgroups a dispatch runs.
+#[derive(Clone, Copy)]
+pub enum Workgroups<'a> {
+    Counted([u32; 3]),
+    /// As many as a buffer says, at this offset.
+    Indirect(&'a Handle, u64),
+}
 
 /// A run of dispatches. Copies cannot be in a wgpu pass, so one that needs some has its own.
 pub(super) struct Dispatches<'a> {
@@ -21,8 +29,12 @@ impl<'l> Encoder<'l> {
         };
         for command in &self.list.commands[pass.commands.clone()] {
             match command {
-                Command::Dispatch(_) | Command::DispatchIndirect { .. } => {
-                    self.dispatch(&mut run, &mut binder, command)?;
+                &Command::Dispatch(counts) => {
+                    self.dispatch(&mut run, &mut binder, Workgroups::Counted(counts))?
+                }
+                &Command::DispatchIndirect { buffer, offset } => {
+                    let workgroups = Workgroups::Indirect(&self.list.objects[buffer], offset);
+                    self.dispatch(&mut run, &mut binder, workgroups)?;
                 }
                 _ => binder.record(command),
             }
@@ -34,15 +46,15 @@ impl<'l> Encoder<'l> {
         &mut self,
         run: &mut Dispatches<'_>,
         binder: &mut Binder<'_>,
-        command: &Command,
+        workgroups: Workgroups<'_>,
     ) -> Result<()> {
         let gpu = self.gpu;
         self.scope.clear();
         if binder.pipeline_writes() {
             binder.survey(self.scope)?;
             binder.reconsider();
-            if let Command::DispatchIndirect { buffer, offset } = command {
-                self.scope.add_read(buffer.shared(), *offset..offset + 12);
+            if let Workgroups::Indirect(buffer, offset) = workgroups {
+                self.scope.add_read(buffer.shared(), offset..offset + 12);
             }
         }
         let has_copies = self.scope.has_copies();
@@ -59,12 +71,11 @@ impl<'l> Encoder<'l> {
             self.raw.begin_compute_pass(&descriptor).forget_lifetime()
         });
         binder.flush(raw, self.scope, None)?;
-        match command {
-            &Command::Dispatch([x, y, z]) => raw.dispatch_workgroups(x, y, z),
-            Command::DispatchIndirect { buffer, offset } => {
-                raw.dispatch_workgroups_indirect(self.scope.source(gpu, buffer)?, *offset)
+        match workgroups {
+            Workgroups::Counted([x, y, z]) => raw.dispatch_workgroups(x, y, z),
+            Workgroups::Indirect(buffer, offset) => {
+                raw.dispatch_workgroups_indirect(self.scope.source(gpu, buffer)?, offset)
             }
-            _ => {}
         }
         if has_copies {
             drop(run.open.take());

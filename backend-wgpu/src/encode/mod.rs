@@ -9,6 +9,7 @@ mod stages;
 use isogfx_api::Result;
 use isogfx_api::backend::{CommandList, Step};
 
+pub use compute::Workgroups;
 pub use scope::Scope;
 
 use crate::gpu::Gpu;
@@ -35,16 +36,14 @@ impl<'l> Encoder<'l> {
                 to,
                 to_offset,
             } => {
-                let (source, target) = (&from.buffer.get::<Buffer>().raw, &to.get::<Buffer>().raw);
+                let (source, from_offset) = from.buffer.get::<Buffer>().locate(from.offset);
+                let (target, to_offset) = to.get::<Buffer>().locate(*to_offset);
                 self.raw
-                    .copy_buffer_to_buffer(source, from.offset, target, *to_offset, from.size);
+                    .copy_buffer_to_buffer(source, from_offset, target, to_offset, from.size);
             }
             Step::ClearBuffer(range) => {
-                self.raw.clear_buffer(
-                    &range.buffer.get::<Buffer>().raw,
-                    range.offset,
-                    Some(range.size),
-                );
+                let (buffer, offset) = range.buffer.get::<Buffer>().locate(range.offset);
+                self.raw.clear_buffer(buffer, offset, Some(range.size));
             }
             Step::CopyBufferToTexture { from, to } => {
                 transfer::copy_texels(self.gpu, self.raw, from, to, Direction::ToTexture)?

@@ -1,31 +1,27 @@
 //! Render passes. A whole pass is one scope.
 
-use std::hint::black_box;
-
 use isogfx_api::backend::{
-    BufferRange, ColorAttachment, Command, DepthStencilAttachment, RenderPass,
+    BufferRange, ColorAttachment, Command, DepthStencilAttachment, ObjectId, Prefetcher, RenderPass,
 };
 use isogfx_api::{MAX_COLOR_TARGETS, Result};
 
 use super::Encoder;
 use super::binder::Binder;
-use crate::binding::{Group, INTERNAL_GROUP};
+use crate::binding::INTERNAL_GROUP;
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::pipeline::Pipeline;
-use crate::resource::{Buffer, QuerySet, View};
+use crate::resource::{QuerySet, View};
 use crate::stages::{self, Draws};
-
-/// How far [`warm`] looks ahead.
-const WARMED_COMMANDS: usize = 64;
 
 impl<'l> Encoder<'l> {
     pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
         let commands = &self.list.commands[pass.commands.clone()];
+        let objects = &self.list.objects;
         let (mut has_stages, mut writes) = (false, false);
         for command in commands {
             if let Command::SetPipeline(pipeline) = command {
-                let pipeline = pipeline.get::<Pipeline>();
+                let pipeline = objects[*pipeline].get::<Pipeline>();
                 has_stages |= pipeline.chain.is_some();
                 writes |= pipeline.writes;
             }
@@ -33,7 +29,7 @@ impl<'l> Encoder<'l> {
         if !has_stages {
             return self.render_part(pass, commands, None, writes);
         }
-        for part in stages::cut(pass, commands, self.scratch.capacity()) {
+        for part in stages::cut(pass, commands, objects, self.scratch.capacity()) {
             let staged = self.run_stages(&part)?;
             self.render_part(&part.pass, &part.commands, staged.as_ref(), writes)?;
         }
@@ -72,12 +68,12 @@ impl<'l> Encoder<'l> {
     }
 
     fn survey(&mut self, commands: &[Command], staged: Option<&Draws>) -> Result<()> {
-        let mut binder = self.binder(staged);
+        let (objects, mut binder) = (&self.list.objects, self.binder(staged));
         for command in commands {
             match command {
                 Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
                     self.scope.add_read(
-                        range.buffer.shared(),
+                        objects[range.buffer].shared(),
                         range.offset..range.offset + range.size,
                     );
                 }
@@ -89,7 +85,8 @@ impl<'l> Encoder<'l> {
                     } else {
                         20
                     };
-                    self.scope.add_read(buffer.shared(), *offset..offset + size);
+                    self.scope
+                        .add_read(objects[*buffer].shared(), *offset..offset + size);
                     binder.survey(self.scope)?;
                 }
                 _ => binder.record(command),
@@ -98,16 +95,17 @@ impl<'l> Encoder<'l> {
         Ok(())
     }
 
-    fn draw<'c>(
+    fn draw(
         &self,
         raw: &mut wgpu::RenderPass<'_>,
-        commands: &'c [Command],
+        commands: &[Command],
         staged: Option<&Draws>,
     ) -> Result<()> {
         let (gpu, scope, mut binder) = (self.gpu, &*self.scope, self.binder(staged));
-        let slice = |range: &'c BufferRange| {
+        let objects = &self.list.objects;
+        let slice = |range: &BufferRange<ObjectId>| {
             scope
-                .source(gpu, &range.buffer)
+                .source(gpu, &objects[range.buffer])
                 .map(|buffer| buffer.slice(range.offset..range.offset + range.size))
         };
         let (mut index_buffer, mut index_format) = (None, None);
@@ -116,7 +114,7 @@ impl<'l> Encoder<'l> {
             .flat_map(|all| all.list.iter().map(|draw| (draw, &all.memory)));
         let mut empty_viewport = false;
         raw.set_blend_constant(wgpu::Color::TRANSPARENT);
-        let (mut warm_until, mut has_stages) = (0, false);
+        let (mut prefetcher, mut has_stages) = (Prefetcher::new(commands, objects), false);
         for (at, command) in commands.iter().enumerate() {
             if has_stages
                 && command.is_draw()
@@ -133,21 +131,19 @@ impl<'l> Encoder<'l> {
             }
             match command {
                 Command::SetPipeline(pipeline) => {
-                    let pipeline = pipeline.get::<Pipeline>();
+                    let pipeline = objects[*pipeline].get::<Pipeline>();
                     has_stages = pipeline.chain.is_some();
                     binder.set_pipeline(pipeline);
                 }
                 Command::SetBindGroup { .. } => {
-                    if at >= warm_until {
-                        warm(&commands[at..]);
-                        warm_until = at + WARMED_COMMANDS;
-                    }
+                    prefetcher.reach(at);
                     binder.record(command);
                 }
                 Command::SetOffsets { index, offsets } => {
                     binder.move_group(raw, *index as usize, offsets.clone())
                 }
                 Command::SetVertexBuffer { slot, range } => {
+                    prefetcher.reach(at);
                     raw.set_vertex_buffer(*slot, slice(range)?)
                 }
                 Command::SetIndexBuffer { range, format } => {
@@ -196,11 +192,11 @@ impl<'l> Encoder<'l> {
                 }
                 Command::DrawIndirect { buffer, offset } => {
                     binder.flush(raw, scope, None)?;
-                    raw.draw_indirect(scope.source(gpu, buffer)?, *offset);
+                    raw.draw_indirect(scope.source(gpu, &objects[*buffer])?, *offset);
                 }
                 Command::DrawIndexedIndirect { buffer, offset } => {
                     binder.flush(raw, scope, index_format)?;
-                    raw.draw_indexed_indirect(scope.source(gpu, buffer)?, *offset);
+                    raw.draw_indexed_indirect(scope.source(gpu, &objects[*buffer])?, *offset);
                 }
                 &Command::BeginOcclusionQuery(index) => raw.begin_occlusion_query(index),
                 Command::EndOcclusionQuery => raw.end_occlusion_query(),
@@ -208,21 +204,6 @@ impl<'l> Encoder<'l> {
             }
         }
         Ok(())
-    }
-}
-
-/// Brings the objects of the next commands into the cache together. One at a time, draws with objects
-/// of their own would wait for each in turn.
-#[inline(never)]
-fn warm(commands: &[Command]) {
-    for command in commands.iter().take(WARMED_COMMANDS) {
-        match command {
-            Command::SetBindGroup { group, .. } => _ = black_box(group.get::<Group>().is_bound()),
-            Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
-                black_box(range.buffer.get::<Buffer>().raw.size());
-            }
-            _ => {}
-        }
     }
 }
 

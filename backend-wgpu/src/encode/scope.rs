@@ -86,17 +86,19 @@ impl Scope {
         !self.written.is_empty()
     }
 
+    #[inline]
     pub fn writes(&self, buffer: &Buffer) -> bool {
         self.has_writes() && self.written.contains(&buffer.id())
     }
 
     /// What to read vertices, indices or indirect arguments from.
+    #[inline]
     pub fn source<'b>(&self, gpu: &Gpu, buffer: &'b Handle) -> Result<&'b wgpu::Buffer> {
         let buffer = buffer.get::<Buffer>();
         if self.writes(buffer) {
             buffer.snapshot(gpu)
         } else {
-            Ok(&buffer.raw)
+            Ok(buffer.raw())
         }
     }
 
@@ -114,7 +116,7 @@ impl Scope {
         for (buffer, bytes) in self.snapshots() {
             let (start, end) = (bytes.start / 4 * 4, bytes.end.next_multiple_of(4));
             encoder.copy_buffer_to_buffer(
-                &buffer.raw,
+                buffer.raw(),
                 start,
                 buffer.snapshot(gpu)?,
                 start,

@@ -11,7 +11,7 @@ use crate::stages::{Draws, Part};
 impl Encoder<'_> {
     /// Gives the draws that take the place of those with such stages, if the pass has any.
     pub(super) fn run_stages(&mut self, part: &Part) -> Result<Option<Draws>> {
-        let Some(draws) = Draws::of(self.gpu, self.scratch, part)? else {
+        let Some(draws) = Draws::of(self.gpu, self.scratch, part, &self.list.objects)? else {
             return Ok(None);
         };
         let mut binder = Binder::new(self.gpu, self.list);
@@ -29,7 +29,7 @@ impl Encoder<'_> {
                 binder.set_group(INTERNAL_GROUP, &draw.group, &[]);
                 for (kernel, size) in &chain.kernels {
                     binder.set_pipeline(kernel);
-                    self.dispatch(&mut run, &mut binder, &draw.dispatch(*size))?;
+                    self.dispatch(&mut run, &mut binder, draw.workgroups(*size))?;
                 }
                 binder.set_pipeline(pipeline);
             }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use isogfx_api::{BufferUsage, Result};
 use wgpu::BufferUsages as Native;
 
+use super::pool::Lease;
 use crate::gpu::Gpu;
 use crate::memo::Memo;
 
@@ -15,30 +16,43 @@ pub const BUFFER_PADDING: u64 = 16;
 /// pays for a check at every draw. So uniform buffers of these sizes are zeroed when they are made.
 const ZEROED_AT_ONCE: RangeInclusive<u64> = 8 << 10..=16 << 20;
 
+#[repr(C)]
 pub struct Buffer {
-    pub raw: wgpu::Buffer,
+    memory: Memory,
     /// What stands in for the buffer where it is read in a pass that also writes it.
     snapshot: Memo<wgpu::Buffer>,
 }
 
+enum Memory {
+    Own(wgpu::Buffer),
+    Pooled(Lease),
+}
+
 impl Buffer {
     pub fn new(gpu: &Gpu, label: &str, size: u64, usage: BufferUsage) -> Result<Self> {
-        // Any buffer can be read and written, and a shader writes what is not whole words.
-        let mut native = Native::COPY_SRC | Native::COPY_DST | Native::STORAGE;
-        native.set(Native::VERTEX, usage.contains(BufferUsage::VERTEX));
-        native.set(Native::INDEX, usage.contains(BufferUsage::INDEX));
-        native.set(Native::UNIFORM, usage.contains(BufferUsage::UNIFORM));
-        native.set(Native::INDIRECT, usage.contains(BufferUsage::INDIRECT));
-        let raw = gpu.buffer(label, size.next_multiple_of(BUFFER_PADDING), native)?;
-        if usage.contains(BufferUsage::UNIFORM) && ZEROED_AT_ONCE.contains(&size) {
-            let mut encoder = gpu.encoder();
-            encoder.clear_buffer(&raw, 0, None);
-            gpu.submit(Some(encoder))?;
-        }
+        let memory = match gpu.pool.lease(gpu, size, usage)? {
+            Some(lease) => Memory::Pooled(lease),
+            None => Memory::Own(allocate(gpu, label, size, usage)?),
+        };
         Ok(Self {
-            raw,
+            memory,
             snapshot: Memo::default(),
         })
+    }
+
+    /// The wgpu buffer that holds it. Only a small uniform buffer is not the whole of that.
+    #[inline]
+    pub fn raw(&self) -> &wgpu::Buffer {
+        self.locate(0).0
+    }
+
+    /// Where one of its bytes lies.
+    #[inline]
+    pub fn locate(&self, offset: u64) -> (&wgpu::Buffer, u64) {
+        match &self.memory {
+            Memory::Own(raw) => (raw, offset),
+            Memory::Pooled(lease) => (&lease.block, lease.start + offset),
+        }
     }
 
     /// A number that no other live buffer has.
@@ -50,15 +64,33 @@ impl Buffer {
         self.snapshot.once(|| {
             gpu.buffer(
                 "the copy of a buffer that a pass reads and writes",
-                self.raw.size(),
-                self.raw.usage(),
+                self.raw().size(),
+                self.raw().usage(),
             )
         })
     }
 
     pub fn release(&self) {
-        std::iter::once(&self.raw)
-            .chain(self.snapshot.first())
-            .for_each(wgpu::Buffer::destroy);
+        match &self.memory {
+            Memory::Own(raw) => raw.destroy(),
+            Memory::Pooled(lease) => lease.release(),
+        }
+        if let Some(snapshot) = self.snapshot.first() {
+            snapshot.destroy();
+        }
     }
+}
+
+fn allocate(gpu: &Gpu, label: &str, size: u64, usage: BufferUsage) -> Result<wgpu::Buffer> {
+    // Any buffer can be read and written, and a shader writes what is not whole words.
+    let mut native = Native::COPY_SRC | Native::COPY_DST | Native::STORAGE;
+    native.set(Native::VERTEX, usage.contains(BufferUsage::VERTEX));
+    native.set(Native::INDEX, usage.contains(BufferUsage::INDEX));
+    native.set(Native::UNIFORM, usage.contains(BufferUsage::UNIFORM));
+    native.set(Native::INDIRECT, usage.contains(BufferUsage::INDIRECT));
+    let raw = gpu.buffer(label, size.next_multiple_of(BUFFER_PADDING), native)?;
+    if usage.contains(BufferUsage::UNIFORM) && ZEROED_AT_ONCE.contains(&size) {
+        gpu.zero([(&raw, 0..raw.size())])?;
+    }
+    Ok(raw)
 }

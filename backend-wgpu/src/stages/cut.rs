@@ -7,7 +7,7 @@ use std::mem::discriminant;
 use std::ops::Range;
 
 use isogfx_api::Topology;
-use isogfx_api::backend::{Command, RenderPass};
+use isogfx_api::backend::{Command, Objects, RenderPass};
 
 use super::chain::Chain;
 use crate::pipeline::Pipeline;
@@ -52,7 +52,7 @@ impl Part {
 }
 
 /// The parts of a pass that each need at most `limit` words, as far as it can be cut.
-pub fn cut(pass: &RenderPass, commands: &[Command], limit: u64) -> Vec<Part> {
+pub fn cut(pass: &RenderPass, commands: &[Command], objects: &Objects, limit: u64) -> Vec<Part> {
     let (mut parts, mut part) = (Vec::new(), Part::new(pass.clone(), Vec::new()));
     let (mut state, mut chain, mut in_query) = (Vec::new(), None, false);
     for command in commands {
@@ -76,7 +76,7 @@ pub fn cut(pass: &RenderPass, commands: &[Command], limit: u64) -> Vec<Part> {
             _ if command.is_draw() => {}
             _ => {
                 if let Command::SetPipeline(pipeline) = command {
-                    chain = pipeline.get::<Pipeline>().chain.as_ref();
+                    chain = objects[*pipeline].get::<Pipeline>().chain.as_ref();
                 }
                 state.retain(|earlier| !replaces(command, earlier));
                 state.push(command);

@@ -1,7 +1,7 @@
 //! What the kernels are told of each draw of a pass.
 
 use bytemuck::{Pod, Zeroable};
-use isogfx_api::backend::{BufferRange, Command, Handle};
+use isogfx_api::backend::{BufferRange, Command, Handle, Objects};
 use isogfx_api::{
     BUFFER_OFFSET_ALIGNMENT, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep,
 };
@@ -11,6 +11,7 @@ use super::chain::{Chain, Size, Sizes};
 use super::cut::Part;
 use super::scratch::{Memory, Scratch, group_of};
 use crate::binding::Group;
+use crate::encode::Workgroups;
 use crate::gpu::Gpu;
 use crate::pipeline::Pipeline;
 use crate::resource::Buffer;
@@ -57,8 +58,8 @@ struct Described {
 /// The buffers that the commands of a pass have set so far.
 #[derive(Default)]
 struct Inputs<'l> {
-    vertices: [Option<&'l BufferRange>; MAX_VERTEX_BUFFERS],
-    indices: Option<(&'l BufferRange, IndexFormat)>,
+    vertices: [Option<BufferRange<&'l Handle>>; MAX_VERTEX_BUFFERS],
+    indices: Option<(BufferRange<&'l Handle>, IndexFormat)>,
 }
 
 /// The draws of one pass that have tessellation or geometry stages.
@@ -76,41 +77,45 @@ pub struct StagedDraw {
 }
 
 impl StagedDraw {
-    /// The command that runs one of its kernels.
-    pub fn dispatch(&self, size: Size) -> Command {
+    /// Those of one of its kernels.
+    pub fn workgroups(&self, size: Size) -> Workgroups<'_> {
         match size {
-            Size::One => Command::Dispatch([1; 3]),
-            _ => Command::DispatchIndirect {
-                buffer: self.arguments.clone(),
-                offset: self.offset + size as u64 * DISPATCH_BYTES,
-            },
+            Size::One => Workgroups::Counted([1; 3]),
+            _ => Workgroups::Indirect(&self.arguments, self.offset + size as u64 * DISPATCH_BYTES),
         }
     }
 
     /// Draws what the kernels have left in `memory`. This changes the index buffer.
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, memory: &Memory) {
-        let indices = memory.buffer.get::<Buffer>().raw.slice(..);
+        let indices = memory.buffer.get::<Buffer>().raw().slice(..);
         pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
         // Its arguments follow those of the last dispatch.
         let offset = self.offset + (Size::Emit as u64 + 1) * DISPATCH_BYTES;
-        pass.draw_indexed_indirect(&self.arguments.get::<Buffer>().raw, offset);
+        pass.draw_indexed_indirect(self.arguments.get::<Buffer>().raw(), offset);
     }
 }
 
 impl Draws {
     /// Those of one part of a pass, if it has any.
-    pub fn of(gpu: &Gpu, scratch: &mut Scratch, part: &Part) -> Result<Option<Self>> {
+    pub fn of(
+        gpu: &Gpu,
+        scratch: &mut Scratch,
+        part: &Part,
+        objects: &Objects,
+    ) -> Result<Option<Self>> {
         let (mut chain, mut inputs, mut draws) = (None, Inputs::default(), Vec::new());
         for command in &part.commands {
             match command {
-                Command::SetPipeline(pipeline) => chain = pipeline.get::<Pipeline>().chain.as_ref(),
+                Command::SetPipeline(pipeline) => {
+                    chain = objects[*pipeline].get::<Pipeline>().chain.as_ref()
+                }
                 Command::SetVertexBuffer { slot, range } => {
-                    inputs.vertices[*slot as usize] = Some(range);
+                    inputs.vertices[*slot as usize] = Some(objects.range(range));
                 }
                 Command::SetIndexBuffer { range, format } => {
-                    inputs.indices = Some((range, *format))
+                    inputs.indices = Some((objects.range(range), *format))
                 }
-                _ => draws.extend(chain.and_then(|chain| inputs.describe(chain, command))),
+                _ => draws.extend(chain.and_then(|chain| inputs.describe(chain, command, objects))),
             }
         }
         if draws.is_empty() {
@@ -153,13 +158,13 @@ impl Draws {
             }
         });
         let list = list.collect();
-        (gpu.queue).write_buffer(&states.get::<Buffer>().raw, 0, &bytes);
+        (gpu.queue).write_buffer(states.get::<Buffer>().raw(), 0, &bytes);
         Ok(Some(Self { memory, list }))
     }
 }
 
 /// Binds a range from the aligned offset below it, and gives the bytes that this adds before it.
-fn bind(buffers: &mut Vec<(u32, BufferRange)>, binding: u32, range: &BufferRange) -> u64 {
+fn bind(buffers: &mut Vec<(u32, BufferRange)>, binding: u32, range: BufferRange<&Handle>) -> u64 {
     let lead = range.offset % BUFFER_OFFSET_ALIGNMENT;
     let aligned = BufferRange {
         buffer: range.buffer.clone(),
@@ -172,7 +177,7 @@ fn bind(buffers: &mut Vec<(u32, BufferRange)>, binding: u32, range: &BufferRange
 
 impl Inputs<'_> {
     /// Describes a command if it is a draw.
-    fn describe(&self, chain: &Chain, command: &Command) -> Option<Described> {
+    fn describe(&self, chain: &Chain, command: &Command, objects: &Objects) -> Option<Described> {
         let (primitive_size, primitive_step) = chain.topology.size_and_step();
         let mut buffers = Vec::new();
         let mut it = Parameters {
@@ -202,11 +207,11 @@ impl Inputs<'_> {
             Command::DrawIndirect { buffer, offset }
             | Command::DrawIndexedIndirect { buffer, offset } => {
                 let range = BufferRange {
-                    buffer: buffer.clone(),
+                    buffer: &objects[*buffer],
                     offset: *offset,
                     size: if indexed { 20 } else { 16 },
                 };
-                it.indirect_arguments = bind(&mut buffers, binding::INDIRECT, &range) as u32 / 4;
+                it.indirect_arguments = bind(&mut buffers, binding::INDIRECT, range) as u32 / 4;
             }
             _ => return None,
         }

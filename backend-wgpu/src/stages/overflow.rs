@@ -41,7 +41,7 @@ impl Overflows {
         let (passes, ledgers): (Vec<_>, Vec<_>) = scratch.at_risk.drain(..).unzip();
         let needs = Readback::start(gpu, 4 * ledgers.len() as u64, |encoder, staging| {
             for (offset, ledger) in (0..).step_by(4).zip(&ledgers) {
-                encoder.copy_buffer_to_buffer(&ledger.get::<Buffer>().raw, 0, staging, offset, 4);
+                encoder.copy_buffer_to_buffer(ledger.get::<Buffer>().raw(), 0, staging, offset, 4);
             }
         })?;
         self.watched.push_back(Watched {

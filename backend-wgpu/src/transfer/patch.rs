@@ -6,7 +6,6 @@ use isogfx_api::{Limits, Result};
 
 use crate::gpu::Gpu;
 use crate::memo::Memo;
-use crate::resource::Buffer;
 
 /// One dispatch patches within an aligned window of this size, which every device can bind.
 const WINDOW_BYTES: u64 = Limits::DEFAULT.max_storage_binding_size;
@@ -48,7 +47,14 @@ impl Patcher {
     }
 
     /// Writes bytes that lie after all those written since the last flush.
-    pub fn write(&mut self, gpu: &Gpu, buffer: &Buffer, offset: u64, data: &[u8], patch_all: bool) {
+    pub fn write(
+        &mut self,
+        gpu: &Gpu,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+        data: &[u8],
+        patch_all: bool,
+    ) {
         let (head, rest) = data.split_at(
             data.len()
                 .min((offset.next_multiple_of(4) - offset) as usize),
@@ -62,7 +68,7 @@ impl Patcher {
             self.patch((aligned / 4) as u32, words, u32::MAX);
         } else if !words.is_empty() {
             gpu.queue
-                .write_buffer(&buffer.raw, aligned, words.as_flattened());
+                .write_buffer(buffer, aligned, words.as_flattened());
         }
         self.patch_bytes(aligned + 4 * words.len() as u64, tail);
     }
@@ -93,7 +99,7 @@ impl Patcher {
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        buffer: &Buffer,
+        buffer: &wgpu::Buffer,
     ) -> Result<()> {
         let mut patches = std::mem::take(&mut self.patches);
         for window in patches.chunk_by_mut(|a, b| a.index / WINDOW_WORDS == b.index / WINDOW_WORDS)
@@ -102,14 +108,14 @@ impl Patcher {
             window
                 .iter_mut()
                 .for_each(|patch| patch.index %= WINDOW_WORDS);
-            let size = NonZeroU64::new((buffer.raw.size() - start).min(WINDOW_BYTES));
+            let size = NonZeroU64::new((buffer.size() - start).min(WINDOW_BYTES));
             for patches in window.chunks_mut(PATCHES_PER_DISPATCH) {
                 self.dispatch(
                     gpu,
                     encoder,
                     patches,
                     wgpu::BufferBinding {
-                        buffer: &buffer.raw,
+                        buffer,
                         offset: start,
                         size,
                     },

@@ -78,10 +78,11 @@ pub struct BufferRead {
 
 impl BufferRead {
     pub fn start(gpu: &Arc<Gpu>, buffer: &Buffer, offset: u64, size: usize) -> Result<Self> {
+        let (buffer, offset) = buffer.locate(offset);
         let lead = offset % 4;
         let words = (lead + size as u64).next_multiple_of(4);
         let readback = Readback::start(gpu, words, |encoder, staging| {
-            encoder.copy_buffer_to_buffer(&buffer.raw, offset - lead, staging, 0, words);
+            encoder.copy_buffer_to_buffer(buffer, offset - lead, staging, 0, words);
         })?;
         Ok(Self {
             gpu: Arc::clone(gpu),

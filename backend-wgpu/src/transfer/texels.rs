@@ -79,10 +79,8 @@ pub fn copy_texels(
     target: &TextureRegion,
     direction: Direction,
 ) -> Result<()> {
-    let (buffer, texture) = (
-        &texels.buffer.get::<Buffer>().raw,
-        target.texture.get::<Texture>(),
-    );
+    let (buffer, start) = texels.buffer.get::<Buffer>().locate(texels.offset);
+    let texture = target.texture.get::<Texture>();
     let ((corner, size), rows) = (
         texture.locate(&target.region),
         Rows::of(texture, &target.region),
@@ -100,13 +98,7 @@ pub fn copy_texels(
             .features
             .contains(wgpu::Features::UNRESTRICTED_BYTES_PER_ROW)
     {
-        copy(
-            encoder,
-            buffer,
-            rows.layout(texels.offset, pitch),
-            corner,
-            size,
-        );
+        copy(encoder, buffer, rows.layout(start, pitch), corner, size);
     } else if texture.desc.format.is_color() {
         let side = texture.desc.format.info().block_side;
         for row in 0..rows.count {
@@ -120,7 +112,7 @@ pub fn copy_texels(
                 ..corner.origin
             };
             let layout = wgpu::TexelCopyBufferLayout {
-                offset: texels.offset + row * pitch,
+                offset: start + row * pitch,
                 ..Default::default()
             };
             let one_row = wgpu::Extent3d {
@@ -144,7 +136,7 @@ pub fn copy_texels(
             wide * rows.count,
             wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
         )?;
-        let offsets = (0..rows.count).map(|row| (texels.offset + row * pitch, row * wide));
+        let offsets = (0..rows.count).map(|row| (start + row * pitch, row * wide));
         if let Direction::ToTexture = direction {
             offsets.clone().for_each(|(tight, at)| {
                 encoder.copy_buffer_to_buffer(buffer, tight, &spread, at, rows.bytes)

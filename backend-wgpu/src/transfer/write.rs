@@ -10,14 +10,14 @@ use super::patch::Patcher;
 use crate::gpu::Gpu;
 use crate::resource::Buffer;
 
-/// From this many writes to one buffer on, the small ones are patched in.
+/// From this many writes to one wgpu buffer on, the small ones are patched in.
 const SWARM: usize = 16;
 const SMALL_WRITE_BYTES: usize = 512;
 
 /// Its memory is kept from one use to the next.
 #[derive(Default)]
 pub struct Writer {
-    /// Each write's buffer, offset and position in the list.
+    /// The address of each write's wgpu buffer, its offset there, and its position in the list.
     order: Vec<(usize, u64, usize)>,
     joined: Vec<u8>,
     patcher: Patcher,
@@ -32,6 +32,7 @@ impl Writer {
         offset: u64,
         data: &[u8],
     ) -> Result<Option<wgpu::CommandEncoder>> {
+        let (buffer, offset) = buffer.locate(offset);
         self.patcher.restart();
         self.patcher.write(gpu, buffer, offset, data, false);
         if self.patcher.is_empty() {
@@ -52,16 +53,15 @@ impl Writer {
     ) -> Result<()> {
         self.patcher.restart();
         self.order.clear();
-        self.order.extend(
-            writes
-                .iter()
-                .enumerate()
-                .map(|(at, write)| (write.buffer.get::<Buffer>().id(), write.offset, at)),
-        );
+        self.order
+            .extend(writes.iter().enumerate().map(|(at, write)| {
+                let (buffer, offset) = write.buffer.get::<Buffer>().locate(write.offset);
+                (std::ptr::from_ref(buffer).addr(), offset, at)
+            }));
         self.order.sort_unstable();
         for mut rest in self.order.chunk_by_mut(|a, b| a.0 == b.0) {
             let (buffer, swarm) = (
-                writes[rest[0].2].buffer.get::<Buffer>(),
+                writes[rest[0].2].buffer.get::<Buffer>().raw(),
                 rest.len() >= SWARM,
             );
             while let Some(&(_, start, first)) = rest.first() {

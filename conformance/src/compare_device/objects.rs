@@ -63,37 +63,12 @@ pub fn list_for(list: &CommandList, side: usize) -> CommandList {
     let mut list = list.clone();
     list.steps.clear();
     narrow(list.writes.iter_mut().map(|write| &mut write.buffer), side);
-    for command in &mut list.commands {
-        if let Command::SetBindGroup { group, .. } = command {
-            *group = side_of(group, side).clone().into();
-        }
-        narrow(handle_in(command), side);
+    let pairs = std::mem::take(&mut list.objects);
+    for id in list.commands.iter().filter_map(Command::object) {
+        list.objects
+            .replace(id, Some(side_of(&pairs[id], side).clone()));
     }
     list
-}
-
-fn handle_in(command: &mut Command) -> Option<&mut Handle> {
-    match command {
-        Command::SetPipeline(handle)
-        | Command::DrawIndirect { buffer: handle, .. }
-        | Command::DrawIndexedIndirect { buffer: handle, .. }
-        | Command::DispatchIndirect { buffer: handle, .. } => Some(handle),
-        Command::SetVertexBuffer { range, .. } | Command::SetIndexBuffer { range, .. } => {
-            Some(&mut range.buffer)
-        }
-        Command::SetBindGroup { .. }
-        | Command::SetOffsets { .. }
-        | Command::SetPushConstants(_)
-        | Command::SetViewport(_)
-        | Command::SetScissor(_)
-        | Command::SetBlendConstant(_)
-        | Command::SetStencilReference(_)
-        | Command::Draw { .. }
-        | Command::DrawIndexed { .. }
-        | Command::BeginOcclusionQuery(_)
-        | Command::EndOcclusionQuery
-        | Command::Dispatch(_) => None,
-    }
 }
 
 pub fn step_for(step: &Step, side: usize) -> Step {

@@ -170,13 +170,14 @@ impl Outputs {
         let mut groups = [None; MAX_BIND_GROUPS];
         for command in &list.commands[commands] {
             match command {
-                Command::SetPipeline(handle) => pipeline = Some(Pair::details(handle)),
+                Command::SetPipeline(id) => pipeline = Some(Pair::details(&list.objects[*id])),
                 Command::SetBindGroup {
                     index,
                     group,
                     offsets,
                 } => {
-                    groups[*index as usize] = Some((group, &list.offsets[offsets.clone()]));
+                    groups[*index as usize] =
+                        Some((&list.objects[*group], &list.offsets[offsets.clone()]));
                 }
                 Command::SetOffsets { index, offsets } => {
                     if let Some((_, set)) = &mut groups[*index as usize] {

@@ -1,6 +1,6 @@
 //! Vertex programs: attributes are fetched, the shader runs, and its outputs are stored.
 
-use isogfx_api::backend::BufferRange;
+use isogfx_api::backend::{BufferRange, ObjectId, Objects};
 use isogfx_api::{Error, MAX_VERTEX_BUFFERS, Result, VertexBufferLayout, VertexStep};
 use isogfx_shader::ir::{BuiltIn, Module};
 
@@ -21,7 +21,9 @@ use crate::texel::Codec;
 #[derive(Clone, Copy)]
 pub struct Bindings<'a> {
     pub bound: Bound<'a>,
-    pub vertex_buffers: [Option<&'a BufferRange>; MAX_VERTEX_BUFFERS],
+    pub vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_BUFFERS],
+    /// What those ranges name.
+    pub objects: &'a Objects,
 }
 
 /// The compiled vertex shader of a pipeline, whose vertices are stored as `layout` says.
@@ -99,7 +101,8 @@ impl<S: VertexSink> VertexStage<S> {
         let mut memories = Memories::default();
         self.resources.bind(&bindings.bound, &mut memories);
         for (&memory, range) in self.buffers.iter().zip(bindings.vertex_buffers) {
-            memories.bind(memory, range.map(buffer::words).unwrap_or_default());
+            let words = range.map(|range| buffer::words(bindings.objects.range(range)));
+            memories.bind(memory, words.unwrap_or_default());
         }
         let [position_words, record_words] = self.layout.words();
         with_machine(|machine| {

@@ -225,18 +225,23 @@ impl Gpu {
             });
         let texels = noise(TEXTURE_SIDE.pow(2));
         let surface = square(TEXTURE_SIDE, TextureUsages::TEXTURE_BINDING);
-        let surface = self.device.create_texture_with_data(
-            &self.queue,
-            &surface,
-            TextureDataOrder::default(),
-            bytemuck::cast_slice(&texels),
-        );
+        let surfaces: Vec<_> = (0..scene.textures)
+            .map(|_| {
+                self.device
+                    .create_texture_with_data(
+                        &self.queue,
+                        &surface,
+                        TextureDataOrder::default(),
+                        bytemuck::cast_slice(&texels),
+                    )
+                    .create_view(&Default::default())
+            })
+            .collect();
         let target = self.device.create_texture(&square(
             scene.side,
             TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
         ));
-        let [surface, target] =
-            [surface, target].map(|texture| texture.create_view(&Default::default()));
+        let target = target.create_view(&Default::default());
         let sampler = self.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
@@ -254,29 +259,35 @@ impl Gpu {
         };
         // A group that is made over unwritten bytes costs wgpu a check at each use.
         let zeros = vec![0; size as usize];
-        let (matrices, corners): (Vec<_>, Vec<_>) = (0..count)
-            .map(|_| {
-                (
-                    filled(&zeros, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
-                    filled(bytemuck::bytes_of(&CORNERS), BufferUsages::VERTEX),
-                )
-            })
-            .unzip();
-        let groups = scene.groups().map(|(buffer, offset)| {
-            let matrix = wgpu::BufferBinding {
-                buffer: &matrices[buffer],
-                offset,
-                size: wgpu::BufferSize::new(MATRIX_BYTES),
-            };
-            self.group(
-                &layout,
-                &[
-                    BindingResource::Buffer(matrix),
-                    BindingResource::TextureView(&surface),
-                    BindingResource::Sampler(&sampler),
-                ],
-            )
-        });
+        let (mut matrices, mut corners) = (Vec::new(), Vec::new());
+        for _ in 0..count {
+            matrices.push(filled(
+                &zeros,
+                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+            ));
+            if scene.own_vertices || corners.is_empty() {
+                corners.push(filled(bytemuck::bytes_of(&CORNERS), BufferUsages::VERTEX));
+            }
+        }
+        let groups =
+            scene
+                .groups()
+                .zip(surfaces.iter().cycle())
+                .map(|((buffer, offset), surface)| {
+                    let matrix = wgpu::BufferBinding {
+                        buffer: &matrices[buffer],
+                        offset,
+                        size: wgpu::BufferSize::new(MATRIX_BYTES),
+                    };
+                    self.group(
+                        &layout,
+                        &[
+                            BindingResource::Buffer(matrix),
+                            BindingResource::TextureView(surface),
+                            BindingResource::Sampler(&sampler),
+                        ],
+                    )
+                });
         let groups = groups.collect();
         if !scene.rewrites {
             self.write_matrices(scene, &matrices);

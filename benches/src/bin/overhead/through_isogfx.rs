@@ -104,11 +104,11 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
         .with_target(blended);
     let pipeline = device.create_render_pipeline("lit", &desc)?;
     let square = |side, usage| TextureDesc::d2(side, side, Format::Rgba8Unorm, usage);
-    let surface = device.create_texture_with(
-        "surface",
-        square(TEXTURE_SIDE, TextureUsage::SAMPLED),
-        &noise(TEXTURE_SIDE.pow(2)),
-    )?;
+    let texels = noise(TEXTURE_SIDE.pow(2));
+    let surface = square(TEXTURE_SIDE, TextureUsage::SAMPLED);
+    let surfaces = (0..scene.textures)
+        .map(|_| device.create_texture_with("surface", surface, &texels))
+        .collect::<isogfx::Result<Vec<_>>>()?;
     let target = device.create_texture(
         "target",
         square(
@@ -125,19 +125,24 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
             BufferUsage::UNIFORM,
             scene.memory,
         )?);
-        corners.push(device.create_buffer_with("corners", &CORNERS, BufferUsage::VERTEX)?);
+        if scene.own_vertices || corners.is_empty() {
+            corners.push(device.create_buffer_with("corners", &CORNERS, BufferUsage::VERTEX)?);
+        }
     }
     if !scene.rewrites {
         write_matrices(scene, &matrices)?;
     }
-    let groups = scene.groups().map(|(buffer, offset)| {
-        let matrix = Resource::buffer(matrices[buffer].slice(offset..offset + MATRIX_BYTES));
-        device.create_bind_group(
-            "object",
-            &layout,
-            &[(0, matrix), (1, Resource::Texture(&surface, &sampler))],
-        )
-    });
+    let groups = scene
+        .groups()
+        .zip(surfaces.iter().cycle())
+        .map(|((buffer, offset), surface)| {
+            let matrix = Resource::buffer(matrices[buffer].slice(offset..offset + MATRIX_BYTES));
+            device.create_bind_group(
+                "object",
+                &layout,
+                &[(0, matrix), (1, Resource::Texture(surface, &sampler))],
+            )
+        });
     Ok(Job::Render {
         scene,
         order: scene.order(),

@@ -30,6 +30,10 @@ pub struct Scene {
     /// The share of the target's side that each triangle covers.
     pub scale: f32,
     pub binding: Binding,
+    /// Whether each draw has its own vertex buffer.
+    pub own_vertices: bool,
+    /// The number of textures, which the groups take in turn.
+    pub textures: usize,
     /// Whether the draws come in another order than their objects were made in, as sorted ones do.
     pub reordered: bool,
     /// Whether each frame writes each matrix, one at a time.
@@ -43,7 +47,7 @@ pub struct Scene {
 pub enum Binding {
     /// By a bind group of its own, which holds a range of one buffer.
     Ranges,
-    /// By a bind group and a buffer of its own. It has its own vertex buffer too.
+    /// By a bind group and a buffer of its own.
     Buffers,
     /// By a dynamic offset into the one group.
     Offsets,
@@ -54,6 +58,8 @@ const SMALL_DRAWS: Scene = Scene {
     draws: 10_000,
     scale: 0.02,
     binding: Binding::Ranges,
+    own_vertices: false,
+    textures: 1,
     reordered: false,
     rewrites: false,
     memory: Memory::Device,
@@ -106,10 +112,19 @@ pub const ALL: &[(&str, Clock, Work)] = &[
         }),
     ),
     (
+        "10,000 draws, each with its group, over 100 textures",
+        Clock::Cpu,
+        Work::Render(Scene {
+            textures: 100,
+            ..SMALL_DRAWS
+        }),
+    ),
+    (
         "10,000 draws, each with its group and buffers",
         Clock::Cpu,
         Work::Render(Scene {
             binding: Binding::Buffers,
+            own_vertices: true,
             ..SMALL_DRAWS
         }),
     ),
@@ -118,6 +133,7 @@ pub const ALL: &[(&str, Clock, Work)] = &[
         Clock::Cpu,
         Work::Render(Scene {
             binding: Binding::Buffers,
+            own_vertices: true,
             reordered: true,
             ..SMALL_DRAWS
         }),
@@ -145,7 +161,7 @@ pub const ALL: &[(&str, Clock, Work)] = &[
         Work::Render(Scene {
             draws: 1_000,
             rewrites: true,
-                        memory: Memory::Upload,
+            memory: Memory::Upload,
             ..SMALL_DRAWS
         }),
     ),
@@ -156,6 +172,17 @@ pub const ALL: &[(&str, Clock, Work)] = &[
             draws: 1_000,
             rewrites: true,
             binding: Binding::Buffers,
+            ..SMALL_DRAWS
+        }),
+    ),
+    (
+        "1,000 draws, each with a 64-byte write to its own buffer, and its own vertices",
+        Clock::Cpu,
+        Work::Render(Scene {
+            draws: 1_000,
+            rewrites: true,
+            binding: Binding::Buffers,
+            own_vertices: true,
             ..SMALL_DRAWS
         }),
     ),
@@ -181,7 +208,7 @@ pub fn noise(count: u32) -> Vec<u32> {
 }
 
 impl Scene {
-    /// The number of buffers of matrices, which is that of vertex buffers too, and the size of each.
+    /// The number of buffers of matrices, and the size of each.
     pub fn buffers(&self) -> (usize, u64) {
         match self.binding {
             Binding::Buffers => (self.draws as usize, MATRIX_BYTES),

@@ -1,0 +1,169 @@
+//! Keeps the objects that commands name, for as long as a recording may name them.
+//!
+//! Commands hold no reference. Instead each open recording has a mark, which it leaves on the objects
+//! that it uses. An object that is dropped waits for the open recordings whose mark it bears.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use crate::{
+    Device, ObjectName,
+    backend::{Handle, ObjectId, Objects},
+};
+
+/// Tells recordings apart. They are numbered in the order in which they began.
+pub(crate) type Ticket = u64;
+
+/// One bit, or none for a bundle, which holds its objects itself. Recordings reuse the bits, so in
+/// steady state an object is only read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark(u64);
+
+/// A device's objects and its open recordings.
+#[derive(Default)]
+pub(crate) struct Registry(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    objects: Objects,
+    /// By id, for messages.
+    names: Vec<ObjectName>,
+    free: Vec<ObjectId>,
+    /// Oldest first.
+    open: Vec<Open>,
+    next_ticket: Ticket,
+}
+
+struct Open {
+    ticket: Ticket,
+    mark: Mark,
+    waiting: Vec<Dropped>,
+}
+
+struct Dropped {
+    id: ObjectId,
+    marks: u64,
+    /// Only recordings before this one can name it.
+    first_safe_ticket: Ticket,
+}
+
+impl Registry {
+    pub fn begin_recording(&self) -> (Ticket, Mark) {
+        let state = &mut *self.0.lock();
+        let taken = state.open.iter().fold(0, |all, open| all | open.mark.0);
+        // Where all bits are taken one is shared, and its objects may wait longer than they need.
+        let (ticket, mark) = (state.next_ticket, Mark(1 << taken.trailing_ones().min(63)));
+        state.next_ticket += 1;
+        state.open.push(Open {
+            ticket,
+            mark,
+            waiting: Vec::new(),
+        });
+        (ticket, mark)
+    }
+
+    pub fn end_recording(&self, ticket: Ticket) {
+        let mut state = self.0.lock();
+        let ended = state
+            .open
+            .extract_if(.., |open| open.ticket == ticket)
+            .next();
+        let waiting = ended.into_iter().flat_map(|open| open.waiting);
+        let _released: Vec<_> = waiting.filter_map(|it| state.release(it)).collect();
+        // A back end may be slow to free an object, so that is done without the lock.
+        drop(state);
+    }
+
+    /// The ticket that the next recording will get.
+    pub fn next_ticket(&self) -> Ticket {
+        self.0.lock().next_ticket
+    }
+
+    /// Whether every recording before `ticket` has ended.
+    pub fn have_ended_before(&self, ticket: Ticket) -> bool {
+        let state = self.0.lock();
+        state
+            .open
+            .first()
+            .is_none_or(|oldest| oldest.ticket >= ticket)
+    }
+
+    /// Gives a command list the objects as they are now.
+    pub fn copy_to(&self, objects: &mut Objects) {
+        objects.copy_from(&self.0.lock().objects);
+    }
+
+    /// The name of an object that a recording names.
+    #[cold]
+    pub fn name(&self, id: ObjectId) -> ObjectName {
+        self.0.lock().names[id.0 as usize].clone()
+    }
+}
+
+impl State {
+    /// Takes an object out, or leaves it to a recording that may name it.
+    fn release(&mut self, dropped: Dropped) -> Option<Handle> {
+        let may_name = |open: &&mut Open| {
+            open.ticket < dropped.first_safe_ticket && open.mark.0 & dropped.marks != 0
+        };
+        if let Some(open) = self.open.iter_mut().find(may_name) {
+            open.waiting.push(dropped);
+            return None;
+        }
+        self.free.push(dropped.id);
+        self.objects.replace(dropped.id, None)
+    }
+}
+
+/// An object's place in the [`Registry`], which it gives up when this is dropped.
+pub(crate) struct Registered {
+    id: ObjectId,
+    marks: AtomicU64,
+    device: Device,
+}
+
+impl Registered {
+    pub fn new(device: &Device, name: &ObjectName, handle: Handle) -> Self {
+        let state = &mut *device.0.registry.0.lock();
+        let id = match state.free.pop() {
+            Some(id) => {
+                state.names[id.0 as usize] = name.clone();
+                id
+            }
+            None => {
+                state.names.push(name.clone());
+                // Memory runs out long before 32 bits do.
+                ObjectId(state.names.len() as u32 - 1)
+            }
+        };
+        state.objects.replace(id, Some(handle));
+        Self {
+            id,
+            marks: AtomicU64::new(0),
+            device: device.clone(),
+        }
+    }
+
+    /// Its id, which stays its own until the recording with this mark has ended.
+    #[inline(always)]
+    pub fn id(&self, mark: Mark) -> ObjectId {
+        if self.marks.load(Relaxed) & mark.0 != mark.0 {
+            self.marks.fetch_or(mark.0, Relaxed);
+        }
+        self.id
+    }
+}
+
+impl Drop for Registered {
+    fn drop(&mut self) {
+        let mut state = self.device.0.registry.0.lock();
+        let dropped = Dropped {
+            id: self.id,
+            marks: *self.marks.get_mut(),
+            first_safe_ticket: state.next_ticket,
+        };
+        let _released = state.release(dropped);
+        drop(state);
+    }
+}

@@ -1,0 +1,128 @@
+//! Objects that are dropped while recorded work still names them.
+
+use isogfx::*;
+
+use crate::support::*;
+
+tests![
+    a_pass_outlives_all_that_it_set,
+    a_bundle_outlives_its_objects_and_a_pass_its_bundle,
+    an_object_waits_for_every_open_encoder_that_used_it,
+    errors_name_objects_that_were_dropped,
+    a_dropped_group_does_not_excuse_the_next_ones_texture,
+];
+
+/// Makes objects that would take the places of any that were given up too early.
+fn successors(rig: &Rig) -> Result<Vec<BindGroup>> {
+    let group = |_| {
+        let buffer = rig.create_buffer_with("successor", &[u32::MAX; 4], BufferUsage::UNIFORM)?;
+        rig.group_of(BindingKind::UniformBuffer, Resource::buffer(&buffer))
+    };
+    (0..8).map(group).collect()
+}
+
+/// Paints the left half, with objects that are gone on return.
+fn paint_left_half(rig: &Rig, draws: &mut Draws<'_>) -> Result<()> {
+    let fragment = "layout(binding = 0) uniform Paint { vec4 paint; };
+        layout(location = 0) out vec4 color;
+        void main() { color = paint; }";
+    let mut desc = rig.painter()?.with_target(RGBA8);
+    desc.fragment = Some((&rig.glsl(Stage::Fragment, fragment)?).into());
+    let pipeline = rig.pipeline(&desc)?;
+    let paint = rig.create_buffer_with("paint", &WHITE, BufferUsage::UNIFORM)?;
+    let group = rig.group_for(&pipeline.bind_group_layout(0)?, &[Resource::buffer(&paint)])?;
+    draws.set_pipeline(&pipeline)?;
+    draws.set_bind_group(0, &group, &[])?;
+    draws.set_vertex_buffer(
+        0,
+        &rig.buffer("corners", &rectangle([0.0; 2], [4.0, 8.0], 0.0))?,
+    )?;
+    draws.set_index_buffer(
+        &rig.buffer("indices", &[0_u32, 1, 2, 3, 4, 5])?,
+        IndexFormat::U32,
+    )?;
+    draws.draw_indexed_indirect(&rig.buffer("arguments", &[6_u32, 1, 0, 0, 0])?, 0)
+}
+
+fn a_pass_outlives_all_that_it_set(rig: &Rig) -> Result<()> {
+    let mut kept = Vec::new();
+    let picture = rig.picture(|pass| {
+        paint_left_half(rig, pass)?;
+        pass.set_pipeline(&rig.pipeline(&rig.painter()?.with_target(RGBA8))?)?;
+        kept = successors(rig)?;
+        Ok(())
+    })?;
+    assert_eq!(picture, picture_of(|x, _| x < 4));
+    Ok(())
+}
+
+fn a_bundle_outlives_its_objects_and_a_pass_its_bundle(rig: &Rig) -> Result<()> {
+    let targets = *rig
+        .pipeline(&rig.painter()?.with_target(RGBA8))?
+        .target_formats();
+    let bundle = rig.create_render_bundle("half", &targets, |draws| paint_left_half(rig, draws))?;
+    let mut kept = successors(rig)?;
+    let picture = rig.picture(|pass| {
+        pass.run_bundle(&bundle)?;
+        drop(bundle);
+        kept.extend(successors(rig)?);
+        Ok(())
+    })?;
+    assert_eq!(picture, picture_of(|x, _| x < 4));
+    Ok(())
+}
+
+fn an_object_waits_for_every_open_encoder_that_used_it(rig: &Rig) -> Result<()> {
+    const ENCODERS: usize = 100;
+    let (pipeline, count) = (rig.compute(INCREMENT)?, rig.buffer("count", &[0_u32])?);
+    let group = rig.group_for(&pipeline.bind_group_layout(0)?, &[Resource::buffer(&count)])?;
+    let mut open = Vec::new();
+    for _ in 0..ENCODERS {
+        let mut encoder = rig.encoder();
+        dispatch(&mut encoder.compute_pass("count"), &pipeline, &group)?;
+        open.push(encoder);
+    }
+    drop((pipeline, group));
+    let mut kept = Vec::new();
+    while !open.is_empty() {
+        // Neither the oldest first nor the newest.
+        open.remove(kept.len() * 37 % open.len()).submit()?;
+        kept.push(rig.buffer("successor", &[0_u32])?);
+    }
+    assert_eq!(count.read::<u32>(..)?, [ENCODERS as u32]);
+    Ok(())
+}
+
+fn errors_name_objects_that_were_dropped(rig: &Rig) -> Result<()> {
+    rig.picture(|pass| {
+        paint_left_half(rig, pass)?;
+        let stranger = rig.layout(&[])?;
+        pass.set_bind_group(0, &rig.create_bind_group("stranger", &stranger, &[])?, &[])?;
+        let _kept = successors(rig)?;
+        refused!(pass.draw(0..7, 0..1), OutOfBounds, "corners");
+        refused!(pass.draw_indexed(0..7, 0, 0..1), OutOfBounds, "indices\"");
+        refused!(pass.draw(0..6, 0..1), Incompatible, "stranger");
+        Ok(())
+    })
+    .map(drop)
+}
+
+fn a_dropped_group_does_not_excuse_the_next_ones_texture(rig: &Rig) -> Result<()> {
+    let (target, other) = (
+        rig.texture("target", [1, 1], RGBA8)?,
+        rig.texture("other", [1, 1], RGBA8)?,
+    );
+    let group =
+        |texture: &Texture| rig.group_of(BindingKind::SampledTexture, Resource::View(texture));
+    rig.in_render_pass(ColorTarget::load(&target), |pass| {
+        for _ in 0..100 {
+            pass.set_bind_group(0, &group(&other)?, &[])?;
+            refused!(
+                pass.set_bind_group(0, &group(&target)?, &[]),
+                TargetIsBound,
+                "target"
+            );
+        }
+        Ok(())
+    })
+}
