@@ -27,7 +27,7 @@ pub struct Device(pub(crate) Arc<Shared>);
 /// Nothing here holds an object, since each object holds its device.
 pub(crate) struct Shared {
     pub queue: Mutex<QueueState>,
-    pub registry: Registry,
+    pub registry: Arc<Registry>,
     pub changed_uploads: ChangedUploads,
     pub spare_recordings: Mutex<Vec<Recording>>,
     pub mip_pipelines: MipPipelines,
@@ -56,7 +56,7 @@ impl Device {
         );
         Ok(Self(Arc::new(Shared {
             queue: Mutex::new(QueueState::new(frames)),
-            registry: Registry::default(),
+            registry: Arc::default(),
             changed_uploads: ChangedUploads::default(),
             spare_recordings: Mutex::default(),
             mip_pipelines: MipPipelines::default(),

@@ -40,7 +40,7 @@ impl Executor {
     pub fn run(&mut self, engine: &Engine, list: &CommandList) -> Result<()> {
         for write in &list.writes {
             self.transfers.write_buffer(
-                write.buffer.get(),
+                list.objects[write.buffer].get(),
                 write.offset,
                 &list.bytes[write.data.clone()],
             );

@@ -54,8 +54,7 @@ impl Recording {
     fn submit(&mut self, gpu: &Gpu, list: &CommandList, steps: &[Step]) -> Result<Submission> {
         let encoded = gpu.checked("a submission", || {
             let mut raw = gpu.encoder();
-            self.writer
-                .write_all(gpu, &mut raw, &list.writes, &list.bytes)?;
+            self.writer.write_all(gpu, &mut raw, list)?;
             let mut encoder = Encoder {
                 gpu,
                 list,

@@ -8,6 +8,7 @@ tests![
     a_pass_outlives_all_that_it_set,
     a_bundle_outlives_its_objects_and_a_pass_its_bundle,
     an_object_waits_for_every_open_encoder_that_used_it,
+    writes_land_in_buffers_that_were_dropped,
     errors_name_objects_that_were_dropped,
     a_dropped_group_does_not_excuse_the_next_ones_texture,
 ];
@@ -90,6 +91,26 @@ fn an_object_waits_for_every_open_encoder_that_used_it(rig: &Rig) -> Result<()> 
         kept.push(rig.buffer("successor", &[0_u32])?);
     }
     assert_eq!(count.read::<u32>(..)?, [ENCODERS as u32]);
+    Ok(())
+}
+
+fn writes_land_in_buffers_that_were_dropped(rig: &Rig) -> Result<()> {
+    let (pipeline, copied) = (rig.compute(COPY_WORD)?, rig.buffer("copied", &[0_u32])?);
+    let layout = pipeline.bind_group_layout(0)?;
+    for (word, memory) in [(1_u32, Memory::Device), (2, Memory::Upload)] {
+        let mut frame = rig.begin_frame()?;
+        let buffer = rig.create_buffer_in("word", 4, BufferUsage::UNIFORM, memory)?;
+        let group = rig.group_for(
+            &layout,
+            &[Resource::buffer(&buffer), Resource::buffer(&copied)],
+        )?;
+        dispatch(&mut frame.compute_pass("copy"), &pipeline, &group)?;
+        buffer.write(0, &[word])?;
+        drop((buffer, group));
+        let _kept = successors(rig)?;
+        frame.end()?;
+        assert_eq!(copied.read::<u32>(..)?, [word], "{memory:?}");
+    }
     Ok(())
 }
 

@@ -16,7 +16,7 @@ pub struct CommandList {
     pub steps: Vec<Step>,
     /// What the passes' ranges index.
     pub commands: Vec<Command>,
-    /// What the ids in commands index.
+    /// What the ids in writes and commands index.
     pub objects: Objects,
     /// What the ranges of writes and push constants index.
     pub bytes: Vec<u8>,
@@ -41,7 +41,7 @@ impl CommandList {
 #[derive(Clone, Debug)]
 pub struct BufferWrite {
     /// The buffer.
-    pub buffer: Handle,
+    pub buffer: ObjectId,
     /// The first byte written.
     pub offset: u64,
     /// The data, in [`CommandList::bytes`].

@@ -1,4 +1,4 @@
-//! The objects that commands name.
+//! The objects that commands and writes name.
 
 use std::{fmt, ops::Index, sync::Arc};
 
@@ -7,13 +7,13 @@ use super::{BufferRange, Handle};
 /// A copy of the table shares its pages, so that it costs little however many objects there are.
 const PAGE: usize = 512;
 
-/// A pipeline, a group or a buffer in a command: its place in [`Objects`].
+/// A pipeline, a group or a buffer in a command list: its place in [`Objects`].
 ///
 /// Counting references instead would take about a tenth of a draw's time on a GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ObjectId(pub(crate) u32);
 
-/// The handle of each [`ObjectId`]. Indexing panics for an id that no command of the list names.
+/// The handle of each [`ObjectId`]. Indexing panics for an id that the list does not name.
 #[derive(Clone, Default)]
 pub struct Objects {
     pages: Vec<Arc<[Option<Handle>; PAGE]>>,
@@ -56,7 +56,7 @@ impl Index<ObjectId> for Objects {
     #[inline]
     fn index(&self, id: ObjectId) -> &Handle {
         let handle = &self.pages[id.0 as usize / PAGE][id.0 as usize % PAGE];
-        handle.as_ref().expect("a command's object is in the table")
+        handle.as_ref().expect("a list's object is in the table")
     }
 }
 

@@ -4,8 +4,9 @@
 use isogfx_shader::external::{CHROMA_BINDING, PARAMETERS_BINDING, parameters};
 
 use crate::{
-    BindingKind, BufferUsage, Device, LayoutEntry, Result,
+    BindingKind, BufferUsage, Device, LayoutEntry, ObjectName, Result,
     backend::{self, BufferRange, GroupEntry, Handle},
+    queue::Registered,
 };
 
 /// How the planes of an NV12 frame encode colour. Shaders get R'G'B', with its curve unchanged.
@@ -101,10 +102,14 @@ pub(super) fn entries(
 ) -> Result<impl Iterator<Item = GroupEntry>> {
     let parameters = parameters(color_space.map(ColorSpace::conversion));
     let data = bytemuck::bytes_of(&parameters);
+    let name = ObjectName::new("buffer", "external texture");
     let size = data.len() as u64;
-    let buffer = device
-        .call(|backend| backend.create_buffer("external texture", size, BufferUsage::UNIFORM))?;
-    device.queue().write_buffer(&buffer, 0, data)?;
+    let buffer =
+        device.call(|backend| backend.create_buffer(&name.label, size, BufferUsage::UNIFORM))?;
+    let registered = Registered::new(device, &name, buffer.clone());
+    device
+        .queue()
+        .write_buffer((&registered, &buffer), 0, data)?;
     let resources = [
         backend::Resource::View(first_plane),
         backend::Resource::View(second_plane),

@@ -14,7 +14,7 @@ pub(crate) use upload::{ChangedUploads, Upload};
 
 use crate::{
     Device, Error, Result,
-    backend::{BufferWrite, CommandList, Handle},
+    backend::{BufferWrite, CommandList, Handle, ObjectId},
 };
 
 /// The memory of a buffer or a texture.
@@ -37,7 +37,8 @@ struct Destroyed {
 pub(crate) struct QueueState {
     last_serial: u64,
     next_frame: u64,
-    in_frame: bool,
+    /// That of the open frame's recording.
+    frame_mark: Option<Mark>,
     /// For each slot, the submission of its last frame.
     slot_serials: Vec<u64>,
     /// The open frame's writes to device memory.
@@ -77,7 +78,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn check_between_frames(&self, action: impl fmt::Display) -> Result<()> {
-        if self.state.in_frame {
+        if self.state.frame_mark.is_some() {
             return Err(Error::DuringFrame {
                 action: action.to_string(),
             });
@@ -86,17 +87,17 @@ impl<'a> Queue<'a> {
     }
 
     /// Opens a frame. Gives its number, and the submission that last used its slot.
-    pub fn begin_frame(&mut self) -> Result<(u64, u64)> {
+    pub fn begin_frame(&mut self, mark: Mark) -> Result<(u64, u64)> {
         self.check_between_frames("begin a frame")?;
         let number = self.state.next_frame;
         self.state.next_frame += 1;
-        self.state.in_frame = true;
+        self.state.frame_mark = Some(mark);
         Ok((number, *self.slot_serial(number)))
     }
 
     /// Submits the open frame, and starts the reads that waited for it.
     pub fn end_frame(&mut self, number: u64, list: &mut CommandList) -> Result<()> {
-        self.state.in_frame = false;
+        self.state.frame_mark = None;
         list.frame = Some(number);
         let result = self.submit(list);
         *self.slot_serial(number) = self.state.last_serial;
@@ -126,14 +127,15 @@ impl<'a> Queue<'a> {
                 ..write
             }));
         self.device.0.changed_uploads.swap(&mut state.flushing);
-        for upload in state.flushing.drain(..) {
-            upload.flush(list);
-        }
-        if list.writes.is_empty() && list.steps.is_empty() {
-            return self.device.check_alive();
-        }
-        if !list.commands.is_empty() {
+        state.flushing.iter().for_each(|upload| upload.flush(list));
+        let is_empty = list.writes.is_empty() && list.steps.is_empty();
+        if !is_empty {
             self.device.0.registry.copy_to(&mut list.objects);
+        }
+        // Until here they keep their buffers in the registry.
+        state.flushing.clear();
+        if is_empty {
+            return self.device.check_alive();
         }
         state.last_serial += 1;
         self.device
@@ -141,13 +143,21 @@ impl<'a> Queue<'a> {
     }
 
     /// Writes to device memory: before the open frame's passes, or else now.
-    pub fn write_buffer(&mut self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
-        if self.state.in_frame {
+    #[inline]
+    pub fn write_buffer(
+        &mut self,
+        (registered, buffer): (&Registered, &Handle),
+        offset: u64,
+        data: &[u8],
+    ) -> Result<()> {
+        if let Some(mark) = self.state.frame_mark {
             let reserved = self.state.staged.bytes.try_reserve(data.len());
             reserved.map_err(|_| Error::OutOfMemory {
                 what: "the frame's staged writes".into(),
             })?;
-            self.state.staged.push_write(buffer, offset, data);
+            self.state
+                .staged
+                .push_write(registered.id(mark), offset, data);
             return Ok(());
         }
         self.device
@@ -167,7 +177,7 @@ impl<'a> Queue<'a> {
         size: usize,
     ) -> Result<Readback<T>> {
         let (request, readback) = Request::new(buffer.clone(), offset, size);
-        if self.state.in_frame {
+        if self.state.frame_mark.is_some() {
             self.state.requests.push(request);
         } else {
             self.flush()?;
@@ -214,10 +224,10 @@ impl<'a> Queue<'a> {
 
 impl CommandList {
     #[inline]
-    fn push_write(&mut self, buffer: &Handle, offset: u64, data: &[u8]) {
+    fn push_write(&mut self, buffer: ObjectId, offset: u64, data: &[u8]) {
         let data = self.push_bytes(data);
         self.writes.extend(std::iter::once_with(|| BufferWrite {
-            buffer: buffer.clone(),
+            buffer,
             offset,
             data,
         }));

@@ -3,7 +3,10 @@
 //! Commands hold no reference. Instead each open recording has a mark, which it leaves on the objects
 //! that it uses. An object that is dropped waits for the open recordings whose mark it bears.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use parking_lot::Mutex;
 
@@ -15,7 +18,7 @@ use crate::{
 /// Tells recordings apart. They are numbered in the order in which they began.
 pub(crate) type Ticket = u64;
 
-/// One bit, or none for a bundle, which holds its objects itself. Recordings reuse the bits, so in
+/// One bit, or none for what holds its objects itself, as a bundle does. Recordings reuse the bits, so in
 /// steady state an object is only read.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mark(u64);
@@ -120,7 +123,7 @@ impl State {
 pub(crate) struct Registered {
     id: ObjectId,
     marks: AtomicU64,
-    device: Device,
+    registry: Arc<Registry>,
 }
 
 impl Registered {
@@ -141,7 +144,7 @@ impl Registered {
         Self {
             id,
             marks: AtomicU64::new(0),
-            device: device.clone(),
+            registry: device.0.registry.clone(),
         }
     }
 
@@ -157,7 +160,7 @@ impl Registered {
 
 impl Drop for Registered {
     fn drop(&mut self) {
-        let mut state = self.device.0.registry.0.lock();
+        let mut state = self.registry.0.lock();
         let dropped = Dropped {
             id: self.id,
             marks: *self.marks.get_mut(),

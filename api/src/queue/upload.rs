@@ -7,10 +7,8 @@ use std::{ops::Range, sync::Arc};
 
 use parking_lot::Mutex;
 
-use crate::{
-    BufferUsage, Error, ObjectName, Result,
-    backend::{CommandList, Handle},
-};
+use super::{Mark, Registered};
+use crate::{BufferUsage, Error, ObjectName, Result, backend::CommandList};
 
 /// Bytes that are tracked together where only the CPU writes, so that neighbouring changes join.
 const COARSE_GRAIN: usize = 256;
@@ -26,7 +24,8 @@ impl ChangedUploads {
 }
 
 pub(crate) struct Upload {
-    buffer: Handle,
+    /// Its own place, since its changes must land after the user has dropped the buffer.
+    buffer: Registered,
     /// Bytes for each bit of `changed`. It is 1 where the device writes too, since the CPU's copy of
     /// a neighbouring byte may then be stale.
     grain: usize,
@@ -42,7 +41,12 @@ struct Contents {
 }
 
 impl Upload {
-    pub fn new(name: &ObjectName, buffer: Handle, size: usize, usage: BufferUsage) -> Result<Self> {
+    pub fn new(
+        name: &ObjectName,
+        buffer: Registered,
+        size: usize,
+        usage: BufferUsage,
+    ) -> Result<Self> {
         let device_writes =
             BufferUsage::STORAGE | BufferUsage::STORAGE_TEXEL | BufferUsage::COPY_DST;
         let grain = if usage.intersects(device_writes) {
@@ -95,7 +99,11 @@ impl Upload {
         while start < bounds.end {
             let end = next_bit(words, start, false);
             let bytes = start * self.grain..(end * self.grain).min(contents.bytes.len());
-            list.push_write(&self.buffer, bytes.start as u64, &contents.bytes[bytes]);
+            list.push_write(
+                self.buffer.id(Mark::default()),
+                bytes.start as u64,
+                &contents.bytes[bytes],
+            );
             start = next_bit(words, end, true);
         }
         words[bounds.start / 64..].fill(0);

@@ -74,7 +74,7 @@ impl Device {
             Memory::Device => None,
             Memory::Upload => Some(Arc::new(Upload::new(
                 &name,
-                handle.clone(),
+                Registered::new(self, &name, handle.clone()),
                 size as usize,
                 usage,
             )?)),
@@ -154,7 +154,7 @@ impl Buffer {
         let mut queue = self.device().queue();
         // Only under the queue's lock can no other thread release the memory.
         self.core().check_alive()?;
-        queue.write_buffer(&self.0.handle, offset, data)
+        queue.write_buffer((&self.0.registered, &self.0.handle), offset, data)
     }
 
     /// Waits for earlier work, and reads a range of bytes as elements: `buffer.read::<f32>(..)`.

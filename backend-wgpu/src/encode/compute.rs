@@ -28,11 +28,11 @@ impl<'l> Encoder<'l> {
             open: None,
         };
         for command in &self.list.commands[pass.commands.clone()] {
-            match command {
-                &Command::Dispatch(counts) => {
+            match *command {
+                Command::Dispatch(counts) => {
                     self.dispatch(&mut run, &mut binder, Workgroups::Counted(counts))?
                 }
-                &Command::DispatchIndirect { buffer, offset } => {
+                Command::DispatchIndirect { buffer, offset } => {
                     let workgroups = Workgroups::Indirect(&self.list.objects[buffer], offset);
                     self.dispatch(&mut run, &mut binder, workgroups)?;
                 }

@@ -47,6 +47,7 @@ impl Patcher {
     }
 
     /// Writes bytes that lie after all those written since the last flush.
+    #[inline]
     pub fn write(
         &mut self,
         gpu: &Gpu,
@@ -73,6 +74,7 @@ impl Patcher {
         self.patch_bytes(aligned + 4 * words.len() as u64, tail);
     }
 
+    #[inline]
     fn patch(&mut self, index: u32, words: &[[u8; 4]], mask: u32) {
         self.patches.push(Patch {
             index,
@@ -83,6 +85,7 @@ impl Patcher {
         self.words.extend_from_slice(words);
     }
 
+    #[inline]
     fn patch_bytes(&mut self, offset: u64, bytes: &[u8]) {
         for (offset, &byte) in (offset..).zip(bytes) {
             let (index, place) = ((offset / 4) as u32, (offset % 4) as usize);

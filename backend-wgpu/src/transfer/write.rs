@@ -4,7 +4,7 @@
 //! writes that touch are joined, and a shader patches in partial words and swarms of small writes.
 
 use isogfx_api::Result;
-use isogfx_api::backend::BufferWrite;
+use isogfx_api::backend::{BufferWrite, CommandList};
 
 use super::patch::Patcher;
 use crate::gpu::Gpu;
@@ -43,27 +43,25 @@ impl Writer {
         Ok(Some(encoder))
     }
 
-    /// Lands writes, with their data in `bytes`, before what is encoded next.
+    /// Lands the writes of a list, before what is encoded next.
     pub fn write_all(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        writes: &[BufferWrite],
-        bytes: &[u8],
+        list: &CommandList,
     ) -> Result<()> {
+        let (writes, bytes) = (&list.writes, &list.bytes);
+        let buffer_of = |write: &BufferWrite| list.objects[write.buffer].get::<Buffer>();
         self.patcher.restart();
         self.order.clear();
         self.order
             .extend(writes.iter().enumerate().map(|(at, write)| {
-                let (buffer, offset) = write.buffer.get::<Buffer>().locate(write.offset);
+                let (buffer, offset) = buffer_of(write).locate(write.offset);
                 (std::ptr::from_ref(buffer).addr(), offset, at)
             }));
         self.order.sort_unstable();
         for mut rest in self.order.chunk_by_mut(|a, b| a.0 == b.0) {
-            let (buffer, swarm) = (
-                writes[rest[0].2].buffer.get::<Buffer>().raw(),
-                rest.len() >= SWARM,
-            );
+            let (buffer, swarm) = (buffer_of(&writes[rest[0].2]).raw(), rest.len() >= SWARM);
             while let Some(&(_, start, first)) = rest.first() {
                 let (mut end, mut count) = (start, 0);
                 while let Some(&(_, offset, at)) = rest.get(count).filter(|next| next.1 <= end) {

@@ -62,9 +62,9 @@ pub fn entries_for(entries: &[GroupEntry], side: usize) -> Vec<GroupEntry> {
 pub fn list_for(list: &CommandList, side: usize) -> CommandList {
     let mut list = list.clone();
     list.steps.clear();
-    narrow(list.writes.iter_mut().map(|write| &mut write.buffer), side);
+    let written = list.writes.iter().map(|write| write.buffer);
     let pairs = std::mem::take(&mut list.objects);
-    for id in list.commands.iter().filter_map(Command::object) {
+    for id in written.chain(list.commands.iter().filter_map(Command::object)) {
         list.objects
             .replace(id, Some(side_of(&pairs[id], side).clone()));
     }

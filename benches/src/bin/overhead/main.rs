@@ -52,17 +52,27 @@ fn main() -> Result<()> {
         if !agree(work, &programs[0].output()?, &programs[1].output()?) {
             return Err(format!("{name}: the two programs' outputs differ").into());
         }
-        let [plain, ours] = times.map(|mut times| {
-            let measured = &mut times[WARM_UP_TURNS..];
-            measured.sort_unstable();
-            measured[turns / 2].as_secs_f64() * 1e6
+        let [plain, ours] = times.each_ref().map(|times| {
+            times[WARM_UP_TURNS..]
+                .iter()
+                .map(|time| time.as_secs_f64() * 1e6)
         });
-        println!(
-            "| {name} | {clock:?} | {plain:.0} | {ours:.0} | {:.2} |",
-            ours / plain
+        // A shared host runs now faster and now slower, so only neighbouring turns compare.
+        let ratio = median(
+            ours.clone()
+                .zip(plain.clone())
+                .map(|(ours, plain)| ours / plain),
         );
+        let (plain, ours) = (median(plain), median(ours));
+        println!("| {name} | {clock:?} | {plain:.0} | {ours:.0} | {ratio:.2} |");
     }
     Ok(())
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 fn time(program: &dyn Program, clock: Clock) -> Result<Duration> {
