@@ -38,11 +38,11 @@ impl Executor {
 
     /// Runs the list's writes and then its steps, up to the first that fails.
     pub fn run(&mut self, engine: &Engine, list: &CommandList) -> Result<()> {
-        for write in &list.writes {
+        for write in &list.writes.list {
             self.transfers.write_buffer(
                 list.objects[write.buffer].get(),
                 write.offset,
-                &list.bytes[write.data.clone()],
+                &list.writes.bytes[write.data.clone()],
             );
         }
         list.steps

@@ -10,15 +10,15 @@ use crate::{IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Viewport};
 pub struct CommandList {
     /// The number of the frame, if it is one.
     pub frame: Option<u64>,
-    /// A frame's staged writes and upload buffers' changes. They land in order, before every step.
-    pub writes: Vec<BufferWrite>,
+    /// A frame's staged writes and upload buffers' changes. They land before every step.
+    pub writes: Writes,
     /// Passes and copies, in order. Each sees all that those before it wrote.
     pub steps: Vec<Step>,
     /// What the passes' ranges index.
     pub commands: Vec<Command>,
     /// What the ids in writes and commands index.
     pub objects: Objects,
-    /// What the ranges of writes and push constants index.
+    /// What the ranges of push constants index.
     pub bytes: Vec<u8>,
     /// What the ranges of dynamic offsets index.
     pub offsets: Vec<u32>,
@@ -35,6 +35,44 @@ impl CommandList {
         self.bytes.clear();
         self.offsets.clear();
     }
+
+    pub(crate) fn push_bytes(&mut self, data: &[u8]) -> Range<usize> {
+        append(&mut self.bytes, data)
+    }
+}
+
+/// Writes to buffers, with their data.
+#[derive(Clone, Debug, Default)]
+pub struct Writes {
+    /// In the order in which they land.
+    pub list: Vec<BufferWrite>,
+    /// What their ranges index.
+    pub bytes: Vec<u8>,
+}
+
+impl Writes {
+    /// Empties it, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.bytes.clear();
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, buffer: ObjectId, offset: u64, data: &[u8]) {
+        let data = append(&mut self.bytes, data);
+        self.list.extend(std::iter::once_with(|| BufferWrite {
+            buffer,
+            offset,
+            data,
+        }));
+    }
+}
+
+#[inline]
+fn append(bytes: &mut Vec<u8>, data: &[u8]) -> Range<usize> {
+    let start = bytes.len();
+    bytes.extend_from_slice(data);
+    start..bytes.len()
 }
 
 /// A write of any number of bytes at any offset.
@@ -44,7 +82,7 @@ pub struct BufferWrite {
     pub buffer: ObjectId,
     /// The first byte written.
     pub offset: u64,
-    /// The data, in [`CommandList::bytes`].
+    /// The data, in [`Writes::bytes`].
     pub data: Range<usize>,
 }
 

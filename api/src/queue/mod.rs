@@ -14,7 +14,7 @@ pub(crate) use upload::{ChangedUploads, Upload};
 
 use crate::{
     Device, Error, Result,
-    backend::{BufferWrite, CommandList, Handle, ObjectId},
+    backend::{CommandList, Handle, Writes},
 };
 
 /// The memory of a buffer or a texture.
@@ -42,7 +42,7 @@ pub(crate) struct QueueState {
     /// For each slot, the submission of its last frame.
     slot_serials: Vec<u64>,
     /// The open frame's writes to device memory.
-    staged: CommandList,
+    staged: Writes,
     /// Reads that start when the open frame ends.
     requests: Vec<Request>,
     destroyed: Vec<Destroyed>,
@@ -119,16 +119,11 @@ impl<'a> Queue<'a> {
     /// Submits `list`, behind every write that has not landed yet.
     pub fn submit(&mut self, list: &mut CommandList) -> Result<()> {
         let state = &mut *self.state;
-        let base = list.bytes.len();
-        list.bytes.append(&mut state.staged.bytes);
-        list.writes
-            .extend(state.staged.writes.drain(..).map(|write| BufferWrite {
-                data: write.data.start + base..write.data.end + base,
-                ..write
-            }));
         self.device.0.changed_uploads.swap(&mut state.flushing);
-        state.flushing.iter().for_each(|upload| upload.flush(list));
-        let is_empty = list.writes.is_empty() && list.steps.is_empty();
+        for upload in &state.flushing {
+            upload.flush(&mut state.staged);
+        }
+        let is_empty = state.staged.list.is_empty() && list.steps.is_empty();
         if !is_empty {
             self.device.0.registry.copy_to(&mut list.objects);
         }
@@ -138,8 +133,14 @@ impl<'a> Queue<'a> {
             return self.device.check_alive();
         }
         state.last_serial += 1;
-        self.device
-            .call(|backend| backend.submit(state.last_serial, list))
+        // The list only borrows the writes, so that their memory serves the next frame.
+        std::mem::swap(&mut list.writes, &mut state.staged);
+        let submitted = self
+            .device
+            .call(|backend| backend.submit(state.last_serial, list));
+        std::mem::swap(&mut list.writes, &mut state.staged);
+        state.staged.clear();
+        submitted
     }
 
     /// Writes to device memory: before the open frame's passes, or else now.
@@ -155,9 +156,7 @@ impl<'a> Queue<'a> {
             reserved.map_err(|_| Error::OutOfMemory {
                 what: "the frame's staged writes".into(),
             })?;
-            self.state
-                .staged
-                .push_write(registered.id(mark), offset, data);
+            self.state.staged.push(registered.id(mark), offset, data);
             return Ok(());
         }
         self.device
@@ -219,23 +218,5 @@ impl<'a> Queue<'a> {
             }
             false
         });
-    }
-}
-
-impl CommandList {
-    #[inline]
-    fn push_write(&mut self, buffer: ObjectId, offset: u64, data: &[u8]) {
-        let data = self.push_bytes(data);
-        self.writes.extend(std::iter::once_with(|| BufferWrite {
-            buffer,
-            offset,
-            data,
-        }));
-    }
-
-    pub(crate) fn push_bytes(&mut self, data: &[u8]) -> std::ops::Range<usize> {
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(data);
-        start..self.bytes.len()
     }
 }

@@ -8,7 +8,7 @@ use std::{ops::Range, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{Mark, Registered};
-use crate::{BufferUsage, Error, ObjectName, Result, backend::CommandList};
+use crate::{BufferUsage, Error, ObjectName, Result, backend::Writes};
 
 /// Bytes that are tracked together where only the CPU writes, so that neighbouring changes join.
 const COARSE_GRAIN: usize = 256;
@@ -88,8 +88,8 @@ impl Upload {
         });
     }
 
-    /// Moves each run of changed bytes into `list`.
-    pub(super) fn flush(&self, list: &mut CommandList) {
+    /// Moves each run of changed bytes into `writes`.
+    pub(super) fn flush(&self, writes: &mut Writes) {
         let contents = &mut *self.contents.lock();
         let Some(bounds) = contents.bounds.take() else {
             return;
@@ -99,7 +99,7 @@ impl Upload {
         while start < bounds.end {
             let end = next_bit(words, start, false);
             let bytes = start * self.grain..(end * self.grain).min(contents.bytes.len());
-            list.push_write(
+            writes.push(
                 self.buffer.id(Mark::default()),
                 bytes.start as u64,
                 &contents.bytes[bytes],

@@ -50,7 +50,7 @@ impl Writer {
         encoder: &mut wgpu::CommandEncoder,
         list: &CommandList,
     ) -> Result<()> {
-        let (writes, bytes) = (&list.writes, &list.bytes);
+        let (writes, bytes) = (&list.writes.list, &list.writes.bytes);
         let buffer_of = |write: &BufferWrite| list.objects[write.buffer].get::<Buffer>();
         self.patcher.restart();
         self.order.clear();

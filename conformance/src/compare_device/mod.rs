@@ -201,7 +201,7 @@ impl Device for CompareDevice {
 
     fn submit(&self, _serial: u64, list: &CommandList) -> Result<()> {
         let mut lists = [SOFT, GPU].map(|side| objects::list_for(list, side));
-        if !list.writes.is_empty() {
+        if !list.writes.list.is_empty() {
             self.run(&lists)?;
         }
         for (index, step) in list.steps.iter().enumerate() {

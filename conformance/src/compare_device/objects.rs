@@ -62,7 +62,7 @@ pub fn entries_for(entries: &[GroupEntry], side: usize) -> Vec<GroupEntry> {
 pub fn list_for(list: &CommandList, side: usize) -> CommandList {
     let mut list = list.clone();
     list.steps.clear();
-    let written = list.writes.iter().map(|write| write.buffer);
+    let written = list.writes.list.iter().map(|write| write.buffer);
     let pairs = std::mem::take(&mut list.objects);
     for id in written.chain(list.commands.iter().filter_map(Command::object)) {
         list.objects

@@ -64,7 +64,7 @@ fn main() -> Result<()> {
                 .map(|(ours, plain)| ours / plain),
         );
         let (plain, ours) = (median(plain), median(ours));
-        println!("| {name} | {clock:?} | {plain:.0} | {ours:.0} | {ratio:.2} |");
+        println!("| {name} | {clock:?} | {plain:.0} | {ours:.0} | {ratio:.3} |");
     }
     Ok(())
 }
