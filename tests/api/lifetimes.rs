@@ -9,6 +9,7 @@ tests![
     a_bundle_outlives_its_objects_and_a_pass_its_bundle,
     an_object_waits_for_every_open_encoder_that_used_it,
     writes_land_in_buffers_that_were_dropped,
+    staged_writes_do_not_depend_on_the_frames_encoder,
     errors_name_objects_that_were_dropped,
     a_dropped_group_does_not_excuse_the_next_ones_texture,
 ];
@@ -111,6 +112,16 @@ fn writes_land_in_buffers_that_were_dropped(rig: &Rig) -> Result<()> {
         frame.end()?;
         assert_eq!(copied.read::<u32>(..)?, [word], "{memory:?}");
     }
+    Ok(())
+}
+
+fn staged_writes_do_not_depend_on_the_frames_encoder(rig: &Rig) -> Result<()> {
+    let mut frame = rig.begin_frame()?;
+    std::mem::replace(&mut *frame, rig.encoder()).submit()?;
+    drop(rig.buffer("written", &[7_u32])?);
+    let successor = rig.create_buffer("successor", 4, BufferUsage::COPY_SRC)?;
+    frame.end()?;
+    assert_eq!(successor.read::<u32>(..)?, [0]);
     Ok(())
 }
 

@@ -15,6 +15,8 @@ tests![
     memory_is_flat_over_many_frames,
     destroy_frees_memory_that_a_group_still_holds,
     a_dropped_buffer_waits_only_for_encoders_that_used_it,
+    a_read_keeps_no_copy_of_the_uploads_that_it_landed,
+    destroyed_small_buffers_make_room_for_other_sizes,
     memory_is_flat_where_few_small_buffers_survive,
     running_out_of_memory_is_an_error,
     running_out_of_memory_in_a_non_blocking_read_is_an_error,
@@ -200,15 +202,56 @@ fn a_dropped_buffer_waits_only_for_encoders_that_used_it(rig: &Rig) -> Result<()
     let held = || (LIVE_BYTES.load(Relaxed) + SIZE / 2 - before) / SIZE;
     // Only `soft` keeps buffers on the heap.
     let one = usize::from(rig.backend() == Backend::Soft);
-    let (_bystander, mut user) = (rig.encoder(), rig.encoder());
     let buffer = rig.create_buffer("large", SIZE as u64, BufferUsage::VERTEX)?;
-    user.render_pass("pass", ColorTarget::load(&target))?
-        .set_vertex_buffer(0, &buffer)?;
+    let set = |mut encoder: Encoder| -> Result<Encoder> {
+        encoder
+            .render_pass("pass", ColorTarget::load(&target))?
+            .set_vertex_buffer(0, &buffer)?;
+        Ok(encoder)
+    };
+    set(rig.encoder())?.submit()?;
+    let (_bystander, user) = (rig.encoder(), set(rig.encoder())?);
     drop(buffer);
     let _latecomer = rig.encoder();
     assert_eq!(held(), one);
     user.submit()?;
     assert_eq!(held(), 0);
+    Ok(())
+}
+
+fn a_read_keeps_no_copy_of_the_uploads_that_it_landed(rig: &Rig) -> Result<()> {
+    const SIZE: usize = 8 << 20;
+    let before = LIVE_BYTES.load(Relaxed);
+    let buffer =
+        rig.create_buffer_in("large", SIZE as u64, BufferUsage::COPY_SRC, Memory::Upload)?;
+    buffer.write(0, &vec![1_u8; SIZE])?;
+    assert_eq!(buffer.read::<u8>(..1)?, [1]);
+    drop(buffer);
+    assert!(LIVE_BYTES.load(Relaxed) < before + SIZE / 2);
+    Ok(())
+}
+
+fn destroyed_small_buffers_make_room_for_other_sizes(rig: &Rig) -> Result<()> {
+    let mut dead = Vec::new();
+    let mut run = |size: u64| -> Result<_> {
+        let buffers =
+            (0..(32 << 20) / size).map(|_| rig.create_buffer("small", size, BufferUsage::UNIFORM));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        rig.wait()?;
+        // The holes that `soft` leaves in the heap stay resident.
+        let held = match rig.backend() {
+            Backend::Soft => Some(LIVE_BYTES.load(Relaxed)),
+            _ => resident_bytes(),
+        };
+        buffers.iter().for_each(Buffer::destroy);
+        dead.extend(buffers);
+        Ok(held)
+    };
+    let (warm, end) = (run(2048)?, run(4096)?);
+    assert!(
+        end <= warm.map(|bytes| bytes + (20 << 20)),
+        "memory grew from {warm:?} to {end:?}"
+    );
     Ok(())
 }
 

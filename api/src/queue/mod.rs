@@ -37,8 +37,8 @@ struct Destroyed {
 pub(crate) struct QueueState {
     last_serial: u64,
     next_frame: u64,
-    /// That of the open frame's recording.
-    frame_mark: Option<Mark>,
+    /// While a frame is open, its staged writes are a recording of their own.
+    frame: Option<(Ticket, Mark)>,
     /// For each slot, the submission of its last frame.
     slot_serials: Vec<u64>,
     /// The open frame's writes to device memory.
@@ -78,7 +78,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn check_between_frames(&self, action: impl fmt::Display) -> Result<()> {
-        if self.state.frame_mark.is_some() {
+        if self.state.frame.is_some() {
             return Err(Error::DuringFrame {
                 action: action.to_string(),
             });
@@ -87,19 +87,21 @@ impl<'a> Queue<'a> {
     }
 
     /// Opens a frame. Gives its number, and the submission that last used its slot.
-    pub fn begin_frame(&mut self, mark: Mark) -> Result<(u64, u64)> {
+    pub fn begin_frame(&mut self) -> Result<(u64, u64)> {
         self.check_between_frames("begin a frame")?;
         let number = self.state.next_frame;
         self.state.next_frame += 1;
-        self.state.frame_mark = Some(mark);
+        self.state.frame = Some(self.device.0.registry.begin_recording());
         Ok((number, *self.slot_serial(number)))
     }
 
     /// Submits the open frame, and starts the reads that waited for it.
     pub fn end_frame(&mut self, number: u64, list: &mut CommandList) -> Result<()> {
-        self.state.frame_mark = None;
         list.frame = Some(number);
         let result = self.submit(list);
+        if let Some((ticket, _)) = self.state.frame.take() {
+            self.device.0.registry.end_recording(ticket);
+        }
         *self.slot_serial(number) = self.state.last_serial;
         for request in self.state.requests.drain(..) {
             match &result {
@@ -151,7 +153,7 @@ impl<'a> Queue<'a> {
         offset: u64,
         data: &[u8],
     ) -> Result<()> {
-        if let Some(mark) = self.state.frame_mark {
+        if let Some((_, mark)) = self.state.frame {
             let reserved = self.state.staged.bytes.try_reserve(data.len());
             reserved.map_err(|_| Error::OutOfMemory {
                 what: "the frame's staged writes".into(),
@@ -165,7 +167,11 @@ impl<'a> Queue<'a> {
 
     /// Lands the changes to upload buffers, so that a read sees them.
     pub fn flush(&mut self) -> Result<()> {
-        self.submit(&mut CommandList::default())
+        let capacity = self.state.staged.bytes.capacity();
+        let submitted = self.submit(&mut CommandList::default());
+        // Only what frames need is worth keeping.
+        self.state.staged.bytes.shrink_to(capacity);
+        submitted
     }
 
     /// Starts a read: after the open frame's passes, or else now.
@@ -176,7 +182,7 @@ impl<'a> Queue<'a> {
         size: usize,
     ) -> Result<Readback<T>> {
         let (request, readback) = Request::new(buffer.clone(), offset, size);
-        if self.state.frame_mark.is_some() {
+        if self.state.frame.is_some() {
             self.state.requests.push(request);
         } else {
             self.flush()?;

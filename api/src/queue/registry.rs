@@ -5,7 +5,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicU64, Ordering::Relaxed},
+    atomic::{AtomicU16, Ordering::Relaxed},
 };
 
 use parking_lot::Mutex;
@@ -18,10 +18,28 @@ use crate::{
 /// Tells recordings apart. They are numbered in the order in which they began.
 pub(crate) type Ticket = u64;
 
-/// One bit, or none for what holds its objects itself, as a bundle does. Recordings reuse the bits, so in
-/// steady state an object is only read.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Mark(u64);
+/// The marks that an object has room for. The first is common to all who have no other.
+const PLACES: usize = 8;
+
+/// A recording's own place on each object, and the number that it writes there. No other open
+/// recording writes to that place, so marking needs no atomic exchange.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    place: usize,
+    stamp: u16,
+}
+
+impl Mark {
+    /// For recordings beyond the places, whose objects may then wait longer than they need, and for
+    /// what holds its objects itself, as a bundle does.
+    pub const COMMON: Self = Self { place: 0, stamp: 1 };
+}
+
+impl Default for Mark {
+    fn default() -> Self {
+        Self::COMMON
+    }
+}
 
 /// A device's objects and its open recordings.
 #[derive(Default)]
@@ -46,7 +64,7 @@ struct Open {
 
 struct Dropped {
     id: ObjectId,
-    marks: u64,
+    stamps: [u16; PLACES],
     /// Only recordings before this one can name it.
     first_safe_ticket: Ticket,
 }
@@ -54,9 +72,13 @@ struct Dropped {
 impl Registry {
     pub fn begin_recording(&self) -> (Ticket, Mark) {
         let state = &mut *self.0.lock();
-        let taken = state.open.iter().fold(0, |all, open| all | open.mark.0);
-        // Where all bits are taken one is shared, and its objects may wait longer than they need.
-        let (ticket, mark) = (state.next_ticket, Mark(1 << taken.trailing_ones().min(63)));
+        let ticket = state.next_ticket;
+        let is_free = |&place: &usize| state.open.iter().all(|open| open.mark.place != place);
+        // A stamp that comes round again only delays a release.
+        let stamp = (ticket % u64::from(u16::MAX)) as u16 + 1;
+        let mark = (1..PLACES)
+            .find(is_free)
+            .map_or(Mark::COMMON, |place| Mark { place, stamp });
         state.next_ticket += 1;
         state.open.push(Open {
             ticket,
@@ -108,7 +130,8 @@ impl State {
     /// Takes an object out, or leaves it to a recording that may name it.
     fn release(&mut self, dropped: Dropped) -> Option<Handle> {
         let may_name = |open: &&mut Open| {
-            open.ticket < dropped.first_safe_ticket && open.mark.0 & dropped.marks != 0
+            open.ticket < dropped.first_safe_ticket
+                && dropped.stamps[open.mark.place] == open.mark.stamp
         };
         if let Some(open) = self.open.iter_mut().find(may_name) {
             open.waiting.push(dropped);
@@ -122,7 +145,7 @@ impl State {
 /// An object's place in the [`Registry`], which it gives up when this is dropped.
 pub(crate) struct Registered {
     id: ObjectId,
-    marks: AtomicU64,
+    stamps: [AtomicU16; PLACES],
     registry: Arc<Registry>,
 }
 
@@ -143,7 +166,7 @@ impl Registered {
         state.objects.replace(id, Some(handle));
         Self {
             id,
-            marks: AtomicU64::new(0),
+            stamps: Default::default(),
             registry: device.0.registry.clone(),
         }
     }
@@ -151,8 +174,10 @@ impl Registered {
     /// Its id, which stays its own until the recording with this mark has ended.
     #[inline(always)]
     pub fn id(&self, mark: Mark) -> ObjectId {
-        if self.marks.load(Relaxed) & mark.0 != mark.0 {
-            self.marks.fetch_or(mark.0, Relaxed);
+        let stamp = &self.stamps[mark.place % PLACES];
+        // Threads that set one object again and again must not fight over its cache line.
+        if stamp.load(Relaxed) != mark.stamp {
+            stamp.store(mark.stamp, Relaxed);
         }
         self.id
     }
@@ -163,7 +188,7 @@ impl Drop for Registered {
         let mut state = self.registry.0.lock();
         let dropped = Dropped {
             id: self.id,
-            marks: *self.marks.get_mut(),
+            stamps: self.stamps.each_mut().map(|stamp| *stamp.get_mut()),
             first_safe_ticket: state.next_ticket,
         };
         let _released = state.release(dropped);

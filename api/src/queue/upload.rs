@@ -100,7 +100,7 @@ impl Upload {
             let end = next_bit(words, start, false);
             let bytes = start * self.grain..(end * self.grain).min(contents.bytes.len());
             writes.push(
-                self.buffer.id(Mark::default()),
+                self.buffer.id(Mark::COMMON),
                 bytes.start as u64,
                 &contents.bytes[bytes],
             );

@@ -53,7 +53,7 @@ impl Device {
     pub fn begin_frame(&self) -> Result<Frame> {
         self.check_alive()?;
         let encoder = self.encoder();
-        let (number, slot_serial) = self.queue().begin_frame(encoder.recording.mark)?;
+        let (number, slot_serial) = self.queue().begin_frame()?;
         let frame = Frame {
             encoder,
             number,

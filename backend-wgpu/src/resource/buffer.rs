@@ -14,6 +14,7 @@ pub const BUFFER_PADDING: u64 = 16;
 
 /// wgpu zeroes a buffer at its first use, and a group with dynamic offsets that was made before that
 /// pays for a check at every draw. So uniform buffers of these sizes are zeroed when they are made.
+/// Smaller ones come by the thousand, and a submission for each would cost more than it saves.
 const ZEROED_AT_ONCE: RangeInclusive<u64> = 8 << 10..=16 << 20;
 
 #[repr(C)]
@@ -51,7 +52,7 @@ impl Buffer {
     pub fn locate(&self, offset: u64) -> (&wgpu::Buffer, u64) {
         match &self.memory {
             Memory::Own(raw) => (raw, offset),
-            Memory::Pooled(lease) => (&lease.block, lease.start + offset),
+            Memory::Pooled(lease) => (&lease.raw, lease.start + offset),
         }
     }
 

@@ -25,20 +25,30 @@ struct Shelf {
     zeroed: Vec<Slot>,
     returned: Vec<Slot>,
     /// Other blocks go with their last buffer. This one stays, for programs that keep few at a time.
-    newest: Option<Arc<wgpu::Buffer>>,
+    newest: Option<Arc<Block>>,
+}
+
+/// Its memory goes with its last lease, though released buffers and their groups still name it.
+struct Block(Arc<wgpu::Buffer>);
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        self.0.destroy();
+    }
 }
 
 struct Slot {
-    block: Weak<wgpu::Buffer>,
+    block: Weak<Block>,
     start: u64,
 }
 
 /// A slot that is in use.
 pub struct Lease {
-    pub block: Arc<wgpu::Buffer>,
+    pub raw: Arc<wgpu::Buffer>,
     pub start: u64,
-    /// Where it goes back to, until it has.
-    shelf: Mutex<Option<Arc<Mutex<Shelf>>>>,
+    shelf: Arc<Mutex<Shelf>>,
+    /// Until it is released.
+    block: Mutex<Option<Arc<Block>>>,
 }
 
 impl Pool {
@@ -57,15 +67,16 @@ impl Pool {
         };
         let (block, start) = shelf.lock().take(gpu, slot_bytes)?;
         Ok(Some(Lease {
-            block,
+            raw: Arc::clone(&block.0),
             start,
-            shelf: Mutex::new(Some(Arc::clone(shelf))),
+            shelf: Arc::clone(shelf),
+            block: Mutex::new(Some(block)),
         }))
     }
 }
 
 impl Shelf {
-    fn take(&mut self, gpu: &Gpu, slot_bytes: u64) -> Result<(Arc<wgpu::Buffer>, u64)> {
+    fn take(&mut self, gpu: &Gpu, slot_bytes: u64) -> Result<(Arc<Block>, u64)> {
         loop {
             match self.zeroed.pop() {
                 Some(slot) => {
@@ -82,8 +93,9 @@ impl Shelf {
     fn grow(&mut self, gpu: &Gpu, slot_bytes: u64) -> Result<()> {
         use wgpu::BufferUsages as Native;
         let usage = Native::UNIFORM | Native::COPY_SRC | Native::COPY_DST | Native::STORAGE;
-        let block = Arc::new(gpu.buffer("small uniform buffers", BLOCK_BYTES, usage)?);
-        gpu.zero([(&*block, 0..BLOCK_BYTES)])?;
+        let raw = gpu.buffer("small uniform buffers", BLOCK_BYTES, usage)?;
+        gpu.zero([(&raw, 0..BLOCK_BYTES)])?;
+        let block = Arc::new(Block(Arc::new(raw)));
         // Buffers that are made in a row then lie in a row, and their writes come sorted.
         let slots = (0..BLOCK_BYTES / slot_bytes).rev().map(|index| Slot {
             block: Arc::downgrade(&block),
@@ -106,7 +118,7 @@ impl Shelf {
                 Some((block, start..start + slot_bytes * run.len() as u64))
             })
             .collect();
-        gpu.zero(runs.iter().map(|(block, bytes)| (&**block, bytes.clone())))?;
+        gpu.zero(runs.iter().map(|(block, bytes)| (&*block.0, bytes.clone())))?;
         self.zeroed.extend(self.returned.drain(..).rev());
         Ok(())
     }
@@ -115,9 +127,9 @@ impl Shelf {
 impl Lease {
     /// Gives the slot back. Nothing may read or write it afterwards.
     pub fn release(&self) {
-        if let Some(shelf) = self.shelf.lock().take() {
-            shelf.lock().returned.push(Slot {
-                block: Arc::downgrade(&self.block),
+        if let Some(block) = self.block.lock().take() {
+            self.shelf.lock().returned.push(Slot {
+                block: Arc::downgrade(&block),
                 start: self.start,
             });
         }
