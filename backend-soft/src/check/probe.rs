@@ -207,7 +207,7 @@ pub(super) fn each_lane(
     let mut words = vec![0; FIRST_ARGUMENT + count];
     for chunk in batch.chunks().filter(|&chunk| batch.lanes(chunk).0 != 0) {
         let arguments: Vec<Chunk> = (0..words.len())
-            .map(|index| batch.argument(index, chunk))
+            .map(|index| *batch.argument(index, chunk))
             .collect();
         for lane in batch.lanes(chunk) {
             words

@@ -22,6 +22,7 @@ mod value;
 mod variables;
 mod wide;
 mod wide_convert;
+mod wide_divide;
 mod words;
 
 use std::sync::Arc;

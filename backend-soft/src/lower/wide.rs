@@ -4,7 +4,7 @@
 
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
-use super::wide_convert;
+use super::wide_divide;
 use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The low word and the high word.
@@ -65,7 +65,7 @@ pub(super) fn binary(
         Binary::Subtract => subtract(b, x, y),
         Binary::Multiply => multiply(b, x, y),
         Binary::Divide | Binary::Remainder if !is_float => {
-            wide_convert::divide(b, x, y, scalar.is_signed())[usize::from(op == Binary::Remainder)]
+            wide_divide::divide(b, x, y, scalar.is_signed())[usize::from(op == Binary::Remainder)]
         }
         Binary::And => each_word(b, Op::And),
         Binary::Or => each_word(b, Op::Or),
@@ -179,7 +179,13 @@ pub(super) fn less(b: &mut Builder, scalar: Scalar, x: Wide, y: Wide) -> Value {
 }
 
 /// Lane shifts give zero for a count above 31, which a negative one is, so unwanted terms vanish.
-fn shift(b: &mut Builder, op: Binary, scalar: Scalar, [low, high]: Wide, count: Value) -> Wide {
+pub(super) fn shift(
+    b: &mut Builder,
+    op: Binary,
+    scalar: Scalar,
+    [low, high]: Wide,
+    count: Value,
+) -> Wide {
     let (count, word_bits) = (b.with(Op::And, count, 63), b.uint(32));
     let (rest, beyond) = (b.isub(word_bits, count), b.isub(count, word_bits));
     if op == Binary::ShiftLeft {

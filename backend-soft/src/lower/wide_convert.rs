@@ -1,16 +1,16 @@
-//! Between doubles and integers, and the division of 64-bit integers, which goes through doubles.
+//! Between doubles and integers.
 
 use isogfx_shader::evaluate;
 use isogfx_shader::ir::Scalar;
 
-use super::wide::{Wide, add, less, multiply, negated_where, on_doubles, select, subtract};
+use super::wide::{Wide, less, negated_where, on_doubles, select};
 use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The power of two at which a double's last bit counts 1.
 const UNITS: f64 = (1u64 << 52) as f64;
 const WORD: f64 = (1u64 << 32) as f64;
 
-fn constant(b: &mut Builder, value: f64) -> Wide {
+pub(super) fn constant(b: &mut Builder, value: f64) -> Wide {
     [0, 32].map(|shift| b.uint((value.to_bits() >> shift) as u32))
 }
 
@@ -30,12 +30,12 @@ pub(super) fn to_double(b: &mut Builder, [low, high]: Wide, signed: bool) -> Wid
 }
 
 /// The low word of a whole number below 2^52.
-fn low_word(b: &mut Builder, whole: Wide) -> Value {
+pub(super) fn low_word(b: &mut Builder, whole: Wide) -> Value {
     with(b, Op::DAdd, whole, UNITS)[0]
 }
 
 /// A double from 0 to below 2^64, rounded down.
-fn to_unsigned(b: &mut Builder, x: Wide) -> Wide {
+pub(super) fn to_unsigned(b: &mut Builder, x: Wide) -> Wide {
     let (whole, words) = (
         on_doubles(b, Op::DFloor, &[x]),
         with(b, Op::DMul, x, 1.0 / WORD),
@@ -63,59 +63,8 @@ pub(super) fn to_integer(b: &mut Builder, x: Wide, to: Scalar) -> Wide {
     negated_where(b, negative, size)
 }
 
-/// The quotient and the remainder. A divisor of zero counts as one.
-pub(super) fn divide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> [Wide; 2] {
-    let negative = [x, y].map(|[_, high]| {
-        if signed {
-            b.with(Op::ShrS, high, 31)
-        } else {
-            Value::ZERO
-        }
-    });
-    let (x, [low, high]) = (
-        negated_where(b, negative[0], x),
-        negated_where(b, negative[1], y),
-    );
-    let any = b.or(low, high);
-    let is_zero = b.ieq(any, Value::ZERO);
-    let y = [b.isub(low, is_zero), high];
-
-    // The reciprocal is short by more than four roundings can add, so no estimate is too high. The
-    // first leaves a quotient below 2^16, and the second one of 0 or 1.
-    let (short, divisor) = (
-        constant(b, 1.0 - 4.0 * f64::EPSILON),
-        to_double(b, y, false),
-    );
-    let reciprocal = on_doubles(b, Op::DDiv, &[short, divisor]);
-    let (mut quotient, mut rest) = ([Value::ZERO; 2], x);
-    for is_small in [false, true] {
-        let dividend = to_double(b, rest, false);
-        let estimate = on_doubles(b, Op::DMul, &[dividend, reciprocal]);
-        let estimate = if is_small {
-            let whole = on_doubles(b, Op::DFloor, &[estimate]);
-            [low_word(b, whole), Value::ZERO]
-        } else {
-            to_unsigned(b, estimate)
-        };
-        let product = multiply(b, estimate, y);
-        (quotient, rest) = (add(b, quotient, estimate), subtract(b, rest, product));
-    }
-    let is_done = less(b, Scalar::U64, rest, y);
-    let (once_more, excess) = (b.not(is_done), y.map(|word| b.and_not(word, is_done)));
-    let (quotient, rest) = (
-        subtract(b, quotient, [once_more; 2]),
-        subtract(b, rest, excess),
-    );
-    let differ = b.xor(negative[0], negative[1]);
-    [
-        negated_where(b, differ, quotient),
-        negated_where(b, negative[0], rest),
-    ]
-}
-
 #[cfg(test)]
-mod tests {
-    use isogfx_shader::ir::Binary;
+pub(super) mod tests {
     use proptest::prelude::*;
 
     use super::*;
@@ -124,7 +73,7 @@ mod tests {
     use crate::seeded;
 
     /// Numbers of every length, many of them next to a power of two.
-    fn integer() -> impl Strategy<Value = u64> {
+    pub fn integer() -> impl Strategy<Value = u64> {
         let near_power = (0..=64u32, -2..3i64)
             .prop_map(|(bit, step)| 1u64.unbounded_shl(bit).wrapping_add_signed(step));
         let any_length = (any::<u64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift);
@@ -133,7 +82,7 @@ mod tests {
     }
 
     /// What `build` makes of each pair of operands.
-    fn results(
+    pub fn results(
         operands: &[(u64, u64)],
         build: impl Fn(&mut Builder, Wide, Wide) -> Wide,
     ) -> Vec<u64> {
@@ -157,20 +106,6 @@ mod tests {
 
     proptest! {
         #![proptest_config(seeded(200))]
-
-        #[test]
-        fn division_is_exact(mut operands in prop::collection::vec((integer(), integer()), LANES)) {
-            // A multiple of the divisor, or one less, is where an estimate could be off.
-            for (step, (x, y)) in (0..2).cycle().zip(&mut operands[..LANES / 2]) {
-                *x = (*x - x.checked_rem(*y).unwrap_or(0)).wrapping_sub(step);
-            }
-            for scalar in [Scalar::U64, Scalar::I64] {
-                for (part, op) in [Binary::Divide, Binary::Remainder].into_iter().enumerate() {
-                    let expected: Vec<_> = operands.iter().map(|&(x, y)| evaluate::binary(op, scalar, x, y)).collect();
-                    prop_assert_eq!(results(&operands, |b, x, y| divide(b, x, y, scalar.is_signed())[part]), expected);
-                }
-            }
-        }
 
         #[test]
         fn conversions_match_their_definition(integers in prop::collection::vec(integer(), LANES)) {

@@ -189,7 +189,7 @@ impl Probe {
         self.call(b, &[local_index], |_, batch| {
             BATCH.with_borrow_mut(|state| {
                 state.order.begin(live_lanes(batch), |chunk| {
-                    batch.argument(FIRST_ARGUMENT, chunk)
+                    *batch.argument(FIRST_ARGUMENT, chunk)
                 });
                 state.deferred.clear();
                 (state.shared_words, state.shared_changed) = (None, false);
@@ -308,7 +308,7 @@ impl BatchAccesses {
         }
         if !self.shared_changed {
             let defer = |chunk| DeferredRead {
-                addresses: batch.argument(ADDRESS, chunk),
+                addresses: *batch.argument(ADDRESS, chunk),
                 lanes: batch.lanes(chunk),
                 chunk,
                 site,
@@ -411,13 +411,13 @@ fn each_touch(
     for chunk in batch.chunks() {
         let (lanes, addresses, bytes) = (
             batch.lanes(chunk),
-            batch.argument(ADDRESS, chunk),
-            batch.argument(BYTE, chunk),
+            *batch.argument(ADDRESS, chunk),
+            *batch.argument(BYTE, chunk),
         );
         for word in 0..site.words {
             let has_values = site.kind == AccessKind::Write || site.update.is_some();
             let values = if has_values {
-                batch.argument(VALUES + word as usize, chunk)
+                *batch.argument(VALUES + word as usize, chunk)
             } else {
                 [0; CHUNK_LANES]
             };

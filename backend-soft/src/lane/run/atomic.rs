@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::deferred::Update;
 use super::{Batch, Chunks, Routine, Words};
-use crate::lane::{CHUNK_LANES, Memory, Op};
+use crate::lane::{CHUNK_LANES, Chunk, Memory, Op};
 
 /// How an atomic combines a word with its operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,6 +138,15 @@ impl Atomic {
                 words.store_bytes::<COUNT>(address[lane], shift[lane] / 8, value[lane])
             };
             match batch.lanes(chunk) {
+                Chunks(0xffff) if fill_whole_words::<COUNT>(address, shift) => {
+                    let bits = 8 * COUNT as u32;
+                    for (word, parts) in (0..).zip(value.chunks_exact(4 / COUNT)) {
+                        let join = |all: u32, part: &u32| all >> bits | part << (32 - bits);
+                        if let Some(word) = words.writable(address[0].wrapping_add(word)) {
+                            word.store(parts.iter().fold(0, join), Relaxed);
+                        }
+                    }
+                }
                 Chunks(0xffff) => (0..CHUNK_LANES).for_each(store),
                 lanes => lanes.for_each(|lane| store(lane % CHUNK_LANES)),
             }
@@ -147,7 +156,7 @@ impl Atomic {
     #[inline(always)]
     fn defer(&self, batch: &mut Batch<'_, '_>, op: AtomicOp) {
         for chunk in batch.chunks() {
-            let (addresses, operands) = (batch.argument(0, chunk), batch.argument(1, chunk));
+            let (addresses, operands) = (*batch.argument(0, chunk), *batch.argument(1, chunk));
             let updates = batch.lanes(chunk).map(|lane| Update {
                 memory: self.memory,
                 address: addresses[lane % CHUNK_LANES],
@@ -164,6 +173,17 @@ impl Atomic {
             }
         }
     }
+}
+
+/// Whether the lanes' bytes follow one another from the start of a word.
+#[inline(always)]
+fn fill_whole_words<const COUNT: usize>(address: &Chunk, shift: &Chunk) -> bool {
+    let mut astray = 0;
+    for lane in 0..CHUNK_LANES {
+        let byte = (lane * COUNT) as u32;
+        astray |= address[lane] ^ address[0].wrapping_add(byte / 4) | shift[lane] ^ (byte % 4 * 8);
+    }
+    astray == 0
 }
 
 impl Routine for Atomic {

@@ -58,7 +58,7 @@ impl<'a> Batch<'a, '_> {
     /// The lanes of a chunk that are live at the call.
     #[inline(always)]
     pub fn lanes(&self, chunk: usize) -> Chunks {
-        let mask = self.read(self.call.mask, chunk);
+        let mask = self.registers.get(self.call.mask, chunk);
         let mut bits = 0;
         for (lane, word) in mask.iter().enumerate() {
             bits |= word & (1 << lane);
@@ -68,8 +68,8 @@ impl<'a> Batch<'a, '_> {
 
     /// An argument in each lane of a chunk.
     #[inline(always)]
-    pub fn argument(&self, index: usize, chunk: usize) -> Chunk {
-        self.read(self.call.args[index], chunk)
+    pub fn argument(&self, index: usize, chunk: usize) -> &Chunk {
+        self.registers.get(self.call.args[index], chunk)
     }
 
     /// Sets a result in each lane of a chunk.
@@ -82,22 +82,19 @@ impl<'a> Batch<'a, '_> {
     pub fn memory(&self, memory: Memory) -> Words<'a> {
         self.memories[memory.index()]
     }
-
-    #[inline(always)]
-    fn read(&self, register: Register, chunk: usize) -> Chunk {
-        let words = self.registers.get(register, chunk);
-        match register {
-            // Native code fills only as many lanes of it as one CPU register has.
-            Register::Uniform(_) => [words[0]; CHUNK_LANES],
-            Register::Varying(_) => *words,
-        }
-    }
 }
 
 impl State<'_, '_> {
     /// Runs one of the program's calls.
     pub(in crate::lane) fn call(&mut self, index: usize, active: Chunks) {
         let call = &self.program.calls[index];
+        // Native code fills only as many lanes of a uniform register as one CPU register has.
+        for &register in call.args.iter().chain([&call.mask]) {
+            if let Register::Uniform(_) = register {
+                let words = self.registers.get_mut(register, 0);
+                *words = [words[0]; CHUNK_LANES];
+            }
+        }
         call.routine.run(&mut Batch {
             host: self.host,
             call,
