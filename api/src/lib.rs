@@ -10,7 +10,7 @@
 //! | `binding` | bind groups and their layouts |
 //! | `pipeline` | shaders and pipelines, and what they demand of bind groups |
 //! | `record` | frames, passes, bundles and copies |
-//! | `queue` | the order in which writes, submissions, reads and releases reach the back end |
+//! | `queue` | the order in which writes, submissions, reads and releases reach the back end; how long objects live |
 //! | [`backend`] | what a back end implements |
 
 #![forbid(unsafe_code)]

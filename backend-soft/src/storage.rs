@@ -58,14 +58,8 @@ impl Storage {
 /// Starts to load an element into the cache, where the CPU can be asked to. It need not exist.
 #[inline(always)]
 pub fn prefetch<T>(elements: &[T], index: usize) {
-    let address = elements.as_ptr().wrapping_add(index);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every such CPU has the instruction, which reads nothing and never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
+    const SECOND_CACHE: i32 = 1;
+    branches::prefetch_read_data::<T, SECOND_CACHE>(elements.as_ptr().wrapping_add(index));
 }
 
 /// Words as plain ones, which can be moved many at a time.

@@ -10,6 +10,7 @@ tests![
     offsets_count_from_the_start_of_the_buffer,
     a_short_one_does_not_show_its_neighbour,
     new_ones_are_zero_where_old_ones_were,
+    a_whole_block_may_go_while_its_writes_wait,
     threads_make_and_drop_them_while_others_draw,
 ];
 
@@ -155,6 +156,16 @@ fn new_ones_are_zero_where_old_ones_were(rig: &Rig) -> Result<()> {
         }
     }
     expect(rig, &kept)
+}
+
+fn a_whole_block_may_go_while_its_writes_wait(rig: &Rig) -> Result<()> {
+    let mut buffers = (0..300)
+        .map(|_| filled(rig, 4096, 1))
+        .collect::<Result<Vec<_>>>()?;
+    buffers[0].0.write(0, &[2_u32])?;
+    let last = buffers.split_off(299);
+    drop(buffers);
+    expect(rig, &last)
 }
 
 fn threads_make_and_drop_them_while_others_draw(rig: &Rig) -> Result<()> {
