@@ -60,6 +60,14 @@ fn allocations(work: impl FnOnce() -> Result<()>) -> Result<usize> {
     Ok(ALLOCATIONS.get() - before)
 }
 
+#[track_caller]
+fn assert_grew_at_most(allowed: usize, warm: Option<usize>, end: Option<usize>) {
+    assert!(
+        end <= warm.map(|bytes| bytes + allowed),
+        "memory grew from {warm:?} to {end:?}"
+    );
+}
+
 /// The bytes that the process occupies, a driver's too, where the system tells.
 fn resident_bytes() -> Option<usize> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -164,12 +172,7 @@ fn memory_is_flat_over_many_frames(rig: &Rig) -> Result<()> {
         warm.0,
         end.0
     );
-    assert!(
-        end.1 <= warm.1.map(|bytes| bytes + (24 << 20)),
-        "the process grew from {:?} to {:?}",
-        warm.1,
-        end.1
-    );
+    assert_grew_at_most(24 << 20, warm.1, end.1);
     Ok(())
 }
 
@@ -248,10 +251,7 @@ fn destroyed_small_buffers_make_room_for_other_sizes(rig: &Rig) -> Result<()> {
         Ok(held)
     };
     let (warm, end) = (run(2048)?, run(4096)?);
-    assert!(
-        end <= warm.map(|bytes| bytes + (20 << 20)),
-        "memory grew from {warm:?} to {end:?}"
-    );
+    assert_grew_at_most(20 << 20, warm, end);
     Ok(())
 }
 
@@ -267,10 +267,7 @@ fn memory_is_flat_where_few_small_buffers_survive(rig: &Rig) -> Result<()> {
     };
     // If each survivor kept its neighbours' memory, that would be 100 MB.
     let (warm, end) = (run(10)?, run(100)?);
-    assert!(
-        end <= warm.map(|bytes| bytes + (24 << 20)),
-        "the process grew from {warm:?} to {end:?}"
-    );
+    assert_grew_at_most(24 << 20, warm, end);
     Ok(())
 }
 

@@ -204,10 +204,10 @@ impl<'a> Queue<'a> {
     /// Frees the destroyed memory that no recording or submission can use any more.
     pub fn release_unused(&mut self) {
         let (state, backend) = (&mut *self.state, self.device.raw());
-        let registry = &self.device.0.registry;
+        let oldest_open = self.device.0.registry.oldest_open();
         let mut unfinished = u64::MAX;
         state.destroyed.retain_mut(|destroyed| {
-            if !registry.have_ended_before(destroyed.first_safe_ticket) {
+            if oldest_open < destroyed.first_safe_ticket {
                 return true;
             }
             let serial = *destroyed.last_serial.get_or_insert(state.last_serial);

@@ -105,13 +105,13 @@ impl Registry {
         self.0.lock().next_ticket
     }
 
-    /// Whether every recording before `ticket` has ended.
-    pub fn have_ended_before(&self, ticket: Ticket) -> bool {
+    /// The ticket of the oldest recording that has not ended, or the highest there is.
+    pub fn oldest_open(&self) -> Ticket {
         let state = self.0.lock();
         state
             .open
             .first()
-            .is_none_or(|oldest| oldest.ticket >= ticket)
+            .map_or(Ticket::MAX, |oldest| oldest.ticket)
     }
 
     /// Gives a command list the objects as they are now.

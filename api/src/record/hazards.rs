@@ -74,24 +74,18 @@ impl Hazards {
         self.storage.clear();
     }
 
-    fn has(&self, used: &TextureUse) -> bool {
-        let set = if used.storage {
-            &self.storage
-        } else {
-            &self.sampled
-        };
-        set.contains(&used.part)
-    }
-
     /// Adds all the uses, or none if one of them conflicts.
     pub fn add(&mut self, pass: &ObjectName, uses: &[TextureUse]) -> Result<()> {
         let any_storage = uses.iter().any(|new| new.storage);
-        for new in uses.iter().filter(|new| !self.has(new)) {
-            let opposite = if new.storage {
-                &self.sampled
+        for new in uses {
+            let (same, opposite) = if new.storage {
+                (&self.storage, &self.sampled)
             } else {
-                &self.storage
+                (&self.sampled, &self.storage)
             };
+            if same.contains(&new.part) {
+                continue;
+            }
             if self.targets.iter().any(|target| target.overlaps(&new.part)) {
                 return Err(Error::TargetIsBound {
                     pass: pass.clone(),

@@ -2,11 +2,8 @@
 
 use isogfx_shader::ir::{self, BuiltIn, Module};
 
-use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Memory, Op, Sharing, Value};
+use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Memory, Op, ROW_LANES, Sharing, Value};
 use crate::lower::{Port, Stage};
-
-/// Generated code loads and stores this many neighbouring words at once.
-const ROW_LANES: u32 = 8;
 
 /// The memory that describes a batch: these words, then for each axis the id of each workgroup.
 pub mod parameter {

@@ -39,6 +39,9 @@ pub use run::{
 /// Lanes in a chunk. It is also the size of a subgroup.
 pub const CHUNK_LANES: usize = 16;
 
+/// Lanes in half a chunk. Generated code loads and stores this many neighbouring words at once.
+pub const ROW_LANES: u32 = 8;
+
 /// The most chunks that a batch can have.
 pub const MAX_CHUNKS: usize = 64;
 

@@ -5,6 +5,7 @@ mod queue;
 
 use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
+use std::thread::LocalKey;
 
 use parking_lot::Mutex;
 
@@ -79,8 +80,13 @@ impl Pool {
 /// Lends this thread's machine, whose storage is kept from one job to the next.
 pub fn with_machine<T>(run: impl FnOnce(&mut Machine) -> T) -> T {
     thread_local!(static MACHINE: Cell<Machine> = Cell::default());
-    let mut machine = MACHINE.take();
-    let result = run(&mut machine);
-    MACHINE.set(machine);
+    lend(&MACHINE, run)
+}
+
+/// Lends this thread's value. A nested loan gets a new one.
+pub fn lend<V: Default, T>(kept: &'static LocalKey<Cell<V>>, work: impl FnOnce(&mut V) -> T) -> T {
+    let mut value = kept.take();
+    let result = work(&mut value);
+    kept.set(value);
     result
 }

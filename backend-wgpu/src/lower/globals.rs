@@ -79,15 +79,15 @@ pub fn block_size(id: GlobalId, global: &Global, usage: &Usage) -> u32 {
     }
 }
 
-/// The type of a shared array with a spare element.
-fn with_spare(
+/// As [`typed`], but a shared array gets a spare element.
+fn typed_with_spare(
     output: &mut naga::Module,
     id: GlobalId,
     global: &Global,
     usage: &Usage,
 ) -> Option<(Sized, Stored)> {
     let (Space::Shared, Type::Array(element, Some(length))) = (&global.space, &global.ty) else {
-        return None;
+        return typed(output, id, global, usage);
     };
     let mut typer = Typer {
         module: output,
@@ -108,8 +108,7 @@ pub fn shared_bytes_with_spares(module: &Module, usage: &Usage) -> u64 {
         .used(module)
         .filter(|(_, global, _)| global.space == Space::Shared);
     let bytes = shared.filter_map(|(id, global, _)| {
-        let (sized, _) = with_spare(&mut types, id, global, usage)
-            .or_else(|| typed(&mut types, id, global, usage))?;
+        let (sized, _) = typed_with_spare(&mut types, id, global, usage)?;
         Some(u64::from(sized.size).next_multiple_of(16))
     });
     bytes.sum()
@@ -187,14 +186,12 @@ impl Shader<'_> {
         // A failed attempt must leave no types behind: the device may not have them.
         let global = self.module.global(id);
         typed(&mut naga::Module::default(), id, global, self.usage)?;
-        let mut output = self.output.borrow_mut();
-        let spared = self
-            .has_spares
-            .then(|| with_spare(&mut output, id, global, self.usage));
-        let (sized, stored) = spared
-            .flatten()
-            .or_else(|| typed(&mut output, id, global, self.usage))?;
-        drop(output);
+        let declare = if self.has_spares {
+            typed_with_spare
+        } else {
+            typed
+        };
+        let (sized, stored) = declare(&mut self.output.borrow_mut(), id, global, self.usage)?;
         Some(Declared::Typed(
             self.variable(sized.handle, space, binding),
             stored,

@@ -20,10 +20,8 @@ use super::encode::*;
 use super::pattern::Neighbours;
 use crate::lane::graph::Access;
 use crate::lane::run::Line;
-use crate::lane::{SIGN, Words};
+use crate::lane::{ROW_LANES, SIGN, Words};
 
-/// The lanes of half a chunk.
-pub(super) const ROW: u32 = 8;
 /// How far ahead of a contiguous access its memory is fetched: two batches. The CPU's own prefetcher
 /// starts again at each batch, since it sees other accesses between.
 const PREFETCH_BYTES: i32 = 2048;
@@ -121,7 +119,7 @@ impl Emitter<'_> {
             assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
         }
         if self.code.isa == Isa::Avx512 {
-            let second_window = self.code.constant(|lane| lane / ROW * window);
+            let second_window = self.code.constant(|lane| lane / ROW_LANES * window);
             self.code.three(VPOR, index, index, second_window);
         }
         for (word, target) in wanted() {
@@ -185,7 +183,9 @@ impl Emitter<'_> {
         }
         for (word, target) in wanted() {
             if self.code.isa == Isa::Avx512 {
-                let sources = self.code.constant(|lane| lane % ROW / 2 * 4 + word as u32);
+                let sources = self
+                    .code
+                    .constant(|lane| lane % ROW_LANES / 2 * 4 + word as u32);
                 self.code.two(VMOVUPS, target, sources);
                 self.code.three(VPERMD, target, target, spare);
             } else {
@@ -240,12 +240,12 @@ impl Emitter<'_> {
         if let [value] = words[..] {
             if neighbours.is_none() {
                 self.distances_in_rows(index, address);
-                let in_line = self.code.constant(|lane| lane % ROW);
+                let in_line = self.code.constant(|lane| lane % ROW_LANES);
                 self.code.three(VPXOR, index, index, in_line);
                 self.code.test(index, mask);
                 assemble!(self.code; jnz =>scattered);
             }
-            self.row_starts(access, address, spare, ROW, scattered);
+            self.row_starts(access, address, spare, ROW_LANES, scattered);
             if access.streams {
                 assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
             }
@@ -302,7 +302,7 @@ impl Emitter<'_> {
     fn store_rows(&mut self, value: Vector, mask: Vector, spare: Vector, done: DynamicLabel) {
         if self.code.isa == Isa::Avx512 {
             self.code.three(VPTESTMD, 1, mask, mask);
-            self.code.two(KSHIFTRW.with(ROW as u8), 2, 1);
+            self.code.two(KSHIFTRW.with(ROW_LANES as u8), 2, 1);
             self.code.two(VEXTRACTF32X8.with(1), value, spare);
             self.code
                 .two(VMOVUPS_STORE.ymm().masked(1), value, Operand::Word(RAX, 0));
@@ -336,7 +336,7 @@ impl Emitter<'_> {
     /// How far each lane's address is from that of the first lane of its row.
     fn distances_in_rows(&mut self, distances: Vector, address: Vector) {
         if self.code.isa == Isa::Avx512 {
-            let firsts = self.code.constant(|lane| lane / ROW * ROW);
+            let firsts = self.code.constant(|lane| lane / ROW_LANES * ROW_LANES);
             self.code.two(VMOVUPS, distances, firsts);
             self.code.three(VPERMD, distances, distances, address);
         } else {

@@ -5,10 +5,11 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::access::{ROW, scratch, scratch_offset};
+use super::access::{scratch, scratch_offset};
 use super::control::{Emitter, assemble};
 use super::encode::gpr::RAX;
 use super::encode::*;
+use crate::lane::ROW_LANES;
 use crate::lane::graph::{Access, Pattern};
 
 /// Words in the part of a vector that one instruction inserts or extracts.
@@ -26,7 +27,7 @@ impl Neighbours {
     pub fn of(access: Access) -> Option<Self> {
         let (lanes, stride) = match access.pattern {
             Pattern::Pairs(stride) => (2, stride.into()),
-            Pattern::Rows(stride) => (ROW, stride.into()),
+            Pattern::Rows(stride) => (ROW_LANES, stride.into()),
             Pattern::Any | Pattern::Chunks => return None,
         };
         let fits = access.offset < 1 << 24 && stride != 3 && stride >= u32::from(access.words);
@@ -35,7 +36,7 @@ impl Neighbours {
 
     /// Whether a store of so many words is cheaper here than in the general code.
     pub fn suits_store(self, words: usize) -> bool {
-        self.lanes == ROW && self.stride.min(PART) == words as u32
+        self.lanes == ROW_LANES && self.stride.min(PART) == words as u32
     }
 
     /// How many lanes one part holds.
@@ -76,10 +77,10 @@ impl Emitter<'_> {
         otherwise: DynamicLabel,
     ) {
         let (access, neighbours, _) = source;
-        if (neighbours.lanes, neighbours.stride) == (ROW, 1) {
+        if (neighbours.lanes, neighbours.stride) == (ROW_LANES, 1) {
             return self.for_each_piece(
                 source,
-                (ROW, ROW),
+                (ROW_LANES, ROW_LANES),
                 otherwise,
                 |code, lane, row| match lane {
                     0 => code.two(VMOVUPS.ymm(), words[0], row),

@@ -13,7 +13,7 @@ use crate::lane::{
     BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Program, Sharing, TimedOut, Value,
 };
 use crate::lower::{self, Port, Stage};
-use crate::parallel::with_machine;
+use crate::parallel::{lend, with_machine};
 use crate::raster::assemble::Assembly;
 use crate::raster::setup::Assembled;
 
@@ -135,9 +135,6 @@ impl Workspace {
     /// Lends this thread's.
     pub fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
         thread_local!(static WORKSPACE: Cell<Workspace> = Cell::default());
-        let mut workspace = WORKSPACE.take();
-        let result = work(&mut workspace);
-        WORKSPACE.set(workspace);
-        result
+        lend(&WORKSPACE, work)
     }
 }
