@@ -393,9 +393,9 @@ impl<'c> Body<'c> {
                 };
             }
         }
-        self.code.push(match barrier {
-            Barrier::Workgroup => naga::Statement::ControlBarrier(memory),
-            Barrier::Subgroup if target.subgroup_barriers => {
+        self.code.push(match barrier.waits_for {
+            _ if barrier.waits_for_workgroup() => naga::Statement::ControlBarrier(memory),
+            Some(_) if target.subgroup_barriers => {
                 naga::Statement::ControlBarrier(memory | naga::Barrier::SUB_GROUP)
             }
             _ if target.memory_barriers => naga::Statement::MemoryBarrier(memory),

@@ -227,7 +227,7 @@ impl ChainBuilder<'_> {
         let (inputs, patches, outputs) = (&junctions[0], &junctions[1], &junctions[2]);
         let tessellator = Tessellator::of(control, evaluation);
         let vertices = tessellator.patch_vertices;
-        let waits = control.has_barrier(Barrier::Workgroup);
+        let waits = control.has_barrier(Barrier::waits_for_workgroup);
         let sizes = &mut self.chain.sizes;
         sizes.patch_words = patches.patch.size() + vertices * patches.vertex.size();
         sizes.patches_per_group = if waits { 1 } else { GROUP / vertices };

@@ -23,11 +23,13 @@ const SUPPORTED: &[&str] = &[
     "GL_ARB_sample_shading",
     "GL_ARB_separate_shader_objects",
     "GL_ARB_shader_bit_encoding",
+    "GL_ARB_shader_draw_parameters",
     "GL_ARB_shader_image_load_store",
     "GL_ARB_shader_image_size",
     "GL_ARB_shader_storage_buffer_object",
     "GL_ARB_shader_texture_image_samples",
     "GL_ARB_shader_texture_lod",
+    "GL_ARB_shader_viewport_layer_array",
     "GL_ARB_shading_language_420pack",
     "GL_ARB_shading_language_include",
     "GL_ARB_shading_language_packing",
@@ -48,6 +50,7 @@ const SUPPORTED: &[&str] = &[
     "GL_EXT_geometry_point_size",
     "GL_EXT_geometry_shader",
     "GL_EXT_gpu_shader5",
+    "GL_EXT_multiview",
     "GL_EXT_nonuniform_qualifier",
     "GL_EXT_null_initializer",
     "GL_EXT_samplerless_texture_functions",
@@ -118,8 +121,10 @@ impl Extensions<'static> {
     ]);
     pub const DEBUG_PRINTF: Self = Self(&["GL_EXT_debug_printf"]);
     pub const DEMOTE: Self = Self(&["GL_EXT_demote_to_helper_invocation"]);
+    pub const DRAW_PARAMETERS: Self = Self(&["GL_ARB_shader_draw_parameters"]);
     pub const FORMATLESS_LOADS: Self = Self(&["GL_EXT_shader_image_load_formatted"]);
     pub const IMPLICIT_CONVERSIONS: Self = Self(&["GL_EXT_shader_implicit_conversions"]);
+    pub const MULTIVIEW: Self = Self(&["GL_EXT_multiview"]);
     pub const NON_CONSTANT_GLOBALS: Self =
         Self(&["GL_EXT_shader_non_constant_global_initializers"]);
     pub const NONUNIFORM: Self = Self(&["GL_EXT_nonuniform_qualifier"]);
@@ -128,6 +133,7 @@ impl Extensions<'static> {
     pub const SUBGROUP_BALLOT: Self = Self(&["GL_KHR_shader_subgroup_ballot"]);
     pub const SUBGROUP_BASIC: Self = Self(&["GL_KHR_shader_subgroup_basic"]);
     pub const TERMINATE: Self = Self(&["GL_EXT_terminate_invocation"]);
+    pub const VIEWPORT_LAYER: Self = Self(&["GL_ARB_shader_viewport_layer_array"]);
 
     /// What allows the name of a scalar that states its size, such as `int32_t`.
     pub fn of_sized(scalar: Scalar) -> Self {

@@ -1,6 +1,8 @@
 //! Functions, their values and their structured control flow.
 
-use super::{Binary, FunctionId, GlobalId, LocalId, Op, Scalar, Span, Texel, Type, ValueId};
+use super::{
+    Barrier, Binary, FunctionId, GlobalId, LocalId, Op, Scalar, Span, Texel, Type, ValueId,
+};
 
 /// A function. It never calls itself, directly or not.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -134,7 +136,7 @@ pub enum StatementKind {
     Terminate,
     /// Discards the fragment, but goes on as a helper invocation: WGSL's `discard`.
     Demote,
-    /// Orders memory accesses.
+    /// Waits for other invocations, or orders accesses to memory.
     Barrier(Barrier),
     /// Emits a geometry shader's outputs as a vertex.
     EmitVertex,
@@ -190,24 +192,4 @@ pub struct LoopTest {
     pub condition: ValueId,
     /// Whether it is also tested before the first turn, as all but `do` loops do.
     pub before_first_turn: bool,
-}
-
-/// What a barrier waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Barrier {
-    /// Every invocation of the workgroup or patch, and its accesses to memory.
-    Workgroup,
-    /// Every invocation of the subgroup, and its accesses to memory.
-    Subgroup,
-    /// No other invocation: it only orders this one's accesses. It may be in divergent code.
-    Memory,
-    /// Like `Memory`, but the order holds only for invocations of the same workgroup.
-    WorkgroupMemory,
-}
-
-impl Barrier {
-    /// Whether it only orders accesses, and waits for no other invocation.
-    pub fn is_fence(self) -> bool {
-        matches!(self, Self::Memory | Self::WorkgroupMemory)
-    }
 }

@@ -12,6 +12,7 @@
 //! - Types carry no memory layout. A block's offsets and strides are in its [`Layout`].
 //! - Every variable starts as zero. A read out of range gives zero; a write does nothing.
 
+mod barrier;
 mod function;
 mod image;
 mod module;
@@ -20,6 +21,7 @@ mod operands;
 mod types;
 mod walk;
 
+pub use barrier::*;
 pub use function::*;
 pub use image::*;
 pub use module::*;

@@ -285,6 +285,13 @@ pub enum Sampling {
 pub enum BuiltIn {
     VertexIndex,
     InstanceIndex,
+    /// The base vertex of an indexed draw, or the first vertex of any other.
+    BaseVertex,
+    BaseInstance,
+    /// `gl_DrawID`: the position of a draw in its multi-draw, or 0.
+    DrawIndex,
+    /// The view of a multiview pass, or 0.
+    ViewIndex,
     Position,
     PointSize,
     ClipDistance,

@@ -78,9 +78,11 @@ impl Module {
         self.any_statement(|_, kind| matches!(kind, StatementKind::Print(..)))
     }
 
-    /// Whether it has a barrier of this kind.
-    pub fn has_barrier(&self, barrier: Barrier) -> bool {
-        self.any_statement(|_, kind| *kind == StatementKind::Barrier(barrier))
+    /// Whether it has a barrier that passes a test.
+    pub fn has_barrier(&self, test: impl Fn(Barrier) -> bool) -> bool {
+        self.any_statement(
+            |_, kind| matches!(*kind, StatementKind::Barrier(barrier) if test(barrier)),
+        )
     }
 }
 

@@ -1,7 +1,7 @@
 //! The optional features that a module needs.
 
 use super::Reflection;
-use crate::ir::{Barrier, BuiltIn, Module, Op, Scalar, Space, Stage, StatementKind, Type};
+use crate::ir::{BuiltIn, Module, Op, Scalar, Scope, Space, Stage, StatementKind, Type};
 
 bitflags::bitflags! {
     /// What a shader uses that not every device has.
@@ -39,6 +39,14 @@ bitflags::bitflags! {
         const FLOAT_ATOMICS = 1 << 14;
         /// Atomics on 64-bit integers.
         const INT64_ATOMICS = 1 << 15;
+        /// `gl_BaseVertex`, `gl_BaseInstance` or `gl_DrawID`.
+        const DRAW_PARAMETERS = 1 << 16;
+        /// `gl_ViewIndex`.
+        const VIEW_INDEX = 1 << 17;
+        /// `gl_Layer` as an output.
+        const LAYER_OUTPUT = 1 << 18;
+        /// `gl_ViewportIndex`, as an input or an output.
+        const VIEWPORT_INDEX = 1 << 19;
     }
 }
 
@@ -56,7 +64,9 @@ pub(super) fn needed(module: &Module, reflection: &Reflection) -> ShaderFeatures
                     of_type(&value.ty) | of_op(&value.op, &value.ty)
                 }
                 StatementKind::Store(_, value) => of_type(&function.value(*value).ty),
-                StatementKind::Barrier(Barrier::Subgroup) => ShaderFeatures::SUBGROUPS,
+                StatementKind::Barrier(barrier) if barrier.waits_for == Some(Scope::Subgroup) => {
+                    ShaderFeatures::SUBGROUPS
+                }
                 _ => ShaderFeatures::empty(),
             };
         }
@@ -122,6 +132,12 @@ fn of_built_in(built_in: BuiltIn, stage: Stage) -> ShaderFeatures {
         BuiltIn::ClipDistance => ShaderFeatures::CLIP_DISTANCES,
         BuiltIn::CullDistance => ShaderFeatures::CULL_DISTANCES,
         BuiltIn::PrimitiveId if stage == Stage::Fragment => ShaderFeatures::PRIMITIVE_ID,
+        BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex => {
+            ShaderFeatures::DRAW_PARAMETERS
+        }
+        BuiltIn::ViewIndex => ShaderFeatures::VIEW_INDEX,
+        BuiltIn::Layer if stage != Stage::Fragment => ShaderFeatures::LAYER_OUTPUT,
+        BuiltIn::ViewportIndex => ShaderFeatures::VIEWPORT_INDEX,
         BuiltIn::SubgroupSize
         | BuiltIn::SubgroupInvocationId
         | BuiltIn::NumSubgroups

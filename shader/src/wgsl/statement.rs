@@ -11,8 +11,8 @@ use crate::{
     Diagnostic,
     expand::{Formula, subgroup},
     ir::{
-        AtomicOp, AtomicTarget, Barrier, Binary, Block, Case, Loop, LoopTest, Op, Place, Scan,
-        Statement, StatementKind, Unary, ValueId,
+        AtomicOp, AtomicTarget, Barrier, Binary, Block, Case, Loop, LoopTest, Memory, Op, Place,
+        Scan, Scope, Statement, StatementKind, Unary, ValueId,
     },
 };
 
@@ -89,11 +89,10 @@ impl Body<'_, '_> {
                 }
                 StatementKind::Return(results)
             }
-            Naga::ControlBarrier(naga::Barrier::SUB_GROUP) => {
-                StatementKind::Barrier(Barrier::Subgroup)
+            Naga::ControlBarrier(flags) => StatementKind::Barrier(control_barrier(*flags)),
+            Naga::MemoryBarrier(flags) => {
+                StatementKind::Barrier(Barrier::fence(Scope::Device, barrier_memory(*flags)))
             }
-            Naga::ControlBarrier(_) => StatementKind::Barrier(Barrier::Workgroup),
-            Naga::MemoryBarrier(_) => StatementKind::Barrier(Barrier::Memory),
             Naga::DebugPrintf { format, arguments } => {
                 StatementKind::Print(format.clone(), self.values(arguments.iter().copied())?)
             }
@@ -234,10 +233,10 @@ impl Body<'_, '_> {
             Naga::WorkGroupUniformLoad { pointer, result } => {
                 let reference = self.reference(pointer)?;
                 self.builder
-                    .statement(StatementKind::Barrier(Barrier::Workgroup));
+                    .statement(StatementKind::Barrier(Barrier::WORKGROUP));
                 let value = self.builder.load(reference.place, reference.ty);
                 self.builder
-                    .statement(StatementKind::Barrier(Barrier::Workgroup));
+                    .statement(StatementKind::Barrier(Barrier::WORKGROUP));
                 (Some(result), value)
             }
             Naga::SubgroupBallot { result, predicate } => {
@@ -428,4 +427,19 @@ fn store_carried(block: &mut Block, carried: &[(ValueId, Place)]) {
             block.insert(position + 1, Statement { kind, span });
         }
     }
+}
+
+fn control_barrier(flags: naga::Barrier) -> Barrier {
+    match flags.contains(naga::Barrier::SUB_GROUP) {
+        true => Barrier::control(Scope::Subgroup, Memory::all()),
+        false => Barrier::control(Scope::Workgroup, barrier_memory(flags)),
+    }
+}
+
+fn barrier_memory(flags: naga::Barrier) -> Memory {
+    let mut memory = Memory::empty();
+    memory.set(Memory::WORKGROUP, flags.contains(naga::Barrier::WORK_GROUP));
+    memory.set(Memory::BUFFERS, flags.contains(naga::Barrier::STORAGE));
+    memory.set(Memory::IMAGES, flags.contains(naga::Barrier::TEXTURE));
+    memory
 }

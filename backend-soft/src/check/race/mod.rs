@@ -274,7 +274,7 @@ impl Probe {
 impl BatchAccesses {
     /// Gives a lane that fails to arrive.
     fn pass(&mut self, barrier: Barrier, arriving: &Lanes) -> Option<usize> {
-        if barrier == Barrier::Workgroup && self.order.is_everyone(arriving) {
+        if barrier.waits_for_workgroup() && self.order.is_everyone(arriving) {
             self.deferred.clear();
             (
                 self.shared_changed,
@@ -282,9 +282,9 @@ impl BatchAccesses {
             ) = (false, false);
         }
         self.record_deferred();
-        match barrier {
-            Barrier::Workgroup => self.order.pass_workgroup_barrier(arriving),
-            _ => {
+        match barrier.waits_for_workgroup() {
+            true => self.order.pass_workgroup_barrier(arriving),
+            false => {
                 self.order.pass_subgroup_barrier(arriving);
                 None
             }

@@ -2,8 +2,8 @@
 
 use isogfx_api::FindingKind;
 use isogfx_shader::ir::{
-    self, AtomicTarget, Barrier, Dimension, FunctionId, GlobalId, Module, Place, Space,
-    StatementKind, Step, Texel, Type, ValueId, Variable,
+    self, AtomicTarget, Dimension, FunctionId, GlobalId, Module, Place, Space, StatementKind, Step,
+    Texel, Type, ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -48,7 +48,7 @@ pub(super) fn guesses(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
         let mut reads = Vec::new();
         for statement in function.statements() {
             match statement.kind {
-                StatementKind::Barrier(Barrier::Workgroup) => reads.clear(),
+                StatementKind::Barrier(barrier) if barrier.waits_for_workgroup() => reads.clear(),
                 StatementKind::Let(id) => match &function.value(id).op {
                     ir::Op::Load(place) => reads.push((of_place(place), id)),
                     ir::Op::Fetch(texel) => reads.push((of_texel(texel), id)),

@@ -61,9 +61,11 @@ impl Lowering<'_> {
         }
         let invocation = self.invocation();
         let probe = Probe::new(checker, self.module, &invocation);
-        let has_device_fence = self.module.has_barrier(Barrier::Memory);
-        let has_fence = has_device_fence || self.module.has_barrier(Barrier::WorkgroupMemory);
-        let waits = self.module.has_barrier(Barrier::Workgroup);
+        let has_device_fence = self
+            .module
+            .has_barrier(|barrier| barrier.is_fence() && barrier.orders_across_workgroups());
+        let has_fence = self.module.has_barrier(Barrier::is_fence);
+        let waits = self.module.has_barrier(Barrier::waits_for_workgroup);
         let shares = uses(self.module, &Space::Shared)
             || self.module.stage == ir::Stage::TessellationControl;
         let watches_races = finds_faults && (waits || shares || self.resources.any_changes());

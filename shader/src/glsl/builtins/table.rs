@@ -18,13 +18,12 @@ use crate::{
         float, geometric, integer, packing, subgroup, transcendental,
     },
     ir::{
-        AtomicOp,
-        Barrier::{Memory, Subgroup, Workgroup, WorkgroupMemory},
-        Binary as B, BuiltIn, InterpolationPoint as Point,
+        AtomicOp, Barrier, Binary as B, BuiltIn, InterpolationPoint as Point, Memory,
         Scalar::{self, Bool, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64},
         Scan,
+        Scope::{self, Device, Subgroup, Workgroup},
         Stage::{Compute, Fragment, Geometry, TessellationControl},
-        StatementKind::{self, Barrier, EmitVertex, EndPrimitive},
+        StatementKind::{self, EmitVertex, EndPrimitive},
         Unary as U, ValueId,
     },
 };
@@ -235,12 +234,12 @@ pub(super) static ROWS: &[Row] = &[
     atomic("atomicExchange", &[F32], &[MEMORY, T], |_| AtomicOp::Exchange).needs(FLOAT_ATOMICS),
 
     // Barriers and geometry output
-    statement("barrier", || Barrier(Workgroup)).only_in(&[Compute, TessellationControl]),
-    statement("memoryBarrier", || Barrier(Memory)),
-    statement("memoryBarrierBuffer", || Barrier(Memory)),
-    statement("memoryBarrierImage", || Barrier(Memory)),
-    statement("memoryBarrierShared", || Barrier(WorkgroupMemory)).only_in(&[Compute]),
-    statement("groupMemoryBarrier", || Barrier(WorkgroupMemory)).only_in(&[Compute]),
+    statement("barrier", || control(Workgroup, Memory::WORKGROUP)).only_in(&[Compute, TessellationControl]),
+    statement("memoryBarrier", || fence(Device, Memory::all())),
+    statement("memoryBarrierBuffer", || fence(Device, Memory::BUFFERS)),
+    statement("memoryBarrierImage", || fence(Device, Memory::IMAGES)),
+    statement("memoryBarrierShared", || fence(Device, Memory::WORKGROUP)).only_in(&[Compute]),
+    statement("groupMemoryBarrier", || fence(Workgroup, Memory::all())).only_in(&[Compute]),
     statement("EmitVertex", || EmitVertex).only_in(&[Geometry]),
     statement("EndPrimitive", || EndPrimitive).only_in(&[Geometry]),
 
@@ -264,11 +263,11 @@ pub(super) static ROWS: &[Row] = &[
     pure("anyInvocation", NONE, &[BOOL], BOOL, One(subgroup::any)),
     pure("allInvocations", NONE, &[BOOL], BOOL, One(subgroup::all)),
     pure("allInvocationsEqual", NONE, &[BOOL], BOOL, One(subgroup::all_equal)),
-    statement("subgroupBarrier", || Barrier(Subgroup)).needs(BASIC),
-    statement("subgroupMemoryBarrier", || Barrier(WorkgroupMemory)).needs(BASIC),
-    statement("subgroupMemoryBarrierBuffer", || Barrier(WorkgroupMemory)).needs(BASIC),
-    statement("subgroupMemoryBarrierImage", || Barrier(WorkgroupMemory)).needs(BASIC),
-    statement("subgroupMemoryBarrierShared", || Barrier(WorkgroupMemory)).needs(BASIC),
+    statement("subgroupBarrier", || control(Subgroup, Memory::all())).needs(BASIC),
+    statement("subgroupMemoryBarrier", || fence(Subgroup, Memory::all())).needs(BASIC),
+    statement("subgroupMemoryBarrierBuffer", || fence(Subgroup, Memory::BUFFERS)).needs(BASIC),
+    statement("subgroupMemoryBarrierImage", || fence(Subgroup, Memory::IMAGES)).needs(BASIC),
+    statement("subgroupMemoryBarrierShared", || fence(Subgroup, Memory::WORKGROUP)).needs(BASIC),
     pure("subgroupElect", NONE, &[], BOOL, One(subgroup::elect)).reading(ID).needs(BASIC),
     pure("subgroupAny", NONE, &[BOOL], BOOL, One(subgroup::any)).needs(VOTE),
     pure("subgroupAll", NONE, &[BOOL], BOOL, One(subgroup::all)).needs(VOTE),
@@ -333,6 +332,14 @@ pub(super) static ROWS: &[Row] = &[
     combine("subgroupExclusiveXor", B::Xor, Scan::Exclusive),
     clustered("subgroupClusteredXor", B::Xor),
 ];
+
+fn control(scope: Scope, memory: Memory) -> StatementKind {
+    StatementKind::Barrier(Barrier::control(scope, memory))
+}
+
+fn fence(scope: Scope, memory: Memory) -> StatementKind {
+    StatementKind::Barrier(Barrier::fence(scope, memory))
+}
 
 fn signed(x: Term<'_>) -> Term<'_> {
     x.to(signed_like(x.scalar()))

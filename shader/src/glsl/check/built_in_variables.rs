@@ -48,6 +48,13 @@ const VARIABLES: &[(&str, BuiltIn, u8, u8)] = &[
     ),
     ("gl_VertexIndex", BuiltIn::VertexIndex, VERTEX, NONE),
     ("gl_InstanceIndex", BuiltIn::InstanceIndex, VERTEX, NONE),
+    ("gl_BaseVertex", BuiltIn::BaseVertex, VERTEX, NONE),
+    ("gl_BaseVertexARB", BuiltIn::BaseVertex, VERTEX, NONE),
+    ("gl_BaseInstance", BuiltIn::BaseInstance, VERTEX, NONE),
+    ("gl_BaseInstanceARB", BuiltIn::BaseInstance, VERTEX, NONE),
+    ("gl_DrawID", BuiltIn::DrawIndex, VERTEX, NONE),
+    ("gl_DrawIDARB", BuiltIn::DrawIndex, VERTEX, NONE),
+    ("gl_ViewIndex", BuiltIn::ViewIndex, ALL & !COMPUTE, NONE),
     (
         "gl_PrimitiveID",
         BuiltIn::PrimitiveId,
@@ -80,12 +87,12 @@ const VARIABLES: &[(&str, BuiltIn, u8, u8)] = &[
         CONTROL,
     ),
     ("gl_TessCoord", BuiltIn::TessCoord, EVALUATION, NONE),
-    ("gl_Layer", BuiltIn::Layer, FRAGMENT, GEOMETRY),
+    ("gl_Layer", BuiltIn::Layer, FRAGMENT, POSITIONING),
     (
         "gl_ViewportIndex",
         BuiltIn::ViewportIndex,
         FRAGMENT,
-        GEOMETRY,
+        POSITIONING,
     ),
     ("gl_FragCoord", BuiltIn::FragCoord, FRAGMENT, NONE),
     ("gl_FrontFacing", BuiltIn::FrontFacing, FRAGMENT, NONE),
@@ -154,7 +161,7 @@ fn type_of(variable: BuiltIn) -> Type {
             Type::U32
         }
         VertexIndex | InstanceIndex | PrimitiveId | InvocationId | PatchVerticesIn | Layer
-        | ViewportIndex | SampleId => Type::I32,
+        | ViewportIndex | SampleId | BaseVertex | BaseInstance | DrawIndex | ViewIndex => Type::I32,
     }
 }
 
@@ -164,8 +171,6 @@ fn advice(name: &str) -> Option<&'static str> {
         "gl_VertexID" => "Vulkan GLSL has `gl_VertexIndex` instead",
         "gl_InstanceID" => "Vulkan GLSL has `gl_InstanceIndex` instead",
         "gl_FragColor" | "gl_FragData" => "declare `layout(location = 0) out vec4 color;` instead",
-        "gl_BaseVertex" | "gl_BaseInstance" | "gl_BaseVertexARB" | "gl_BaseInstanceARB"
-        | "gl_DrawID" | "gl_DrawIDARB" => "shader draw parameters are not supported",
         _ => return None,
     })
 }
@@ -193,19 +198,50 @@ impl<'a> Checker<'a, '_, '_> {
             }
             _ => {
                 let (variable, class) = self.find_built_in(name)?;
-                self.add_built_in(
-                    name,
-                    variable,
-                    class,
-                    type_of(variable),
-                    false,
-                    Traits::default(),
-                )?
+                match self.other_spelling(name) {
+                    Some(reference) => reference,
+                    None => {
+                        let ty = type_of(variable);
+                        self.add_built_in(name, variable, class, ty, false, Traits::default())?
+                    }
+                }
             }
         };
         self.scopes
             .set_global(name, Symbol::Variable(Box::new(reference)));
         self.variable(name)
+    }
+
+    /// The variable that is in scope under this name with or without `ARB`.
+    fn other_spelling(&self, name: Name<'_>) -> Option<Reference<'a>> {
+        let plain = |text: &str| text.trim_end_matches("ARB") == name.text.trim_end_matches("ARB");
+        let mut spellings = VARIABLES.iter().filter(|entry| plain(entry.0));
+        spellings.find_map(|entry| match self.scopes.get(entry.0)? {
+            Symbol::Variable(reference) => Some((**reference).clone()),
+            _ => None,
+        })
+    }
+
+    /// What must be enabled for this shader to mention a variable.
+    fn extensions_of(&self, name: Name<'_>, variable: BuiltIn) -> Option<Extensions<'static>> {
+        use BuiltIn::*;
+        match variable {
+            SubgroupSize | SubgroupInvocationId | NumSubgroups | SubgroupId => {
+                Some(Extensions::SUBGROUP_BASIC)
+            }
+            BaseVertex | BaseInstance | DrawIndex
+                if name.text.ends_with("ARB") || self.language.version < 460 =>
+            {
+                Some(Extensions::DRAW_PARAMETERS)
+            }
+            ViewIndex => Some(Extensions::MULTIVIEW),
+            Layer | ViewportIndex
+                if matches!(self.stage, Stage::Vertex | Stage::TessellationEvaluation) =>
+            {
+                Some(Extensions::VIEWPORT_LAYER)
+            }
+            _ => None,
+        }
     }
 
     fn find_built_in(&self, name: Name<'_>) -> Result<(BuiltIn, Class)> {
@@ -217,9 +253,9 @@ impl<'a> Checker<'a, '_, '_> {
                 None => Err(self.undeclared("name", name)),
             };
         };
-        if name.text.contains("Subgroup") {
+        if let Some(extensions) = self.extensions_of(name, variable) {
             self.language
-                .require(Extensions::SUBGROUP_BASIC, &name.to_string(), name.span)?;
+                .require(extensions, &name.to_string(), name.span)?;
         }
         let stage = 1 << self.stage as u8;
         if inputs & stage != 0 {
@@ -228,7 +264,7 @@ impl<'a> Checker<'a, '_, '_> {
         if outputs & stage == 0 {
             return fault!(name.span, "a {} shader has no {name}", self.stage);
         }
-        if outputs == POSITIONING
+        if PER_VERTEX.iter().any(|member| member.1 == variable)
             && self
                 .resources
                 .block_names
@@ -392,6 +428,7 @@ impl<'a> Checker<'a, '_, '_> {
             "gl_CullDistance" => BuiltIn::CullDistance,
             "gl_SampleMask" | "gl_SampleMaskIn" => BuiltIn::SampleMask,
             "gl_Layer" => BuiltIn::Layer,
+            "gl_ViewportIndex" => BuiltIn::ViewportIndex,
             _ => return check_unreserved(name),
         };
         let own_class = match self.scopes.get(name.text) {
@@ -416,7 +453,6 @@ impl<'a> Checker<'a, '_, '_> {
         check_redeclared_type(name, variable, ty)?;
         match variable {
             BuiltIn::FragCoord => _ = qualifiers.take_flag("origin_upper_left")?,
-
             BuiltIn::FragDepth => self.modes.promise_depth(&mut qualifiers)?,
             _ => {}
         }

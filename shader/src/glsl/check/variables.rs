@@ -264,7 +264,7 @@ impl<'a> Checker<'a, '_, '_> {
                 builder.store(variable.into(), value);
                 if class == Class::Shared {
                     // Every invocation stores the zeros, and none may go on before all have.
-                    builder.statement(StatementKind::Barrier(Barrier::Workgroup));
+                    builder.statement(StatementKind::Barrier(Barrier::WORKGROUP));
                 }
             }
             (None, Variable::Local(local)) => {
