@@ -139,23 +139,27 @@ impl Device {
 
     /// What the checker has found since the last call. It needs [`DeviceOptions::check`].
     pub fn take_findings(&self) -> Vec<Finding> {
-        self.0.backend.take_findings()
+        self.ask_checker(|checker| checker.take_findings())
     }
 
     /// On `soft`, the text of each `debugPrintfEXT` run since the last call, in a fixed order.
     pub fn take_printed(&self) -> Vec<String> {
-        self.0.backend.take_printed()
+        self.ask_checker(|checker| checker.take_printed())
     }
 
     /// On `soft`, whether a shader ran since the last call whose result depends on the order of
     /// its atomics on buffers or images. `soft` fixes that order, and a GPU does not.
     pub fn take_order_dependence(&self) -> bool {
-        self.0.backend.take_order_dependence()
+        self.ask_checker(|checker| checker.take_order_dependence())
     }
 
     /// The lines that shaders have run. It needs [`DeviceOptions::coverage`].
     pub fn coverage(&self) -> Coverage {
-        self.0.backend.coverage()
+        self.ask_checker(|checker| checker.coverage())
+    }
+
+    fn ask_checker<T: Default>(&self, ask: impl FnOnce(&dyn backend::Checker) -> T) -> T {
+        self.0.backend.checker().map(ask).unwrap_or_default()
     }
 
     pub(crate) fn queue(&self) -> Queue<'_> {

@@ -12,6 +12,7 @@
 //! | `record` | frames, passes, bundles and copies |
 //! | `queue` | the order in which writes, submissions, reads and releases reach the back end; how long objects live |
 //! | [`backend`] | what a back end implements |
+//! | [`interop`] | sharing objects with the library beneath a back end |
 
 #![forbid(unsafe_code)]
 
@@ -19,6 +20,7 @@ pub mod backend;
 mod binding;
 mod device;
 mod error;
+pub mod interop;
 mod object;
 mod pipeline;
 mod queue;

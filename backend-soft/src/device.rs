@@ -4,11 +4,11 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use isogfx_api::backend::{
-    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc,
+    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, Pitch, RenderPipelineDesc, ViewDesc,
 };
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
-    QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc,
+    QueryKind, Region, Result, SamplerDesc, TextureDesc,
 };
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
@@ -165,6 +165,7 @@ impl backend::Device for Device {
     fn create_surface(
         &self,
         window: Arc<dyn isogfx_api::Window>,
+        _: &isogfx_api::SurfaceDesc,
     ) -> Result<Box<dyn backend::Surface>> {
         Ok(Box::new(crate::window::Surface::new(
             window,
@@ -190,9 +191,19 @@ impl backend::Device for Device {
         Ok(())
     }
 
-    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
-        self.transfers()
-            .write_texture(texture.get(), region, data, None);
+    fn write_texture(
+        &self,
+        texture: &Handle,
+        region: &Region,
+        data: &[u8],
+        pitch: Pitch,
+    ) -> Result<()> {
+        self.transfers().write_texture(
+            texture.get(),
+            region,
+            data,
+            Some(pitch.bytes_per_row as usize),
+        );
         Ok(())
     }
 
@@ -214,6 +225,12 @@ impl backend::Device for Device {
         ran
     }
 
+    fn checker(&self) -> Option<&dyn backend::Checker> {
+        Some(self)
+    }
+}
+
+impl backend::Checker for Device {
     fn take_findings(&self) -> Vec<Finding> {
         self.engine.checker.take_findings()
     }

@@ -87,6 +87,8 @@ impl Executor {
                     (to.texture.get(), &to.region),
                 );
             }
+            Step::ResolveQueries { .. } => todo!("resolving queries"),
+            Step::Debug(_) => {}
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>()
                     .set(*index, self.opened.elapsed().as_nanos() as u64);
@@ -109,6 +111,7 @@ fn compute_pass<'a>(
                 pipeline = Some(binder.objects[*id].get::<compute::Pipeline>());
                 continue;
             }
+            Command::Debug(_) => continue,
             Command::Dispatch(count) => *count,
             Command::DispatchIndirect { buffer, offset } => {
                 buffer::arguments(&binder.objects[*buffer], *offset)

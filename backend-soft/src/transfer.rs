@@ -126,13 +126,13 @@ impl Transfers {
     /// Writes a region from a buffer.
     pub fn copy_buffer_to_texture(&mut self, from: &BufferTexels, to: &Texture, region: &Region) {
         let data = &plain(from.buffer.get::<Storage>().words())[span(from, to, region)];
-        self.write_texture(to, region, data, Some(from.bytes_per_row as usize));
+        self.write_texture(to, region, data, Some(from.pitch.bytes_per_row as usize));
     }
 
     /// Reads a region into a buffer.
     pub fn copy_texture_to_buffer(&mut self, from: &Texture, region: &Region, to: &BufferTexels) {
         let into = &mut plain(to.buffer.get::<Storage>().words())[span(to, from, region)];
-        self.read_texture(from, region, into, Some(to.bytes_per_row as usize));
+        self.read_texture(from, region, into, Some(to.pitch.bytes_per_row as usize));
     }
 
     /// Copies a region to another of the same size and layout, with all its samples.
@@ -191,7 +191,7 @@ impl Transfers {
 /// The bytes of a buffer from the first texel of a region to the last.
 fn span(texels: &BufferTexels, texture: &Texture, region: &Region) -> Range<usize> {
     let rows = region.size[1].div_ceil(texture.desc.format.info().block_side) * region.size[2];
-    let last_row = texels.offset + u64::from(rows - 1) * texels.bytes_per_row;
+    let last_row = texels.offset + u64::from(rows - 1) * texels.pitch.bytes_per_row;
     texels.offset as usize..last_row as usize + texture.packing(region).2
 }
 

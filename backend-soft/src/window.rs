@@ -3,7 +3,7 @@
 use std::{num::NonZeroU32, sync::Arc};
 
 use isogfx_api::{
-    Error, Result, Window,
+    Error, PresentMode, Result, Window,
     backend::{self, Handle},
 };
 use parking_lot::Mutex;
@@ -33,6 +33,10 @@ impl Surface {
 }
 
 impl backend::Surface for Surface {
+    fn present_mode(&self) -> PresentMode {
+        PresentMode::Immediate
+    }
+
     fn present(&mut self, texture: &Handle, size: [u32; 2]) -> Result<()> {
         let [Some(width), Some(height)] = size.map(NonZeroU32::new) else {
             return Ok(());

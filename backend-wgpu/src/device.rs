@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isogfx_api::backend::{
-    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, PendingRead, RenderPipelineDesc,
-    Step,
+    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, PendingRead, Pitch,
+    RenderPipelineDesc, Step, ViewDesc,
 };
 use isogfx_api::{
-    BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, TextureDesc, ViewDesc, Window,
+    BufferUsage, DeviceInfo, QueryKind, Region, Result, SamplerDesc, SurfaceDesc, TextureDesc,
+    Window,
 };
 use parking_lot::Mutex;
 
@@ -170,7 +171,11 @@ impl backend::Device for Device {
         QuerySet::new(&self.gpu, label, kind, count).map(Handle::new)
     }
 
-    fn create_surface(&self, window: Arc<dyn Window>) -> Result<Box<dyn backend::Surface>> {
+    fn create_surface(
+        &self,
+        window: Arc<dyn Window>,
+        _: &SurfaceDesc,
+    ) -> Result<Box<dyn backend::Surface>> {
         Ok(Box::new(Surface::new(self.gpu.clone(), window)?))
     }
 
@@ -204,7 +209,13 @@ impl backend::Device for Device {
         Ok(Overflows::before(&self.overflows, read))
     }
 
-    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
+    fn write_texture(
+        &self,
+        texture: &Handle,
+        region: &Region,
+        data: &[u8],
+        _: Pitch,
+    ) -> Result<()> {
         self.stage(data.len(), |_| {
             transfer::write_texture(&self.gpu, texture.get(), region, data);
             Ok(None)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use isogfx_api::backend::{self, Handle};
-use isogfx_api::{Error, Result, Window};
+use isogfx_api::{Error, PresentMode, Result, Window};
 use wgpu::CurrentSurfaceTexture as Acquired;
 use wgpu::util::TextureBlitter;
 
@@ -91,6 +91,10 @@ impl Surface {
 }
 
 impl backend::Surface for Surface {
+    fn present_mode(&self) -> PresentMode {
+        PresentMode::Fifo
+    }
+
     fn present(&mut self, texture: &Handle, [width, height]: [u32; 2]) -> Result<()> {
         self.configured &= (self.config.width, self.config.height) == (width, height);
         (self.config.width, self.config.height) = (width, height);

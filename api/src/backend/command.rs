@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{BufferRange, Handle, ObjectId, Objects};
-use crate::{IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Viewport};
+use crate::{Format, IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Store, Viewport};
 
 /// One submission. Its vectors are reused, so recording allocates nothing in steady state.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct CommandList {
     pub bytes: Vec<u8>,
     /// What the ranges of dynamic offsets index.
     pub offsets: Vec<u32>,
+    /// What the ranges of debug labels index.
+    pub labels: String,
 }
 
 impl CommandList {
@@ -34,6 +36,7 @@ impl CommandList {
         self.objects.clear();
         self.bytes.clear();
         self.offsets.clear();
+        self.labels.clear();
     }
 
     pub(crate) fn push_bytes(&mut self, data: &[u8]) -> Range<usize> {
@@ -125,6 +128,28 @@ pub enum Step {
     },
     /// Stores the time at which the steps before it were done.
     WriteTimestamp { set: Handle, index: u32 },
+    /// Writes a `u64` for each of these queries, from a multiple of 8 on: nanoseconds, or 1 where a
+    /// sample passed and else 0. A query that was never made gives 0.
+    ResolveQueries {
+        set: Handle,
+        queries: Range<u32>,
+        to: Handle,
+        to_offset: u64,
+    },
+    /// Labels steps.
+    Debug(DebugLabel),
+}
+
+/// A label for tools such as GPU debuggers, with its text in [`CommandList::labels`]. It changes no
+/// result. The groups of a list's steps are balanced, and so are those of each pass.
+#[derive(Clone, Debug)]
+pub enum DebugLabel {
+    /// Opens a group.
+    PushGroup(Range<usize>),
+    /// Closes the innermost group.
+    PopGroup,
+    /// Marks a place.
+    Marker(Range<usize>),
 }
 
 /// A box of a texture's texels.
@@ -143,12 +168,43 @@ pub struct BufferTexels {
     pub buffer: Handle,
     /// The first texel: a multiple of the texel's size and of 4.
     pub offset: u64,
-    /// Bytes from one row, of texels or of blocks, to the next: a multiple of their size. Layers
-    /// follow one another with no gap.
-    pub bytes_per_row: u64,
+    /// Its rows are a multiple of the texel's size apart.
+    pub pitch: Pitch,
 }
 
-/// A render pass. It has at least one target, and always stores them.
+/// How the rows of a box, of texels or of blocks, are spaced in memory. A transfer leaves the bytes
+/// between rows alone, and the memory may end with the last row's last texel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pitch {
+    /// Bytes from one row to the next: at least a row's, and below 2<sup>32</sup>.
+    pub bytes_per_row: u64,
+    /// Rows from one layer or slice to the next: at least those of the box.
+    pub rows_per_image: u32,
+}
+
+impl Pitch {
+    /// Tightly packed rows of a box of this size.
+    pub fn packed(format: Format, [width, height, _]: [u32; 3]) -> Self {
+        Self {
+            bytes_per_row: format.row_bytes(width),
+            rows_per_image: height.div_ceil(format.info().block_side),
+        }
+    }
+
+    /// The bytes from the first texel of a box of this size to the end of its last.
+    pub fn span(self, format: Format, size: [u32; 3]) -> u64 {
+        if size.contains(&0) {
+            return 0;
+        }
+        let packed = Self::packed(format, size);
+        let last_image = u64::from(size[2] - 1) * u64::from(self.rows_per_image);
+        let last_row = last_image + u64::from(packed.rows_per_image - 1);
+        let start = last_row.saturating_mul(self.bytes_per_row);
+        start.saturating_add(packed.bytes_per_row)
+    }
+}
+
+/// A render pass. It has at least one target.
 ///
 /// It starts with nothing set, the viewport and scissor on the whole target, and a blend constant
 /// and stencil reference of zero.
@@ -160,6 +216,13 @@ pub struct RenderPass {
     pub size: [u32; 2],
     /// The samples in each pixel of every target.
     pub samples: u32,
+    /// The layers of every target. A primitive is drawn into the one that the last shader before the
+    /// rasterizer writes to `gl_Layer`, or else into the first. Past the last, it is not drawn.
+    pub layers: u32,
+    /// Unless it is 0, each draw runs once for each bit that is set, with the bit's number as
+    /// `gl_ViewIndex`, and into that layer. No pipeline then writes `gl_Layer`. An occlusion query
+    /// has one result for all views.
+    pub view_mask: u32,
     /// The colour targets, by location.
     pub colors: [Option<ColorAttachment>; MAX_COLOR_TARGETS],
     /// The depth and stencil target.
@@ -173,7 +236,7 @@ pub struct RenderPass {
 /// A colour target.
 #[derive(Clone, Debug)]
 pub struct ColorAttachment {
-    /// A view of one level of one layer, or of one level of a volume.
+    /// A view of one level: of the pass's layers, or of a volume.
     pub view: Handle,
     /// The slice that is drawn into, if it is a volume.
     pub slice: Option<u32>,
@@ -181,17 +244,24 @@ pub struct ColorAttachment {
     pub clear: Option<[f64; 4]>,
     /// The 2D view that gets the mean of the samples at the end.
     pub resolve: Option<Handle>,
+    /// Whether it reads as zero after the pass and its resolve.
+    pub discard: bool,
 }
 
 /// A depth and stencil target.
 #[derive(Clone, Debug)]
 pub struct DepthStencilAttachment {
-    /// A view of one level of one layer, with every aspect.
+    /// A view of one level of the pass's layers, with every aspect.
     pub view: Handle,
     /// The depth that it starts with. `None` loads it, or there is none.
     pub clear_depth: Option<f32>,
     /// The stencil value that it starts with. `None` loads it, or there is none.
     pub clear_stencil: Option<u8>,
+    /// What becomes of the depth: `Keep` if there is none. A read-only aspect is not cleared, no
+    /// pipeline of the pass can change it, and the pass's groups may hold it.
+    pub depth_store: Store,
+    /// The same for the stencil.
+    pub stencil_store: Store,
 }
 
 /// A compute pass. It starts with nothing set.
@@ -203,7 +273,7 @@ pub struct ComputePass {
     pub commands: Range<usize>,
 }
 
-/// A command in a pass. A compute pass has only the first four kinds, and dispatches.
+/// A command in a pass. A compute pass has only the first five kinds, and dispatches.
 ///
 /// What is set stays set, across pipelines too. At a draw or dispatch, every group that has entries
 /// in the pipeline's layout is set to a group with the same entries, and every vertex buffer that
@@ -226,6 +296,8 @@ pub enum Command {
     /// Sets all the push constants of the current pipeline, from [`CommandList::bytes`]. It comes
     /// again after each change to a pipeline that has any.
     SetPushConstants(Range<usize>),
+    /// Labels commands.
+    Debug(DebugLabel),
     /// Sets a vertex buffer. The offset is a multiple of 4.
     SetVertexBuffer {
         slot: u32,
@@ -236,7 +308,7 @@ pub enum Command {
         range: BufferRange<ObjectId>,
         format: IndexFormat,
     },
-    /// Sets the viewport, which may reach outside the target.
+    /// Sets the viewport, which may reach outside the target. Its depths may fall.
     SetViewport(Viewport),
     /// Sets the scissor, which is inside the target and may be empty.
     SetScissor(Rect),
@@ -255,12 +327,21 @@ pub enum Command {
         base_vertex: i32,
         instances: Range<u32>,
     },
-    /// Draws with the four words at `offset`: vertex count, instance count, first vertex, first
-    /// instance. A draw that `Draw` would refuse draws nothing.
-    DrawIndirect { buffer: ObjectId, offset: u64 },
-    /// Draws with the five words at `offset`: index count, instance count, first index, base
-    /// vertex, first instance. A draw that `DrawIndexed` would refuse draws nothing.
-    DrawIndexedIndirect { buffer: ObjectId, offset: u64 },
+    /// Makes `count` draws, each with the next four words from `offset` on: vertex count, instance
+    /// count, first vertex, first instance. A draw that `Draw` would refuse draws nothing, and
+    /// `gl_DrawID` counts it too.
+    DrawIndirect {
+        buffer: ObjectId,
+        offset: u64,
+        count: u32,
+    },
+    /// As `DrawIndirect` for `DrawIndexed`, with five words: index count, instance count, first
+    /// index, base vertex, first instance.
+    DrawIndexedIndirect {
+        buffer: ObjectId,
+        offset: u64,
+        count: u32,
+    },
     /// Starts one of the pass's occlusion queries. None is open, and the pass has not used it.
     BeginOcclusionQuery(u32),
     /// Ends the open query.
@@ -286,6 +367,7 @@ impl Command {
             }
             Self::SetOffsets { .. }
             | Self::SetPushConstants(_)
+            | Self::Debug(_)
             | Self::SetViewport(_)
             | Self::SetScissor(_)
             | Self::SetBlendConstant(_)

@@ -22,8 +22,8 @@ pub use prefetch::Prefetcher;
 pub use table::{ObjectId, Objects};
 
 use crate::{
-    BufferUsage, Coverage, DeviceInfo, Error, Finding, QueryKind, Region, Result, SamplerDesc,
-    TextureDesc, ViewDesc, Window,
+    BufferUsage, Coverage, DeviceInfo, Error, Finding, PresentMode, QueryKind, Region, Result,
+    SamplerDesc, SurfaceDesc, TextureDesc, Window,
 };
 
 /// A back end's own object. Dropping the last clone frees it.
@@ -103,7 +103,11 @@ pub trait Device: Send + Sync {
     fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle>;
 
     /// Connects to a window.
-    fn create_surface(&self, _window: Arc<dyn Window>) -> Result<Box<dyn Surface>> {
+    fn create_surface(
+        &self,
+        _window: Arc<dyn Window>,
+        _desc: &SurfaceDesc,
+    ) -> Result<Box<dyn Surface>> {
         Err(Error::Unsupported {
             what: "windows, without the `window` feature of the crate".into(),
         })
@@ -135,12 +139,18 @@ pub trait Device: Send + Sync {
         Ok(Box::new(bytes))
     }
 
-    /// Writes tightly packed texels, in the format of the region's aspect.
+    /// Writes texels, which `data` spans exactly, in the format of the region's aspect.
     ///
     /// As in WebGPU, copies and the CPU see one aspect of a depth and stencil texture at a time,
     /// always a whole level of a layer; they never see `Depth24Plus`, and never write
     /// `Depth32Float`.
-    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()>;
+    fn write_texture(
+        &self,
+        texture: &Handle,
+        region: &Region,
+        data: &[u8],
+        pitch: Pitch,
+    ) -> Result<()>;
 
     /// Waits for earlier work, and reads tightly packed texels.
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()>;
@@ -164,31 +174,67 @@ pub trait Device: Send + Sync {
         Ok(())
     }
 
-    /// What the checker has found since the last call, in a fixed order.
-    fn take_findings(&self) -> Vec<Finding> {
-        Vec::new()
+    /// What watches its shaders, if anything can.
+    fn checker(&self) -> Option<&dyn Checker> {
+        None
     }
+
+    /// What shares its objects with other users of the library beneath it, if anything can.
+    fn interop(&self) -> Option<&dyn Interop> {
+        None
+    }
+}
+
+/// Passes objects of the library beneath a back end in and out. They are `Any` so that this crate need
+/// not know that library, and a back end refuses those of another type or device.
+///
+/// The exports are called in turn with `submit`.
+pub trait Interop {
+    /// Wraps a buffer that has this size and usage.
+    fn import_buffer(
+        &self,
+        label: &str,
+        native: &dyn Any,
+        size: u64,
+        usage: BufferUsage,
+    ) -> Result<Handle>;
+
+    /// Wraps a texture that has this description.
+    fn import_texture(&self, label: &str, native: &dyn Any, desc: &TextureDesc) -> Result<Handle>;
+
+    /// The library's own device.
+    fn export_device(&self) -> Result<Box<dyn Any>>;
+
+    /// The library's own buffer.
+    fn export_buffer(&self, buffer: &Handle) -> Result<Box<dyn Any>>;
+
+    /// The library's own texture.
+    fn export_texture(&self, texture: &Handle) -> Result<Box<dyn Any>>;
+}
+
+/// What a back end has seen of the shaders that it ran.
+pub trait Checker {
+    /// The faults found since the last call, in a fixed order.
+    fn take_findings(&self) -> Vec<Finding>;
 
     /// One string for each `debugPrintfEXT` run since the last call, in a fixed order.
-    fn take_printed(&self) -> Vec<String> {
-        Vec::new()
-    }
+    fn take_printed(&self) -> Vec<String>;
 
     /// Whether a shader whose result depends on the order of its atomics ran since the last call.
-    fn take_order_dependence(&self) -> bool {
-        false
-    }
+    fn take_order_dependence(&self) -> bool;
 
     /// The lines that shaders have run since the device opened.
-    fn coverage(&self) -> Coverage {
-        Coverage::default()
-    }
+    fn coverage(&self) -> Coverage;
 }
 
 /// A connection to a window.
 pub trait Surface: Send {
-    /// Shows a sampled 2D texture of [`Surface::FORMAT`](crate::Surface::FORMAT), whose size is the
-    /// window's, once earlier work is done. It is called in turn with `submit`.
+    /// The mode that it has: the one asked for if the window offers that, else the nearest.
+    fn present_mode(&self) -> PresentMode;
+
+    /// Shows a sampled 2D texture of the surface's format, whose size is the window's, once earlier
+    /// work is done. The window takes its bytes as sRGB, whatever the format. It is called in turn
+    /// with `submit`.
     fn present(&mut self, texture: &Handle, size: [u32; 2]) -> Result<()>;
 }
 

@@ -1,11 +1,11 @@
-//! Descriptions of bind groups and pipelines, as a back end gets them.
+//! Descriptions of views, bind groups and pipelines, as a back end gets them.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use isogfx_shader::ir::Module;
 
 use super::Handle;
-use crate::{Format, LayoutEntry, RenderState};
+use crate::{Aspect, Dimension, Format, LayoutEntry, RenderState};
 
 /// Some bytes of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,35 @@ impl BufferRange {
             buffer: &self.buffer,
             offset: self.offset,
             size: self.size,
+        }
+    }
+}
+
+/// A view of a texture.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ViewDesc {
+    /// The shape that shaders see.
+    pub dimension: Dimension,
+    /// The mip levels.
+    pub levels: Range<u32>,
+    /// The layers: `0..1` for a volume.
+    pub layers: Range<u32>,
+    /// The part of each texel.
+    pub aspect: Aspect,
+    /// What whole texels are sampled, drawn, cleared and resolved as: the texture's format or, with
+    /// the usage format-views, its [`srgb_twin`](Format::srgb_twin).
+    /// An sRGB view is never bound for storage.
+    pub format: Format,
+}
+
+impl ViewDesc {
+    pub(crate) fn new(part: &crate::ViewDesc, format: Format) -> Self {
+        Self {
+            dimension: part.dimension,
+            levels: part.levels.clone(),
+            layers: part.layers.clone(),
+            aspect: part.aspect,
+            format,
         }
     }
 }
@@ -75,7 +104,8 @@ pub struct PipelineLayout {
 ///
 /// The language of the last shader before the rasterizer decides which way y points. A colour
 /// target that the fragment shader has no output for has an empty write mask. `Min` and `Max`
-/// blending have factors of one. The tests of an aspect that the format lacks are off.
+/// blending have factors of one. The tests of an aspect that the format lacks are off. A stencil test that
+/// changes nothing has a write mask of 0. No shader uses `gl_ViewportIndex`. It may be set in passes of any layers and views.
 #[derive(Clone, Debug)]
 pub struct RenderPipelineDesc {
     /// Its name in messages.

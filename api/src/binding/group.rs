@@ -275,6 +275,9 @@ impl Binding<'_> {
             return self.view(&depth, usage, bound);
         }
         let storage = usage == TextureUsage::STORAGE;
+        if storage {
+            view.format().require(Can::STORAGE, &self)?;
+        }
         if storage && view.desc.levels.len() > 1 {
             return Err(self.invalid(format!(
                 "is a storage texture; bind a view of one level of {}",

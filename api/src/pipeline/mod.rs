@@ -9,7 +9,7 @@ mod shader;
 
 pub use compute::{ComputePipeline, ComputePipelineDesc};
 pub(crate) use interface::Interface;
-pub(crate) use render::VertexRead;
+pub(crate) use render::{Outputs, VertexRead};
 pub use render::{RenderPipeline, RenderPipelineDesc};
 use shader::Compiled;
 pub use shader::{Shader, ShaderStage};

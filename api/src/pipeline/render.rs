@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use isogfx_shader::ShaderFeatures;
+
 use super::{Compiled, Interface, render_checks::Checks};
 use crate::{
     BindGroupLayout, ColorTargetState, DepthStencilState, Device, Format, ObjectName,
@@ -118,7 +120,35 @@ pub(crate) struct Inner {
     pub registered: Registered,
     pub interface: Interface,
     pub vertex_reads: Vec<VertexRead>,
+    pub outputs: Outputs,
     targets: TargetFormats,
+}
+
+bitflags::bitflags! {
+    /// What a pipeline may write that some passes forbid.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Outputs: u8 {
+        const DEPTH = 1;
+        const STENCIL = 1 << 1;
+        const LAYER = 1 << 2;
+    }
+}
+
+impl Outputs {
+    fn of(state: &RenderState, stages: &[&Compiled]) -> Self {
+        let mut outputs = Self::empty();
+        if let Some(tests) = &state.depth_stencil {
+            outputs.set(Self::DEPTH, tests.depth_write);
+            outputs.set(Self::STENCIL, tests.stencil.write_mask != 0);
+        }
+        outputs.set(
+            Self::LAYER,
+            stages
+                .iter()
+                .any(|stage| stage.uses(ShaderFeatures::LAYER_OUTPUT)),
+        );
+        outputs
+    }
 }
 
 /// How a pipeline reads one of its vertex buffers.
@@ -178,6 +208,7 @@ impl Device {
             core: Core::new(self, name),
             interface,
             vertex_reads: vertex_reads(&raw.state.vertex_buffers),
+            outputs: Outputs::of(&raw.state, &stages),
             targets: TargetFormats::of(&raw.state),
         })))
     }

@@ -1,10 +1,10 @@
 //! The rules that tie a render pipeline's shaders and state together, in the order of the pipeline.
 
-use isogfx_shader::{InterfaceSlot, check_link, ir::Primitive};
+use isogfx_shader::{InterfaceSlot, ShaderFeatures, check_link, ir::Primitive};
 
 use super::{Compiled, demand::scalar_class};
 use crate::{
-    BlendFactor, BlendOp, ColorMask, ColorTargetState, Compare, DepthBias, Device, Features,
+    BlendFactor, BlendOp, ColorMask, ColorTargetState, Compare, Cull, DepthBias, Device, Features,
     FormatCapabilities as Can, MAX_COLOR_TARGETS, MAX_PATCH_VERTICES, MAX_VERTEX_BUFFERS,
     ObjectName, PolygonMode, RenderState, Result, Stage, StencilState, TargetFormats, Topology,
     VertexAttribute,
@@ -237,6 +237,14 @@ impl Checks<'_> {
         features.set(Features::GEOMETRY, primitive.topology.has_adjacency());
         features.set(Features::DEPTH_CLAMP, primitive.depth_clamp);
         self.device.require(features, name)?;
+        ensure!(
+            !self
+                .stages
+                .iter()
+                .any(|stage| stage.uses(ShaderFeatures::VIEWPORT_INDEX)),
+            name,
+            "a shader uses `gl_ViewportIndex`, but a pass has one viewport; draw once for each, or into layers with `gl_Layer`"
+        );
         if let Some(DepthBias {
             slope_scale, clamp, ..
         }) = self.state.depth_stencil.map(|state| state.bias)
@@ -338,6 +346,15 @@ impl Checks<'_> {
             }
             if !format.stencil {
                 tests.stencil = StencilState::default();
+            }
+            // Lines and points are front faces, whichever are culled.
+            let cull = if drawn == Primitive::Triangles {
+                state.primitive.cull
+            } else {
+                Cull::None
+            };
+            if !tests.stencil.writes(cull) {
+                tests.stencil.write_mask = 0;
             }
         }
         state

@@ -87,6 +87,12 @@ pub(super) struct Compiled {
     pub reflection: Reflection,
 }
 
+impl Compiled {
+    pub fn uses(&self, feature: ShaderFeatures) -> bool {
+        self.reflection.features.contains(feature)
+    }
+}
+
 impl ShaderStage {
     /// The same with a value for one constant, by id or by name.
     #[must_use]
@@ -196,6 +202,7 @@ fn device_features(needed: ShaderFeatures) -> Features {
         (ShaderFeatures::TESSELLATION, Features::TESSELLATION),
         (ShaderFeatures::FLOAT_ATOMICS, Features::FLOAT_ATOMICS),
         (ShaderFeatures::INT64_ATOMICS, Features::I64_ATOMICS),
+        (ShaderFeatures::VIEW_INDEX, Features::MULTIVIEW),
     ];
     let needed = pairs
         .into_iter()

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Recording;
+use super::{
+    Recording,
+    debug::{self, DebugGroups},
+};
 use crate::{
     BindGroup, Buffer, BufferUsage, Device, Limits, MAX_BIND_GROUPS, ObjectName, Result,
     backend::{Command, ObjectId},
@@ -25,6 +28,7 @@ pub(super) struct Binder<'a> {
     unchecked: u8,
     push_constants: [u8; PUSH_CONSTANT_BYTES],
     push_constants_sent: bool,
+    debug_groups: DebugGroups,
 }
 
 /// A group that is set. The recording keeps its signature, so these addresses are its own.
@@ -48,6 +52,7 @@ impl<'a> Binder<'a> {
             unchecked: u8::MAX,
             push_constants: [0; PUSH_CONSTANT_BYTES],
             push_constants_sent: false,
+            debug_groups: DebugGroups::default(),
         }
     }
 
@@ -164,6 +169,27 @@ impl<'a> Binder<'a> {
         self.push_constants[offset as usize..end as usize].copy_from_slice(data);
         self.push_constants_sent = false;
         Ok(())
+    }
+
+    pub fn push_debug_group(&mut self, label: &str) {
+        let label = self.debug_groups.push(&mut self.recording.list, label);
+        self.push(Command::Debug(label));
+    }
+
+    pub fn pop_debug_group(&mut self) -> Result<()> {
+        let label = self.debug_groups.pop(&self.name)?;
+        self.push(Command::Debug(label));
+        Ok(())
+    }
+
+    pub fn insert_debug_marker(&mut self, label: &str) {
+        let label = debug::marker(&mut self.recording.list, label);
+        self.push(Command::Debug(label));
+    }
+
+    pub fn close_debug_groups(&mut self) {
+        let ends = self.debug_groups.pop_all().map(Command::Debug);
+        self.recording.list.commands.extend(ends);
     }
 
     /// Checks that the groups fit the current pipeline.

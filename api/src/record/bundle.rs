@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 use super::{Recording, TextureUse, binder::Binder};
 use crate::{
     BindGroup, Device, Draws, ObjectName, RenderPass, Result, TargetFormats,
-    backend::{Command, CommandList},
+    backend::{Command, CommandList, DebugLabel},
     object::{Core, object},
+    pipeline::Outputs,
 };
 
 /// Draws that are recorded once and run in many passes.
@@ -19,6 +20,7 @@ object!(RenderBundle, 0.core);
 struct Inner {
     core: Arc<Core>,
     targets: TargetFormats,
+    outputs: Outputs,
     list: CommandList,
     held: Held,
 }
@@ -77,12 +79,15 @@ impl Device {
         let binder = Binder::new(self, name.clone(), &mut recording);
         let mut draws = Draws::new(binder, *targets, Some(Held::default()));
         record(&mut draws)?;
+        draws.binder.close_debug_groups();
+        let outputs = draws.outputs;
         let mut held = draws.held.take().unwrap_or_default();
         TextureUse::dedup(&mut held.texture_uses);
         let core = Core::new(self, name);
         Ok(RenderBundle(Arc::new(Inner {
             core,
             targets: *targets,
+            outputs,
             list: recording.list,
             held,
         })))
@@ -99,7 +104,7 @@ impl RenderPass<'_> {
             .objects
             .iter()
             .try_for_each(|object| object.check_alive())?;
-        draws.check_targets(&bundle.core, &bundle.targets)?;
+        draws.check_targets(&bundle.core, &bundle.targets, bundle.outputs)?;
         let Recording {
             list,
             hazards,
@@ -116,9 +121,11 @@ impl RenderPass<'_> {
 
 fn append(list: &mut CommandList, bundle: &CommandList) {
     let (first_byte, first_offset) = (list.bytes.len(), list.offsets.len());
+    let first_label = list.labels.len();
     let shift = |range: &mut Range<usize>, by| *range = range.start + by..range.end + by;
     list.bytes.extend_from_slice(&bundle.bytes);
     list.offsets.extend_from_slice(&bundle.offsets);
+    list.labels.push_str(&bundle.labels);
     list.commands
         .extend(bundle.commands.iter().cloned().map(|mut command| {
             match &mut command {
@@ -126,6 +133,9 @@ fn append(list: &mut CommandList, bundle: &CommandList) {
                     shift(offsets, first_offset)
                 }
                 Command::SetPushConstants(bytes) => shift(bytes, first_byte),
+                Command::Debug(DebugLabel::PushGroup(label) | DebugLabel::Marker(label)) => {
+                    shift(label, first_label)
+                }
                 _ => {}
             }
             command

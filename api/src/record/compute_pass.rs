@@ -67,6 +67,22 @@ impl ComputePass<'_> {
         self.run(Some(Command::DispatchIndirect { buffer, offset }))
     }
 
+    /// Opens a group of commands, which a GPU debugger shows under this label. The end of the pass
+    /// closes the groups that are still open.
+    pub fn push_debug_group(&mut self, label: &str) {
+        self.binder.push_debug_group(label);
+    }
+
+    /// Closes the innermost group that this pass opened.
+    pub fn pop_debug_group(&mut self) -> Result<()> {
+        self.binder.pop_debug_group()
+    }
+
+    /// Marks a place among the commands, for a GPU debugger.
+    pub fn insert_debug_marker(&mut self, label: &str) {
+        self.binder.insert_debug_marker(label);
+    }
+
     /// Ends the pass, as dropping it does.
     pub fn end(self) {}
 
@@ -85,6 +101,7 @@ impl ComputePass<'_> {
 
 impl Drop for ComputePass<'_> {
     fn drop(&mut self) {
+        self.binder.close_debug_groups();
         let pass = backend::ComputePass {
             label: self.binder.name.label.clone(),
             commands: self.binder.commands(),

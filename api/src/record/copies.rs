@@ -1,8 +1,10 @@
 //! Copies and clears.
 
+use std::ops::Range;
+
 use super::hazards::overlap;
 use crate::{
-    Aspect, Buffer, BufferRows, BufferSlice, BufferUsage, Encoder, Format, Result, TextureSlice,
+    Aspect, Buffer, BufferRows, BufferSlice, BufferUsage, Encoder, QuerySet, Result, TextureSlice,
     TextureUsage,
     backend::{BufferTexels, Step},
     error::ensure,
@@ -101,6 +103,36 @@ impl Encoder {
         Ok(())
     }
 
+    /// Writes a `u64` for each of these queries, as [`QuerySet::read`] gives it, from `offset` on in a
+    /// buffer with copy-dst. The offset is a multiple of 8.
+    pub fn resolve_queries(
+        &mut self,
+        set: &QuerySet,
+        queries: Range<u32>,
+        to: &Buffer,
+        offset: u64,
+    ) -> Result<()> {
+        const RESULT_BYTES: u64 = size_of::<u64>() as u64;
+        set.core().check(&self.device)?;
+        let indices = queries.start.into()..queries.end.into();
+        set.name()
+            .check_range("queries", indices, set.count().into())?;
+        let end = offset.saturating_add(queries.len() as u64 * RESULT_BYTES);
+        to.slice(offset..end)
+            .check(&self.device, BufferUsage::COPY_DST, "a resolve of queries")?;
+        to.name()
+            .check_aligned("the offset of resolved queries", offset, RESULT_BYTES)?;
+        if !queries.is_empty() {
+            self.push(Step::ResolveQueries {
+                set: set.handle.clone(),
+                queries,
+                to: to.handle().clone(),
+                to_offset: offset,
+            });
+        }
+        Ok(())
+    }
+
     fn check_words(
         &self,
         slice: &BufferSlice<'_>,
@@ -129,32 +161,24 @@ impl Encoder {
         let format = texels.byte_format(transfer)?;
         let block = u64::from(format.info().block_bytes);
         name.check_aligned("the offset of a copy of texels", slice.start, block.max(4))?;
-        let [width, height, depth] = texels.region.size;
-        let row = format.row_bytes(width);
-        let bytes_per_row = rows.bytes_per_row.unwrap_or(row);
-        name.check_aligned("the distance between rows", bytes_per_row, block)?;
-        ensure!(
-            bytes_per_row >= row,
-            name,
-            "its rows are {bytes_per_row} bytes apart, but each takes {row}"
-        );
-        let row_count = u64::from(height.div_ceil(format.info().block_side)) * u64::from(depth);
-        let needed = row_count.checked_sub(1).map_or(0, |more| {
-            more.saturating_mul(bytes_per_row).saturating_add(row)
-        });
-        name.check_span("bytes", slice.start, needed, slice.start + slice.size())?;
-        let bytes_per_row = if row_count > 1 { bytes_per_row } else { row };
+        name.check_aligned(
+            "the distance between rows",
+            rows.bytes_per_row.unwrap_or(0),
+            block,
+        )?;
+        let pitch = texels.pitch(name, format, rows.bytes_per_row, rows.rows_per_image)?;
+        let span = pitch.span(format, texels.region.size);
+        name.check_span("bytes", slice.start, span, slice.start + slice.size())?;
         Ok(BufferTexels {
             buffer: slice.buffer.handle().clone(),
             offset: slice.start,
-            bytes_per_row,
+            pitch,
         })
     }
 }
 
 fn copy_mismatch(from: &TextureSlice<'_>, to: &TextureSlice<'_>) -> Option<String> {
     let (source, target) = (from.texture.desc(), to.texture.desc());
-    let linear_name = |format: Format| format.info().name.trim_end_matches("-srgb");
     let layers = |slice: &TextureSlice<'_>| match source.layers() {
         1 => 0..1,
         _ => slice.region.origin[2]..slice.region.origin[2] + slice.region.size[2],
@@ -164,7 +188,7 @@ fn copy_mismatch(from: &TextureSlice<'_>, to: &TextureSlice<'_>) -> Option<Strin
             && source.format.aspect(slice.region.aspect) != Some(source.format)
     };
     Some(
-        if linear_name(source.format) != linear_name(target.format) {
+        if source.format != target.format && source.format.srgb_twin() != Some(target.format) {
             format!(
                 "a copy cannot turn {} into {}; draw instead",
                 source.format, target.format

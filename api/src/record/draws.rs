@@ -6,12 +6,12 @@ use bytemuck::NoUninit;
 
 use super::{binder::Binder, bundle::Held};
 use crate::{
-    BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_VERTEX_BUFFERS, RenderPipeline,
-    Result, TargetFormats, VertexStep,
+    BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_MULTI_DRAWS, MAX_VERTEX_BUFFERS,
+    RenderPipeline, Result, TargetFormats, VertexStep,
     backend::{BufferRange, Command, ObjectId},
     error::{ensure, is_within},
     object::Core,
-    pipeline::VertexRead,
+    pipeline::{Outputs, VertexRead},
 };
 
 /// Records draws and what they read, in a [`RenderPass`](crate::RenderPass) or a
@@ -21,6 +21,9 @@ pub struct Draws<'a> {
     pub(super) targets: TargetFormats,
     /// In a bundle, what must be checked again each time that it runs.
     pub(super) held: Option<Held>,
+    /// What its pipelines may not write, and what they do.
+    pub(super) forbidden: Outputs,
+    pub(super) outputs: Outputs,
     pipeline: Option<RenderPipeline>,
     /// Each buffer and the size of its range.
     vertex_buffers: [Option<(ObjectId, u64)>; MAX_VERTEX_BUFFERS],
@@ -36,6 +39,8 @@ impl<'a> Draws<'a> {
             binder,
             targets,
             held,
+            forbidden: Outputs::empty(),
+            outputs: Outputs::empty(),
             pipeline: None,
             vertex_buffers: Default::default(),
             proven: None,
@@ -55,7 +60,12 @@ impl<'a> Draws<'a> {
     pub fn set_pipeline(&mut self, pipeline: &RenderPipeline) -> Result<()> {
         pipeline.core().check(self.binder.device)?;
         if self.pipeline.as_ref() != Some(pipeline) {
-            self.check_targets(pipeline.core(), pipeline.target_formats())?;
+            self.check_targets(
+                pipeline.core(),
+                pipeline.target_formats(),
+                pipeline.0.outputs,
+            )?;
+            self.outputs |= pipeline.0.outputs;
             self.binder.set_pipeline(&pipeline.0.registered);
             (self.pipeline, self.proven) = (Some(pipeline.clone()), None);
             self.hold(pipeline.core(), &pipeline.0);
@@ -151,26 +161,77 @@ impl<'a> Draws<'a> {
     /// Draws with four `u32` at `offset`: vertex count, instance count, first vertex and first
     /// instance. Arguments that [`draw`](Self::draw) would refuse draw nothing.
     pub fn draw_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
-        let id = self.binder.check_indirect(buffer, offset, 4)?;
-        self.run(
-            0..0,
-            0..0,
-            Some(|| Command::DrawIndirect { buffer: id, offset }),
-        )?;
-        self.hold(buffer.core(), &buffer.0);
-        Ok(())
+        self.multi_draw_indirect(buffer, offset, 1)
     }
 
     /// Draws with five words at `offset`: index count, instance count, first index, base vertex and
     /// first instance. Arguments that [`draw_indexed`](Self::draw_indexed) would refuse draw nothing.
     pub fn draw_indexed_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
-        let id = self.binder.check_indirect(buffer, offset, 5)?;
+        self.multi_draw_indexed_indirect(buffer, offset, 1)
+    }
+
+    /// Makes `count` draws as [`draw_indirect`](Self::draw_indirect) does, whose arguments follow one
+    /// another from `offset` on. `gl_DrawID` counts them from 0.
+    pub fn multi_draw_indirect(&mut self, buffer: &Buffer, offset: u64, count: u32) -> Result<()> {
+        self.run_indirect(buffer, offset, count, 4, |buffer| Command::DrawIndirect {
+            buffer,
+            offset,
+            count,
+        })
+    }
+
+    /// As [`multi_draw_indirect`](Self::multi_draw_indirect), with the arguments of
+    /// [`draw_indexed_indirect`](Self::draw_indexed_indirect).
+    pub fn multi_draw_indexed_indirect(
+        &mut self,
+        buffer: &Buffer,
+        offset: u64,
+        count: u32,
+    ) -> Result<()> {
         self.index_buffer()?;
-        self.run(
-            0..0,
-            0..0,
-            Some(|| Command::DrawIndexedIndirect { buffer: id, offset }),
-        )?;
+        self.run_indirect(buffer, offset, count, 5, |buffer| {
+            Command::DrawIndexedIndirect {
+                buffer,
+                offset,
+                count,
+            }
+        })
+    }
+
+    /// Opens a group of commands, which a GPU debugger shows under this label. The end of the pass or
+    /// bundle closes the groups that are still open.
+    pub fn push_debug_group(&mut self, label: &str) {
+        self.binder.push_debug_group(label);
+    }
+
+    /// Closes the innermost group that this pass or bundle opened.
+    pub fn pop_debug_group(&mut self) -> Result<()> {
+        self.binder.pop_debug_group()
+    }
+
+    /// Marks a place among the commands, for a GPU debugger.
+    pub fn insert_debug_marker(&mut self, label: &str) {
+        self.binder.insert_debug_marker(label);
+    }
+
+    /// Checks and records `count` draws with `words` words of arguments each.
+    fn run_indirect(
+        &mut self,
+        buffer: &Buffer,
+        offset: u64,
+        count: u32,
+        words: u64,
+        command: impl FnOnce(ObjectId) -> Command,
+    ) -> Result<()> {
+        ensure!(
+            count <= MAX_MULTI_DRAWS,
+            self.binder.name,
+            "a multi-draw of {count} draws; use at most {MAX_MULTI_DRAWS}"
+        );
+        let id = self
+            .binder
+            .check_indirect(buffer, offset, words * u64::from(count))?;
+        self.run(0..0, 0..0, (count > 0).then_some(|| command(id)))?;
         self.hold(buffer.core(), &buffer.0);
         Ok(())
     }
@@ -270,14 +331,28 @@ impl<'a> Draws<'a> {
         Ok(slice.in_command(self.binder.recording.mark))
     }
 
-    pub(super) fn check_targets(&self, object: &Core, wanted: &TargetFormats) -> Result<()> {
-        if *wanted == self.targets {
+    /// Checks that a pipeline or a bundle, with these targets and outputs, can draw here.
+    pub(super) fn check_targets(
+        &self,
+        object: &Core,
+        wanted: &TargetFormats,
+        outputs: Outputs,
+    ) -> Result<()> {
+        let clash = outputs & self.forbidden;
+        let problem = if *wanted != self.targets {
+            format!(
+                "it draws into {wanted}, but the targets are {}",
+                self.targets
+            )
+        } else if clash.contains(Outputs::DEPTH) {
+            "it writes depth, which is read-only there; turn `depth_write` off".into()
+        } else if clash.contains(Outputs::STENCIL) {
+            "it writes stencil, which is read-only there; give it a write mask of 0".into()
+        } else if clash.contains(Outputs::LAYER) {
+            "it writes `gl_Layer`, but in a multiview pass each view has its own layer".into()
+        } else {
             return Ok(());
-        }
-        let problem = format!(
-            "it draws into {wanted}, but the targets are {}",
-            self.targets
-        );
+        };
         Err(object.name.incompatible(&self.binder.name, problem))
     }
 

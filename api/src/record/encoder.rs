@@ -8,9 +8,12 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use super::hazards::Hazards;
+use super::{
+    debug::{self, DebugGroups},
+    hazards::Hazards,
+};
 use crate::{
-    Device, QueryKind, QuerySet, RenderBundle, Result, Surface,
+    Device, ObjectName, QueryKind, QuerySet, RenderBundle, Result, Surface,
     backend::{CommandList, Step},
     binding::Signature,
     queue::{Mark, Ticket},
@@ -35,6 +38,7 @@ pub struct Encoder {
     pub(super) device: Device,
     pub(super) recording: Recording,
     ticket: Ticket,
+    debug_groups: DebugGroups,
 }
 
 impl Device {
@@ -46,6 +50,7 @@ impl Device {
             device: self.clone(),
             recording: Recording { mark, ..spare },
             ticket,
+            debug_groups: DebugGroups::default(),
         }
     }
 
@@ -81,9 +86,39 @@ impl Encoder {
         Ok(())
     }
 
+    /// Opens a group of passes and copies, which a GPU debugger shows under this label. Submission
+    /// closes the groups that are still open.
+    pub fn push_debug_group(&mut self, label: &str) {
+        let label = self.debug_groups.push(&mut self.recording.list, label);
+        self.push(Step::Debug(label));
+    }
+
+    /// Closes the innermost group.
+    pub fn pop_debug_group(&mut self) -> Result<()> {
+        let label = self.debug_groups.pop(&self.name())?;
+        self.push(Step::Debug(label));
+        Ok(())
+    }
+
+    /// Marks a place among the passes and copies, for a GPU debugger.
+    pub fn insert_debug_marker(&mut self, label: &str) {
+        let label = debug::marker(&mut self.recording.list, label);
+        self.push(Step::Debug(label));
+    }
+
     /// Runs what it recorded, after all earlier work. It need not be done on return.
     pub fn submit(mut self) -> Result<()> {
+        self.close_debug_groups();
         self.device.queue().submit(&mut self.recording.list)
+    }
+
+    fn name(&self) -> ObjectName {
+        ObjectName::new("encoder of", self.device.name())
+    }
+
+    fn close_debug_groups(&mut self) {
+        let ends = self.debug_groups.pop_all().map(Step::Debug);
+        self.recording.list.steps.extend(ends);
     }
 
     pub(super) fn push(&mut self, step: Step) {
@@ -138,6 +173,7 @@ impl Frame {
 
     /// Lands its writes and runs its passes. They need not be done on return.
     pub fn end(mut self) -> Result<()> {
+        self.encoder.close_debug_groups();
         self.submit_frame()
     }
 

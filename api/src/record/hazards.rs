@@ -1,11 +1,12 @@
 //! The two uses of a texture that one pass may not combine. Uses conflict only where they share a
-//! mip level of a layer, so a pass may read one level and write the next.
+//! mip level of a layer, so a pass may read one level and write the next. A read-only aspect of a
+//! target conflicts with nothing.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Error, ObjectName, Result, TextureView};
+use crate::{Aspect, Error, ObjectName, Result, TextureView};
 
 /// Some levels of some layers of a texture.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -13,6 +14,7 @@ pub(super) struct Subresources {
     texture: u64,
     levels: Range<u32>,
     layers: Range<u32>,
+    aspect: Aspect,
 }
 
 impl Subresources {
@@ -21,13 +23,19 @@ impl Subresources {
             texture: view.texture.id,
             levels: view.desc.levels.clone(),
             layers: view.desc.layers.clone(),
+            aspect: view.desc.aspect,
         }
+    }
+
+    pub fn with_aspect(self, aspect: Aspect) -> Self {
+        Self { aspect, ..self }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
         self.texture == other.texture
             && overlap(&self.levels, &other.levels)
             && overlap(&self.layers, &other.layers)
+            && (self.aspect == other.aspect || [self.aspect, other.aspect].contains(&Aspect::All))
     }
 }
 

@@ -122,6 +122,7 @@ impl Encoder {
                         slice: volume.then_some(slice),
                         clear: Some([0.0; 4]),
                         resolve: None,
+                        discard: false,
                     };
                     self.draw_level(
                         ids,
@@ -164,6 +165,8 @@ impl Encoder {
             label: LABEL.into(),
             size,
             samples: 1,
+            layers: 1,
+            view_mask: 0,
             colors,
             depth_stencil: None,
             occlusion_queries: None,

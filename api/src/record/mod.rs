@@ -6,6 +6,7 @@ mod binder;
 mod bundle;
 mod compute_pass;
 mod copies;
+mod debug;
 mod draws;
 mod encoder;
 mod hazards;

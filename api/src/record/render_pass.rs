@@ -6,11 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::{binder::Binder, hazards::Subresources};
 use crate::{
-    ColorTarget, DepthStencilTarget, Device, Dimension, Draws, Encoder, FormatCapabilities,
-    MAX_COLOR_TARGETS, Numeric, ObjectName, QueryKind, QuerySet, Rect, RenderPassDesc, Result,
-    TargetFormats, TextureUsage, TextureView, Viewport,
+    Aspect, ColorTarget, DepthStencilTarget, Device, Dimension, Draws, Encoder, Features,
+    FormatCapabilities, MAX_COLOR_TARGETS, MAX_VIEWS, Numeric, ObjectName, QueryKind, QuerySet,
+    Rect, RenderPassDesc, Result, Store, TargetFormats, TextureUsage, TextureView, Viewport,
     backend::{self, ColorAttachment, Command, DepthStencilAttachment, Step},
     error::ensure,
+    pipeline::Outputs,
 };
 
 /// Records draws into some targets. It dereferences to [`Draws`], and ends when it is dropped.
@@ -54,6 +55,7 @@ impl Encoder {
             pass: &name,
             size: first.map_or([0; 2], TextureView::size),
             samples: formats.samples,
+            layers: first.map_or(1, |view| view.desc.layers.len() as u32),
             used: &mut binder.recording.hazards.targets,
         };
         let mut colors = [const { None }; MAX_COLOR_TARGETS];
@@ -67,11 +69,17 @@ impl Encoder {
             label: name.label.clone(),
             size: targets.size,
             samples: formats.samples,
+            layers: targets.layers,
+            view_mask: if desc.multiview {
+                targets.view_mask()?
+            } else {
+                0
+            },
             colors,
             depth_stencil: desc
                 .depth_stencil
                 .as_ref()
-                .map(|target| targets.depth_stencil(target))
+                .map(|target| targets.depth_stencil(target, desc))
                 .transpose()?,
             occlusion_queries: desc.occlusion_queries.map(|set| set.handle.clone()),
             commands: 0..0,
@@ -80,8 +88,10 @@ impl Encoder {
         if let Some(set) = desc.occlusion_queries {
             set.check(&self.device, QueryKind::Occlusion)?;
         }
+        let mut draws = Draws::new(binder, formats, None);
+        draws.forbidden = forbidden_outputs(&raw);
         Ok(RenderPass {
-            draws: Draws::new(binder, formats, None),
+            draws,
             raw,
             queries: desc.occlusion_queries.cloned(),
             used_queries: FxHashSet::default(),
@@ -90,16 +100,39 @@ impl Encoder {
     }
 }
 
+fn forbidden_outputs(pass: &backend::RenderPass) -> Outputs {
+    let mut forbidden = Outputs::empty();
+    if let Some(target) = &pass.depth_stencil {
+        forbidden.set(Outputs::DEPTH, target.depth_store == Store::ReadOnly);
+        forbidden.set(Outputs::STENCIL, target.stencil_store == Store::ReadOnly);
+    }
+    forbidden.set(Outputs::LAYER, pass.view_mask != 0);
+    forbidden
+}
+
 /// Checks a pass's targets one by one.
 struct Targets<'a> {
     device: &'a Device,
     pass: &'a ObjectName,
     size: [u32; 2],
     samples: u32,
+    layers: u32,
     used: &'a mut Vec<Subresources>,
 }
 
 impl Targets<'_> {
+    /// One bit for each layer.
+    fn view_mask(&self) -> Result<u32> {
+        let views = self.layers;
+        self.device.require(Features::MULTIVIEW, self.pass)?;
+        ensure!(
+            views <= MAX_VIEWS,
+            self.pass,
+            "its targets have {views} layers; a multiview pass has at most {MAX_VIEWS}"
+        );
+        Ok((1 << views) - 1)
+    }
+
     fn add(
         &mut self,
         view: &TextureView,
@@ -109,13 +142,9 @@ impl Targets<'_> {
         view.check(self.device, TextureUsage::RENDER_TARGET, self.pass)?;
         let (name, desc) = (view.name(), &view.desc);
         ensure!(
-            desc.levels.len() == 1
-                && matches!(
-                    desc.dimension,
-                    Dimension::D1 | Dimension::D2 | Dimension::D3
-                ),
+            desc.levels.len() == 1,
             name,
-            "a target has one mip level and one layer; draw into a `layer_view` of it"
+            "a target has one mip level; draw into a `level_view` or a `layer_view` of it"
         );
         ensure!(
             slice.is_some() == (desc.dimension == Dimension::D3),
@@ -138,6 +167,14 @@ impl Targets<'_> {
                 "it is {}, and must be {}",
                 describe(view.size(), view.samples()),
                 describe(self.size, samples)
+            );
+            return Err(name.incompatible(self.pass, problem));
+        }
+        if desc.layers.len() != self.layers as usize {
+            let problem = format!(
+                "it has {} layers, and must have {}",
+                desc.layers.len(),
+                self.layers
             );
             return Err(name.incompatible(self.pass, problem));
         }
@@ -193,10 +230,15 @@ impl Targets<'_> {
             slice: target.slice,
             clear: target.clear,
             resolve,
+            discard: target.discard,
         })
     }
 
-    fn depth_stencil(&mut self, target: &DepthStencilTarget<'_>) -> Result<DepthStencilAttachment> {
+    fn depth_stencil(
+        &mut self,
+        target: &DepthStencilTarget<'_>,
+        desc: &RenderPassDesc<'_>,
+    ) -> Result<DepthStencilAttachment> {
         let view = self.add(target.view, self.samples, None)?;
         let (name, format) = (target.view.name(), target.view.format());
         ensure!(
@@ -212,10 +254,32 @@ impl Targets<'_> {
                 "the clear depth is {depth}; use 0 to 1"
             );
         }
+        let clear_stencil = target.clear_stencil.filter(|_| format.info().stencil);
+        let store_of = |exists, store| if exists { store } else { Store::Keep };
+        let depth_store = store_of(format.info().depth, desc.depth_store);
+        let stencil_store = store_of(format.info().stencil, desc.stencil_store);
+        // Only the aspects that the pass may change are hazards.
+        self.used.pop();
+        for (aspect, store, is_cleared) in [
+            (Aspect::Depth, depth_store, clear_depth.is_some()),
+            (Aspect::Stencil, stencil_store, clear_stencil.is_some()),
+        ] {
+            ensure!(
+                store != Store::ReadOnly || !is_cleared,
+                name,
+                "its {aspect:?} aspect is read-only, so the pass cannot clear it"
+            );
+            if store != Store::ReadOnly && format.aspect(aspect).is_some() {
+                self.used
+                    .push(Subresources::of(target.view).with_aspect(aspect));
+            }
+        }
         Ok(DepthStencilAttachment {
             view,
             clear_depth,
-            clear_stencil: target.clear_stencil.filter(|_| format.info().stencil),
+            clear_stencil,
+            depth_store,
+            stencil_store,
         })
     }
 }
@@ -247,9 +311,9 @@ impl RenderPass<'_> {
             "the viewport is {width}x{height} at ({x}, {y}); its sides must be 0 to {most}, and its edges within twice that"
         );
         ensure!(
-            0.0 <= min_depth && min_depth <= max_depth && max_depth <= 1.0,
+            (0.0..=1.0).contains(&min_depth) && (0.0..=1.0).contains(&max_depth),
             name,
-            "the viewport's depths are {min_depth} to {max_depth}; they must rise within 0 to 1"
+            "the viewport's depths are {min_depth} to {max_depth}; both must be within 0 to 1"
         );
         self.draws.binder.push(Command::SetViewport(viewport));
         Ok(())
@@ -331,6 +395,7 @@ impl Drop for RenderPass<'_> {
         if self.query_is_open {
             binder.push(Command::EndOcclusionQuery);
         }
+        binder.close_debug_groups();
         let pass = backend::RenderPass {
             commands: binder.commands(),
             ..self.raw.clone()

@@ -4,19 +4,26 @@ use std::fmt;
 
 use crate::{
     Device, Format, FormatCapabilities as Can, MAX_COLOR_TARGETS, Numeric, ObjectName, QuerySet,
-    RenderState, Result, TextureView,
+    RenderState, Result, Store, TextureView,
     error::{check_limit, ensure},
 };
 
-/// What a render pass draws into. Every target has the same size and number of samples.
+/// What a render pass draws into. Every target has the same size, layers and samples.
 #[derive(Clone, Debug, Default)]
 pub struct RenderPassDesc<'a> {
     /// The colour targets, by location.
     pub colors: [Option<ColorTarget<'a>>; MAX_COLOR_TARGETS],
     /// The depth and stencil target.
     pub depth_stencil: Option<DepthStencilTarget<'a>>,
+    /// What becomes of that target's depth.
+    pub depth_store: Store,
+    /// What becomes of that target's stencil.
+    pub stencil_store: Store,
     /// The set that its occlusion queries go to.
     pub occlusion_queries: Option<&'a QuerySet>,
+    /// Whether each draw runs once for each layer, which is its `gl_ViewIndex`. Otherwise `gl_Layer`
+    /// picks the layer of each primitive.
+    pub multiview: bool,
 }
 
 impl<'a> RenderPassDesc<'a> {
@@ -42,6 +49,25 @@ impl<'a> RenderPassDesc<'a> {
             ..self
         }
     }
+
+    /// The same, with its depth and stencil target discarded or read-only.
+    #[must_use]
+    pub fn with_depth_stencil_store(self, store: Store) -> Self {
+        Self {
+            depth_store: store,
+            stencil_store: store,
+            ..self
+        }
+    }
+
+    /// The same with a view for each layer of its targets, which needs the multiview feature.
+    #[must_use]
+    pub fn with_multiview(self) -> Self {
+        Self {
+            multiview: true,
+            ..self
+        }
+    }
 }
 
 impl<'a> From<ColorTarget<'a>> for RenderPassDesc<'a> {
@@ -59,7 +85,7 @@ impl<'a> From<DepthStencilTarget<'a>> for RenderPassDesc<'a> {
 /// A colour target of a pass.
 #[derive(Clone, Copy, Debug)]
 pub struct ColorTarget<'a> {
-    /// A texture or a view with one level and one layer.
+    /// A texture or a view with one level.
     pub view: &'a TextureView,
     /// The slice to draw into, which a 3D texture needs.
     pub slice: Option<u32>,
@@ -67,6 +93,8 @@ pub struct ColorTarget<'a> {
     pub clear: Option<[f64; 4]>,
     /// What gets the mean of its samples when the pass ends.
     pub resolve: Option<&'a TextureView>,
+    /// Whether it reads as zero after the pass, which saves a tiled GPU from writing it out.
+    pub discard: bool,
 }
 
 impl<'a> ColorTarget<'a> {
@@ -77,6 +105,7 @@ impl<'a> ColorTarget<'a> {
             slice: None,
             clear: None,
             resolve: None,
+            discard: false,
         }
     }
 
@@ -96,12 +125,21 @@ impl<'a> ColorTarget<'a> {
             ..self
         }
     }
+
+    /// The same, but zeros once the pass has ended and resolved it.
+    #[must_use]
+    pub fn discarded(self) -> Self {
+        Self {
+            discard: true,
+            ..self
+        }
+    }
 }
 
 /// The depth and stencil target of a pass. A clear of an aspect that it lacks does nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct DepthStencilTarget<'a> {
-    /// A texture or a view with one level, one layer and every aspect.
+    /// A texture or a view with one level and every aspect.
     pub view: &'a TextureView,
     /// The depth that it starts with, from 0 to 1. `None` keeps what it holds.
     pub clear_depth: Option<f32>,
@@ -122,9 +160,9 @@ impl<'a> DepthStencilTarget<'a> {
     /// A target that starts at `depth`, with a stencil of 0.
     pub fn clear(view: &'a TextureView, depth: f32) -> Self {
         Self {
-            view,
             clear_depth: Some(depth),
             clear_stencil: Some(0),
+            ..Self::load(view)
         }
     }
 }

@@ -11,7 +11,7 @@ use bytemuck::{NoUninit, Pod};
 use super::{element_count, read_target};
 use crate::{
     BufferUsage, Device, Memory, ObjectName, Readback, Result,
-    backend::{BufferRange, Handle, ObjectId},
+    backend::{self, BufferRange, Handle, ObjectId},
     error::{check_limit, ensure},
     object::{Core, LastSeen, object},
     queue::{Mark, Registered, Storage, Upload},
@@ -60,6 +60,20 @@ impl Device {
         usage: BufferUsage,
         memory: Memory,
     ) -> Result<Buffer> {
+        self.buffer_from(label, size, usage, memory, |backend| {
+            backend.create_buffer(label, size, usage)
+        })
+    }
+
+    /// Checks a description, and then wraps the back end's buffer that `make` gives.
+    pub(crate) fn buffer_from(
+        &self,
+        label: &str,
+        size: u64,
+        usage: BufferUsage,
+        memory: Memory,
+        make: impl FnOnce(&dyn backend::Device) -> Result<Handle>,
+    ) -> Result<Buffer> {
         let name = ObjectName::new("buffer", label);
         ensure!(size > 0, name, "its size is 0; give it 1 byte or more");
         ensure!(
@@ -69,7 +83,7 @@ impl Device {
             BufferUsage::all()
         );
         check_limit!(self, max_buffer_size, size, "the size of {name}");
-        let handle = self.call(|backend| backend.create_buffer(label, size, usage))?;
+        let handle = self.call(make)?;
         let upload = match memory {
             Memory::Device => None,
             Memory::Upload => Some(Arc::new(Upload::new(
@@ -209,6 +223,7 @@ impl<'a> BufferSlice<'a> {
         BufferRows {
             slice: self,
             bytes_per_row: Some(bytes_per_row),
+            rows_per_image: None,
         }
     }
 
@@ -262,6 +277,18 @@ impl<'a> BufferSlice<'a> {
 pub struct BufferRows<'a> {
     pub(crate) slice: BufferSlice<'a>,
     pub(crate) bytes_per_row: Option<u64>,
+    pub(crate) rows_per_image: Option<u32>,
+}
+
+impl BufferRows<'_> {
+    /// The same with layers, or slices, that start `rows` rows apart.
+    #[must_use]
+    pub fn per_image(self, rows: u32) -> Self {
+        Self {
+            rows_per_image: Some(rows),
+            ..self
+        }
+    }
 }
 
 impl<'a, T: Into<BufferSlice<'a>>> From<T> for BufferRows<'a> {
@@ -269,6 +296,7 @@ impl<'a, T: Into<BufferSlice<'a>>> From<T> for BufferRows<'a> {
         Self {
             slice: slice.into(),
             bytes_per_row: None,
+            rows_per_image: None,
         }
     }
 }

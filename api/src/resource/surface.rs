@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use crate::{
-    Device, Format, ObjectName, Result, Texture, TextureDesc, TextureUsage, backend,
+    Device, Format, ObjectName, PresentMode, Result, SurfaceDesc, Texture, TextureDesc,
+    TextureUsage, backend,
+    error::ensure,
     object::{Core, object},
 };
 
@@ -22,6 +24,7 @@ impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> Window for T {}
 #[derive(Clone)]
 pub struct Surface {
     core: Arc<Core>,
+    format: Format,
     state: Arc<Mutex<State>>,
 }
 object!(Surface, core);
@@ -33,15 +36,35 @@ struct State {
 }
 
 impl Device {
-    /// Connects to a window.
+    /// Connects to a window, with [`SurfaceDesc::DEFAULT`].
     ///
     /// # Panics
     ///
     /// On macOS, wgpu panics unless this is called on the main thread.
     pub fn create_surface(&self, label: &str, window: Arc<dyn Window>) -> Result<Surface> {
-        let connection = self.call(|backend| backend.create_surface(window))?;
+        self.create_surface_with(label, window, SurfaceDesc::DEFAULT)
+    }
+
+    /// As [`create_surface`](Self::create_surface), with a format and a present mode of one's own.
+    pub fn create_surface_with(
+        &self,
+        label: &str,
+        window: Arc<dyn Window>,
+        desc: SurfaceDesc,
+    ) -> Result<Surface> {
+        let (name, format) = (ObjectName::new("surface", label), desc.format);
+        ensure!(
+            SurfaceDesc::FORMATS.contains(&format),
+            name,
+            "a window cannot show {format}; use one of: {}",
+            SurfaceDesc::FORMATS
+                .map(|format| format.info().name)
+                .join(", ")
+        );
+        let connection = self.call(|backend| backend.create_surface(window, &desc))?;
         Ok(Surface {
-            core: Core::new(self, ObjectName::new("surface", label)),
+            core: Core::new(self, name),
+            format,
             state: Arc::new(Mutex::new(State {
                 connection,
                 texture: None,
@@ -52,8 +75,18 @@ impl Device {
 }
 
 impl Surface {
-    /// The format of every surface's texture.
-    pub const FORMAT: Format = Format::Bgra8UnormSrgb;
+    /// The format of a surface that was not given another.
+    pub const FORMAT: Format = SurfaceDesc::DEFAULT.format;
+
+    /// The format of its texture.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// When its pictures are shown: as was asked if the window can do that, else the nearest mode.
+    pub fn present_mode(&self) -> PresentMode {
+        self.state.lock().connection.present_mode()
+    }
 
     /// The texture to draw the next picture into, given the window's size in pixels. It is made
     /// anew when that changes. A minimised window, with a side of 0, has a tiny one that is not shown.
@@ -68,7 +101,7 @@ impl Surface {
             Some(texture) => texture.clone(),
             None => {
                 let usage = TextureUsage::all() - TextureUsage::STORAGE;
-                let desc = TextureDesc::d2(texture_width, texture_height, Self::FORMAT, usage);
+                let desc = TextureDesc::d2(texture_width, texture_height, self.format, usage);
                 self.device().create_texture(self.label(), desc)?
             }
         };

@@ -4,7 +4,8 @@ use bytemuck::{NoUninit, Pod};
 
 use super::read_target;
 use crate::{
-    Aspect, Device, Format, Region, Result, Texture, TextureUsage, backend::TextureRegion,
+    Aspect, Device, Format, ObjectName, Region, Result, Texture, TextureUsage,
+    backend::{Pitch, TextureRegion},
     error::ensure,
 };
 
@@ -53,25 +54,85 @@ impl TextureSlice<'_> {
 
     /// Writes it from tightly packed rows. In a frame, the write lands before that frame's passes.
     pub fn write<T: NoUninit>(&self, texels: &[T]) -> Result<()> {
-        self.write_bytes(bytemuck::cast_slice(texels))
-    }
-
-    fn write_bytes(&self, data: &[u8]) -> Result<()> {
-        let (texture, device) = (self.texture, self.texture.device());
-        let _queue = device.queue();
-        self.check(device, TextureUsage::empty(), "a write")?;
-        let format = self.byte_format(Transfer::IntoTexture)?;
+        let data = bytemuck::cast_slice::<T, u8>(texels);
+        let format = self.writable_format()?;
         let (wanted, given) = (format.packed_bytes(self.region.size), data.len());
         let [width, height, depth] = self.region.size;
         ensure!(
             wanted == given as u64,
-            texture.name(),
+            self.texture.name(),
             "{width}x{height}x{depth} texels of {format} take {wanted} bytes, but the data has {given}"
         );
+        self.write_bytes(data, Pitch::packed(format, self.region.size))
+    }
+
+    /// As [`write`](Self::write), from rows that start `bytes_per_row` apart, such as those of a part
+    /// of a larger image. Layers start `rows_per_image` rows apart, or else leave no gap. The data
+    /// may go on past the last texel.
+    pub fn write_rows<T: NoUninit>(
+        &self,
+        texels: &[T],
+        bytes_per_row: u32,
+        rows_per_image: Option<u32>,
+    ) -> Result<()> {
+        let (data, name) = (bytemuck::cast_slice::<T, u8>(texels), self.texture.name());
+        let format = self.writable_format()?;
+        let pitch = self.pitch(name, format, Some(bytes_per_row.into()), rows_per_image)?;
+        let span = pitch.span(format, self.region.size);
+        name.check_span("bytes of data", 0, span, data.len() as u64)?;
+        self.write_bytes(&data[..span as usize], pitch)
+    }
+
+    fn writable_format(&self) -> Result<Format> {
+        self.check(self.texture.device(), TextureUsage::empty(), "a write")?;
+        self.byte_format(Transfer::IntoTexture)
+    }
+
+    fn write_bytes(&self, data: &[u8], pitch: Pitch) -> Result<()> {
+        let (texture, device) = (self.texture, self.texture.device());
+        let _queue = device.queue();
+        // Only under the queue's lock can no other thread release the memory.
+        texture.core().check_alive()?;
         if data.is_empty() {
             return Ok(());
         }
-        device.call(|backend| backend.write_texture(texture.handle(), &self.region, data))
+        device.call(|backend| backend.write_texture(texture.handle(), &self.region, data, pitch))
+    }
+
+    /// Checks how its rows are spaced in the memory of `owner`. A distance that is not given, or
+    /// that separates nothing, is that of tightly packed rows.
+    pub(crate) fn pitch(
+        &self,
+        owner: &ObjectName,
+        format: Format,
+        bytes_per_row: Option<u64>,
+        rows_per_image: Option<u32>,
+    ) -> Result<Pitch> {
+        let packed = Pitch::packed(format, self.region.size);
+        let (row, rows) = (packed.bytes_per_row, packed.rows_per_image);
+        let bytes_per_row = bytes_per_row.unwrap_or(row);
+        let rows_per_image = rows_per_image.unwrap_or(rows);
+        ensure!(
+            bytes_per_row >= row,
+            owner,
+            "its rows are {bytes_per_row} bytes apart, but each takes {row}"
+        );
+        ensure!(
+            rows_per_image >= rows,
+            owner,
+            "its layers are {rows_per_image} rows apart, but each takes {rows}"
+        );
+        Ok(match (rows, self.region.size[2]) {
+            (..=1, ..=1) => packed,
+            (_, ..=1) => Pitch {
+                bytes_per_row,
+                ..packed
+            },
+            _ => Pitch {
+                bytes_per_row,
+                rows_per_image,
+            },
+        })
     }
 
     /// Waits for earlier work, and reads it as tightly packed rows. It needs copy-src, and is an

@@ -5,7 +5,8 @@ use std::{fmt, ops::Range, sync::Arc};
 use super::texture::{TextureInner, check_dimension};
 use crate::{
     Aspect, Device, Dimension, Format, ObjectName, Result, Texture, TextureUsage, ViewDesc,
-    backend::Handle, error::ensure,
+    backend::{self, Handle},
+    error::ensure,
 };
 
 /// Some levels, layers and aspects of a texture, to bind or to draw into. It has its texture's label
@@ -14,6 +15,8 @@ use crate::{
 pub struct TextureView {
     pub(crate) texture: Arc<TextureInner>,
     pub(crate) desc: ViewDesc,
+    /// The format of whole texels, whichever aspects it shows.
+    pub(crate) texel_format: Format,
     pub(crate) handle: Handle,
 }
 
@@ -49,14 +52,7 @@ impl Texture {
             "a {to} view needs a texture whose layers are a multiple of 6, not {}",
             texture.layers()
         );
-        let handle = self
-            .device()
-            .call(|backend| backend.create_view(self.handle(), &desc))?;
-        Ok(TextureView {
-            texture: self.texture.clone(),
-            desc,
-            handle,
-        })
+        self.sibling(desc, texture.format)
     }
 
     /// Makes a view of one mip level, with every layer.
@@ -104,6 +100,43 @@ fn layer_shape(dimension: Dimension) -> Dimension {
 }
 
 impl TextureView {
+    /// Makes a view of the same texels in another format, which differs at most in being sRGB. The
+    /// texture needs the usage format-views.
+    pub fn format_view(&self, format: Format) -> Result<Self> {
+        self.texture.core.check_alive()?;
+        let own = self.texture.desc.format;
+        let twin = own.srgb_twin();
+        ensure!(
+            format == own || Some(format) == twin,
+            self.name(),
+            "a view of it cannot have the format {format}; use {own}{}",
+            twin.map(|twin| format!(" or {twin}")).unwrap_or_default()
+        );
+        if format != own {
+            self.check(
+                &self.texture.core.device,
+                TextureUsage::FORMAT_VIEWS,
+                format_args!("a view as {format}"),
+            )?;
+        }
+        self.sibling(self.desc.clone(), format)
+    }
+
+    /// Another view of the same texture, whose description is checked.
+    fn sibling(&self, desc: ViewDesc, texel_format: Format) -> Result<Self> {
+        let (texture, raw) = (&self.texture, backend::ViewDesc::new(&desc, texel_format));
+        let handle = texture
+            .core
+            .device
+            .call(|backend| backend.create_view(&texture.handle, &raw))?;
+        Ok(Self {
+            texture: texture.clone(),
+            desc,
+            texel_format,
+            handle,
+        })
+    }
+
     /// The texture that it shows.
     pub fn texture(&self) -> Texture {
         Texture::from_inner(self.texture.clone())
@@ -116,7 +149,7 @@ impl TextureView {
 
     /// The format of the aspects that it shows.
     pub fn format(&self) -> Format {
-        let format = self.texture.desc.format;
+        let format = self.texel_format;
         format.aspect(self.desc.aspect).unwrap_or(format)
     }
 

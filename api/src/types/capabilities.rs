@@ -10,6 +10,10 @@ pub const MAX_COLOR_TARGETS: usize = 8;
 pub const MAX_VERTEX_BUFFERS: usize = 8;
 /// The number of vertices that a patch can have.
 pub const MAX_PATCH_VERTICES: u32 = 32;
+/// The number of views that a multiview pass can have.
+pub const MAX_VIEWS: u32 = 8;
+/// The number of draws that one multi-draw can make.
+pub const MAX_MULTI_DRAWS: u32 = 1 << 20;
 /// The offset of a buffer in a bind group, and a dynamic offset, is a multiple of this.
 pub const BUFFER_OFFSET_ALIGNMENT: u64 = 256;
 
@@ -61,6 +65,8 @@ bitflags::bitflags! {
         const FLOAT_ATOMICS = 1 << 20;
         /// Atomics on 64-bit integers.
         const I64_ATOMICS = 1 << 21;
+        /// Render passes that draw everything into each layer, and `gl_ViewIndex`.
+        const MULTIVIEW = 1 << 22;
     }
 }
 super::flags_as_text!(Features, "feature");

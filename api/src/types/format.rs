@@ -109,6 +109,13 @@ impl Format {
         self.info().block_side > 1
     }
 
+    /// The format that differs from it only in being sRGB or not, if there is one.
+    pub fn srgb_twin(self) -> Option<Self> {
+        let stem = |format: Self| format.info().name.trim_end_matches("-srgb");
+        let mut all = Self::ALL.iter().copied();
+        all.find(|&other| other != self && stem(other) == stem(self))
+    }
+
     /// What a shader reads from it: `F32`, `I32` or `U32`.
     pub fn scalar(self) -> isogfx_shader::ir::Scalar {
         use isogfx_shader::ir::Scalar;

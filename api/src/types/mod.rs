@@ -10,6 +10,7 @@ mod pass;
 mod render_state;
 mod report;
 mod sampler;
+mod surface;
 mod texture;
 
 pub use binding::*;
@@ -22,6 +23,7 @@ pub use pass::*;
 pub use render_state::*;
 pub use report::*;
 pub use sampler::*;
+pub use surface::*;
 pub use texture::*;
 
 /// Gives a set of flags the text form that users write and read: `copy-src, storage`.

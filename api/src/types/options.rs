@@ -52,11 +52,51 @@ impl FromStr for Backend {
     }
 }
 
+/// Which of the adapters that `adapters()` lists a device opens on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum AdapterChoice {
+    /// The best one of the back end.
+    #[default]
+    Best,
+    /// The first whose name contains this, in any case.
+    Named(String),
+    /// The one at this position, which tells adapters of one name apart.
+    Index(usize),
+}
+
+impl AdapterChoice {
+    /// The position of the chosen one among `adapters`, which come best first.
+    pub fn find(&self, adapters: &[DeviceInfo]) -> Result<usize> {
+        let is_chosen = |(index, adapter): (usize, &DeviceInfo)| match self {
+            Self::Best => true,
+            Self::Named(part) => adapter.name.to_lowercase().contains(&part.to_lowercase()),
+            Self::Index(wanted) => index == *wanted,
+        };
+        adapters
+            .iter()
+            .enumerate()
+            .position(is_chosen)
+            .ok_or_else(|| {
+                let wanted = match self {
+                    Self::Best => String::new(),
+                    Self::Named(part) => format!(" with `{part}` in its name"),
+                    Self::Index(index) => format!(" at position {index}"),
+                };
+                let names: Vec<_> = adapters.iter().map(|adapter| &adapter.name).collect();
+                Error::NoDevice {
+                    reason: format!("there is no adapter{wanted} among {names:?}"),
+                }
+            })
+    }
+}
+
 /// What is asked of a device when it opens.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DeviceOptions {
     /// Where its work runs.
     pub backend: Backend,
+    /// The adapter. With [`Backend::Auto`], a chosen adapter decides the back end too.
+    pub adapter: AdapterChoice,
     /// Features that it must have.
     pub features: Features,
     /// Features that it gets if the back end offers them.
@@ -83,6 +123,7 @@ impl Default for DeviceOptions {
     fn default() -> Self {
         Self {
             backend: Backend::Auto,
+            adapter: AdapterChoice::Best,
             features: Features::empty(),
             optional_features: Features::empty(),
             limits: Limits::DEFAULT,

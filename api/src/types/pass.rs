@@ -13,7 +13,7 @@ pub struct Viewport {
     pub height: f32,
     /// The depth that z = 0 gets.
     pub min_depth: f32,
-    /// The depth that z = 1 gets, which is at least `min_depth`.
+    /// The depth that z = 1 gets, which is below `min_depth` in a reversed range.
     pub max_depth: f32,
 }
 
@@ -42,6 +42,18 @@ pub struct Rect {
     pub width: u32,
     /// The number of rows.
     pub height: u32,
+}
+
+/// What a render pass does with the depth, or with the stencil, of its target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Store {
+    /// It keeps what the pass leaves.
+    #[default]
+    Keep,
+    /// It reads as zero after the pass, which saves a tiled GPU from writing it out.
+    Discard,
+    /// The pass only tests it, and so may sample it too.
+    ReadOnly,
 }
 
 /// What a query set measures.

@@ -223,6 +223,14 @@ impl DepthStencilState {
             bias: DepthBias::default(),
         }
     }
+
+    /// Tests depth with `compare` and leaves it as it is.
+    pub fn read_only(format: Format, compare: Compare) -> Self {
+        Self {
+            depth_write: false,
+            ..Self::new(format, compare)
+        }
+    }
 }
 
 /// The stencil test. The default passes everything and changes nothing.
@@ -247,6 +255,15 @@ impl StencilState {
             read_mask: 0xff,
             write_mask: 0xff,
         }
+    }
+
+    /// Whether it can change a stored value, on the faces that `cull` leaves.
+    pub(crate) fn writes(&self, cull: Cull) -> bool {
+        let changes =
+            |face: StencilFace| [face.fail, face.depth_fail, face.pass] != [StencilOp::Keep; 3];
+        let front = cull != Cull::Front && changes(self.front);
+        let back = cull != Cull::Back && changes(self.back);
+        self.write_mask != 0 && (front || back)
     }
 }
 

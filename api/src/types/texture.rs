@@ -18,6 +18,8 @@ bitflags::bitflags! {
         const COPY_SRC = 1 << 3;
         /// It is copied to.
         const COPY_DST = 1 << 4;
+        /// Its views may have the sRGB twin of its format. Some GPUs then compress it less.
+        const FORMAT_VIEWS = 1 << 5;
     }
 }
 super::flags_as_text!(TextureUsage, "texture usage");

@@ -140,6 +140,7 @@ impl<'a> PassState<'a> {
             Command::SetIndexBuffer { ref range, format } => {
                 self.index_buffer = Some((range, format))
             }
+            Command::Debug(_) => {}
             Command::SetViewport(viewport) => self.viewport = viewport,
             Command::SetScissor(rect) => {
                 self.scissor = Rect::new(rect.x, rect.y, rect.width, rect.height)
@@ -168,12 +169,12 @@ impl<'a> PassState<'a> {
             } => {
                 return self.draw(indices.clone(), instances.clone(), Some(base_vertex));
             }
-            Command::DrawIndirect { buffer, offset } => {
+            Command::DrawIndirect { buffer, offset, .. } => {
                 let [count, instances, first, first_instance] =
                     buffer::arguments(&objects[buffer], offset);
                 return self.draw_indirect([first, count], [first_instance, instances], None);
             }
-            Command::DrawIndexedIndirect { buffer, offset } => {
+            Command::DrawIndexedIndirect { buffer, offset, .. } => {
                 let [count, instances, first, base, first_instance] =
                     buffer::arguments(&objects[buffer], offset);
                 return self.draw_indirect(

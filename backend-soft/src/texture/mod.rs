@@ -9,7 +9,8 @@ mod rows;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::{Aspect, Format, Result, TextureDesc, ViewDesc};
+use isogfx_api::backend::ViewDesc;
+use isogfx_api::{Aspect, Format, Result, TextureDesc};
 
 use crate::storage::Storage;
 use crate::texel::Codec;

@@ -59,6 +59,8 @@ impl<'l> Encoder<'l> {
                     size,
                 );
             }
+            Step::ResolveQueries { .. } => todo!("resolving queries"),
+            Step::Debug(_) => {}
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>().write_timestamp(self.raw, *index)
             }

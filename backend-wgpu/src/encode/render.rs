@@ -78,8 +78,8 @@ impl<'l> Encoder<'l> {
                     );
                 }
                 Command::Draw { .. } | Command::DrawIndexed { .. } => binder.survey(self.scope)?,
-                Command::DrawIndirect { buffer, offset }
-                | Command::DrawIndexedIndirect { buffer, offset } => {
+                Command::DrawIndirect { buffer, offset, .. }
+                | Command::DrawIndexedIndirect { buffer, offset, .. } => {
                     let size = if matches!(command, Command::DrawIndirect { .. }) {
                         16
                     } else {
@@ -190,11 +190,11 @@ impl<'l> Encoder<'l> {
                     binder.flush(raw, scope, index_format)?;
                     raw.draw_indexed(indices.clone(), *base_vertex, instances.clone());
                 }
-                Command::DrawIndirect { buffer, offset } => {
+                Command::DrawIndirect { buffer, offset, .. } => {
                     binder.flush(raw, scope, None)?;
                     raw.draw_indirect(scope.source(gpu, &objects[*buffer])?, *offset);
                 }
-                Command::DrawIndexedIndirect { buffer, offset } => {
+                Command::DrawIndexedIndirect { buffer, offset, .. } => {
                     binder.flush(raw, scope, index_format)?;
                     raw.draw_indexed_indirect(scope.source(gpu, &objects[*buffer])?, *offset);
                 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use isogfx_api::{Dimension, Format, Region, Result, TextureDesc, TextureUsage, ViewDesc};
+use isogfx_api::backend::ViewDesc;
+use isogfx_api::{Dimension, Format, Region, Result, TextureDesc, TextureUsage};
 use wgpu::TextureUsages as Native;
 
 use crate::convert;

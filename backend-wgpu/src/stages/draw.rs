@@ -204,8 +204,8 @@ impl Inputs<'_> {
                 (it.first_element, it.elements) = (elements.start, elements.len() as u32);
                 (it.first_instance, it.instances) = (instances.start, instances.len() as u32);
             }
-            Command::DrawIndirect { buffer, offset }
-            | Command::DrawIndexedIndirect { buffer, offset } => {
+            Command::DrawIndirect { buffer, offset, .. }
+            | Command::DrawIndexedIndirect { buffer, offset, .. } => {
                 let range = BufferRange {
                     buffer: &objects[*buffer],
                     offset: *offset,

@@ -92,7 +92,7 @@ pub fn copy_texels(
             Direction::ToBuffer => encoder.copy_texture_to_buffer(corner, texels, size),
         }
     };
-    let pitch = texels.bytes_per_row;
+    let pitch = texels.pitch.bytes_per_row;
     if pitch.is_multiple_of(ROW_ALIGNMENT)
         || gpu
             .features

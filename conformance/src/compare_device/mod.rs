@@ -15,11 +15,11 @@ use std::sync::{
 };
 
 use isogfx_api::{
-    Backend, BufferUsage, Coverage, DeviceInfo, Error, Finding, ObjectName, QueryKind, Region,
-    Result, SamplerDesc, TextureDesc, ViewDesc, Window,
+    Backend, BufferUsage, Coverage, DeviceInfo, Error, Finding, ObjectName, PresentMode, QueryKind,
+    Region, Result, SamplerDesc, SurfaceDesc, TextureDesc, Window,
     backend::{
-        self, CommandList, ComputePipelineDesc, Device, GroupEntry, Handle, RenderPipelineDesc,
-        Step,
+        self, Checker, CommandList, ComputePipelineDesc, Device, GroupEntry, Handle, Pitch,
+        RenderPipelineDesc, Step, ViewDesc,
     },
 };
 use objects::{Details, GPU, Pair, SOFT, side_of};
@@ -53,6 +53,10 @@ impl CompareDevice {
             serial: Mutex::new(0),
             depended_on_order: AtomicBool::new(false),
         }
+    }
+
+    fn soft_checker(&self) -> &dyn Checker {
+        self.sides[SOFT].checker().expect("soft has a checker")
     }
 
     fn on_both<T>(&self, mut call: impl FnMut(&dyn Device, usize) -> Result<T>) -> Result<[T; 2]> {
@@ -139,8 +143,14 @@ impl Device for CompareDevice {
         })
     }
 
-    fn create_surface(&self, window: Arc<dyn Window>) -> Result<Box<dyn backend::Surface>> {
-        Ok(Box::new(Surface(self.sides[GPU].create_surface(window)?)))
+    fn create_surface(
+        &self,
+        window: Arc<dyn Window>,
+        desc: &SurfaceDesc,
+    ) -> Result<Box<dyn backend::Surface>> {
+        Ok(Box::new(Surface(
+            self.sides[GPU].create_surface(window, desc)?,
+        )))
     }
 
     fn release_buffer(&self, buffer: &Handle) {
@@ -164,9 +174,17 @@ impl Device for CompareDevice {
         self.sides[SOFT].read_buffer(side_of(buffer, SOFT), offset, into)
     }
 
-    fn write_texture(&self, texture: &Handle, region: &Region, data: &[u8]) -> Result<()> {
-        self.on_both(|device, side| device.write_texture(side_of(texture, side), region, data))
-            .map(drop)
+    fn write_texture(
+        &self,
+        texture: &Handle,
+        region: &Region,
+        data: &[u8],
+        pitch: Pitch,
+    ) -> Result<()> {
+        self.on_both(|device, side| {
+            device.write_texture(side_of(texture, side), region, data, pitch)
+        })
+        .map(drop)
     }
 
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
@@ -204,7 +222,12 @@ impl Device for CompareDevice {
         if !list.writes.list.is_empty() {
             self.run(&lists)?;
         }
-        for (index, step) in list.steps.iter().enumerate() {
+        // Each step is a submission of its own, in which a debug group would not be balanced.
+        let steps = list
+            .steps
+            .iter()
+            .filter(|step| !matches!(step, Step::Debug(_)));
+        for (index, step) in steps.enumerate() {
             for side in [SOFT, GPU] {
                 lists[side].writes.clear();
                 lists[side].steps = vec![objects::step_for(step, side)];
@@ -218,12 +241,18 @@ impl Device for CompareDevice {
         Ok(())
     }
 
+    fn checker(&self) -> Option<&dyn Checker> {
+        Some(self)
+    }
+}
+
+impl Checker for CompareDevice {
     fn take_findings(&self) -> Vec<Finding> {
-        self.sides[SOFT].take_findings()
+        self.soft_checker().take_findings()
     }
 
     fn take_printed(&self) -> Vec<String> {
-        self.sides[SOFT].take_printed()
+        self.soft_checker().take_printed()
     }
 
     fn take_order_dependence(&self) -> bool {
@@ -231,7 +260,7 @@ impl Device for CompareDevice {
     }
 
     fn coverage(&self) -> Coverage {
-        self.sides[SOFT].coverage()
+        self.soft_checker().coverage()
     }
 }
 
@@ -250,6 +279,10 @@ fn describe(step: &Step, index: usize, frame: Option<u64>) -> String {
 struct Surface(Box<dyn backend::Surface>);
 
 impl backend::Surface for Surface {
+    fn present_mode(&self) -> PresentMode {
+        self.0.present_mode()
+    }
+
     fn present(&mut self, texture: &Handle, size: [u32; 2]) -> Result<()> {
         self.0.present(side_of(texture, GPU), size)
     }

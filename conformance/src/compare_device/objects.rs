@@ -1,8 +1,8 @@
 //! Pairs of objects, and commands rewritten for one side.
 
 use isogfx_api::{
-    ObjectName, QueryKind, TextureDesc, ViewDesc,
-    backend::{Command, CommandList, GroupEntry, Handle, Resource, Step},
+    ObjectName, QueryKind, TextureDesc,
+    backend::{Command, CommandList, GroupEntry, Handle, Resource, Step, ViewDesc},
 };
 
 use super::outputs::Writer;
@@ -87,7 +87,8 @@ pub fn step_for(step: &Step, side: usize) -> Step {
             );
             narrow(&mut pass.occlusion_queries, side);
         }
-        Step::Compute(_) => {}
+        Step::Compute(_) | Step::Debug(_) => {}
+        Step::ResolveQueries { set, to, .. } => narrow([set, to], side),
         Step::CopyBuffer { from, to, .. } => narrow([&mut from.buffer, to], side),
         Step::ClearBuffer(range) => narrow([&mut range.buffer], side),
         Step::CopyBufferToTexture { from, to } => narrow([&mut from.buffer, &mut to.texture], side),

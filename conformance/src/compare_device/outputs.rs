@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use isogfx_api::{
-    Format, MAX_BIND_GROUPS, Region,
+    Format, MAX_BIND_GROUPS, QueryKind, Region,
     backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
 };
 use isogfx_shader::{
@@ -71,6 +71,8 @@ pub enum Contents {
     Block(Arc<Block>),
     Texels(Format),
     Words,
+    /// Times, in which the sides always differ.
+    Timestamps,
 }
 
 #[derive(Default)]
@@ -120,9 +122,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
             if let Details::Texture(_, desc) = Pair::details(&from.texture)
                 && let Some(format) = desc.format.aspect(from.region.aspect)
             {
-                let row = format.row_bytes(from.region.size[0]);
-                let rows = format.packed_bytes(from.region.size) / row;
-                let size = (rows - 1) * to.bytes_per_row + row;
+                let size = to.pitch.span(format, from.region.size);
                 outputs.add_buffer(
                     BufferRange {
                         buffer: to.buffer.clone(),
@@ -133,7 +133,24 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
                 );
             }
         }
-        Step::WriteTimestamp { .. } => {}
+        Step::ResolveQueries {
+            set,
+            queries,
+            to,
+            to_offset,
+        } => {
+            let range = BufferRange {
+                buffer: to.clone(),
+                offset: *to_offset,
+                size: queries.len() as u64 * 8,
+            };
+            let contents = match Pair::details(set) {
+                Details::Queries(_, QueryKind::Timestamp) => Contents::Timestamps,
+                _ => Contents::Words,
+            };
+            outputs.add_buffer(range, contents);
+        }
+        Step::WriteTimestamp { .. } | Step::Debug(_) => {}
     }
     outputs
 }

@@ -4,13 +4,13 @@ use std::{collections::HashMap, fmt::Write, sync::atomic::Ordering};
 
 use isogfx_api::{
     Aspect, Error, Format, ObjectName, Region, Result,
-    backend::{BufferRange, TextureRegion},
+    backend::{BufferRange, Pitch, TextureRegion},
 };
 use isogfx_shader::ir::{self, Scalar, Type};
 
 use super::{
     CompareDevice,
-    objects::{Details, GPU, Pair, SOFT, side_of},
+    objects::{Details, GPU, Pair, side_of},
     outputs::{Block, Contents, Output, Outputs},
 };
 use crate::{
@@ -24,7 +24,7 @@ type Difference = Option<(ObjectName, String)>;
 impl CompareDevice {
     /// Gives the first difference, once every output is in step.
     pub(super) fn verify(&self, outputs: &Outputs, place: &dyn Fn() -> String) -> Result<()> {
-        let ordered = self.sides[SOFT].take_order_dependence();
+        let ordered = self.soft_checker().take_order_dependence();
         self.depended_on_order.fetch_or(ordered, Ordering::Relaxed);
         let tolerance = self.tolerance.of_buffer(outputs.samples);
         let mut first = None;
@@ -74,6 +74,7 @@ impl CompareDevice {
                 let count = (range.size / u64::from(format.info().block_bytes)) as u32;
                 self.difference(&Layout::image(*format, [count, 1, 1]), &soft, &gpu)
             }
+            Contents::Timestamps => None,
             Contents::Words => {
                 self.difference(&Layout::buffer(Format::R32Uint.into()), &soft, &gpu)
             }
@@ -116,7 +117,13 @@ impl CompareDevice {
                 continue;
             }
             if aspect != Aspect::Depth {
-                self.sides[GPU].write_texture(side_of(&texels.texture, GPU), &region, &soft)?;
+                let pitch = Pitch::packed(format, region.size);
+                self.sides[GPU].write_texture(
+                    side_of(&texels.texture, GPU),
+                    &region,
+                    &soft,
+                    pitch,
+                )?;
             }
             let difference = self.difference(&Layout::image(format, region.size), &soft, &gpu);
             first = first
