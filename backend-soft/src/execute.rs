@@ -1,12 +1,11 @@
 //! Runs a command list, on the thread that submits it and on the pool.
 
-use std::ops::Range;
 use std::time::Instant;
 
-use isogfx_api::backend::{Command, CommandList, Objects, Step};
+use isogfx_api::backend::{Command, CommandList, Step};
 use isogfx_api::{Limits, Result};
 
-use crate::bindings::Bound;
+use crate::bindings::Binder;
 use crate::engine::Engine;
 use crate::query::QuerySet;
 use crate::raster::Rasterizer;
@@ -25,7 +24,7 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// That of a device with these limits.
+    /// The executor of a device with these limits.
     pub fn new(engine: &Engine, limits: &Limits) -> Self {
         Self {
             transfers: Transfers::new(engine.pool.clone()),
@@ -130,70 +129,3 @@ fn compute_pass<'a>(
     Ok(())
 }
 
-/// Follows the groups and the push constants that a pass sets.
-pub struct Binder<'a> {
-    /// What is set now.
-    pub bound: Bound<'a>,
-    /// What the commands name.
-    pub objects: &'a Objects,
-    offsets: &'a [u32],
-    /// Those that are yet to be set.
-    push_constants: &'a [u32],
-}
-
-impl<'a> Binder<'a> {
-    /// The commands of a pass and a binder for them, which keeps their push constants in `words`.
-    fn start(
-        list: &'a CommandList,
-        commands: &Range<usize>,
-        words: &'a mut Vec<u32>,
-    ) -> (&'a [Command], Self) {
-        let commands = &list.commands[commands.clone()];
-        words.clear();
-        for command in commands {
-            if let Command::SetPushConstants(bytes) = command {
-                words.extend(
-                    list.bytes[bytes.clone()]
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .copied()
-                        .map(u32::from_le_bytes),
-                );
-            }
-        }
-        (
-            commands,
-            Self {
-                bound: Bound::default(),
-                objects: &list.objects,
-                offsets: &list.offsets,
-                push_constants: words,
-            },
-        )
-    }
-
-    /// Takes in the next command that sets a group or push constants.
-    pub fn apply(&mut self, command: &'a Command) {
-        match command {
-            Command::SetBindGroup {
-                index,
-                group,
-                offsets,
-            } => {
-                self.bound.groups[*index as usize] =
-                    Some((self.objects[*group].get(), &self.offsets[offsets.clone()]));
-            }
-            Command::SetOffsets { index, offsets } => {
-                if let Some((_, set)) = &mut self.bound.groups[*index as usize] {
-                    *set = &self.offsets[offsets.clone()];
-                }
-            }
-            Command::SetPushConstants(bytes) => {
-                (self.bound.push_constants, self.push_constants) =
-                    self.push_constants.split_at(bytes.len() / 4);
-            }
-            _ => unreachable!("{command:?} binds nothing"),
-        }
-    }
-}

@@ -33,7 +33,7 @@
 //! | `lane` | builds, optimizes and runs the program |
 //!
 //! `unsafe` is confined to the borrowing of resources' words (`storage`, `transfer`,
-//! `raster::target`, `lane::run::words`), the entry into generated code (`lane::native`) and the
+//! `raster::tile::target`, `lane::run::words`), the entry into generated code (`lane::native`) and the
 //! lending of a job to other threads (`parallel::crew`).
 
 mod bindings;

@@ -33,7 +33,7 @@ fn plain(words: &[AtomicU32]) -> &mut [u8] {
 }
 
 impl Transfers {
-    /// Those of a device with these threads.
+    /// Transfers that spread large copies over `pool`.
     pub fn new(pool: Arc<Pool>) -> Self {
         Self(pool)
     }

@@ -4,6 +4,7 @@
 //! [`Bound`]. A program is built once for each key, against [`Resources`], which then bind its
 //! memories at every draw without allocating.
 
+mod binder;
 mod group;
 mod interface;
 
@@ -12,6 +13,7 @@ use std::sync::atomic::AtomicU32;
 use isogfx_api::MAX_BIND_GROUPS;
 use isogfx_shader::ir::{Binding, ImageType};
 
+pub use binder::Binder;
 pub use group::BindGroup;
 pub use interface::{Interface, Key};
 

@@ -1,14 +1,13 @@
 //! The tiled rasterizer.
 //!
-//! Work flows one way, and each step has its file:
+//! Work flows one way, and each stage has its folder:
 //!
-//! 1. `draw` turns commands into draws, and `wave` groups those so that memory stays bounded.
-//! 2. In parallel by packet: `assemble` finds vertices and primitives, a `program` shades the
-//!    vertices, `clip`, `setup` and `triangles` put the primitives on the screen, and `bins` sorts
-//!    them by tile. Tessellation and geometry `stages` come between the vertices and clipping.
-//! 3. In parallel by `tile`, which threads take in `shares`: `coverage` scans primitives into blocks,
-//!    `depth` tests them, `quads` drops what is hidden and packs the rest, and `shade` runs the
-//!    fragment `program`, which blends into the `target`s.
+//! 1. `pass` turns commands into `draw`s, and groups those into scenes so that memory stays bounded.
+//! 2. In parallel by packet: `vertex` assembles primitives and shades their vertices, tessellation
+//!    and geometry `stages` may follow, and `setup` clips the `primitive`s, puts them on the screen
+//!    and bins them by tile.
+//! 3. In parallel by `tile`: `scan` turns primitives into blocks of samples and tests their depth,
+//!    and the `fragment` programs shade what can be seen and blend it into the targets.
 //!
 //! A chunk of a fragment program is four quads from any primitives. Where a draw is large enough to
 //! pay for compiling again, large primitives go block by block and tiny ones pixel by pixel.
@@ -17,27 +16,18 @@
 //! result depends on the threads. Rust code uses only operations that round exactly, so none
 //! depends on the SIMD level.
 
-mod assemble;
-mod bins;
-mod clip;
-mod coverage;
-mod depth;
 mod draw;
+mod fragment;
+mod pass;
 mod pipeline;
 mod primitive;
-mod program;
-mod quads;
+mod scan;
 mod setup;
-mod shade;
-mod shares;
 mod stages;
-mod target;
 #[cfg(test)]
 mod tests;
 mod tile;
-mod triangles;
-mod vertex_layout;
-mod wave;
+mod vertex;
 
 use isogfx_api::backend::{Command, Prefetcher, RenderPass};
 use isogfx_api::{Format, Result};
@@ -46,13 +36,11 @@ use rustc_hash::FxHashMap;
 
 pub use pipeline::Pipeline;
 
+use crate::bindings::Binder;
 use crate::engine::Engine;
-use crate::execute::Binder;
-use draw::PassState;
-use program::Resolver;
+use pass::{PassState, Wave};
 use setup::Packet;
-use target::Targets;
-use wave::Wave;
+use tile::{Resolver, Targets};
 
 /// What a device keeps from one render pass to the next.
 #[derive(Default)]

@@ -9,10 +9,10 @@ use isogfx_shader::Reflection;
 use isogfx_shader::ir::{Language, Module};
 use smallvec::SmallVec;
 
-use super::depth::Tests;
-use super::program::{Feed, FragmentStage, Timing, VertexStage};
+use super::fragment::{Feed, FragmentStage, Timing, has_side_effects};
+use super::scan::Tests;
 use super::stages::{Shader, Stages};
-use super::vertex_layout::{Shape, VertexLayout};
+use super::vertex::{Shape, VertexLayout, VertexStage};
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
 
@@ -224,9 +224,4 @@ impl Pipeline {
             FragmentStage::new(module, declare, state, (feed, shape), late, engine).ok()??;
         (varyings == variant.front.layout().varyings).then_some(stage)
     }
-}
-
-/// Whether a shader does more than give outputs.
-pub(super) fn has_side_effects(module: &Module, reflection: &Reflection) -> bool {
-    reflection.resources.iter().any(|resource| resource.written) || module.prints()
 }

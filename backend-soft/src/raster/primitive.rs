@@ -20,6 +20,16 @@ pub const fn sample_positions(samples: usize) -> &'static [[i32; 2]] {
     }
 }
 
+/// The positions of the set bits, from the lowest up.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let lowest = bits.trailing_zeros();
+        bits &= bits - 1;
+        lowest as usize
+    })
+}
+
 /// A rectangle of pixels. `right` and `bottom` lie outside it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rect {

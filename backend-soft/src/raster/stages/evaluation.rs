@@ -14,8 +14,8 @@ use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::lane::{Builder, Host, Memories, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
-use crate::raster::setup::{Assembled, PacketWriter, Rules};
-use crate::raster::vertex_layout::{VertexLayout, VertexMemories, VertexSink};
+use crate::raster::setup::{PacketWriter, Rules};
+use crate::raster::vertex::{Assembled, VertexLayout, VertexMemories, VertexSink};
 
 /// An item's word holds its number in its patch, and above these bits its patch's in the piece.
 const NUMBER_BITS: u32 = 14;

@@ -16,8 +16,8 @@ use crate::engine::Engine;
 use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::primitive::Primitive;
-use crate::raster::setup::{Assembled, PacketWriter, Rules};
-use crate::raster::vertex_layout::{Shape, Varyings, VertexLayout, VertexMemories, VertexSink};
+use crate::raster::setup::{PacketWriter, Rules};
+use crate::raster::vertex::{Assembled, Shape, Varyings, VertexLayout, VertexMemories, VertexSink};
 
 /// The most vertices that a piece may emit, unless a single batch may emit more.
 const PIECE_VERTICES: u32 = 8192;

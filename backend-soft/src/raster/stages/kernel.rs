@@ -14,8 +14,7 @@ use crate::lane::{
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::{lend, with_machine};
-use crate::raster::assemble::Assembly;
-use crate::raster::setup::Assembled;
+use crate::raster::vertex::{Assembled, Assembly};
 
 /// One of a pipeline's shaders, and what its program is specialized on.
 pub struct Shader<'a> {

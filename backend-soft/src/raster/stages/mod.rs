@@ -23,11 +23,9 @@ use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Junction, Tessellator};
 
-use super::assemble::{Job, Stream};
 use super::primitive::Primitive;
-use super::program::{Bindings, VertexStage};
 use super::setup::{PacketWriter, Rules};
-use super::vertex_layout::{Shape, Varyings, VertexLayout};
+use super::vertex::{Bindings, Job, Shape, Stream, Varyings, VertexLayout, VertexStage};
 use crate::bindings::{Bound, Resources};
 use crate::engine::Engine;
 use crate::lane::Host;

@@ -5,7 +5,7 @@ use isogfx_shader::stages::{Record, Word};
 
 use crate::lane::{Builder, Memories, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::lower::Port;
-use crate::raster::vertex_layout::{VertexMemories, VertexSink, float_locations};
+use crate::raster::vertex::{VertexMemories, VertexSink, float_locations};
 
 /// Vertices, and the primitives or patches that are made of them.
 #[derive(Default)]

@@ -3,10 +3,10 @@
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use isogfx_api::{Cull, FrontFace};
 
-use super::bins::set_bits;
 use super::clip::ScreenVertex;
-use super::primitive::{Primitive, SUBPIXEL_BITS, TILE, sample_reach};
-use super::setup::{Output, Rules, Vertex};
+use super::packet::{Output, Vertex};
+use super::state::Rules;
+use crate::raster::primitive::{Primitive, SUBPIXEL_BITS, TILE, sample_reach, set_bits};
 
 const LANES: usize = 16;
 

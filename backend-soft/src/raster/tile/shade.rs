@@ -3,14 +3,18 @@
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 use isogfx_api::Result;
 
-use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
-use super::depth::{BlockDepths, DepthTile, TileCentres};
-use super::draw::Draw;
-use super::program::{Feed, FragmentProgram, FragmentStage, LateResults, Timing, parameters};
-use super::quads::{FIRST_QUAD, Packer, is_whole, live_pixels, live_quads};
-use super::setup::Packet;
-use super::tile::{Run, Scene, Tile};
+use super::scene::Scene;
+use super::state::{Run, Tile};
 use crate::lane::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
+use crate::raster::draw::Draw;
+use crate::raster::fragment::{
+    Feed, FragmentProgram, FragmentStage, LateResults, Timing, parameters,
+};
+use crate::raster::scan::{
+    BLOCK_WIDTH, BLOCKS, Block, BlockDepths, Coverage, DepthTile, FIRST_QUAD, Packer, TileCentres,
+    is_whole, live_pixels, live_quads,
+};
+use crate::raster::setup::Packet;
 
 /// A primitive with this many blocks in a tile is large: its blocks may get batches of their own.
 const LARGE_BLOCKS: usize = 8;

@@ -2,8 +2,8 @@
 
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
 
-use super::Parameter;
 use super::inputs::{Feed, Lanes};
+use super::parameters::Parameter;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::{Codec, Parts};
 

@@ -1,8 +1,8 @@
 //! From a tile's covered blocks to full chunks of lanes: hidden samples go, and gaps are closed.
 
-use super::bins::set_bits;
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
 use crate::lane::CHUNK_LANES;
+use crate::raster::primitive::set_bits;
 
 /// The quads in a chunk, and in a block.
 pub const CHUNK_QUADS: usize = BLOCK_WIDTH / 2;
@@ -196,7 +196,7 @@ fn push(quads: &mut [Quad], block: Block, [finished, loose]: [usize; 2]) -> [usi
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::raster::coverage::Place;
+    use crate::raster::scan::coverage::Place;
 
     fn block(primitive: u32, position: u8, coverage: Coverage) -> Block {
         Block {

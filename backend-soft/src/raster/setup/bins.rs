@@ -6,7 +6,7 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
-use super::primitive::{Rect, TILE};
+use crate::raster::primitive::{Rect, TILE, set_bits};
 
 /// The first and last column of tiles that a primitive touches, then its first and last row.
 pub type TileSpan = [u8; 4];
@@ -104,16 +104,6 @@ impl Bins {
             }
         }
     }
-}
-
-/// The positions of the set bits, from the lowest up.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    (0..bits.count_ones()).map(move |_| {
-        let lowest = bits.trailing_zeros();
-        bits &= bits - 1;
-        lowest as usize
-    })
 }
 
 #[cfg(test)]

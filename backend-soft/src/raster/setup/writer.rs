@@ -1,101 +1,17 @@
-//! Set-up: shaded vertices and a list of primitives, from any stage, become a binned packet.
+//! Fills a packet: projects vertices, and sends each primitive the way that its shape and outcodes need.
 
 use fearless_simd::{Level, Simd, dispatch};
-use isogfx_api::{Cull, DepthBias, Format, FrontFace, PolygonMode, PrimitiveState};
+use isogfx_api::{Cull, FrontFace, PolygonMode};
 use isogfx_shader::ir::Interpolation;
 use smallvec::SmallVec;
 
-use super::bins::{Bins, TileSpan, tile_span};
-use super::clip::{Corner, Frustum, MAX_POINT_SIZE, ScreenVertex, is_rejected};
-use super::primitive::{DepthPlane, Outline, Primitive, Rect, SUBPIXELS, cross};
+use super::bins::tile_span;
+use super::clip::{Corner, MAX_POINT_SIZE, ScreenVertex, is_rejected};
+use super::packet::{Output, Packet, Vertex};
+use super::state::Rules;
 use super::triangles::Triangles;
-use super::vertex_layout::{Shape, VertexLayout};
-
-/// A primitive before clipping.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Assembled {
-    /// The numbers of its vertices, the provoking one first. A line uses two, and a point one.
-    pub corners: [u32; 3],
-    /// `gl_PrimitiveID`.
-    pub id: u32,
-}
-
-/// Consecutive primitives of a pass, ready for the tiles. One thread makes it.
-#[derive(Default)]
-pub struct Packet {
-    pub primitives: Vec<Primitive>,
-    /// The records that fragment programs interpolate, and then spare room.
-    pub records: Vec<u32>,
-    pub bins: Bins,
-}
-
-impl Packet {
-    /// How many words it holds on to.
-    pub fn capacity_words(&self) -> usize {
-        self.primitives.capacity() * Primitive::WORDS as usize + self.records.capacity()
-    }
-}
-
-/// How the primitives of one draw are set up.
-pub struct Rules<'a> {
-    /// The position of the draw in its wave.
-    pub draw: u32,
-    pub layout: &'a VertexLayout,
-    pub shape: Shape,
-    pub state: PrimitiveState,
-    pub bias: Option<(DepthBias, Format)>,
-    pub samples: usize,
-    pub frustum: Frustum,
-    pub scissor: Rect,
-    pub level: Level,
-}
-
-impl Rules<'_> {
-    /// What is added to the depth of a triangle, given that of each corner and its slopes.
-    pub fn depth_bias(&self, depths: [f32; 3], slopes: [f32; 2]) -> f32 {
-        let Some((bias, format)) = &self.bias else {
-            return 0.0;
-        };
-        let step = match format {
-            Format::Depth16Unorm => 1.0 / 65535.0,
-            Format::Depth24Plus | Format::Depth24PlusStencil8 => 1.0 / 16_777_215.0,
-            _ => {
-                let deepest = depths.iter().fold(0.0, |most, depth| depth.abs().max(most));
-                f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON
-            }
-        };
-        let steepest = slopes[0].abs().max(slopes[1].abs()) * SUBPIXELS as f32;
-        let sum = bias.constant as f32 * step + bias.slope_scale * steepest;
-        match bias.clamp {
-            _ if sum.is_nan() => 0.0,
-            clamp if clamp > 0.0 => sum.min(clamp),
-            clamp if clamp < 0.0 => sum.max(clamp),
-            _ => sum,
-        }
-    }
-}
-
-/// A packet as it is filled.
-#[derive(Default)]
-pub struct Output {
-    pub packet: Packet,
-    /// The tiles of each primitive.
-    pub spans: Vec<TileSpan>,
-    /// How many words of the records are in use.
-    used: usize,
-}
-
-impl Output {
-    /// Takes words for records, with any contents, and gives the address of the first.
-    fn reserve(&mut self, words: usize) -> usize {
-        self.used += words;
-        if self.packet.records.len() < self.used {
-            self.packet.records.resize(self.used, 0);
-        }
-        self.used - words
-    }
-}
+use crate::raster::primitive::{DepthPlane, Outline, Primitive, SUBPIXELS, cross};
+use crate::raster::vertex::{Assembled, Shape, VertexLayout};
 
 /// Fills packets, and keeps its memory from one to the next.
 #[derive(Default)]
@@ -188,13 +104,6 @@ impl PacketWriter {
             }
         }
     }
-}
-
-/// A vertex on the screen, and the address of its record.
-#[derive(Clone, Copy)]
-pub struct Vertex {
-    pub screen: ScreenVertex,
-    pub record: u32,
 }
 
 /// What the lines or points that stand for a primitive have from it.

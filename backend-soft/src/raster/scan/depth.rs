@@ -4,7 +4,7 @@ use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use isogfx_api::{Compare, DepthStencilState, Format, StencilFace, StencilOp};
 
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Coverage, PLACES};
-use super::primitive::{Primitive, SUBPIXELS, sample_positions};
+use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
 
 /// One sample of each pixel of a block.
 #[derive(Clone, Copy, bytemuck::Zeroable)]

@@ -10,7 +10,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::primitive::TILE;
+use crate::raster::primitive::TILE;
 
 const SHARES_PER_THREAD: usize = 24;
 /// The most columns in a band.

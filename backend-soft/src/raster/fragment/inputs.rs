@@ -5,13 +5,12 @@
 
 use isogfx_shader::ir::{BuiltIn, Interpolation, Sampling, Slot};
 
-use super::Parameter;
+use super::parameters::Parameter;
 use crate::lane::{Builder, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
 use crate::lower::{Point, Port, Stage};
-use crate::raster::coverage::BLOCK_WIDTH;
 use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
-use crate::raster::quads::CHUNK_QUADS;
-use crate::raster::vertex_layout::{Shape, Varyings};
+use crate::raster::scan::{BLOCK_WIDTH, CHUNK_QUADS};
+use crate::raster::vertex::{Shape, Varyings};
 
 /// What the chunks of a fragment program are made of. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,9 +10,9 @@ use isogfx_shader::Reflection;
 use isogfx_shader::ir::{BuiltIn, Interpolation, Module, Scalar};
 use isogfx_shader::stages::{Amplification, Tessellator};
 
-use super::primitive::SUBPIXELS;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::lower::Port;
+use crate::raster::primitive::SUBPIXELS;
 
 /// The words of a record that set-up fills in.
 const PLACE_WORDS: usize = 3;

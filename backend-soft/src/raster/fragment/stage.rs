@@ -12,9 +12,8 @@ use crate::lane::{
     BATCH_CHUNKS, Builder, CHUNK_LANES, Level, Memory, Op, Pattern, Program, Sharing, Value,
 };
 use crate::lower::{self, Outputs, Port};
-use crate::raster::depth::Tests;
-use crate::raster::pipeline::has_side_effects;
-use crate::raster::vertex_layout::{Shape, Varyings};
+use crate::raster::scan::Tests;
+use crate::raster::vertex::{Shape, Varyings};
 
 /// The size, as a builder counts it, below which a program is light.
 const LIGHT_SIZE: usize = 900;
@@ -348,4 +347,9 @@ fn needs_helpers(module: &Module) -> bool {
             }
             _ => false,
         })
+}
+
+/// Whether a shader does more than give outputs.
+pub fn has_side_effects(module: &Module, reflection: &Reflection) -> bool {
+    reflection.resources.iter().any(|resource| resource.written) || module.prints()
 }

@@ -12,7 +12,7 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, f64x8, i32x8, prelude::*, u8x16, u8x64, u16x32, u64x8};
 
-use super::primitive::{
+use crate::raster::primitive::{
     Outline, ROUNDER, Rect, SUBPIXEL_BITS, SUBPIXELS, TILE, sample_positions, sample_reach,
 };
 

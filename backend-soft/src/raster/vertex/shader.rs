@@ -4,6 +4,8 @@ use isogfx_api::backend::{BufferRange, ObjectId, Objects};
 use isogfx_api::{Error, MAX_VERTEX_BUFFERS, Result, VertexBufferLayout, VertexStep};
 use isogfx_shader::ir::{BuiltIn, Module};
 
+use super::assemble::Assembly;
+use super::layout::{VertexMemories, VertexSink};
 use crate::bindings::{Bound, Resources};
 use crate::buffer;
 use crate::engine::Engine;
@@ -13,8 +15,6 @@ use crate::lane::{
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
-use crate::raster::assemble::Assembly;
-use crate::raster::vertex_layout::{VertexMemories, VertexSink};
 use crate::texel::Codec;
 
 /// What a draw's vertex shader reads.

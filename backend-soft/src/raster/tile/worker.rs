@@ -5,21 +5,18 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
 use isogfx_api::Result;
 
-use super::coverage::{Block, Strips};
-use super::depth::{BlockDepths, DepthTile, Tests, TileCentres};
-use super::draw::Draw;
-use super::primitive::Rect;
-use super::program::Timing;
-use super::quads::SampleSet;
-use super::setup::Packet;
+use super::scene::Scene;
+use super::schedule::Slice;
 use super::shade::Shader;
-use super::shares::Slice;
-use super::target::{Resident, Targets};
-use crate::engine::Engine;
+use super::state::{Run, Tile};
+use super::target::Resident;
 use crate::lane::Host;
+use crate::raster::draw::Draw;
+use crate::raster::fragment::Timing;
+use crate::raster::scan::{SampleSet, Tests};
 use crate::storage::prefetch;
 
 /// Blocks are shaded when this many wait, which keeps them in cache.
@@ -28,37 +25,6 @@ const MOST_BLOCKS: usize = 16 << 10;
 const MOST_LATE_BLOCKS: usize = 256;
 /// With this many blocks to shade, it pays to ask for all of a tile's colours at once.
 const BLOCKS_TO_PREFETCH: usize = 32;
-
-/// What the tiles of a wave share.
-pub struct Scene<'a> {
-    pub engine: &'a Engine,
-    pub targets: &'a Targets<'a>,
-    pub draws: &'a [Draw<'a>],
-    pub packets: Vec<&'a Packet>,
-    /// Whether the wave starts its pass, and so clears.
-    pub is_first: bool,
-    /// Whether it ends its pass, and so resolves.
-    pub is_last: bool,
-}
-
-/// Consecutive blocks of one draw and one packet.
-pub struct Run {
-    pub draw: usize,
-    pub packet: usize,
-    pub blocks: Range<usize>,
-}
-
-/// The state of the tile that a thread is drawing.
-#[derive(Default)]
-pub struct Tile {
-    pub rect: Rect,
-    pub depth: DepthTile,
-    /// The blocks that wait to be shaded, and then spare room.
-    pub blocks: Vec<Block>,
-    waiting: usize,
-    strips: Strips,
-    colors_in_cache: bool,
-}
 
 /// What one thread needs to draw tiles.
 #[derive(Default)]
@@ -234,64 +200,4 @@ impl TileWorker {
 fn is_late(draw: &Draw<'_>) -> bool {
     let stage = draw.variant.fragment.as_ref();
     stage.is_some_and(|stage| matches!(stage.timing, Timing::Late(_)))
-}
-
-impl Tile {
-    pub fn origin(&self) -> [i32; 2] {
-        [self.rect.left, self.rect.top]
-    }
-
-    /// Takes some primitives from the list, and puts the blocks of theirs that pass the tests after
-    /// those that wait. Gives where they end.
-    ///
-    /// Each step is a loop of its own over many primitives, with no branch that waits for the
-    /// step before. A small primitive would otherwise cost mostly mispredictions.
-    #[inline(always)]
-    fn scan<S: Simd, const SAMPLES: usize>(
-        &mut self,
-        simd: S,
-        draw: &Draw<'_>,
-        tests: &Tests,
-        packet: &Packet,
-        primitives: &mut &[u32],
-    ) -> usize {
-        let (origin, scissor) = (self.origin(), draw.scissor.intersect(self.rect));
-        let last_word = draw
-            .variant
-            .fragment
-            .as_ref()
-            .map(|_| draw.variant.front.layout().record_words() - 1);
-        while self.strips.has_room()
-            && let Some(&number) = primitives.split_off_first()
-        {
-            let primitive = &packet.primitives[number as usize];
-            self.strips
-                .scan::<S, SAMPLES>(simd, &primitive.outline, number, origin, scissor);
-            if let Some(last_word) = last_word {
-                for record in primitive.vertices {
-                    prefetch(&packet.records, record as usize);
-                    prefetch(&packet.records, record as usize + last_word);
-                }
-            }
-        }
-        let count = self
-            .strips
-            .take_blocks::<SAMPLES>(&mut self.blocks, self.waiting);
-
-        let disabled = draw.disabled_samples();
-        if tests.are_off() && disabled == 0 {
-            return self.waiting + count;
-        }
-        let (blocks, mut passed) = (&mut self.blocks[self.waiting..][..count], 0);
-        let (tests, centres) = (*tests, TileCentres::new(simd, origin));
-        for index in 0..count {
-            let block = blocks[index];
-            let primitive = &packet.primitives[block.primitive as usize];
-            let depths = BlockDepths::<S, SAMPLES>::new(&centres, primitive, block.place.position);
-            let coverage = tests.apply(simd, &mut self.depth, depths, block.coverage & !disabled);
-            blocks[passed] = Block { coverage, ..block };
-            passed += usize::from(coverage != 0);
-        }
-        self.waiting + passed
-    }
 }

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, prelude::*};
 use smallvec::SmallVec;
 
-use super::primitive::SUBPIXELS;
+use crate::raster::primitive::SUBPIXELS;
 
 /// The largest size of a point, in pixels.
 pub const MAX_POINT_SIZE: f32 = 2048.0;

@@ -9,13 +9,12 @@ use isogfx_api::backend::{ColorAttachment, Handle, RenderPass};
 use isogfx_api::{Format, MAX_COLOR_TARGETS, Numeric};
 use rustc_hash::FxHashMap;
 
-use super::coverage::{BLOCK_WIDTH, BLOCKS, BLOCKS_ACROSS};
-use super::depth::{BlockWords, DepthTile, Tests};
-use super::primitive::{Rect, TILE};
-use super::program::Resolver;
-use super::shares::Slice;
+use super::resolve::Resolver;
+use super::schedule::Slice;
 use crate::lane::{Level, Words};
 use crate::parallel::with_machine;
+use crate::raster::primitive::{Rect, TILE};
+use crate::raster::scan::{BLOCK_WIDTH, BLOCKS, BLOCKS_ACROSS, BlockWords, DepthTile, Tests};
 use crate::storage;
 use crate::texel::Codec;
 use crate::texture::{Plane, Surface, View};

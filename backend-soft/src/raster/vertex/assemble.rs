@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use isogfx_api::{IndexFormat, Topology};
 
-use super::setup::Assembled;
 use crate::lane::Words;
 
 /// The most primitives in a job. It bounds the memory of a job, however large the draw.
@@ -158,6 +157,16 @@ impl StripCounter {
         self.elements = elements;
         (self.primitives, self.strip_position)
     }
+}
+
+/// A primitive before clipping.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Assembled {
+    /// The numbers of its vertices, the provoking one first. A line uses two, and a point one.
+    pub corners: [u32; 3],
+    /// `gl_PrimitiveID`.
+    pub id: u32,
 }
 
 /// The vertices that a job shades and the primitives that it makes of them.

@@ -1,19 +1,8 @@
-//! The lane programs of a render pass.
-
-mod blend;
-mod fragment;
-mod inputs;
-mod resolve;
-mod vertex;
-
-pub use fragment::{FragmentProgram, FragmentStage, LateResults, Timing};
-pub use inputs::Feed;
-pub use resolve::Resolver;
-pub use vertex::{Bindings, VertexStage};
+//! The state of a draw that fragment programs read as they run.
 
 /// Where a value of the draw lies in the parameters of its fragment programs.
 #[derive(Clone, Copy)]
-enum Parameter {
+pub enum Parameter {
     /// Texels from one row of the targets to the next, and from one sample to the next.
     Pitches = 0,
     DepthRange = 2,

@@ -9,17 +9,15 @@ use std::ops::Range;
 use isogfx_api::Result;
 use parking_lot::Mutex;
 
-use super::assemble::{Assembly, Job};
-use super::draw::Draw;
-use super::pipeline::Front;
-use super::primitive::Primitive;
-use super::setup::{Packet, PacketWriter};
-use super::shares::Shares;
-use super::stages::Piece;
-use super::target::Targets;
-use super::tile::{Scene, TileWorker};
 use crate::engine::Engine;
 use crate::lane::Host;
+use crate::raster::draw::Draw;
+use crate::raster::pipeline::Front;
+use crate::raster::primitive::Primitive;
+use crate::raster::setup::{Packet, PacketWriter};
+use crate::raster::stages::Piece;
+use crate::raster::tile::{Scene, Shares, Targets, TileWorker};
+use crate::raster::vertex::{Assembly, Job};
 
 /// A wave ends when its primitives and vertices may take this many words.
 const WAVE_WORDS: usize = 16 << 20;

@@ -1,0 +1,10 @@
+//! The lane programs of the fragment stage: interpolation, the shader and blending.
+
+mod blend;
+mod inputs;
+mod parameters;
+mod stage;
+
+pub use inputs::Feed;
+pub use parameters::parameters;
+pub use stage::{FragmentProgram, FragmentStage, LateResults, Timing, has_side_effects};

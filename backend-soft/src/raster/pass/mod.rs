@@ -1,0 +1,7 @@
+//! Turns the commands of a render pass into draws, and those into scenes.
+
+mod scene_builder;
+mod state;
+
+pub use scene_builder::Wave;
+pub use state::PassState;

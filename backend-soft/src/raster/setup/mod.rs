@@ -1,0 +1,13 @@
+//! Set-up: shaded vertices and a list of primitives, from any stage, become a binned packet.
+
+mod bins;
+mod clip;
+mod packet;
+mod state;
+mod triangles;
+mod writer;
+
+pub use clip::Frustum;
+pub use packet::Packet;
+pub use state::Rules;
+pub use writer::PacketWriter;

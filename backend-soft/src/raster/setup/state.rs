@@ -1,0 +1,47 @@
+//! The state of a draw that set-up depends on.
+
+use fearless_simd::Level;
+use isogfx_api::{DepthBias, Format, PrimitiveState};
+
+use super::clip::Frustum;
+use crate::raster::primitive::{Rect, SUBPIXELS};
+use crate::raster::vertex::{Shape, VertexLayout};
+
+/// How the primitives of one draw are set up.
+pub struct Rules<'a> {
+    /// The position of the draw in its wave.
+    pub draw: u32,
+    pub layout: &'a VertexLayout,
+    pub shape: Shape,
+    pub state: PrimitiveState,
+    pub bias: Option<(DepthBias, Format)>,
+    pub samples: usize,
+    pub frustum: Frustum,
+    pub scissor: Rect,
+    pub level: Level,
+}
+
+impl Rules<'_> {
+    /// What is added to the depth of a triangle, given that of each corner and its slopes.
+    pub fn depth_bias(&self, depths: [f32; 3], slopes: [f32; 2]) -> f32 {
+        let Some((bias, format)) = &self.bias else {
+            return 0.0;
+        };
+        let step = match format {
+            Format::Depth16Unorm => 1.0 / 65535.0,
+            Format::Depth24Plus | Format::Depth24PlusStencil8 => 1.0 / 16_777_215.0,
+            _ => {
+                let deepest = depths.iter().fold(0.0, |most, depth| depth.abs().max(most));
+                f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON
+            }
+        };
+        let steepest = slopes[0].abs().max(slopes[1].abs()) * SUBPIXELS as f32;
+        let sum = bias.constant as f32 * step + bias.slope_scale * steepest;
+        match bias.clamp {
+            _ if sum.is_nan() => 0.0,
+            clamp if clamp > 0.0 => sum.min(clamp),
+            clamp if clamp < 0.0 => sum.max(clamp),
+            _ => sum,
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Draws a scene tile by tile, from its bins to the attachments.
+
+mod resolve;
+mod scene;
+mod schedule;
+mod shade;
+mod state;
+mod target;
+mod worker;
+
+pub use resolve::Resolver;
+pub use scene::Scene;
+pub use schedule::Shares;
+pub use target::Targets;
+pub use worker::TileWorker;
