@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isogfx_api::DepthBias;
 
-use super::fragment::{Feed, FragmentStage};
+use super::fragment::{FragmentStage, Packing};
 use super::pipeline::{Pipeline, Variant};
 use super::primitive::Rect;
 use super::scan::{Coverage, Tests};
-use super::setup::{Frustum, Rules};
+use super::setup::{Frustum, SetupState};
 use super::vertex::{Bindings, Stream};
 use crate::engine::Engine;
 
@@ -29,17 +29,17 @@ pub struct Draw<'a> {
 }
 
 impl Draw<'_> {
-    /// How its primitives are set up, as the draw at `position` of a wave.
-    pub fn rules(&self, position: u32) -> Rules<'_> {
+    /// How its primitives are set up, as the draw at `position` of a scene.
+    pub fn setup_state(&self, position: u32) -> SetupState<'_> {
         let state = &self.pipeline.desc.state;
         let biased = state
             .depth_stencil
             .filter(|state| state.bias != DepthBias::default());
-        Rules {
+        SetupState {
             draw: position,
-            layout: self.variant.front.layout(),
+            layout: self.variant.pre_raster.layout(),
             shape: self.pipeline.shape,
-            state: state.primitive,
+            primitive: state.primitive,
             bias: biased.map(|state| (state.bias, state.format)),
             samples: state.multisample.samples as usize,
             frustum: self.frustum,
@@ -48,19 +48,24 @@ impl Draw<'_> {
         }
     }
 
-    /// Its fragment stage for another feed than quads, if it has one by now. `blocks` more are about
+    /// Its fragment stage for another packing than quads, if it has one by now. `blocks` more are about
     /// to be shaded.
-    pub fn stage_for(&self, feed: Feed, blocks: usize, engine: &Engine) -> Option<&FragmentStage> {
+    pub fn stage_for(
+        &self,
+        packing: Packing,
+        blocks: usize,
+        engine: &Engine,
+    ) -> Option<&FragmentStage> {
         let compile = || {
             self.pipeline
-                .compile_again(&self.variant, feed, &self.bindings.bound, engine)
+                .compile_again(&self.variant, packing, &self.bindings.bound, engine)
         };
-        let shortcut = if feed == Feed::Blocks {
+        let stage = if packing == Packing::Blocks {
             &self.variant.for_blocks
         } else {
             &self.variant.for_pixels
         };
-        shortcut.get(blocks, compile)
+        stage.get(blocks, compile)
     }
 
     /// The samples of a block that the pipeline's mask leaves out.

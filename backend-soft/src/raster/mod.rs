@@ -38,7 +38,7 @@ pub use pipeline::Pipeline;
 
 use crate::bindings::Binder;
 use crate::engine::Engine;
-use pass::{PassState, Wave};
+use pass::{PassState, SceneBuilder};
 use setup::Packet;
 use tile::{Resolver, Targets};
 
@@ -59,15 +59,15 @@ impl Rasterizer {
         binder: Binder<'_>,
     ) -> Result<()> {
         let targets = Targets::new(pass, &mut self.resolvers, engine.level);
-        let mut wave = Wave::new(engine, targets, &mut self.packets);
+        let mut scene = SceneBuilder::new(engine, targets, &mut self.packets);
         let mut prefetcher = Prefetcher::new(commands, binder.objects);
         let mut state = PassState::new(pass, binder, engine);
         for (at, command) in commands.iter().enumerate() {
             prefetcher.reach(at);
             if let Some(draw) = state.apply(command)? {
-                wave.add(draw)?;
+                scene.add(draw)?;
             }
         }
-        wave.finish()
+        scene.finish()
     }
 }

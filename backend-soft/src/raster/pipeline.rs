@@ -9,9 +9,9 @@ use isogfx_shader::Reflection;
 use isogfx_shader::ir::{Language, Module};
 use smallvec::SmallVec;
 
-use super::fragment::{Feed, FragmentStage, Timing, has_side_effects};
+use super::fragment::{FragmentStage, Packing, Timing, has_side_effects};
 use super::scan::Tests;
-use super::stages::{Shader, Stages};
+use super::stages::{BoundShader, Stages};
 use super::vertex::{Shape, VertexLayout, VertexStage};
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
@@ -24,7 +24,7 @@ pub struct Pipeline {
     pub(super) has_side_effects: bool,
     /// The kind of primitive that reaches set-up.
     pub(super) shape: Shape,
-    /// That of each shader before the rasterizer.
+    /// The interface of each shader before the rasterizer.
     vertex: Vec<Interface>,
     fragment: Option<Interface>,
     variants: Variants<VariantKey, Variant>,
@@ -41,21 +41,21 @@ struct VariantKey {
 
 /// The programs of a pipeline.
 pub(super) struct Variant {
-    pub front: Front,
+    pub pre_raster: PreRaster,
     /// The fragment stage for quads.
     pub fragment: Option<FragmentStage>,
-    pub for_blocks: Shortcut,
-    pub for_pixels: Shortcut,
+    pub for_blocks: LazyStage,
+    pub for_pixels: LazyStage,
 }
 
-/// A fragment stage for another feed. It only saves time, so it is compiled once that can pay.
+/// A fragment stage for another packing. It only saves time, so it is compiled once that can pay.
 #[derive(Default)]
-pub(super) struct Shortcut {
+pub(super) struct LazyStage {
     stage: OnceLock<Option<FragmentStage>>,
     blocks_shaded: AtomicUsize,
 }
 
-impl Shortcut {
+impl LazyStage {
     /// The stage, if there is one by now. `blocks` more are about to be shaded.
     pub fn get(
         &self,
@@ -75,12 +75,12 @@ impl Shortcut {
 }
 
 /// The programs that come before set-up.
-pub(super) enum Front {
+pub(super) enum PreRaster {
     Vertex(Box<VertexStage<VertexLayout>>),
     Stages(Box<Stages>),
 }
 
-impl Front {
+impl PreRaster {
     /// How set-up gets its vertices.
     pub fn layout(&self) -> &VertexLayout {
         match self {
@@ -156,7 +156,7 @@ impl Pipeline {
                     module,
                     declare,
                     state,
-                    (Feed::Quads, shape),
+                    (Packing::Quads, shape),
                     key.counted,
                     engine,
                 )?
@@ -165,9 +165,9 @@ impl Pipeline {
         };
         let (fragment, varyings) = fragment.unzip();
         let varyings = varyings.unwrap_or_default();
-        let front = if let ([interface], [key]) = (&self.vertex[..], &key.vertex[..]) {
+        let pre_raster = if let ([interface], [key]) = (&self.vertex[..], &key.vertex[..]) {
             let module = &self.desc.vertex;
-            Front::Vertex(Box::new(VertexStage::new(
+            PreRaster::Vertex(Box::new(VertexStage::new(
                 module,
                 |b| Resources::declare(b, interface, key),
                 &state.vertex_buffers,
@@ -180,13 +180,13 @@ impl Pipeline {
                 .before_rasterizer()
                 .zip(&self.vertex)
                 .zip(&key.vertex);
-            let shader = |((module, interface), key)| Shader {
+            let shader = |((module, interface), key)| BoundShader {
                 module,
                 interface,
                 key,
             };
             let shaders: Vec<_> = parts.map(shader).collect();
-            Front::Stages(Box::new(Stages::new(
+            PreRaster::Stages(Box::new(Stages::new(
                 &self.desc,
                 &shaders,
                 (varyings, shape),
@@ -194,19 +194,19 @@ impl Pipeline {
             )?))
         };
         Ok(Variant {
-            front,
+            pre_raster,
             fragment,
-            for_blocks: Shortcut::default(),
-            for_pixels: Shortcut::default(),
+            for_blocks: LazyStage::default(),
+            for_pixels: LazyStage::default(),
         })
     }
 
-    /// The fragment stage of a variant once more, for another feed. There is none where the way that
+    /// The fragment stage of a variant once more, for another packing. There is none where the way that
     /// fragments are batched could show.
     pub(super) fn compile_again(
         &self,
         variant: &Variant,
-        feed: Feed,
+        packing: Packing,
         bound: &Bound<'_>,
         engine: &Engine,
     ) -> Option<FragmentStage> {
@@ -221,7 +221,7 @@ impl Pipeline {
         let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));
         let late = matches!(for_quads.timing, Timing::Late(_));
         let (stage, varyings) =
-            FragmentStage::new(module, declare, state, (feed, shape), late, engine).ok()??;
-        (varyings == variant.front.layout().varyings).then_some(stage)
+            FragmentStage::new(module, declare, state, (packing, shape), late, engine).ok()??;
+        (varyings == variant.pre_raster.layout().varyings).then_some(stage)
     }
 }

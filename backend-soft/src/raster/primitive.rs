@@ -197,7 +197,7 @@ pub struct Primitive {
     /// `gl_PrimitiveID`, and [`Primitive::BACK_FACING`].
     pub identity: u32,
     pub depth: DepthPlane,
-    /// The position of its draw in the wave.
+    /// The position of its draw in the scene.
     pub draw: u32,
     pub outline: Outline,
 }

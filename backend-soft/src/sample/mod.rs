@@ -81,7 +81,7 @@ pub struct SamplerState {
 }
 
 impl SamplerState {
-    /// That of a sampler.
+    /// The state of a sampler with this description.
     pub fn of(desc: &SamplerDesc) -> Self {
         Self {
             mag_filter: desc.mag_filter,

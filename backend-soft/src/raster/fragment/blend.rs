@@ -2,7 +2,7 @@
 
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
 
-use super::inputs::{Feed, Lanes};
+use super::inputs::{Lanes, Packing};
 use super::parameters::Parameter;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::{Codec, Parts};
@@ -97,7 +97,7 @@ impl Target {
                 .map(|stored| self.combine(b, lanes, prepared, stored))
                 .collect()
         };
-        if stored.len() == 1 || self.state.blend.is_none() || lanes.feed != Feed::Blocks {
+        if stored.len() == 1 || self.state.blend.is_none() || lanes.packing != Packing::Blocks {
             return each(b);
         }
         // Away from earlier edges the samples of a pixel are alike, and are blended once.
@@ -142,7 +142,7 @@ pub fn write_targets(
     let write = |b: &mut Builder| {
         for ((target, colors), &(_, memory)) in targets.iter().zip(&memories) {
             let words = Codec::of(target.state.format).words();
-            b.promise(memory, lanes.feed.pattern(words));
+            b.promise(memory, lanes.packing.pattern(words));
             let address = |sample| {
                 let (first, skipped) = (
                     b.with(Op::IMul, pixel, words),
@@ -161,7 +161,7 @@ pub fn write_targets(
             }
         }
     };
-    if overlap && lanes.feed != Feed::Blocks {
+    if overlap && lanes.packing != Packing::Blocks {
         b.in_order(write)
     } else {
         write(b)

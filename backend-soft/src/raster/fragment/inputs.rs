@@ -14,7 +14,7 @@ use crate::raster::vertex::{Shape, Varyings};
 
 /// What the chunks of a fragment program are made of. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feed {
+pub enum Packing {
     /// Four quads from anywhere in the tile, each of any primitive.
     Quads,
     /// One block. A batch has only one primitive, so what it takes from that is computed once, and
@@ -24,7 +24,7 @@ pub enum Feed {
     Pixels,
 }
 
-impl Feed {
+impl Packing {
     /// How its lanes lie in a target whose texels have so many words.
     pub fn pattern(self, texel_words: u32) -> Pattern {
         match self {
@@ -45,7 +45,7 @@ impl Feed {
     }
 }
 
-/// The memories through which a tile feeds a fragment program.
+/// The memories through which a fragment program reads a tile.
 #[derive(Clone, Copy, Debug)]
 pub struct FragmentMemories {
     pub parameters: Memory,
@@ -58,7 +58,7 @@ pub struct FragmentMemories {
 #[derive(Clone, Copy)]
 pub struct Lanes {
     pub memories: FragmentMemories,
-    pub feed: Feed,
+    pub packing: Packing,
     pub samples: usize,
     /// From the corner of the tile.
     pub pixel: [Value; 2],
@@ -72,28 +72,28 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    pub fn load(b: &mut Builder, feed: Feed, samples: usize) -> Self {
+    pub fn load(b: &mut Builder, packing: Packing, samples: usize) -> Self {
         let memories = FragmentMemories {
             parameters: b.memory(Sharing::Constant),
             blocks: b.memory(Sharing::Batch),
             primitives: b.memory(Sharing::Batch),
             records: b.memory(Sharing::Batch),
         };
-        // Each piece of a chunk is four words. These bits of a lane's number tell its pixel in its piece.
-        let pixel_bits = match feed {
-            Feed::Quads => 0b1001,
-            Feed::Blocks => 0b1111,
-            Feed::Pixels => 0,
+        // Each quad, block or pixel is four words. These bits of a lane's number tell its pixel there.
+        let pixel_bits = match packing {
+            Packing::Quads => 0b1001,
+            Packing::Blocks => 0b1111,
+            Packing::Pixels => 0,
         };
         let first_lane = b.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
-        let (words, primitive) = match feed {
-            Feed::Quads => {
+        let (words, primitive) = match packing {
+            Packing::Quads => {
                 let quad = b.with(Op::And, Value::LANE, 0b1111 & !pixel_bits);
                 let word = b.with(Op::Shl, quad, 1);
                 let address = b.or(first_lane, word);
                 (b.load_quads(memories.blocks, address, 4), None)
             }
-            Feed::Blocks => {
+            Packing::Blocks => {
                 let address = b.with(Op::ShrU, first_lane, 2);
                 b.promise(memories.blocks, Pattern::Chunks);
                 (
@@ -101,7 +101,7 @@ impl Lanes {
                     Some(b.load_at(memories.blocks, 0)),
                 )
             }
-            Feed::Pixels => {
+            Packing::Pixels => {
                 let address = b.with(Op::Shl, Value::LANE, 2);
                 b.promise(memories.blocks, Pattern::Rows(4));
                 (b.load_words(memories.blocks, address, 4), None)
@@ -114,7 +114,7 @@ impl Lanes {
             b.with(Op::ShrU, own, BLOCK_WIDTH.ilog2()),
         );
         let pixel = [b.or(x, across), b.or(y, down)];
-        let bit = if feed == Feed::Blocks {
+        let bit = if packing == Packing::Blocks {
             own
         } else {
             let (column, row) = (
@@ -127,7 +127,7 @@ impl Lanes {
         let primitive = b.with(Op::IMul, primitive.unwrap_or(words[0]), Primitive::WORDS);
         Self {
             memories,
-            feed,
+            packing,
             samples,
             pixel,
             primitive,
@@ -180,8 +180,8 @@ impl Lanes {
         offset: u32,
     ) -> [Value; 4] {
         let address = b.with(Op::IAdd, address, offset);
-        let words = match self.feed {
-            Feed::Pixels => b.load_words(memory, address, 4),
+        let words = match self.packing {
+            Packing::Pixels => b.load_words(memory, address, 4),
             _ => b.load_quads(memory, address, 4),
         };
         std::array::from_fn(|word| words[word])
@@ -212,7 +212,7 @@ fn bit_field(b: &mut Builder, word: Value, shift: u32, bits: u32) -> Value {
 /// The word of a record that holds `1 / w`. Before it are x and y.
 const RECIPROCAL_W: u32 = 2;
 
-/// Feeds a fragment shader, and notes what it reads.
+/// Gives a fragment shader its inputs, and notes what it reads.
 pub struct Inputs {
     pub lanes: Lanes,
     pub shape: Shape,

@@ -5,6 +5,6 @@ mod inputs;
 mod parameters;
 mod stage;
 
-pub use inputs::Feed;
+pub use inputs::Packing;
 pub use parameters::parameters;
 pub use stage::{FragmentProgram, FragmentStage, LateResults, Timing, has_side_effects};

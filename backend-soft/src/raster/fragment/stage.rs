@@ -5,7 +5,7 @@ use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
 
 use super::blend::{Colors, Target, write_targets};
-use super::inputs::{Feed, FragmentMemories, Inputs, Lanes};
+use super::inputs::{FragmentMemories, Inputs, Lanes, Packing};
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::{
@@ -51,7 +51,7 @@ pub struct LateResults {
 pub struct FragmentStage {
     pub shader: FragmentProgram,
     pub resources: Resources,
-    pub feed: Feed,
+    pub packing: Packing,
     pub timing: Timing,
     pub per_sample: bool,
     /// Whether its shader costs less than packing quads and loading their primitives does.
@@ -74,7 +74,7 @@ impl FragmentStage {
         module: &Module,
         declare: impl FnOnce(&mut Builder) -> Resources,
         state: &RenderState,
-        (feed, shape): (Feed, Shape),
+        (packing, shape): (Packing, Shape),
         counted: bool,
         engine: &Engine,
     ) -> Result<Option<(Self, Varyings)>> {
@@ -85,7 +85,7 @@ impl FragmentStage {
 
         let b = &mut Builder::new();
         let resources = declare(b);
-        let lanes = Lanes::load(b, feed, samples);
+        let lanes = Lanes::load(b, packing, samples);
         let mut inputs = Inputs {
             lanes,
             shape,
@@ -139,7 +139,7 @@ impl FragmentStage {
             (
                 Timing::Late(Box::new(LateResults::new(
                     b,
-                    feed,
+                    packing,
                     &keeps,
                     depth,
                     targets,
@@ -164,7 +164,7 @@ impl FragmentStage {
         let stage = Self {
             shader,
             resources,
-            feed,
+            packing,
             timing,
             per_sample,
             is_light,
@@ -193,7 +193,7 @@ impl LateResults {
     /// Builds the stores of the results, and the program that takes up the colours.
     fn new(
         b: &mut Builder,
-        feed: Feed,
+        packing: Packing,
         keeps: &[Value],
         depth: Option<Value>,
         mut targets: Vec<(Target, Colors)>,
@@ -232,7 +232,7 @@ impl LateResults {
 
         let mut writer = Builder::new();
         let (lanes, loaded) = (
-            Lanes::load(&mut writer, feed, keeps.len()),
+            Lanes::load(&mut writer, packing, keeps.len()),
             writer.memory(Sharing::Batch),
         );
         writer.promise(loaded, Pattern::Rows(1));

@@ -3,5 +3,5 @@
 mod scene_builder;
 mod state;
 
-pub use scene_builder::Wave;
+pub use scene_builder::SceneBuilder;
 pub use state::PassState;

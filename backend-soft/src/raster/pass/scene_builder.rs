@@ -1,7 +1,7 @@
-//! Waves: as many primitives of a pass as may be in memory at once.
+//! Cuts the draws of a pass into scenes, and draws each when it is full.
 //!
-//! A wave has two parallel phases. First each packet is assembled, shaded, set up and binned; then
-//! each tile is drawn. How a pass is cut into waves and packets depends on its draws alone.
+//! A scene has two parallel phases. First each packet is assembled, shaded, set up and binned; then
+//! each tile is drawn. How a pass is cut into scenes and packets depends on its draws alone.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -12,37 +12,37 @@ use parking_lot::Mutex;
 use crate::engine::Engine;
 use crate::lane::Host;
 use crate::raster::draw::Draw;
-use crate::raster::pipeline::Front;
+use crate::raster::pipeline::PreRaster;
 use crate::raster::primitive::Primitive;
 use crate::raster::setup::{Packet, PacketWriter};
-use crate::raster::stages::Piece;
-use crate::raster::tile::{Scene, Shares, Targets, TileWorker};
-use crate::raster::vertex::{Assembly, Job};
+use crate::raster::stages::StageInput;
+use crate::raster::tile::{Scene, Schedule, Targets, TileWorker};
+use crate::raster::vertex::{Assembly, Segment};
 
-/// A wave ends when its primitives and vertices may take this many words.
-const WAVE_WORDS: usize = 16 << 20;
+/// A scene ends when its primitives and vertices may take this many words.
+const SCENE_WORDS: usize = 16 << 20;
 /// Small jobs share a packet until they come to this many words.
 const PACKET_WORDS: usize = 6 << 10;
-/// A wave also ends at this many draws, so that their state stays in cache.
-const WAVE_DRAWS: usize = 4096;
+/// A scene also ends at this many draws, so that their state stays in cache.
+const SCENE_DRAWS: usize = 4096;
 /// What a job costs however small it is, as a number of words.
 const JOB_WORDS: usize = 128;
 
 /// What a packet makes primitives of.
-enum Work {
-    Vertices(Job),
-    Piece(Piece),
+enum Job {
+    Vertices(Segment),
+    LastStage(StageInput),
 }
 
 /// The draws of a pass that wait to be drawn.
-pub struct Wave<'a> {
+pub struct SceneBuilder<'a> {
     engine: &'a Engine,
     targets: Targets<'a>,
     /// The memory of packets, which outlives the pass.
     packets: &'a mut Vec<Mutex<Packet>>,
     draws: Vec<Draw<'a>>,
     /// Each job, and the position of its draw.
-    jobs: Vec<(u32, Work)>,
+    jobs: Vec<(u32, Job)>,
     /// The jobs of each packet.
     groups: Vec<Range<usize>>,
     words: usize,
@@ -50,7 +50,7 @@ pub struct Wave<'a> {
     is_first: bool,
 }
 
-impl<'a> Wave<'a> {
+impl<'a> SceneBuilder<'a> {
     pub fn new(
         engine: &'a Engine,
         targets: Targets<'a>,
@@ -70,32 +70,32 @@ impl<'a> Wave<'a> {
         }
     }
 
-    /// Adds a draw, and draws as many waves as that fills.
+    /// Adds a draw, and draws as many scenes as that fills.
     pub fn add(&mut self, draw: Draw<'a>) -> Result<()> {
-        // With waves to itself, a draw that writes memory races with no other.
+        // With scenes to itself, a draw that writes memory races with no other.
         let alone = draw.pipeline.has_side_effects;
         if alone {
             self.flush(0)?;
         }
         let (stream, variant) = (draw.stream.clone(), draw.variant.clone());
         self.draws.push(draw);
-        match &variant.front {
-            Front::Vertex(stage) => {
+        match &variant.pre_raster {
+            PreRaster::Vertex(stage) => {
                 let vertex_words = stage.layout.record_words();
-                for job in stream.clone().jobs() {
-                    let primitives = stream.primitives_in(&job.elements) as usize;
-                    // Indices are taken to name each vertex twice, so a wave may need up to twice its words.
+                for segment in stream.clone().segments() {
+                    let primitives = stream.primitives_in(&segment.elements) as usize;
+                    // Indices are taken to name each vertex twice, so a scene may need up to twice its words.
                     let vertices =
-                        job.elements.len() / if stream.indices.is_some() { 2 } else { 1 };
+                        segment.elements.len() / if stream.indices.is_some() { 2 } else { 1 };
                     let words = primitives * Primitive::WORDS as usize + vertices * vertex_words;
-                    let words = job.instances.len() * words;
-                    self.add_job(Work::Vertices(job), words)?;
+                    let words = segment.instances.len() * words;
+                    self.add_job(Job::Vertices(segment), words)?;
                 }
             }
-            Front::Stages(stages) => {
+            PreRaster::Stages(stages) => {
                 let bindings = self.draws[self.draws.len() - 1].bindings;
-                stages.begin(self.engine, &bindings, &stream, &mut |piece, words| {
-                    self.add_job(Work::Piece(piece), words)
+                stages.begin(self.engine, &bindings, &stream, &mut |input, words| {
+                    self.add_job(Job::LastStage(input), words)
                 })?;
             }
         }
@@ -106,8 +106,8 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    fn add_job(&mut self, job: Work, words: usize) -> Result<()> {
-        if self.words >= WAVE_WORDS || self.draws.len() > WAVE_DRAWS {
+    fn add_job(&mut self, job: Job, words: usize) -> Result<()> {
+        if self.words >= SCENE_WORDS || self.draws.len() > SCENE_DRAWS {
             self.flush(1)?;
         }
         let words = JOB_WORDS + words;
@@ -129,7 +129,7 @@ impl<'a> Wave<'a> {
         self.run(true)
     }
 
-    /// Draws the wave, and starts the next with its last `kept` draws.
+    /// Draws the scene, and starts the next with its last `kept` draws.
     fn flush(&mut self, kept: usize) -> Result<()> {
         if !self.jobs.is_empty() {
             self.run(false)?;
@@ -151,7 +151,7 @@ impl<'a> Wave<'a> {
             .iter_mut()
             .map(|packet| packet.get_mut().capacity_words())
             .sum();
-        if kept > 4 * WAVE_WORDS {
+        if kept > 4 * SCENE_WORDS {
             self.packets.fill_with(Mutex::default);
         }
         self.make_packets()?;
@@ -176,7 +176,7 @@ impl<'a> Wave<'a> {
         let ordered = self
             .draws
             .iter()
-            .any(|draw| draw.variant.front.is_order_dependent());
+            .any(|draw| draw.variant.pre_raster.is_order_dependent());
         self.engine.checker.note_order_dependence(ordered);
         self.engine
             .pool
@@ -203,21 +203,21 @@ impl<'a> Wave<'a> {
     }
 }
 
-fn shares(scene: &Scene<'_>) -> Shares {
+fn schedule(scene: &Scene<'_>) -> Schedule {
     let (grid, threads) = (scene.targets.grid(), scene.engine.pool.threads());
     let mut stages = scene
         .draws
         .iter()
         .filter_map(|draw| draw.variant.fragment.as_ref());
     if stages.clone().any(|stage| stage.batching_shows) {
-        return Shares::fixed(grid);
+        return Schedule::fixed(grid);
     }
     let mut loads = vec![0.0; grid[0] * grid[1]];
     scene
         .packets
         .iter()
         .for_each(|packet| packet.bins.add_loads(&mut loads));
-    Shares::balanced(grid, threads, &loads, stages.all(|stage| stage.is_light))
+    Schedule::balanced(grid, threads, &loads, stages.all(|stage| stage.is_light))
 }
 
 fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
@@ -233,19 +233,19 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .engine
         .checker
         .note_order_dependence(fragments.any(|stage| stage.shader.program.has_ordered_atomics()));
-    let shares = shares(scene);
+    let schedule = schedule(scene);
     scene
         .engine
         .pool
-        .run(shares.count(), shares.threads, |queue| {
+        .run(schedule.count(), schedule.threads, |queue| {
             let mut worker = WORKER.take().unwrap_or_default();
-            while let Some(share) = queue.take() {
-                let mut host = Host::queued(queue, share, scene.engine.time_limit);
-                shares
-                    .get(share)
+            while let Some(task) = queue.take() {
+                let mut host = Host::queued(queue, task, scene.engine.time_limit);
+                schedule
+                    .get(task)
                     .try_for_each(|slice| worker.draw(scene, &slice, &mut host))?;
                 if ordered {
-                    queue.end_turn(share);
+                    queue.end_turn(task);
                 }
             }
             WORKER.set(Some(worker));
@@ -267,21 +267,21 @@ impl PacketWorker {
         engine: &Engine,
         draw: &Draw<'_>,
         position: u32,
-        job: &Work,
+        job: &Job,
         host: &mut Host<'_>,
     ) -> Result<()> {
-        let (Self { assembly, writer }, rules) = (self, &draw.rules(position));
-        match (&draw.variant.front, job) {
-            (Front::Vertex(stage), Work::Vertices(job)) => {
-                assembly.assemble(&draw.stream, job);
+        let (Self { assembly, writer }, state) = (self, &draw.setup_state(position));
+        match (&draw.variant.pre_raster, job) {
+            (PreRaster::Vertex(stage), Job::Vertices(segment)) => {
+                assembly.assemble(&draw.stream, segment);
                 let room = writer.add_vertices(&stage.layout, assembly.vertex_indices.len());
                 (stage.shade(&draw.bindings, assembly, room, host))
                     .map_err(|stop| engine.timeout(&draw.pipeline.desc.vertex, stop))?;
-                writer.add_primitives(rules, &assembly.primitives);
+                writer.add_primitives(state, &assembly.primitives);
                 Ok(())
             }
-            (Front::Stages(stages), Work::Piece(piece)) => {
-                stages.finish(engine, &draw.bindings.bound, piece, (writer, rules), host)
+            (PreRaster::Stages(stages), Job::LastStage(input)) => {
+                stages.finish(engine, &draw.bindings.bound, input, (writer, state), host)
             }
             _ => unreachable!("a job is of its draw's kind"),
         }

@@ -79,15 +79,15 @@ static COLUMNS: [(u8, [u8; CHUNK_QUADS]); ALL_QUADS as usize + 1] = {
 
 /// Packs blocks into chunks of quads or of pixels.
 ///
-/// Blocks that share no sample may be shaded in any order. So they are taken in *layers*, each as
-/// long as it has no overlap. In a layer, a whole block keeps a chunk to itself, whose texels are
+/// Blocks that share no sample may be shaded in any order. So they are taken in *groups*, each as
+/// long as it has no overlap. In a group, a whole block keeps a chunk to itself, whose texels are
 /// then neighbours in memory, and the quads of the other blocks are packed together.
 #[derive(Default)]
 pub struct Packer {
-    /// Finished chunks from the start, and the layer's loose quads from the middle.
+    /// Finished chunks from the start, and the group's loose quads from the middle.
     quads: Vec<Quad>,
     pixels: Vec<Block>,
-    layer: SampleSet,
+    group: SampleSet,
 }
 
 impl Packer {
@@ -100,10 +100,10 @@ impl Packer {
         }
         let mut finished = 0;
         while !blocks.is_empty() {
-            let layer = self.take_layer(&mut blocks, disjoint);
+            let group = self.take_group(&mut blocks, disjoint);
             let (quads, mut ends) = (&mut self.quads[..], [finished, middle]);
             if per_sample {
-                for (mut block, sample) in layer
+                for (mut block, sample) in group
                     .iter()
                     .flat_map(|&block| (0..4).map(move |sample| (block, sample)))
                 {
@@ -112,7 +112,7 @@ impl Packer {
                     ends = push(quads, block, ends);
                 }
             } else {
-                ends = layer
+                ends = group
                     .iter()
                     .fold(ends, |ends, &block| push(quads, block, ends));
             }
@@ -134,7 +134,7 @@ impl Packer {
     pub fn pack_pixels(&mut self, mut blocks: &[Block], disjoint: bool) -> &mut [Block] {
         self.pixels.clear();
         while !blocks.is_empty() {
-            for block in self.take_layer(&mut blocks, disjoint) {
+            for block in self.take_group(&mut blocks, disjoint) {
                 self.pixels
                     .extend(set_bits(live_pixels(block.coverage).into()).map(|lane| {
                         let mut pixel = *block;
@@ -157,21 +157,21 @@ impl Packer {
     }
 
     /// Takes as many blocks from the start as share no sample.
-    fn take_layer<'a>(&mut self, blocks: &mut &'a [Block], disjoint: bool) -> &'a [Block] {
+    fn take_group<'a>(&mut self, blocks: &mut &'a [Block], disjoint: bool) -> &'a [Block] {
         if disjoint {
             return std::mem::take(blocks);
         }
         let overlaps = |block: &Block| {
-            let taken = &mut self.layer.0[usize::from(block.place.position)];
+            let taken = &mut self.group.0[usize::from(block.place.position)];
             std::mem::replace(taken, *taken | block.coverage) & block.coverage != 0
         };
         let length = blocks.iter().position(overlaps).unwrap_or(blocks.len());
-        let layer;
-        (layer, *blocks) = blocks.split_at(length);
-        layer
+        let group;
+        (group, *blocks) = blocks.split_at(length);
+        group
             .iter()
-            .for_each(|block| self.layer.0[usize::from(block.place.position)] = 0);
-        layer
+            .for_each(|block| self.group.0[usize::from(block.place.position)] = 0);
+        group
     }
 }
 

@@ -9,5 +9,5 @@ mod writer;
 
 pub use clip::Frustum;
 pub use packet::Packet;
-pub use state::Rules;
+pub use state::SetupState;
 pub use writer::PacketWriter;

@@ -22,7 +22,7 @@ impl Packet {
 
 /// A packet as it is filled.
 #[derive(Default)]
-pub struct Output {
+pub struct OpenPacket {
     pub packet: Packet,
     /// The tiles of each primitive.
     pub spans: Vec<TileSpan>,
@@ -30,7 +30,7 @@ pub struct Output {
     pub used: usize,
 }
 
-impl Output {
+impl OpenPacket {
     /// Takes words for records, with any contents, and gives the address of the first.
     pub fn reserve(&mut self, words: usize) -> usize {
         self.used += words;

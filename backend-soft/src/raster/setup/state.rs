@@ -8,12 +8,12 @@ use crate::raster::primitive::{Rect, SUBPIXELS};
 use crate::raster::vertex::{Shape, VertexLayout};
 
 /// How the primitives of one draw are set up.
-pub struct Rules<'a> {
-    /// The position of the draw in its wave.
+pub struct SetupState<'a> {
+    /// The position of the draw in its scene.
     pub draw: u32,
     pub layout: &'a VertexLayout,
     pub shape: Shape,
-    pub state: PrimitiveState,
+    pub primitive: PrimitiveState,
     pub bias: Option<(DepthBias, Format)>,
     pub samples: usize,
     pub frustum: Frustum,
@@ -21,7 +21,7 @@ pub struct Rules<'a> {
     pub level: Level,
 }
 
-impl Rules<'_> {
+impl SetupState<'_> {
     /// What is added to the depth of a triangle, given that of each corner and its slopes.
     pub fn depth_bias(&self, depths: [f32; 3], slopes: [f32; 2]) -> f32 {
         let Some((bias, format)) = &self.bias else {

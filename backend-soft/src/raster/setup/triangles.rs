@@ -4,8 +4,8 @@ use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use isogfx_api::{Cull, FrontFace};
 
 use super::clip::ScreenVertex;
-use super::packet::{Output, Vertex};
-use super::state::Rules;
+use super::packet::{OpenPacket, Vertex};
+use super::state::SetupState;
 use crate::raster::primitive::{Primitive, SUBPIXEL_BITS, TILE, sample_reach, set_bits};
 
 const LANES: usize = 16;
@@ -48,31 +48,31 @@ impl Triangles {
 
     /// Moves those that may be seen to `output`.
     #[inline(always)]
-    pub fn set_up<S: Simd>(&mut self, simd: S, rules: &Rules<'_>, output: &mut Output) {
+    pub fn set_up<S: Simd>(&mut self, simd: S, state: &SetupState<'_>, output: &mut OpenPacket) {
         let (a, b, c) = (self.load(simd, 0), self.load(simd, 1), self.load(simd, 2));
         let (first, second) = (b.minus(a), c.minus(a));
         let area = exact_cross(first, second);
         let clockwise = area.simd_gt(0.0);
-        let back = if rules.state.front_face == FrontFace::Clockwise {
+        let back = if state.primitive.front_face == FrontFace::Clockwise {
             !clockwise
         } else {
             clockwise
         };
-        let facing = match rules.state.cull {
+        let facing = match state.primitive.cull {
             Cull::None => mask32x16::splat(simd, true),
             Cull::Front => back,
             Cull::Back => !back,
         };
-        let scissor = rules.scissor;
+        let scissor = state.scissor;
         let (across, columns) = tiles(
             [a.x, b.x, c.x],
             [scissor.left, scissor.right],
-            rules.samples,
+            state.samples,
         );
         let (down, rows) = tiles(
             [a.y, b.y, c.y],
             [scissor.top, scissor.bottom],
-            rules.samples,
+            state.samples,
         );
         let waiting = (1 << std::mem::take(&mut self.count)) - 1;
         let kept = (facing & across & down & area.simd_ne(0.0)).to_bitmask() & waiting;
@@ -92,7 +92,7 @@ impl Triangles {
             top.select(on_the_right, middle),
             middle.select(on_the_right, top),
         );
-        let draw = u32x16::splat(simd, rules.draw).bitcast();
+        let draw = u32x16::splat(simd, state.draw).bitcast();
         let planes = interleave([top.depth, slope_x, slope_y, draw]);
         let xs = interleave([top.x, left.x, bottom.x, right.x]);
         let ys = interleave([top.y, left.y, bottom.y, right.y]);
@@ -113,13 +113,13 @@ impl Triangles {
         output
             .spans
             .extend(set_bits(kept).map(|lane| spans[lane % LANES].to_le_bytes()));
-        if rules.bias.is_some() {
+        if state.bias.is_some() {
             for (primitive, lane) in output.packet.primitives[start..]
                 .iter_mut()
                 .zip(set_bits(kept))
             {
                 let depths = [0, 1, 2].map(|corner| self.corners[corner][lane].depth);
-                primitive.depth.at_top += rules.depth_bias(depths, primitive.depth.slopes);
+                primitive.depth.at_top += state.depth_bias(depths, primitive.depth.slopes);
             }
         }
     }

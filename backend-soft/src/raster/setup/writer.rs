@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::bins::tile_span;
 use super::clip::{Corner, MAX_POINT_SIZE, ScreenVertex, is_rejected};
-use super::packet::{Output, Packet, Vertex};
-use super::state::Rules;
+use super::packet::{OpenPacket, Packet, Vertex};
+use super::state::SetupState;
 use super::triangles::Triangles;
 use crate::raster::primitive::{DepthPlane, Outline, Primitive, SUBPIXELS, cross};
 use crate::raster::vertex::{Assembled, Shape, VertexLayout};
@@ -16,7 +16,7 @@ use crate::raster::vertex::{Assembled, Shape, VertexLayout};
 /// Fills packets, and keeps its memory from one to the next.
 #[derive(Default)]
 pub struct PacketWriter {
-    output: Output,
+    output: OpenPacket,
     triangles: Triangles,
     /// Of the latest vertices: their positions, their places, and the address of their records.
     positions: Vec<u32>,
@@ -45,19 +45,19 @@ impl PacketWriter {
     }
 
     /// Clips and sets up primitives between the latest vertices.
-    pub fn add_primitives(&mut self, rules: &Rules<'_>, primitives: &[Assembled]) {
+    pub fn add_primitives(&mut self, state: &SetupState<'_>, primitives: &[Assembled]) {
         let before = self.output.spans.len();
-        dispatch!(rules.level, simd => self.project(simd, rules));
+        dispatch!(state.level, simd => self.project(simd, state));
         let mut setup = Setup {
-            rules,
-            record_words: rules.layout.record_words() as u32,
+            state,
+            record_words: state.layout.record_words() as u32,
             first_record: self.first_record as u32,
             positions: bytemuck::cast_slice(&self.positions),
             screen: &self.screen,
             triangles: &mut self.triangles,
             output: &mut self.output,
         };
-        match (rules.shape, rules.state.polygon_mode) {
+        match (state.shape, state.primitive.polygon_mode) {
             (Shape::Triangle, PolygonMode::Fill) => {
                 setup.each(primitives, |setup, corners, primitive| {
                     setup.triangle(corners, primitive.id)
@@ -66,13 +66,13 @@ impl PacketWriter {
             }
             (Shape::Triangle, _) => primitives.iter().for_each(|primitive| setup.any(primitive)),
             (Shape::Line, _) => setup.each(primitives, |setup, [start, end], primitive| {
-                setup.line(start, end, Source::of(start, primitive.id));
+                setup.line(start, end, Inherited::of(start, primitive.id));
             }),
             (Shape::Point, _) => setup.each(primitives, |setup, [centre], primitive| {
                 setup.point(
                     centre,
                     primitive.corners[0],
-                    Source::of(centre, primitive.id),
+                    Inherited::of(centre, primitive.id),
                 );
             }),
         }
@@ -83,14 +83,14 @@ impl PacketWriter {
 
     /// Bins the packet into a grid of tiles.
     pub fn finish(&mut self, level: Level, tiles: [usize; 2]) -> Packet {
-        let Output { packet, spans, .. } = &mut self.output;
+        let OpenPacket { packet, spans, .. } = &mut self.output;
         dispatch!(level, simd => packet.bins.fill(simd, spans, tiles));
         std::mem::take(packet)
     }
 
     #[inline(always)]
-    fn project<S: Simd>(&mut self, simd: S, rules: &Rules<'_>) {
-        let (layout, frustum) = (rules.layout, rules.frustum);
+    fn project<S: Simd>(&mut self, simd: S, state: &SetupState<'_>) {
+        let (layout, frustum) = (state.layout, state.frustum);
         let positions = bytemuck::cast_slice(&self.positions).chunks_exact(layout.position_words());
         let records =
             self.output.packet.records[self.first_record..].chunks_exact_mut(layout.record_words());
@@ -108,14 +108,14 @@ impl PacketWriter {
 
 /// What the lines or points that stand for a primitive have from it.
 #[derive(Clone, Copy)]
-struct Source {
+struct Inherited {
     provoking: u32,
     id: u32,
     back_facing: bool,
     bias: f32,
 }
 
-impl Source {
+impl Inherited {
     fn of(provoking: Vertex, id: u32) -> Self {
         Self {
             provoking: provoking.record,
@@ -127,13 +127,13 @@ impl Source {
 }
 
 struct Setup<'a> {
-    rules: &'a Rules<'a>,
+    state: &'a SetupState<'a>,
     record_words: u32,
     first_record: u32,
     positions: &'a [f32],
     screen: &'a [ScreenVertex],
     triangles: &'a mut Triangles,
-    output: &'a mut Output,
+    output: &'a mut OpenPacket,
 }
 
 impl<'a> Setup<'a> {
@@ -146,7 +146,7 @@ impl<'a> Setup<'a> {
     }
 
     fn position_words(&self, number: u32) -> &'a [f32] {
-        let words = self.rules.layout.position_words();
+        let words = self.state.layout.position_words();
         &self.positions[number as usize * words..][..words]
     }
 
@@ -178,14 +178,14 @@ impl<'a> Setup<'a> {
 
     #[inline(never)]
     fn flush_triangles(&mut self) {
-        dispatch!(self.rules.level, simd => self.triangles.set_up(simd, self.rules, self.output));
+        dispatch!(self.state.level, simd => self.triangles.set_up(simd, self.state, self.output));
     }
 
     /// Sets up a primitive of any shape, wherever it lies.
     #[inline(never)]
     fn any(&mut self, primitive: &Assembled) {
-        let (rules, id) = (self.rules, primitive.id);
-        let numbers = &primitive.corners[..rules.shape as usize];
+        let (state, id) = (self.state, primitive.id);
+        let numbers = &primitive.corners[..state.shape as usize];
         let given = primitive.corners.map(|number| self.vertex(number));
         let mut outcodes = given[..numbers.len()]
             .iter()
@@ -201,29 +201,29 @@ impl<'a> Setup<'a> {
                 &clipped[..]
             }
         };
-        let source = Source::of(given[0], id);
-        match (rules.shape, vertices) {
-            (Shape::Point, &[centre]) => self.point(centre, numbers[0], source),
-            (Shape::Line, &[start, end]) => self.line(start, end, source),
+        let inherited = Inherited::of(given[0], id);
+        match (state.shape, vertices) {
+            (Shape::Point, &[centre]) => self.point(centre, numbers[0], inherited),
+            (Shape::Line, &[start, end]) => self.line(start, end, inherited),
             (Shape::Triangle, &[first, _, _, ..])
-                if rules.state.polygon_mode == PolygonMode::Fill =>
+                if state.primitive.polygon_mode == PolygonMode::Fill =>
             {
                 for pair in vertices[1..].windows(2) {
                     self.triangle([first, pair[0], pair[1]], id);
                 }
             }
             (Shape::Triangle, &[_, _, _, ..]) => {
-                let Some(source) = self.face(vertices, source) else {
+                let Some(inherited) = self.face(vertices, inherited) else {
                     return;
                 };
-                if rules.state.polygon_mode == PolygonMode::Line {
+                if state.primitive.polygon_mode == PolygonMode::Line {
                     for (&start, &end) in vertices.iter().zip(vertices.iter().cycle().skip(1)) {
-                        self.line(start, end, source);
+                        self.line(start, end, inherited);
                     }
                 } else {
                     for (&corner, &number) in given.iter().zip(numbers) {
                         if corner.screen.outcode == 0 {
-                            self.point(corner, number, source);
+                            self.point(corner, number, inherited);
                         }
                     }
                 }
@@ -234,9 +234,9 @@ impl<'a> Setup<'a> {
 
     /// The vertices of what clipping leaves of a primitive, each with a new record.
     fn clip(&mut self, numbers: &[u32], given: [Vertex; 3]) -> SmallVec<[Vertex; 8]> {
-        let Rules {
+        let SetupState {
             layout, frustum, ..
-        } = self.rules;
+        } = self.state;
         let records = given.map(|vertex| vertex.record as usize);
         let vertices: SmallVec<[_; 3]> = (numbers.iter())
             .map(|&number| self.position_words(number))
@@ -288,7 +288,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The facing and the depth bias of a polygon that is not filled, unless it is culled.
-    fn face(&self, polygon: &[Vertex], source: Source) -> Option<Source> {
+    fn face(&self, polygon: &[Vertex], inherited: Inherited) -> Option<Inherited> {
         let fan = polygon[1..]
             .windows(2)
             .map(|pair| [polygon[0], pair[0], pair[1]].map(|it| it.screen));
@@ -309,22 +309,22 @@ impl<'a> Setup<'a> {
                 (with_area(shadow).1 / area) as f32
             }
         });
-        let state = self.rules.state;
-        let back_facing = (area > 0.0) == (state.front_face == FrontFace::CounterClockwise);
+        let primitive = self.state.primitive;
+        let back_facing = (area > 0.0) == (primitive.front_face == FrontFace::CounterClockwise);
         let bias = self
-            .rules
+            .state
             .depth_bias(largest.map(|corner| corner.depth), slopes);
         let culled = if back_facing { Cull::Back } else { Cull::Front };
-        (state.cull != culled).then_some(Source {
+        (primitive.cull != culled).then_some(Inherited {
             back_facing,
             bias,
-            ..source
+            ..inherited
         })
     }
 
     /// A line is a rectangle one pixel wide, as on GPUs with strict lines.
     #[inline(always)]
-    fn line(&mut self, start: Vertex, end: Vertex, source: Source) {
+    fn line(&mut self, start: Vertex, end: Vertex, inherited: Inherited) {
         let (from, to) = (start.screen, end.screen);
         let along = [0, 1].map(|axis| f64::from(to.at[axis] - from.at[axis]));
         let squared_length = along[0] * along[0] + along[1] * along[1];
@@ -338,17 +338,17 @@ impl<'a> Setup<'a> {
         let rise = (f64::from(to.depth) - f64::from(from.depth)) / squared_length;
         let [across, down] =
             [0, 1].map(|axis| along[axis] * f64::from(outline.top()[axis] - from.at[axis]));
-        let at_top = (f64::from(from.depth) + (across + down) * rise) as f32 + source.bias;
+        let at_top = (f64::from(from.depth) + (across + down) * rise) as f32 + inherited.bias;
         let depth = DepthPlane {
             at_top,
             slopes: along.map(|length| (length * rise) as f32),
         };
-        self.push([start.record, end.record], outline, depth, source);
+        self.push([start.record, end.record], outline, depth, inherited);
     }
 
     #[inline(always)]
-    fn point(&mut self, centre: Vertex, number: u32, source: Source) {
-        let size = self.rules.layout.point_size(self.position_words(number));
+    fn point(&mut self, centre: Vertex, number: u32, inherited: Inherited) {
+        let size = self.state.layout.point_size(self.position_words(number));
         let size = if size > 1.0 {
             size.min(MAX_POINT_SIZE)
         } else {
@@ -359,10 +359,10 @@ impl<'a> Setup<'a> {
             (size * (SUBPIXELS / 2) as f32 + 0.5) as i32 as f32,
         );
         let depth = DepthPlane {
-            at_top: centre.screen.depth + source.bias,
+            at_top: centre.screen.depth + inherited.bias,
             slopes: [0.0; 2],
         };
-        self.push([centre.record; 2], outline, depth, source);
+        self.push([centre.record; 2], outline, depth, inherited);
     }
 
     #[inline(always)]
@@ -371,18 +371,18 @@ impl<'a> Setup<'a> {
         [start, end]: [u32; 2],
         outline: Outline,
         depth: DepthPlane,
-        source: Source,
+        inherited: Inherited,
     ) {
         let bounds = outline
-            .bounds(self.rules.samples)
-            .intersect(self.rules.scissor);
+            .bounds(self.state.samples)
+            .intersect(self.state.scissor);
         if !bounds.is_empty() {
             self.output.spans.push(tile_span(bounds));
             self.output.packet.primitives.push(Primitive {
-                vertices: [start, end, source.provoking],
-                identity: Primitive::identity(source.id, source.back_facing),
+                vertices: [start, end, inherited.provoking],
+                identity: Primitive::identity(inherited.id, inherited.back_facing),
                 depth,
-                draw: self.rules.draw,
+                draw: self.state.draw,
                 outline,
             });
         }

@@ -8,7 +8,7 @@ use isogfx_api::Result;
 use isogfx_shader::ir::BuiltIn;
 use isogfx_shader::stages::{Junction, Tessellator};
 
-use super::kernel::{Shader, ShaderKernel};
+use super::kernel::{BoundShader, ShaderKernel};
 use super::records::{Mesh, MeshReader, if_among, offset_of};
 use super::tessellator::{Question, ask};
 use crate::bindings::Bound;
@@ -17,7 +17,7 @@ use crate::lane::{BATCH_LANES, Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing,
 use crate::lower::{Port, Stage};
 
 /// Patches are evaluated together until they come to this many primitives.
-const PIECE_PRIMITIVES: u32 = 2048;
+const INPUT_PRIMITIVES: u32 = 2048;
 
 /// How a patch lies in memory: its own record, then that of each vertex.
 #[derive(Clone)]
@@ -51,7 +51,7 @@ impl PatchLayout {
     }
 }
 
-/// What the stage makes of a job.
+/// What the stage makes of a segment.
 pub struct Patches {
     pub records: Vec<u32>,
     /// `gl_PrimitiveID` of each.
@@ -67,7 +67,7 @@ impl Patches {
         let (mut runs, mut first, mut total) = (Vec::new(), 0, 0);
         for (end, [_, primitives]) in (1..).zip(&all.counts) {
             total += primitives;
-            if total >= PIECE_PRIMITIVES || (end == all.counts.len() && total > 0) {
+            if total >= INPUT_PRIMITIVES || (end == all.counts.len() && total > 0) {
                 runs.push((all.clone(), first..end));
                 (first, total) = (end, 0);
             }
@@ -106,7 +106,7 @@ pub struct Control {
 impl Control {
     /// The shader lies between two junctions, and takes patches of `size` vertices.
     pub fn new(
-        shader: &Shader<'_>,
+        shader: &BoundShader<'_>,
         [inputs, junction]: [Junction; 2],
         size: u32,
         tessellator: Tessellator,

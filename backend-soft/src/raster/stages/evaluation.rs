@@ -7,17 +7,17 @@ use isogfx_api::Result;
 use isogfx_shader::ir::BuiltIn;
 
 use super::control::{Control, PatchLayout, Patches};
-use super::kernel::{Kernel, Shader, ShaderKernel, Workspace};
+use super::kernel::{BoundShader, Kernel, ShaderKernel, Workspace};
 use super::records::{Mesh, RecordLayout, load_word};
 use super::tessellator::{Question, ask};
 use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::lane::{Builder, Host, Memories, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
-use crate::raster::setup::{PacketWriter, Rules};
+use crate::raster::setup::{PacketWriter, SetupState};
 use crate::raster::vertex::{Assembled, VertexLayout, VertexMemories, VertexSink};
 
-/// An item's word holds its number in its patch, and above these bits its patch's in the piece.
+/// An item's word holds its number in its patch, and above these bits the number of its patch.
 const NUMBER_BITS: u32 = 14;
 
 /// The compiled shader, whose vertices are stored as `layout` says.
@@ -43,10 +43,10 @@ struct Items {
 /// What a lane has found out.
 #[derive(Clone, Copy)]
 struct Item {
-    /// Its position in the piece.
+    /// Its position among the items of all the patches.
     position: Value,
     patch: Value,
-    /// That of its patch's record.
+    /// The address of its patch's record.
     address: Value,
     number: Value,
 }
@@ -85,7 +85,7 @@ fn list_items(words: &mut Vec<u32>, counts: &[[u32; 2]], kind: usize) {
 
 impl<S: VertexSink> Evaluation<S> {
     pub fn new(
-        shader: &Shader<'_>,
+        shader: &BoundShader<'_>,
         control: &Control,
         layout: impl FnOnce(&[(Port, Value)]) -> S,
         engine: &Engine,
@@ -192,14 +192,14 @@ impl Evaluation<VertexLayout> {
         &self,
         engine: &Engine,
         bound: &Bound<'_>,
-        piece: (&Patches, &Range<usize>),
-        (writer, rules): (&mut PacketWriter, &Rules<'_>),
+        input: (&Patches, &Range<usize>),
+        (writer, state): (&mut PacketWriter, &SetupState<'_>),
         host: &mut Host<'_>,
     ) -> Result<()> {
         Workspace::with(|workspace| {
-            let room = writer.add_vertices(&self.layout, piece.0.vertices(piece.1));
-            self.run((engine, bound), piece, room, workspace, host)?;
-            writer.add_primitives(rules, &workspace.primitives);
+            let room = writer.add_vertices(&self.layout, input.0.vertices(input.1));
+            self.run((engine, bound), input, room, workspace, host)?;
+            writer.add_primitives(state, &workspace.primitives);
             Ok(())
         })
     }

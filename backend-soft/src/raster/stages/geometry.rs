@@ -8,19 +8,19 @@ use isogfx_api::Result;
 use isogfx_shader::ir::{BuiltIn, Module};
 use isogfx_shader::stages::{Amplification, Record};
 
-use super::kernel::{Shader, ShaderKernel, Workspace};
+use super::kernel::{BoundShader, ShaderKernel, Workspace};
 use super::records::{Mesh, MeshReader};
-use super::{Piece, Sink};
+use super::{InputSink, StageInput};
 use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::primitive::Primitive;
-use crate::raster::setup::{PacketWriter, Rules};
+use crate::raster::setup::{PacketWriter, SetupState};
 use crate::raster::vertex::{Assembled, Shape, Varyings, VertexLayout, VertexMemories, VertexSink};
 
-/// The most vertices that a piece may emit, unless a single batch may emit more.
-const PIECE_VERTICES: u32 = 8192;
+/// The most vertices that one [`StageInput`] may emit, unless a single batch may emit more.
+const INPUT_VERTICES: u32 = 8192;
 /// The most words that the slots of a batch take, unless a single chunk needs more.
 const SLOT_WORDS: u32 = 1 << 20;
 /// Where the lanes' strip lengths start in [`Slots::progress`].
@@ -33,7 +33,7 @@ pub struct Geometry {
     declared: Amplification,
     mesh: MeshReader,
     slots: Slots,
-    /// Those of a full batch.
+    /// The lanes of a full batch.
     lanes: u32,
 }
 
@@ -49,7 +49,7 @@ struct Slots {
 
 impl Geometry {
     pub fn new(
-        shader: &Shader<'_>,
+        shader: &BoundShader<'_>,
         inputs: Record,
         wanted: (Varyings, Shape),
         engine: &Engine,
@@ -92,10 +92,10 @@ impl Geometry {
         self.kernel.is_order_dependent()
     }
 
-    /// Cuts meshes into pieces, each a range of invocations.
-    pub fn cut(&self, meshes: Vec<Mesh>, sink: &mut Sink<'_>) -> Result<()> {
+    /// Cuts meshes into inputs, each a range of invocations.
+    pub fn cut(&self, meshes: Vec<Mesh>, sink: &mut InputSink<'_>) -> Result<()> {
         let max_vertices = self.declared.max_vertices.max(1);
-        let batches = (PIECE_VERTICES / max_vertices / self.lanes).max(1);
+        let batches = (INPUT_VERTICES / max_vertices / self.lanes).max(1);
         let vertex_words = self.layout.record_words() + Primitive::WORDS as usize;
         for mesh in meshes.into_iter().map(Arc::new) {
             let items = mesh.ids.len() * self.declared.invocations as usize;
@@ -104,7 +104,7 @@ impl Geometry {
             for first in (0..items).step_by(size) {
                 let range = first..items.min(first + size);
                 let words = range.len() * (held + max_vertices as usize * vertex_words);
-                sink(Piece::Primitives(mesh.clone(), range), words)?;
+                sink(StageInput::Primitives(mesh.clone(), range), words)?;
             }
         }
         Ok(())
@@ -116,7 +116,7 @@ impl Geometry {
         engine: &Engine,
         bound: &Bound<'_>,
         (mesh, items): (&Mesh, &Range<usize>),
-        (writer, rules): (&mut PacketWriter, &Rules<'_>),
+        (writer, state): (&mut PacketWriter, &SetupState<'_>),
         host: &mut Host<'_>,
     ) -> Result<()> {
         Workspace::with(|workspace| {
@@ -148,7 +148,7 @@ impl Geometry {
                 self.pack(counts, widths[0], positions, to_positions);
                 self.pack(counts, widths[1], records, to_records);
                 self.connect(counts, notes.as_chunks().0, &mut workspace.primitives);
-                writer.add_primitives(rules, &workspace.primitives);
+                writer.add_primitives(state, &workspace.primitives);
             }
             Ok(())
         })

@@ -17,7 +17,7 @@ use crate::parallel::{lend, with_machine};
 use crate::raster::vertex::{Assembled, Assembly};
 
 /// One of a pipeline's shaders, and what its program is specialized on.
-pub struct Shader<'a> {
+pub struct BoundShader<'a> {
     pub module: &'a Arc<Module>,
     pub interface: &'a Interface,
     pub key: &'a Key,
@@ -81,7 +81,7 @@ impl ShaderKernel {
     /// As [`Kernel::new`].
     pub fn new<T>(
         mut b: Builder,
-        shader: &Shader<'_>,
+        shader: &BoundShader<'_>,
         engine: &Engine,
         body: impl FnOnce(&mut Builder, Value, &Lower<'_>) -> Result<T>,
     ) -> Result<(Self, T)> {
@@ -122,7 +122,7 @@ impl ShaderKernel {
     }
 }
 
-/// The lists that a thread fills and empties within one job or piece.
+/// The lists that a thread fills and empties within one job.
 #[derive(Default)]
 pub struct Workspace {
     pub assembly: Assembly,

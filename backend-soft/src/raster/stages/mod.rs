@@ -1,9 +1,9 @@
 //! Tessellation and geometry shaders.
 //!
 //! How much a stage makes is known only once the stage before it has run. So all but the last run
-//! as the draw joins its wave, in parallel, in rounds of bounded size. What they leave is cut into
-//! [`Piece`]s, and the last stage runs on a piece as its packet is made, straight into set-up.
-//! Rounds and pieces depend on the draw alone, and keep the order of its primitives.
+//! as the draw joins its scene, in parallel, in rounds of bounded size. What they leave is cut into
+//! [`StageInput`]s, and the last stage runs on one as its packet is made, straight into set-up.
+//! Rounds and inputs depend on the draw alone, and keep the order of its primitives.
 
 mod control;
 mod evaluation;
@@ -24,15 +24,15 @@ use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Junction, Tessellator};
 
 use super::primitive::Primitive;
-use super::setup::{PacketWriter, Rules};
-use super::vertex::{Bindings, Job, Shape, Stream, Varyings, VertexLayout, VertexStage};
+use super::setup::{PacketWriter, SetupState};
+use super::vertex::{Bindings, Segment, Shape, Stream, Varyings, VertexLayout, VertexStage};
 use crate::bindings::{Bound, Resources};
 use crate::engine::Engine;
 use crate::lane::Host;
 use control::{Control, Patches};
 use evaluation::Evaluation;
 use geometry::Geometry;
-pub use kernel::Shader;
+pub use kernel::BoundShader;
 use kernel::Workspace;
 use records::{Mesh, RecordLayout};
 
@@ -59,19 +59,19 @@ enum Rest {
 }
 
 /// Consecutive inputs of the last stage.
-pub enum Piece {
+pub enum StageInput {
     Patches(Arc<Patches>, Range<usize>),
     Primitives(Arc<Mesh>, Range<usize>),
 }
 
-/// Takes each piece of a draw in order, with the most words that it holds and makes.
-pub type Sink<'a> = dyn FnMut(Piece, usize) -> Result<()> + 'a;
+/// Takes each input of a draw's last stage in order, with the most words that it holds and makes.
+pub type InputSink<'a> = dyn FnMut(StageInput, usize) -> Result<()> + 'a;
 
 impl Stages {
     /// `shaders` are those before the rasterizer, in order.
     pub fn new(
         desc: &RenderPipelineDesc,
-        shaders: &[Shader<'_>],
+        shaders: &[BoundShader<'_>],
         wanted: (Varyings, Shape),
         engine: &Engine,
     ) -> Result<Self> {
@@ -122,7 +122,7 @@ impl Stages {
         }
     }
 
-    /// Whether the pieces must take turns in the last stage.
+    /// Whether packets must take turns in the last stage.
     pub fn is_order_dependent(&self) -> bool {
         match &self.rest {
             Rest::Tessellation(_, evaluation) => evaluation.is_order_dependent(),
@@ -136,7 +136,7 @@ impl Stages {
         engine: &Engine,
         bindings: &Bindings<'_>,
         stream: &Stream<'_>,
-        sink: &mut Sink<'_>,
+        sink: &mut InputSink<'_>,
     ) -> Result<()> {
         let control = match &self.rest {
             Rest::Tessellation(control, _) | Rest::Both(control, ..) => Some(control),
@@ -144,32 +144,34 @@ impl Stages {
         };
         let ordered = self.vertex.program.is_order_dependent()
             || control.is_some_and(Control::is_order_dependent);
-        let words = |job: &Job| {
-            let patches = stream.primitives_in(&job.elements) as usize;
+        let words = |segment: &Segment| {
+            let patches = stream.primitives_in(&segment.elements) as usize;
             let patch_words = control.map_or(0, |control| control.layout.size() as usize);
             let vertex_words = self.vertex.layout.size() + 1;
-            job.instances.len() * (job.elements.len() * vertex_words + patches * patch_words)
+            segment.instances.len()
+                * (segment.elements.len() * vertex_words + patches * patch_words)
         };
-        let shade =
-            |job: &Job, host: &mut Host<'_>| self.shade(engine, bindings, stream, job, host);
+        let shade = |segment: &Segment, host: &mut Host<'_>| {
+            self.shade(engine, bindings, stream, segment, host)
+        };
         let bound = &bindings.bound;
-        for jobs in rounds(stream.clone().jobs(), words) {
+        for segments in rounds(stream.clone().segments(), words) {
             let stretches = |control: &Control| -> Result<Vec<_>> {
-                let all = in_parallel(engine, &jobs, ordered, |job, host| {
-                    control.run(engine, bound, shade(job, host)?, host)
+                let all = in_parallel(engine, &segments, ordered, |segment, host| {
+                    control.run(engine, bound, shade(segment, host)?, host)
                 })?;
                 Ok(all.into_iter().flat_map(Patches::cut).collect())
             };
             match &self.rest {
                 Rest::Geometry(geometry) => {
-                    geometry.cut(in_parallel(engine, &jobs, ordered, shade)?, sink)?;
+                    geometry.cut(in_parallel(engine, &segments, ordered, shade)?, sink)?;
                 }
                 Rest::Tessellation(control, evaluation) => {
                     for (patches, range) in stretches(control)? {
                         let vertex_words = evaluation.layout.record_words();
                         let words =
                             patches.words(&range, [vertex_words, Primitive::WORDS as usize]);
-                        sink(Piece::Patches(patches, range), words)?;
+                        sink(StageInput::Patches(patches, range), words)?;
                     }
                 }
                 Rest::Both(control, evaluation, geometry) => {
@@ -190,39 +192,39 @@ impl Stages {
         Ok(())
     }
 
-    /// Runs the last stage on a piece, and sets up its primitives.
+    /// Runs the last stage on an input, and sets up its primitives.
     pub fn finish(
         &self,
         engine: &Engine,
         bound: &Bound<'_>,
-        piece: &Piece,
-        to: (&mut PacketWriter, &Rules<'_>),
+        input: &StageInput,
+        to: (&mut PacketWriter, &SetupState<'_>),
         host: &mut Host<'_>,
     ) -> Result<()> {
-        match (&self.rest, piece) {
-            (Rest::Tessellation(_, evaluation), Piece::Patches(patches, range)) => {
+        match (&self.rest, input) {
+            (Rest::Tessellation(_, evaluation), StageInput::Patches(patches, range)) => {
                 evaluation.set_up(engine, bound, (patches, range), to, host)
             }
             (
                 Rest::Geometry(geometry) | Rest::Both(.., geometry),
-                Piece::Primitives(mesh, range),
+                StageInput::Primitives(mesh, range),
             ) => geometry.set_up(engine, bound, (mesh, range), to, host),
-            _ => unreachable!("a piece is for the last stage"),
+            _ => unreachable!("an input is for the last stage"),
         }
     }
 
-    /// Assembles a job and runs the vertex shader on it.
+    /// Assembles a segment and runs the vertex shader on it.
     fn shade(
         &self,
         engine: &Engine,
         bindings: &Bindings<'_>,
         stream: &Stream<'_>,
-        job: &Job,
+        segment: &Segment,
         host: &mut Host<'_>,
     ) -> Result<Mesh> {
         Workspace::with(|Workspace { assembly, .. }| {
             let mut mesh = Mesh::default();
-            assembly.assemble_whole(stream, job, &mut mesh.corners, &mut mesh.ids);
+            assembly.assemble_whole(stream, segment, &mut mesh.corners, &mut mesh.ids);
             mesh.records = vec![0; assembly.vertex_indices.len() * self.vertex.layout.size()];
             (self.vertex)
                 .shade(bindings, assembly, [&mut [], &mut mesh.records], host)

@@ -298,7 +298,7 @@ fn edges_and_corners_keep_the_facing_and_the_flat_values_of_their_triangle() {
 }
 
 #[test]
-fn a_draw_of_several_waves_clears_once_and_loses_nothing() {
+fn a_draw_of_several_scenes_clears_once_and_loses_nothing() {
     const INSTANCES: u32 = 1_500_000;
     let point = [[at_pixel(3.5, 4.5, 0.0), [1.0; 4]]];
     let pixels = render(

@@ -1,4 +1,4 @@
-//! Hiding, packing, late tests and waves must look as if each sample were drawn in turn.
+//! Hiding, packing, late tests and scenes must look as if each sample were drawn in turn.
 
 use isogfx_api::*;
 

@@ -10,6 +10,6 @@ mod worker;
 
 pub use resolve::Resolver;
 pub use scene::Scene;
-pub use schedule::Shares;
+pub use schedule::Schedule;
 pub use target::Targets;
 pub use worker::TileWorker;

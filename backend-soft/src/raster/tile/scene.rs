@@ -5,13 +5,13 @@ use crate::engine::Engine;
 use crate::raster::draw::Draw;
 use crate::raster::setup::Packet;
 
-/// What the tiles of a wave share.
+/// What the tiles of a scene share.
 pub struct Scene<'a> {
     pub engine: &'a Engine,
     pub targets: &'a Targets<'a>,
     pub draws: &'a [Draw<'a>],
     pub packets: Vec<&'a Packet>,
-    /// Whether the wave starts its pass, and so clears.
+    /// Whether the scene starts its pass, and so clears.
     pub is_first: bool,
     /// Whether it ends its pass, and so resolves.
     pub is_last: bool,

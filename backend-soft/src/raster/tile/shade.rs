@@ -8,7 +8,7 @@ use super::state::{Run, Tile};
 use crate::lane::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
 use crate::raster::draw::Draw;
 use crate::raster::fragment::{
-    Feed, FragmentProgram, FragmentStage, LateResults, Timing, parameters,
+    FragmentProgram, FragmentStage, LateResults, Packing, Timing, parameters,
 };
 use crate::raster::scan::{
     BLOCK_WIDTH, BLOCKS, Block, BlockDepths, Coverage, DepthTile, FIRST_QUAD, Packer, TileCentres,
@@ -21,22 +21,22 @@ const LARGE_BLOCKS: usize = 8;
 
 /// What one thread needs to shade fragments.
 #[derive(Default)]
-pub struct Shader {
+pub struct FragmentRunner {
     packer: Packer,
     /// For what is packed, and for blocks as they are.
-    workspaces: [Workspace; 2],
+    scratch: [Scratch; 2],
     /// Room for the whole blocks of a large primitive.
     whole: Vec<Block>,
 }
 
 #[derive(Default)]
-struct Workspace {
+struct Scratch {
     /// For the shader's program, and for the one that writes the targets after late tests.
     machines: [Machine; 2],
     results: Vec<u32>,
 }
 
-impl Shader {
+impl FragmentRunner {
     /// Shades runs of one draw.
     pub fn shade(
         &mut self,
@@ -57,27 +57,27 @@ impl Shader {
             draw.tests.depth_range,
             draw.blend_constant,
         );
-        let job = Job {
+        let tile_draw = TileDraw {
             scene,
             draw,
             origin,
             blocks: count,
         };
         let all = runs.iter().map(|run| &tile.blocks[run.blocks.clone()]);
-        let for_pixels = job
+        let for_pixels = tile_draw
             .is_sparse(stage, all)
-            .then(|| draw.stage_for(Feed::Pixels, count, scene.engine));
+            .then(|| draw.stage_for(Packing::Pixels, count, scene.engine));
         let stage = for_pixels.flatten().unwrap_or(stage);
-        let [for_packed, for_blocks] = &mut self.workspaces;
-        let memories = job.bind(stage, &parameters);
-        let mut packed_stage = job.start(stage, &memories, for_packed);
+        let [for_packed, for_blocks] = &mut self.scratch;
+        let memories = tile_draw.bind(stage, &parameters);
+        let mut packed_stage = tile_draw.start(stage, &memories, for_packed);
         let (block_memories, mut running);
         let mut blocks = None;
         if count >= LARGE_BLOCKS
-            && let Some(stage) = draw.stage_for(Feed::Blocks, count, scene.engine)
+            && let Some(stage) = draw.stage_for(Packing::Blocks, count, scene.engine)
         {
-            block_memories = job.bind(stage, &parameters);
-            running = job.start(stage, &block_memories, for_blocks);
+            block_memories = tile_draw.bind(stage, &parameters);
+            running = tile_draw.start(stage, &block_memories, for_blocks);
             blocks = Some(&mut running);
             self.whole.resize(BLOCKS + 1, Block::default());
         }
@@ -89,8 +89,8 @@ impl Shader {
             };
             let list = &mut tile.blocks[run.blocks.clone()];
             let mut pack_and_run = |list: &[Block], batches: &mut Batches<'_, '_>| {
-                let packed = match stage.feed {
-                    Feed::Pixels => self.packer.pack_pixels(list, stage.is_opaque),
+                let packed = match stage.packing {
+                    Packing::Pixels => self.packer.pack_pixels(list, stage.is_opaque),
                     _ => self.packer.pack(list, stage.is_opaque, stage.per_sample),
                 };
                 packed_stage.run(packed, batches)
@@ -109,7 +109,7 @@ impl Shader {
 }
 
 /// One draw in one tile.
-struct Job<'a> {
+struct TileDraw<'a> {
     scene: &'a Scene<'a>,
     draw: &'a Draw<'a>,
     origin: [i32; 2],
@@ -126,7 +126,7 @@ struct Batches<'a, 'host> {
 /// Packs blocks into chunks, and shades those.
 type PackAndRun<'a> = dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut> + 'a;
 
-impl<'a> Job<'a> {
+impl<'a> TileDraw<'a> {
     /// Whether so many lanes of these blocks' quads would idle that single pixels cost less.
     fn is_sparse<'b>(
         &self,
@@ -179,15 +179,15 @@ impl<'a> Job<'a> {
         &'a self,
         stage: &'a FragmentStage,
         memories: &'a [Memories<'_>; 2],
-        workspace: &'a mut Workspace,
+        scratch: &'a mut Scratch,
     ) -> Running<'a> {
         let chunks = stage
             .batch_chunks()
             .min(self.blocks * if stage.per_sample { 4 } else { 1 });
-        let Workspace {
+        let Scratch {
             machines: [first, second],
             results,
-        } = workspace;
+        } = scratch;
         let late = match &stage.timing {
             Timing::Early => None,
             Timing::Late(late) => {
@@ -200,7 +200,7 @@ impl<'a> Job<'a> {
         };
         let shader = first.start(&stage.shader.program, &memories[0], chunks);
         Running {
-            job: self,
+            tile_draw: self,
             stage,
             chunks,
             shader,
@@ -212,7 +212,7 @@ impl<'a> Job<'a> {
 
 /// The programs of a stage, ready for batches of up to `chunks` chunks.
 struct Running<'a> {
-    job: &'a Job<'a>,
+    tile_draw: &'a TileDraw<'a>,
     stage: &'a FragmentStage,
     chunks: usize,
     shader: Session<'a>,
@@ -281,13 +281,13 @@ impl Running<'_> {
         let pixels = blocks
             .iter()
             .map(|block| live_pixels(block.coverage).count_ones() as usize);
-        dispatch!(self.job.scene.engine.level.simd, _ => pixels.sum::<usize>())
+        dispatch!(self.tile_draw.scene.engine.level.simd, _ => pixels.sum::<usize>())
             >= enough * blocks.len()
     }
 
-    /// Shades whole chunks of what the stage is fed.
+    /// Shades whole chunks, which are packed as the stage needs.
     fn run(&mut self, list: &mut [Block], batches: &mut Batches<'_, '_>) -> Result<(), TimedOut> {
-        let (job, feed, packet) = (self.job, self.stage.feed, batches.packet);
+        let (tile_draw, packing, packet) = (self.tile_draw, self.stage.packing, batches.packet);
         let mut run = |session: &mut Session<'_>,
                        program: &FragmentProgram,
                        batch: &[Block],
@@ -305,9 +305,9 @@ impl Running<'_> {
                 records,
                 results.unwrap_or(records),
             ];
-            session.run(batch.len() / feed.per_chunk(), &memories, batches.host)
+            session.run(batch.len() / packing.per_chunk(), &memories, batches.host)
         };
-        for batch in list.chunks_mut(self.chunks * feed.per_chunk()) {
+        for batch in list.chunks_mut(self.chunks * packing.per_chunk()) {
             let Some((late, writer)) = &mut self.late else {
                 run(&mut self.shader, &self.stage.shader, batch, None)?;
                 continue;
@@ -319,18 +319,18 @@ impl Running<'_> {
                 Some((late.stored, (&mut *self.results).into())),
             )?;
             let shaded = LateBatch {
-                job,
-                feed,
+                tile_draw,
+                packing,
                 late,
                 packet,
                 results: self.results,
             };
-            let passed = dispatch!(job.scene.engine.level.simd, simd => match job.scene.targets.samples {
+            let passed = dispatch!(tile_draw.scene.engine.level.simd, simd => match tile_draw.scene.targets.samples {
                 1 => shaded.test::<_, 1>(simd, batches.depth, batch),
                 _ => shaded.test::<_, 4>(simd, batches.depth, batch),
             });
             if passed {
-                job.draw.report_visible();
+                tile_draw.draw.report_visible();
                 run(
                     writer,
                     &late.writer,
@@ -345,8 +345,8 @@ impl Running<'_> {
 
 /// A batch that has been shaded but not yet tested.
 struct LateBatch<'a> {
-    job: &'a Job<'a>,
-    feed: Feed,
+    tile_draw: &'a TileDraw<'a>,
+    packing: Packing,
     late: &'a LateResults,
     packet: &'a Packet,
     results: &'a [u32],
@@ -363,18 +363,21 @@ impl LateBatch<'_> {
         batch: &mut [Block],
     ) -> bool {
         let (tests, centres, mut passed) = (
-            self.job.draw.tests,
-            TileCentres::new(simd, self.job.origin),
+            self.tile_draw.draw.tests,
+            TileCentres::new(simd, self.tile_draw.origin),
             0,
         );
-        let width = BLOCK_WIDTH / self.feed.per_chunk();
-        let own_samples = if self.feed == Feed::Quads {
+        let width = BLOCK_WIDTH / self.packing.per_chunk();
+        let own_samples = if self.packing == Packing::Quads {
             FIRST_QUAD
         } else {
             Coverage::MAX
         };
         let results = self.results.chunks_exact(self.late.words * CHUNK_LANES);
-        for (pieces, results) in batch.chunks_exact_mut(self.feed.per_chunk()).zip(results) {
+        for (parts, results) in batch
+            .chunks_exact_mut(self.packing.per_chunk())
+            .zip(results)
+        {
             let (kept_bits, written) = results.split_at(CHUNK_LANES);
             let kept_bits = i32x16::from_slice(simd, bytemuck::cast_slice(kept_bits));
             let mut kept: Coverage = 0;
@@ -386,20 +389,20 @@ impl LateBatch<'_> {
                 .first_chunk::<CHUNK_LANES>()
                 .filter(|_| self.late.has_depth)
                 .map(|&depths| [depths; 3]);
-            // Each piece's lanes go back to their own columns of its block.
-            for (lane, piece) in (0..).step_by(width).zip(pieces) {
-                let column = usize::from(piece.place.x) % BLOCK_WIDTH;
-                let primitive = &self.packet.primitives[piece.primitive as usize];
+            // The lanes of each quad or block go back to their own columns.
+            for (lane, part) in (0..).step_by(width).zip(parts) {
+                let column = usize::from(part.place.x) % BLOCK_WIDTH;
+                let primitive = &self.packet.primitives[part.primitive as usize];
                 let mut block =
-                    BlockDepths::<S, SAMPLES>::new(&centres, primitive, piece.place.position);
+                    BlockDepths::<S, SAMPLES>::new(&centres, primitive, part.place.position);
                 if let Some(depths) = &depths {
                     let moved =
                         &depths.as_flattened()[CHUNK_LANES + lane - column..][..CHUNK_LANES];
                     block.depths = [f32x16::from_slice(simd, bytemuck::cast_slice(moved)); SAMPLES];
                 }
-                piece.coverage =
+                part.coverage =
                     tests.apply(simd, tile, block, (kept >> lane & own_samples) << column);
-                passed |= piece.coverage;
+                passed |= part.coverage;
             }
         }
         passed != 0

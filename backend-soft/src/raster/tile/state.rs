@@ -53,7 +53,7 @@ impl Tile {
             .variant
             .fragment
             .as_ref()
-            .map(|_| draw.variant.front.layout().record_words() - 1);
+            .map(|_| draw.variant.pre_raster.layout().record_words() - 1);
         while self.strips.has_room()
             && let Some(&number) = primitives.split_off_first()
         {

@@ -21,7 +21,7 @@ use crate::texture::{Plane, Surface, View};
 
 /// One layer of one level of one plane, with all its samples.
 #[derive(Clone, Copy)]
-struct Pictures<'a> {
+struct Attachment<'a> {
     words: &'a [AtomicU32],
     /// Its addresses count from the start of `words`.
     surface: Surface,
@@ -29,7 +29,7 @@ struct Pictures<'a> {
     clear: Option<[u32; 4]>,
 }
 
-impl<'a> Pictures<'a> {
+impl<'a> Attachment<'a> {
     fn new(view: &'a View, plane: Plane, slice: Option<u32>, clear: Option<[u32; 4]>) -> Self {
         let surface = view.texture.surface(plane, view.desc.levels.start);
         let layer = slice.unwrap_or(view.desc.layers.start);
@@ -107,10 +107,10 @@ impl<'a> Pictures<'a> {
 pub struct Targets<'a> {
     pub size: [u32; 2],
     pub samples: u32,
-    colors: [Option<Pictures<'a>>; MAX_COLOR_TARGETS],
-    resolves: [Option<(Pictures<'a>, &'a Resolver)>; MAX_COLOR_TARGETS],
+    colors: [Option<Attachment<'a>>; MAX_COLOR_TARGETS],
+    resolves: [Option<(Attachment<'a>, &'a Resolver)>; MAX_COLOR_TARGETS],
     /// Depth, then stencil.
-    tested: [Option<Pictures<'a>>; 2],
+    tested: [Option<Attachment<'a>>; 2],
 }
 
 impl<'a> Targets<'a> {
@@ -137,12 +137,12 @@ impl<'a> Targets<'a> {
             let clear = color
                 .clear
                 .map(|clear| encode(format_of(&color.view), clear));
-            Pictures::new(color.view.get(), Plane::Main, color.slice, clear)
+            Attachment::new(color.view.get(), Plane::Main, color.slice, clear)
         };
         let resolve = |color: &'a ColorAttachment| {
             let view = color.resolve.as_ref()?;
             Some((
-                Pictures::new(view.get(), Plane::Main, None, None),
+                Attachment::new(view.get(), Plane::Main, None, None),
                 &resolvers[&format_of(view)],
             ))
         };
@@ -156,11 +156,11 @@ impl<'a> Targets<'a> {
                 format
                     .info()
                     .depth
-                    .then(|| Pictures::new(view, Plane::Main, None, depth)),
+                    .then(|| Attachment::new(view, Plane::Main, None, depth)),
                 format
                     .info()
                     .stencil
-                    .then(|| Pictures::new(view, Plane::Stencil, None, stencil)),
+                    .then(|| Attachment::new(view, Plane::Stencil, None, stencil)),
             ]
         });
         Self {
@@ -194,7 +194,7 @@ impl<'a> Targets<'a> {
     /// The words of the colour target at a location.
     pub fn color(&self, location: usize) -> Words<'a> {
         self.colors[location]
-            .map(|pictures| pictures.words.into())
+            .map(|attachment| attachment.words.into())
             .unwrap_or_default()
     }
 
@@ -202,18 +202,18 @@ impl<'a> Targets<'a> {
         self.colors
             .iter()
             .flatten()
-            .for_each(|pictures| pictures.clear_tile(tile));
+            .for_each(|attachment| attachment.clear_tile(tile));
     }
 
     /// Starts to load a tile's colours, but for those that were just cleared if the pass `starts` here.
     pub fn prefetch_colors(&self, tile: Rect, starts: bool) {
-        for pictures in self
+        for attachment in self
             .colors
             .iter()
             .flatten()
-            .filter(|pictures| !starts || pictures.clear.is_none())
+            .filter(|attachment| !starts || attachment.clear.is_none())
         {
-            pictures.for_each_row(tile, |_, _, words| {
+            attachment.for_each_row(tile, |_, _, words| {
                 (0..words.len())
                     .step_by(storage::LINE_WORDS)
                     .for_each(|word| storage::prefetch(words, word));
@@ -248,7 +248,7 @@ pub struct Resident<'a> {
 }
 
 struct ResidentPlane<'a> {
-    pictures: Pictures<'a>,
+    attachment: Attachment<'a>,
     loaded: bool,
     changed: bool,
 }
@@ -256,17 +256,17 @@ struct ResidentPlane<'a> {
 impl<'a> Resident<'a> {
     /// Neither is at first. Only if the pass `starts` here do its clears apply.
     pub fn new(targets: &Targets<'a>, tile: Rect, starts: bool) -> Self {
-        let plane = |pictures: Pictures<'a>| ResidentPlane {
-            pictures: Pictures {
-                clear: pictures.clear.filter(|_| starts),
-                ..pictures
+        let plane = |attachment: Attachment<'a>| ResidentPlane {
+            attachment: Attachment {
+                clear: attachment.clear.filter(|_| starts),
+                ..attachment
             },
             loaded: false,
             changed: false,
         };
         Self {
             tile,
-            planes: targets.tested.map(|pictures| pictures.map(plane)),
+            planes: targets.tested.map(|attachment| attachment.map(plane)),
         }
     }
 
@@ -288,11 +288,11 @@ impl<'a> Resident<'a> {
             if std::mem::replace(&mut plane.loaded, true) {
                 continue;
             }
-            let count = BLOCKS * plane.pictures.surface.samples as usize;
-            match plane.pictures.clear {
+            let count = BLOCKS * plane.attachment.surface.samples as usize;
+            match plane.attachment.clear {
                 Some([word, ..]) => blocks[..count].fill(BlockWords([word; 16])),
                 None => plane
-                    .pictures
+                    .attachment
                     .pair_with_blocks(self.tile, blocks, |texels, block| {
                         block.copy_from_slice(texels)
                     }),
@@ -309,15 +309,15 @@ impl<'a> Resident<'a> {
         {
             match plane {
                 Some(ResidentPlane {
-                    pictures,
+                    attachment,
                     changed: true,
                     ..
                 }) => {
-                    pictures.pair_with_blocks(self.tile, blocks, |texels, block| {
+                    attachment.pair_with_blocks(self.tile, blocks, |texels, block| {
                         texels.copy_from_slice(block)
                     });
                 }
-                Some(ResidentPlane { pictures, .. }) => pictures.clear_tile(self.tile),
+                Some(ResidentPlane { attachment, .. }) => attachment.clear_tile(self.tile),
                 None => {}
             }
         }

@@ -1,4 +1,4 @@
-//! One tile of a wave, from its bins to its pixels.
+//! One tile of a scene, from its bins to its pixels.
 //!
 //! Primitives are first scanned and tested into a list of blocks. Shading waits as long as it can,
 //! so that what later opaque primitives hide is never shaded.
@@ -10,7 +10,7 @@ use isogfx_api::Result;
 
 use super::scene::Scene;
 use super::schedule::Slice;
-use super::shade::Shader;
+use super::shade::FragmentRunner;
 use super::state::{Run, Tile};
 use super::target::Resident;
 use crate::lane::Host;
@@ -30,10 +30,10 @@ const BLOCKS_TO_PREFETCH: usize = 32;
 #[derive(Default)]
 pub struct TileWorker {
     tile: Tile,
-    /// The tile's primitives, and where those of each packet are among them.
+    /// The tile's primitives, and the range of each packet's among them.
     found: (Vec<u32>, Vec<Range<usize>>),
     runs: Vec<Run>,
-    shader: Shader,
+    fragments: FragmentRunner,
 }
 
 impl TileWorker {
@@ -188,7 +188,7 @@ impl TileWorker {
         }
         self.runs.retain(|run| !run.blocks.is_empty());
         for runs in self.runs.chunk_by(|one, next| one.draw == next.draw) {
-            self.shader.shade(scene, &mut self.tile, runs, host)?;
+            self.fragments.shade(scene, &mut self.tile, runs, host)?;
         }
         self.runs.clear();
         self.tile.waiting = 0;

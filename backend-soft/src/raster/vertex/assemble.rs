@@ -1,4 +1,4 @@
-//! Primitive assembly: a draw is cut into jobs, and each job finds its vertices and primitives.
+//! Primitive assembly: a draw is cut into segments, and each segment finds its vertices and primitives.
 
 use std::ops::Range;
 
@@ -6,13 +6,13 @@ use isogfx_api::{IndexFormat, Topology};
 
 use crate::lane::Words;
 
-/// The most primitives in a job. It bounds the memory of a job, however large the draw.
+/// The most primitives in a segment. It bounds the memory of a segment, however large the draw.
 const MOST_PRIMITIVES: u64 = 4096;
-/// A job is at least this large where it can be, so that its batches are full.
+/// A segment is at least this large where it can be, so that its batches are full.
 const FEWEST_PRIMITIVES: u64 = 256;
-/// Between those sizes, a draw is cut into this many jobs. It does not depend on the number of
+/// Between those sizes, a draw is cut into this many segments. It does not depend on the number of
 /// threads, since it decides how often a shared vertex is shaded.
-const JOBS_PER_DRAW: u64 = 64;
+const SEGMENTS_PER_DRAW: u64 = 64;
 /// Entries in the table that finds repeated indices.
 const CACHE_SIZE: usize = 1 << 13;
 
@@ -55,8 +55,8 @@ pub struct Stream<'a> {
 
 /// A part of a draw: whole instances, or a part of one.
 #[derive(Clone, Debug)]
-pub struct Job {
-    /// In a strip, these overlap those of the job before.
+pub struct Segment {
+    /// In a strip, these overlap those of the segment before.
     pub elements: Range<u32>,
     pub instances: Range<u32>,
     /// How many primitives of the instance come before these.
@@ -79,23 +79,24 @@ impl<'a> Stream<'a> {
         self.indices.filter(|_| self.topology.is_strip())
     }
 
-    /// The jobs of the draw, in order.
-    pub fn jobs(self) -> impl Iterator<Item = Job> + 'a {
+    /// The segments of the draw, in order.
+    pub fn segments(self) -> impl Iterator<Item = Segment> + 'a {
         let (size, step) = self.topology.size_and_step();
         let per_instance = self.primitives_in(&self.elements);
         let total = u64::from(per_instance) * self.instances.len() as u64;
-        let per_job = (total / JOBS_PER_DRAW).clamp(FEWEST_PRIMITIVES, MOST_PRIMITIVES) as u32;
-        let instances_per_job = (per_job / per_instance.max(1)).max(1);
+        let per_segment =
+            (total / SEGMENTS_PER_DRAW).clamp(FEWEST_PRIMITIVES, MOST_PRIMITIVES) as u32;
+        let instances_per_segment = (per_segment / per_instance.max(1)).max(1);
         let instances = if total == 0 {
             0..0
         } else {
             self.instances.clone()
         };
         instances
-            .step_by(instances_per_job as usize)
+            .step_by(instances_per_segment as usize)
             .flat_map(move |instance| {
                 let end = instance
-                    .saturating_add(instances_per_job)
+                    .saturating_add(instances_per_segment)
                     .min(self.instances.end);
                 let Range {
                     start,
@@ -104,19 +105,19 @@ impl<'a> Stream<'a> {
                 let restartable = self.restartable();
                 let mut strips = StripCounter::default();
                 (0..per_instance)
-                    .step_by(per_job as usize)
+                    .step_by(per_segment as usize)
                     .map(move |first| {
-                        let last = first.saturating_add(per_job).min(per_instance) - 1;
+                        let last = first.saturating_add(per_segment).min(per_instance) - 1;
                         let (first_primitive, strip_position) = match &restartable {
                             Some(indices) => {
                                 strips.advance(indices, start, first * step, (size, step))
                             }
                             None => (first, first * step),
                         };
-                        // After a restart, a primitive may start anywhere before the next job does.
+                        // After a restart, a primitive may start anywhere before the next segment does.
                         let slack = if restartable.is_some() { step - 1 } else { 0 };
                         let past_last = (start + last * step + size).saturating_add(slack);
-                        Job {
+                        Segment {
                             elements: start + first * step..past_last.min(past_elements),
                             instances: instance..end,
                             first_primitive,
@@ -127,7 +128,7 @@ impl<'a> Stream<'a> {
     }
 }
 
-/// Follows the restarts of an indexed strip from one job to the next.
+/// Follows the restarts of an indexed strip from one segment to the next.
 #[derive(Default)]
 struct StripCounter {
     elements: u32,
@@ -169,7 +170,7 @@ pub struct Assembled {
     pub id: u32,
 }
 
-/// The vertices that a job shades and the primitives that it makes of them.
+/// The vertices that a segment shades and the primitives that it makes of them.
 #[derive(Default)]
 pub struct Assembly {
     /// `gl_VertexIndex` of each vertex: those of the first instance, then those of the next.
@@ -180,19 +181,19 @@ pub struct Assembly {
     /// For each element, its position in `vertex_indices`, or [`RESTART`].
     slots: Vec<u32>,
     /// For each index modulo the size, the position at which it was last seen. An entry is checked
-    /// against `vertex_indices`, so those of earlier jobs need no clearing.
+    /// against `vertex_indices`, so entries of earlier segments need no clearing.
     cache: Vec<u32>,
 }
 
 const RESTART: u32 = u32::MAX;
 
 impl Assembly {
-    /// Replaces the contents with those of a job.
-    pub fn assemble(&mut self, stream: &Stream<'_>, job: &Job) {
-        self.find_vertices(stream, job.elements.clone());
-        self.find_primitives(stream.topology, job);
-        let (vertices, primitives) = (self.repeat_vertices(job), self.primitives.len());
-        let instances = job.instances.len();
+    /// Replaces the contents with the vertices and primitives of a segment.
+    pub fn assemble(&mut self, stream: &Stream<'_>, segment: &Segment) {
+        self.find_vertices(stream, segment.elements.clone());
+        self.find_primitives(stream.topology, segment);
+        let (vertices, primitives) = (self.repeat_vertices(segment), self.primitives.len());
+        let instances = segment.instances.len();
         self.primitives
             .resize(primitives * instances, Assembled::default());
         for primitive in primitives..primitives * instances {
@@ -204,28 +205,28 @@ impl Assembly {
         }
     }
 
-    /// Replaces the vertices with those of a job. It lists every vertex of each primitive, in the
+    /// Replaces the vertices with those of a segment. It lists every vertex of each primitive, in the
     /// order of `gl_in`, and the primitive's id.
     pub fn assemble_whole(
         &mut self,
         stream: &Stream<'_>,
-        job: &Job,
+        segment: &Segment,
         corners: &mut Vec<u32>,
         ids: &mut Vec<u32>,
     ) {
         let (size, step) = stream.topology.size_and_step();
         // Such a triangle reaches into the one before it and the one after it.
         let reach = 2 * u32::from(stream.topology == Topology::TriangleStripAdjacency);
-        let lead = reach.min(job.elements.start - stream.elements.start);
-        let end = job.elements.end.saturating_add(reach);
+        let lead = reach.min(segment.elements.start - stream.elements.start);
+        let end = segment.elements.end.saturating_add(reach);
         self.find_vertices(
             stream,
-            job.elements.start - lead..end.min(stream.elements.end),
+            segment.elements.start - lead..end.min(stream.elements.end),
         );
         let (slots, size) = (&self.slots, size as usize);
         let is_whole = |at: Range<usize>| slots.get(at).is_some_and(|it| !it.contains(&RESTART));
-        let mut position = job.strip_position;
-        for at in (lead as usize..).take((job.elements.len() + 1).saturating_sub(size)) {
+        let mut position = segment.strip_position;
+        for at in (lead as usize..).take((segment.elements.len() + 1).saturating_sub(size)) {
             if position.is_multiple_of(step) && is_whole(at..at + size) {
                 let odd = position / step % 2 == 1;
                 let pick = |offset: isize| slots[at.wrapping_add_signed(offset)];
@@ -239,7 +240,7 @@ impl Assembly {
                     }
                     _ => corners.extend(&slots[at..at + size]),
                 }
-                ids.push(job.first_primitive + ids.len() as u32);
+                ids.push(segment.first_primitive + ids.len() as u32);
             }
             position = if slots[at] == RESTART {
                 0
@@ -247,21 +248,21 @@ impl Assembly {
                 position + 1
             };
         }
-        let (vertices, primitives) = (self.repeat_vertices(job) as u32, ids.len());
-        for primitive in 0..primitives * (job.instances.len() - 1) {
+        let (vertices, primitives) = (self.repeat_vertices(segment) as u32, ids.len());
+        for primitive in 0..primitives * (segment.instances.len() - 1) {
             ids.push(ids[primitive]);
             (primitive * size..(primitive + 1) * size)
                 .for_each(|at| corners.push(corners[at] + vertices));
         }
     }
 
-    /// Adds the vertices of the job's other instances, and gives the number in each.
-    fn repeat_vertices(&mut self, job: &Job) -> usize {
-        let (vertices, instances) = (self.vertex_indices.len(), job.instances.len());
+    /// Adds the vertices of the segment's other instances, and gives the number in each.
+    fn repeat_vertices(&mut self, segment: &Segment) -> usize {
+        let (vertices, instances) = (self.vertex_indices.len(), segment.instances.len());
         self.vertex_indices.resize(vertices * instances, 0);
         self.instance_indices.clear();
         self.instance_indices
-            .resize(vertices * instances, job.instances.start);
+            .resize(vertices * instances, segment.instances.start);
         // Each instance is the one before it, moved along.
         for vertex in vertices..vertices * instances {
             self.vertex_indices[vertex] = self.vertex_indices[vertex - vertices];
@@ -300,14 +301,14 @@ impl Assembly {
         self.vertex_indices.truncate(count as usize);
     }
 
-    fn find_primitives(&mut self, topology: Topology, job: &Job) {
+    fn find_primitives(&mut self, topology: Topology, segment: &Segment) {
         self.primitives.clear();
         let (size, step) = topology.size_and_step();
-        let mut position = job.strip_position;
+        let mut position = segment.strip_position;
         for strip in self.slots.split(|&slot| slot == RESTART) {
             let skipped = position.next_multiple_of(step) - position;
             let first = position.div_ceil(step);
-            let id = job.first_primitive + self.primitives.len() as u32;
+            let id = segment.first_primitive + self.primitives.len() as u32;
             let windows = strip
                 .get(skipped as usize..)
                 .unwrap_or_default()
@@ -343,11 +344,11 @@ fn corners(topology: Topology, odd: bool, vertices: &[u32]) -> [u32; 3] {
 mod tests {
     use super::*;
 
-    /// The vertex indices, the instance and the id of each primitive, through all the jobs.
+    /// The vertex indices, the instance and the id of each primitive, through all the segments.
     fn assemble_all(stream: &Stream<'_>) -> Vec<([u32; 3], u32, u32)> {
         let (mut assembly, mut all) = (Assembly::default(), Vec::new());
-        for job in stream.clone().jobs() {
-            assembly.assemble(stream, &job);
+        for segment in stream.clone().segments() {
+            assembly.assemble(stream, &segment);
             all.extend(assembly.primitives.iter().map(|Assembled { corners, id }| {
                 let vertices = corners.map(|slot| assembly.vertex_indices[slot as usize]);
                 (
@@ -376,7 +377,7 @@ mod tests {
     }
 
     #[test]
-    fn strips_keep_their_winding_and_ids_across_restarts_and_jobs() {
+    fn strips_keep_their_winding_and_ids_across_restarts_and_segments() {
         let words: Vec<_> = (0..3000)
             .map(|at| if at % 37 == 5 || at == 257 { !0 } else { at })
             .collect();
@@ -395,12 +396,12 @@ mod tests {
     }
 
     #[test]
-    fn small_instances_share_a_job_and_each_vertex_is_shaded_once() {
+    fn small_instances_share_a_segment_and_each_vertex_is_shaded_once() {
         let stream = indexed(Topology::TriangleList, &[0, 1, 2, 2, 1, 3, 9], 0..100);
-        let jobs: Vec<_> = stream.clone().jobs().collect();
-        assert_eq!(jobs.len(), 1);
+        let segments: Vec<_> = stream.clone().segments().collect();
+        assert_eq!(segments.len(), 1);
         let mut assembly = Assembly::default();
-        assembly.assemble(&stream, &jobs[0]);
+        assembly.assemble(&stream, &segments[0]);
         assert_eq!(assembly.vertex_indices.len(), 400);
         assert_eq!(assemble_all(&stream)[199], ([12, 11, 13], 99, 1));
     }

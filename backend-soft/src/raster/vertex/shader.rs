@@ -130,7 +130,7 @@ impl<S: VertexSink> VertexStage<S> {
     }
 }
 
-/// Feeds a vertex shader.
+/// Gives a vertex shader its inputs.
 struct Attributes<'a> {
     layouts: &'a [VertexBufferLayout],
     buffers: &'a [Memory],
