@@ -128,4 +128,3 @@ fn compute_pass<'a>(
     }
     Ok(())
 }
-

@@ -13,7 +13,7 @@ use crate::storage::{self, Storage};
 use crate::texture::{Plane, Texture};
 
 /// A thread takes this many bytes at a time: a large page, so that no two threads fault one in.
-const SHARE: usize = 2 << 20;
+const TASK_BYTES: usize = 2 << 20;
 
 /// The right to treat a device's memory as plain bytes.
 ///
@@ -69,9 +69,9 @@ impl Transfers {
     /// Zeroes words.
     pub fn clear_buffer(&mut self, words: &[AtomicU32]) {
         self.spread(
-            plain(words).chunks_mut(SHARE),
+            plain(words).chunks_mut(TASK_BYTES),
             size_of_val(words),
-            SHARE,
+            TASK_BYTES,
             |bytes| bytes.fill(0),
         );
     }
@@ -155,8 +155,8 @@ impl Transfers {
     }
 
     fn copy(&self, from: &[u8], to: &mut [u8]) {
-        let pieces = from.chunks(SHARE).zip(to.chunks_mut(SHARE));
-        self.spread(pieces, from.len(), SHARE, |(from, to)| {
+        let pieces = from.chunks(TASK_BYTES).zip(to.chunks_mut(TASK_BYTES));
+        self.spread(pieces, from.len(), TASK_BYTES, |(from, to)| {
             to.copy_from_slice(from)
         });
     }
@@ -169,20 +169,20 @@ impl Transfers {
         each: usize,
         work: impl Fn(T) + Sync,
     ) {
-        if total < 2 * SHARE {
+        if total < 2 * TASK_BYTES {
             return pieces.for_each(work);
         }
         let pieces = Mutex::new(pieces.fuse());
         let Ok(()) = self
             .0
-            .run::<std::convert::Infallible>(total / SHARE, usize::MAX, |_| {
-                let mut share = Vec::new();
+            .run::<std::convert::Infallible>(total / TASK_BYTES, usize::MAX, |_| {
+                let mut task = Vec::new();
                 loop {
-                    share.extend(pieces.lock().by_ref().take(SHARE.div_ceil(each)));
-                    if share.is_empty() {
+                    task.extend(pieces.lock().by_ref().take(TASK_BYTES.div_ceil(each)));
+                    if task.is_empty() {
                         return Ok(());
                     }
-                    share.drain(..).for_each(&work);
+                    task.drain(..).for_each(&work);
                 }
             });
     }

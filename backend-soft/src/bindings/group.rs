@@ -151,8 +151,8 @@ impl Filling {
         self.set(Property::FirstLayer, layers.start);
         self.set(Property::Levels, levels.len() as u32);
         self.set(Property::Samples, texture.samples);
-        self.set(Property::Horizon, view.levels().horizon);
-        self.set(Property::Span, view.levels().span);
+        self.set(Property::LevelLimit, view.levels().limit);
+        self.set(Property::LevelSpan, view.levels().span);
     }
 
     fn add_sampler(&mut self, sampler: &SamplerDesc) {

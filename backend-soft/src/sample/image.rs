@@ -253,12 +253,12 @@ impl Image {
         } else {
             Value::ZERO
         };
-        let horizon = self.descriptor.get(b, Property::Horizon);
-        let span = self.descriptor.get(b, Property::Span);
+        let limit = self.descriptor.get(b, Property::LevelLimit);
+        let span = self.descriptor.get(b, Property::LevelSpan);
         let rest = b.shr_u(span, number);
         Level {
             size: self.size(b, number),
-            start: b.isub(horizon, rest),
+            start: b.isub(limit, rest),
             texel_words: self.state.codec.words(),
         }
     }

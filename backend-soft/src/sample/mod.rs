@@ -34,10 +34,10 @@ pub enum Property {
     Levels,
     /// Samples in a texel.
     Samples,
-    /// Level `n` starts at the address `Horizon - (Span >> n)`.
-    Horizon,
-    /// See `Horizon`.
-    Span,
+    /// Level `n` starts at the address `LevelLimit - (LevelSpan >> n)`.
+    LevelLimit,
+    /// See `LevelLimit`.
+    LevelSpan,
     /// The lowest level of detail, as a float.
     MinLod,
     /// The highest level of detail, as a float.

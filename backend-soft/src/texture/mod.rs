@@ -28,13 +28,13 @@ pub enum Plane {
 
 /// Where the levels of a plane are.
 ///
-/// Level `n` starts at `horizon - (span >> n)`, so that lanes find their levels without a table. The
+/// Level `n` starts at `limit - (span >> n)`, so that lanes find their levels without a table. The
 /// gaps that this leaves are never touched.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Levels {
     /// The address that the levels approach.
-    pub horizon: u32,
-    /// The distance to it from the first level.
+    pub limit: u32,
+    /// The distance to the limit from the first level.
     pub span: u32,
 }
 
@@ -117,7 +117,7 @@ impl Texture {
                 .unwrap_or(0);
             // Whatever does not fit is refused below.
             planes[plane as usize] = Levels {
-                horizon: (end + span) as u32,
+                limit: (end + span) as u32,
                 span: span as u32,
             };
             let last = desc.levels - 1;
@@ -137,9 +137,9 @@ impl Texture {
 
     /// One level of a plane that it has.
     pub fn surface(&self, plane: Plane, level: u32) -> Surface {
-        let Levels { horizon, span } = self.planes[plane as usize];
+        let Levels { limit, span } = self.planes[plane as usize];
         Surface {
-            offset: horizon.wrapping_sub(span >> level),
+            offset: limit.wrapping_sub(span >> level),
             ..Surface::of(&self.desc, plane, level)
         }
     }
@@ -190,9 +190,9 @@ impl View {
 
     /// Where those texels' levels are, from the view's first.
     pub fn levels(&self) -> Levels {
-        let Levels { horizon, span } = self.texture.planes[self.plane() as usize];
+        let Levels { limit, span } = self.texture.planes[self.plane() as usize];
         Levels {
-            horizon,
+            limit,
             span: span >> self.desc.levels.start,
         }
     }
