@@ -13,22 +13,29 @@ mod compare;
 mod compression;
 mod compute;
 mod copies;
+mod debug_labels;
 mod devices;
 mod drawing;
 mod examples;
 mod features;
+mod format_views;
 mod formats;
 mod frames;
 mod hazards;
+mod layers;
 mod layouts;
 mod lifetimes;
 mod limits;
 mod memory;
+mod multi_draw;
 mod pipelines;
+mod pitch;
+mod queries;
 mod random_calls;
 mod sampling;
 mod small_uniforms;
 mod stages;
+mod stores;
 mod targets;
 mod textures;
 mod wgsl;
@@ -53,22 +60,29 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (compression::TESTS, ALL),
     (compute::TESTS, ALL),
     (copies::TESTS, ALL),
+    (debug_labels::TESTS, ALL),
     (devices::TESTS, BOTH),
     (drawing::TESTS, ALL),
     (examples::TESTS, ALL),
     (features::TESTS, ALL),
+    (format_views::TESTS, ALL),
     (formats::TESTS, BOTH),
     (frames::TESTS, ALL),
     (hazards::TESTS, BOTH),
+    (layers::TESTS, ALL),
     (layouts::TESTS, BOTH),
     (lifetimes::TESTS, ALL),
     (limits::TESTS, BOTH),
     (memory::TESTS, BOTH),
+    (multi_draw::TESTS, ALL),
     (pipelines::TESTS, BOTH),
+    (pitch::TESTS, ALL),
+    (queries::TESTS, ALL),
     (random_calls::TESTS, BOTH),
     (sampling::TESTS, BOTH),
     (small_uniforms::TESTS, ALL),
     (stages::TESTS, ALL),
+    (stores::TESTS, ALL),
     (targets::TESTS, ALL),
     (textures::TESTS, ALL),
     (wgsl::TESTS, ALL),
