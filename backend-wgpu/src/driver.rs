@@ -1,20 +1,33 @@
 //! What each driver does, and the two places where this crate goes below wgpu's safe interface.
 
+use isogfx_api::{Error, Result};
+
 use crate::lower::Target;
 
-/// A build that checks portability takes the paths of other adapters, to test them on lavapipe.
-const IS_TUNED: bool = !cfg!(feature = "check-portability");
+/// Set to 1, it has each shader written for all three drivers, and turns off the tuning for this one.
+const PORTABILITY_VARIABLE: &str = "ISOGFX_CHECK_PORTABILITY";
 
-/// Whether the driver runs on the CPU, where other things are cheap than on a GPU.
-pub fn is_tuned_for_cpu(device: &wgpu::Device) -> bool {
-    IS_TUNED && device.adapter_info().device_type == wgpu::DeviceType::Cpu
+/// Whether the user asks for the check of portability.
+pub fn checks_portability() -> Result<bool> {
+    let wanted = std::env::var_os(PORTABILITY_VARIABLE).is_some_and(|value| value == "1");
+    if wanted && !cfg!(feature = "check-portability") {
+        return Err(Error::NoDevice {
+            reason: format!(
+                "{PORTABILITY_VARIABLE}=1 needs a build with the `check-portability` feature"
+            ),
+        });
+    }
+    Ok(wanted)
 }
 
-/// What the driver behind a device does for shaders.
-pub fn target(device: &wgpu::Device) -> Target {
+/// What the driver behind a device does for shaders. Unless `tuned`, the paths of other adapters
+/// are taken, so that lavapipe can test them.
+pub fn target(device: &wgpu::Device, tuned: bool) -> Target {
     let (adapter, features) = (device.adapter_info(), device.features());
     let (backend, driver) = (adapter.backend, adapter.driver);
+    let on_cpu = tuned && adapter.device_type == wgpu::DeviceType::Cpu;
     Target {
+        on_cpu,
         robust_access: backend == wgpu::Backend::Dx12 || has_vulkan_robustness(device),
         point_sizes: matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal),
         // For the others, naga writes a barrier that waits, which divergent code must not have.
@@ -25,11 +38,11 @@ pub fn target(device: &wgpu::Device) -> Target {
         coherent_buffers: features.contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
         early_depth_tests: features.contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST),
         // lavapipe gives LLVM no promise of progress.
-        keeps_endless_loops: IS_TUNED && driver == "llvmpipe",
-        zeroes_shared_memory: IS_TUNED
+        keeps_endless_loops: tuned && driver == "llvmpipe",
+        zeroes_shared_memory: tuned
             && backend == wgpu::Backend::Vulkan
             && !driver.starts_with("SwiftShader"),
-        shared_memory_with_spares: if is_tuned_for_cpu(device) {
+        shared_memory_with_spares: if on_cpu {
             device.limits().max_compute_workgroup_storage_size
         } else {
             0

@@ -29,6 +29,8 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     pub features: wgpu::Features,
     pub target: Target,
+    #[cfg(feature = "check-portability")]
+    pub checks_portability: bool,
     /// Pipelines that need the same of a group share their layouts, and so the groups' caches.
     pub needs: Interner<Vec<Need>, Needs>,
     pub groups: Interner<GroupKey, NativeGroup>,
@@ -58,13 +60,19 @@ impl Gpu {
         let lost = Arc::new(OnceLock::new());
         let notice = Arc::clone(&lost);
         device.set_device_lost_callback(move |_, message| drop(notice.set(message)));
-        let (features, target) = (device.features(), crate::driver::target(&device));
+        let checks_portability = crate::driver::checks_portability()?;
+        let (features, target) = (
+            device.features(),
+            crate::driver::target(&device, !checks_portability),
+        );
         Ok(Self {
             adapter,
             device,
             queue,
             features,
             target,
+            #[cfg(feature = "check-portability")]
+            checks_portability,
             needs: Interner::default(),
             groups: Interner::default(),
             kernels: Memo::default(),

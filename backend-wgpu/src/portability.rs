@@ -1,6 +1,6 @@
 //! Translates each shader for Vulkan, Metal and DirectX 12, whichever of them it runs on.
 //!
-//! This is the `check-portability` feature, with which one machine tests all three.
+//! `ISOGFX_CHECK_PORTABILITY=1` asks for this, so that one machine tests all three.
 
 use std::io::Write;
 use std::process::{Command, Stdio};

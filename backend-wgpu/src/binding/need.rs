@@ -8,7 +8,7 @@ use isogfx_shader::ir::{GlobalId, ImageType, Module, Space, Stage, Type};
 use rustc_hash::FxHashMap;
 
 use super::{GROUPS, INTERNAL_GROUP, Layout};
-use crate::driver;
+
 use crate::gpu::Gpu;
 use crate::lower::{Usage, Use, block_size};
 use crate::memo::Memo;
@@ -77,7 +77,7 @@ pub fn gather_needs(
         .map(|(module, usage)| add_needs(module, usage, layout, &mut groups))
         .collect();
     // lavapipe copies a whole group for each dynamic offset.
-    if !driver::is_tuned_for_cpu(&gpu.device) {
+    if !gpu.target.on_cpu {
         share_offsets(
             &mut groups,
             gpu.device

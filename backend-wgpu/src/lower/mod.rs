@@ -55,6 +55,8 @@ pub const ENTRY_POINT: &str = "main";
 /// What the driver does for shaders.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Target {
+    /// It runs on the CPU, where other things are cheap than on a GPU.
+    pub on_cpu: bool,
     /// Past the end of a buffer or an image, it reads zero and writes nothing.
     pub robust_access: bool,
     /// It has `gl_PointSize` and `gl_PointCoord`.

@@ -260,7 +260,9 @@ impl Pipeline {
             placement: &placement,
         };
         #[cfg(feature = "check-portability")]
-        crate::portability::check(&job)?;
+        if gpu.checks_portability {
+            crate::portability::check(&job)?;
+        }
         let lowered = lower::lower(&job)?;
         gpu.checked(&self.label, || {
             Ok(driver::shader_module(&gpu.device, &self.label, lowered))
