@@ -9,7 +9,7 @@ use crate::device::Device;
 use crate::gpu::Gpu;
 
 /// One for the process: some drivers crash when they are unloaded while another thread loads them.
-pub(crate) static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
+static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     // wgpu would load validation layers in every debug build. `WGPU_VALIDATION=1` still does.
     let flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
     let descriptor = wgpu::InstanceDescriptor {
@@ -47,7 +47,7 @@ const FEATURES: &[(Features, Native)] = &[
 ];
 
 /// What is used wherever the adapter has it. Work that needs a missing one is refused.
-const WELCOME: &[Native] = &[
+const USED_IF_PRESENT: &[Native] = &[
     Native::IMMEDIATES,
     Native::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
     Native::ADDRESS_MODE_CLAMP_TO_BORDER,
@@ -98,7 +98,7 @@ pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
         .filter(|(feature, _)| info.features.contains(*feature))
         .map(|(_, native)| native);
     let available = granted
-        .chain(WELCOME)
+        .chain(USED_IF_PRESENT)
         .filter(|&&native| adapter.features().contains(native));
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("isogfx"),
@@ -118,7 +118,7 @@ pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
         })?;
     Ok(Box::new(Device::new(
         info,
-        Gpu::new(adapter, device, queue)?,
+        Gpu::new(INSTANCE.clone(), adapter, device, queue)?,
     )))
 }
 

@@ -17,9 +17,12 @@ use parking_lot::Mutex;
 use crate::binding::Group;
 use crate::encode::{Encoder, Scope};
 use crate::gpu::{Gpu, Submission};
+use crate::memo::Memo;
 use crate::pipeline::Pipeline;
-use crate::resource::{Buffer, QuerySet, Sampler, Texture, View};
-use crate::stages::{Overflows, Scratch};
+use crate::program::Compiler;
+use crate::query::QuerySet;
+use crate::resource::{Buffer, Pool, Sampler, Texture, View};
+use crate::stages::{Overflows, Scratch, SharedKernels};
 use crate::surface::Surface;
 use crate::transfer::{self, BufferRead, Writer};
 
@@ -34,6 +37,9 @@ const MAX_SUBMISSIONS_AHEAD: u64 = 256;
 pub struct Device {
     info: DeviceInfo,
     gpu: Arc<Gpu>,
+    pool: Pool,
+    compiler: Compiler,
+    kernels: Memo<SharedKernels>,
     recording: Mutex<Recording>,
     /// The API's serial and wgpu's number of each submission that is not known to be done.
     in_flight: Mutex<VecDeque<(u64, Submission)>>,
@@ -75,11 +81,14 @@ impl Recording {
 
 impl Device {
     pub fn new(info: DeviceInfo, gpu: Gpu) -> Self {
-        let limits = &info.limits;
+        let (gpu, limits) = (Arc::new(gpu), &info.limits);
         let scratch = Scratch::new(limits.max_storage_binding_size.min(limits.max_buffer_size));
         Self {
             info,
-            gpu: Arc::new(gpu),
+            pool: Pool::default(),
+            kernels: Memo::default(),
+            compiler: Compiler::new(Arc::clone(&gpu)),
+            gpu,
             recording: Mutex::new(Recording {
                 scratch,
                 ..Recording::default()
@@ -140,7 +149,7 @@ impl backend::Device for Device {
     }
 
     fn create_buffer(&self, label: &str, size: u64, usage: BufferUsage) -> Result<Handle> {
-        Buffer::new(&self.gpu, label, size, usage).map(Handle::new)
+        Buffer::pooled(&self.gpu, &self.pool, label, size, usage).map(Handle::new)
     }
 
     fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle> {
@@ -160,11 +169,11 @@ impl backend::Device for Device {
     }
 
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
-        Pipeline::render(&self.gpu, desc).map(Handle::new)
+        Pipeline::render(&self.compiler, &self.kernels, desc).map(Handle::new)
     }
 
     fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
-        Pipeline::compute(&self.gpu, desc).map(Handle::new)
+        Pipeline::compute(&self.compiler, desc).map(Handle::new)
     }
 
     fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle> {

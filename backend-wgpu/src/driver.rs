@@ -2,10 +2,33 @@
 
 use isogfx_api::{Error, Result};
 
-use crate::lower::Target;
-
 /// Set to 1, it has each shader written for all three drivers, and turns off the tuning for this one.
 const PORTABILITY_VARIABLE: &str = "ISOGFX_CHECK_PORTABILITY";
+
+/// What the driver does for shaders.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Target {
+    /// It runs on the CPU, where other things are cheap than on a GPU.
+    pub on_cpu: bool,
+    /// Past the end of a buffer or an image, it reads zero and writes nothing.
+    pub robust_access: bool,
+    /// It has `gl_PointSize` and `gl_PointCoord`.
+    pub point_sizes: bool,
+    /// It has barriers that order memory and do not wait.
+    pub memory_barriers: bool,
+    pub subgroup_barriers: bool,
+    pub vertex_subgroups: bool,
+    /// It can make writes to a buffer visible to other workgroups.
+    pub coherent_buffers: bool,
+    pub early_depth_tests: bool,
+    /// It never assumes that a loop ends, as compilers for C++ and Metal may.
+    pub keeps_endless_loops: bool,
+    /// It zeroes shared memory faster than a shader can.
+    pub zeroes_shared_memory: bool,
+    /// The bytes of shared memory up to which arrays may get a spare element. Stores that are out of
+    /// range go there, and so need no branch. That pays on a CPU; on a GPU the memory is dearer.
+    pub shared_memory_with_spares: u32,
+}
 
 /// Whether the user asks for the check of portability.
 pub fn checks_portability() -> Result<bool> {

@@ -5,15 +5,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use isogfx_api::backend::Interner;
 use isogfx_api::{Error, Result};
 use wgpu::wgc;
 
-use crate::binding::{GroupKey, NativeGroup, Need, Needs};
-use crate::lower::Target;
-use crate::memo::Memo;
-use crate::resource::Pool;
-use crate::stages::SharedKernels;
+use crate::driver::{self, Target};
 
 thread_local! {
     /// wgpu reports an error on the thread of the call that made it, before that call returns.
@@ -24,6 +19,7 @@ thread_local! {
 pub type Submission = u64;
 
 pub struct Gpu {
+    pub instance: wgpu::Instance,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -31,11 +27,6 @@ pub struct Gpu {
     pub target: Target,
     #[cfg(feature = "check-portability")]
     pub checks_portability: bool,
-    /// Pipelines that need the same of a group share their layouts, and so the groups' caches.
-    pub needs: Interner<Vec<Need>, Needs>,
-    pub groups: Interner<GroupKey, NativeGroup>,
-    pub kernels: Memo<SharedKernels>,
-    pub pool: Pool,
     /// wgpu's own `poll` panics when the device is lost, and the one below it does not.
     core: (Arc<wgc::device::Device>, Arc<wgc::device::queue::Queue>),
     lost: Arc<OnceLock<String>>,
@@ -48,7 +39,12 @@ pub fn internal(message: impl ToString) -> Error {
 }
 
 impl Gpu {
-    pub fn new(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+    pub fn new(
+        instance: wgpu::Instance,
+        adapter: wgpu::Adapter,
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+    ) -> Result<Self> {
         let core = device
             .as_core()
             .zip(queue.as_core())
@@ -60,12 +56,13 @@ impl Gpu {
         let lost = Arc::new(OnceLock::new());
         let notice = Arc::clone(&lost);
         device.set_device_lost_callback(move |_, message| drop(notice.set(message)));
-        let checks_portability = crate::driver::checks_portability()?;
+        let checks_portability = driver::checks_portability()?;
         let (features, target) = (
             device.features(),
-            crate::driver::target(&device, !checks_portability),
+            driver::target(&device, !checks_portability),
         );
         Ok(Self {
+            instance,
             adapter,
             device,
             queue,
@@ -73,10 +70,6 @@ impl Gpu {
             target,
             #[cfg(feature = "check-portability")]
             checks_portability,
-            needs: Interner::default(),
-            groups: Interner::default(),
-            kernels: Memo::default(),
-            pool: Pool::default(),
             core,
             lost,
         })

@@ -3,13 +3,19 @@
 //! wgpu wants to be told more than isogfx asks of its users, and offers less. So nothing is handed
 //! to it before it is known what a draw or dispatch brings together:
 //!
-//! - `resource` wraps buffers, textures, samplers and queries.
-//! - `binding` works out wgpu's layouts and groups from what a pipeline's shaders need and what the
-//!   user's groups hold.
-//! - `lower` turns the IR into naga's for one such layout, emulating what naga lacks.
-//! - `pipeline` keeps a wgpu pipeline for each layout that it has met.
-//! - `stages` runs tessellation and geometry shaders as compute kernels.
-//! - `encode` replays a command list, and `transfer` moves bytes that wgpu's copies cannot.
+//! - `driver` tells what the driver does, and `gpu` makes wgpu's errors values.
+//! - `lower` turns the IR into naga's for one layout, emulating what naga lacks.
+//! - `resource` wraps buffers, textures and samplers.
+//! - `transfer` moves bytes that wgpu's copies cannot, and `query` reads queries.
+//! - `binding` works out wgpu's layouts and groups from what shaders need and what the user's
+//!   groups hold.
+//! - `program` keeps a wgpu pipeline for each layout that its shaders have met.
+//! - `stages` runs tessellation and geometry shaders as compute kernels, and a `pipeline` is a
+//!   program with any such kernels.
+//! - `encode` replays a command list.
+//! - `device` is the back end that the API sees, and `adapter` opens it.
+//!
+//! Each of these imports only those before it.
 //!
 //! Everything built on the way is cached on the object that it belongs to, so in steady state a
 //! draw takes no lock and allocates nothing.
@@ -26,6 +32,8 @@ mod memo;
 mod pipeline;
 #[cfg(feature = "check-portability")]
 mod portability;
+mod program;
+mod query;
 mod resource;
 mod stages;
 mod surface;

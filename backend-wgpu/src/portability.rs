@@ -9,8 +9,9 @@ use naga::back::{hlsl, msl, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
+use crate::driver::Target;
 use crate::gpu::internal;
-use crate::lower::{Job, Target, lower};
+use crate::lower::{Request, lower};
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 type Writer = fn(&naga::Module, &ModuleInfo) -> Outcome;
@@ -30,7 +31,7 @@ const NAGAS_OWN_FAULTS: [&str; 3] = [
     "VUID-SampleMask-SampleMask-04359",
 ];
 
-pub fn check(job: &Job<'_>) -> isogfx_api::Result<()> {
+pub fn check(request: &Request<'_>) -> isogfx_api::Result<()> {
     let plain = Target {
         early_depth_tests: true,
         coherent_buffers: true,
@@ -38,7 +39,12 @@ pub fn check(job: &Job<'_>) -> isogfx_api::Result<()> {
         ..Target::default()
     };
     let languages: [(_, _, _, Writer); 3] = [
-        ("SPIR-V", job.target, spv::supported_capabilities(), spirv),
+        (
+            "SPIR-V",
+            request.target,
+            spv::supported_capabilities(),
+            spirv,
+        ),
         (
             "MSL",
             Target {
@@ -60,7 +66,7 @@ pub fn check(job: &Job<'_>) -> isogfx_api::Result<()> {
         ),
     ];
     for (language, target, capabilities, write) in languages {
-        let module = lower(&Job { target, ..*job })?;
+        let module = lower(&Request { target, ..*request })?;
         let validate =
             |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
         let info = validate(Capabilities::all())

@@ -7,7 +7,6 @@ use isogfx_api::{Error, PresentMode, Result, Window};
 use wgpu::CurrentSurfaceTexture as Acquired;
 use wgpu::util::TextureBlitter;
 
-use crate::adapter::INSTANCE;
 use crate::gpu::Gpu;
 use crate::resource::Texture;
 
@@ -32,7 +31,8 @@ fn unsupported(reason: impl std::fmt::Display) -> Error {
 
 impl Surface {
     pub fn new(gpu: Arc<Gpu>, window: Arc<dyn Window>) -> Result<Self> {
-        let raw = INSTANCE
+        let raw = gpu
+            .instance
             .create_surface(window.clone())
             .map_err(unsupported)?;
         let formats = raw.get_capabilities(&gpu.adapter).formats;
@@ -80,7 +80,9 @@ impl Surface {
                 Acquired::Timeout | Acquired::Occluded | Acquired::Validation => break,
                 Acquired::Outdated => {}
                 Acquired::Lost => {
-                    self.raw = INSTANCE
+                    self.raw = self
+                        .gpu
+                        .instance
                         .create_surface(self.window.clone())
                         .map_err(unsupported)?
                 }

@@ -7,9 +7,10 @@ use isogfx_api::Result;
 use isogfx_api::backend::{BufferRange, GroupEntry, Resource};
 use smallvec::SmallVec;
 
-use super::layout::Layout;
-use super::native::{NativeGroup, SHARED_WINDOW};
-use super::need::{Need, Needs, Offset};
+use super::layout::{Layout, NativeGroup};
+use super::native::SHARED_WINDOW;
+use super::need::{Need, Offset};
+use super::needs::Needs;
 use crate::gpu::{Gpu, internal};
 use crate::lower::Use;
 use crate::memo::Memo;
@@ -31,8 +32,8 @@ struct GroupDesc {
 /// A group as one pipeline's shaders see it.
 pub struct Binding {
     needs: Arc<Needs>,
-    /// Whether [`Uses::contested`] has any.
-    is_contested: bool,
+    /// Whether [`Uses::conflicting`] has any.
+    has_conflicts: bool,
     pub layout: Arc<Layout>,
     pub raw: wgpu::BindGroup,
     offsets: SmallVec<[DynamicOffset; 2]>,
@@ -55,7 +56,7 @@ pub struct Uses {
     /// The storage images that must follow another's mirror, each with the position of its need.
     pub images: Vec<(usize, Arc<View>)>,
     /// The needs that read a buffer which is written at the same time, or use a mirrored image.
-    contested: Box<[usize]>,
+    conflicting: Box<[usize]>,
     _native: Arc<NativeGroup>,
 }
 
@@ -99,16 +100,21 @@ impl Group {
     }
 
     #[inline]
-    pub fn binding(&self, gpu: &Gpu, needs: &Arc<Needs>, contested: &[usize]) -> Result<&Binding> {
+    pub fn binding(
+        &self,
+        gpu: &Gpu,
+        needs: &Arc<Needs>,
+        conflicting: &[usize],
+    ) -> Result<&Binding> {
         let matches = |binding: &Binding| {
             Arc::ptr_eq(&binding.needs, needs)
-                && match binding.is_contested {
-                    true => *binding.uses.contested == *contested,
-                    false => contested.is_empty(),
+                && match binding.has_conflicts {
+                    true => *binding.uses.conflicting == *conflicting,
+                    false => conflicting.is_empty(),
                 }
         };
         self.bindings
-            .get_or_make(matches, || self.desc.bind(gpu, needs, contested))
+            .get_or_make(matches, || self.desc.bind(gpu, needs, conflicting))
     }
 }
 
@@ -129,7 +135,7 @@ impl GroupDesc {
     }
 
     #[cold]
-    fn bind(&self, gpu: &Gpu, needs: &Arc<Needs>, contested: &[usize]) -> Result<Binding> {
+    fn bind(&self, gpu: &Gpu, needs: &Arc<Needs>, conflicting: &[usize]) -> Result<Binding> {
         let resources = needs
             .list
             .iter()
@@ -137,10 +143,10 @@ impl GroupDesc {
             .collect::<Result<Vec<_>>>()?;
         let each = || needs.list.iter().zip(&resources).enumerate();
         let bounds: Vec<_> = each()
-            .map(|(at, (need, resource))| need.bound(gpu, resource, contested.contains(&at)))
+            .map(|(at, (need, resource))| need.bound(gpu, resource, conflicting.contains(&at)))
             .collect();
         let layout = Arc::clone(needs.layout(gpu, &bounds)?);
-        let native = NativeGroup::get(gpu, &self.label, (needs, &layout), &resources, contested)?;
+        let native = layout.group(gpu, &self.label, &needs.list, &resources, conflicting)?;
         let offsets = each().filter_map(|(_, (need, resource))| match need.offset {
             Offset::Fixed => None,
             Offset::Given(position) => Some(DynamicOffset::Given(position)),
@@ -156,7 +162,7 @@ impl GroupDesc {
             read: Vec::new(),
             mirrored: Vec::new(),
             images: Vec::new(),
-            contested: contested.into(),
+            conflicting: conflicting.into(),
             _native: native,
         });
         for (at, (need, resource)) in each() {
@@ -185,7 +191,7 @@ impl GroupDesc {
         }
         Ok(Binding {
             needs: Arc::clone(needs),
-            is_contested: !contested.is_empty(),
+            has_conflicts: !conflicting.is_empty(),
             layout,
             raw,
             offsets: offsets.collect(),

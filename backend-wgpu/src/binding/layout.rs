@@ -1,77 +1,136 @@
-//! The wgpu bindings that stand for each resource.
+//! wgpu's layouts, and the wgpu groups that each has. Equal groups are made once.
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use isogfx_api::backend::{BufferRange, Resource};
-use isogfx_api::{Format, Result, SamplerDesc};
-use isogfx_shader::ir::{Dimension, ImageClass, ImageType, Scalar};
-use wgpu::{
-    BindingType, BufferBindingType, SamplerBindingType, StorageTextureAccess,
-    TextureFormatFeatureFlags as Flags, TextureSampleType, TextureViewDimension,
-};
+use isogfx_api::Result;
+use isogfx_api::backend::{Interner, Resource};
+use wgpu::{BindingResource, BindingType};
 
-use super::need::{Kind, Need, Needs, Offset};
-use crate::convert;
+use super::native::native;
+use super::need::Need;
 use crate::gpu::Gpu;
-use crate::lower::Use;
-use crate::resource::{Sampler, View};
-
-/// What code and layouts depend on, of a bound resource. What a need does not depend on is left at
-/// its default, so that most groups agree and share one variant of a pipeline.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Bound {
-    pub format: Option<Format>,
-    /// The size of a range that is too small for its block. That of a storage block is not told.
-    pub short: Option<u32>,
-    /// The bytes by which a storage binding is longer than its range, to end on a word.
-    pub padding: u8,
-    /// Whether a buffer that is only read is bound as writable, or an image without atomics as its
-    /// mirror, because it is so elsewhere.
-    pub promoted: bool,
-    pub depth: bool,
-    pub unfilterable: bool,
-    pub lacks_alpha: bool,
-    /// The layers of a storage image, which naga asks for with an instruction that Vulkan forbids.
-    pub layers: Option<u32>,
-    /// The state of a sampler that is emulated.
-    pub sampler: Option<SamplerDesc>,
-}
-
-/// One of the wgpu bindings of a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
-    /// The buffer or the texture.
-    Main,
-    /// A cube as an array of faces.
-    Faces,
-    Sampler,
-    ComparisonSampler,
-    NearestSampler,
-}
-
-/// How one resource is bound.
-pub struct Placement<'a> {
-    pub bound: &'a Bound,
-    pub slots: Vec<(Part, naga::ResourceBinding, BindingType)>,
-}
+use crate::lower::{Bound, Part, Placement};
 
 /// One wgpu binding. Its number is its position in the layout.
-pub struct Slot {
+struct Slot {
     /// The position of its need.
-    pub need: usize,
-    pub part: Part,
-    pub ty: BindingType,
+    need: usize,
+    part: Part,
+    ty: BindingType,
 }
 
-/// A wgpu layout, for some [`Needs`] and one [`Bound`] for each.
+/// A wgpu layout, for a list of needs and one [`Bound`] for each.
 pub struct Layout {
-    bounds: Vec<Bound>,
-    pub slots: Vec<Slot>,
+    pub(super) bounds: Vec<Bound>,
+    slots: Vec<Slot>,
     pub raw: wgpu::BindGroupLayout,
+    groups: Interner<Vec<Content>, NativeGroup>,
+}
+
+/// A wgpu group, which all bindings with the same contents share.
+pub struct NativeGroup {
+    pub raw: wgpu::BindGroup,
+    /// While these live, nothing else can have the addresses in the group's [`Content`]s.
+    _resources: Vec<Resource>,
+}
+
+/// What tells one wgpu binding's resource from any other.
+#[derive(PartialEq, Eq, Hash)]
+struct Content {
+    address: usize,
+    offset: u64,
+    size: Option<NonZeroU64>,
+}
+
+impl Content {
+    fn of(entry: &wgpu::BindGroupEntry<'_>) -> Self {
+        fn address<T>(object: &T) -> usize {
+            std::ptr::from_ref(object).addr()
+        }
+        let (address, offset, size) = match entry.resource {
+            BindingResource::Buffer(ref range) => (address(range.buffer), range.offset, range.size),
+            BindingResource::Sampler(sampler) => (address(sampler), 0, None),
+            BindingResource::TextureView(view) => (address(view), 0, None),
+            _ => unreachable!("`native` gives no other resource"),
+        };
+        Self {
+            address,
+            offset,
+            size,
+        }
+    }
 }
 
 impl Layout {
+    pub(super) fn new(gpu: &Gpu, needs: &[Need], bounds: &[Bound]) -> Result<Self> {
+        let (mut slots, mut entries) = (Vec::new(), Vec::new());
+        for (position, (need, bound)) in needs.iter().zip(bounds).enumerate() {
+            for (part, ty) in need.parts(gpu, bound)? {
+                let binding = slots.len() as u32;
+                entries.push(wgpu::BindGroupLayoutEntry {
+                    binding,
+                    visibility: need.visibility,
+                    ty,
+                    count: None,
+                });
+                slots.push(Slot {
+                    need: position,
+                    part,
+                    ty,
+                });
+            }
+        }
+        let descriptor = wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &entries,
+        };
+        let raw = gpu.if_supported("the shaders' bindings", || {
+            gpu.device.create_bind_group_layout(&descriptor)
+        })?;
+        Ok(Self {
+            bounds: bounds.to_vec(),
+            slots,
+            raw,
+            groups: Interner::default(),
+        })
+    }
+
+    /// The group with a resource for each need. The `conflicting` needs may read snapshots.
+    pub(super) fn group(
+        &self,
+        gpu: &Gpu,
+        label: &str,
+        needs: &[Need],
+        resources: &[&Resource],
+        conflicting: &[usize],
+    ) -> Result<Arc<NativeGroup>> {
+        let entry = |(binding, slot): (u32, &Slot)| {
+            let need = &needs[slot.need];
+            let from_snapshot = conflicting.contains(&slot.need) && !need.is_promotable();
+            Ok(wgpu::BindGroupEntry {
+                binding,
+                resource: native(gpu, need, slot.ty, resources[slot.need], from_snapshot)?,
+            })
+        };
+        let entries = (0..)
+            .zip(&self.slots)
+            .map(entry)
+            .collect::<Result<Vec<_>>>()?;
+        let descriptor = wgpu::BindGroupDescriptor {
+            label: Some(label),
+            layout: &self.raw,
+            entries: &entries,
+        };
+        self.groups
+            .get_or_make(entries.iter().map(Content::of).collect(), |_| {
+                gpu.if_supported(label, || NativeGroup {
+                    raw: gpu.device.create_bind_group(&descriptor),
+                    _resources: resources.iter().copied().cloned().collect(),
+                })
+            })
+    }
+
     pub fn placement(&self, group: usize, need: usize) -> Placement<'_> {
         let slots = (0..).zip(&self.slots).filter(|(_, slot)| slot.need == need);
         let place = |(binding, slot): (u32, &Slot)| {
@@ -88,301 +147,5 @@ impl Layout {
             bound: &self.bounds[need],
             slots: slots.map(place).collect(),
         }
-    }
-}
-
-impl Needs {
-    pub fn layout(&self, gpu: &Gpu, bounds: &[Bound]) -> Result<&Arc<Layout>> {
-        let make = || {
-            let (mut slots, mut entries) = (Vec::new(), Vec::new());
-            for (position, (need, bound)) in self.list.iter().zip(bounds).enumerate() {
-                for (part, ty) in need.parts(gpu, bound)? {
-                    let binding = slots.len() as u32;
-                    entries.push(wgpu::BindGroupLayoutEntry {
-                        binding,
-                        visibility: need.visibility,
-                        ty,
-                        count: None,
-                    });
-                    slots.push(Slot {
-                        need: position,
-                        part,
-                        ty,
-                    });
-                }
-            }
-            let descriptor = wgpu::BindGroupLayoutDescriptor {
-                label: None,
-                entries: &entries,
-            };
-            let raw = gpu.if_supported("the shaders' bindings", || {
-                gpu.device.create_bind_group_layout(&descriptor)
-            })?;
-            Ok(Arc::new(Layout {
-                bounds: bounds.to_vec(),
-                slots,
-                raw,
-            }))
-        };
-        self.layouts
-            .get_or_make(|layout| layout.bounds == bounds, make)
-    }
-
-    /// What is most likely to be bound, unless that cannot be told from the shaders.
-    pub fn likely_bounds(&self) -> Option<Vec<Bound>> {
-        let likely = |need: &Need| match need.kind {
-            _ if need.uses.contains(Use::EMULATE) || need.minds_layers() => None,
-            Kind::Image { ty, declared }
-                if ty.class == ImageClass::Storage || ty.dimension == Dimension::Buffer =>
-            {
-                let format = declared?;
-                Some(Bound {
-                    format: Some(format),
-                    lacks_alpha: need.minds_alpha(format),
-                    ..Bound::default()
-                })
-            }
-            Kind::Image { ty, .. } => Some(Bound {
-                depth: ty.depth || need.uses.contains(Use::COMPARE),
-                ..Bound::default()
-            }),
-            _ => Some(Bound::default()),
-        };
-        self.list.iter().map(likely).collect()
-    }
-}
-
-impl Need {
-    /// Whether it is a storage image that is bound as its mirror in a buffer.
-    pub fn is_mirrored(&self) -> bool {
-        matches!(self.kind, Kind::Image { ty, .. } if ty.dimension != Dimension::Buffer)
-            && self.uses.contains(Use::ATOMIC)
-    }
-
-    /// Whether it is a storage image that is bound as its mirror only where another need is.
-    pub fn follows_mirror(&self) -> bool {
-        matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage)
-            && !self.is_mirrored()
-            && (self.uses.contains(Use::WRITE)
-                || (self.uses.contains(Use::READ) && self.is_promotable()))
-    }
-
-    /// Whether it can be bound as writable when it is only read.
-    pub fn is_promotable(&self) -> bool {
-        !matches!(self.kind, Kind::Uniform { .. })
-            && !self.visibility.contains(wgpu::ShaderStages::VERTEX)
-    }
-
-    /// The bytes of a range that are bound.
-    pub fn binding_size(&self, range: &BufferRange) -> u64 {
-        match self.kind {
-            Kind::Uniform { size } => range.size.min(size.into()).next_multiple_of(16),
-            _ => range.size.next_multiple_of(4),
-        }
-    }
-
-    fn minds_layers(&self) -> bool {
-        matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage && (ty.arrayed || ty.dimension == Dimension::Cube))
-    }
-
-    fn minds_alpha(&self, format: Format) -> bool {
-        let is_texture =
-            matches!(self.kind, Kind::Image { ty, .. } if ty.dimension != Dimension::Buffer);
-        is_texture && self.uses.contains(Use::READ) && format.info().channels.len() < 4
-    }
-
-    /// `contested` tells that the resource is a buffer which this need reads and another writes,
-    /// or an image that another mirrors.
-    pub fn bound(&self, gpu: &Gpu, resource: &Resource, contested: bool) -> Bound {
-        let buffer = |range: &BufferRange| {
-            let bound_size = self.binding_size(range);
-            Bound {
-                short: match self.kind {
-                    Kind::Uniform { size } => {
-                        (bound_size < size.into()).then_some(range.size as u32)
-                    }
-                    Kind::Storage { size } => (bound_size < size.into()).then_some(0),
-                    _ => None,
-                },
-                padding: match self.kind {
-                    Kind::Uniform { .. } => 0,
-                    _ => (bound_size - range.size) as u8,
-                },
-                promoted: contested && self.is_promotable(),
-                ..Bound::default()
-            }
-        };
-        match resource {
-            Resource::Buffer(range) => buffer(range),
-            Resource::TexelBuffer(range, format) => Bound {
-                format: Some(*format),
-                ..buffer(range)
-            },
-            Resource::Combined { view, sampler } => {
-                self.bound_texture(view.get(), Some(sampler.get::<Sampler>().desc))
-            }
-            Resource::View(view) => Bound {
-                promoted: contested,
-                ..self.bound_texture(view.get(), None)
-            },
-            Resource::Sampler(sampler) => {
-                let desc = sampler.get::<Sampler>().desc;
-                Bound {
-                    // Where some formats cannot be filtered, only such a sampler may go with them.
-                    unfilterable: !desc.is_filtering()
-                        && !gpu.features.contains(wgpu::Features::FLOAT32_FILTERABLE),
-                    sampler: self.uses.contains(Use::EMULATE).then_some(desc),
-                    ..Bound::default()
-                }
-            }
-        }
-    }
-
-    fn bound_texture(&self, view: &View, sampler: Option<SamplerDesc>) -> Bound {
-        let format = view.format();
-        let depth = format.info().depth;
-        let filtered = self.uses.contains(Use::FILTER);
-        let storage =
-            matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage);
-        let unfilterable = filtered && !depth && !view.texture.flags.contains(Flags::FILTERABLE);
-        let emulated = self.uses.contains(Use::EMULATE)
-            || sampler.is_some_and(|sampler| {
-                (depth && self.uses.contains(Use::LEVEL))
-                    || (unfilterable && sampler.is_filtering())
-            });
-        Bound {
-            format: (storage || emulated).then_some(format),
-            depth,
-            unfilterable,
-            lacks_alpha: self.minds_alpha(format),
-            layers: self.minds_layers().then(|| view.desc.layers.len() as u32),
-            sampler: sampler.filter(|_| emulated),
-            ..Bound::default()
-        }
-    }
-
-    fn parts(&self, gpu: &Gpu, bound: &Bound) -> Result<Vec<(Part, BindingType)>> {
-        let buffer = |ty| {
-            let has_dynamic_offset = self.offset != Offset::Fixed;
-            // With no size here, wgpu compares sizes at every draw.
-            let min_binding_size = match self.kind {
-                Kind::Uniform { size } if bound.short.is_none() => {
-                    NonZeroU64::new(size.next_multiple_of(16).into())
-                }
-                _ => None,
-            };
-            vec![(
-                Part::Main,
-                BindingType::Buffer {
-                    ty,
-                    has_dynamic_offset,
-                    min_binding_size,
-                },
-            )]
-        };
-        let storage = BufferBindingType::Storage {
-            read_only: !self.uses.contains(Use::WRITE) && !bound.promoted,
-        };
-        Ok(match self.kind {
-            Kind::Uniform { .. } => buffer(BufferBindingType::Uniform),
-            Kind::Storage { .. } => buffer(storage),
-            Kind::Sampler => self.samplers(bound).collect(),
-            Kind::Image { ty, .. }
-                if ty.dimension == Dimension::Buffer || self.is_mirrored() || bound.promoted =>
-            {
-                buffer(storage)
-            }
-            Kind::Image { ty, .. } => match bound.format {
-                Some(format) if ty.class == ImageClass::Storage => {
-                    vec![(Part::Main, self.storage_texture(gpu, ty, format)?)]
-                }
-                _ => self.texture(ty, bound),
-            },
-        })
-    }
-
-    fn samplers(&self, bound: &Bound) -> impl Iterator<Item = (Part, BindingType)> {
-        let plain = if bound.unfilterable {
-            SamplerBindingType::NonFiltering
-        } else {
-            SamplerBindingType::Filtering
-        };
-        let ways = [
-            (Use::FILTER, Part::Sampler, plain),
-            (
-                Use::COMPARE,
-                Part::ComparisonSampler,
-                SamplerBindingType::Comparison,
-            ),
-            (
-                Use::GATHER_INTEGERS,
-                Part::NearestSampler,
-                SamplerBindingType::NonFiltering,
-            ),
-        ];
-        ways.into_iter()
-            .filter(|&(way, ..)| self.uses.contains(way))
-            .map(|(_, part, ty)| (part, BindingType::Sampler(ty)))
-    }
-
-    fn texture(&self, ty: ImageType, bound: &Bound) -> Vec<(Part, BindingType)> {
-        let sample_type = match ty.scalar {
-            Scalar::I32 => TextureSampleType::Sint,
-            Scalar::U32 => TextureSampleType::Uint,
-            _ if bound.depth => TextureSampleType::Depth,
-            _ => TextureSampleType::Float {
-                filterable: self.uses.contains(Use::FILTER) && !bound.unfilterable,
-            },
-        };
-        let texture = |view_dimension| BindingType::Texture {
-            sample_type,
-            view_dimension,
-            multisampled: ty.multisampled,
-        };
-        let mut parts = vec![(Part::Main, texture(view_dimension(ty)))];
-        if ty.dimension == Dimension::Cube && bound.format.is_some() {
-            parts.push((Part::Faces, texture(TextureViewDimension::D2Array)));
-        }
-        if ty.class == ImageClass::Combined {
-            parts.extend(self.samplers(bound));
-        }
-        parts
-    }
-
-    fn storage_texture(&self, gpu: &Gpu, ty: ImageType, format: Format) -> Result<BindingType> {
-        let format = convert::texture_format(format)?;
-        let (read, written) = (
-            self.uses.contains(Use::READ),
-            self.uses.contains(Use::WRITE),
-        );
-        // wgpu refuses one texture under two kinds of access at once, so all get the widest.
-        let widest = gpu.format_flags(format).contains(Flags::STORAGE_READ_WRITE)
-            && (written || !self.visibility.contains(wgpu::ShaderStages::VERTEX));
-        let access = match (read, written) {
-            _ if widest => StorageTextureAccess::ReadWrite,
-            (true, true) => StorageTextureAccess::ReadWrite,
-            (_, true) => StorageTextureAccess::WriteOnly,
-            (_, false) => StorageTextureAccess::ReadOnly,
-        };
-        let view_dimension = match ty.dimension {
-            Dimension::Cube => TextureViewDimension::D2Array,
-            _ => view_dimension(ty),
-        };
-        Ok(BindingType::StorageTexture {
-            access,
-            format,
-            view_dimension,
-        })
-    }
-}
-
-/// wgpu's 1D textures have no levels, layers or depth, so a row is a rectangle of height 1.
-fn view_dimension(ty: ImageType) -> TextureViewDimension {
-    match (ty.dimension, ty.arrayed) {
-        (Dimension::D3, _) => TextureViewDimension::D3,
-        (Dimension::Cube, false) => TextureViewDimension::Cube,
-        (Dimension::Cube, true) => TextureViewDimension::CubeArray,
-        (_, false) => TextureViewDimension::D2,
-        (_, true) => TextureViewDimension::D2Array,
     }
 }

@@ -1,17 +1,19 @@
-//! What a pipeline's shaders need of each group.
+//! One resource as shaders use it, and the wgpu bindings that stand for it.
 
-use std::sync::Arc;
+use std::num::NonZeroU64;
 
-use isogfx_api::backend::PipelineLayout;
-use isogfx_api::{Error, Format, LayoutEntry, Result};
-use isogfx_shader::ir::{GlobalId, ImageType, Module, Space, Stage, Type};
-use rustc_hash::FxHashMap;
+use isogfx_api::backend::{BufferRange, Resource};
+use isogfx_api::{Format, Result, SamplerDesc};
+use isogfx_shader::ir::{Dimension, ImageClass, ImageType, Scalar};
+use wgpu::{
+    BindingType, BufferBindingType, SamplerBindingType, StorageTextureAccess,
+    TextureFormatFeatureFlags as Flags, TextureSampleType, TextureViewDimension,
+};
 
-use super::{GROUPS, INTERNAL_GROUP, Layout};
-
+use crate::convert;
 use crate::gpu::Gpu;
-use crate::lower::{Usage, Use, block_size};
-use crate::memo::Memo;
+use crate::lower::{Bound, Part, Use};
+use crate::resource::{Sampler, View};
 
 /// One resource, as shaders use it. Two declarations of one binding in a shader are two needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,143 +55,260 @@ pub enum Kind {
     Sampler,
 }
 
-/// All that a pipeline needs of one group. Equal ones are shared, and told apart by their address.
-pub struct Needs {
-    pub list: Vec<Need>,
-    pub(super) layouts: Memo<Arc<Layout>>,
-}
-
-/// What a pipeline needs of each group that it uses.
-pub type NeedsByGroup = [Option<Arc<Needs>>; GROUPS];
-
-/// For each element of each resource of a shader, its group and the position of its need there.
-pub type Places = FxHashMap<(GlobalId, u32), (usize, usize)>;
-
-/// The needs of a pipeline's shaders, by group, and each shader's places among them.
-pub fn gather_needs(
-    gpu: &Gpu,
-    shaders: &[(&Module, &Usage)],
-    layout: &PipelineLayout,
-) -> Result<(NeedsByGroup, Vec<Places>)> {
-    let mut groups: [Vec<Need>; GROUPS] = Default::default();
-    let places = shaders
-        .iter()
-        .map(|(module, usage)| add_needs(module, usage, layout, &mut groups))
-        .collect();
-    // lavapipe copies a whole group for each dynamic offset.
-    if !gpu.target.on_cpu {
-        share_offsets(
-            &mut groups,
-            gpu.device
-                .limits()
-                .max_dynamic_uniform_buffers_per_pipeline_layout,
-        );
-    }
-    let mut all = NeedsByGroup::default();
-    for (needs, list) in all
-        .iter_mut()
-        .zip(groups)
-        .filter(|(_, list)| !list.is_empty())
-    {
-        *needs = Some(gpu.needs.get_or_make(list, |list| {
-            Ok::<_, Error>(Needs {
-                list: list.clone(),
-                layouts: Memo::default(),
-            })
-        })?);
-    }
-    Ok((all, places))
-}
-
-/// Spends the dynamic offsets that the user left over, first on the highest groups, which by custom
-/// change most often.
-fn share_offsets(groups: &mut [Vec<Need>; GROUPS], most: u32) {
-    let uniforms = groups[..INTERNAL_GROUP].iter_mut().rev().flatten();
-    let (fixed, given): (Vec<_>, Vec<_>) = uniforms
-        .filter(|need| matches!(need.kind, Kind::Uniform { .. }))
-        .partition(|need| need.offset == Offset::Fixed);
-    for need in fixed
-        .into_iter()
-        .take((most as usize).saturating_sub(given.len()))
-    {
-        need.offset = Offset::Shared;
-    }
-}
-
-fn add_needs(
-    module: &Module,
-    usage: &Usage,
-    layout: &PipelineLayout,
-    groups: &mut [Vec<Need>; GROUPS],
-) -> Places {
-    let visibility = match module.stage {
-        Stage::Vertex => wgpu::ShaderStages::VERTEX,
-        Stage::Fragment => wgpu::ShaderStages::FRAGMENT,
-        _ => wgpu::ShaderStages::COMPUTE,
-    };
-    let mut places = Places::default();
-    for (id, global, uses) in usage.used(module) {
-        let Some(at) = global.binding() else {
-            continue;
-        };
-        let (kind, uses) = match (&global.space, global.element_type()) {
-            (Space::Uniform(..), _) => (
-                Kind::Uniform {
-                    size: block_size(id, global, usage),
-                },
-                Use::empty(),
-            ),
-            (Space::Storage(..), _) => (
-                Kind::Storage {
-                    size: block_size(id, global, usage),
-                },
-                uses & Use::WRITE,
-            ),
-            (Space::Handle { format, .. }, Type::Image(ty)) => (
-                Kind::Image {
-                    ty,
-                    declared: format.and_then(Format::from_shader_name),
-                },
-                uses,
-            ),
-            _ => (Kind::Sampler, uses),
-        };
-        let group = at.group as usize;
-        let entries = layout.groups.get(group).map_or(&[][..], |entries| entries);
-        let entry = entries.iter().find(|entry| entry.binding == at.binding);
-        let first_offset = entry.filter(|entry| entry.dynamic_offset).map(|_| {
-            let before = entries.iter().filter(|entry| entry.binding < at.binding);
-            before.map(LayoutEntry::dynamic_offsets).sum::<u32>()
-        });
-        for element in 0..at.count.unwrap_or(1) {
-            let offset = first_offset.map_or(Offset::Fixed, |first| Offset::Given(first + element));
-            let need = Need {
-                binding: at.binding,
-                element,
-                kind,
-                uses,
-                visibility,
-                offset,
-            };
-            places.insert((id, element), (group, merge(&mut groups[group], need)));
+impl Need {
+    /// What is most likely to be bound, unless that cannot be told from the shaders.
+    pub fn likely_bound(&self) -> Option<Bound> {
+        match self.kind {
+            _ if self.uses.contains(Use::EMULATE) || self.minds_layers() => None,
+            Kind::Image { ty, declared }
+                if ty.class == ImageClass::Storage || ty.dimension == Dimension::Buffer =>
+            {
+                let format = declared?;
+                Some(Bound {
+                    format: Some(format),
+                    lacks_alpha: self.minds_alpha(format),
+                    ..Bound::default()
+                })
+            }
+            Kind::Image { ty, .. } => Some(Bound {
+                depth: ty.depth || self.uses.contains(Use::COMPARE),
+                ..Bound::default()
+            }),
+            _ => Some(Bound::default()),
         }
     }
-    places
+
+    /// Whether it is a storage image that is bound as its mirror in a buffer.
+    pub fn is_mirrored(&self) -> bool {
+        matches!(self.kind, Kind::Image { ty, .. } if ty.dimension != Dimension::Buffer)
+            && self.uses.contains(Use::ATOMIC)
+    }
+
+    /// Whether it is a storage image that is bound as its mirror only where another need is.
+    pub fn follows_mirror(&self) -> bool {
+        matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage)
+            && !self.is_mirrored()
+            && (self.uses.contains(Use::WRITE)
+                || (self.uses.contains(Use::READ) && self.is_promotable()))
+    }
+
+    /// Whether it can be bound as writable when it is only read.
+    pub fn is_promotable(&self) -> bool {
+        !matches!(self.kind, Kind::Uniform { .. })
+            && !self.visibility.contains(wgpu::ShaderStages::VERTEX)
+    }
+
+    /// The bytes of a range that are bound.
+    pub fn binding_size(&self, range: &BufferRange) -> u64 {
+        match self.kind {
+            Kind::Uniform { size } => range.size.min(size.into()).next_multiple_of(16),
+            _ => range.size.next_multiple_of(4),
+        }
+    }
+
+    fn minds_layers(&self) -> bool {
+        matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage && (ty.arrayed || ty.dimension == Dimension::Cube))
+    }
+
+    fn minds_alpha(&self, format: Format) -> bool {
+        let is_texture =
+            matches!(self.kind, Kind::Image { ty, .. } if ty.dimension != Dimension::Buffer);
+        is_texture && self.uses.contains(Use::READ) && format.info().channels.len() < 4
+    }
+
+    /// `conflicting` tells that the resource is a buffer which this need reads and another writes,
+    /// or an image that another mirrors.
+    pub fn bound(&self, gpu: &Gpu, resource: &Resource, conflicting: bool) -> Bound {
+        let buffer = |range: &BufferRange| {
+            let bound_size = self.binding_size(range);
+            Bound {
+                short: match self.kind {
+                    Kind::Uniform { size } => {
+                        (bound_size < size.into()).then_some(range.size as u32)
+                    }
+                    Kind::Storage { size } => (bound_size < size.into()).then_some(0),
+                    _ => None,
+                },
+                padding: match self.kind {
+                    Kind::Uniform { .. } => 0,
+                    _ => (bound_size - range.size) as u8,
+                },
+                promoted: conflicting && self.is_promotable(),
+                ..Bound::default()
+            }
+        };
+        match resource {
+            Resource::Buffer(range) => buffer(range),
+            Resource::TexelBuffer(range, format) => Bound {
+                format: Some(*format),
+                ..buffer(range)
+            },
+            Resource::Combined { view, sampler } => {
+                self.bound_texture(view.get(), Some(sampler.get::<Sampler>().desc))
+            }
+            Resource::View(view) => Bound {
+                promoted: conflicting,
+                ..self.bound_texture(view.get(), None)
+            },
+            Resource::Sampler(sampler) => {
+                let desc = sampler.get::<Sampler>().desc;
+                Bound {
+                    // Where some formats cannot be filtered, only such a sampler may go with them.
+                    unfilterable: !desc.is_filtering()
+                        && !gpu.features.contains(wgpu::Features::FLOAT32_FILTERABLE),
+                    sampler: self.uses.contains(Use::EMULATE).then_some(desc),
+                    ..Bound::default()
+                }
+            }
+        }
+    }
+
+    fn bound_texture(&self, view: &View, sampler: Option<SamplerDesc>) -> Bound {
+        let format = view.format();
+        let depth = format.info().depth;
+        let filtered = self.uses.contains(Use::FILTER);
+        let storage =
+            matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage);
+        let unfilterable = filtered && !depth && !view.texture.flags.contains(Flags::FILTERABLE);
+        let emulated = self.uses.contains(Use::EMULATE)
+            || sampler.is_some_and(|sampler| {
+                (depth && self.uses.contains(Use::LEVEL))
+                    || (unfilterable && sampler.is_filtering())
+            });
+        Bound {
+            format: (storage || emulated).then_some(format),
+            depth,
+            unfilterable,
+            lacks_alpha: self.minds_alpha(format),
+            layers: self.minds_layers().then(|| view.desc.layers.len() as u32),
+            sampler: sampler.filter(|_| emulated),
+            ..Bound::default()
+        }
+    }
+
+    /// The wgpu bindings that stand for the resource.
+    pub fn parts(&self, gpu: &Gpu, bound: &Bound) -> Result<Vec<(Part, BindingType)>> {
+        let buffer = |ty| {
+            let has_dynamic_offset = self.offset != Offset::Fixed;
+            // With no size here, wgpu compares sizes at every draw.
+            let min_binding_size = match self.kind {
+                Kind::Uniform { size } if bound.short.is_none() => {
+                    NonZeroU64::new(size.next_multiple_of(16).into())
+                }
+                _ => None,
+            };
+            vec![(
+                Part::Main,
+                BindingType::Buffer {
+                    ty,
+                    has_dynamic_offset,
+                    min_binding_size,
+                },
+            )]
+        };
+        let storage = BufferBindingType::Storage {
+            read_only: !self.uses.contains(Use::WRITE) && !bound.promoted,
+        };
+        Ok(match self.kind {
+            Kind::Uniform { .. } => buffer(BufferBindingType::Uniform),
+            Kind::Storage { .. } => buffer(storage),
+            Kind::Sampler => self.samplers(bound).collect(),
+            Kind::Image { ty, .. }
+                if ty.dimension == Dimension::Buffer || self.is_mirrored() || bound.promoted =>
+            {
+                buffer(storage)
+            }
+            Kind::Image { ty, .. } => match bound.format {
+                Some(format) if ty.class == ImageClass::Storage => {
+                    vec![(Part::Main, self.storage_texture(gpu, ty, format)?)]
+                }
+                _ => self.texture(ty, bound),
+            },
+        })
+    }
+
+    fn samplers(&self, bound: &Bound) -> impl Iterator<Item = (Part, BindingType)> {
+        let plain = if bound.unfilterable {
+            SamplerBindingType::NonFiltering
+        } else {
+            SamplerBindingType::Filtering
+        };
+        let ways = [
+            (Use::FILTER, Part::Sampler, plain),
+            (
+                Use::COMPARE,
+                Part::ComparisonSampler,
+                SamplerBindingType::Comparison,
+            ),
+            (
+                Use::GATHER_INTEGERS,
+                Part::NearestSampler,
+                SamplerBindingType::NonFiltering,
+            ),
+        ];
+        ways.into_iter()
+            .filter(|&(way, ..)| self.uses.contains(way))
+            .map(|(_, part, ty)| (part, BindingType::Sampler(ty)))
+    }
+
+    fn texture(&self, ty: ImageType, bound: &Bound) -> Vec<(Part, BindingType)> {
+        let sample_type = match ty.scalar {
+            Scalar::I32 => TextureSampleType::Sint,
+            Scalar::U32 => TextureSampleType::Uint,
+            _ if bound.depth => TextureSampleType::Depth,
+            _ => TextureSampleType::Float {
+                filterable: self.uses.contains(Use::FILTER) && !bound.unfilterable,
+            },
+        };
+        let texture = |view_dimension| BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled: ty.multisampled,
+        };
+        let mut parts = vec![(Part::Main, texture(view_dimension(ty)))];
+        if ty.dimension == Dimension::Cube && bound.format.is_some() {
+            parts.push((Part::Faces, texture(TextureViewDimension::D2Array)));
+        }
+        if ty.class == ImageClass::Combined {
+            parts.extend(self.samplers(bound));
+        }
+        parts
+    }
+
+    fn storage_texture(&self, gpu: &Gpu, ty: ImageType, format: Format) -> Result<BindingType> {
+        let format = convert::texture_format(format)?;
+        let (read, written) = (
+            self.uses.contains(Use::READ),
+            self.uses.contains(Use::WRITE),
+        );
+        // wgpu refuses one texture under two kinds of access at once, so all get the widest.
+        let widest = gpu.format_flags(format).contains(Flags::STORAGE_READ_WRITE)
+            && (written || !self.visibility.contains(wgpu::ShaderStages::VERTEX));
+        let access = match (read, written) {
+            _ if widest => StorageTextureAccess::ReadWrite,
+            (true, true) => StorageTextureAccess::ReadWrite,
+            (_, true) => StorageTextureAccess::WriteOnly,
+            (_, false) => StorageTextureAccess::ReadOnly,
+        };
+        let view_dimension = match ty.dimension {
+            Dimension::Cube => TextureViewDimension::D2Array,
+            _ => view_dimension(ty),
+        };
+        Ok(BindingType::StorageTexture {
+            access,
+            format,
+            view_dimension,
+        })
+    }
 }
 
-/// Adds a need, or lets it share an equal one of another stage. It gives the position.
-fn merge(needs: &mut Vec<Need>, need: Need) -> usize {
-    let alike = |other: &Need| {
-        !other.visibility.intersects(need.visibility)
-            && Need {
-                visibility: need.visibility,
-                ..*other
-            } == need
-    };
-    let position = needs.iter().position(alike).unwrap_or_else(|| {
-        needs.push(need);
-        needs.len() - 1
-    });
-    needs[position].visibility |= need.visibility;
-    position
+/// wgpu's 1D textures have no levels, layers or depth, so a row is a rectangle of height 1.
+fn view_dimension(ty: ImageType) -> TextureViewDimension {
+    match (ty.dimension, ty.arrayed) {
+        (Dimension::D3, _) => TextureViewDimension::D3,
+        (Dimension::Cube, false) => TextureViewDimension::Cube,
+        (Dimension::Cube, true) => TextureViewDimension::CubeArray,
+        (_, false) => TextureViewDimension::D2,
+        (_, true) => TextureViewDimension::D2Array,
+    }
 }

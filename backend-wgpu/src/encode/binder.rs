@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use super::Scope;
 use crate::binding::{Binding, GROUPS, Group};
 use crate::gpu::{Gpu, internal};
-use crate::pipeline::{DrawState, Layouts, Pipeline, Raw};
+use crate::pipeline::Pipeline;
+use crate::program::{DrawState, Layouts, Program, Raw};
 
 /// What wgpu's two kinds of pass have in common.
 pub trait Pass {
@@ -45,18 +46,18 @@ pass!(ComputePass, Compute);
 pub struct Binder<'l> {
     gpu: &'l Gpu,
     list: &'l CommandList,
-    pipeline: Option<&'l Pipeline>,
+    program: Option<&'l Program>,
     groups: [Option<(&'l Group, &'l [u32])>; GROUPS],
     push_constants: &'l [u8],
     /// Those of the viewport, once it is set.
     pub depth_range: Option<[f32; 2]>,
     /// One bit for each group that must be looked at again.
     stale: u8,
-    told: Told<'l>,
+    applied: Applied<'l>,
 }
 
 #[derive(Default)]
-struct Told<'l> {
+struct Applied<'l> {
     variant: Option<Cow<'l, Raw>>,
     draw: DrawState,
     groups: [Option<(&'l Binding, &'l [u32])>; GROUPS],
@@ -68,12 +69,12 @@ impl<'l> Binder<'l> {
         Self {
             gpu,
             list,
-            pipeline: None,
+            program: None,
             groups: [None; GROUPS],
             push_constants: &[],
             depth_range: None,
             stale: u8::MAX,
-            told: Told::default(),
+            applied: Applied::default(),
         }
     }
 
@@ -81,7 +82,9 @@ impl<'l> Binder<'l> {
     #[inline(always)]
     pub fn record(&mut self, command: &'l Command) {
         match command {
-            Command::SetPipeline(pipeline) => self.set_pipeline(self.list.objects[*pipeline].get()),
+            Command::SetPipeline(id) => {
+                self.set_program(&Pipeline::of(&self.list.objects, *id).program)
+            }
             Command::SetBindGroup {
                 index,
                 group,
@@ -100,7 +103,7 @@ impl<'l> Binder<'l> {
             }
             Command::SetPushConstants(bytes) => {
                 self.push_constants = &self.list.bytes[bytes.clone()];
-                self.told.push_constants = false;
+                self.applied.push_constants = false;
             }
             _ => {}
         }
@@ -114,18 +117,18 @@ impl<'l> Binder<'l> {
             *set = offsets;
         }
         let is_needed = self
-            .pipeline
-            .is_some_and(|pipeline| pipeline.needs[index].is_some());
-        match self.told.groups[index] {
+            .program
+            .is_some_and(|program| program.needs[index].is_some());
+        match self.applied.groups[index] {
             Some((binding, _)) if is_needed && self.stale == 0 => {
-                self.tell_group(pass, index, binding, offsets)
+                self.apply_group(pass, index, binding, offsets)
             }
             _ => self.stale |= 1 << index,
         }
     }
 
-    pub fn set_pipeline(&mut self, pipeline: &'l Pipeline) {
-        self.pipeline = Some(pipeline);
+    pub fn set_program(&mut self, program: &'l Program) {
+        self.program = Some(program);
         self.reconsider();
     }
 
@@ -141,33 +144,32 @@ impl<'l> Binder<'l> {
 
     /// Forgets what wgpu was told, for a new wgpu pass.
     pub fn restart(&mut self) {
-        self.told = Told::default();
+        self.applied = Applied::default();
         self.reconsider();
     }
 
-    pub fn pipeline(&self) -> Option<&'l Pipeline> {
-        self.pipeline
+    pub fn program_writes(&self) -> bool {
+        self.program.is_some_and(|program| program.writes)
     }
 
-    pub fn pipeline_writes(&self) -> bool {
-        self.pipeline.is_some_and(|pipeline| pipeline.writes)
-    }
-
-    /// The group at an index as the pipeline sees it, if it sees it at all, and its dynamic offsets.
+    /// The group at an index as the program sees it, if it sees it at all, and its dynamic offsets.
     #[inline(always)]
     fn binding(
         &self,
         index: usize,
-        contested: &[usize],
+        conflicting: &[usize],
     ) -> Result<Option<(&'l Binding, &'l [u32])>> {
         let Some(needs) = self
-            .pipeline
-            .and_then(|pipeline| pipeline.needs[index].as_ref())
+            .program
+            .and_then(|program| program.needs[index].as_ref())
         else {
             return Ok(None);
         };
         let (group, offsets) = self.groups[index].ok_or_else(|| internal("a group is not set"))?;
-        Ok(Some((group.binding(self.gpu, needs, contested)?, offsets)))
+        Ok(Some((
+            group.binding(self.gpu, needs, conflicting)?,
+            offsets,
+        )))
     }
 
     /// Adds what the shaders would now use to a scope.
@@ -188,25 +190,23 @@ impl<'l> Binder<'l> {
         scope: &Scope,
         indices: Option<IndexFormat>,
     ) -> Result<()> {
-        let pipeline = self
-            .pipeline
-            .ok_or_else(|| internal("no pipeline is set"))?;
+        let program = self.program.ok_or_else(|| internal("no pipeline is set"))?;
         let draw = DrawState {
             indices,
             depth_range: self.depth_range,
         };
-        // All the bits are set only by a change of pipeline or of scope.
-        let mut same_variant = self.stale != u8::MAX && self.told.draw == draw;
+        // All the bits are set only by a change of program or of scope.
+        let mut same_variant = self.stale != u8::MAX && self.applied.draw == draw;
         let mut stale = std::mem::take(&mut self.stale) & ((1 << GROUPS) - 1);
         while stale != 0 {
             same_variant &= self.flush_group(pass, scope, stale.trailing_zeros() as usize)?;
             stale &= stale - 1;
         }
         if !same_variant {
-            self.flush_variant(pass, pipeline, draw)?;
+            self.flush_variant(pass, program, draw)?;
         }
-        if pipeline.immediate_size > 0 && !self.told.push_constants {
-            self.flush_push_constants(pass, pipeline.immediate_size as usize);
+        if program.immediate_size > 0 && !self.applied.push_constants {
+            self.flush_push_constants(pass, program.immediate_size as usize);
         }
         Ok(())
     }
@@ -215,21 +215,21 @@ impl<'l> Binder<'l> {
     fn flush_variant(
         &mut self,
         pass: &mut impl Pass,
-        pipeline: &'l Pipeline,
+        program: &'l Program,
         draw: DrawState,
     ) -> Result<()> {
         let layouts: Layouts<'_> = std::array::from_fn(|index| {
-            pipeline.needs[index]
+            program.needs[index]
                 .as_ref()
-                .and(self.told.groups[index])
+                .and(self.applied.groups[index])
                 .map(|(binding, _)| &*binding.layout)
         });
-        let variant = pipeline.variant(self.gpu, &layouts, draw)?;
-        if self.told.variant.as_ref() != Some(&variant) {
+        let variant = program.variant(self.gpu, &layouts, draw)?;
+        if self.applied.variant.as_ref() != Some(&variant) {
             pass.pipeline(&variant);
-            self.told.push_constants = false;
+            self.applied.push_constants = false;
         }
-        (self.told.variant, self.told.draw) = (Some(variant), draw);
+        (self.applied.variant, self.applied.draw) = (Some(variant), draw);
         Ok(())
     }
 
@@ -241,35 +241,35 @@ impl<'l> Binder<'l> {
             padded[..self.push_constants.len()].copy_from_slice(self.push_constants);
             pass.immediates(&padded[..size]);
         }
-        self.told.push_constants = true;
+        self.applied.push_constants = true;
     }
 
     /// The needs of a binding that meet a write or a mirror elsewhere in the scope.
     #[inline(never)]
-    fn contested(binding: &Binding, scope: &Scope) -> Result<SmallVec<[usize; 8]>> {
+    fn conflicting(binding: &Binding, scope: &Scope) -> Result<SmallVec<[usize; 8]>> {
         let read = binding
             .uses
             .read
             .iter()
             .filter(|read| scope.writes(&read.buffer));
-        let mut contested: SmallVec<_> = read.map(|read| read.need).collect();
+        let mut conflicting: SmallVec<_> = read.map(|read| read.need).collect();
         for (need, view) in &binding.uses.images {
             if scope.mirrors(view)? {
-                contested.push(*need);
+                conflicting.push(*need);
             }
         }
-        Ok(contested)
+        Ok(conflicting)
     }
 
     #[inline(always)]
-    fn tell_group(
+    fn apply_group(
         &mut self,
         pass: &mut impl Pass,
         index: usize,
         binding: &'l Binding,
         given: &'l [u32],
     ) {
-        self.told.groups[index] = Some((binding, given));
+        self.applied.groups[index] = Some((binding, given));
         let mut offsets = binding.offsets(given);
         match (offsets.next(), offsets.len()) {
             (None, _) => pass.group(index as u32, &binding.raw, &[]),
@@ -289,19 +289,20 @@ impl<'l> Binder<'l> {
             return Ok(true);
         };
         if scope.has_writes() || scope.has_mirrors() {
-            let contested = Self::contested(binding, scope)?;
-            if !contested.is_empty() {
+            let conflicting = Self::conflicting(binding, scope)?;
+            if !conflicting.is_empty() {
                 binding = self
-                    .binding(index, &contested)?
+                    .binding(index, &conflicting)?
                     .map_or(binding, |(binding, _)| binding);
             }
         }
-        let before = self.told.groups[index];
-        if !before.is_some_and(|(told, told_offsets)| {
-            std::ptr::eq(told, binding) && told_offsets.iter().eq(offsets)
+        let before = self.applied.groups[index];
+        if !before.is_some_and(|(applied, applied_offsets)| {
+            std::ptr::eq(applied, binding) && applied_offsets.iter().eq(offsets)
         }) {
-            self.tell_group(pass, index, binding, offsets);
+            self.apply_group(pass, index, binding, offsets);
         }
-        Ok(before.is_some_and(|(told, _)| std::sync::Arc::ptr_eq(&told.layout, &binding.layout)))
+        Ok(before
+            .is_some_and(|(applied, _)| std::sync::Arc::ptr_eq(&applied.layout, &binding.layout)))
     }
 }

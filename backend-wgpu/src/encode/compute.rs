@@ -50,7 +50,7 @@ impl<'l> Encoder<'l> {
     ) -> Result<()> {
         let gpu = self.gpu;
         self.scope.clear();
-        if binder.pipeline_writes() {
+        if binder.program_writes() {
             binder.survey(self.scope)?;
             binder.reconsider();
             if let Workgroups::Indirect(buffer, offset) = workgroups {

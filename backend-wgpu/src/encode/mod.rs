@@ -2,6 +2,7 @@
 
 mod binder;
 mod compute;
+mod cut;
 mod render;
 mod scope;
 mod stages;
@@ -9,11 +10,11 @@ mod stages;
 use isogfx_api::Result;
 use isogfx_api::backend::{CommandList, Step};
 
-pub use compute::Workgroups;
 pub use scope::Scope;
 
 use crate::gpu::Gpu;
-use crate::resource::{Buffer, QuerySet, Texture};
+use crate::query::QuerySet;
+use crate::resource::{Buffer, Texture};
 use crate::stages::Scratch;
 use crate::transfer::{self, Direction};
 

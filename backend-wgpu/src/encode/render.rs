@@ -7,12 +7,14 @@ use isogfx_api::{MAX_COLOR_TARGETS, Result};
 
 use super::Encoder;
 use super::binder::Binder;
+use super::cut::cut;
 use crate::binding::INTERNAL_GROUP;
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::pipeline::Pipeline;
-use crate::resource::{QuerySet, View};
-use crate::stages::{self, Draws};
+use crate::query::QuerySet;
+use crate::resource::View;
+use crate::stages::Draws;
 
 impl<'l> Encoder<'l> {
     pub(super) fn render(&mut self, pass: &'l RenderPass) -> Result<()> {
@@ -21,23 +23,23 @@ impl<'l> Encoder<'l> {
         let (mut has_stages, mut writes) = (false, false);
         for command in commands {
             if let Command::SetPipeline(pipeline) = command {
-                let pipeline = objects[*pipeline].get::<Pipeline>();
+                let pipeline = Pipeline::of(objects, *pipeline);
                 has_stages |= pipeline.chain.is_some();
-                writes |= pipeline.writes;
+                writes |= pipeline.program.writes;
             }
         }
         if !has_stages {
-            return self.render_part(pass, commands, None, writes);
+            return self.render_segment(pass, commands, None, writes);
         }
-        for part in stages::cut(pass, commands, objects, self.scratch.capacity()) {
-            let staged = self.run_stages(&part)?;
-            self.render_part(&part.pass, &part.commands, staged.as_ref(), writes)?;
+        for segment in cut(pass, commands, objects, self.scratch.capacity()) {
+            let staged = self.run_stages(&segment)?;
+            self.render_segment(&segment.pass, &segment.commands, staged.as_ref(), writes)?;
         }
         Ok(())
     }
 
     /// `writes` tells that a pipeline may write buffers.
-    fn render_part(
+    fn render_segment(
         &mut self,
         pass: &RenderPass,
         commands: &[Command],
@@ -131,9 +133,9 @@ impl<'l> Encoder<'l> {
             }
             match command {
                 Command::SetPipeline(pipeline) => {
-                    let pipeline = objects[*pipeline].get::<Pipeline>();
+                    let pipeline = Pipeline::of(objects, *pipeline);
                     has_stages = pipeline.chain.is_some();
-                    binder.set_pipeline(pipeline);
+                    binder.set_program(&pipeline.program);
                 }
                 Command::SetBindGroup { .. } => {
                     prefetcher.reach(at);

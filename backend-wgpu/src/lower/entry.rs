@@ -9,18 +9,17 @@ use isogfx_shader::ir::{
 };
 use naga::{BuiltIn as Native, Scalar, Statement, TypeInner};
 
+use super::body::sample_position;
 use super::code::{Code, Val, numeric};
-
-use super::interpolate::sample_position;
 use super::types::held_as;
 use super::usage::Use;
 use super::varyings::{CULL_FLAGS, Cell, assemble, base_sampling, cells, scalars};
 use super::zeroing::Workgroup;
-use super::{ENTRY_POINT, Shader};
+use super::{ENTRY_POINT, Lowering};
 
 struct Entry<'c> {
     code: &'c Code,
-    shader: &'c Shader<'c>,
+    shader: &'c Lowering<'c>,
     /// The arguments so far. Each is declared when it is first read.
     arguments: RefCell<Vec<(naga::Binding, Val<'c>)>>,
     /// Whether the workgroup is declared as one row, without which naga has no subgroup ids.
@@ -30,7 +29,7 @@ struct Entry<'c> {
 /// The members of the entry point's result.
 type Outputs<'c> = Vec<(naga::Binding, Val<'c>)>;
 
-pub fn entry_point(shader: &Shader<'_>) -> naga::EntryPoint {
+pub fn entry_point(shader: &Lowering<'_>) -> naga::EntryPoint {
     let (module, code) = (shader.module, &Code::new(&shader.output, ENTRY_POINT));
     let function = shader.instance(module.entry, Vec::new());
     let flattened = shader.usage.used(module).any(|(_, global, _)| {
@@ -429,7 +428,7 @@ impl<'c> Entry<'c> {
     }
 
     fn early_depth_test(&self) -> Option<naga::EarlyDepthTest> {
-        let Shader {
+        let Lowering {
             module,
             usage,
             target,

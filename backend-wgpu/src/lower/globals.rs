@@ -11,12 +11,12 @@ use wgpu::{
 
 use super::code::intern;
 use super::layout::{Stored, Typer, extent, has_scalar};
+use super::placement::{Bound, Part, Placement};
 use super::texels::Texels;
-use super::types::{Sized, value_type};
+use super::types::{SizedType, value_type};
 use super::usage::{Usage, Use};
 use super::words::{Shape, Words};
-use super::{Job, Shader};
-use crate::binding::{Bound, Part, Placement};
+use super::{Lowering, Request};
 
 /// The declaration of a global, or of one element of an array of resources.
 pub enum Declared {
@@ -55,7 +55,7 @@ fn typed(
     id: GlobalId,
     global: &Global,
     usage: &Usage,
-) -> Option<(Sized, Stored)> {
+) -> Option<(SizedType, Stored)> {
     let mut typer = Typer {
         module: output,
         uniform: matches!(global.space, Space::Uniform(..)),
@@ -85,7 +85,7 @@ fn typed_with_spare(
     id: GlobalId,
     global: &Global,
     usage: &Usage,
-) -> Option<(Sized, Stored)> {
+) -> Option<(SizedType, Stored)> {
     let (Space::Shared, Type::Array(element, Some(length))) = (&global.space, &global.ty) else {
         return typed(output, id, global, usage);
     };
@@ -114,7 +114,7 @@ pub fn shared_bytes_with_spares(module: &Module, usage: &Usage) -> u64 {
     bytes.sum()
 }
 
-impl Shader<'_> {
+impl Lowering<'_> {
     fn variable(
         &self,
         ty: Handle<naga::Type>,
@@ -153,10 +153,10 @@ impl Shader<'_> {
         self.variable(ty, AddressSpace::Private, None)
     }
 
-    pub(super) fn declare(&self, id: GlobalId, job: &Job<'_>) -> Vec<Declared> {
+    pub(super) fn declare(&self, id: GlobalId, request: &Request<'_>) -> Vec<Declared> {
         let global = self.module.global(id);
         if global.binding().is_some() {
-            let placements = (0..).map_while(|element| (job.placement)(id, element));
+            let placements = (0..).map_while(|element| (request.placement)(id, element));
             return placements
                 .filter_map(|placement| self.resource(id, &placement))
                 .collect();

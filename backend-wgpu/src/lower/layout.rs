@@ -7,7 +7,7 @@ use isogfx_shader::ir::{Layout, Scalar, Type};
 use naga::TypeInner;
 
 use super::code::intern;
-use super::types::{Sized, held_as, is_small, value_type};
+use super::types::{SizedType, held_as, is_small, value_type};
 
 /// How a variable differs from the value that it holds.
 #[derive(Debug, PartialEq)]
@@ -41,7 +41,7 @@ impl Typer<'_> {
         ty: &Type,
         layout: Option<&Layout>,
         atomics: &[&[u32]],
-    ) -> Option<(Sized, Stored)> {
+    ) -> Option<(SizedType, Stored)> {
         self.part(ty, layout, atomics, 0)
     }
 
@@ -52,7 +52,7 @@ impl Typer<'_> {
         layout: Option<&Layout>,
         atomics: &[&[u32]],
         min_size: u32,
-    ) -> Option<(Sized, Stored)> {
+    ) -> Option<(SizedType, Stored)> {
         if layout.is_none()
             && atomics.is_empty()
             && !has_scalar(ty, |scalar| scalar == Scalar::Bool)
@@ -70,7 +70,7 @@ impl Typer<'_> {
                 };
                 let handle = intern(self.module, TypeInner::Atomic(held_as(bits)));
                 Some((
-                    Sized {
+                    SizedType {
                         handle,
                         size: scalar.size(),
                         align: scalar.size(),
@@ -83,7 +83,7 @@ impl Typer<'_> {
             }
             Type::Vector(scalar, _) if stride.is_some_and(|stride| stride != scalar.size()) => None,
             Type::Scalar(Scalar::Bool) | Type::Vector(Scalar::Bool, _) => Some((
-                Sized::numeric(self.module, naga::Scalar::U32, ty.width()?),
+                SizedType::numeric(self.module, naga::Scalar::U32, ty.width()?),
                 Stored::Flags,
             )),
             Type::Scalar(_) | Type::Vector(..) => {
@@ -113,14 +113,14 @@ impl Typer<'_> {
         length: Option<u32>,
         layout: Option<&Layout>,
         atomics: &[&[u32]],
-    ) -> Option<(Sized, Stored)> {
+    ) -> Option<(SizedType, Stored)> {
         let stride = layout.and_then(stride_of);
         let part = layout.map(|layout| layout.part(0).1);
         let (mut sized, stored) = self.part(element, part, atomics, stride.unwrap_or(0))?;
         let stride = stride.unwrap_or(sized.stride());
         let padded = sized.stride() < stride;
         if padded {
-            sized = Sized::structure(self.module, &[(0, sized)], stride);
+            sized = SizedType::structure(self.module, &[(0, sized)], stride);
         }
         if sized.stride() != stride
             || (self.uniform && (!stride.is_multiple_of(16) || length.is_none()))
@@ -143,7 +143,7 @@ impl Typer<'_> {
         layout: Option<&Layout>,
         atomics: &[&[u32]],
         min_size: u32,
-    ) -> Option<(Sized, Stored)> {
+    ) -> Option<(SizedType, Stored)> {
         let (mut members, mut parts, mut end) = (Vec::new(), Vec::new(), 0_u32);
         for index in 0..ty.part_count()? {
             let member = ty.part(index);
@@ -167,7 +167,7 @@ impl Typer<'_> {
             parts.push(stored);
         }
         Some((
-            Sized::structure(self.module, &members, min_size),
+            SizedType::structure(self.module, &members, min_size),
             Stored::Struct(parts),
         ))
     }

@@ -1,8 +1,8 @@
 //! Lowers the IR to naga's, and writes out as shader code whatever naga and wgpu lack.
 //!
 //! The code depends on a little of what is bound, such as a texel buffer's format. So a pipeline
-//! first states its [`Needs`](crate::binding::Needs), and is lowered once for each
-//! [`Layout`](crate::binding::Layout) that its groups turn out to have.
+//! first states its needs, and is lowered once for each
+//! layout that its groups turn out to have.
 //!
 //! Inputs and outputs are private variables here, which only [`entry`] connects to the rasterizer.
 //! So a stage that wgpu lacks can run as a compute shader: its IR is rewritten to load and store
@@ -12,18 +12,15 @@ mod arithmetic;
 mod atomic;
 mod body;
 mod code;
-mod counting;
-mod cube;
+
 mod entry;
-mod filter;
+
 mod globals;
-mod image;
-mod interpolate;
+
 mod layout;
-mod memory;
-mod ranges;
-mod sample;
-mod subgroup;
+
+mod placement;
+
 mod texels;
 mod types;
 mod usage;
@@ -39,43 +36,19 @@ use naga::{GlobalVariable, Handle};
 use rustc_hash::FxHashMap;
 
 pub use globals::block_size;
+pub use placement::{Bound, Part, Placement};
 pub use texels::MIRROR_HEADER_BYTES;
 pub use usage::{Usage, Use};
 pub use varyings::{Channel, cull_distance_count, link};
 
-use crate::binding::Placement;
+use crate::driver::Target;
+use body::Copies;
 use code::SharedModule;
 use globals::Declared;
-use interpolate::Copies;
 use usage::Handles;
 
 /// The name of every entry point.
 pub const ENTRY_POINT: &str = "main";
-
-/// What the driver does for shaders.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Target {
-    /// It runs on the CPU, where other things are cheap than on a GPU.
-    pub on_cpu: bool,
-    /// Past the end of a buffer or an image, it reads zero and writes nothing.
-    pub robust_access: bool,
-    /// It has `gl_PointSize` and `gl_PointCoord`.
-    pub point_sizes: bool,
-    /// It has barriers that order memory and do not wait.
-    pub memory_barriers: bool,
-    pub subgroup_barriers: bool,
-    pub vertex_subgroups: bool,
-    /// It can make writes to a buffer visible to other workgroups.
-    pub coherent_buffers: bool,
-    pub early_depth_tests: bool,
-    /// It never assumes that a loop ends, as compilers for C++ and Metal may.
-    pub keeps_endless_loops: bool,
-    /// It zeroes shared memory faster than a shader can.
-    pub zeroes_shared_memory: bool,
-    /// The bytes of shared memory up to which arrays may get a spare element. Stores that are out of
-    /// range go there, and so need no branch. That pays on a CPU; on a GPU the memory is dearer.
-    pub shared_memory_with_spares: u32,
-}
 
 /// What a render pipeline's shaders are connected to.
 #[derive(Clone, Copy, Default)]
@@ -93,7 +66,7 @@ pub struct Raster<'a> {
 }
 
 /// One shader to lower.
-pub struct Job<'a> {
+pub struct Request<'a> {
     pub module: &'a Module,
     pub usage: &'a Usage,
     pub target: Target,
@@ -103,7 +76,7 @@ pub struct Job<'a> {
 }
 
 /// What the functions of a shader share while it is lowered.
-struct Shader<'a> {
+struct Lowering<'a> {
     module: &'a Module,
     usage: &'a Usage,
     target: Target,
@@ -121,15 +94,15 @@ struct Shader<'a> {
 }
 
 /// Lowers a vertex, fragment or compute shader. Its loops need no bounding.
-pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
-    let Job {
+pub fn lower(request: &Request<'_>) -> Result<naga::Module> {
+    let Request {
         module,
         usage,
         target,
         raster,
         ..
-    } = *job;
-    let mut shader = Shader {
+    } = *request;
+    let mut shader = Lowering {
         module,
         usage,
         target,
@@ -145,7 +118,7 @@ pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
         refusal: OnceCell::new(),
     };
     for (id, global, uses) in usage.used(module) {
-        shader.globals[id.index()] = shader.declare(id, job);
+        shader.globals[id.index()] = shader.declare(id, request);
         let is_input = matches!(global.space, Space::Input(_));
         if is_input && uses.intersects(Use::AT_CENTROID | Use::AT_OFFSET) {
             shader.copies.insert(id, Copies::declare(&shader, global));
@@ -163,7 +136,7 @@ pub fn lower(job: &Job<'_>) -> Result<naga::Module> {
     Ok(lowered)
 }
 
-impl Shader<'_> {
+impl Lowering<'_> {
     /// Makes the lowering fail, once it is over.
     fn refuse(&self, what: &'static str) {
         self.refusal.get_or_init(|| what);

@@ -9,7 +9,7 @@ use naga::{GlobalVariable, Handle, MathFunction, Scalar, TypeInner};
 
 use super::arithmetic::{pack_half, unpack_half};
 use super::code::{Code, Val, intern, numeric};
-use super::types::{Sized, held_as};
+use super::types::{SizedType, held_as};
 use super::usage::Use;
 use super::words::store_subword;
 
@@ -48,7 +48,7 @@ impl Texels {
         } else {
             numeric(Scalar::U32, words as u8)
         };
-        Sized {
+        SizedType {
             handle: intern(module, element),
             size: 4 * words,
             align: 4 * words,

@@ -31,13 +31,13 @@ pub fn is_small(scalar: Scalar) -> bool {
 
 /// A naga type, with the size and alignment that naga gives it.
 #[derive(Clone, Copy)]
-pub struct Sized {
+pub struct SizedType {
     pub handle: Handle<naga::Type>,
     pub size: u32,
     pub align: u32,
 }
 
-impl Sized {
+impl SizedType {
     pub fn numeric(module: &mut naga::Module, scalar: naga::Scalar, width: u8) -> Self {
         // naga gives a `bool` one byte, and NVIDIA's driver then keeps to strides that its own overflow.
         let bytes = if scalar == naga::Scalar::BOOL {
@@ -122,10 +122,10 @@ impl Sized {
 }
 
 /// The type of a value or of a variable outside buffers. A handle is its index in its array.
-pub fn value_type(module: &mut naga::Module, ty: &Type) -> Sized {
+pub fn value_type(module: &mut naga::Module, ty: &Type) -> SizedType {
     match *ty {
-        Type::Scalar(scalar) => Sized::numeric(module, held_as(scalar), 1),
-        Type::Vector(scalar, width) => Sized::numeric(module, held_as(scalar), width),
+        Type::Scalar(scalar) => SizedType::numeric(module, held_as(scalar), 1),
+        Type::Vector(scalar, width) => SizedType::numeric(module, held_as(scalar), width),
         Type::Matrix {
             scalar,
             columns: count,
@@ -142,7 +142,7 @@ pub fn value_type(module: &mut naga::Module, ty: &Type) -> Sized {
                     scalar,
                 },
             );
-            Sized {
+            SizedType {
                 handle,
                 size: align * u32::from(count),
                 align,
@@ -150,14 +150,17 @@ pub fn value_type(module: &mut naga::Module, ty: &Type) -> Sized {
         }
         Type::Array(ref element, length) => value_type(module, element).array(module, length),
         Type::Struct(ref ty) => tuple_type(module, ty.members.iter().map(|member| &member.ty)),
-        Type::Image(_) | Type::Sampler { .. } => Sized::numeric(module, naga::Scalar::U32, 1),
+        Type::Image(_) | Type::Sampler { .. } => SizedType::numeric(module, naga::Scalar::U32, 1),
     }
 }
 
 /// A structure of values.
-pub fn tuple_type<'t>(module: &mut naga::Module, types: impl Iterator<Item = &'t Type>) -> Sized {
-    let members = Sized::pack(types.map(|ty| value_type(module, ty)));
-    Sized::structure(module, &members, 0)
+pub fn tuple_type<'t>(
+    module: &mut naga::Module,
+    types: impl Iterator<Item = &'t Type>,
+) -> SizedType {
+    let members = SizedType::pack(types.map(|ty| value_type(module, ty)));
+    SizedType::structure(module, &members, 0)
 }
 
 impl Code {

@@ -5,7 +5,7 @@ use naga::{AtomicFunction, GlobalVariable, Handle};
 
 use super::atomic::update;
 use super::code::{Code, Val, numeric};
-use super::types::{Sized, from_words, to_words, word_count};
+use super::types::{SizedType, from_words, to_words, word_count};
 
 /// A block as words.
 #[derive(Clone, Copy)]
@@ -27,14 +27,14 @@ pub enum Shape {
 
 /// A byte offset.
 #[derive(Clone, Copy, Default)]
-pub struct Offset<'c> {
+pub struct ByteOffset<'c> {
     constant: u32,
     varying: Option<Val<'c>>,
     /// The union of the bits of the strides in `varying`, which tells its alignment.
     strides: u32,
 }
 
-impl<'c> Offset<'c> {
+impl<'c> ByteOffset<'c> {
     pub fn plus(self, bytes: u32) -> Self {
         Self {
             constant: self.constant.saturating_add(bytes),
@@ -75,8 +75,8 @@ impl<'c> Offset<'c> {
 }
 
 impl Shape {
-    pub fn declared_type(self, module: &mut naga::Module, atomic: bool) -> Sized {
-        let row = Sized::numeric(module, naga::Scalar::U32, 4);
+    pub fn declared_type(self, module: &mut naga::Module, atomic: bool) -> SizedType {
+        let row = SizedType::numeric(module, naga::Scalar::U32, 4);
         match self {
             Self::Storage { .. } => {
                 let word = naga::Scalar::U32;
@@ -85,7 +85,7 @@ impl Shape {
                 } else {
                     numeric(word, 1)
                 };
-                Sized {
+                SizedType {
                     handle: super::code::intern(module, inner),
                     size: 4,
                     align: 4,
@@ -93,9 +93,11 @@ impl Shape {
                 .array(module, None)
             }
             Self::Uniform { size } => row.array(module, Some(size.div_ceil(16))),
-            Self::PushConstant { size } => {
-                Sized::structure(module, &Sized::pack((0..size.div_ceil(16)).map(|_| row)), 0)
-            }
+            Self::PushConstant { size } => SizedType::structure(
+                module,
+                &SizedType::pack((0..size.div_ceil(16)).map(|_| row)),
+                0,
+            ),
         }
     }
 }
@@ -112,13 +114,18 @@ impl Words {
     }
 
     /// The length of a run-time array.
-    pub fn array_length<'c>(self, code: &'c Code, start: Offset<'c>, stride: u32) -> Val<'c> {
+    pub fn array_length<'c>(self, code: &'c Code, start: ByteOffset<'c>, stride: u32) -> Val<'c> {
         let start = start.bytes(code);
         (self.size(code).max(start) - start) / stride
     }
 
     /// Whether a scalar is all inside the bound range, unless that is known to be so.
-    pub fn holds<'c>(self, code: &'c Code, offset: Offset<'c>, scalar: Scalar) -> Option<Val<'c>> {
+    pub fn holds<'c>(
+        self,
+        code: &'c Code,
+        offset: ByteOffset<'c>,
+        scalar: Scalar,
+    ) -> Option<Val<'c>> {
         let end = offset.plus(scalar.size());
         match (self.shape, end.varying) {
             (Shape::PushConstant { .. }, _) => None,
@@ -128,11 +135,11 @@ impl Words {
     }
 
     /// A pointer to a word of a storage buffer.
-    pub fn pointer<'c>(self, code: &'c Code, offset: Offset<'c>) -> Val<'c> {
+    pub fn pointer<'c>(self, code: &'c Code, offset: ByteOffset<'c>) -> Val<'c> {
         code.global(self.variable).index(offset.whole(code, 4))
     }
 
-    fn word<'c>(self, code: &'c Code, offset: Offset<'c>) -> Val<'c> {
+    fn word<'c>(self, code: &'c Code, offset: ByteOffset<'c>) -> Val<'c> {
         let (block, row) = (code.global(self.variable), offset.whole(code, 16));
         let row = match (self.shape, row.known()) {
             (Shape::Storage { .. }, _) => return self.pointer(code, offset).load(),
@@ -148,7 +155,7 @@ impl Words {
         row.index(offset.within(code, 16, 4))
     }
 
-    pub fn load<'c>(self, code: &'c Code, offset: Offset<'c>, scalar: Scalar) -> Val<'c> {
+    pub fn load<'c>(self, code: &'c Code, offset: ByteOffset<'c>, scalar: Scalar) -> Val<'c> {
         let word = |index| self.word(code, offset.plus(4 * index));
         let mut words: Vec<_> = (0..word_count(scalar)).map(word).collect();
         if scalar.size() < 4 {
@@ -157,7 +164,7 @@ impl Words {
         from_words(&words, scalar).or_zero(self.holds(code, offset, scalar))
     }
 
-    pub fn store<'c>(self, offset: Offset<'c>, scalar: Scalar, value: Val<'c>) {
+    pub fn store<'c>(self, offset: ByteOffset<'c>, scalar: Scalar, value: Val<'c>) {
         let code = value.code;
         code.guard(self.holds(code, offset, scalar), || {
             for (index, word) in (0..).zip(to_words(value, scalar)) {

@@ -7,7 +7,7 @@ use super::code::{Code, Val};
 
 /// One step from a variable toward its parts.
 #[derive(Clone, Copy)]
-enum Step {
+enum Descent {
     Member(u32),
     /// To each element of an array of this length.
     Each(u32),
@@ -32,7 +32,7 @@ impl<'c> Workgroup<'c> {
         variable: Val<'c>,
         ty: Handle<naga::Type>,
         length: Option<u32>,
-        path: &[Step],
+        path: &[Descent],
     ) {
         let descend = |ty, step| self.zero_parts(variable, ty, None, &[path, &[step]].concat());
         let inner = self.code.module().types[ty].inner.clone();
@@ -42,12 +42,12 @@ impl<'c> Workgroup<'c> {
                 size: ArraySize::Constant(size),
                 ..
             } => {
-                descend(base, Step::Each(length.unwrap_or(size.get())));
+                descend(base, Descent::Each(length.unwrap_or(size.get())));
             }
             TypeInner::Struct { members, .. } => {
                 (0..)
                     .zip(members)
-                    .for_each(|(at, member)| descend(member.ty, Step::Member(at)));
+                    .for_each(|(at, member)| descend(member.ty, Descent::Member(at)));
             }
             TypeInner::Atomic(scalar) => self.fill(variable, path, self.code.number(scalar, 0.0)),
             _ => self.fill(variable, path, self.code.zero(ty)),
@@ -55,10 +55,10 @@ impl<'c> Workgroup<'c> {
     }
 
     /// Stores a value in each part that a path leads to. Neighbouring invocations take neighbours.
-    fn fill(&self, variable: Val<'c>, path: &[Step], value: Val<'c>) {
-        let length = |step: &Step| match *step {
-            Step::Member(_) => 1,
-            Step::Each(length) => length,
+    fn fill(&self, variable: Val<'c>, path: &[Descent], value: Val<'c>) {
+        let length = |step: &Descent| match *step {
+            Descent::Member(_) => 1,
+            Descent::Each(length) => length,
         };
         let (code, count) = (self.code, path.iter().map(length).product::<u32>());
         let store = |number: Val<'c>| {
@@ -68,8 +68,8 @@ impl<'c> Workgroup<'c> {
                 for step in path {
                     below /= length(step);
                     part = match *step {
-                        Step::Member(at) => part.at(at),
-                        Step::Each(length) => part.index(number / below % length),
+                        Descent::Member(at) => part.at(at),
+                        Descent::Each(length) => part.index(number / below % length),
                     };
                 }
                 part.store(value);

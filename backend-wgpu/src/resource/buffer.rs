@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use isogfx_api::{BufferUsage, Result};
 use wgpu::BufferUsages as Native;
 
-use super::pool::Lease;
+use super::pool::{Allocation, Pool};
 use crate::gpu::Gpu;
 use crate::memo::Memo;
 
@@ -26,19 +26,34 @@ pub struct Buffer {
 
 enum Memory {
     Own(wgpu::Buffer),
-    Pooled(Lease),
+    Pooled(Allocation),
 }
 
 impl Buffer {
+    /// A buffer that has a wgpu buffer to itself.
     pub fn new(gpu: &Gpu, label: &str, size: u64, usage: BufferUsage) -> Result<Self> {
-        let memory = match gpu.pool.lease(gpu, size, usage)? {
-            Some(lease) => Memory::Pooled(lease),
-            None => Memory::Own(allocate(gpu, label, size, usage)?),
-        };
-        Ok(Self {
+        allocate(gpu, label, size, usage).map(|raw| Self::of(Memory::Own(raw)))
+    }
+
+    /// A slot of the pool if one suits, else as [`new`](Self::new).
+    pub fn pooled(
+        gpu: &Gpu,
+        pool: &Pool,
+        label: &str,
+        size: u64,
+        usage: BufferUsage,
+    ) -> Result<Self> {
+        match pool.allocate(gpu, size, usage)? {
+            Some(slot) => Ok(Self::of(Memory::Pooled(slot))),
+            None => Self::new(gpu, label, size, usage),
+        }
+    }
+
+    fn of(memory: Memory) -> Self {
+        Self {
             memory,
             snapshot: Memo::default(),
-        })
+        }
     }
 
     /// The wgpu buffer that holds it. Only a small uniform buffer is not the whole of that.
@@ -52,7 +67,7 @@ impl Buffer {
     pub fn locate(&self, offset: u64) -> (&wgpu::Buffer, u64) {
         match &self.memory {
             Memory::Own(raw) => (raw, offset),
-            Memory::Pooled(lease) => (&lease.raw, lease.start + offset),
+            Memory::Pooled(slot) => (&slot.raw, slot.start + offset),
         }
     }
 
@@ -74,7 +89,7 @@ impl Buffer {
     pub fn release(&self) {
         match &self.memory {
             Memory::Own(raw) => raw.destroy(),
-            Memory::Pooled(lease) => lease.release(),
+            Memory::Pooled(slot) => slot.release(),
         }
         if let Some(snapshot) = self.snapshot.first() {
             snapshot.destroy();

@@ -2,12 +2,12 @@
 
 mod buffer;
 mod pool;
-mod query;
+
 mod sampler;
 mod texture;
 
 pub use buffer::{BUFFER_PADDING, Buffer};
 pub use pool::Pool;
-pub use query::QuerySet;
+
 pub use sampler::Sampler;
 pub use texture::{Texture, View};

@@ -18,17 +18,17 @@ const FEWEST_TO_ZERO: usize = 64;
 
 /// The free slots of each size.
 #[derive(Default)]
-pub struct Pool([Arc<Mutex<Shelf>>; SLOT_SIZES]);
+pub struct Pool([Arc<Mutex<SizeClass>>; SLOT_SIZES]);
 
 #[derive(Default)]
-struct Shelf {
-    zeroed: Vec<Slot>,
-    returned: Vec<Slot>,
+struct SizeClass {
+    zeroed: Vec<FreeSlot>,
+    returned: Vec<FreeSlot>,
     /// Other blocks go with their last buffer. This one stays, for programs that keep few at a time.
     newest: Option<Arc<Block>>,
 }
 
-/// Its memory goes with its last lease, though released buffers and their groups still name it.
+/// Its memory goes with its last allocation, though released buffers and their groups still name it.
 struct Block(Arc<wgpu::Buffer>);
 
 impl Drop for Block {
@@ -37,16 +37,16 @@ impl Drop for Block {
     }
 }
 
-struct Slot {
+struct FreeSlot {
     block: Weak<Block>,
     start: u64,
 }
 
 /// A slot that is in use.
-pub struct Lease {
+pub struct Allocation {
     pub raw: Arc<wgpu::Buffer>,
     pub start: u64,
-    shelf: Arc<Mutex<Shelf>>,
+    class: Arc<Mutex<SizeClass>>,
     /// Until it is released.
     block: Mutex<Option<Arc<Block>>>,
 }
@@ -56,26 +56,26 @@ impl Pool {
     ///
     /// wgpu keeps a block from being read and written at once, in a pass or by a copy, and does not
     /// hold a stray vertex index to a range. So a slot is never a source, storage or vertices.
-    pub fn lease(&self, gpu: &Gpu, size: u64, usage: BufferUsage) -> Result<Option<Lease>> {
+    pub fn allocate(&self, gpu: &Gpu, size: u64, usage: BufferUsage) -> Result<Option<Allocation>> {
         if usage - BufferUsage::COPY_DST != BufferUsage::UNIFORM {
             return Ok(None);
         }
         let slot_bytes = size.max(BUFFER_OFFSET_ALIGNMENT).next_power_of_two();
         let doublings = (slot_bytes / BUFFER_OFFSET_ALIGNMENT).ilog2();
-        let Some(shelf) = self.0.get(doublings as usize) else {
+        let Some(class) = self.0.get(doublings as usize) else {
             return Ok(None);
         };
-        let (block, start) = shelf.lock().take(gpu, slot_bytes)?;
-        Ok(Some(Lease {
+        let (block, start) = class.lock().take(gpu, slot_bytes)?;
+        Ok(Some(Allocation {
             raw: Arc::clone(&block.0),
             start,
-            shelf: Arc::clone(shelf),
+            class: Arc::clone(class),
             block: Mutex::new(Some(block)),
         }))
     }
 }
 
-impl Shelf {
+impl SizeClass {
     fn take(&mut self, gpu: &Gpu, slot_bytes: u64) -> Result<(Arc<Block>, u64)> {
         loop {
             match self.zeroed.pop() {
@@ -97,7 +97,7 @@ impl Shelf {
         gpu.zero([(&raw, 0..BLOCK_BYTES)])?;
         let block = Arc::new(Block(Arc::new(raw)));
         // Buffers that are made in a row then lie in a row, and their writes come sorted.
-        let slots = (0..BLOCK_BYTES / slot_bytes).rev().map(|index| Slot {
+        let slots = (0..BLOCK_BYTES / slot_bytes).rev().map(|index| FreeSlot {
             block: Arc::downgrade(&block),
             start: index * slot_bytes,
         });
@@ -124,11 +124,11 @@ impl Shelf {
     }
 }
 
-impl Lease {
+impl Allocation {
     /// Gives the slot back. Nothing may read or write it afterwards.
     pub fn release(&self) {
         if let Some(block) = self.block.lock().take() {
-            self.shelf.lock().returned.push(Slot {
+            self.class.lock().returned.push(FreeSlot {
                 block: Arc::downgrade(&block),
                 start: self.start,
             });
@@ -136,7 +136,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for Allocation {
     fn drop(&mut self) {
         self.release();
     }

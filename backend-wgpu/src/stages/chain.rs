@@ -13,15 +13,14 @@ use isogfx_shader::stages::{Amplification, Junction, Tessellator, passthrough};
 
 use super::attributes;
 use super::source::Source;
-use crate::gpu::Gpu;
-use crate::pipeline::Pipeline;
+use crate::program::{Compiler, Program};
 
 /// Invocations in most workgroups.
 const GROUP: u32 = 64;
 
 /// How many workgroups a kernel has: as many as one of a draw's indirect arguments says, or one.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Size {
+pub enum DispatchSize {
     Vertices,
     Count,
     Sum,
@@ -31,21 +30,21 @@ pub enum Size {
 
 /// The kernels that every pipeline runs as they are.
 pub struct SharedKernels {
-    plan: Arc<Pipeline>,
-    sum: Arc<Pipeline>,
-    scan: Arc<Pipeline>,
-    connect: Arc<Pipeline>,
+    plan: Arc<Program>,
+    sum: Arc<Program>,
+    scan: Arc<Program>,
+    connect: Arc<Program>,
 }
 
 impl SharedKernels {
-    fn new(gpu: &Gpu) -> Result<Self> {
+    pub fn new(compiler: &Compiler) -> Result<Self> {
         let kernel = |text| {
             let desc = ComputePipelineDesc {
                 label: "tessellation and geometry stages".to_owned(),
                 shader: Source::compute(text).compile()?,
                 layout: PipelineLayout::default(),
             };
-            Pipeline::compute(gpu, &desc).map(Arc::new)
+            Program::compute(compiler, &desc).map(Arc::new)
         };
         Ok(Self {
             plan: kernel(include_str!("kernels/plan.comp"))?,
@@ -72,7 +71,7 @@ pub(super) struct Sizes {
 
 /// All that comes before the rasterizer, in a pipeline with tessellation or geometry shaders.
 pub struct Chain {
-    pub kernels: Vec<(Arc<Pipeline>, Size)>,
+    pub kernels: Vec<(Arc<Program>, DispatchSize)>,
     pub(super) sizes: Sizes,
     max_vertices: u32,
     pub(super) topology: Topology,
@@ -127,7 +126,11 @@ impl Chain {
 }
 
 /// Splits a pipeline into its kernels, and a plain pipeline that draws what they leave.
-pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipelineDesc)> {
+pub fn split(
+    compiler: &Compiler,
+    shared: &SharedKernels,
+    desc: &RenderPipelineDesc,
+) -> Result<(Chain, RenderPipelineDesc)> {
     let mut stages: Vec<&Module> = desc.before_rasterizer().map(Arc::as_ref).collect();
     let replay = passthrough(stages[stages.len() - 1]);
     // wgpu has no adjacency, so a stage that hands vertices on stands in for a geometry shader.
@@ -154,13 +157,12 @@ pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipel
         .map(|it| Junction::between(it[0], it[1]))
         .collect();
 
-    let shared = gpu.kernels.once(|| SharedKernels::new(gpu))?;
     let mut builder = ChainBuilder {
-        gpu,
+        compiler,
         desc,
         shared,
         chain: Chain {
-            kernels: vec![(Arc::clone(&shared.plan), Size::One)],
+            kernels: vec![(Arc::clone(&shared.plan), DispatchSize::One)],
             sizes: Sizes::default(),
             max_vertices: 0,
             topology: desc.state.primitive.topology,
@@ -180,28 +182,28 @@ pub fn split(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<(Chain, RenderPipel
 }
 
 struct ChainBuilder<'a> {
-    gpu: &'a Gpu,
+    compiler: &'a Compiler,
     desc: &'a RenderPipelineDesc,
     shared: &'a SharedKernels,
     chain: Chain,
 }
 
 impl ChainBuilder<'_> {
-    fn add(&mut self, shader: Arc<Module>, size: Size) -> Result<()> {
+    fn add(&mut self, shader: Arc<Module>, size: DispatchSize) -> Result<()> {
         let desc = ComputePipelineDesc {
             label: self.desc.label.clone(),
             shader,
             layout: self.desc.layout.clone(),
         };
-        let kernel = Pipeline::compute(self.gpu, &desc)?;
+        let kernel = Program::compute(self.compiler, &desc)?;
         self.chain.kernels.push((Arc::new(kernel), size));
         Ok(())
     }
 
     fn add_prefix_sum(&mut self) {
         let halves = [
-            (&self.shared.sum, Size::Sum),
-            (&self.shared.scan, Size::One),
+            (&self.shared.sum, DispatchSize::Sum),
+            (&self.shared.scan, DispatchSize::One),
         ];
         (self.chain.kernels).extend(halves.map(|(kernel, size)| (Arc::clone(kernel), size)));
     }
@@ -214,7 +216,7 @@ impl ChainBuilder<'_> {
                 attributes::glsl(&self.chain.vertex_buffers),
             )
             .around(&self.desc.vertex, &Junction::default(), outputs)?;
-        self.add(kernel, Size::Vertices)
+        self.add(kernel, DispatchSize::Vertices)
     }
 
     /// `junctions` starts with the one before the control shader.
@@ -244,9 +246,9 @@ impl ChainBuilder<'_> {
             .define("INPUT_VERTICES", vertices)
             .define("OUTPUT_CORNERS", tessellator.corners())
             .around(evaluation, patches, outputs)?;
-        self.add(count, Size::Count)?;
+        self.add(count, DispatchSize::Count)?;
         self.add_prefix_sum();
-        self.add(emit, Size::Emit)
+        self.add(emit, DispatchSize::Emit)
     }
 
     /// `junctions` are those on either side of the shader.
@@ -270,9 +272,9 @@ impl ChainBuilder<'_> {
             .define("MAX_VERTICES", declared.max_vertices)
             .define("OUTPUT_CORNERS", declared.output_corners)
             .around(geometry, &junctions[0], &junctions[1])?;
-        self.add(kernel, Size::Count)?;
+        self.add(kernel, DispatchSize::Count)?;
         self.add_prefix_sum();
-        (self.chain.kernels).push((Arc::clone(&self.shared.connect), Size::Emit));
+        (self.chain.kernels).push((Arc::clone(&self.shared.connect), DispatchSize::Emit));
         Ok(())
     }
 }

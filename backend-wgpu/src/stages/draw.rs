@@ -7,13 +7,13 @@ use isogfx_api::{
 };
 
 use super::binding;
-use super::chain::{Chain, Size, Sizes};
-use super::cut::Part;
-use super::scratch::{Memory, Scratch, group_of};
+use super::chain::{Chain, DispatchSize, Sizes};
+
+use super::scratch::{Scratch, ScratchBuffer, group_of};
 use crate::binding::Group;
-use crate::encode::Workgroups;
+
 use crate::gpu::Gpu;
-use crate::pipeline::Pipeline;
+
 use crate::resource::Buffer;
 
 /// The bytes that each draw has for its parameters and state, and again for its arguments.
@@ -50,21 +50,21 @@ struct Parameters {
 }
 
 /// A draw whose bindings wait for the pass's own buffers.
-struct Described {
+pub struct Described {
     parameters: Parameters,
     buffers: Vec<(u32, BufferRange)>,
 }
 
 /// The buffers that the commands of a pass have set so far.
 #[derive(Default)]
-struct Inputs<'l> {
-    vertices: [Option<BufferRange<&'l Handle>>; MAX_VERTEX_BUFFERS],
-    indices: Option<(BufferRange<&'l Handle>, IndexFormat)>,
+pub struct Inputs<'l> {
+    pub vertices: [Option<BufferRange<&'l Handle>>; MAX_VERTEX_BUFFERS],
+    pub indices: Option<(BufferRange<&'l Handle>, IndexFormat)>,
 }
 
 /// The draws of one pass that have tessellation or geometry stages.
 pub struct Draws {
-    pub memory: Memory,
+    pub memory: ScratchBuffer,
     pub list: Vec<StagedDraw>,
 }
 
@@ -77,58 +77,35 @@ pub struct StagedDraw {
 }
 
 impl StagedDraw {
-    /// Those of one of its kernels.
-    pub fn workgroups(&self, size: Size) -> Workgroups<'_> {
-        match size {
-            Size::One => Workgroups::Counted([1; 3]),
-            _ => Workgroups::Indirect(&self.arguments, self.offset + size as u64 * DISPATCH_BYTES),
-        }
+    /// Where the workgroups of one of its kernels are counted, unless the kernel has only one.
+    pub fn indirect_dispatch(&self, size: DispatchSize) -> Option<(&Handle, u64)> {
+        let offset = self.offset + size as u64 * DISPATCH_BYTES;
+        (size != DispatchSize::One).then_some((&self.arguments, offset))
     }
 
     /// Draws what the kernels have left in `memory`. This changes the index buffer.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, memory: &Memory) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, memory: &ScratchBuffer) {
         let indices = memory.buffer.get::<Buffer>().raw().slice(..);
         pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
         // Its arguments follow those of the last dispatch.
-        let offset = self.offset + (Size::Emit as u64 + 1) * DISPATCH_BYTES;
+        let offset = self.offset + (DispatchSize::Emit as u64 + 1) * DISPATCH_BYTES;
         pass.draw_indexed_indirect(self.arguments.get::<Buffer>().raw(), offset);
     }
 }
 
 impl Draws {
-    /// Those of one part of a pass, if it has any.
-    pub fn of(
+    /// Gives memory to the draws of one wgpu pass, which together need at most `words`.
+    pub fn new(
         gpu: &Gpu,
         scratch: &mut Scratch,
-        part: &Part,
-        objects: &Objects,
-    ) -> Result<Option<Self>> {
-        let (mut chain, mut inputs, mut draws) = (None, Inputs::default(), Vec::new());
-        for command in &part.commands {
-            match command {
-                Command::SetPipeline(pipeline) => {
-                    chain = objects[*pipeline].get::<Pipeline>().chain.as_ref()
-                }
-                Command::SetVertexBuffer { slot, range } => {
-                    inputs.vertices[*slot as usize] = Some(objects.range(range));
-                }
-                Command::SetIndexBuffer { range, format } => {
-                    inputs.indices = Some((objects.range(range), *format))
-                }
-                _ => draws.extend(chain.and_then(|chain| inputs.describe(chain, command, objects))),
-            }
-        }
-        if draws.is_empty() {
-            return Ok(None);
-        }
-        let (label, size) = (&part.pass.label, SLOT_BYTES * draws.len() as u64);
+        label: &str,
+        draws: Vec<Described>,
+        words: u64,
+    ) -> Result<Self> {
+        let size = SLOT_BYTES * draws.len() as u64;
         let buffer = |size| Buffer::new(gpu, label, size, BufferUsage::INDIRECT).map(Handle::new);
-        let (states, arguments, ledger) = (buffer(size)?, buffer(size)?, buffer(8)?);
-        let memory = scratch.reserve(gpu, part.words, label, &ledger)?;
-        for (draw, &first) in draws.iter_mut().zip(&part.first_primitives) {
-            draw.parameters.first_primitive = first;
-        }
-
+        let (states, arguments, allocator) = (buffer(size)?, buffer(size)?, buffer(8)?);
+        let memory = scratch.reserve(gpu, words, label, &allocator)?;
         let mut bytes = vec![0; size as usize];
         let slots = (0..).step_by(SLOT_BYTES as usize).zip(draws);
         let list = slots.map(|(offset, mut draw): (u64, Described)| {
@@ -142,7 +119,7 @@ impl Draws {
             draw.buffers.extend([
                 (binding::SCRATCH, range(&memory.buffer, 0, memory.size)),
                 (binding::DRAW, range(&states, offset, SLOT_BYTES)),
-                (binding::LEDGER, range(&ledger, 0, 8)),
+                (binding::ALLOCATOR, range(&allocator, 0, 8)),
                 (binding::ARGUMENTS, range(&arguments, offset, SLOT_BYTES)),
             ]);
             for optional in [binding::INDICES, binding::INDIRECT] {
@@ -159,7 +136,7 @@ impl Draws {
         });
         let list = list.collect();
         (gpu.queue).write_buffer(states.get::<Buffer>().raw(), 0, &bytes);
-        Ok(Some(Self { memory, list }))
+        Ok(Self { memory, list })
     }
 }
 
@@ -177,11 +154,18 @@ fn bind(buffers: &mut Vec<(u32, BufferRange)>, binding: u32, range: BufferRange<
 
 impl Inputs<'_> {
     /// Describes a command if it is a draw.
-    fn describe(&self, chain: &Chain, command: &Command, objects: &Objects) -> Option<Described> {
+    pub fn describe(
+        &self,
+        chain: &Chain,
+        command: &Command,
+        first_primitive: u32,
+        objects: &Objects,
+    ) -> Option<Described> {
         let (primitive_size, primitive_step) = chain.topology.size_and_step();
         let mut buffers = Vec::new();
         let mut it = Parameters {
             indirect_arguments: u32::MAX,
+            first_primitive,
             primitive_size,
             primitive_step,
             sizes: chain.sizes,

@@ -38,10 +38,16 @@ impl Overflows {
         while let Some(done) = self.watched.pop_front_if(|it| it.needs.is_ready(gpu)) {
             self.found = self.found.take().or(done.check(gpu).err());
         }
-        let (passes, ledgers): (Vec<_>, Vec<_>) = scratch.at_risk.drain(..).unzip();
-        let needs = Readback::start(gpu, 4 * ledgers.len() as u64, |encoder, staging| {
-            for (offset, ledger) in (0..).step_by(4).zip(&ledgers) {
-                encoder.copy_buffer_to_buffer(ledger.get::<Buffer>().raw(), 0, staging, offset, 4);
+        let (passes, allocators): (Vec<_>, Vec<_>) = scratch.at_risk.drain(..).unzip();
+        let needs = Readback::start(gpu, 4 * allocators.len() as u64, |encoder, staging| {
+            for (offset, allocator) in (0..).step_by(4).zip(&allocators) {
+                encoder.copy_buffer_to_buffer(
+                    allocator.get::<Buffer>().raw(),
+                    0,
+                    staging,
+                    offset,
+                    4,
+                );
             }
         })?;
         self.watched.push_back(Watched {

@@ -18,14 +18,14 @@ const SMALLEST: u64 = 1 << 20;
 #[derive(Default)]
 pub struct Scratch {
     pub(super) limit: u64,
-    memory: Option<Memory>,
-    /// The label and the ledger of each pass since the last submission that could overflow.
+    memory: Option<ScratchBuffer>,
+    /// The label and the allocator of each pass since the last submission that could overflow.
     pub(super) at_risk: Vec<(String, Handle)>,
 }
 
 /// The scratch buffer of a pass.
 #[derive(Clone)]
-pub struct Memory {
+pub struct ScratchBuffer {
     pub(super) buffer: Handle,
     pub(super) size: u64,
     /// What is bound in place of a buffer that a draw does not have.
@@ -59,17 +59,17 @@ impl Scratch {
     }
 
     /// Memory for a pass that needs at most `words`. If that is above the limit, the pass may still
-    /// fit, and its ledger will tell.
+    /// fit, and its allocator will tell.
     pub(super) fn reserve(
         &mut self,
         gpu: &Gpu,
         words: u64,
         pass: &str,
-        ledger: &Handle,
-    ) -> Result<Memory> {
+        allocator: &Handle,
+    ) -> Result<ScratchBuffer> {
         let wanted = words.saturating_mul(4);
         if wanted > self.limit {
-            self.at_risk.push((pass.to_owned(), ledger.clone()));
+            self.at_risk.push((pass.to_owned(), allocator.clone()));
         }
         let size = wanted.min(self.limit).next_power_of_two();
         let size = size.max(SMALLEST).min(self.limit);
@@ -83,7 +83,7 @@ impl Scratch {
             offset: 0,
             size,
         };
-        let memory = Memory {
+        let memory = ScratchBuffer {
             buffer,
             size,
             placeholder: allocate(4)?,

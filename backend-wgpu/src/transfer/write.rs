@@ -1,7 +1,7 @@
 //! Writes to buffers, of any bytes.
 //!
 //! wgpu writes only whole words, and each of its writes costs a staging buffer and a barrier. So
-//! writes that touch are joined, and a shader patches in partial words and swarms of small writes.
+//! writes that touch are joined, and a shader patches in partial words and large numbers of small writes.
 
 use isogfx_api::Result;
 use isogfx_api::backend::{BufferWrite, CommandList};
@@ -11,7 +11,7 @@ use crate::gpu::Gpu;
 use crate::resource::Buffer;
 
 /// From this many writes to one wgpu buffer on, the small ones are patched in.
-const SWARM: usize = 16;
+const MANY_WRITES: usize = 16;
 const SMALL_WRITE_BYTES: usize = 512;
 
 /// Its memory is kept from one use to the next.
@@ -61,7 +61,10 @@ impl Writer {
             }));
         self.order.sort_unstable();
         for mut rest in self.order.chunk_by_mut(|a, b| a.0 == b.0) {
-            let (buffer, swarm) = (buffer_of(&writes[rest[0].2]).raw(), rest.len() >= SWARM);
+            let (buffer, many) = (
+                buffer_of(&writes[rest[0].2]).raw(),
+                rest.len() >= MANY_WRITES,
+            );
             while let Some(&(_, start, first)) = rest.first() {
                 let (mut end, mut count) = (start, 0);
                 while let Some(&(_, offset, at)) = rest.get(count).filter(|next| next.1 <= end) {
@@ -87,7 +90,7 @@ impl Writer {
                     buffer,
                     start,
                     data,
-                    swarm && data.len() <= SMALL_WRITE_BYTES,
+                    many && data.len() <= SMALL_WRITE_BYTES,
                 );
             }
             self.patcher.flush(gpu, encoder, buffer)?;

@@ -1,15 +1,15 @@
-// Shares out the scratch memory and sizes the dispatches. One invocation at a time uses this.
+// Allocates the scratch memory and sizes the dispatches. One invocation at a time uses this.
 //
 // What the render pass will draw is kept at the bottom of the memory. What a draw needs only on the
 // way there is taken from the top, and is free again for the next draw.
 
-layout(set = 4, binding = 2) buffer Ledger {
+layout(set = 4, binding = 2) buffer Allocator {
     // After an overflow, a size that would not have been too much; else 0.
     uint overflow;
     uint kept;
-} ledger;
+} allocator;
 
-// In the order of `Size`.
+// In the order of `DispatchSize`.
 const uint VERTICES = 0u, COUNT = 1u, SUM = 2u, EMIT = 3u;
 
 layout(set = 4, binding = 3) buffer Arguments {
@@ -19,10 +19,10 @@ layout(set = 4, binding = 3) buffer Arguments {
 
 // Whether there is room for `size` more words. Once there is not, the pass runs no more stages.
 bool fits(uint size) {
-    if (ledger.overflow == 0u && size > draw.temporaries - ledger.kept) {
-        ledger.overflow = ledger.kept + size + (uint(words.length()) - draw.temporaries);
+    if (allocator.overflow == 0u && size > draw.temporaries - allocator.kept) {
+        allocator.overflow = allocator.kept + size + (uint(words.length()) - draw.temporaries);
     }
-    return ledger.overflow == 0u;
+    return allocator.overflow == 0u;
 }
 
 // Room for `count` records of `size` words. It gives the number of the first.
@@ -31,8 +31,8 @@ uint allocate(uint count, uint size, bool keep) {
         return 0u;
     }
     if (keep) {
-        uint first = (ledger.kept + size - 1u) / size;
-        ledger.kept = (first + count) * size;
+        uint first = (allocator.kept + size - 1u) / size;
+        allocator.kept = (first + count) * size;
         return first;
     }
     uint first = draw.temporaries / size - count;
@@ -41,18 +41,18 @@ uint allocate(uint count, uint size, bool keep) {
 }
 
 // Room until the end of the draw. It gives the address.
-uint borrow(uint count, uint size) {
+uint allocate_temporary(uint count, uint size) {
     return allocate(count, size, false) * size;
 }
 
 void dispatch(uint slot, uint items, uint per_group) {
-    uint groups = ledger.overflow == 0u ? (items + per_group - 1u) / per_group : 0u;
+    uint groups = allocator.overflow == 0u ? (items + per_group - 1u) / per_group : 0u;
     arguments.workgroups[slot] = uvec3(min(groups, ROW), (groups + ROW - 1u) / ROW, 1);
 }
 
 void begin_counting(uint items, uint per_group) {
     uint blocks = (items + GROUP - 1u) / GROUP;
-    draw.counting = Table(items, borrow(items, 3u), borrow(blocks, 2u));
+    draw.counting = Table(items, allocate_temporary(items, 3u), allocate_temporary(blocks, 2u));
     dispatch(COUNT, items, per_group);
     dispatch(SUM, blocks, GROUP);
 }

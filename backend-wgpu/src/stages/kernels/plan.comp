@@ -57,10 +57,10 @@ void main() {
             read_indirect_arguments();
         }
         uint vertices = saturating_product(draw.elements, draw.instances);
-        draw.vertices = borrow(vertices, draw.vertex_words);
-        draw.strips = borrow(min(draw.elements * draw.restarts, NOWHERE), 2u);
+        draw.vertices = allocate_temporary(vertices, draw.vertex_words);
+        draw.strips = allocate_temporary(min(draw.elements * draw.restarts, NOWHERE), 2u);
         dispatch(VERTICES, vertices, GROUP);
-        if (ledger.overflow != 0u) {
+        if (allocator.overflow != 0u) {
             draw.elements = 0u;
         }
     }
@@ -96,7 +96,7 @@ void main() {
         uint primitives = saturating_product(number, draw.instances);
         draw.tessellating = draw.patch_words != 0u;
         if (draw.tessellating) {
-            draw.patches = borrow(primitives, draw.patch_words);
+            draw.patches = allocate_temporary(primitives, draw.patch_words);
             begin_counting(primitives, draw.patches_per_group);
         } else {
             begin_geometry(primitives);

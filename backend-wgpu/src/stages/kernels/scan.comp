@@ -25,7 +25,7 @@ void begin_emitting(uvec2 total) {
     }
     dispatch(EMIT, draw.tessellating ? max(total.x, total.y) : draw.counted.items, GROUP);
     draw.tessellating = false;
-    if (is_last && ledger.overflow == 0u) {
+    if (is_last && allocator.overflow == 0u) {
         arguments.index_count = total.y * corners;
         arguments.instance_count = 1u;
         arguments.first_index = draw.corners;
@@ -34,7 +34,7 @@ void begin_emitting(uvec2 total) {
 
 void main() {
     uint thread = gl_LocalInvocationIndex, table = draw.counting.blocks;
-    uint blocks = ledger.overflow == 0u ? (draw.counting.items + GROUP - 1u) / GROUP : 0u;
+    uint blocks = allocator.overflow == 0u ? (draw.counting.items + GROUP - 1u) / GROUP : 0u;
     uvec2 stretch = min((thread + uvec2(0, 1)) * ((blocks + GROUP - 1u) / GROUP), blocks);
     uvec2 total = uvec2(0);
     for (uint block = stretch.x; block < stretch.y; block++) {

@@ -2,7 +2,7 @@
 
 use naga::{MathFunction as Math, Scalar};
 
-use super::code::Val;
+use crate::lower::code::Val;
 
 /// The face that a direction points at, and what turns a vector into its two components across
 /// that face and the one toward it.

@@ -3,13 +3,13 @@
 use isogfx_shader::ir::{Dimension, Level, Op, Sample, Type};
 use naga::{DerivativeControl, Expression, MathFunction, SampleLevel, SwizzleComponent};
 
-use super::body::Body;
-use super::code::Val;
+use super::Body;
 use super::filter::Emulation;
-use super::globals::{Declared, Parts};
-use super::image::Texture;
-use super::usage::{Use, is_zero, sampling_method};
-use crate::binding::Part;
+use super::image::Image;
+use crate::lower::Part;
+use crate::lower::code::Val;
+use crate::lower::globals::{Declared, Parts};
+use crate::lower::usage::{Use, is_zero, sampling_method};
 
 impl<'c> Body<'c> {
     pub fn sample(&self, sample: &Sample, ty: &Type) -> Val<'c> {
@@ -59,7 +59,7 @@ impl<'c> Body<'c> {
         sampler: &Parts,
     ) -> Option<Val<'c>> {
         let code = self.code;
-        let texture = Texture::of(code, image, Part::Main)?;
+        let texture = Image::of(code, image, Part::Main)?;
         let sampler = sampler.get(match method {
             Use::COMPARE => Part::ComparisonSampler,
             Use::GATHER_INTEGERS => Part::NearestSampler,
@@ -115,7 +115,7 @@ impl<'c> Body<'c> {
     fn native_level(
         &self,
         sample: &Sample,
-        texture: Texture<'c>,
+        texture: Image<'c>,
         coordinate: Val<'c>,
     ) -> SampleLevel {
         let gradient = |[x, y]: [Val<'c>; 2]| SampleLevel::Gradient {

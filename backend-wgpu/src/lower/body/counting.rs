@@ -6,7 +6,7 @@ use isogfx_shader::ir::{
     Type, ValueId, Variable,
 };
 
-use super::usage::is_zero;
+use crate::lower::usage::is_zero;
 
 /// How much of a long condition is looked at.
 const MAX_CONDITIONS: usize = 16;

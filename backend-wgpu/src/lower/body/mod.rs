@@ -1,5 +1,15 @@
 //! Translates the statements and values of one function.
 
+mod counting;
+mod cube;
+mod filter;
+mod image;
+mod interpolate;
+mod memory;
+mod ranges;
+mod sample;
+mod subgroup;
+
 use std::cell::{Cell, RefCell};
 
 use isogfx_shader::ir::{
@@ -8,14 +18,15 @@ use isogfx_shader::ir::{
 };
 use naga::{DerivativeAxis, DerivativeControl, Expression, SwitchCase, SwitchValue};
 
-use super::Shader;
+use super::Lowering;
 use super::arithmetic::{binary, bitcast, convert, nonzero_divisor, unary};
 use super::code::{Code, Val};
-use super::counting::Counting;
 use super::globals::Declared;
-use super::ranges::Ranges;
 use super::types::tuple_type;
 use super::usage::{Handles, Use, is_zero, origin};
+use counting::Counting;
+pub use interpolate::{Copies, sample_position};
+use ranges::Ranges;
 
 /// One value in so many is kept in a variable, so that no expression nests without limit.
 const VALUES_PER_VARIABLE: u32 = 64;
@@ -26,18 +37,18 @@ const VALUES_PER_VARIABLE: u32 = 64;
 /// the globals, and the value of a handle is only its index in an array of resources.
 pub struct Body<'c> {
     pub code: &'c Code,
-    pub shader: &'c Shader<'c>,
+    pub shader: &'c Lowering<'c>,
     pub function: &'c Function,
     handles: &'c Handles,
     arguments: Vec<Val<'c>>,
     locals: Vec<Val<'c>>,
     values: RefCell<Vec<Option<Val<'c>>>>,
-    pub ranges: RefCell<Ranges<'c>>,
+    ranges: RefCell<Ranges<'c>>,
     loop_depth: Cell<u32>,
 }
 
 /// Translates a function, and first the functions that it calls.
-pub fn translate(shader: &Shader<'_>, function: &Function, handles: &Handles) -> naga::Function {
+pub fn translate(shader: &Lowering<'_>, function: &Function, handles: &Handles) -> naga::Function {
     let code = &Code::new(&shader.output, &function.name);
     let body = Body {
         code,
@@ -366,7 +377,7 @@ impl<'c> Body<'c> {
     }
 
     fn barrier(&self, barrier: Barrier) {
-        let Shader {
+        let Lowering {
             module,
             usage,
             target,

@@ -1,4 +1,4 @@
-//! Pipelines, and the wgpu pipeline that each has for every set of layouts that it has met.
+//! Shaders that wgpu can run together, and their wgpu pipeline for each set of layouts.
 
 mod render;
 
@@ -11,24 +11,37 @@ use isogfx_api::{IndexFormat, RenderState, Result};
 use isogfx_shader::ir::{BuiltIn, Function, FunctionId, Module, Stage};
 use parking_lot::Mutex;
 
-use crate::binding::{GROUPS, Layout, NeedsByGroup, Places, gather_needs};
+use crate::binding::{GROUPS, Layout, NeedsByGroup, NeedsCache, Places, gather_needs};
 use crate::driver;
 use crate::gpu::Gpu;
 use crate::lower::{self, ENTRY_POINT, Raster, Usage, Use};
 use crate::memo::Memo;
-use crate::stages::{self, Chain};
 
-pub struct Pipeline {
+/// What a device's programs share.
+pub struct Compiler {
+    gpu: Arc<Gpu>,
+    needs: NeedsCache,
+}
+
+impl Compiler {
+    pub fn new(gpu: Arc<Gpu>) -> Self {
+        Self {
+            gpu,
+            needs: NeedsCache::default(),
+        }
+    }
+}
+
+/// A compute shader, or a vertex and a fragment shader with their fixed-function state.
+pub struct Program {
     label: String,
     pub needs: NeedsByGroup,
     /// Whether a shader writes a buffer, or an image through one.
     pub writes: bool,
     /// The bytes of push constants, in whole `vec4`s.
     pub immediate_size: u32,
-    /// The kernels that run before each of its draws, if it has tessellation or geometry stages.
-    pub chain: Option<Chain>,
     /// The compute shader, or the vertex shader and then any fragment shader.
-    shaders: Vec<Shader>,
+    shaders: Vec<ProgramStage>,
     render: Option<RenderState>,
     writes_depth: bool,
     variants: Memo<Variant>,
@@ -36,7 +49,7 @@ pub struct Pipeline {
     ranged: Mutex<VecDeque<Variant>>,
 }
 
-struct Shader {
+struct ProgramStage {
     module: Arc<Module>,
     usage: Usage,
     places: Places,
@@ -71,10 +84,10 @@ pub enum Raw {
     Compute(wgpu::ComputePipeline),
 }
 
-impl Pipeline {
-    pub fn compute(gpu: &Gpu, desc: &ComputePipelineDesc) -> Result<Self> {
+impl Program {
+    pub fn compute(compiler: &Compiler, desc: &ComputePipelineDesc) -> Result<Self> {
         Self::new(
-            gpu,
+            compiler,
             &desc.label,
             vec![Arc::clone(&desc.shader)],
             &desc.layout,
@@ -82,15 +95,8 @@ impl Pipeline {
         )
     }
 
-    pub fn render(gpu: &Gpu, desc: &RenderPipelineDesc) -> Result<Self> {
-        let adjacency = desc.state.primitive.topology.has_adjacency();
-        if desc.geometry.is_some() || desc.tessellation.is_some() || adjacency {
-            let (chain, plain) = stages::split(gpu, desc)?;
-            return Ok(Self {
-                chain: Some(chain),
-                ..Self::render(gpu, &plain)?
-            });
-        }
+    /// `desc` has neither tessellation, nor a geometry shader, nor adjacency.
+    pub fn render(compiler: &Compiler, desc: &RenderPipelineDesc) -> Result<Self> {
         // wgpu names colour targets only beside a fragment shader, which also culls by distance.
         let needs_fragment =
             !desc.state.targets.is_empty() || lower::cull_distance_count(&desc.vertex) > 0;
@@ -102,7 +108,7 @@ impl Pipeline {
             .chain(fragment)
             .collect();
         Self::new(
-            gpu,
+            compiler,
             &desc.label,
             modules,
             &desc.layout,
@@ -111,7 +117,7 @@ impl Pipeline {
     }
 
     fn new(
-        gpu: &Gpu,
+        compiler: &Compiler,
         label: &str,
         modules: Vec<Arc<Module>>,
         layout: &PipelineLayout,
@@ -119,12 +125,12 @@ impl Pipeline {
     ) -> Result<Self> {
         let usages: Vec<_> = modules.iter().map(|module| Usage::of(module)).collect();
         let shaders: Vec<_> = modules.iter().map(Arc::as_ref).zip(&usages).collect();
-        let (needs, places) = gather_needs(gpu, &shaders, layout)?;
+        let (needs, places) = gather_needs(&compiler.gpu, &compiler.needs, &shaders, layout)?;
         let writes_depth = modules
             .iter()
             .any(|module| module.uses_built_in(BuiltIn::FragDepth));
         let shaders = modules.into_iter().zip(usages).zip(places);
-        let pipeline = Self {
+        let program = Self {
             label: label.to_owned(),
             writes: needs
                 .iter()
@@ -134,20 +140,20 @@ impl Pipeline {
             needs,
             immediate_size: layout.push_constant_size.next_multiple_of(16),
             shaders: shaders
-                .map(|((module, usage), places)| Shader {
+                .map(|((module, usage), places)| ProgramStage {
                     module,
                     usage,
                     places,
                 })
                 .collect(),
-            chain: None,
+
             render,
             writes_depth,
             variants: Memo::default(),
             ranged: Mutex::default(),
         };
-        pipeline.build_likely_variant(gpu)?;
-        Ok(pipeline)
+        program.build_likely_variant(&compiler.gpu)?;
+        Ok(program)
     }
 
     /// Most pipelines only ever have this variant, so their cost and their errors come at creation.
@@ -244,7 +250,7 @@ impl Pipeline {
     fn module(
         &self,
         gpu: &Gpu,
-        shader: &Shader,
+        shader: &ProgramStage,
         layouts: &Layouts<'_>,
         raster: Raster<'_>,
     ) -> Result<wgpu::ShaderModule> {
@@ -252,7 +258,7 @@ impl Pipeline {
             let &(group, need) = shader.places.get(&(global, element))?;
             Some(layouts[group]?.placement(group, need))
         };
-        let job = lower::Job {
+        let request = lower::Request {
             module: &shader.module,
             usage: &shader.usage,
             target: gpu.target,
@@ -261,9 +267,9 @@ impl Pipeline {
         };
         #[cfg(feature = "check-portability")]
         if gpu.checks_portability {
-            crate::portability::check(&job)?;
+            crate::portability::check(&request)?;
         }
-        let lowered = lower::lower(&job)?;
+        let lowered = lower::lower(&request)?;
         gpu.checked(&self.label, || {
             Ok(driver::shader_module(&gpu.device, &self.label, lowered))
         })

@@ -10,10 +10,10 @@ use isogfx_shader::ir::{
 };
 use naga::{DerivativeControl, GlobalVariable, Handle};
 
-use super::Shader;
-use super::body::Body;
-use super::code::{Code, Val};
-use super::varyings::{Cell, assemble, cells};
+use super::Body;
+use crate::lower::Lowering;
+use crate::lower::code::{Code, Val};
+use crate::lower::varyings::{Cell, assemble, cells};
 
 /// Vulkan's standard positions of four samples, from the corner of the pixel.
 const SAMPLE_POSITIONS: [[f32; 2]; 4] = [
@@ -44,7 +44,7 @@ pub fn sample_position(index: Val<'_>, samples: u32) -> Val<'_> {
 }
 
 impl Copies {
-    pub fn declare(shader: &Shader<'_>, global: &Global) -> Self {
+    pub fn declare(shader: &Lowering<'_>, global: &Global) -> Self {
         let copy = || shader.private(&global.ty);
         let base = shader.private(&Type::Vector(Scalar::F32, 4));
         Self {

@@ -4,10 +4,10 @@ use isogfx_shader::evaluate::identity;
 use isogfx_shader::ir::{Binary, Scalar, Scan, Stage, Subgroup, Type};
 use naga::{CollectiveOperation, Expression, GatherMode, Statement, SubgroupOperation};
 
-use super::arithmetic::binary;
-use super::body::Body;
-use super::code::Val;
-use super::types::{held_as, wrap};
+use super::Body;
+use crate::lower::arithmetic::binary;
+use crate::lower::code::Val;
+use crate::lower::types::{held_as, wrap};
 
 impl<'c> Body<'c> {
     pub fn subgroup(&self, op: Subgroup, ty: &Type) -> Val<'c> {

@@ -7,12 +7,12 @@ use isogfx_api::{AddressMode, BorderColor, Compare, Filter, Format, Numeric, Sam
 use isogfx_shader::ir::{self, Dimension, Level, Sample};
 use naga::{DerivativeControl, MathFunction as Math, Scalar};
 
-use super::body::Body;
-use super::code::{Val, both};
+use super::Body;
 use super::cube;
-use super::globals::Parts;
-use super::image::{Position, Texture};
-use crate::binding::Part;
+use super::image::{Image, Position};
+use crate::lower::Part;
+use crate::lower::code::{Val, both};
+use crate::lower::globals::Parts;
 
 /// One emulated sample.
 pub struct Emulation<'a, 'c> {
@@ -26,7 +26,7 @@ pub struct Emulation<'a, 'c> {
 
 /// Where a sample lies in a texture whose cubes are arrays of faces.
 struct Footprint<'c> {
-    texture: Texture<'c>,
+    texture: Image<'c>,
     coordinate: Val<'c>,
     layer: Option<Val<'c>>,
     /// The level of detail, before it is clamped.
@@ -77,7 +77,7 @@ impl<'a, 'c> Emulation<'a, 'c> {
 
     fn footprint(&self) -> Option<Footprint<'c>> {
         let (body, sample) = (self.body, self.sample);
-        let texture = Texture::of(body.code, self.image, self.part())?;
+        let texture = Image::of(body.code, self.image, self.part())?;
         let mut coordinate = body.planar(sample.coordinate, 0.5);
         let mut slopes = match sample.level {
             Level::Implicit | Level::Bias(_) => Some(coordinate.gradient(DerivativeControl::None)),

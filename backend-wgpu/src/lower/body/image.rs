@@ -7,24 +7,24 @@ use isogfx_shader::ir::{
 };
 use naga::{Expression, Statement};
 
-use super::body::Body;
-use super::code::{Code, Val, both};
-use super::globals::{Declared, Parts};
-use super::usage::is_zero;
-use crate::binding::Part;
+use super::Body;
+use crate::lower::Part;
+use crate::lower::code::{Code, Val, both};
+use crate::lower::globals::{Declared, Parts};
+use crate::lower::usage::is_zero;
 
 const U32: naga::Scalar = naga::Scalar::U32;
 const I32: naga::Scalar = naga::Scalar::I32;
 
 /// A texture as naga sees it.
 #[derive(Clone, Copy)]
-pub struct Texture<'c> {
+pub struct Image<'c> {
     pub handle: Val<'c>,
     pub depth: bool,
     layers: Option<u32>,
 }
 
-/// A texel of a [`Texture`], in `i32`.
+/// A texel of a [`Image`], in `i32`.
 #[derive(Clone, Copy)]
 pub struct Position<'c> {
     pub coordinate: Val<'c>,
@@ -33,7 +33,7 @@ pub struct Position<'c> {
     pub sample: Option<Val<'c>>,
 }
 
-impl<'c> Texture<'c> {
+impl<'c> Image<'c> {
     pub fn of(code: &'c Code, parts: &Parts, part: Part) -> Option<Self> {
         Some(Self {
             handle: code.global(parts.get(part)?),
@@ -169,7 +169,7 @@ impl<'c> Body<'c> {
                 Some(code.vector(texels.load(index).map(check)))
             }
             Declared::Handles(parts) => {
-                let texture = Texture::of(code, parts, Part::Main)?;
+                let texture = Image::of(code, parts, Part::Main)?;
                 let at = self.position(texel, self.image_type(texel.image)?);
                 Some(
                     code.guard_value(texture.has_level(at), || match (texture.load(at), robust) {
@@ -202,7 +202,7 @@ impl<'c> Body<'c> {
                     });
                 }
                 Declared::Handles(parts) => {
-                    let texture = Texture::of(code, parts, Part::Main)?;
+                    let texture = Image::of(code, parts, Part::Main)?;
                     let at = self.position(texel, self.image_type(texel.image)?);
                     let inside = if robust { None } else { texture.has_texel(at) };
                     let store = Statement::ImageStore {
@@ -258,7 +258,7 @@ impl<'c> Body<'c> {
                 }
                 (Declared::Texels(texels), ImageQuery::Layers) => cubes(texels.size(code)[2]),
                 (Declared::Handles(parts), _) => {
-                    let texture = Texture::of(code, parts, Part::Main)?;
+                    let texture = Image::of(code, parts, Part::Main)?;
                     match query {
                         ImageQuery::Size(level) => {
                             let level = level

@@ -3,12 +3,12 @@
 use isogfx_api::{Format, RenderState, Result, Topology, VertexStep};
 use isogfx_shader::ir::Scalar;
 
-use super::{DrawState, FULL_DEPTH_RANGE, Layouts, Pipeline};
+use super::{DrawState, FULL_DEPTH_RANGE, Layouts, Program};
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::lower::{self, Channel, ENTRY_POINT, Raster};
 
-impl Pipeline {
+impl Program {
     pub(super) fn build_render(
         &self,
         gpu: &Gpu,

@@ -1,13 +1,15 @@
 //! Loads, stores and atomics through places. Out of range, they read zero and write nothing.
 
 use isogfx_shader::ir::{AtomicOp, Layout, Place, Scalar, Space, Step, Type, Variable};
+use naga::AtomicFunction;
 
-use super::body::Body;
-use super::code::{Val, both};
-use super::globals::Declared;
-use super::layout::{Stored, stride_of};
-use super::types::held_as;
-use super::words::{Offset, Words};
+use super::Body;
+use crate::lower::atomic::{compare_exchange, replace, update};
+use crate::lower::code::{Val, both};
+use crate::lower::globals::Declared;
+use crate::lower::layout::{Stored, stride_of};
+use crate::lower::types::held_as;
+use crate::lower::words::{ByteOffset, Words};
 
 /// Arrays up to this length are converted without a loop.
 const UNROLLED_ELEMENTS: u32 = 16;
@@ -16,11 +18,11 @@ const UNROLLED_ELEMENTS: u32 = 16;
 #[derive(Clone, Copy)]
 pub enum Address<'c> {
     Typed(Val<'c>, &'c Stored),
-    Words(Words, Offset<'c>, &'c Layout),
+    Words(Words, ByteOffset<'c>, &'c Layout),
 }
 
 /// The end of a place's path.
-struct Target<'c> {
+struct PlaceEnd<'c> {
     address: Address<'c>,
     ty: Type,
     /// Whether all the indices are in range, unless they are known to be.
@@ -70,7 +72,7 @@ impl<'c> Body<'c> {
         self.load_target(&self.follow(Address::Typed(copy, &Stored::Direct), ty, path))
     }
 
-    fn load_target(&self, target: &Target<'c>) -> Val<'c> {
+    fn load_target(&self, target: &PlaceEnd<'c>) -> Val<'c> {
         let read = || self.read(target.address, &target.ty);
         match target.ty.width() {
             Some(_) => read().or_zero(target.in_range),
@@ -79,7 +81,7 @@ impl<'c> Body<'c> {
     }
 
     pub fn store(&self, place: &Place, value: Val<'c>) {
-        let store = |target: Target<'c>| {
+        let store = |target: PlaceEnd<'c>| {
             let condition = both(target.in_range, self.may_write(place));
             self.code
                 .guard(condition, || self.write(target.address, &target.ty, value));
@@ -93,7 +95,7 @@ impl<'c> Body<'c> {
 
     /// Where a write to a shared array goes, if its index may be out of range and the array has a
     /// spare, and whether it is in range.
-    fn element_or_spare(&self, place: &Place) -> Option<(Target<'c>, Val<'c>)> {
+    fn element_or_spare(&self, place: &Place) -> Option<(PlaceEnd<'c>, Val<'c>)> {
         let (Variable::Global(id), Some((&first, rest))) = (place.root, place.path.split_first())
         else {
             return None;
@@ -127,7 +129,7 @@ impl<'c> Body<'c> {
 
     pub fn update_place(&self, place: &Place, op: AtomicOp, value: Val<'c>, ty: &Type) -> Val<'c> {
         let scalar = ty.scalar().unwrap_or(Scalar::U32);
-        let update = |target: Target<'c>| {
+        let apply = |target: PlaceEnd<'c>| {
             let (pointer, declared, bound) = match target.address {
                 Address::Typed(pointer, _) if scalar.is_integer() => {
                     (pointer, held_as(scalar), None)
@@ -150,10 +152,43 @@ impl<'c> Body<'c> {
             }))
         };
         let before = match self.element_or_spare(place) {
-            Some((target, in_range)) => update(target).map(|before| before.or_zero(Some(in_range))),
-            None => self.visit(place, Some(ty), &update),
+            Some((target, in_range)) => apply(target).map(|before| before.or_zero(Some(in_range))),
+            None => self.visit(place, Some(ty), &apply),
         };
         before.unwrap_or_else(|| self.zero(ty))
+    }
+
+    /// Updates a `scalar` that is declared as an atomic of type `declared`.
+    pub fn atomic(
+        &self,
+        pointer: Val<'c>,
+        declared: naga::Scalar,
+        op: AtomicOp,
+        value: Val<'c>,
+        scalar: Scalar,
+    ) -> Val<'c> {
+        let (held, bits) = (held_as(scalar), value.cast(declared));
+        let by_retrying = |combine: fn(Val<'c>, Val<'c>) -> Val<'c>| {
+            replace(pointer, |before| {
+                combine(before.cast(held), value).cast(declared)
+            })
+        };
+        let before = match op {
+            AtomicOp::Add if scalar.is_float() => by_retrying(|a, b| a + b),
+            AtomicOp::Min if held != declared => by_retrying(Val::min),
+            AtomicOp::Max if held != declared => by_retrying(Val::max),
+            AtomicOp::Add => update(pointer, AtomicFunction::Add, bits),
+            AtomicOp::Min => update(pointer, AtomicFunction::Min, bits),
+            AtomicOp::Max => update(pointer, AtomicFunction::Max, bits),
+            AtomicOp::And => update(pointer, AtomicFunction::And, bits),
+            AtomicOp::Or => update(pointer, AtomicFunction::InclusiveOr, bits),
+            AtomicOp::Xor => update(pointer, AtomicFunction::ExclusiveOr, bits),
+            AtomicOp::Exchange => update(pointer, AtomicFunction::Exchange { compare: None }, bits),
+            AtomicOp::CompareExchange(expected) => {
+                compare_exchange(pointer, self.value(expected).cast(declared), bits)
+            }
+        };
+        before.cast(held)
     }
 
     /// The condition on a write that others can see.
@@ -169,7 +204,7 @@ impl<'c> Body<'c> {
         &self,
         place: &Place,
         result: Option<&Type>,
-        access: &dyn Fn(Target<'c>) -> Option<Val<'c>>,
+        access: &dyn Fn(PlaceEnd<'c>) -> Option<Val<'c>>,
     ) -> Option<Val<'c>> {
         let id = match place.root {
             Variable::Global(id) => id,
@@ -193,7 +228,7 @@ impl<'c> Body<'c> {
                     Space::PushConstant(layout)
                     | Space::Uniform(_, layout)
                     | Space::Storage(_, layout, _),
-                ) => Address::Words(*words, Offset::default(), layout),
+                ) => Address::Words(*words, ByteOffset::default(), layout),
                 _ => return None,
             };
             access(self.follow(address, ty, path))
@@ -240,15 +275,15 @@ impl<'c> Body<'c> {
         }
     }
 
-    fn follow(&self, address: Address<'c>, ty: &Type, path: &[Step]) -> Target<'c> {
-        let start = Target {
+    fn follow(&self, address: Address<'c>, ty: &Type, path: &[Step]) -> PlaceEnd<'c> {
+        let start = PlaceEnd {
             address,
             ty: ty.clone(),
             in_range: None,
         };
         path.iter().fold(
             start,
-            |Target {
+            |PlaceEnd {
                  address,
                  ty,
                  in_range,
@@ -262,7 +297,7 @@ impl<'c> Body<'c> {
                     }
                     (None, _) => (index, Some(index.lt(self.length(address)))),
                 };
-                Target {
+                PlaceEnd {
                     address: address.part(index),
                     ty: ty.part(index.known().unwrap_or(0)),
                     in_range: both(in_range, fits),
