@@ -5,6 +5,7 @@ pub(crate) mod common;
 pub(crate) mod float;
 pub(crate) mod geometric;
 pub(crate) mod integer;
+pub(crate) mod integer_dot;
 pub(crate) mod packing;
 pub(crate) mod subgroup;
 mod term;

@@ -50,6 +50,7 @@ const SUPPORTED: &[&str] = &[
     "GL_EXT_geometry_point_size",
     "GL_EXT_geometry_shader",
     "GL_EXT_gpu_shader5",
+    "GL_EXT_integer_dot_product",
     "GL_EXT_multiview",
     "GL_EXT_nonuniform_qualifier",
     "GL_EXT_null_initializer",

@@ -1,5 +1,6 @@
 //! The GLSL front end, through the crate's public API.
 
+mod built_ins;
 mod files;
 mod interface;
 mod limits;

@@ -44,6 +44,10 @@ pub(super) enum Shape {
     Of(Scalar),
     /// As many signed integers as it has components, of their size.
     Signed,
+    /// As many unsigned integers as it has components, of their size.
+    Unsigned,
+    /// One of its integer components, widened to at least 32 bits.
+    Wide,
     /// This many components of this type, whatever the generic type is.
     Fixed(Scalar, u8),
     /// As many components of this type as its bits fill.
@@ -183,6 +187,8 @@ impl Shape {
             (Self::S, _) => Type::Scalar(scalar),
             (Self::Of(other), _) => with_scalar(generic, other),
             (Self::Signed, _) => with_scalar(generic, signed_like(scalar)),
+            (Self::Unsigned, _) => with_scalar(generic, unsigned_like(scalar)),
+            (Self::Wide, _) => Type::Scalar(widened(scalar)),
             (Self::Fixed(other, width), _) => Type::vector(other, width),
             (Self::Bits(other), _) => {
                 let bytes = scalar.size() * u32::from(generic.width()?);
@@ -205,6 +211,23 @@ pub(super) fn signed_like(scalar: Scalar) -> Scalar {
         2 => Scalar::I16,
         4 => Scalar::I32,
         _ => Scalar::I64,
+    }
+}
+
+fn unsigned_like(scalar: Scalar) -> Scalar {
+    match scalar.size() {
+        1 => Scalar::U8,
+        2 => Scalar::U16,
+        4 => Scalar::U32,
+        _ => Scalar::U64,
+    }
+}
+
+pub(super) fn widened(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::I8 | Scalar::I16 => Scalar::I32,
+        Scalar::U8 | Scalar::U16 => Scalar::U32,
+        _ => scalar,
     }
 }
 

@@ -6,8 +6,8 @@ use super::{
     row::{
         Form::{Matrix, Square, Vector, Width},
         Row,
-        Shape::{self, Bits, By, Fixed, Of, Outer, RowVector, S, Signed, T, Transposed, Void},
-        pure, row, signed_like,
+        Shape::{self, Bits, By, Fixed, Of, Outer, RowVector, S, Signed, T, Transposed, Unsigned, Void, Wide},
+        pure, row, signed_like, widened,
     },
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
         Formula::{self, Binary, Four, InF32, One, Three, Two, Unary},
         Term,
         common::{self, Axis},
-        float, geometric, integer, packing, subgroup, transcendental,
+        float, geometric, integer, integer_dot, packing, subgroup, transcendental,
     },
     ir::{
         AtomicOp, Barrier, Binary as B, BuiltIn, InterpolationPoint as Point, Memory,
@@ -33,6 +33,7 @@ const NONE: &[Scalar] = &[Bool];
 const SINGLE: &[Scalar] = &[F16, F32];
 const FLOAT: &[Scalar] = &[F16, F32, F64];
 const INTEGER: &[Scalar] = &[I8, U8, I16, U16, I32, U32, I64, U64];
+const SIGNED_INTEGER: &[Scalar] = &[I8, I16, I32, I64];
 const ATOMIC: &[Scalar] = &[I32, U32, I64, U64];
 const SIGNED: &[Scalar] = &[I8, I16, I32, I64, F16, F32, F64];
 const LOGICAL: &[Scalar] = &[Bool, I8, U8, I16, U16, I32, U32, I64, U64];
@@ -51,6 +52,7 @@ const ID: &[BuiltIn] = &[BuiltIn::SubgroupInvocationId];
 const SIZE: &[BuiltIn] = &[BuiltIn::SubgroupSize];
 
 pub(super) const FLOAT_ATOMICS: &str = "GL_EXT_shader_atomic_float";
+const DOT: &str = "GL_EXT_integer_dot_product";
 const BASIC: &str = "GL_KHR_shader_subgroup_basic";
 const VOTE: &str = "GL_KHR_shader_subgroup_vote";
 const BALLOT: &str = "GL_KHR_shader_subgroup_ballot";
@@ -221,6 +223,20 @@ pub(super) static ROWS: &[Row] = &[
     pure("findLSB", INTEGER, &[T], Signed, One(|x| signed(integer::lowest_bit(x)))),
     pure("findMSB", INTEGER, &[T], Signed, One(|x| signed(integer::highest_bit(x)))),
 
+    // Integer dot products
+    vector_dot("dotEXT", INTEGER, &[T, T], Two(dot)),
+    vector_dot("dotEXT", SIGNED_INTEGER, &[T, Unsigned], Two(dot)),
+    vector_dot("dotEXT", SIGNED_INTEGER, &[Unsigned, T], Two(dot)),
+    vector_dot("dotAccSatEXT", INTEGER, &[T, T, Wide], Three(integer_dot::dot_saturating)),
+    vector_dot("dotAccSatEXT", SIGNED_INTEGER, &[T, Unsigned, Wide], Three(integer_dot::dot_saturating)),
+    vector_dot("dotAccSatEXT", SIGNED_INTEGER, &[Unsigned, T, Wide], Three(integer_dot::dot_saturating)),
+    word_dot("dotPacked4x8EXT", &[I32, U32], &[T, T], Two(packed_dot)),
+    word_dot("dotPacked4x8EXT", &[I32], &[T, UINT], Two(packed_dot)),
+    word_dot("dotPacked4x8EXT", &[I32], &[UINT, T], Two(packed_dot)),
+    word_dot("dotPacked4x8AccSatEXT", &[I32, U32], &[T, T, T], Three(packed_dot_saturating)),
+    word_dot("dotPacked4x8AccSatEXT", &[I32], &[T, UINT, T], Three(packed_dot_saturating)),
+    word_dot("dotPacked4x8AccSatEXT", &[I32], &[UINT, T, T], Three(packed_dot_saturating)),
+
     // Atomics
     atomic("atomicAdd", ATOMIC, &[MEMORY, T], |_| AtomicOp::Add),
     atomic("atomicMin", ATOMIC, &[MEMORY, T], |_| AtomicOp::Min),
@@ -345,6 +361,20 @@ fn signed(x: Term<'_>) -> Term<'_> {
     x.to(signed_like(x.scalar()))
 }
 
+/// The product is signed if either operand is.
+fn dot<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    let model = if a.scalar().is_signed() { a } else { b };
+    integer_dot::dot(a, b, widened(model.scalar()))
+}
+
+fn packed_dot<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    dot(integer_dot::unpack(a), integer_dot::unpack(b))
+}
+
+fn packed_dot_saturating<'a>(a: Term<'a>, b: Term<'a>, accumulator: Term<'a>) -> Term<'a> {
+    integer_dot::dot_saturating(integer_dot::unpack(a), integer_dot::unpack(b), accumulator)
+}
+
 fn frexp_of_half<'a>(arguments: &[Term<'a>]) -> [Term<'a>; 2] {
     let [significand, exponent] = float::frexp(arguments);
     [significand, exponent.to(I16)]
@@ -356,6 +386,14 @@ const fn cast(name: &'static str, from: &'static [Scalar], to: Scalar) -> Row {
 
 const fn relation(name: &'static str, scalars: &'static [Scalar], formula: Formula) -> Row {
     pure(name, scalars, &[T, T], Of(Bool), formula).form(Vector)
+}
+
+const fn vector_dot(name: &'static str, scalars: &'static [Scalar], parameters: &'static [Shape], formula: Formula) -> Row {
+    pure(name, scalars, parameters, Wide, formula).form(Vector).needs(DOT)
+}
+
+const fn word_dot(name: &'static str, scalars: &'static [Scalar], parameters: &'static [Shape], formula: Formula) -> Row {
+    vector_dot(name, scalars, parameters, formula).form(Width(1))
 }
 
 const fn atomic(

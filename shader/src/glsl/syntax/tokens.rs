@@ -50,11 +50,13 @@ impl Tokens {
                 let end = rest
                     .windows(2)
                     .position(|pair| pair[0].is("]") && pair[1].is("]"));
+                let attributes = end.and_then(|end| rest.get(1..end));
                 *rest = &rest[end.map_or(rest.len(), |end| end + 2)..];
-                if end.is_none() {
+                let Some(attributes) = attributes else {
                     return fault!(span, "this attribute has no closing `]]`");
-                }
-                return language.require(Extensions::CONTROL_FLOW_ATTRIBUTES, "an attribute", span);
+                };
+                language.require(Extensions::CONTROL_FLOW_ATTRIBUTES, "an attribute", span)?;
+                return check_hints(attributes);
             }
             (_, "(") if next == "," => return fault!(span, "something is missing after this `(`"),
             (_, "nonuniformEXT") if language.has(Extensions::NONUNIFORM) => return Ok(()),
@@ -257,6 +259,20 @@ fn word(lexeme: &Lexeme, before_word: bool, language: &Language) -> Result<Token
         _ if types::is_keyword(text, language) => Token::TypeName(lexeme.text.clone()),
         _ => Token::Identifier(lexeme.text.clone()),
     })
+}
+
+/// Attributes are dropped, which is right only for those that are hints to an optimizer.
+fn check_hints(attributes: &[Lexeme]) -> Result<(), Fault> {
+    const HINTS: &str = "unroll dont_unroll loop flatten dont_flatten branch dependency_infinite \
+        dependency_length min_iterations max_iterations iteration_multiple peel_count partial_count";
+    let mut depth = 0;
+    for lexeme in attributes {
+        depth += i32::from(lexeme.is("(")) - i32::from(lexeme.is(")"));
+        if depth == 0 && lexeme.kind == Kind::Word && !HINTS.split(' ').any(|hint| lexeme.is(hint)) {
+            return fault!(lexeme.span, "the attribute `{}` is not supported", lexeme.text);
+        }
+    }
+    Ok(())
 }
 
 fn symbol(text: &str) -> Option<Token> {
