@@ -107,7 +107,7 @@ fn surface(steps: u32, repeats: f32, point: impl Fn(Vec2) -> (Vec3, Vec3)) -> Me
             color: Vec4::ONE,
             position,
             normal,
-            uv: at * repeats,
+            uvs: [at * repeats; _],
         }
     };
     let cell =

@@ -11,7 +11,7 @@ use isogfx::glam::{Mat4, Vec2, Vec3, Vec4};
 use isogfx::{AddressMode, Filter, SamplerDesc};
 
 use crate::Result;
-use crate::scene::{Alpha, Factors, Image, Map, Material, Mesh, Object, Scene, Vertex};
+use crate::scene::{Alpha, Factors, Image, MAPS, Map, Material, Mesh, Object, Scene, Vertex};
 
 impl Scene {
     /// The default scene of a `.glb` or `.gltf` file.
@@ -66,10 +66,8 @@ impl Scene {
 fn mesh(primitive: &gltf::Primitive<'_>, buffers: &[gltf::buffer::Data]) -> Result<Mesh> {
     let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
     let mut normals = reader.read_normals().into_iter().flatten();
-    let mut uvs = reader
-        .read_tex_coords(0)
-        .into_iter()
-        .flat_map(|it| it.into_f32());
+    let mut uvs = coordinate_sets(&primitive.material())
+        .map(|set| reader.read_tex_coords(set).into_iter().flat_map(|it| it.into_f32()));
     let mut colors = reader
         .read_colors(0)
         .into_iter()
@@ -78,7 +76,7 @@ fn mesh(primitive: &gltf::Primitive<'_>, buffers: &[gltf::buffer::Data]) -> Resu
         color: colors.next().map_or(Vec4::ONE, Vec4::from),
         position: position.into(),
         normal: normals.next().map_or(Vec3::ZERO, Vec3::from),
-        uv: uvs.next().map_or(Vec2::ZERO, Vec2::from),
+        uvs: uvs.each_mut().map(|set| set.next().map_or(Vec2::ZERO, Vec2::from)),
     };
     let vertices: Vec<_> = reader
         .read_positions()
@@ -102,6 +100,19 @@ fn mesh(primitive: &gltf::Primitive<'_>, buffers: &[gltf::buffer::Data]) -> Resu
         }
     };
     Ok(Mesh { vertices, indices })
+}
+
+/// The `texCoord` of each map.
+fn coordinate_sets(material: &gltf::Material<'_>) -> [u32; MAPS] {
+    let pbr = material.pbr_metallic_roughness();
+    [
+        pbr.base_color_texture().map(|it| it.tex_coord()),
+        pbr.metallic_roughness_texture().map(|it| it.tex_coord()),
+        material.normal_texture().map(|it| it.tex_coord()),
+        material.occlusion_texture().map(|it| it.tex_coord()),
+        material.emissive_texture().map(|it| it.tex_coord()),
+    ]
+    .map(Option::unwrap_or_default)
 }
 
 fn material(source: &gltf::Material<'_>) -> Material {
@@ -143,16 +154,23 @@ fn map(texture: &gltf::Texture<'_>) -> Map {
         WrappingMode::MirroredRepeat => AddressMode::Mirror,
         WrappingMode::Repeat => AddressMode::Repeat,
     };
-    let filter = |is_nearest| {
-        if is_nearest {
-            Filter::Nearest
-        } else {
-            Filter::Linear
-        }
+    let (min_filter, mip_filter) = match source.min_filter() {
+        Some(MinFilter::Nearest) => (Filter::Nearest, None),
+        Some(MinFilter::Linear) => (Filter::Linear, None),
+        Some(MinFilter::NearestMipmapNearest) => (Filter::Nearest, Some(Filter::Nearest)),
+        Some(MinFilter::LinearMipmapNearest) => (Filter::Linear, Some(Filter::Nearest)),
+        Some(MinFilter::NearestMipmapLinear) => (Filter::Nearest, Some(Filter::Linear)),
+        Some(MinFilter::LinearMipmapLinear) | None => (Filter::Linear, Some(Filter::Linear)),
     };
     let sampler = SamplerDesc {
-        mag_filter: filter(source.mag_filter() == Some(MagFilter::Nearest)),
-        min_filter: filter(source.min_filter() == Some(MinFilter::Nearest)),
+        mag_filter: match source.mag_filter() {
+            Some(MagFilter::Nearest) => Filter::Nearest,
+            Some(MagFilter::Linear) | None => Filter::Linear,
+        },
+        min_filter,
+        mip_filter: mip_filter.unwrap_or(Filter::Nearest),
+        // A limit of 0 would also keep to the first level, but would always choose `mag_filter`.
+        max_lod: mip_filter.map_or(0.25, |_| SamplerDesc::LINEAR.max_lod),
         address: [source.wrap_s(), source.wrap_t(), source.wrap_t()].map(address),
         ..SamplerDesc::LINEAR
     };

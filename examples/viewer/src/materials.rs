@@ -8,7 +8,7 @@ use isogfx::{
     Result, SamplerDesc, Texture, TextureDesc, TextureUsage,
 };
 
-use crate::scene::{Image, Scene};
+use crate::scene::{Image, MAPS, Scene};
 
 /// Colours are stored as sRGB, and other numbers as they are.
 const COLORS: Format = Format::Rgba8UnormSrgb;
@@ -16,7 +16,7 @@ const NUMBERS: Format = Format::Rgba8Unorm;
 
 /// The layout of `shaders/material.glsl`.
 pub fn layout(device: &Device) -> Result<BindGroupLayout> {
-    let maps = (1..=5).map(|binding| LayoutEntry::new(binding, BindingKind::Texture));
+    let maps = (1..=MAPS as u32).map(|binding| LayoutEntry::new(binding, BindingKind::Texture));
     let entries: Vec<_> = maps
         .chain([LayoutEntry::new(0, BindingKind::UniformBuffer)])
         .collect();

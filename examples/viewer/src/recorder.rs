@@ -6,14 +6,18 @@ use isogfx::glam::Mat4;
 use isogfx::*;
 
 use crate::materials;
-use crate::scene::{Alpha, Object, Scene};
+use crate::scene::{Alpha, MAPS, Object, Scene};
 
 pub const SAMPLES: u32 = 4;
 pub const DEPTH: Format = Format::Depth32Float;
-const VERTEX: [Format; 4] = [
+const VERTEX: [Format; 3 + MAPS] = [
     Format::Rgba32Float,
     Format::Rgb32Float,
     Format::Rgb32Float,
+    Format::Rg32Float,
+    Format::Rg32Float,
+    Format::Rg32Float,
+    Format::Rg32Float,
     Format::Rg32Float,
 ];
 

@@ -3,6 +3,9 @@
 use isogfx::SamplerDesc;
 use isogfx::glam::{Mat4, Vec2, Vec3, Vec4};
 
+/// The number of a material's maps: base colour, metallic-roughness, normal, occlusion, emissive.
+pub const MAPS: usize = 5;
+
 /// Meshes with materials, placed in the world. y is up.
 #[derive(Default)]
 pub struct Scene {
@@ -19,7 +22,8 @@ pub struct Vertex {
     pub position: Vec3,
     /// Zero for a flat face.
     pub normal: Vec3,
-    pub uv: Vec2,
+    /// The texture coordinates of each of the material's maps.
+    pub uvs: [Vec2; MAPS],
 }
 
 /// A list of triangles.

@@ -6,6 +6,13 @@ use isogfx::testing::{assert_snapshot, on_each_backend};
 use isogfx::{Device, Format, Texture, TextureDesc, TextureUsage};
 use isogfx_viewer::{Orbit, Renderer, Scene};
 
+/// Near enough for a square to fill the picture.
+const FROM_THE_FRONT: Orbit = Orbit {
+    yaw: 0.0,
+    pitch: 0.0,
+    distance: 1.2,
+};
+
 /// Draws more frames than there are slots, the last of them from `orbit`.
 fn picture(
     device: &Device,
@@ -80,13 +87,8 @@ fn a_mirrored_strip_from_a_file_still_faces_the_camera() {
     let file = glb_file(r#"[{"children": [1], "scale": [-1, 1, 1]}, {"mesh": 0}]"#);
     let scene = Scene::load(file.path()).unwrap();
     on_each_backend(|device| {
-        let from_the_front = Orbit {
-            yaw: 0.0,
-            pitch: 0.0,
-            distance: 1.2,
-        };
         for [red, green, blue, _] in
-            picture(device, &scene, from_the_front, [8, 8])?.read::<[u8; 4]>()?
+            picture(device, &scene, FROM_THE_FRONT, [8, 8])?.read::<[u8; 4]>()?
         {
             // The tone curve and sRGB take a glow of 1 to 222.
             assert!(
@@ -94,6 +96,43 @@ fn a_mirrored_strip_from_a_file_still_faces_the_camera() {
                 "{red} {green} {blue}"
             );
         }
+        Ok(())
+    });
+}
+
+/// The pixels of a square that glows with a texture of one red and one green texel.
+fn glowing_square(text: &str, device: &Device) -> isogfx::Result<Vec<[u8; 4]>> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(text.as_bytes()).unwrap();
+    let scene = Scene::load(file.path()).unwrap();
+    picture(device, &scene, FROM_THE_FRONT, [8, 8])?.read()
+}
+
+#[test]
+fn a_map_takes_the_coordinates_that_it_names() {
+    on_each_backend(|device| {
+        for [red, green, ..] in glowing_square(include_str!("second_coordinates.gltf"), device)? {
+            assert!(green > 200 && red < 8, "{red} {green}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn each_minification_filter_gives_its_own_colours() {
+    // The square repeats its two texels so often that the level of detail is about 0.3.
+    on_each_backend(|device| {
+        let mut pictures = Vec::new();
+        for filter in [9728, 9729, 9984, 9985, 9986, 9987] {
+            let text = include_str!("minified.gltf").replace("9728", &filter.to_string());
+            pictures.push(glowing_square(&text, device)?);
+        }
+        let is_unmixed = |pixels: &Vec<[u8; 4]>| pixels.iter().all(|[red, green, ..]| red.min(green) < &8);
+        let unmixed: Vec<_> = pictures.iter().map(is_unmixed).collect();
+        assert_eq!(unmixed, [true, false, true, false, false, false]);
+        assert_eq!(pictures[1], pictures[3], "both filter the first level");
+        assert_ne!(pictures[3], pictures[5], "the second level joins in");
+        assert_ne!(pictures[4], pictures[5]);
         Ok(())
     });
 }

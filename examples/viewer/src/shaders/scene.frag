@@ -1,4 +1,4 @@
-layout(location = 0) in Surface { vec4 color; vec3 position, normal; vec2 uv; } surface;
+layout(location = 0) in Surface { vec4 color; vec3 position, normal; vec2 uvs[MAPS]; } surface;
 layout(location = 0) out vec4 result;
 
 const float PI = 3.14159265;
@@ -13,10 +13,10 @@ vec3 smoothNormal() {
 // Tangents come from how the texture coordinates change on the screen.
 vec3 mappedNormal(vec3 normal) {
   vec3 alongX = cross(normal, dFdy(surface.position)), alongY = cross(dFdx(surface.position), normal);
-  vec2 stepX = dFdx(surface.uv), stepY = dFdy(surface.uv);
+  vec2 stepX = dFdx(surface.uvs[NORMAL]), stepY = dFdy(surface.uvs[NORMAL]);
   vec3 tangent = alongX * stepX.x + alongY * stepY.x, bitangent = -(alongX * stepX.y + alongY * stepY.y);
   float scale = material.normalScale * inversesqrt(max(max(dot(tangent, tangent), dot(bitangent, bitangent)), 1e-30));
-  vec3 texel = 2.0 * texture(normalMap, surface.uv).xyz - 1.0;
+  vec3 texel = 2.0 * texture(normalMap, surface.uvs[NORMAL]).xyz - 1.0;
   return normalize(scale * (tangent * texel.x + bitangent * texel.y) + normal * texel.z);
 }
 
@@ -40,8 +40,8 @@ vec3 surroundings(vec3 direction, float roughness) {
 }
 
 void main() {
-  vec4 base = surface.color * texture(baseColorMap, surface.uv);
-  vec2 finish = texture(metallicRoughnessMap, surface.uv).gb * vec2(material.roughness, material.metallic);
+  vec4 base = surface.color * texture(baseColorMap, surface.uvs[BASE_COLOR]);
+  vec2 finish = texture(metallicRoughnessMap, surface.uvs[METALLIC_ROUGHNESS]).gb * vec2(material.roughness, material.metallic);
   float roughness = max(finish.x, 0.05);
   vec3 diffuse = base.rgb * (1.0 - finish.y), specular = mix(vec3(0.04), base.rgb, finish.y);
 
@@ -55,9 +55,9 @@ void main() {
   vec3 color = mix(diffuse / PI, vec3(highlight), fresnel(specular, dot(v, h))) * SUNLIGHT * nl * sunshine(smoothed);
 
   vec3 reflected = mix(fresnel(specular, nv), specular, roughness) * surroundings(reflect(-v, n), roughness);
-  float openness = mix(1.0, texture(occlusionMap, surface.uv).r, material.occlusionStrength);
+  float openness = mix(1.0, texture(occlusionMap, surface.uvs[OCCLUSION]).r, material.occlusionStrength);
   color += openness * (diffuse * surroundings(n, 1.0) + reflected);
-  color += material.emissive * texture(emissiveMap, surface.uv).rgb;
+  color += material.emissive * texture(emissiveMap, surface.uvs[EMISSIVE]).rgb;
 
   if (IS_CUT_OUT && base.a < material.alphaCutoff) discard;
   result = vec4(1.0 - exp(-1.3 * color), IS_BLENDED ? base.a : 1.0);
