@@ -64,6 +64,8 @@ pub struct Compare {
     /// The share of an image's pixels that may differ by more
     #[arg(long, value_name = "SHARE", default_value_t = Tolerance::DEFAULT.outliers, value_parser = amount)]
     pub outliers: f64,
+    #[command(flatten)]
+    pub time_limit: TimeLimit,
     /// How many scripts run side by side [default: one for each core]
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -117,6 +119,8 @@ pub struct Fuzz {
     /// Do not also run compute shaders from glslang's SPIR-V, which takes most of the time
     #[arg(long)]
     pub no_glslang: bool,
+    #[command(flatten)]
+    pub time_limit: TimeLimit,
     /// How many cases run side by side [default: one for each core]
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -139,16 +143,31 @@ pub struct DeviceArgs {
     /// The threads of soft [default: ISOGFX_THREADS, else one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
-    /// Stop a shader on soft that runs for longer than this [default: 10]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub time_limit: Option<Duration>,
+    #[command(flatten)]
+    pub time_limit: TimeLimit,
 }
 
 impl DeviceArgs {
     pub fn options(&self) -> DeviceOptions {
-        let defaults = device_options(self.backend.unwrap_or_default());
         DeviceOptions {
             threads: self.threads.map(NonZeroUsize::get),
+            ..self.time_limit.options(self.backend.unwrap_or_default())
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct TimeLimit {
+    /// Stop a shader on soft that runs for longer than this [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+}
+
+impl TimeLimit {
+    /// The options of a device for scripts that has this limit.
+    pub fn options(&self, backend: Backend) -> DeviceOptions {
+        let defaults = device_options(backend);
+        DeviceOptions {
             shader_time_limit: self.time_limit.unwrap_or(defaults.shader_time_limit),
             ..defaults
         }

@@ -7,7 +7,7 @@ use isogfx_conformance::{
     KeepPictures, Outcome,
     compare::Tolerance,
     report::Html,
-    run::{Keep, device_options},
+    run::Keep,
     suite::run_in_order,
 };
 
@@ -23,7 +23,7 @@ const MAX_ILLUSTRATED_SCRIPTS: usize = 32;
 
 pub fn main(args: &Compare) -> Result<ExitCode> {
     let scripts = args.suite.scripts()?;
-    let options = [Backend::Soft, Backend::Wgpu].map(device_options);
+    let options = [Backend::Soft, Backend::Wgpu].map(|backend| args.time_limit.options(backend));
     let mut pairs = (0..devices::jobs(args.jobs, scripts.len()))
         .map(|_| Ok([devices::open(&options[0])?, devices::open(&options[1])?]))
         .collect::<Result<Vec<_>>>()?;

@@ -8,7 +8,6 @@ use isogfx::{Backend, DeviceOptions};
 use isogfx_conformance::{
     Status,
     generate::{Case, Fuzzer, Kind, Reference},
-    run::device_options,
     suite::run_in_order,
 };
 
@@ -39,7 +38,7 @@ pub fn main(args: &Fuzz) -> Result<ExitCode> {
         let check = args.check && backend == Backend::Soft;
         devices::open(&DeviceOptions {
             check,
-            ..device_options(backend)
+            ..args.time_limit.options(backend)
         })
     };
     let pairs = (0..devices::jobs(args.jobs, cases.len()))

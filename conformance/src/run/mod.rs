@@ -134,6 +134,11 @@ impl Fault {
             Self::Api(Error::MissingFeature { what, features }) => {
                 ScriptError::unsupported(line, format_args!("the feature {features}, for {what}"))
             }
+            // Whoever runs a script sets the limit on the command line.
+            Self::Api(Error::ShaderTimeout { at, limit }) => ScriptError::invalid(
+                line,
+                format!("the loop at {at} was stopped after {limit:?}; if it does end, raise `--time-limit`"),
+            ),
             Self::Api(error) => ScriptError {
                 is_unsupported: is_this_devices_lack(&error),
                 ..ScriptError::invalid(line, error.to_string())
@@ -255,21 +260,15 @@ impl Runner<'_> {
         let verdict = match *expectation {
             Expectation::Values {
                 offset,
-                comparator,
+                ref comparators,
                 ref values,
             } => expect::values(
                 &buffers[id],
                 self.memory.bytes([id])?[0],
                 offset,
-                comparator,
+                comparators,
                 values,
             ),
-            // Depth and stencil have none of the channels that a probe looks at.
-            Expectation::Colour(_)
-                if buffers[id].element.colour[0].is_none() && buffers[id].image.is_some() =>
-            {
-                Ok(())
-            }
             Expectation::Colour(ref probe) => {
                 expect::colour(&buffers[id], self.memory.bytes([id])?[0], probe)
             }

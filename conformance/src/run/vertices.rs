@@ -73,7 +73,8 @@ impl Runner<'_> {
         }
 
         let given = pipeline.indices.filter(|_| draw.indexed);
-        let base_vertex = if draw.indexed { draw.start as i32 } else { 0 };
+        // A fan's indices count from its first vertex, which `gl_BaseVertex` must give.
+        let base_vertex = draw.start as i32;
         let is_fan = draw.topology == script::Topology::TriangleFan;
         let list = match (
             given,
@@ -99,7 +100,7 @@ impl Runner<'_> {
                     "fans of over {MAX_FAN_VERTICES} vertices"
                 )));
             }
-            (None, _) => input.range.collect(),
+            (None, _) => (0..draw.count).collect(),
         };
         let mut list = if is_fan {
             geometry::fan_as_list(&list)

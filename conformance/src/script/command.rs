@@ -72,7 +72,8 @@ pub(crate) enum Expectation {
     /// The values from a byte offset on, padding left out.
     Values {
         offset: usize,
-        comparator: Comparator,
+        /// They take turns, as a `TOLERANCE` may have several margins.
+        comparators: Vec<Comparator>,
         values: Vec<Number>,
     },
     Colour(ColourProbe),

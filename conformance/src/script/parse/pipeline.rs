@@ -8,7 +8,7 @@ use isogfx_shader::{ConstantValue, Specialization, ir::Stage};
 use super::{Parser, data::checked, shader::STAGES};
 use crate::{
     element::Number,
-    script::{Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result},
+    script::{ColourTarget, Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result},
 };
 
 impl<'a> Parser<'a> {
@@ -45,6 +45,13 @@ impl<'a> Parser<'a> {
             return Err(ScriptError::invalid(
                 pipeline.line,
                 format!("`{name}` needs a {needed} shader"),
+            ));
+        }
+        let is_multisampled = |target: &&ColourTarget| self.script.buffers[target.buffer].samples > 1;
+        if pipeline.resolves.len() > pipeline.colour.iter().filter(is_multisampled).count() {
+            return Err(ScriptError::invalid(
+                pipeline.line,
+                format!("`{name}` has more resolve targets than multisampled colour targets"),
             ));
         }
         let id = self.script.pipelines.len();
