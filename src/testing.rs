@@ -65,8 +65,10 @@ impl TestDevice {
         else {
             return Ok(());
         };
+        // Cargo runs a test in its package's folder, and `genhtml` may run in another.
+        let lcov = self.coverage().to_lcov_for(std::path::absolute(&path)?)?;
         let mut file = OpenOptions::new().create(true).append(true).open(path)?;
-        file.write_all(self.coverage().to_lcov().as_bytes())
+        file.write_all(lcov.as_bytes())
     }
 }
 

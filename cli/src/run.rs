@@ -64,7 +64,8 @@ pub fn main(args: &Run) -> Result<ExitCode> {
     });
 
     if let Some(path) = &args.coverage {
-        write_file(path, total_coverage(&devices).to_lcov())?;
+        let lcov = total_coverage(&devices).to_lcov_for(path);
+        write_file(path, lcov.map_err(|error| format!("cannot write {}: {error}", path.display()))?)?;
     }
     console.finish(&format!(" on {}", devices::describe(devices[0].info())))
 }
@@ -89,11 +90,8 @@ fn finding_as_json(finding: &Finding) -> Value {
 
 fn total_coverage(devices: &[Device]) -> Coverage {
     let mut total = Coverage::default();
-    for (file, lines) in devices.iter().flat_map(|device| device.coverage().files) {
-        let counts = total.files.entry(file).or_default();
-        for (line, count) in lines {
-            *counts.entry(line).or_default() += count;
-        }
+    for device in devices {
+        total.merge(device.coverage());
     }
     total
 }

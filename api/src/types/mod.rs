@@ -3,6 +3,7 @@
 mod binding;
 mod buffer;
 mod capabilities;
+mod coverage;
 mod format;
 mod format_table;
 mod options;
@@ -16,6 +17,7 @@ mod texture;
 pub use binding::*;
 pub use buffer::*;
 pub use capabilities::*;
+pub use coverage::*;
 pub use format::*;
 pub use format_table::*;
 pub use options::*;

@@ -1,7 +1,6 @@
 //! What `soft` can tell about the shaders that it ran.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt;
 
 /// A line of shader text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,29 +127,5 @@ impl fmt::Display for Finding {
             f.write_str(": ")?;
         }
         write!(f, "{}, in {}", self.message, self.invocation)
-    }
-}
-
-/// How often each line of shader code ran.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Coverage {
-    /// For each source's name, each line that has code, and the invocations that ran it.
-    pub files: BTreeMap<String, BTreeMap<u32, u64>>,
-}
-
-impl Coverage {
-    /// The counts as an LCOV tracefile.
-    pub fn to_lcov(&self) -> String {
-        let mut text = String::new();
-        for (file, lines) in &self.files {
-            let hit = lines.values().filter(|&&count| count > 0).count();
-            // Writing to a string cannot fail.
-            let _ = writeln!(text, "SF:{file}");
-            for (line, count) in lines {
-                let _ = writeln!(text, "DA:{line},{count}");
-            }
-            let _ = writeln!(text, "LF:{}\nLH:{hit}\nend_of_record", lines.len());
-        }
-        text
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isogfx_api::{Coverage, SourceLine};
-use isogfx_shader::ir::{Function, Module, Statement};
+use isogfx_api::Coverage;
+use isogfx_shader::ir::{Function, Module, Source, Statement};
 
 use super::lines::Lines;
 use super::{Checker, Line, Probe};
@@ -23,25 +23,24 @@ impl Checker {
             .flat_map(Function::statements)
             .filter(|it| is_written(it))
         {
-            self.counter(lines.name(lines.find(statement.span)));
+            self.counter(lines.locate(lines.find(statement.span)));
         }
     }
 
     /// How often each line has run.
     pub fn coverage(&self) -> Coverage {
         let mut coverage = Coverage::default();
-        for (SourceLine { file, line }, count) in self.counts.lock().iter() {
-            coverage
-                .files
-                .entry(file.clone())
-                .or_default()
-                .insert(*line, count.load(Relaxed));
+        for (source, lines) in self.counts.lock().iter() {
+            let counts = lines.iter().map(|(&line, count)| (line, count.load(Relaxed)));
+            coverage.add(source, counts);
         }
         coverage
     }
 
-    fn counter(&self, line: SourceLine) -> Arc<AtomicU64> {
-        self.counts.lock().entry(line).or_default().clone()
+    fn counter(&self, (source, line): (&Source, u32)) -> Arc<AtomicU64> {
+        let mut counts = self.counts.lock();
+        let lines = counts.entry(source.clone()).or_default();
+        lines.entry(line).or_default().clone()
     }
 }
 
@@ -53,7 +52,7 @@ impl Probe {
 
     /// Counts a line once for each live lane.
     pub fn count(&self, b: &mut Builder, line: Line) {
-        let counter = self.checker().counter(self.reporter.lines.name(line));
+        let counter = self.checker().counter(self.reporter.lines.locate(line));
         let count = move |batch: &mut Batch<'_, '_>| {
             let lanes = batch
                 .chunks()

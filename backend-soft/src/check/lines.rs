@@ -40,14 +40,20 @@ impl Lines {
         Line(after as u32 - 1)
     }
 
-    /// A line as users know it.
-    pub fn name(&self, line: Line) -> SourceLine {
+    /// The source of a line, and its number there.
+    pub fn locate(&self, line: Line) -> (&Source, u32) {
         let index = self.starts[line.0 as usize].0;
         let first = self.starts.partition_point(|&(source, _)| source < index) as u32;
         let source = &self.sources[index as usize];
+        (source, source.first_line + line.0 - first)
+    }
+
+    /// A line as users know it.
+    pub fn name(&self, line: Line) -> SourceLine {
+        let (source, line) = self.locate(line);
         SourceLine {
             file: source.name.clone(),
-            line: source.first_line + line.0 - first,
+            line,
         }
     }
 }

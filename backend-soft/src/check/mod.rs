@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use isogfx_api::{DeviceOptions, Finding, FindingKind, SourceLine};
-use isogfx_shader::ir::Stage;
+use isogfx_shader::ir::{Source, Stage};
 use parking_lot::Mutex;
 
 pub use lines::Line;
@@ -39,7 +39,7 @@ pub struct Checker {
     /// Whether it counts lines.
     pub counts_lines: bool,
     findings: Mutex<BTreeMap<Place, (Rank, Finding)>>,
-    counts: Mutex<BTreeMap<SourceLine, Arc<AtomicU64>>>,
+    counts: Mutex<BTreeMap<Source, BTreeMap<u32, Arc<AtomicU64>>>>,
     printed: Mutex<print::Printed>,
     accesses: Mutex<race::DeviceAccesses>,
     order_mattered: AtomicBool,

@@ -20,6 +20,8 @@ pub fn trials() -> Vec<Trial> {
         findings_fail_a_script_only_under_check,
         printed_text_is_shown_in_order,
         coverage_is_written_as_lcov,
+        coverage_names_only_files_that_hold_its_lines,
+        a_stopped_shader_names_the_option_that_raises_the_limit,
         devices_lists_soft,
     ]
 }
@@ -253,6 +255,39 @@ fn coverage_is_written_as_lcov() {
             .all(|line| lcov.contains(line)),
         "{lcov}"
     );
+}
+
+fn coverage_names_only_files_that_hold_its_lines() {
+    let including = |statement: &str| {
+        let script = compute_script("\n#include \"lib/step.glsl\"\n", "RUN pipeline 1 1 1");
+        script.replace("#!amber", &format!("#!amber\nVIRTUAL_FILE lib/step.glsl\n{statement}\nEND"))
+    };
+    let statements = ["result[i] = 1u;", "result[i] = 2u;"];
+    let folder = Folder::scratch("coverage-sources")
+        .with("a.amber", including(statements[0]))
+        .with("b.amber", including(statements[1]));
+    folder.isogfx("run --jobs 1 --coverage out/lcov.info a.amber b.amber").assert_code(0);
+
+    let (lcov, mut source, mut counted) = (folder.read("out/lcov.info"), String::new(), Vec::new());
+    for record in lcov.lines() {
+        if let Some(path) = record.strip_prefix("SF:") {
+            source = std::fs::read_to_string(path).expect(path);
+        } else if let Some((line, count)) = record.strip_prefix("DA:").and_then(|data| data.split_once(',')) {
+            let text = source.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap();
+            counted.push((text.to_owned(), count));
+        }
+    }
+    for statement in statements {
+        assert!(counted.contains(&(statement.to_owned(), "4")), "{counted:?}");
+    }
+}
+
+fn a_stopped_shader_names_the_option_that_raises_the_limit() {
+    let script = compute_script("while (result[0] == 0u);", "RUN pipeline 1 1 1");
+    Folder::scratch("time-limit")
+        .with("a.amber", script)
+        .isogfx("run --json --time-limit 0.05 a.amber")
+        .assert_outcome("error", "after 50ms; if it does end, raise `--time-limit`");
 }
 
 fn devices_lists_soft() {

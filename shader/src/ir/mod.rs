@@ -40,7 +40,7 @@ pub struct Span {
 }
 
 /// One file of shader text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
     /// The name that messages show.
     pub name: String,
