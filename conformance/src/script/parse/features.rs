@@ -39,6 +39,8 @@ fn features_for(name: &str) -> Option<Features> {
         (_, "shaderCullDistance") => Features::CULL_DISTANCES,
         (_, "vertexPipelineStoresAndAtomics") => Features::VERTEX_STORES,
         (_, "fillModeNonSolid") => Features::WIREFRAME,
+        (_, "shaderBufferInt64Atomics" | "shaderSharedInt64Atomics") => Features::I64_ATOMICS,
+        (_, "multiview") => Features::MULTIVIEW,
         (_, "depthClamp") => Features::DEPTH_CLAMP,
         (_, "dualSrcBlend") => Features::DUAL_SOURCE_BLENDING,
         (_, "textureCompressionBC") => Features::BC_FORMATS,
@@ -48,7 +50,7 @@ fn features_for(name: &str) -> Option<Features> {
 }
 
 /// Vulkan's optional features that every device has, as far as a script can tell.
-const ALWAYS_THERE: [&str; 20] = [
+const ALWAYS_THERE: &[&str] = &[
     "depthBiasClamp",
     "depthBounds",
     "drawIndirectFirstInstance",
@@ -62,7 +64,10 @@ const ALWAYS_THERE: [&str; 20] = [
     "robustBufferAccess",
     "sampleRateShading",
     "samplerAnisotropy",
+    "shaderDrawParameters",
     "shaderImageGatherExtended",
+    "shaderIntegerDotProduct",
+    "shaderOutputLayer",
     "shaderStorageImageExtendedFormats",
     "shaderStorageImageReadWithoutFormat",
     "shaderStorageImageWriteWithoutFormat",

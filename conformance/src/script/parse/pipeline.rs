@@ -1,7 +1,7 @@
 //! `PIPELINE` and `DERIVE_PIPELINE`.
 
 use isogfx_api::{
-    ColorMask, Cull, FrontFace, MAX_PATCH_VERTICES, PolygonMode, Rect, VertexStep, Viewport,
+    ColorMask, Cull, Dimension, FrontFace, MAX_PATCH_VERTICES, PolygonMode, Rect, VertexStep, Viewport,
 };
 use isogfx_shader::{ConstantValue, Specialization, ir::Stage};
 
@@ -65,9 +65,17 @@ impl<'a> Parser<'a> {
         let pipeline = &self.script.pipelines[id];
         for (buffer, level) in pipeline.targets() {
             let side = |side: u32| u32::try_from(u64::from(side) << level).unwrap_or(u32::MAX);
-            let shape = Shape::flat(side(pipeline.size[0]), side(pipeline.size[1]));
+            let mut shape = Shape::flat(side(pipeline.size[0]), side(pipeline.size[1]));
             let mut others = self.script.pipelines.iter().take(id).rev();
             let target = &mut self.script.buffers[buffer];
+            if let Some(Shape { dimension, size: [.., layers] }) = target.image && layers > 1 {
+                shape.size[2] = layers;
+                shape.dimension = match dimension {
+                    Dimension::D3 => return Err(ScriptError::unsupported(pipeline.line, "3D images as targets")),
+                    Dimension::Cube | Dimension::CubeArray => dimension,
+                    _ => Dimension::D2Array,
+                };
+            }
             if target.image != Some(shape)
                 && let Some(other) = others.find(|other| other.targets().any(|at| at.0 == buffer))
             {
