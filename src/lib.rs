@@ -46,4 +46,4 @@ pub use glam;
 pub use isogfx_api::*;
 pub use open::{adapters, open};
 #[cfg(feature = "wgpu")]
-pub use {isogfx_conformance::compare::Tolerance, open::open_compare};
+pub use {isogfx_compare::Tolerance, open::open_compare};

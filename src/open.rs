@@ -5,7 +5,7 @@ use isogfx_backend_soft as soft;
 #[cfg(feature = "wgpu")]
 use isogfx_backend_wgpu as gpu;
 #[cfg(feature = "wgpu")]
-use isogfx_conformance::{CompareDevice, compare::Tolerance};
+use isogfx_compare::Tolerance;
 
 const BACKEND_VARIABLE: &str = "ISOGFX_BACKEND";
 
@@ -15,7 +15,7 @@ const BACKEND_VARIABLE: &str = "ISOGFX_BACKEND";
 /// What [`Backend::Auto`] chose, and why, is logged at the info level.
 pub fn open(options: impl Into<DeviceOptions>) -> Result<Device> {
     let options = options.into();
-    Device::from_backend(open_backend(options.backend, &options)?, &options)
+    open_backend(options.backend, &options)
 }
 
 /// What can be opened, with all that each offers: `soft`, then wgpu's adapters, best first.
@@ -23,16 +23,16 @@ pub fn adapters() -> Vec<DeviceInfo> {
     [vec![soft::adapter()], gpu::adapters()].concat()
 }
 
-fn open_backend(backend: Backend, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+fn open_backend(backend: Backend, options: &DeviceOptions) -> Result<Device> {
     match backend {
-        Backend::Soft => soft::open(options),
-        Backend::Wgpu => gpu::open(options),
+        Backend::Soft => Device::from_backend(soft::open(options)?, options),
+        Backend::Wgpu => Device::from_backend(gpu::open(options)?, options),
         #[cfg(feature = "wgpu")]
-        Backend::Compare => both(options, Tolerance::DEFAULT),
+        Backend::Compare => isogfx_backend_compare::open(options, Tolerance::DEFAULT),
         #[cfg(not(feature = "wgpu"))]
-        Backend::Compare => gpu::open(options),
+        Backend::Compare => open_backend(Backend::Wgpu, options),
         Backend::Auto => match backend_from_environment()? {
-            Backend::Auto => open_best(options),
+            Backend::Auto => Device::from_backend(open_best(options)?, options),
             named => {
                 log::info!("opening {named}, because {BACKEND_VARIABLE} names it");
                 open_backend(named, options)
@@ -67,25 +67,7 @@ fn open_best(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
 /// Opens the `compare` device with a tolerance of one's own. [`Backend::Compare`] has the default.
 #[cfg(feature = "wgpu")]
 pub fn open_compare(options: impl Into<DeviceOptions>, tolerance: Tolerance) -> Result<Device> {
-    let options = options.into();
-    Device::from_backend(both(&options, tolerance)?, &options)
-}
-
-#[cfg(feature = "wgpu")]
-fn both(options: &DeviceOptions, tolerance: Tolerance) -> Result<Box<dyn backend::Device>> {
-    let gpu = gpu::open(&DeviceOptions {
-        optional_features: options.optional_features & soft::adapter().features,
-        ..options.clone()
-    })?;
-    let DeviceInfo {
-        features, limits, ..
-    } = *gpu.info();
-    let soft = soft::open(&DeviceOptions {
-        features,
-        limits,
-        ..options.clone()
-    })?;
-    Ok(Box::new(CompareDevice::new(soft, gpu, tolerance)))
+    isogfx_backend_compare::open(&options.into(), tolerance)
 }
 
 /// Stands in for the GPU back end in a build without it.

@@ -3,8 +3,8 @@
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser};
-use isogfx::{Backend, DeviceOptions};
-use isogfx_conformance::{compare::Tolerance, generate::Kind, run::device_options, suite::Shard};
+use isogfx::{Backend, DeviceOptions, Tolerance};
+use isogfx_conformance::{generate::Kind, run::device_options, suite::Shard};
 
 /// Runs shader tests on the CPU, with the same bits everywhere, and on GPUs through wgpu.
 ///

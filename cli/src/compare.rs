@@ -2,10 +2,9 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use isogfx::{Backend, Device};
+use isogfx::{Backend, Device, Tolerance};
 use isogfx_conformance::{
     KeepPictures, Outcome,
-    compare::Tolerance,
     report::Html,
     run::Keep,
     suite::run_in_order,

@@ -2,9 +2,10 @@
 
 use std::io;
 
+use isogfx_compare::{SIDES, Tolerance};
+
 use crate::{
     Compared, Outcome, Picture, Resource, Status,
-    compare::{SIDES, Tolerance},
 };
 
 /// Which images of a comparison keep their pictures.

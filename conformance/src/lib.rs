@@ -7,8 +7,7 @@
 //! | `script` | parses AmberScript into a [`Script`] |
 //! | [`run`] | runs one on a device, which gives an [`Outcome`] |
 //! | [`suite`] | finds, shards and runs many |
-//! | [`compare`] | decides whether two results agree |
-//! | `compare_device` | is the back end that runs each step on two others: [`CompareDevice`] |
+//! | `agreement` | decides whether the outcomes on two devices agree, by the rules of [`isogfx_compare`] |
 //! | [`generate`] | makes up scripts, and shrinks those on which the back ends differ |
 //! | [`report`] | writes outcomes as HTML and JUnit XML |
 //! | [`testing`] | helps users' own tests |
@@ -16,21 +15,16 @@
 #![forbid(unsafe_code)]
 
 mod agreement;
-pub mod compare;
-mod compare_device;
-mod element;
 pub mod generate;
 mod outcome;
-mod picture;
 pub mod report;
 pub mod run;
 mod script;
 pub mod suite;
 pub mod testing;
+mod type_name;
 
 pub use agreement::KeepPictures;
-pub use compare_device::CompareDevice;
-pub use element::Element;
 pub use outcome::{Compared, Outcome, Resource, Status};
-pub use picture::Picture;
+pub use isogfx_compare::Picture;
 pub use script::{Script, ScriptError};

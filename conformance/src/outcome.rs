@@ -6,12 +6,12 @@ use std::{
     time::Duration,
 };
 
+use isogfx_compare::{Comparison, Layout, Tolerance};
 use isogfx_api::Finding;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::{
     Picture, ScriptError,
-    compare::{Comparison, Layout, Tolerance},
 };
 
 /// How a script ended, from best to worst.

@@ -4,7 +4,8 @@
 //! low a limit that it leaves out an indirect dispatch that the first runs.
 
 use isogfx::*;
-use isogfx_conformance::{CompareDevice, compare::Tolerance};
+use isogfx_backend_compare::CompareDevice;
+use isogfx_compare::Tolerance;
 
 use crate::support::*;
 

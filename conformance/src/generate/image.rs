@@ -1,10 +1,10 @@
 //! Images of any format and shape, with random texels.
 
+use isogfx_compare::{Element, Field};
 use isogfx_api::{Features, Format, FormatCapabilities, Numeric};
 use isogfx_shader::ir::Scalar;
 
 use super::{gene::Dice, types::Type};
-use crate::element::{Element, Field};
 
 /// How GLSL names an image's shape.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,12 +1,12 @@
 //! A second opinion on compute shaders. Both back ends share one front end, whose mistakes they
 //! would agree on.
 
+use isogfx_compare::{Tolerance};
 use isogfx_shader::{Reflection, Shader, ShaderFeatures, Specialization, ir::Stage};
 
 use super::Verdict;
 use crate::{
     Resource, Script, Status,
-    compare::Tolerance,
     script::{Action, DescriptorKind, Work},
 };
 
@@ -139,7 +139,7 @@ pub(super) fn consult(
                 Status::Fail,
                 format!("`{}`: {}", ours.name, comparison.describe(["soft", name])),
             );
-            if let crate::compare::Place::Element { byte, .. } = first.place {
+            if let isogfx_compare::Place::Element { byte, .. } = first.place {
                 verdict.script += &format!(
                     "# As {name} has it.\nEXPECT {} IDX {byte} EQ {}\n",
                     ours.name, first.values[1]

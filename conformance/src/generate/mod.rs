@@ -19,6 +19,7 @@ use std::{
     str::FromStr,
 };
 
+use isogfx_compare::{Tolerance};
 use isogfx_api::{Device, Features};
 use proptest::{
     strategy::{Strategy, ValueTree},
@@ -30,7 +31,6 @@ use self::gene::{Dice, Gene};
 pub use self::kernel::{Kernel, KernelBuffer, Reference};
 use crate::{
     KeepPictures, Outcome, Script, Status,
-    compare::Tolerance,
     run::{Keep, run_script},
 };
 

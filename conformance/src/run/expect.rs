@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use isogfx_compare::{Field, Number};
+
 use crate::{
-    element::{Field, Number},
     script::{Buffer, ColourProbe, Comparator, Likeness, Margin},
 };
 

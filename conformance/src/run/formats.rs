@@ -1,9 +1,9 @@
 //! Finds the API's format for a script's, and converts the data where there is no twin.
 
+use isogfx_compare::{Element, Field, Number};
 use isogfx_api::{Format, FormatCapabilities, Numeric};
 
 use super::Fault;
-use crate::element::{Element, Field, Number};
 
 /// Vulkan's depth and stencil formats.
 const DEPTH_FORMATS: [(&str, Format); 6] = [
@@ -126,7 +126,7 @@ mod tests {
     use super::*;
 
     fn element(name: &str) -> Element {
-        Element::named(name).unwrap()
+        crate::type_name::named(name, false).unwrap()
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! A script's buffer may serve as a buffer in one command and as a texture in the next. It has up
 //! to three copies, and bytes move only when a stale one is needed.
 
+use isogfx_compare::{Element, Number};
 use isogfx_api::{
     Aspect, Buffer, BufferUsage, Device, Format, FormatCapabilities as Can, Texture, TextureDesc,
     TextureUsage,
@@ -10,7 +11,6 @@ use isogfx_api::{
 
 use super::{Fault, Result, depth_upload::draw_depths, formats};
 use crate::{
-    element::{Element, Number},
     script::{self, BufferId, DescriptorKind, Initial, Script},
 };
 

@@ -17,12 +17,12 @@ use std::{
     time::{Duration, Instant},
 };
 
+use isogfx_compare::{Layout};
 use isogfx_api::{Backend, Device, DeviceOptions, Encoder, Error, Limits};
 
 use self::{memory::Memory, passes::ClearValues, pipelines::Pipelines};
 use crate::{
     Outcome, Resource, Script, ScriptError, Status,
-    compare::Layout,
     script::{Action, BufferId, Command, Expectation},
 };
 

@@ -1,9 +1,9 @@
 //! A script's buffers. Each is an array of bytes, whatever it is bound as.
 
+use isogfx_compare::{Element, Number};
 use isogfx_api::Dimension;
 
 use super::ScriptError;
-use crate::element::{Element, Number};
 
 /// The most bytes that one buffer of a script may have.
 pub(crate) const MAX_BUFFER_SIZE: u64 = 1 << 30;

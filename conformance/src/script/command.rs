@@ -1,7 +1,8 @@
 //! What a script does, after its declarations.
 
+use isogfx_compare::{Number};
+
 use super::{BufferId, PipelineId};
-use crate::element::Number;
 
 /// One step of a script.
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! Cuts a script into words, statement by statement.
 
+use isogfx_compare::{Number};
+
 use super::ScriptError;
-use crate::element::Number;
 
 pub(super) type Result<T> = std::result::Result<T, ScriptError>;
 

@@ -1,5 +1,6 @@
 //! A script's pipelines, as it declares them.
 
+use isogfx_compare::{Element};
 use isogfx_api::{
     Blend, ColorMask, Compare, Cull, DepthBias, FrontFace, PolygonMode, Rect, SamplerDesc,
     StencilFace, VertexStep, Viewport,
@@ -7,7 +8,6 @@ use isogfx_api::{
 use isogfx_shader::{Specialization, ir::Stage};
 
 use super::{BufferId, ShaderId};
-use crate::element::Element;
 
 /// A `PIPELINE` or a `DERIVE_PIPELINE`.
 #[derive(Clone, Debug)]

@@ -7,13 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use isogfx_compare::{Layout, Tolerance};
 use isogfx_api::{Aspect, Backend, Format, Numeric, Texture};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::is_switched_on;
 use crate::{
     Picture,
-    compare::{Layout, Tolerance},
 };
 
 const ACCEPT: &str = "to accept it, run the test on soft with UPDATE_SNAPSHOTS=1";

@@ -2,12 +2,11 @@
 
 use std::io::Cursor;
 
+use isogfx_compare::{Element, Field, Number, Picture};
 use isogfx_api::Dimension;
 
 use super::Parser;
 use crate::{
-    element::{Element, Field, Number},
-    picture::Picture,
     script::{
         Buffer, BufferId, Initial, MAX_BUFFER_SIZE, Shape,
         lexer::{Lexer, Result, parse_number},
@@ -110,8 +109,7 @@ impl<'a> Parser<'a> {
                 Ok(declared.std430.clone())
             };
         }
-        Element::of_type(name, std140)
-            .or_else(|| Element::of_format(name))
+        crate::type_name::named(name, std140)
             .ok_or_else(|| {
                 self.lexer
                     .error(format!("`{name}` is no data type or format"))

@@ -1,5 +1,6 @@
 //! `PIPELINE` and `DERIVE_PIPELINE`.
 
+use isogfx_compare::{Number};
 use isogfx_api::{
     ColorMask, Cull, Dimension, FrontFace, MAX_PATCH_VERTICES, PolygonMode, Rect, VertexStep, Viewport,
 };
@@ -7,7 +8,6 @@ use isogfx_shader::{ConstantValue, Specialization, ir::Stage};
 
 use super::{Parser, data::checked, shader::STAGES};
 use crate::{
-    element::Number,
     script::{ColourTarget, Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result},
 };
 

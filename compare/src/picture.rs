@@ -7,7 +7,7 @@ use std::{
 
 use png::{BitDepth, ColorType, Transformations};
 
-use crate::compare::{Layout, Tolerance};
+use crate::{Layout, Tolerance};
 
 /// Marks the pixels that differ, in a [`Picture::difference`].
 const DIFFERENT: [u8; 4] = [255, 0, 64, 255];
@@ -77,7 +77,8 @@ impl Picture {
         Ok(Self::decode_with_comment(png)?.0)
     }
 
-    pub(crate) fn decode_with_comment(
+    /// Reads a PNG and its comment.
+    pub fn decode_with_comment(
         png: impl BufRead + Seek,
     ) -> io::Result<(Self, Option<String>)> {
         let mut decoder = png::Decoder::new(png);
@@ -127,7 +128,7 @@ impl Picture {
     }
 
     /// Writes a PNG file, and makes its folder if need be.
-    pub(crate) fn save(&self, path: &Path, comment: Option<&str>) -> io::Result<()> {
+    pub fn save(&self, path: &Path, comment: Option<&str>) -> io::Result<()> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
         std::fs::write(path, self.encode_with_comment(comment)?)
     }

@@ -1,92 +1,14 @@
-//! The one comparison of two results, shared by the `compare` device, the `isogfx` command, the
-//! program generator and users' tests.
-//!
-//! Integers are exact. Floats and pixels get a [`Tolerance`].
+//! Compares two buffers or images, element by element.
 
-use std::fmt;
+use isogfx_api::Format;
 
-use isogfx_api::{Format, Numeric};
-
-use crate::element::{Element, Field};
-
-/// The names of the two back ends in messages.
-pub(crate) const SIDES: [&str; 2] = ["soft", "wgpu"];
+use crate::{Comparison, Element, Field, Mismatch, Place, Tolerance};
 
 /// How many mismatches a [`Comparison`] lists.
 const LISTED_MISMATCHES: usize = 16;
 
 /// How many elements are first compared as plain bytes, at once.
 const BLOCK_ELEMENTS: usize = 64;
-
-/// How far two results may be apart and still agree.
-///
-/// A margin is absolute for values up to 1, and a share of the larger value above that.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tolerance {
-    /// The margin of floats in buffers, and of depths.
-    pub float: f64,
-    /// The margin of a colour channel, in steps of 1/255, and of floats computed from images.
-    pub steps: f64,
-    /// The share of an image's pixels that may be outside their margin.
-    pub outliers: f64,
-}
-
-impl Tolerance {
-    /// Equal values, where any NaN equals any other.
-    pub const EXACT: Self = Self {
-        float: 0.0,
-        steps: 0.0,
-        outliers: 0.0,
-    };
-
-    /// What conforming devices may differ by.
-    pub const DEFAULT: Self = Self {
-        // The error that Vulkan allows `sin` and `cos`, the least precise of the built-ins.
-        float: 1.0 / 2048.0,
-        // Layered blending, the worst of interpolation, sRGB, bilinear filtering and blending.
-        steps: 3.0,
-        // Twice the share of line pixels on which rasterizers were seen to disagree.
-        outliers: 0.002,
-    };
-
-    /// The tolerance of a buffer. Floats that are computed from images inherit their error.
-    pub(crate) fn of_buffer(self, is_from_images: bool) -> Self {
-        let float = if is_from_images {
-            self.float.max(self.steps / 255.0)
-        } else {
-            self.float
-        };
-        Self { float, ..self }
-    }
-
-    /// The margin of one field. `None` for an integer.
-    fn margin(&self, field: Field, is_colour: bool) -> Option<f64> {
-        let margin = if is_colour {
-            self.steps / 255.0
-        } else {
-            self.float
-        };
-        // Results within the margin may still round to neighbouring values when they are stored.
-        let last_place = match (field.is_float(), field.bits) {
-            _ if margin == 0.0 => 0.0,
-            (true, 32..) => 0.0,
-            (true, 16) => 1.0 / 1024.0,
-            (true, bits) => 1.0 / f64::from(1 << (bits - 5)),
-            (false, bits) if field.numeric == Numeric::Snorm => {
-                1.0 / (2_f64.powi(bits as i32 - 1) - 1.0)
-            }
-            (false, bits) => 1.0 / (2_f64.powi(bits as i32) - 1.0),
-        };
-        // The factor keeps a distance of exactly the margin inside it, whatever the rounding.
-        (!field.is_integer()).then_some(margin.max(last_place) * (1.0 + 1e-9))
-    }
-}
-
-impl Default for Tolerance {
-    fn default() -> Self {
-        Self::DEFAULT
-    }
-}
 
 /// How to read the bytes of a buffer or an image.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -222,92 +144,14 @@ fn is_near(left: f64, right: f64, margin: f64) -> bool {
         || (distance.is_finite() && distance <= margin * left.abs().max(right.abs()).max(1.0))
 }
 
-/// What [`Layout::compare`] found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Comparison {
-    /// How many elements or pixels were compared.
-    pub elements: usize,
-    /// How many of them are outside their margin.
-    pub different: usize,
-    /// How many may be.
-    pub allowed: usize,
-    /// The first few of those that are.
-    pub first: Vec<Mismatch>,
-}
-
-impl Comparison {
-    /// Whether the results are within the tolerance.
-    pub fn agrees(&self) -> bool {
-        self.different <= self.allowed
-    }
-
-    /// The first mismatch and the number of them, with these names for the two results.
-    pub fn describe(&self, [left, right]: [&str; 2]) -> String {
-        let Some(Mismatch { place, values }) = self.first.first() else {
-            return "no difference".into();
-        };
-        let Self {
-            different,
-            elements,
-            allowed,
-            ..
-        } = self;
-        let budget = if *allowed > 0 {
-            format!(", and {allowed} may")
-        } else {
-            String::new()
-        };
-        format!(
-            "{place} is {} on {left} and {} on {right} ({different} of {elements} differ{budget})",
-            values[0], values[1]
-        )
-    }
-}
-
-/// One element or pixel on which two results differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mismatch {
-    /// Where it is.
-    pub place: Place,
-    /// Its stored values in each result, as text.
-    pub values: [String; 2],
-}
-
-/// A position in a buffer or an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// An element of a buffer.
-    Element {
-        /// Its number.
-        index: usize,
-        /// Its offset.
-        byte: usize,
-    },
-    /// The column, the row, and the layer or slice.
-    Pixel([usize; 3]),
-    /// A byte after the last element.
-    Byte(usize),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Element { index, byte } => write!(f, "element {index} (byte {byte})"),
-            Self::Pixel([x, y, 0]) => write!(f, "pixel ({x}, {y})"),
-            Self::Pixel([x, y, z]) => write!(f, "pixel ({x}, {y}, {z})"),
-            Self::Byte(byte) => write!(f, "byte {byte}"),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use bytemuck::cast_slice;
 
     use super::*;
 
-    fn buffers_agree<T: bytemuck::Pod>(ty: &str, left: &[T], right: &[T]) -> bool {
-        let layout = Layout::buffer(Element::named(ty).unwrap());
+    fn buffers_agree<T: bytemuck::Pod>(element: impl Into<Element>, left: &[T], right: &[T]) -> bool {
+        let layout = Layout::buffer(element.into());
         layout
             .compare(cast_slice(left), cast_slice(right), &Tolerance::DEFAULT)
             .agrees()
@@ -323,14 +167,14 @@ mod tests {
 
     #[test]
     fn integers_are_exact() {
-        assert!(!buffers_agree("uint32", &[u32::MAX], &[u32::MAX - 1]));
+        assert!(!buffers_agree(Format::R32Uint, &[u32::MAX], &[u32::MAX - 1]));
         assert!(!brighter(Format::Rgba8Uint, 1, 1).agrees());
     }
 
     #[test]
     fn floats_get_a_margin_that_grows_with_them() {
         assert!(buffers_agree(
-            "float",
+            Format::R32Float,
             &[0.0, 1000.0, f32::NAN],
             &[0.0004, 1000.4, -f32::NAN]
         ));
@@ -341,7 +185,7 @@ mod tests {
             (f32::MAX, f32::INFINITY),
         ] {
             assert!(
-                !buffers_agree("float", &[left], &[right]),
+                !buffers_agree(Format::R32Float, &[left], &[right]),
                 "{left} and {right}"
             );
         }
@@ -349,14 +193,15 @@ mod tests {
 
     #[test]
     fn a_signed_normalized_number_may_round_either_way() {
-        assert!(buffers_agree("R8_SNORM", &[-23_i8], &[-22]));
-        assert!(!buffers_agree("R8_SNORM", &[-23_i8], &[-21]));
+        assert!(buffers_agree(Format::R8Snorm, &[-23_i8], &[-22]));
+        assert!(!buffers_agree(Format::R8Snorm, &[-23_i8], &[-21]));
     }
 
     #[test]
     fn padding_is_ignored_and_lengths_are_not() {
-        assert!(buffers_agree("vec3<int32>", &[1, 2, 3, 4], &[1, 2, 3, 5]));
-        assert!(!buffers_agree("int32", &[1, 2], &[1]));
+        let padded = Element { size: 16, ..Format::Rgb32Sint.into() };
+        assert!(buffers_agree(padded, &[1, 2, 3, 4], &[1, 2, 3, 5]));
+        assert!(!buffers_agree(Format::R32Sint, &[1, 2], &[1]));
     }
 
     #[test]

@@ -6,6 +6,7 @@
 //! for equality.
 
 mod objects;
+mod open;
 mod outputs;
 mod verify;
 
@@ -14,6 +15,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+use isogfx_compare::{Tolerance};
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, Error, Finding, ObjectName, PresentMode, QueryKind,
     Region, Result, SamplerDesc, SurfaceDesc, TextureDesc, Window,
@@ -23,9 +25,9 @@ use isogfx_api::{
     },
 };
 use objects::{Details, GPU, Pair, SOFT, side_of};
+pub use open::open;
 use outputs::Writer;
 
-use crate::compare::Tolerance;
 
 /// Two back ends that run the same work, and an error at the first step where they differ.
 pub struct CompareDevice {

@@ -2,8 +2,9 @@
 
 use std::{collections::HashMap, fmt::Write, sync::atomic::Ordering};
 
+use isogfx_compare::{Layout, SIDES, Tolerance, Element};
 use isogfx_api::{
-    Aspect, Error, Format, ObjectName, Region, Result,
+    Aspect, Error, Format, Numeric, ObjectName, Region, Result,
     backend::{BufferRange, Pitch, TextureRegion},
 };
 use isogfx_shader::ir::{self, Scalar, Type};
@@ -12,10 +13,6 @@ use super::{
     CompareDevice,
     objects::{Details, GPU, Pair, side_of},
     outputs::{Block, Contents, Output, Outputs},
-};
-use crate::{
-    Element,
-    compare::{Layout, SIDES, Tolerance},
 };
 
 /// A resource, and how it differs.
@@ -160,12 +157,7 @@ fn block_difference(
         else {
             continue;
         };
-        let Some(layout) = layouts
-            .entry(scalar)
-            .or_insert_with(|| element_of(scalar).map(Layout::buffer))
-        else {
-            continue;
-        };
+        let layout = layouts.entry(scalar).or_insert_with(|| Layout::buffer(element_of(scalar)));
         let bytes = start..soft.len().min(start + scalar.size() as usize);
         let comparison = layout.compare(&soft[bytes.clone()], &gpu[bytes], tolerance);
         if let Some(mismatch) = comparison.first.first() {
@@ -222,11 +214,11 @@ fn scalar_at(
     Some((scalar, offset as usize + start))
 }
 
-fn element_of(scalar: Scalar) -> Option<Element> {
+fn element_of(scalar: Scalar) -> Element {
     let numeric = match scalar {
-        _ if scalar.is_float() => "SFLOAT",
-        _ if scalar.is_signed() => "SINT",
-        _ => "UINT",
+        _ if scalar.is_float() => Numeric::Float,
+        _ if scalar.is_signed() => Numeric::Sint,
+        _ => Numeric::Uint,
     };
-    Element::named(&format!("R{}_{numeric}", scalar.size() * 8))
+    Element::scalar(numeric, scalar.size() as usize)
 }
