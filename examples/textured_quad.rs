@@ -1,4 +1,4 @@
-//! Draws a textured quad, and saves it as `textured_quad.png`.
+//! Draws a textured quad, and saves it as `textured_quad.png`, which needs the `png` feature.
 
 use isogfx::{glam::Mat4, *};
 
@@ -18,8 +18,8 @@ const FORMAT: Format = Format::Rgba8UnormSrgb;
 const TEXELS: &[u8] = b"\xe0\x30\x30\xff\x30\xc0\x50\xff\x30\x60\xe0\xff\xf0\xd0\x40\xff";
 const CORNERS: [f32; 12] = [0., 0., 1., 0., 0., 1., 1., 0., 1., 1., 0., 1.];
 
-/// Gives the pixels of a 256x256 picture.
-pub fn render(device: &Device) -> Result<Vec<u8>> {
+/// Gives a 256x256 picture.
+pub fn render(device: &Device) -> Result<Texture> {
     let layout = device.create_bind_group_layout(
         "quad",
         &[
@@ -57,12 +57,9 @@ pub fn render(device: &Device) -> Result<Vec<u8>> {
     pass.draw(0..6, 0..1)?;
     pass.end();
     frame.end()?;
-    target.read()
+    Ok(target)
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let pixels = render(&open(Backend::Auto)?)?;
-    let mut png = png::Encoder::new(std::fs::File::create("textured_quad.png")?, 256, 256);
-    png.set_color(png::ColorType::Rgba);
-    Ok(png.write_header()?.write_image_data(&pixels)?)
+fn main() -> Result<()> {
+    save_png(&render(&open(Backend::Auto)?)?, "textured_quad.png")
 }

@@ -38,6 +38,8 @@
 #[cfg(doctest)]
 mod manual;
 mod open;
+#[cfg(feature = "png")]
+mod png;
 #[cfg(feature = "testing")]
 pub mod testing;
 
@@ -45,5 +47,7 @@ pub mod testing;
 pub use glam;
 pub use isogfx_api::*;
 pub use open::{adapters, open};
+#[cfg(feature = "png")]
+pub use png::save_png;
 #[cfg(feature = "wgpu")]
 pub use {isogfx_compare::Tolerance, open::open_compare};

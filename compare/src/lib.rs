@@ -19,5 +19,5 @@ pub use element::Element;
 pub use field::{Field, Number};
 pub use layout::Layout;
 #[cfg(feature = "png")]
-pub use picture::Picture;
+pub use picture::{Notes, Picture};
 pub use tolerance::Tolerance;

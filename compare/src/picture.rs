@@ -1,10 +1,13 @@
 //! Images as people look at them: 8-bit RGBA, in and out of PNG.
 
 use std::{
+    collections::BTreeMap,
+    error::Error,
     io::{self, BufRead, Seek},
     path::Path,
 };
 
+use isogfx_api::{Aspect, Numeric, Texture};
 use png::{BitDepth, ColorType, Transformations};
 
 use crate::{Layout, Tolerance};
@@ -12,8 +15,8 @@ use crate::{Layout, Tolerance};
 /// Marks the pixels that differ, in a [`Picture::difference`].
 const DIFFERENT: [u8; 4] = [255, 0, 64, 255];
 
-/// PNG's keyword for a comment.
-const COMMENT: &str = "Comment";
+/// The texts in a PNG file, by their keywords.
+pub type Notes = BTreeMap<String, String>;
 
 /// An image of 8-bit RGBA pixels, with row 0 at the top.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +44,7 @@ impl Picture {
             let mut pixel = [0, 0, 0, 255];
             for (channel, field) in pixel.iter_mut().zip(&fields) {
                 *channel = match (field.bits, field.numeric) {
-                    (8, isogfx_api::Numeric::Unorm | isogfx_api::Numeric::Srgb) => {
+                    (8, Numeric::Unorm | Numeric::Srgb) => {
                         texel[field.first_bit / 8]
                     }
                     _ if field.is_integer() => field.load_scaled(texel) as u8,
@@ -60,6 +63,18 @@ impl Picture {
         })
     }
 
+    /// Waits for earlier work, and reads the first level of a texture for [`Picture::of`]. Of depth
+    /// with stencil, it reads the depth.
+    pub fn read_texels(texture: &Texture) -> Result<(Layout, Vec<u8>), Box<dyn Error>> {
+        let (desc, info) = (texture.desc(), texture.desc().format.info());
+        if desc.format.is_compressed() || info.numeric == Numeric::SharedExponent {
+            return Err(format!("{} cannot be shown; draw it into another format", desc.format).into());
+        }
+        let aspect = if info.depth { Aspect::Depth } else { Aspect::All };
+        let texels = texture.level(0).aspect(aspect).read()?;
+        Ok((Layout::image(desc.format, desc.size), texels))
+    }
+
     /// A pale copy of the left result, in which the pixels outside the tolerance are red.
     pub fn difference(layout: &Layout, results: [&[u8]; 2], tolerance: &Tolerance) -> Option<Self> {
         let mut picture = Self::of(layout, results[0])?;
@@ -74,13 +89,13 @@ impl Picture {
 
     /// Reads a PNG of any colour type.
     pub fn decode(png: impl BufRead + Seek) -> io::Result<Self> {
-        Ok(Self::decode_with_comment(png)?.0)
+        Ok(Self::decode_with_notes(png)?.0)
     }
 
-    /// Reads a PNG and its comment.
-    pub fn decode_with_comment(
+    /// Reads a PNG and its notes.
+    pub fn decode_with_notes(
         png: impl BufRead + Seek,
-    ) -> io::Result<(Self, Option<String>)> {
+    ) -> io::Result<(Self, Notes)> {
         let mut decoder = png::Decoder::new(png);
         decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
         let mut reader = decoder.read_info()?;
@@ -93,33 +108,31 @@ impl Picture {
                 .flat_map(|pixel| [pixel[0], pixel[0], pixel[0], pixel[1]])
                 .collect();
         }
-        let mut texts = reader.info().uncompressed_latin1_text.iter();
-        let comment = texts
-            .find(|text| text.keyword == COMMENT)
-            .map(|text| text.text.clone());
+        let texts = reader.info().uncompressed_latin1_text.iter();
+        let notes = texts.map(|text| (text.keyword.clone(), text.text.clone()));
         Ok((
             Self {
                 width: frame.width,
                 height: frame.height,
                 rgba,
             },
-            comment,
+            notes.collect(),
         ))
     }
 
     /// The bytes of a PNG file.
     pub fn encode(&self) -> io::Result<Vec<u8>> {
-        self.encode_with_comment(None)
+        self.encode_with_notes(&Notes::new())
     }
 
-    fn encode_with_comment(&self, comment: Option<&str>) -> io::Result<Vec<u8>> {
+    fn encode_with_notes(&self, notes: &Notes) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width, self.height);
         encoder.set_color(ColorType::Rgba);
         encoder.set_depth(BitDepth::Eight);
         encoder.set_compression(png::Compression::Balanced);
-        if let Some(comment) = comment {
-            encoder.add_text_chunk(COMMENT.into(), comment.into())?;
+        for (keyword, text) in notes {
+            encoder.add_text_chunk(keyword.clone(), text.clone())?;
         }
         let mut writer = encoder.write_header()?;
         writer.write_image_data(&self.rgba)?;
@@ -128,8 +141,8 @@ impl Picture {
     }
 
     /// Writes a PNG file, and makes its folder if need be.
-    pub fn save(&self, path: &Path, comment: Option<&str>) -> io::Result<()> {
+    pub fn save(&self, path: &Path, notes: &Notes) -> io::Result<()> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::write(path, self.encode_with_comment(comment)?)
+        std::fs::write(path, self.encode_with_notes(notes)?)
     }
 }

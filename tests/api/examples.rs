@@ -23,7 +23,7 @@ tests![
 ];
 
 fn the_quad_shows_its_four_texels(rig: &Rig) -> Result<()> {
-    let pixels = textured_quad::render(rig)?;
+    let pixels = textured_quad::render(rig)?.read::<u8>()?;
     for (x, y, color) in [
         (100, 100, [0xe0, 0x30, 0x30, 0xff]),
         (156, 100, [0x30, 0xc0, 0x50, 0xff]),

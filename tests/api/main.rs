@@ -31,6 +31,7 @@ mod multi_draw;
 mod pipelines;
 mod pitch;
 mod queries;
+mod png;
 mod random_calls;
 mod sampling;
 mod small_uniforms;
@@ -78,6 +79,7 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (pipelines::TESTS, BOTH),
     (pitch::TESTS, ALL),
     (queries::TESTS, ALL),
+    (png::TESTS, BOTH),
     (random_calls::TESTS, BOTH),
     (sampling::TESTS, BOTH),
     (small_uniforms::TESTS, ALL),

@@ -7,14 +7,23 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use isogfx_compare::{Layout, Tolerance};
-use isogfx_api::{Aspect, Backend, Format, Numeric, Texture};
+use isogfx_compare::{Notes, Layout, Tolerance};
+use isogfx_api::{Backend, Format, Numeric, Texture};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::is_switched_on;
 use crate::{
     Picture,
 };
+
+/// The notes of a snapshot's PNG file. Stored snapshots have them, so they never change.
+const DIGEST_KEYWORD: &str = "Comment";
+const RELEASE_KEYWORD: &str = "Software";
+
+const RELEASE: &str = concat!("isogfx ", env!("CARGO_PKG_VERSION"));
+
+/// The one release that did not sign its snapshots.
+const FIRST_RELEASE: &str = "isogfx 0.1.0";
 
 const ACCEPT: &str = "to accept it, run the test on soft with UPDATE_SNAPSHOTS=1";
 
@@ -58,28 +67,24 @@ struct Rendered {
 
 impl Rendered {
     fn read(texture: &Texture) -> Result<Self> {
-        let desc = texture.desc();
-        if desc.format.is_compressed() || desc.format.info().numeric == Numeric::SharedExponent {
-            return Err(format!(
-                "{} cannot be shown; draw it into another format",
-                desc.format
-            )
-            .into());
-        }
-        let aspect = if desc.format.info().depth {
-            Aspect::Depth
-        } else {
-            Aspect::All
-        };
-        let texels = texture.level(0).aspect(aspect).read::<u8>()?;
-        let layout = Layout::image(desc.format, desc.size);
+        let (layout, texels) = Picture::read_texels(texture)?;
+        Self::of(&layout, &texels)
+    }
+
+    fn of(layout: &Layout, texels: &[u8]) -> Result<Self> {
         let is_shown_whole = layout.element.values.iter().all(|field| {
             field.bits == 8 && !matches!(field.numeric, Numeric::Snorm | Numeric::Sint)
         });
         Ok(Self {
-            picture: Picture::of(&layout, &texels).ok_or("it is no image")?,
-            digest: (!is_shown_whole).then(|| format!("{:032x}", xxh3_128(&texels))),
+            picture: Picture::of(layout, texels).ok_or("it is no image")?,
+            digest: (!is_shown_whole).then(|| format!("{:032x}", xxh3_128(texels))),
         })
+    }
+
+    fn save(&self, path: &Path) -> Result<()> {
+        let mut notes = Notes::from([(RELEASE_KEYWORD.into(), RELEASE.into())]);
+        notes.extend(self.digest.clone().map(|digest| (DIGEST_KEYWORD.into(), digest)));
+        Ok(self.picture.save(path, &notes)?)
     }
 }
 
@@ -117,9 +122,7 @@ impl Snapshot {
     /// A GPU's pictures are never the reference, and `soft` may not have written its own yet.
     fn update(&self, rendered: &Rendered) -> Result<()> {
         if self.backend == Backend::Soft {
-            rendered
-                .picture
-                .save(&self.path(".png"), rendered.digest.as_deref())?;
+            rendered.save(&self.path(".png"))?;
         }
         self.remove_evidence()
     }
@@ -129,14 +132,14 @@ impl Snapshot {
             return self.remove_evidence();
         };
         let [new, _] = self.evidence();
-        rendered.picture.save(&new, rendered.digest.as_deref())?;
+        rendered.save(&new)?;
         Err(format!("{problem}\nthe new picture is {}\n{ACCEPT}", new.display()).into())
     }
 
     fn problem(&self, rendered: &Rendered) -> Result<Option<String>> {
         let path = self.path(".png");
-        let (wanted, digest) = match fs::read(&path) {
-            Ok(file) => Picture::decode_with_comment(Cursor::new(file))?,
+        let (wanted, notes) = match fs::read(&path) {
+            Ok(file) => Picture::decode_with_notes(Cursor::new(file))?,
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Ok(Some(format!("{} does not exist", path.display())));
             }
@@ -162,20 +165,30 @@ impl Snapshot {
         };
         let layout = Layout::image(Format::Rgba8Unorm, [*width, *height, 1]);
         let comparison = layout.compare(&wanted.rgba, rgba, &tolerance);
-        if !comparison.agrees() {
+        let differs_unseen = is_exact && rendered.digest.is_some() && notes.get(DIGEST_KEYWORD) != rendered.digest.as_ref();
+        let mut problem = if !comparison.agrees() {
             let [_, path] = self.evidence();
             let difference = Picture::difference(&layout, [&wanted.rgba, rgba], &tolerance);
             difference
-                .map(|picture| picture.save(&path, None))
+                .map(|picture| picture.save(&path, &Notes::new()))
                 .transpose()?;
             let first = comparison.describe(["the snapshot", self.backend.name()]);
-            return Ok(Some(format!(
-                "{first}\nthe difference is {}",
-                path.display()
-            )));
+            format!("{first}\nthe difference is {}", path.display())
+        } else if differs_unseen {
+            "the texels differ beyond what 8 bits show".into()
+        } else {
+            return Ok(None);
+        };
+
+        let release = notes.get(RELEASE_KEYWORD).map_or(FIRST_RELEASE, String::as_str);
+        if release != RELEASE && layout.compare(&wanted.rgba, rgba, &Tolerance::DEFAULT).agrees() {
+            problem += &format!(
+                "\nthe snapshot is from {release}, and this is {RELEASE}. The pictures agree within the \
+                 tolerance of a GPU, so the likely cause is a change in the rounding of soft, as \
+                 isogfx's CHANGELOG.md lists them"
+            );
         }
-        let differs_unseen = is_exact && rendered.digest.is_some() && digest != rendered.digest;
-        Ok(differs_unseen.then(|| "the texels differ beyond what 8 bits show".into()))
+        Ok(Some(problem))
     }
 }
 
@@ -197,7 +210,8 @@ mod tests {
 
     #[test]
     fn snapshots_are_exact_on_soft_and_tolerant_on_a_gpu() {
-        let folder = std::env::temp_dir().join(format!("isogfx-snapshots-{}", std::process::id()));
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("snapshots");
         let [soft, gpu] = [Backend::Soft, Backend::Wgpu].map(|backend| Snapshot {
             stem: folder.join("a.b"),
             backend,
@@ -232,6 +246,41 @@ mod tests {
             files(),
             ["a.b.png", "a.b.wgpu.diff.png", "a.b.wgpu.new.png"]
         );
-        fs::remove_dir_all(&folder).unwrap();
+    }
+
+    /// The two files were written by `assert_snapshot` of isogfx 0.1.0.
+    #[test]
+    fn a_snapshot_of_an_older_release_opens_and_explains_a_small_difference() {
+        let bytes = |red: u8| {
+            let layout = Layout::image(Format::Rgba8Unorm, [2, 1, 1]);
+            Rendered::of(&layout, &[red, 20, 30, 255, 200, 100, 50, 128]).unwrap()
+        };
+        let floats = |first: f32| {
+            let layout = Layout::image(Format::R32Float, [2, 1, 1]);
+            Rendered::of(&layout, bytemuck::cast_slice(&[first, 0.75])).unwrap()
+        };
+        let cases = [
+            (&include_bytes!("snapshots-0.1.0/rgba8unorm.png")[..], [10, 12, 90].map(bytes)),
+            (include_bytes!("snapshots-0.1.0/r32float.png"), [0.25, 0.25_f32.next_up(), 0.5].map(floats)),
+        ];
+        for (file, [same, near, far]) in cases {
+            let folder = tempfile::tempdir().unwrap();
+            let snapshot = Snapshot {
+                stem: folder.path().join("old"),
+                backend: Backend::Soft,
+            };
+            fs::write(snapshot.path(".png"), file).unwrap();
+            let failure = |rendered| snapshot.check(rendered).unwrap_err().to_string();
+
+            snapshot.check(&same).unwrap();
+            let explained = failure(&near);
+            assert!(explained.contains(&format!("is from isogfx 0.1.0, and this is {RELEASE}.")), "{explained}");
+            assert!(explained.ends_with(ACCEPT));
+            assert!(!failure(&far).contains("is from"));
+
+            snapshot.update(&near).unwrap();
+            snapshot.check(&near).unwrap();
+            assert!(!failure(&same).contains("is from"));
+        }
     }
 }

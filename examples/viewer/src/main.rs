@@ -2,8 +2,6 @@
 
 mod window;
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -90,10 +88,5 @@ fn save(
         );
     }
 
-    let file = File::create(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let mut png = png::Encoder::new(BufWriter::new(file), width, height);
-    png.set_color(png::ColorType::Rgba);
-    let mut writer = png.write_header()?;
-    writer.write_image_data(&target.read::<u8>()?)?;
-    Ok(writer.finish()?)
+    Ok(isogfx::save_png(&target, path)?)
 }
