@@ -156,7 +156,10 @@ pub enum Error {
     ShaderTimeout { at: SourceLine, limit: Duration },
     /// A file could not be written.
     #[error("cannot save {}: {reason}", path.display())]
-    NotSaved { path: std::path::PathBuf, reason: String },
+    NotSaved {
+        path: std::path::PathBuf,
+        reason: String,
+    },
     /// The back end refused valid work, which is a bug in isogfx or in the driver.
     #[error("internal error in the back end: {message}")]
     Internal { message: String },

@@ -15,7 +15,6 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use isogfx_compare::{Tolerance};
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, Error, Finding, ObjectName, PresentMode, QueryKind,
     Region, Result, SamplerDesc, SurfaceDesc, TextureDesc, Window,
@@ -24,10 +23,10 @@ use isogfx_api::{
         RenderPipelineDesc, Step, ViewDesc,
     },
 };
+use isogfx_compare::Tolerance;
 use objects::{Details, GPU, Pair, SOFT, side_of};
 pub use open::open;
 use outputs::Writer;
-
 
 /// Two back ends that run the same work, and an error at the first step where they differ.
 pub struct CompareDevice {

@@ -2,11 +2,11 @@
 
 use std::{collections::HashMap, fmt::Write, sync::atomic::Ordering};
 
-use isogfx_compare::{Layout, SIDES, Tolerance, Element};
 use isogfx_api::{
     Aspect, Error, Format, Numeric, ObjectName, Region, Result,
     backend::{BufferRange, Pitch, TextureRegion},
 };
+use isogfx_compare::{Element, Layout, SIDES, Tolerance};
 use isogfx_shader::ir::{self, Scalar, Type};
 
 use super::{
@@ -157,7 +157,9 @@ fn block_difference(
         else {
             continue;
         };
-        let layout = layouts.entry(scalar).or_insert_with(|| Layout::buffer(element_of(scalar)));
+        let layout = layouts
+            .entry(scalar)
+            .or_insert_with(|| Layout::buffer(element_of(scalar)));
         let bytes = start..soft.len().min(start + scalar.size() as usize);
         let comparison = layout.compare(&soft[bytes.clone()], &gpu[bytes], tolerance);
         if let Some(mismatch) = comparison.first.first() {

@@ -3,12 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use isogfx::{Backend, Device, Tolerance};
-use isogfx_conformance::{
-    KeepPictures, Outcome,
-    report::Html,
-    run::Keep,
-    suite::run_in_order,
-};
+use isogfx_conformance::{KeepPictures, Outcome, report::Html, run::Keep, suite::run_in_order};
 
 use crate::{
     Result,

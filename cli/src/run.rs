@@ -65,7 +65,10 @@ pub fn main(args: &Run) -> Result<ExitCode> {
 
     if let Some(path) = &args.coverage {
         let lcov = total_coverage(&devices).to_lcov_for(path);
-        write_file(path, lcov.map_err(|error| format!("cannot write {}: {error}", path.display()))?)?;
+        write_file(
+            path,
+            lcov.map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+        )?;
     }
     console.finish(&format!(" on {}", devices::describe(devices[0].info())))
 }

@@ -118,4 +118,3 @@ impl From<Format> for Element {
         element
     }
 }
-

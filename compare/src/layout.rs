@@ -150,7 +150,11 @@ mod tests {
 
     use super::*;
 
-    fn buffers_agree<T: bytemuck::Pod>(element: impl Into<Element>, left: &[T], right: &[T]) -> bool {
+    fn buffers_agree<T: bytemuck::Pod>(
+        element: impl Into<Element>,
+        left: &[T],
+        right: &[T],
+    ) -> bool {
         let layout = Layout::buffer(element.into());
         layout
             .compare(cast_slice(left), cast_slice(right), &Tolerance::DEFAULT)
@@ -167,7 +171,11 @@ mod tests {
 
     #[test]
     fn integers_are_exact() {
-        assert!(!buffers_agree(Format::R32Uint, &[u32::MAX], &[u32::MAX - 1]));
+        assert!(!buffers_agree(
+            Format::R32Uint,
+            &[u32::MAX],
+            &[u32::MAX - 1]
+        ));
         assert!(!brighter(Format::Rgba8Uint, 1, 1).agrees());
     }
 
@@ -199,7 +207,10 @@ mod tests {
 
     #[test]
     fn padding_is_ignored_and_lengths_are_not() {
-        let padded = Element { size: 16, ..Format::Rgb32Sint.into() };
+        let padded = Element {
+            size: 16,
+            ..Format::Rgb32Sint.into()
+        };
         assert!(buffers_agree(padded, &[1, 2, 3, 4], &[1, 2, 3, 5]));
         assert!(!buffers_agree(Format::R32Sint, &[1, 2], &[1]));
     }

@@ -44,9 +44,7 @@ impl Picture {
             let mut pixel = [0, 0, 0, 255];
             for (channel, field) in pixel.iter_mut().zip(&fields) {
                 *channel = match (field.bits, field.numeric) {
-                    (8, Numeric::Unorm | Numeric::Srgb) => {
-                        texel[field.first_bit / 8]
-                    }
+                    (8, Numeric::Unorm | Numeric::Srgb) => texel[field.first_bit / 8],
                     _ if field.is_integer() => field.load_scaled(texel) as u8,
                     _ => (field.load_scaled(texel) * 255.0).round() as u8,
                 };
@@ -68,9 +66,17 @@ impl Picture {
     pub fn read_texels(texture: &Texture) -> Result<(Layout, Vec<u8>), Box<dyn Error>> {
         let (desc, info) = (texture.desc(), texture.desc().format.info());
         if desc.format.is_compressed() || info.numeric == Numeric::SharedExponent {
-            return Err(format!("{} cannot be shown; draw it into another format", desc.format).into());
+            return Err(format!(
+                "{} cannot be shown; draw it into another format",
+                desc.format
+            )
+            .into());
         }
-        let aspect = if info.depth { Aspect::Depth } else { Aspect::All };
+        let aspect = if info.depth {
+            Aspect::Depth
+        } else {
+            Aspect::All
+        };
         let texels = texture.level(0).aspect(aspect).read()?;
         Ok((Layout::image(desc.format, desc.size), texels))
     }
@@ -93,9 +99,7 @@ impl Picture {
     }
 
     /// Reads a PNG and its notes.
-    pub fn decode_with_notes(
-        png: impl BufRead + Seek,
-    ) -> io::Result<(Self, Notes)> {
+    pub fn decode_with_notes(png: impl BufRead + Seek) -> io::Result<(Self, Notes)> {
         let mut decoder = png::Decoder::new(png);
         decoder.set_transformations(Transformations::ALPHA | Transformations::STRIP_16);
         let mut reader = decoder.read_info()?;

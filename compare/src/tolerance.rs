@@ -73,4 +73,3 @@ impl Default for Tolerance {
         Self::DEFAULT
     }
 }
-

@@ -4,9 +4,7 @@ use std::io;
 
 use isogfx_compare::{SIDES, Tolerance};
 
-use crate::{
-    Compared, Outcome, Picture, Resource, Status,
-};
+use crate::{Compared, Outcome, Picture, Resource, Status};
 
 /// Which images of a comparison keep their pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

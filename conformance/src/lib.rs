@@ -25,6 +25,6 @@ pub mod testing;
 mod type_name;
 
 pub use agreement::KeepPictures;
-pub use outcome::{Compared, Outcome, Resource, Status};
 pub use isogfx_compare::Picture;
+pub use outcome::{Compared, Outcome, Resource, Status};
 pub use script::{Script, ScriptError};

@@ -6,13 +6,11 @@ use std::{
     time::Duration,
 };
 
-use isogfx_compare::{Comparison, Layout, Tolerance};
 use isogfx_api::Finding;
+use isogfx_compare::{Comparison, Layout, Tolerance};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::{
-    Picture, ScriptError,
-};
+use crate::{Picture, ScriptError};
 
 /// How a script ended, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -31,7 +31,9 @@ impl Checker {
     pub fn coverage(&self) -> Coverage {
         let mut coverage = Coverage::default();
         for (source, lines) in self.counts.lock().iter() {
-            let counts = lines.iter().map(|(&line, count)| (line, count.load(Relaxed)));
+            let counts = lines
+                .iter()
+                .map(|(&line, count)| (line, count.load(Relaxed)));
             coverage.add(source, counts);
         }
         coverage

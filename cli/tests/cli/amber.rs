@@ -175,9 +175,14 @@ fn every_option_acts_or_is_refused() {
     let setting = |line: &str| fill_script("vec4(1)", "").replace("  ATTACH paint", line);
     let acting = [
         script(&format!("{pair} TOLERANCE 0 0.5 EQ 1 1.4")),
-        fill_script("vec4(1)", "EXPECT frame IDX 0 0 SIZE 1 1 EQ_RGB 255 255 200 TOLERANCE 0 0 0.3"),
+        fill_script(
+            "vec4(1)",
+            "EXPECT frame IDX 0 0 SIZE 1 1 EQ_RGB 255 255 200 TOLERANCE 0 0 0.3",
+        ),
         script("BUFFER a DATA_TYPE uint32 SIZE 3 DATA 7 END\nEXPECT a IDX 0 EQ 7 0 0"),
-        script("STRUCT s\nfloat[] a ARRAY_STRIDE 16\nEND\nBUFFER a DATA_TYPE s DATA 1 2 END\nEXPECT a IDX 16 EQ 2"),
+        script(
+            "STRUCT s\nfloat[] a ARRAY_STRIDE 16\nEND\nBUFFER a DATA_TYPE s DATA 1 2 END\nEXPECT a IDX 16 EQ 2",
+        ),
     ];
     assert_each("acting", "pass", &acting.map(|script| (script, "")));
     let second_margin = script(&format!("{pair} TOLERANCE 0.5 0.1 EQ 1 1.4"));
@@ -185,17 +190,32 @@ fn every_option_acts_or_is_refused() {
 
     let image = |rest: &str| script(&format!("IMAGE a FORMAT D32_SFLOAT {rest}"));
     let mistakes = [
-        (image("WIDTH 1\nEXPECT a IDX 0 0 SIZE 1 1 EQ_RGB 9 9 9"), "no colours to probe"),
+        (
+            image("WIDTH 1\nEXPECT a IDX 0 0 SIZE 1 1 EQ_RGB 9 9 9"),
+            "no colours to probe",
+        ),
         (image("WIDTH 2 SIZE 3"), "which is not its SIZE"),
         (image("DIM_CUBE WIDTH 2 HEIGHT 3"), "faces are squares"),
-        (image("DIM_2D WIDTH 2 HEIGHT 2 DEPTH 2 LAYERS 2"), "both DEPTH and LAYERS"),
+        (
+            image("DIM_2D WIDTH 2 HEIGHT 2 DEPTH 2 LAYERS 2"),
+            "both DEPTH and LAYERS",
+        ),
         (script("BUFFER a DATA_TYPE float HEIGHT 2"), "`WIDTH`"),
-        (setting("BIND BUFFER frame AS resolve"), "more resolve targets"),
-        (setting("BIND BUFFER frame AS storage_image DESCRIPTOR_SET 0 BINDING 0 OFFSET 4"), "only to buffers"),
+        (
+            setting("BIND BUFFER frame AS resolve"),
+            "more resolve targets",
+        ),
+        (
+            setting("BIND BUFFER frame AS storage_image DESCRIPTOR_SET 0 BINDING 0 OFFSET 4"),
+            "only to buffers",
+        ),
     ];
     assert_each("acting", "error", &mistakes);
     let lacks = [
-        (setting("DEPTH\nBOUNDS min 0.2 max 1.0\nEND"), "depth bounds"),
+        (
+            setting("DEPTH\nBOUNDS min 0.2 max 1.0\nEND"),
+            "depth bounds",
+        ),
         (image("WIDTH 1 SAMPLES 4 FILL 0.5"), "initial contents"),
     ];
     assert_each("acting", "skip", &lacks);

@@ -260,25 +260,39 @@ fn coverage_is_written_as_lcov() {
 fn coverage_names_only_files_that_hold_its_lines() {
     let including = |statement: &str| {
         let script = compute_script("\n#include \"lib/step.glsl\"\n", "RUN pipeline 1 1 1");
-        script.replace("#!amber", &format!("#!amber\nVIRTUAL_FILE lib/step.glsl\n{statement}\nEND"))
+        script.replace(
+            "#!amber",
+            &format!("#!amber\nVIRTUAL_FILE lib/step.glsl\n{statement}\nEND"),
+        )
     };
     let statements = ["result[i] = 1u;", "result[i] = 2u;"];
     let folder = Folder::scratch("coverage-sources")
         .with("a.amber", including(statements[0]))
         .with("b.amber", including(statements[1]));
-    folder.isogfx("run --jobs 1 --coverage out/lcov.info a.amber b.amber").assert_code(0);
+    folder
+        .isogfx("run --jobs 1 --coverage out/lcov.info a.amber b.amber")
+        .assert_code(0);
 
     let (lcov, mut source, mut counted) = (folder.read("out/lcov.info"), String::new(), Vec::new());
     for record in lcov.lines() {
         if let Some(path) = record.strip_prefix("SF:") {
             source = std::fs::read_to_string(path).expect(path);
-        } else if let Some((line, count)) = record.strip_prefix("DA:").and_then(|data| data.split_once(',')) {
-            let text = source.lines().nth(line.parse::<usize>().unwrap() - 1).unwrap();
+        } else if let Some((line, count)) = record
+            .strip_prefix("DA:")
+            .and_then(|data| data.split_once(','))
+        {
+            let text = source
+                .lines()
+                .nth(line.parse::<usize>().unwrap() - 1)
+                .unwrap();
             counted.push((text.to_owned(), count));
         }
     }
     for statement in statements {
-        assert!(counted.contains(&(statement.to_owned(), "4")), "{counted:?}");
+        assert!(
+            counted.contains(&(statement.to_owned(), "4")),
+            "{counted:?}"
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 //! Images of any format and shape, with random texels.
 
-use isogfx_compare::{Element, Field};
 use isogfx_api::{Features, Format, FormatCapabilities, Numeric};
+use isogfx_compare::{Element, Field};
 use isogfx_shader::ir::Scalar;
 
 use super::{gene::Dice, types::Type};

@@ -1,7 +1,7 @@
 //! A second opinion on compute shaders. Both back ends share one front end, whose mistakes they
 //! would agree on.
 
-use isogfx_compare::{Tolerance};
+use isogfx_compare::Tolerance;
 use isogfx_shader::{Reflection, Shader, ShaderFeatures, Specialization, ir::Stage};
 
 use super::Verdict;

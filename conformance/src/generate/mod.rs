@@ -19,8 +19,8 @@ use std::{
     str::FromStr,
 };
 
-use isogfx_compare::{Tolerance};
 use isogfx_api::{Device, Features};
+use isogfx_compare::Tolerance;
 use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},

@@ -4,9 +4,7 @@ use std::cmp::Ordering;
 
 use isogfx_compare::{Field, Number};
 
-use crate::{
-    script::{Buffer, ColourProbe, Comparator, Likeness, Margin},
-};
+use crate::script::{Buffer, ColourProbe, Comparator, Likeness, Margin};
 
 /// How near a float must be to pass a plain `EQ`.
 const PLAIN_FLOAT_MARGIN: Margin = Margin::Percent(1e-6);
@@ -97,7 +95,9 @@ pub(super) fn values(
         .map(|((field, actual), &wanted)| (field, actual, in_type_of(field, wanted)))
         .collect();
     let mut checks = rows.iter().zip(comparators.iter().cycle()).enumerate();
-    let Some((first, (_, comparator))) = checks.find(|(_, (row, comparator))| !comparator.holds(row.1, row.2)) else {
+    let Some((first, (_, comparator))) =
+        checks.find(|(_, (row, comparator))| !comparator.holds(row.1, row.2))
+    else {
         return Ok(());
     };
     let byte = offset + first / element.values.len() * element.size + rows[first].0.first_bit / 8;

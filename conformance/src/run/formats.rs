@@ -1,7 +1,7 @@
 //! Finds the API's format for a script's, and converts the data where there is no twin.
 
-use isogfx_compare::{Element, Field, Number};
 use isogfx_api::{Format, FormatCapabilities, Numeric};
+use isogfx_compare::{Element, Field, Number};
 
 use super::Fault;
 

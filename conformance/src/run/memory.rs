@@ -3,16 +3,14 @@
 //! A script's buffer may serve as a buffer in one command and as a texture in the next. It has up
 //! to three copies, and bytes move only when a stale one is needed.
 
-use isogfx_compare::{Element, Number};
 use isogfx_api::{
     Aspect, Buffer, BufferUsage, Device, Format, FormatCapabilities as Can, Texture, TextureDesc,
     TextureUsage,
 };
+use isogfx_compare::{Element, Number};
 
 use super::{Fault, Result, depth_upload::draw_depths, formats};
-use crate::{
-    script::{self, BufferId, DescriptorKind, Initial, Script},
-};
+use crate::script::{self, BufferId, DescriptorKind, Initial, Script};
 
 const MAX_DEPTH24: i128 = (1 << 24) - 1;
 

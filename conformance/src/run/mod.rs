@@ -17,8 +17,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use isogfx_compare::{Layout};
 use isogfx_api::{Backend, Device, DeviceOptions, Encoder, Error, Limits};
+use isogfx_compare::Layout;
 
 use self::{memory::Memory, passes::ClearValues, pipelines::Pipelines};
 use crate::{
@@ -137,7 +137,9 @@ impl Fault {
             // Whoever runs a script sets the limit on the command line.
             Self::Api(Error::ShaderTimeout { at, limit }) => ScriptError::invalid(
                 line,
-                format!("the loop at {at} was stopped after {limit:?}; if it does end, raise `--time-limit`"),
+                format!(
+                    "the loop at {at} was stopped after {limit:?}; if it does end, raise `--time-limit`"
+                ),
             ),
             Self::Api(error) => ScriptError {
                 is_unsupported: is_this_devices_lack(&error),

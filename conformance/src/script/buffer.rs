@@ -1,7 +1,7 @@
 //! A script's buffers. Each is an array of bytes, whatever it is bound as.
 
-use isogfx_compare::{Element, Number};
 use isogfx_api::Dimension;
+use isogfx_compare::{Element, Number};
 
 use super::ScriptError;
 

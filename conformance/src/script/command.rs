@@ -1,6 +1,6 @@
 //! What a script does, after its declarations.
 
-use isogfx_compare::{Number};
+use isogfx_compare::Number;
 
 use super::{BufferId, PipelineId};
 

@@ -1,6 +1,6 @@
 //! Cuts a script into words, statement by statement.
 
-use isogfx_compare::{Number};
+use isogfx_compare::Number;
 
 use super::ScriptError;
 

@@ -1,10 +1,10 @@
 //! A script's pipelines, as it declares them.
 
-use isogfx_compare::{Element};
 use isogfx_api::{
     Blend, ColorMask, Compare, Cull, DepthBias, FrontFace, PolygonMode, Rect, SamplerDesc,
     StencilFace, VertexStep, Viewport,
 };
+use isogfx_compare::Element;
 use isogfx_shader::{Specialization, ir::Stage};
 
 use super::{BufferId, ShaderId};

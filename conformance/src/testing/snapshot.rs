@@ -7,14 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use isogfx_compare::{Notes, Layout, Tolerance};
 use isogfx_api::{Backend, Format, Numeric, Texture};
+use isogfx_compare::{Layout, Notes, Tolerance};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::is_switched_on;
-use crate::{
-    Picture,
-};
+use crate::Picture;
 
 /// The notes of a snapshot's PNG file. Stored snapshots have them, so they never change.
 const DIGEST_KEYWORD: &str = "Comment";
@@ -83,7 +81,11 @@ impl Rendered {
 
     fn save(&self, path: &Path) -> Result<()> {
         let mut notes = Notes::from([(RELEASE_KEYWORD.into(), RELEASE.into())]);
-        notes.extend(self.digest.clone().map(|digest| (DIGEST_KEYWORD.into(), digest)));
+        notes.extend(
+            self.digest
+                .clone()
+                .map(|digest| (DIGEST_KEYWORD.into(), digest)),
+        );
         Ok(self.picture.save(path, &notes)?)
     }
 }
@@ -165,7 +167,9 @@ impl Snapshot {
         };
         let layout = Layout::image(Format::Rgba8Unorm, [*width, *height, 1]);
         let comparison = layout.compare(&wanted.rgba, rgba, &tolerance);
-        let differs_unseen = is_exact && rendered.digest.is_some() && notes.get(DIGEST_KEYWORD) != rendered.digest.as_ref();
+        let differs_unseen = is_exact
+            && rendered.digest.is_some()
+            && notes.get(DIGEST_KEYWORD) != rendered.digest.as_ref();
         let mut problem = if !comparison.agrees() {
             let [_, path] = self.evidence();
             let difference = Picture::difference(&layout, [&wanted.rgba, rgba], &tolerance);
@@ -180,8 +184,14 @@ impl Snapshot {
             return Ok(None);
         };
 
-        let release = notes.get(RELEASE_KEYWORD).map_or(FIRST_RELEASE, String::as_str);
-        if release != RELEASE && layout.compare(&wanted.rgba, rgba, &Tolerance::DEFAULT).agrees() {
+        let release = notes
+            .get(RELEASE_KEYWORD)
+            .map_or(FIRST_RELEASE, String::as_str);
+        if release != RELEASE
+            && layout
+                .compare(&wanted.rgba, rgba, &Tolerance::DEFAULT)
+                .agrees()
+        {
             problem += &format!(
                 "\nthe snapshot is from {release}, and this is {RELEASE}. The pictures agree within the \
                  tolerance of a GPU, so the likely cause is a change in the rounding of soft, as \
@@ -260,8 +270,14 @@ mod tests {
             Rendered::of(&layout, bytemuck::cast_slice(&[first, 0.75])).unwrap()
         };
         let cases = [
-            (&include_bytes!("snapshots-0.1.0/rgba8unorm.png")[..], [10, 12, 90].map(bytes)),
-            (include_bytes!("snapshots-0.1.0/r32float.png"), [0.25, 0.25_f32.next_up(), 0.5].map(floats)),
+            (
+                &include_bytes!("snapshots-0.1.0/rgba8unorm.png")[..],
+                [10, 12, 90].map(bytes),
+            ),
+            (
+                include_bytes!("snapshots-0.1.0/r32float.png"),
+                [0.25, 0.25_f32.next_up(), 0.5].map(floats),
+            ),
         ];
         for (file, [same, near, far]) in cases {
             let folder = tempfile::tempdir().unwrap();
@@ -274,7 +290,10 @@ mod tests {
 
             snapshot.check(&same).unwrap();
             let explained = failure(&near);
-            assert!(explained.contains(&format!("is from isogfx 0.1.0, and this is {RELEASE}.")), "{explained}");
+            assert!(
+                explained.contains(&format!("is from isogfx 0.1.0, and this is {RELEASE}.")),
+                "{explained}"
+            );
             assert!(explained.ends_with(ACCEPT));
             assert!(!failure(&far).contains("is from"));
 

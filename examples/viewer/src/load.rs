@@ -66,8 +66,12 @@ impl Scene {
 fn mesh(primitive: &gltf::Primitive<'_>, buffers: &[gltf::buffer::Data]) -> Result<Mesh> {
     let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
     let mut normals = reader.read_normals().into_iter().flatten();
-    let mut uvs = coordinate_sets(&primitive.material())
-        .map(|set| reader.read_tex_coords(set).into_iter().flat_map(|it| it.into_f32()));
+    let mut uvs = coordinate_sets(&primitive.material()).map(|set| {
+        reader
+            .read_tex_coords(set)
+            .into_iter()
+            .flat_map(|it| it.into_f32())
+    });
     let mut colors = reader
         .read_colors(0)
         .into_iter()
@@ -76,7 +80,9 @@ fn mesh(primitive: &gltf::Primitive<'_>, buffers: &[gltf::buffer::Data]) -> Resu
         color: colors.next().map_or(Vec4::ONE, Vec4::from),
         position: position.into(),
         normal: normals.next().map_or(Vec3::ZERO, Vec3::from),
-        uvs: uvs.each_mut().map(|set| set.next().map_or(Vec2::ZERO, Vec2::from)),
+        uvs: uvs
+            .each_mut()
+            .map(|set| set.next().map_or(Vec2::ZERO, Vec2::from)),
     };
     let vertices: Vec<_> = reader
         .read_positions()

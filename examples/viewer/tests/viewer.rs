@@ -127,7 +127,8 @@ fn each_minification_filter_gives_its_own_colours() {
             let text = include_str!("minified.gltf").replace("9728", &filter.to_string());
             pictures.push(glowing_square(&text, device)?);
         }
-        let is_unmixed = |pixels: &Vec<[u8; 4]>| pixels.iter().all(|[red, green, ..]| red.min(green) < &8);
+        let is_unmixed =
+            |pixels: &Vec<[u8; 4]>| pixels.iter().all(|[red, green, ..]| red.min(green) < &8);
         let unmixed: Vec<_> = pictures.iter().map(is_unmixed).collect();
         assert_eq!(unmixed, [true, false, true, false, false, false]);
         assert_eq!(pictures[1], pictures[3], "both filter the first level");

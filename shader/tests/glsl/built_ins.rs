@@ -12,15 +12,29 @@ fn each_barrier_keeps_its_kind() {
     let cases = [
         ("barrier", Barrier::control(Workgroup, Memory::WORKGROUP)),
         ("memoryBarrier", Barrier::fence(Device, Memory::all())),
-        ("memoryBarrierBuffer", Barrier::fence(Device, Memory::BUFFERS)),
+        (
+            "memoryBarrierBuffer",
+            Barrier::fence(Device, Memory::BUFFERS),
+        ),
         ("memoryBarrierImage", Barrier::fence(Device, Memory::IMAGES)),
-        ("memoryBarrierShared", Barrier::fence(Device, Memory::WORKGROUP)),
-        ("groupMemoryBarrier", Barrier::fence(Workgroup, Memory::all())),
+        (
+            "memoryBarrierShared",
+            Barrier::fence(Device, Memory::WORKGROUP),
+        ),
+        (
+            "groupMemoryBarrier",
+            Barrier::fence(Workgroup, Memory::all()),
+        ),
         ("subgroupBarrier", Barrier::control(Subgroup, Memory::all())),
-        ("subgroupMemoryBarrierBuffer", Barrier::fence(Subgroup, Memory::BUFFERS)),
+        (
+            "subgroupMemoryBarrierBuffer",
+            Barrier::fence(Subgroup, Memory::BUFFERS),
+        ),
     ];
     for (name, barrier) in cases {
-        let text = format!("#extension GL_KHR_shader_subgroup_basic : require\nvoid main() {{ {name}(); }}");
+        let text = format!(
+            "#extension GL_KHR_shader_subgroup_basic : require\nvoid main() {{ {name}(); }}"
+        );
         let module = compile(&shader(Stage::Compute, &text)).unwrap();
         let first = &module.function(module.entry).body[0];
         assert_eq!(first.kind, StatementKind::Barrier(barrier), "{name}");
@@ -30,14 +44,35 @@ fn each_barrier_keeps_its_kind() {
 #[test]
 fn draw_and_view_variables_need_their_extension_and_show_in_reflection() {
     let cases = [
-        ("gl_Position.x = gl_DrawID", "GL_ARB_shader_draw_parameters", ShaderFeatures::DRAW_PARAMETERS),
-        ("gl_Position.x = gl_BaseInstanceARB", "GL_ARB_shader_draw_parameters", ShaderFeatures::DRAW_PARAMETERS),
-        ("gl_Position.x = gl_ViewIndex", "GL_EXT_multiview", ShaderFeatures::VIEW_INDEX),
-        ("gl_Layer = 1", "GL_ARB_shader_viewport_layer_array", ShaderFeatures::LAYER_OUTPUT),
-        ("gl_ViewportIndex = 1", "GL_ARB_shader_viewport_layer_array", ShaderFeatures::VIEWPORT_INDEX),
+        (
+            "gl_Position.x = gl_DrawID",
+            "GL_ARB_shader_draw_parameters",
+            ShaderFeatures::DRAW_PARAMETERS,
+        ),
+        (
+            "gl_Position.x = gl_BaseInstanceARB",
+            "GL_ARB_shader_draw_parameters",
+            ShaderFeatures::DRAW_PARAMETERS,
+        ),
+        (
+            "gl_Position.x = gl_ViewIndex",
+            "GL_EXT_multiview",
+            ShaderFeatures::VIEW_INDEX,
+        ),
+        (
+            "gl_Layer = 1",
+            "GL_ARB_shader_viewport_layer_array",
+            ShaderFeatures::LAYER_OUTPUT,
+        ),
+        (
+            "gl_ViewportIndex = 1",
+            "GL_ARB_shader_viewport_layer_array",
+            ShaderFeatures::VIEWPORT_INDEX,
+        ),
     ];
     for (statement, extension, features) in cases {
-        let text = format!("out gl_PerVertex {{ vec4 gl_Position; }}; void main() {{ {statement}; }}");
+        let text =
+            format!("out gl_PerVertex {{ vec4 gl_Position; }}; void main() {{ {statement}; }}");
         assert_refused(&shader(Stage::Vertex, &text), extension);
         let text = format!("#extension {extension} : require\n{text}");
         let module = compile(&shader(Stage::Vertex, &text)).unwrap();
@@ -50,7 +85,10 @@ fn both_spellings_of_a_draw_parameter_are_one_variable() {
     let text = "#version 460\n#extension GL_ARB_shader_draw_parameters : require\n\
                 void main() { gl_Position.x = gl_BaseVertex + gl_BaseVertexARB; }";
     let module = compile(&ShaderSource::glsl(Stage::Vertex, text)).unwrap();
-    assert_eq!(Reflection::of(&module).built_in_inputs, [BuiltIn::BaseVertex]);
+    assert_eq!(
+        Reflection::of(&module).built_in_inputs,
+        [BuiltIn::BaseVertex]
+    );
 }
 
 #[test]
@@ -63,5 +101,8 @@ fn only_attributes_that_are_hints_are_dropped() {
         shader(Stage::Compute, &text)
     };
     compile(&with("unroll, dependency_length(N)")).unwrap();
-    assert_refused(&with("unroll, maximally_reconverges"), "`maximally_reconverges` is not supported");
+    assert_refused(
+        &with("unroll, maximally_reconverges"),
+        "`maximally_reconverges` is not supported",
+    );
 }

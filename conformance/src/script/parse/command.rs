@@ -210,7 +210,9 @@ impl Parser<'_> {
             let x = self.lexer.integer()?;
             return match self.lexer.try_integer() {
                 Some(_) if self.script.buffers[buffer].element.colour[0].is_none() => {
-                    Err(self.lexer.error("this buffer has no colours to probe; expect its values with `IDX BYTE EQ`"))
+                    Err(self.lexer.error(
+                        "this buffer has no colours to probe; expect its values with `IDX BYTE EQ`",
+                    ))
                 }
                 Some(y) => self.parse_colour_probe([x, y]),
                 None => self.parse_values(buffer, x as usize),
@@ -232,7 +234,8 @@ impl Parser<'_> {
     }
 
     fn parse_values(&mut self, buffer: BufferId, offset: usize) -> Result<Expectation> {
-        let mut comparators = Vec::from_iter(self.parse_margins()?.into_iter().map(Comparator::Within));
+        let mut comparators =
+            Vec::from_iter(self.parse_margins()?.into_iter().map(Comparator::Within));
         match comparators.is_empty() {
             true => comparators.push(self.lexer.one_of(&COMPARATORS)?),
             false => _ = self.lexer.keyword("EQ")?,

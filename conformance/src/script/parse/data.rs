@@ -2,15 +2,13 @@
 
 use std::io::Cursor;
 
-use isogfx_compare::{Element, Field, Number, Picture};
 use isogfx_api::Dimension;
+use isogfx_compare::{Element, Field, Number, Picture};
 
 use super::Parser;
-use crate::{
-    script::{
-        Buffer, BufferId, Initial, MAX_BUFFER_SIZE, Shape,
-        lexer::{Lexer, Result, parse_number},
-    },
+use crate::script::{
+    Buffer, BufferId, Initial, MAX_BUFFER_SIZE, Shape,
+    lexer::{Lexer, Result, parse_number},
 };
 
 /// The most numbers in one struct, which nesting could otherwise multiply without bound.
@@ -109,11 +107,10 @@ impl<'a> Parser<'a> {
                 Ok(declared.std430.clone())
             };
         }
-        crate::type_name::named(name, std140)
-            .ok_or_else(|| {
-                self.lexer
-                    .error(format!("`{name}` is no data type or format"))
-            })
+        crate::type_name::named(name, std140).ok_or_else(|| {
+            self.lexer
+                .error(format!("`{name}` is no data type or format"))
+        })
     }
 
     /// Reads either command: an `IMAGE` is a `BUFFER` with a shape.
@@ -129,15 +126,23 @@ impl<'a> Parser<'a> {
         buffer.samples = options.samples.unwrap_or(1);
         if is_image || options.has_shape() {
             buffer.reshape(options.shape(&self.lexer)?, self.lexer.line())?;
-            if options.count.is_some_and(|count| count as usize != buffer.count) {
-                return Err(self.lexer.error(format!("the image has {} texels, which is not its SIZE", buffer.count)));
+            if options
+                .count
+                .is_some_and(|count| count as usize != buffer.count)
+            {
+                return Err(self.lexer.error(format!(
+                    "the image has {} texels, which is not its SIZE",
+                    buffer.count
+                )));
             }
         } else if let Some(count) = options.count {
             buffer.resize(count.into(), self.lexer.line())?;
         }
         self.parse_initializer(&mut buffer)?;
         if buffer.samples > 1 && buffer.initial != Initial::Zero {
-            return Err(self.lexer.unsupported("initial contents for a multisampled image"));
+            return Err(self
+                .lexer
+                .unsupported("initial contents for a multisampled image"));
         }
         self.add_buffer(name, buffer);
         Ok(())

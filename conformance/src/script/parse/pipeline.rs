@@ -1,14 +1,15 @@
 //! `PIPELINE` and `DERIVE_PIPELINE`.
 
-use isogfx_compare::{Number};
 use isogfx_api::{
-    ColorMask, Cull, Dimension, FrontFace, MAX_PATCH_VERTICES, PolygonMode, Rect, VertexStep, Viewport,
+    ColorMask, Cull, Dimension, FrontFace, MAX_PATCH_VERTICES, PolygonMode, Rect, VertexStep,
+    Viewport,
 };
+use isogfx_compare::Number;
 use isogfx_shader::{ConstantValue, Specialization, ir::Stage};
 
 use super::{Parser, data::checked, shader::STAGES};
-use crate::{
-    script::{ColourTarget, Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result},
+use crate::script::{
+    ColourTarget, Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result,
 };
 
 impl<'a> Parser<'a> {
@@ -47,7 +48,8 @@ impl<'a> Parser<'a> {
                 format!("`{name}` needs a {needed} shader"),
             ));
         }
-        let is_multisampled = |target: &&ColourTarget| self.script.buffers[target.buffer].samples > 1;
+        let is_multisampled =
+            |target: &&ColourTarget| self.script.buffers[target.buffer].samples > 1;
         if pipeline.resolves.len() > pipeline.colour.iter().filter(is_multisampled).count() {
             return Err(ScriptError::invalid(
                 pipeline.line,
@@ -68,10 +70,20 @@ impl<'a> Parser<'a> {
             let mut shape = Shape::flat(side(pipeline.size[0]), side(pipeline.size[1]));
             let mut others = self.script.pipelines.iter().take(id).rev();
             let target = &mut self.script.buffers[buffer];
-            if let Some(Shape { dimension, size: [.., layers] }) = target.image && layers > 1 {
+            if let Some(Shape {
+                dimension,
+                size: [.., layers],
+            }) = target.image
+                && layers > 1
+            {
                 shape.size[2] = layers;
                 shape.dimension = match dimension {
-                    Dimension::D3 => return Err(ScriptError::unsupported(pipeline.line, "3D images as targets")),
+                    Dimension::D3 => {
+                        return Err(ScriptError::unsupported(
+                            pipeline.line,
+                            "3D images as targets",
+                        ));
+                    }
                     Dimension::Cube | Dimension::CubeArray => dimension,
                     _ => Dimension::D2Array,
                 };

@@ -140,7 +140,10 @@ impl Parser<'_> {
                 "CLAMP" => state.depth_clamp = lexer.on_or_off()?,
                 "COMPARE_OP" => state.depth_compare = lexer.one_of(&COMPARES)?,
                 "BOUNDS" => {
-                    let (least, most) = (lexer.keyword("min")?.float()?, lexer.keyword("max")?.float()?);
+                    let (least, most) = (
+                        lexer.keyword("min")?.float()?,
+                        lexer.keyword("max")?.float()?,
+                    );
                     if least > 0.0 || most < 1.0 {
                         return Err(lexer.unsupported("the depth bounds test"));
                     }

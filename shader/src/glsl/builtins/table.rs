@@ -6,7 +6,10 @@ use super::{
     row::{
         Form::{Matrix, Square, Vector, Width},
         Row,
-        Shape::{self, Bits, By, Fixed, Of, Outer, RowVector, S, Signed, T, Transposed, Unsigned, Void, Wide},
+        Shape::{
+            self, Bits, By, Fixed, Of, Outer, RowVector, S, Signed, T, Transposed, Unsigned, Void,
+            Wide,
+        },
         pure, row, signed_like, widened,
     },
 };
@@ -388,11 +391,23 @@ const fn relation(name: &'static str, scalars: &'static [Scalar], formula: Formu
     pure(name, scalars, &[T, T], Of(Bool), formula).form(Vector)
 }
 
-const fn vector_dot(name: &'static str, scalars: &'static [Scalar], parameters: &'static [Shape], formula: Formula) -> Row {
-    pure(name, scalars, parameters, Wide, formula).form(Vector).needs(DOT)
+const fn vector_dot(
+    name: &'static str,
+    scalars: &'static [Scalar],
+    parameters: &'static [Shape],
+    formula: Formula,
+) -> Row {
+    pure(name, scalars, parameters, Wide, formula)
+        .form(Vector)
+        .needs(DOT)
 }
 
-const fn word_dot(name: &'static str, scalars: &'static [Scalar], parameters: &'static [Shape], formula: Formula) -> Row {
+const fn word_dot(
+    name: &'static str,
+    scalars: &'static [Scalar],
+    parameters: &'static [Shape],
+    formula: Formula,
+) -> Row {
     vector_dot(name, scalars, parameters, formula).form(Width(1))
 }
 

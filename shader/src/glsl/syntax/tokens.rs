@@ -268,8 +268,13 @@ fn check_hints(attributes: &[Lexeme]) -> Result<(), Fault> {
     let mut depth = 0;
     for lexeme in attributes {
         depth += i32::from(lexeme.is("(")) - i32::from(lexeme.is(")"));
-        if depth == 0 && lexeme.kind == Kind::Word && !HINTS.split(' ').any(|hint| lexeme.is(hint)) {
-            return fault!(lexeme.span, "the attribute `{}` is not supported", lexeme.text);
+        if depth == 0 && lexeme.kind == Kind::Word && !HINTS.split(' ').any(|hint| lexeme.is(hint))
+        {
+            return fault!(
+                lexeme.span,
+                "the attribute `{}` is not supported",
+                lexeme.text
+            );
         }
     }
     Ok(())
