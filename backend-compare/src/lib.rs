@@ -9,6 +9,7 @@ mod objects;
 mod open;
 mod outputs;
 mod verify;
+mod writer;
 
 use std::sync::{
     Arc, Mutex, PoisonError,
@@ -26,7 +27,7 @@ use isogfx_api::{
 use isogfx_compare::Tolerance;
 use objects::{Details, GPU, Pair, SOFT, side_of};
 pub use open::open;
-use outputs::Writer;
+use writer::Writer;
 
 /// Two back ends that run the same work, and an error at the first step where they differ.
 pub struct CompareDevice {

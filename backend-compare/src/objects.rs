@@ -5,7 +5,7 @@ use isogfx_api::{
     backend::{Command, CommandList, GroupEntry, Handle, Resource, Step, ViewDesc},
 };
 
-use super::outputs::Writer;
+use super::writer::Writer;
 
 pub const SOFT: usize = 0;
 pub const GPU: usize = 1;

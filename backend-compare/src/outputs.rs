@@ -6,60 +6,8 @@ use isogfx_api::{
     Format, MAX_BIND_GROUPS, QueryKind, Region,
     backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
 };
-use isogfx_shader::{
-    Reflection, ResourceKind,
-    ir::{Binding, Layout, Module, Space, Type},
-};
 
-use super::objects::{Details, Pair};
-
-/// What a pipeline's shaders write.
-pub struct Writer {
-    bindings: Vec<(Binding, Option<Arc<Block>>)>,
-    samples: bool,
-}
-
-/// A storage block as a shader declares it.
-pub struct Block {
-    pub name: String,
-    pub ty: Type,
-    pub layout: Layout,
-}
-
-impl Writer {
-    pub fn of<'a>(modules: impl Iterator<Item = &'a Arc<Module>>) -> Self {
-        let mut writer = Self {
-            bindings: Vec::new(),
-            samples: false,
-        };
-        for module in modules {
-            let reflection = Reflection::of(module);
-            let sampled =
-                |kind: &ResourceKind| matches!(kind, ResourceKind::Image(image) if image.sampled);
-            writer.samples |= reflection
-                .resources
-                .iter()
-                .any(|resource| sampled(&resource.kind));
-            for resource in reflection
-                .resources
-                .into_iter()
-                .filter(|resource| resource.written)
-            {
-                let global = module.global(resource.global);
-                let block = match &global.space {
-                    Space::Storage(_, layout, _) => Some(Arc::new(Block {
-                        name: resource.name,
-                        ty: global.element_type(),
-                        layout: layout.clone(),
-                    })),
-                    _ => None,
-                };
-                writer.bindings.push((resource.binding, block));
-            }
-        }
-        writer
-    }
-}
+use super::{objects::{Details, Pair}, writer::Block};
 
 pub enum Output {
     Buffer(BufferRange, Contents),

@@ -12,7 +12,7 @@ use isogfx_shader::ir::{self, Scalar, Type};
 use super::{
     CompareDevice,
     objects::{Details, GPU, Pair, side_of},
-    outputs::{Block, Contents, Output, Outputs},
+    outputs::{Contents, Output, Outputs}, writer::Block,
 };
 
 /// A resource, and how it differs.

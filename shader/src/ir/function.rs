@@ -1,7 +1,7 @@
 //! Functions, their values and their structured control flow.
 
 use super::{
-    Barrier, Binary, FunctionId, GlobalId, LocalId, Op, Scalar, Span, Texel, Type, ValueId,
+    Barrier, Binary, FunctionId, LocalId, Op, Place, Scalar, Span, Texel, Type, ValueId,
 };
 
 /// A function. It never calls itself, directly or not.
@@ -52,40 +52,6 @@ pub struct Value {
     pub precise: bool,
     /// Whether it is a step inside an expanded built-in, which the user did not write.
     pub synthetic: bool,
-}
-
-/// A variable, or a part of one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Place {
-    /// The variable.
-    pub root: Variable,
-    /// The way down through members, elements, columns and components.
-    pub path: Vec<Step>,
-}
-
-impl From<Variable> for Place {
-    fn from(root: Variable) -> Self {
-        let path = Vec::new();
-        Self { root, path }
-    }
-}
-
-/// A variable of the function or of the module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Variable {
-    /// One of the function's.
-    Local(LocalId),
-    /// One of the module's.
-    Global(GlobalId),
-}
-
-/// One step from a composite to a direct part.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step {
-    /// A part known at compile time. It is in range, unless the array's length is not known.
-    Constant(u32),
-    /// A part chosen by an `i32` or `u32` value, which may be out of range.
-    Dynamic(ValueId),
 }
 
 /// Statements that run in order. Nothing follows a `Break`, `Continue`, `Return` or `Terminate`.

@@ -1,60 +1,6 @@
-//! Textures, storage images and texel buffers, and the operations on them.
+//! The operations on textures, storage images and texel buffers.
 
-use super::{Scalar, ValueId};
-
-/// The type of an image handle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ImageType {
-    /// How the shader may use it.
-    pub class: ImageClass,
-    /// The shape of one layer.
-    pub dimension: Dimension,
-    /// Whether it has layers.
-    pub arrayed: bool,
-    /// Whether it has several samples in each texel.
-    pub multisampled: bool,
-    /// What a read gives: `F32`, `I32` or `U32`.
-    pub scalar: Scalar,
-    /// Whether it is a GLSL shadow sampler or a WGSL depth texture.
-    pub depth: bool,
-}
-
-/// How a shader may use an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ImageClass {
-    /// A texture with its sampler: `sampler2D`, and also `samplerBuffer`.
-    Combined,
-    /// A texture alone: `texture2D`, `textureBuffer`.
-    Sampled,
-    /// Read and written by texel: `image2D`, `imageBuffer`.
-    Storage,
-}
-
-/// The shape of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dimension {
-    /// A row.
-    D1,
-    /// A rectangle.
-    D2,
-    /// A volume.
-    D3,
-    /// Six square faces.
-    Cube,
-    /// A texel buffer.
-    Buffer,
-}
-
-impl Dimension {
-    /// The number of integers that find a texel in one layer or face.
-    pub fn texel_axes(self) -> u8 {
-        match self {
-            Self::D1 | Self::Buffer => 1,
-            Self::D2 | Self::Cube => 2,
-            Self::D3 => 3,
-        }
-    }
-}
+use super::ValueId;
 
 /// A filtered read or a gather. It gives four components, or one `f32` if it compares and does not
 /// gather.

@@ -18,6 +18,7 @@ mod image;
 mod module;
 mod op;
 mod operands;
+mod place;
 mod types;
 mod walk;
 
@@ -26,6 +27,7 @@ pub use function::*;
 pub use image::*;
 pub use module::*;
 pub use op::*;
+pub use place::*;
 pub use types::*;
 
 /// A range of bytes in one of a module's [`Source`]s.

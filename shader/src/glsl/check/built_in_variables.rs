@@ -6,7 +6,7 @@ use super::qualifiers::Qualifiers;
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::{Symbol, check_unreserved};
 use super::type_specifiers::Field;
-use super::varyings::Traits;
+use super::locations::Traits;
 use super::{Checker, Name, Result};
 use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::qualifiers::Qualifiers;
 use super::references::{Class, Origin};
-use super::varyings::{Traits, can_interpolate, noun};
 use super::{Checker, Name, Result};
 use crate::glsl::fault;
 use crate::glsl::limits::MAX_LOCATIONS;
@@ -16,6 +15,29 @@ pub type Occupied = FxHashMap<(Class, u8, u32), (u8, Sharing)>;
 
 /// Whether a location holds floats, their size, and how they are interpolated.
 type Sharing = (bool, u32, Interpolation, Sampling, bool);
+
+/// The qualifiers of an input or output, apart from its layout.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    pub interpolation: Interpolation,
+    pub sampling: Sampling,
+    pub patch: bool,
+    pub invariant: bool,
+}
+
+pub fn can_interpolate(ty: &Type) -> bool {
+    !types::contains(ty, &|part| {
+        !matches!(part.scalar(), None | Some(Scalar::F32 | Scalar::F16))
+    })
+}
+
+pub fn noun(class: Class) -> &'static str {
+    if class == Class::Input {
+        "input"
+    } else {
+        "output"
+    }
+}
 
 /// One input or output on its way to becoming a global.
 pub struct Placed<'a> {

@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::type_specifiers::UNBOUNDED;
 use super::{Checker, Name, Result};
 use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
 use crate::ir::{Access, Binary, Op, Place, Scalar, Span, Step, Type, ValueId, Variable};
+
+/// The implied length of an array of resources that is indexed by a variable.
+pub const UNBOUNDED: u32 = u32::MAX;
 
 /// The components that a swizzle picks.
 pub type Swizzle = SmallVec<[u8; 4]>;

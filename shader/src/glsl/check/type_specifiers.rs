@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glsl_lang::ast::{self, ArraySpecifierDimensionData, TypeSpecifierNonArrayData};
 
 use super::qualifiers::Qualifiers;
-use super::references::Origin;
+use super::references::{Origin, UNBOUNDED};
 use super::scope::{Symbol, check_unreserved};
 use super::{Checker, Name, Result};
 use crate::glsl::limits::{MAX_MEMBERS, MAX_TYPE_SCALARS};
@@ -13,9 +13,6 @@ use crate::glsl::types::{self, Named};
 use crate::glsl::{Fault, fault};
 use crate::ir::{Member, Span, Struct, Type};
 use crate::limits::MAX_TYPE_DEPTH;
-
-/// The implied length of an array of resources that is indexed by a variable.
-pub const UNBOUNDED: u32 = u32::MAX;
 
 /// A member of a structure or block, as declared.
 pub struct Field<'a> {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashSet;
 
 use super::blocks::BlockDeclaration;
-use super::locations::Occupied;
+use super::locations::{Occupied, Traits, can_interpolate, noun};
 use super::qualifiers::{INTERPOLATION, Qualifiers};
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
@@ -13,7 +13,7 @@ use super::{Checker, Name, Result};
 use crate::glsl::fault;
 use crate::glsl::types;
 use crate::ir::{
-    BuiltIn, GlobalId, Interpolation, Link, Op, Place, Sampling, Scalar, Space, Span, Stage, Step,
+    BuiltIn, GlobalId, Interpolation, Link, Op, Place, Sampling, Space, Span, Stage, Step,
     Type, Variable, Varying,
 };
 
@@ -38,29 +38,6 @@ impl Interface {
         {
             self.used.insert(*id);
         }
-    }
-}
-
-/// The qualifiers of an input or output, apart from its layout.
-#[derive(Clone, Copy, Default)]
-pub struct Traits {
-    pub interpolation: Interpolation,
-    pub sampling: Sampling,
-    pub patch: bool,
-    pub invariant: bool,
-}
-
-pub fn can_interpolate(ty: &Type) -> bool {
-    !types::contains(ty, &|part| {
-        !matches!(part.scalar(), None | Some(Scalar::F32 | Scalar::F16))
-    })
-}
-
-pub fn noun(class: Class) -> &'static str {
-    if class == Class::Input {
-        "input"
-    } else {
-        "output"
     }
 }
 

@@ -1,6 +1,7 @@
 //! From text to glsl-lang's syntax tree: lexemes, directives and macros, tokens, and the parser.
 
 mod condition;
+mod expansion;
 mod height;
 mod lexer;
 mod literal;
