@@ -7,7 +7,10 @@ use isogfx_api::{
     backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
 };
 
-use super::{objects::{Details, Pair}, writer::Block};
+use super::{
+    objects::{Details, Pair},
+    writer::Block,
+};
 
 pub enum Output {
     Buffer(BufferRange, Contents),

@@ -12,7 +12,8 @@ use isogfx_shader::ir::{self, Scalar, Type};
 use super::{
     CompareDevice,
     objects::{Details, GPU, Pair, side_of},
-    outputs::{Contents, Output, Outputs}, writer::Block,
+    outputs::{Contents, Output, Outputs},
+    writer::Block,
 };
 
 /// A resource, and how it differs.

@@ -4,7 +4,7 @@ use std::io;
 
 use isogfx_compare::{SIDES, Tolerance};
 
-use crate::{Compared, Outcome, Picture, Resource, Status};
+use crate::{Compared, Contents, Outcome, Picture, Status};
 
 /// Which images of a comparison keep their pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +66,7 @@ impl Outcome {
 }
 
 /// PNG files of both images and their difference, made opaque so that every colour shows.
-fn pictures([left, right]: [&Resource; 2], tolerance: &Tolerance) -> io::Result<Vec<Vec<u8>>> {
+fn pictures([left, right]: [&Contents; 2], tolerance: &Tolerance) -> io::Result<Vec<Vec<u8>>> {
     let difference = Picture::difference(&left.layout, [&left.bytes, &right.bytes], tolerance);
     let pictures = [left.picture(), right.picture(), difference]
         .into_iter()

@@ -26,5 +26,5 @@ mod type_name;
 
 pub use agreement::KeepPictures;
 pub use isogfx_compare::Picture;
-pub use outcome::{Compared, Outcome, Resource, Status};
+pub use outcome::{Compared, Contents, Outcome, Status};
 pub use script::{Script, ScriptError};

@@ -62,14 +62,14 @@ pub struct Outcome {
     /// Whether a shader that it ran has atomics whose order decides the result.
     pub depends_on_atomic_order: bool,
     /// Its buffers and images at the end, if they were asked for and it got there.
-    pub resources: Option<Vec<Resource>>,
+    pub resources: Option<Vec<Contents>>,
     /// How each of its buffers and images compares, if it ran on two devices.
     pub comparisons: Vec<Compared>,
 }
 
 /// A buffer or an image at the end of a script.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resource {
+pub struct Contents {
     /// Its name in the script.
     pub name: String,
     /// How its bytes are read.
@@ -141,7 +141,7 @@ impl Outcome {
     }
 }
 
-impl Resource {
+impl Contents {
     /// The picture of an image, or `None` for a buffer.
     pub fn picture(&self) -> Option<Picture> {
         Picture::of(&self.layout, &self.bytes)

@@ -8,7 +8,7 @@ use super::{gene::Dice, types::Type};
 
 /// How GLSL names an image's shape.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Shape {
+pub(super) struct ImageShape {
     /// What follows `sampler` or `image` in its type.
     pub name: &'static str,
     /// The number of coordinates in one layer or face.
@@ -17,8 +17,8 @@ pub(super) struct Shape {
     pub cube: bool,
 }
 
-const fn shape(name: &'static str, axes: u32, arrayed: bool, cube: bool) -> Shape {
-    Shape {
+const fn shape(name: &'static str, axes: u32, arrayed: bool, cube: bool) -> ImageShape {
+    ImageShape {
         name,
         axes,
         arrayed,
@@ -26,10 +26,10 @@ const fn shape(name: &'static str, axes: u32, arrayed: bool, cube: bool) -> Shap
     }
 }
 
-pub(super) const FLAT: Shape = shape("2D", 2, false, false);
-pub(super) const TEXEL_BUFFER: Shape = shape("Buffer", 1, false, false);
+pub(super) const FLAT: ImageShape = shape("2D", 2, false, false);
+pub(super) const TEXEL_BUFFER: ImageShape = shape("Buffer", 1, false, false);
 
-const SHAPES: [Shape; 7] = [
+const SHAPES: [ImageShape; 7] = [
     FLAT,
     shape("2DArray", 2, true, false),
     shape("Cube", 2, false, true),
@@ -41,7 +41,7 @@ const SHAPES: [Shape; 7] = [
 
 pub(super) struct Image {
     pub format: Format,
-    pub shape: Shape,
+    pub shape: ImageShape,
     /// The last is the depth, or else the number of layers and faces.
     pub size: [u32; 3],
     pub levels: u32,

@@ -6,7 +6,7 @@ use isogfx_shader::{Reflection, Shader, ShaderFeatures, Specialization, ir::Stag
 
 use super::Verdict;
 use crate::{
-    Resource, Script, Status,
+    Contents, Script, Status,
     script::{Action, DescriptorKind, Work},
 };
 
@@ -110,7 +110,7 @@ impl Kernel {
 pub(super) fn consult(
     reference: &dyn Reference,
     script: &Script,
-    ours: &[Resource],
+    ours: &[Contents],
     verdict: &mut Verdict,
 ) {
     let Some((mut kernel, _)) =

@@ -22,7 +22,7 @@ use isogfx_compare::Layout;
 
 use self::{memory::Memory, passes::ClearValues, pipelines::Pipelines};
 use crate::{
-    Outcome, Resource, Script, ScriptError, Status,
+    Contents, Outcome, Script, ScriptError, Status,
     script::{Action, BufferId, Command, Expectation},
 };
 
@@ -197,7 +197,7 @@ impl Runner<'_> {
                     element: buffer.element.clone(),
                     extent,
                 };
-                resources.extend(bytes.map(|bytes| Resource {
+                resources.extend(bytes.map(|bytes| Contents {
                     name: buffer.name.clone(),
                     layout,
                     bytes,

@@ -26,7 +26,7 @@ pub(crate) type PipelineId = usize;
 pub struct Script {
     /// What each `DEVICE_FEATURE` asks for.
     pub(crate) requirements: Vec<Requirement>,
-    pub(crate) shaders: Vec<Shader>,
+    pub(crate) shaders: Vec<DeclaredShader>,
     pub(crate) buffers: Vec<Buffer>,
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) commands: Vec<Command>,
@@ -40,7 +40,7 @@ pub(crate) struct Requirement {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Shader {
+pub(crate) struct DeclaredShader {
     pub line: u32,
     /// `None` for a `multi` shader, whose stage each `ATTACH` gives.
     pub stage: Option<Stage>,

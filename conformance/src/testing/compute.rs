@@ -5,10 +5,10 @@ use isogfx_api::{BufferUsage, ComputePipelineDesc, Device, Resource, Result, Sha
 
 /// The contents of one buffer of [`compute`].
 #[derive(Debug)]
-pub struct Slice<'a>(Contents<'a>);
+pub struct Slice<'a>(SliceData<'a>);
 
 #[derive(Debug)]
-enum Contents<'a> {
+enum SliceData<'a> {
     Input(&'a [u8]),
     Output(&'a mut [u8]),
 }
@@ -16,18 +16,18 @@ enum Contents<'a> {
 impl<'a> Slice<'a> {
     /// Data that the shader reads, as a uniform block or a buffer block.
     pub fn input<T: NoUninit>(data: &'a [T]) -> Self {
-        Self(Contents::Input(bytemuck::cast_slice(data)))
+        Self(SliceData::Input(bytemuck::cast_slice(data)))
     }
 
     /// Data that the shader starts with, and that gets what the shader leaves.
     pub fn output<T: Pod>(data: &'a mut [T]) -> Self {
-        Self(Contents::Output(bytemuck::cast_slice_mut(data)))
+        Self(SliceData::Output(bytemuck::cast_slice_mut(data)))
     }
 
     fn bytes(&self) -> &[u8] {
         match &self.0 {
-            Contents::Input(bytes) => bytes,
-            Contents::Output(bytes) => bytes,
+            SliceData::Input(bytes) => bytes,
+            SliceData::Output(bytes) => bytes,
         }
     }
 }
@@ -73,7 +73,7 @@ pub fn compute<'a>(
     encoder.submit()?;
 
     for (_, buffer, slice) in buffers {
-        if let Contents::Output(bytes) = slice.0 {
+        if let SliceData::Output(bytes) = slice.0 {
             bytes.copy_from_slice(&buffer.read(..)?);
         }
     }

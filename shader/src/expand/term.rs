@@ -38,24 +38,24 @@ impl Builder {
 }
 
 /// The other side of an operator: a term, or a number that takes the term's type.
-pub(crate) trait Operand<'a> {
+pub(crate) trait IntoTerm<'a> {
     fn beside(self, term: Term<'a>) -> Term<'a>;
 }
 
-impl<'a> Operand<'a> for Term<'a> {
+impl<'a> IntoTerm<'a> for Term<'a> {
     fn beside(self, _: Self) -> Self {
         self
     }
 }
 
-impl<'a> Operand<'a> for f64 {
+impl<'a> IntoTerm<'a> for f64 {
     fn beside(self, term: Term<'a>) -> Term<'a> {
         let ty = term.ty();
         term.build(|b| b.number(ty, self))
     }
 }
 
-impl<'a> Operand<'a> for i64 {
+impl<'a> IntoTerm<'a> for i64 {
     fn beside(self, term: Term<'a>) -> Term<'a> {
         (self as f64).beside(term)
     }
@@ -82,7 +82,7 @@ impl<'a> Term<'a> {
     }
 
     /// A number with this term's type.
-    pub(crate) fn like(self, number: impl Operand<'a>) -> Self {
+    pub(crate) fn like(self, number: impl IntoTerm<'a>) -> Self {
         number.beside(self)
     }
 
@@ -125,7 +125,7 @@ impl<'a> Term<'a> {
         self.build(|b| b.unary(op, self.id))
     }
 
-    pub(crate) fn binary(self, op: Binary, other: impl Operand<'a>) -> Self {
+    pub(crate) fn binary(self, op: Binary, other: impl IntoTerm<'a>) -> Self {
         let other = other.beside(self);
         self.build(|b| b.binary(op, self.id, other.id))
     }
@@ -140,7 +140,7 @@ impl<'a> Term<'a> {
     }
 
     /// `accept` where `condition` holds, else this term.
-    pub(crate) fn unless(self, condition: Self, accept: impl Operand<'a>) -> Self {
+    pub(crate) fn unless(self, condition: Self, accept: impl IntoTerm<'a>) -> Self {
         let accept = accept.beside(self);
         self.build(|b| b.select(condition.id, accept.id, self.id))
     }
@@ -161,34 +161,34 @@ impl<'a> Term<'a> {
         self.unary(Unary::Sqrt)
     }
 
-    pub(crate) fn min(self, other: impl Operand<'a>) -> Self {
+    pub(crate) fn min(self, other: impl IntoTerm<'a>) -> Self {
         self.binary(Binary::Min, other)
     }
 
-    pub(crate) fn max(self, other: impl Operand<'a>) -> Self {
+    pub(crate) fn max(self, other: impl IntoTerm<'a>) -> Self {
         self.binary(Binary::Max, other)
     }
 
-    pub(crate) fn clamp(self, low: impl Operand<'a>, high: impl Operand<'a>) -> Self {
+    pub(crate) fn clamp(self, low: impl IntoTerm<'a>, high: impl IntoTerm<'a>) -> Self {
         self.max(low).min(high)
     }
 
-    pub(crate) fn equals(self, other: impl Operand<'a>) -> Self {
+    pub(crate) fn equals(self, other: impl IntoTerm<'a>) -> Self {
         self.binary(Binary::Equal, other)
     }
 
-    pub(crate) fn below(self, other: impl Operand<'a>) -> Self {
+    pub(crate) fn below(self, other: impl IntoTerm<'a>) -> Self {
         self.binary(Binary::Less, other)
     }
 
-    pub(crate) fn above(self, other: impl Operand<'a>) -> Self {
+    pub(crate) fn above(self, other: impl IntoTerm<'a>) -> Self {
         other.beside(self).below(self)
     }
 }
 
 macro_rules! operators {
     ($($name:ident $method:ident $op:ident,)*) => {$(
-        impl<'a, O: Operand<'a>> ops::$name<O> for Term<'a> {
+        impl<'a, O: IntoTerm<'a>> ops::$name<O> for Term<'a> {
             type Output = Self;
 
             fn $method(self, other: O) -> Self {

@@ -1,8 +1,6 @@
 //! Functions, their values and their structured control flow.
 
-use super::{
-    Barrier, Binary, FunctionId, LocalId, Op, Place, Scalar, Span, Texel, Type, ValueId,
-};
+use super::{Barrier, Binary, FunctionId, LocalId, Op, Place, Scalar, Span, Texel, Type, ValueId};
 
 /// A function. It never calls itself, directly or not.
 #[derive(Clone, Debug, Default, PartialEq)]

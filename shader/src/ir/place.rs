@@ -35,4 +35,3 @@ pub enum Step {
     /// A part chosen by an `i32` or `u32` value, which may be out of range.
     Dynamic(ValueId),
 }
-

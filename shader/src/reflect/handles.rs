@@ -7,20 +7,20 @@ use crate::ir::{AtomicTarget, Function, GlobalId, Module, Op, StatementKind, Val
 
 /// Where a function gets a handle from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
+enum HandleOrigin {
     Global(GlobalId),
     Parameter(u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Action {
+enum HandleAction {
     Sample { compared: bool },
     Store,
     Atomic,
 }
 
 /// An action, its image and its sampler.
-type Use = (Action, Origin, Option<Origin>);
+type Use = (HandleAction, HandleOrigin, Option<HandleOrigin>);
 
 pub(super) fn record_uses(module: &Module, reflection: &mut Reflection) {
     let mut uses = Vec::new();
@@ -29,12 +29,12 @@ pub(super) fn record_uses(module: &Module, reflection: &mut Reflection) {
     }
     for &(action, image, sampler) in &uses[module.entry.index()] {
         let global = |origin| match origin {
-            Origin::Global(global) => Some(global),
-            Origin::Parameter(_) => None,
+            HandleOrigin::Global(global) => Some(global),
+            HandleOrigin::Parameter(_) => None,
         };
         let sampler = sampler.and_then(global);
         if let Some(resource) = sampler.and_then(|sampler| reflection.resource_mut(sampler))
-            && let Action::Sample { compared } = action
+            && let HandleAction::Sample { compared } = action
         {
             resource.kind = ResourceKind::Sampler {
                 comparison: compared,
@@ -46,7 +46,7 @@ pub(super) fn record_uses(module: &Module, reflection: &mut Reflection) {
         let ResourceKind::Image(image) = &mut resource.kind else {
             continue;
         };
-        if let Action::Sample { compared } = action {
+        if let HandleAction::Sample { compared } = action {
             image.sampled = true;
             image.compared |= compared;
             image
@@ -54,7 +54,7 @@ pub(super) fn record_uses(module: &Module, reflection: &mut Reflection) {
                 .extend(sampler.filter(|sampler| !image.samplers.contains(sampler)));
         } else {
             resource.written = true;
-            image.atomic |= action == Action::Atomic;
+            image.atomic |= action == HandleAction::Atomic;
         }
     }
 }
@@ -62,24 +62,28 @@ pub(super) fn record_uses(module: &Module, reflection: &mut Reflection) {
 /// What a function and its callees do, given what each earlier function does.
 fn uses_in(function: &Function, earlier: &[BTreeSet<Use>]) -> BTreeSet<Use> {
     let origin = |handle: ValueId| match function.value(handle).op {
-        Op::Resource(global, _) => Origin::Global(global),
-        Op::Parameter(position) => Origin::Parameter(position),
+        Op::Resource(global, _) => HandleOrigin::Global(global),
+        Op::Parameter(position) => HandleOrigin::Parameter(position),
         _ => unreachable!("a handle is a resource or a parameter"),
     };
     let mut uses = BTreeSet::new();
     for statement in function.statements() {
         match &statement.kind {
             StatementKind::StoreTexel(texel, _) => {
-                uses.insert((Action::Store, origin(texel.image), None));
+                uses.insert((HandleAction::Store, origin(texel.image), None));
             }
             StatementKind::Let(value) => match &function.value(*value).op {
                 Op::Sample(sample) | Op::QueryLod(sample) => {
                     let compared = sample.compare.is_some();
                     let sampler = sample.sampler.map(origin);
-                    uses.insert((Action::Sample { compared }, origin(sample.image), sampler));
+                    uses.insert((
+                        HandleAction::Sample { compared },
+                        origin(sample.image),
+                        sampler,
+                    ));
                 }
                 Op::Atomic(AtomicTarget::Texel(texel), ..) => {
-                    uses.insert((Action::Atomic, origin(texel.image), None));
+                    uses.insert((HandleAction::Atomic, origin(texel.image), None));
                 }
                 _ => {}
             },
@@ -89,7 +93,7 @@ fn uses_in(function: &Function, earlier: &[BTreeSet<Use>]) -> BTreeSet<Use> {
                 ..
             } => {
                 let passed = |inner| match inner {
-                    Origin::Parameter(position) => origin(arguments[position as usize]),
+                    HandleOrigin::Parameter(position) => origin(arguments[position as usize]),
                     global => global,
                 };
                 for &(action, image, sampler) in &earlier[callee.index()] {

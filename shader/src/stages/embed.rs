@@ -118,15 +118,15 @@ fn whole(global: GlobalId) -> Place {
 enum Home {
     Global(GlobalId),
     /// In the records that the host's functions with this prefix find.
-    Records(&'static str, Field),
+    Records(&'static str, RecordField),
     /// In a global, until it is saved in a record.
-    Saved(GlobalId, Field),
+    Saved(GlobalId, RecordField),
 }
 
 /// A variable's place in any record. The scratch block has a member for it: an array with an element
 /// at every word, so that an address is an index.
 #[derive(Clone, Copy)]
-struct Field {
+struct RecordField {
     member: u32,
     offset: u32,
 }
@@ -186,7 +186,12 @@ impl Embedding<'_> {
         GlobalId(self.module.globals.len() as u32 - 1)
     }
 
-    fn add_field(&mut self, junction: &Junction, varying: &Varying, global: &Global) -> Field {
+    fn add_field(
+        &mut self,
+        junction: &Junction,
+        varying: &Varying,
+        global: &Global,
+    ) -> RecordField {
         let (offset, layout) = junction.record_of(varying).layout(varying, &global.ty);
         let Global {
             ty: Type::Struct(block),
@@ -204,7 +209,7 @@ impl Embedding<'_> {
         let everywhere = (0, Layout::Strided { stride: 4, part });
         *layouts = layouts.iter().cloned().chain([everywhere]).collect();
         let member = layouts.len() as u32 - 1;
-        Field { member, offset }
+        RecordField { member, offset }
     }
 
     fn host_function(&self, name: &str) -> Option<FunctionId> {
@@ -274,7 +279,13 @@ impl Embedding<'_> {
         }
     }
 
-    fn in_record(&self, b: &mut Builder, address: ValueId, field: Field, path: &[Step]) -> Place {
+    fn in_record(
+        &self,
+        b: &mut Builder,
+        address: ValueId,
+        field: RecordField,
+        path: &[Step],
+    ) -> Place {
         let offset = b.uint(field.offset);
         let address = b.binary(Binary::Add, address, offset);
         let start = [Step::Constant(field.member), Step::Dynamic(address)];

@@ -17,10 +17,10 @@ pub struct Gpu {
 struct Prepared {
     gpu: Gpu,
     stamps: wgpu::QuerySet,
-    job: Job,
+    objects: Objects,
 }
 
-enum Job {
+enum Objects {
     Compute {
         kernel: &'static Kernel,
         pipeline: wgpu::ComputePipeline,
@@ -39,7 +39,7 @@ enum Job {
 }
 
 pub fn set_up(gpu: &Gpu, work: &'static Work) -> Box<dyn Program> {
-    let job = match work {
+    let objects = match work {
         Work::Compute(kernel) => gpu.compute(kernel),
         Work::Render(scene) => gpu.render(scene),
     };
@@ -51,7 +51,7 @@ pub fn set_up(gpu: &Gpu, work: &'static Work) -> Box<dyn Program> {
     Box::new(Prepared {
         gpu: gpu.clone(),
         stamps,
-        job,
+        objects,
     })
 }
 
@@ -127,7 +127,7 @@ impl Gpu {
         })
     }
 
-    fn compute(&self, kernel: &'static Kernel) -> Job {
+    fn compute(&self, kernel: &'static Kernel) -> Objects {
         let pipeline = self
             .device
             .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -146,7 +146,7 @@ impl Gpu {
             &pipeline.get_bind_group_layout(0),
             &[input.as_entire_binding(), output.as_entire_binding()],
         );
-        Job::Compute {
+        Objects::Compute {
             kernel,
             pipeline,
             group,
@@ -183,7 +183,7 @@ impl Gpu {
             })
     }
 
-    fn render(&self, scene: &'static Scene) -> Job {
+    fn render(&self, scene: &'static Scene) -> Objects {
         let module = &self.shader(include_str!("shaders/lit.wgsl"));
         let blended = wgpu::ColorTargetState {
             blend: Some(wgpu::BlendState::ALPHA_BLENDING),
@@ -292,7 +292,7 @@ impl Gpu {
         if !scene.rewrites {
             self.write_matrices(scene, &matrices);
         }
-        Job::Render {
+        Objects::Render {
             scene,
             order: scene.order(),
             pipeline,
@@ -345,8 +345,8 @@ impl Program for Prepared {
     fn submit(&self, stamped: bool) -> Result<()> {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.stamp(&mut encoder, stamped.then_some(0));
-        match &self.job {
-            Job::Compute {
+        match &self.objects {
+            Objects::Compute {
                 kernel,
                 pipeline,
                 group,
@@ -357,7 +357,7 @@ impl Program for Prepared {
                 pass.set_bind_group(0, group, &[]);
                 pass.dispatch_workgroups(kernel.workgroups, 1, 1);
             }
-            Job::Render {
+            Objects::Render {
                 scene,
                 order,
                 pipeline,
@@ -415,11 +415,11 @@ impl Program for Prepared {
     }
 
     fn output(&self) -> Result<Vec<u8>> {
-        match &self.job {
-            Job::Compute { output, .. } => self.gpu.read(output.size(), |encoder, staging| {
+        match &self.objects {
+            Objects::Compute { output, .. } => self.gpu.read(output.size(), |encoder, staging| {
                 encoder.copy_buffer_to_buffer(output, 0, staging, 0, output.size());
             }),
-            Job::Render { scene, target, .. } => {
+            Objects::Render { scene, target, .. } => {
                 self.gpu
                     .read(4 * u64::from(scene.side).pow(2), |encoder, buffer| {
                         let layout = wgpu::TexelCopyBufferLayout {

@@ -15,10 +15,10 @@ use crate::{Program, Result};
 struct Prepared {
     device: Device,
     stamps: QuerySet,
-    job: Job,
+    objects: Objects,
 }
 
-enum Job {
+enum Objects {
     Compute {
         kernel: &'static Kernel,
         pipeline: ComputePipeline,
@@ -45,7 +45,7 @@ pub fn open() -> isogfx::Result<Device> {
 }
 
 pub fn set_up(device: &Device, work: &'static Work) -> Result<Box<dyn Program>> {
-    let job = match work {
+    let objects = match work {
         Work::Compute(kernel) => compute(device, kernel)?,
         Work::Render(scene) => render(device, scene)?,
     };
@@ -53,11 +53,11 @@ pub fn set_up(device: &Device, work: &'static Work) -> Result<Box<dyn Program>> 
     Ok(Box::new(Prepared {
         device: device.clone(),
         stamps,
-        job,
+        objects,
     }))
 }
 
-fn compute(device: &Device, kernel: &'static Kernel) -> Result<Job> {
+fn compute(device: &Device, kernel: &'static Kernel) -> Result<Objects> {
     let shader = device.create_glsl("kernel", Stage::Compute, kernel.glsl)?;
     let pipeline = device.create_compute_pipeline("kernel", &ComputePipelineDesc::new(&shader))?;
     let usage = BufferUsage::STORAGE
@@ -71,7 +71,7 @@ fn compute(device: &Device, kernel: &'static Kernel) -> Result<Job> {
         false => (binding, Resource::buffer(buffer)),
     });
     let group = device.create_bind_group("buffers", &pipeline.bind_group_layout(0)?, &entries)?;
-    Ok(Job::Compute {
+    Ok(Objects::Compute {
         kernel,
         pipeline,
         group,
@@ -79,7 +79,7 @@ fn compute(device: &Device, kernel: &'static Kernel) -> Result<Job> {
     })
 }
 
-fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
+fn render(device: &Device, scene: &'static Scene) -> Result<Objects> {
     let vertex = device.create_glsl("lit.vert", Stage::Vertex, include_str!("shaders/lit.vert"))?;
     let fragment = device.create_glsl(
         "lit.frag",
@@ -143,7 +143,7 @@ fn render(device: &Device, scene: &'static Scene) -> Result<Job> {
                 &[(0, matrix), (1, Resource::Texture(surface, &sampler))],
             )
         });
-    Ok(Job::Render {
+    Ok(Objects::Render {
         scene,
         order: scene.order(),
         pipeline,
@@ -166,8 +166,8 @@ impl Program for Prepared {
         if stamped {
             frame.write_timestamp(&self.stamps, 0)?;
         }
-        match &self.job {
-            Job::Compute {
+        match &self.objects {
+            Objects::Compute {
                 kernel,
                 pipeline,
                 group,
@@ -178,7 +178,7 @@ impl Program for Prepared {
                 pass.set_bind_group(0, group, &[])?;
                 pass.dispatch(kernel.workgroups, 1, 1)?;
             }
-            Job::Render {
+            Objects::Render {
                 scene,
                 order,
                 pipeline,
@@ -220,9 +220,9 @@ impl Program for Prepared {
     }
 
     fn output(&self) -> Result<Vec<u8>> {
-        Ok(match &self.job {
-            Job::Compute { output, .. } => output.read(..)?,
-            Job::Render { target, .. } => target.read()?,
+        Ok(match &self.objects {
+            Objects::Compute { output, .. } => output.read(..)?,
+            Objects::Render { target, .. } => target.read()?,
         })
     }
 }

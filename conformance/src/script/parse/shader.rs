@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path};
 use isogfx_shader::{Dialect, Include, ShaderSource, ir::Stage};
 
 use super::Parser;
-use crate::script::{Shader, lexer::Result, read_text};
+use crate::script::{DeclaredShader, lexer::Result, read_text};
 
 pub(super) const STAGES: [(&str, Stage); 6] = [
     ("vertex", Stage::Vertex),
@@ -62,7 +62,7 @@ impl Parser<'_> {
             }
         };
         self.shader_ids.declare(name, self.script.shaders.len());
-        self.script.shaders.push(Shader {
+        self.script.shaders.push(DeclaredShader {
             line,
             stage,
             source,

@@ -2,7 +2,7 @@
 
 use glsl_lang::ast;
 
-use super::calls::{Argument, check_image_access};
+use super::calls::{WrittenArgument, check_image_access};
 use super::expressions::Operand;
 use super::references::{Class, Reference, Root};
 use super::{Checker, Name, Result};
@@ -21,7 +21,7 @@ impl<'a> Checker<'a, '_, '_> {
         &mut self,
         name: Name<'a>,
         overload: &Overload,
-        arguments: Vec<Argument<'a>>,
+        arguments: Vec<WrittenArgument<'a>>,
         span: Span,
     ) -> Result<Operand<'a>> {
         if let Some(extension) = overload.extension {
@@ -43,7 +43,7 @@ impl<'a> Checker<'a, '_, '_> {
         let (mut passed, mut outputs) = (Vec::new(), Vec::new());
         for (
             parameter,
-            Argument {
+            WrittenArgument {
                 operand,
                 block,
                 span,
@@ -110,7 +110,7 @@ impl<'a> Checker<'a, '_, '_> {
         })
     }
 
-    fn check_atomic_format(&self, function: Name<'_>, image: &Argument<'a>) -> Result {
+    fn check_atomic_format(&self, function: Name<'_>, image: &WrittenArgument<'a>) -> Result {
         if let Operand::Reference(reference) = &image.operand
             && let Some(Global {
                 space: Space::Handle { format, .. },
@@ -188,11 +188,11 @@ impl<'a> Checker<'a, '_, '_> {
     /// `subpassLoad`: an input attachment is a texture, read at the fragment's own position.
     pub(super) fn subpass_load(
         &mut self,
-        arguments: Vec<Argument<'a>>,
+        arguments: Vec<WrittenArgument<'a>>,
         span: Span,
     ) -> Result<Operand<'a>> {
         let mut values = Vec::new();
-        for Argument {
+        for WrittenArgument {
             operand,
             block,
             span,

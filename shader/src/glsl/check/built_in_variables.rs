@@ -2,11 +2,11 @@
 
 use super::blocks::BlockDeclaration;
 use super::expressions::Operand;
+use super::locations::Traits;
 use super::qualifiers::Qualifiers;
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::{Symbol, check_unreserved};
 use super::type_specifiers::Field;
-use super::locations::Traits;
 use super::{Checker, Name, Result};
 use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};

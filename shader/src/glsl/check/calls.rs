@@ -21,7 +21,7 @@ const LISTED_OVERLOADS: usize = 8;
 
 /// An argument whose statements are held back until the overload is known. Only then is it clear
 /// whether a variable is read, which must happen before the next argument can change it.
-pub struct Argument<'a> {
+pub struct WrittenArgument<'a> {
     pub operand: Operand<'a>,
     pub block: Block,
     pub span: Span,
@@ -65,7 +65,7 @@ impl<'a> Checker<'a, '_, '_> {
             let outer = self.builder.begin_block();
             let operand = self.expression(argument);
             let block = self.builder.end_block(outer);
-            arguments.push(Argument {
+            arguments.push(WrittenArgument {
                 operand: operand?,
                 block,
                 span: self.span(argument),
@@ -136,7 +136,7 @@ impl<'a> Checker<'a, '_, '_> {
     fn call_function(
         &mut self,
         name: Name<'a>,
-        mut arguments: Vec<Argument<'a>>,
+        mut arguments: Vec<WrittenArgument<'a>>,
         span: Span,
     ) -> Result<Operand<'a>> {
         let own = match self.scopes.get(name.text) {
@@ -204,14 +204,14 @@ impl<'a> Checker<'a, '_, '_> {
     fn call_own(
         &mut self,
         callee: &Rc<Prototype<'a>>,
-        arguments: Vec<Argument<'a>>,
+        arguments: Vec<WrittenArgument<'a>>,
         span: Span,
     ) -> Result<Operand<'a>> {
         self.uses.variables += 1;
         let (mut values, mut outputs, mut arrays) = (Vec::new(), Vec::new(), Vec::new());
         for (
             parameter,
-            Argument {
+            WrittenArgument {
                 operand,
                 block,
                 span,

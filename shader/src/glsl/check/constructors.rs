@@ -11,7 +11,7 @@ use crate::glsl::types::{self, Spelled};
 use crate::ir::{ImageClass, ImageType, Scalar, Span, Type, ValueId};
 
 /// An argument's value and place.
-type Argument = (ValueId, Span);
+type GivenValue = (ValueId, Span);
 
 impl<'a> Checker<'a, '_, '_> {
     /// `ty(arguments)`
@@ -71,7 +71,7 @@ impl<'a> Checker<'a, '_, '_> {
     fn construct_from_parts(
         &mut self,
         ty: &Type,
-        arguments: &[Argument],
+        arguments: &[GivenValue],
         span: Span,
     ) -> Result<ValueId> {
         check_count(ty, arguments.len(), span)?;
@@ -101,7 +101,7 @@ impl<'a> Checker<'a, '_, '_> {
         &mut self,
         ty: &Type,
         scalar: Scalar,
-        arguments: &[Argument],
+        arguments: &[GivenValue],
         span: Span,
     ) -> Result<ValueId> {
         let (name, needed) = (Spelled(ty), ty.scalar_count());
@@ -200,7 +200,7 @@ impl<'a> Checker<'a, '_, '_> {
     }
 
     /// `sampler2D(texture, sampler)`
-    fn combine(&self, ty: ImageType, arguments: &[Argument], span: Span) -> Result<Operand<'a>> {
+    fn combine(&self, ty: ImageType, arguments: &[GivenValue], span: Span) -> Result<Operand<'a>> {
         let (whole, texture) = (
             Type::Image(ty),
             Type::Image(ImageType {

@@ -23,11 +23,11 @@ use crate::ir::{
 pub struct Prototype<'a> {
     pub id: FunctionId,
     pub name: Name<'a>,
-    pub parameters: Vec<Parameter<'a>>,
+    pub parameters: Vec<DeclaredParameter<'a>>,
     pub result: Option<Type>,
 }
 
-pub struct Parameter<'a> {
+pub struct DeclaredParameter<'a> {
     /// Its text is empty if it has none.
     pub name: Name<'a>,
     pub ty: Type,
@@ -37,7 +37,7 @@ pub struct Parameter<'a> {
     constant: bool,
 }
 
-impl Parameter<'_> {
+impl DeclaredParameter<'_> {
     /// The IR cannot pass an array of handles. The function is compiled once for each array that
     /// it is given, and only an index into that travels.
     pub fn is_handle_array(&self) -> bool {
@@ -136,7 +136,7 @@ impl<'a> Checker<'a, '_, '_> {
                 .eq(parameters.iter().map(|p| &p.ty))
         };
         if let Some(old) = overloads.iter().find(types_match) {
-            let same = |(a, b): (&Parameter<'_>, &Parameter<'_>)| {
+            let same = |(a, b): (&DeclaredParameter<'_>, &DeclaredParameter<'_>)| {
                 (a.direction, a.constant) == (b.direction, b.constant)
             };
             let difference = match () {
@@ -180,7 +180,7 @@ impl<'a> Checker<'a, '_, '_> {
         &mut self,
         written: &'a ast::FunctionPrototype,
         name: Name<'a>,
-    ) -> Result<(Option<Type>, Vec<Parameter<'a>>)> {
+    ) -> Result<(Option<Type>, Vec<DeclaredParameter<'a>>)> {
         let mut qualifiers = self.qualifiers(written.ty.qualifier.as_ref())?;
         let specifier = &written.ty.content.ty;
         let result = (!is_void(specifier))
@@ -224,7 +224,7 @@ impl<'a> Checker<'a, '_, '_> {
     fn parameter(
         &mut self,
         written: &'a ast::FunctionParameterDeclaration,
-    ) -> Result<Parameter<'a>> {
+    ) -> Result<DeclaredParameter<'a>> {
         let span = self.span(written);
         let (qualifiers, specifier, declarator) = match &written.content {
             FunctionParameterDeclarationData::Named(qualifiers, named) => {
@@ -280,7 +280,7 @@ impl<'a> Checker<'a, '_, '_> {
                 span,
                 "Vulkan has no structures that hold textures or samplers"
             ),
-            _ => Ok(Parameter {
+            _ => Ok(DeclaredParameter {
                 name,
                 ty,
                 direction,
@@ -378,8 +378,12 @@ impl<'a> Checker<'a, '_, '_> {
     }
 
     /// Sets up a parameter at the start of its function.
-    fn receive(&mut self, parameter: &Parameter<'a>, array: Option<GlobalId>) -> Reference<'a> {
-        let Parameter {
+    fn receive(
+        &mut self,
+        parameter: &DeclaredParameter<'a>,
+        array: Option<GlobalId>,
+    ) -> Reference<'a> {
+        let DeclaredParameter {
             name,
             ref ty,
             direction,

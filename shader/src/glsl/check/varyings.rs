@@ -13,8 +13,8 @@ use super::{Checker, Name, Result};
 use crate::glsl::fault;
 use crate::glsl::types;
 use crate::ir::{
-    BuiltIn, GlobalId, Interpolation, Link, Op, Place, Sampling, Space, Span, Stage, Step,
-    Type, Variable, Varying,
+    BuiltIn, GlobalId, Interpolation, Link, Op, Place, Sampling, Space, Span, Stage, Step, Type,
+    Variable, Varying,
 };
 
 /// What is known so far of the inputs and outputs.

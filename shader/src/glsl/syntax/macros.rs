@@ -98,4 +98,3 @@ fn parameter_names(name: &Lexeme, list: &[Lexeme]) -> Result<Vec<SmolStr>, Fault
     }
     Ok(names)
 }
-
