@@ -165,10 +165,11 @@ impl backend::Device for Device {
     fn create_surface(
         &self,
         window: Arc<dyn isogfx_api::Window>,
-        _: &isogfx_api::SurfaceDesc,
+        desc: &isogfx_api::SurfaceDesc,
     ) -> Result<Box<dyn backend::Surface>> {
         Ok(Box::new(crate::window::Surface::new(
             window,
+            desc.format,
             self.executor.clone(),
         )?))
     }
@@ -198,18 +199,15 @@ impl backend::Device for Device {
         data: &[u8],
         pitch: Pitch,
     ) -> Result<()> {
-        self.transfers().write_texture(
-            texture.get(),
-            region,
-            data,
-            Some(pitch.bytes_per_row as usize),
-        );
+        self.transfers()
+            .write_texture(texture.get(), region, data, pitch);
         Ok(())
     }
 
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
+        let texture = texture.get::<Texture>();
         self.transfers()
-            .read_texture(texture.get(), region, into, None);
+            .read_texture(texture, region, into, texture.packed(region));
         Ok(())
     }
 

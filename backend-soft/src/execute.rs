@@ -10,7 +10,7 @@ use crate::engine::Engine;
 use crate::query::QuerySet;
 use crate::raster::Rasterizer;
 use crate::transfer::Transfers;
-use crate::{buffer, compute};
+use crate::{buffer, compute, label};
 
 /// What a device keeps from one submission to the next.
 pub struct Executor {
@@ -86,8 +86,18 @@ impl Executor {
                     (to.texture.get(), &to.region),
                 );
             }
-            Step::ResolveQueries { .. } => todo!("resolving queries"),
-            Step::Debug(_) => {}
+            Step::ResolveQueries {
+                set,
+                queries,
+                to,
+                to_offset,
+            } => {
+                let mut results = vec![0; queries.len()];
+                set.get::<QuerySet>().read(queries.start, &mut results);
+                self.transfers
+                    .write_buffer(to.get(), *to_offset, bytemuck::cast_slice(&results));
+            }
+            Step::Debug(text) => label::log(text, &list.labels),
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>()
                     .set(*index, self.opened.elapsed().as_nanos() as u64);
@@ -110,7 +120,10 @@ fn compute_pass<'a>(
                 pipeline = Some(binder.objects[*id].get::<compute::Pipeline>());
                 continue;
             }
-            Command::Debug(_) => continue,
+            Command::Debug(text) => {
+                label::log(text, binder.labels);
+                continue;
+            }
             Command::Dispatch(count) => *count,
             Command::DispatchIndirect { buffer, offset } => {
                 buffer::arguments(&binder.objects[*buffer], *offset)

@@ -18,7 +18,7 @@
 //! | `execute` | runs a command list |
 //! | `compute` | runs a dispatch |
 //! | `raster` | runs a render pass: vertices, clipping, bins, tiles, fragments, blending |
-//! | `transfer`, `query`, `window` | copies and clears; queries; presentation |
+//! | `transfer`, `query`, `label`, `window` | copies and clears; queries; debug labels; presentation |
 //! | `parallel` | spreads that work over threads |
 //! | `storage`, `buffer`, `texture` | hold the words of resources |
 //!
@@ -33,7 +33,7 @@
 //! | `lane` | builds, optimizes and runs the program |
 //!
 //! `unsafe` is confined to the borrowing of resources' words (`storage`, `transfer`,
-//! `raster::tile::target`, `lane::run::words`), the entry into generated code (`lane::native`) and the
+//! `raster::tile::attachment`, `lane::run::words`), the entry into generated code (`lane::native`) and the
 //! lending of a job to other threads (`parallel::crew`).
 
 mod bindings;
@@ -43,6 +43,7 @@ mod compute;
 mod device;
 mod engine;
 mod execute;
+mod label;
 mod lane;
 mod lower;
 mod math;

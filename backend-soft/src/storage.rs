@@ -76,6 +76,16 @@ pub unsafe fn exclusive(words: &[AtomicU32]) -> &mut [u32] {
     unsafe { std::slice::from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len()) }
 }
 
+/// Words as plain ones that are only read, which other threads may do too.
+///
+/// # Safety
+///
+/// While the result lasts, nothing may write them.
+pub unsafe fn unchanging(words: &[AtomicU32]) -> &[u32] {
+    // SAFETY: the two types have one layout, and the caller rules out writes.
+    unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }
+}
+
 /// Large pages take a 512th of the faults to fill, and of the address translations to walk.
 pub fn ask_for_huge_pages<T>(memory: &[T]) {
     const HUGE_PAGE: usize = 2 << 20;

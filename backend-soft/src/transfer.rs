@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use isogfx_api::Region;
-use isogfx_api::backend::BufferTexels;
+use isogfx_api::backend::{BufferTexels, Pitch};
 use parking_lot::Mutex;
 
 use crate::parallel::Pool;
@@ -76,18 +76,14 @@ impl Transfers {
         );
     }
 
-    /// Writes texels, or blocks, whose rows are `pitch` bytes apart or else tightly packed.
-    pub fn write_texture(
-        &mut self,
-        texture: &Texture,
-        region: &Region,
-        data: &[u8],
-        pitch: Option<usize>,
-    ) {
+    /// Writes texels, or blocks, whose rows lie in `data` as `pitch` says.
+    pub fn write_texture(&mut self, texture: &Texture, region: &Region, data: &[u8], pitch: Pitch) {
         let (plane, texel_bytes, row_bytes) = texture.packing(region);
+        let [image_step, row_step, height] = steps(texture, region, pitch);
+        let images = data.chunks(image_step);
         let rows = texture
             .rows(plane, region)
-            .zip(data.chunks(pitch.unwrap_or(row_bytes)));
+            .zip(images.flat_map(|image| image.chunks(row_step).take(height)));
         self.spread(
             rows,
             data.len(),
@@ -109,13 +105,15 @@ impl Transfers {
         texture: &Texture,
         region: &Region,
         into: &mut [u8],
-        pitch: Option<usize>,
+        pitch: Pitch,
     ) {
         storage::ask_for_huge_pages(into);
         let ((plane, texel_bytes, row_bytes), total) = (texture.packing(region), into.len());
+        let [image_step, row_step, height] = steps(texture, region, pitch);
+        let images = into.chunks_mut(image_step);
         let rows = texture
             .rows(plane, region)
-            .zip(into.chunks_mut(pitch.unwrap_or(row_bytes)));
+            .zip(images.flat_map(|image| image.chunks_mut(row_step).take(height)));
         self.spread(rows, total, row_bytes, |(words, bytes)| match texel_bytes {
             1 => narrow::<1>(plain(words), bytes),
             2 => narrow::<2>(plain(words), bytes),
@@ -126,13 +124,13 @@ impl Transfers {
     /// Writes a region from a buffer.
     pub fn copy_buffer_to_texture(&mut self, from: &BufferTexels, to: &Texture, region: &Region) {
         let data = &plain(from.buffer.get::<Storage>().words())[span(from, to, region)];
-        self.write_texture(to, region, data, Some(from.pitch.bytes_per_row as usize));
+        self.write_texture(to, region, data, from.pitch);
     }
 
     /// Reads a region into a buffer.
     pub fn copy_texture_to_buffer(&mut self, from: &Texture, region: &Region, to: &BufferTexels) {
         let into = &mut plain(to.buffer.get::<Storage>().words())[span(to, from, region)];
-        self.read_texture(from, region, into, Some(to.pitch.bytes_per_row as usize));
+        self.read_texture(from, region, into, to.pitch);
     }
 
     /// Copies a region to another of the same size and layout, with all its samples.
@@ -190,9 +188,19 @@ impl Transfers {
 
 /// The bytes of a buffer from the first texel of a region to the last.
 fn span(texels: &BufferTexels, texture: &Texture, region: &Region) -> Range<usize> {
-    let rows = region.size[1].div_ceil(texture.desc.format.info().block_side) * region.size[2];
-    let last_row = texels.offset + u64::from(rows - 1) * texels.pitch.bytes_per_row;
-    texels.offset as usize..last_row as usize + texture.packing(region).2
+    let bytes = texels
+        .pitch
+        .span(texture.copied_format(region), region.size);
+    texels.offset as usize..(texels.offset + bytes) as usize
+}
+
+/// The bytes from one image to the next and from one row to the next, and the rows of an image that
+/// belong to the region.
+fn steps(texture: &Texture, region: &Region, pitch: Pitch) -> [usize; 3] {
+    let image = pitch.bytes_per_row * u64::from(pitch.rows_per_image);
+    let height = texture.packed(region).rows_per_image.into();
+    // A step past all memory is never taken: it follows the only image or row.
+    [image, pitch.bytes_per_row, height].map(|step| usize::try_from(step).unwrap_or(usize::MAX))
 }
 
 /// Gives each `N` bytes a word.

@@ -12,6 +12,8 @@ pub struct Binder<'a> {
     pub bound: Bound<'a>,
     /// What the commands name.
     pub objects: &'a Objects,
+    /// The text of their debug labels.
+    pub labels: &'a str,
     offsets: &'a [u32],
     /// The push constants that are yet to be set.
     push_constants: &'a [u32],
@@ -43,6 +45,7 @@ impl<'a> Binder<'a> {
             Self {
                 bound: Bound::default(),
                 objects: &list.objects,
+                labels: &list.labels,
                 offsets: &list.offsets,
                 push_constants: words,
             },

@@ -22,6 +22,8 @@ pub struct Draw<'a> {
     pub frustum: Frustum,
     /// The pixels inside both the scissor and the viewport.
     pub scissor: Rect,
+    /// How many layers the targets have.
+    pub layers: u32,
     pub tests: Tests,
     pub blend_constant: [f32; 4],
     pub level: fearless_simd::Level,
@@ -44,6 +46,8 @@ impl Draw<'_> {
             samples: state.multisample.samples as usize,
             frustum: self.frustum,
             scissor: self.scissor,
+            layers: self.layers,
+            view: self.bindings.parameters.view,
             level: self.level,
         }
     }

@@ -59,15 +59,13 @@ impl Rasterizer {
         binder: Binder<'_>,
     ) -> Result<()> {
         let targets = Targets::new(pass, &mut self.resolvers, engine.level);
-        let mut scene = SceneBuilder::new(engine, targets, &mut self.packets);
+        let mut scenes = SceneBuilder::new(engine, targets, &mut self.packets);
         let mut prefetcher = Prefetcher::new(commands, binder.objects);
         let mut state = PassState::new(pass, binder, engine);
         for (at, command) in commands.iter().enumerate() {
             prefetcher.reach(at);
-            if let Some(draw) = state.apply(command)? {
-                scene.add(draw)?;
-            }
+            state.apply(command, &mut scenes)?;
         }
-        scene.finish()
+        scenes.finish()
     }
 }

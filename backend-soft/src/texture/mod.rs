@@ -167,7 +167,7 @@ fn planes_of(format: Format, aspect: Aspect) -> impl Iterator<Item = Plane> {
 pub struct View {
     /// The texture.
     pub texture: Arc<Texture>,
-    /// Which part of it.
+    /// Which part of it, and in which format.
     pub desc: ViewDesc,
 }
 
@@ -184,7 +184,7 @@ impl View {
     pub fn codec(&self) -> Codec {
         match self.plane() {
             Plane::Stencil => Codec::STENCIL,
-            _ => Codec::of(self.texture.desc.format),
+            _ => Codec::of(self.desc.format),
         }
     }
 

@@ -2,19 +2,27 @@
 
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::Region;
+use isogfx_api::backend::Pitch;
+use isogfx_api::{Format, Region};
 
 use super::{Plane, Texture, planes_of};
 
 impl Texture {
+    /// The format in which copies see a region.
+    pub fn copied_format(&self, region: &Region) -> Format {
+        let format = self.desc.format;
+        format.aspect(region.aspect).unwrap_or(format)
+    }
+
+    /// The pitch of a region whose rows are tightly packed.
+    pub fn packed(&self, region: &Region) -> Pitch {
+        Pitch::packed(self.copied_format(region), region.size)
+    }
+
     /// The plane that the CPU sees of a region, and the bytes in one of its texels and in one of its
     /// rows when they are tightly packed.
     pub fn packing(&self, region: &Region) -> (Plane, u32, usize) {
-        let format = self
-            .desc
-            .format
-            .aspect(region.aspect)
-            .unwrap_or(self.desc.format);
+        let format = self.copied_format(region);
         let plane = planes_of(format, region.aspect)
             .last()
             .unwrap_or(Plane::Main);

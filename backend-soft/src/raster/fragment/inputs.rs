@@ -409,7 +409,8 @@ impl Inputs {
                 Interpolation::Perspective,
                 own,
             ),
-            (BuiltIn::Layer | BuiltIn::ViewportIndex, _) => {
+            (BuiltIn::ViewIndex, _) => self.lanes.parameter(b, Parameter::ViewIndex, 0),
+            (BuiltIn::Layer, _) => {
                 self.varying(b, Port::BuiltIn(built_in, index), Interpolation::Flat, own)
             }
             _ => Value::ZERO,

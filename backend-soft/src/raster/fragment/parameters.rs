@@ -9,6 +9,7 @@ pub enum Parameter {
     BlendConstant = 4,
     /// The pixel at the corner of the tile.
     Origin = 8,
+    ViewIndex = 10,
 }
 
 /// The parameters of a draw into the tile at `origin`, of targets of this size.
@@ -17,12 +18,14 @@ pub fn parameters(
     origin: [i32; 2],
     depth_range: [f32; 2],
     blend_constant: [f32; 4],
-) -> [u32; 10] {
+    view: u32,
+) -> [u32; 11] {
     let mut words = [0; _];
     let mut set = |at: Parameter, values: &[u32]| {
         words[at as usize..][..values.len()].copy_from_slice(values)
     };
     set(Parameter::Pitches, &[width, width * height]);
+    set(Parameter::ViewIndex, &[view]);
     set(Parameter::Origin, &origin.map(i32::cast_unsigned));
     set(Parameter::DepthRange, &depth_range.map(f32::to_bits));
     set(Parameter::BlendConstant, &blend_constant.map(f32::to_bits));

@@ -72,6 +72,9 @@ impl<'a> SceneBuilder<'a> {
 
     /// Adds a draw, and draws as many scenes as that fills.
     pub fn add(&mut self, draw: Draw<'a>) -> Result<()> {
+        if draw.stream.is_empty() {
+            return Ok(());
+        }
         // With scenes to itself, a draw that writes memory races with no other.
         let alone = draw.pipeline.has_side_effects;
         if alone {
@@ -155,16 +158,16 @@ impl<'a> SceneBuilder<'a> {
             self.packets.fill_with(Mutex::default);
         }
         self.make_packets()?;
-        let packets = self.packets[..self.groups.len()]
+        let packets: Vec<_> = self.packets[..self.groups.len()]
             .iter_mut()
-            .map(|packet| &*packet.get_mut());
+            .map(|packet| &*packet.get_mut())
+            .filter(|packet| !packet.primitives.is_empty())
+            .collect();
         let scene = Scene {
             engine: self.engine,
             targets: &self.targets,
             draws: &self.draws,
-            packets: packets
-                .filter(|packet| !packet.primitives.is_empty())
-                .collect(),
+            packets: &packets,
             is_first: std::mem::take(&mut self.is_first),
             is_last,
         };
@@ -204,7 +207,7 @@ impl<'a> SceneBuilder<'a> {
 }
 
 fn schedule(scene: &Scene<'_>) -> Schedule {
-    let (grid, threads) = (scene.targets.grid(), scene.engine.pool.threads());
+    let (grid, threads) = (scene.targets.stacked_grid(), scene.engine.pool.threads());
     let mut stages = scene
         .draws
         .iter()
@@ -216,7 +219,7 @@ fn schedule(scene: &Scene<'_>) -> Schedule {
     scene
         .packets
         .iter()
-        .for_each(|packet| packet.bins.add_loads(&mut loads));
+        .for_each(|packet| packet.add_loads(&mut loads));
     Schedule::balanced(grid, threads, &loads, stages.all(|stage| stage.is_light))
 }
 
@@ -281,7 +284,7 @@ impl PacketWorker {
                 Ok(())
             }
             (PreRaster::Stages(stages), Job::LastStage(input)) => {
-                stages.finish(engine, &draw.bindings.bound, input, (writer, state), host)
+                stages.finish(engine, &draw.bindings, input, (writer, state), host)
             }
             _ => unreachable!("a job is of its draw's kind"),
         }

@@ -7,15 +7,49 @@ use std::sync::atomic::AtomicU64;
 use isogfx_api::backend::{BufferRange, Command, Handle, ObjectId, RenderPass};
 use isogfx_api::{IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep, Viewport};
 
+use super::scene_builder::SceneBuilder;
 use crate::bindings::Binder;
-use crate::buffer;
 use crate::engine::{Engine, check_limit};
 use crate::query::QuerySet;
 use crate::raster::draw::Draw;
 use crate::raster::pipeline::{Pipeline, Variant};
-use crate::raster::primitive::Rect;
+use crate::raster::primitive::{Rect, set_bits};
 use crate::raster::setup::Frustum;
-use crate::raster::vertex::{Bindings, Indices, Stream};
+use crate::raster::vertex::{Bindings, DrawParameters, Indices, Stream};
+use crate::{buffer, label};
+
+/// The arguments of one draw.
+struct Arguments {
+    /// Positions in the index buffer, or else the vertices themselves.
+    elements: Range<u32>,
+    instances: Range<u32>,
+    /// What is added to each index. A draw is indexed if it has this.
+    base_vertex: Option<i32>,
+    /// Its position in its multi-draw.
+    draw_index: u32,
+}
+
+impl Arguments {
+    /// The arguments at `draw_index` among those that start at `offset`, unless they draw nothing or a
+    /// range overflows.
+    fn read(buffer: &Handle, offset: u64, indexed: bool, draw_index: u32) -> Option<Self> {
+        let at = |words: u64| offset + 4 * words * u64::from(draw_index);
+        let ([count, instances, first, first_instance], base_vertex) = if indexed {
+            let [count, instances, first, base, first_instance] = buffer::arguments(buffer, at(5));
+            ([count, instances, first, first_instance], Some(base as i32))
+        } else {
+            (buffer::arguments(buffer, at(4)), None)
+        };
+        let range =
+            |first: u32, count| Some(first..first.checked_add(count).filter(|_| count > 0)?);
+        Some(Self {
+            elements: range(first, count)?,
+            instances: range(first_instance, instances)?,
+            base_vertex,
+            draw_index,
+        })
+    }
+}
 
 /// What the commands of a pass have set so far.
 pub struct PassState<'a> {
@@ -53,8 +87,8 @@ impl<'a> PassState<'a> {
         }
     }
 
-    /// Takes in a command, and gives its draw if it is one.
-    pub fn apply(&mut self, command: &'a Command) -> Result<Option<Draw<'a>>> {
+    /// Takes in a command, and adds its draws to `scenes`.
+    pub fn apply(&mut self, command: &'a Command, scenes: &mut SceneBuilder<'a>) -> Result<()> {
         let objects = self.binder.objects;
         match *command {
             Command::SetPipeline(pipeline) => {
@@ -71,7 +105,7 @@ impl<'a> PassState<'a> {
             Command::SetIndexBuffer { ref range, format } => {
                 self.index_buffer = Some((range, format))
             }
-            Command::Debug(_) => {}
+            Command::Debug(ref text) => label::log(text, self.binder.labels),
             Command::SetViewport(viewport) => self.viewport = viewport,
             Command::SetScissor(rect) => {
                 self.scissor = Rect::new(rect.x, rect.y, rect.width, rect.height)
@@ -91,48 +125,60 @@ impl<'a> PassState<'a> {
                 ref vertices,
                 ref instances,
             } => {
-                return self.draw(vertices.clone(), instances.clone(), None);
+                let arguments = Arguments {
+                    elements: vertices.clone(),
+                    instances: instances.clone(),
+                    base_vertex: None,
+                    draw_index: 0,
+                };
+                self.draw(&arguments, scenes)?;
             }
             Command::DrawIndexed {
                 ref indices,
                 base_vertex,
                 ref instances,
             } => {
-                return self.draw(indices.clone(), instances.clone(), Some(base_vertex));
+                let arguments = Arguments {
+                    elements: indices.clone(),
+                    instances: instances.clone(),
+                    base_vertex: Some(base_vertex),
+                    draw_index: 0,
+                };
+                self.draw(&arguments, scenes)?;
             }
-            Command::DrawIndirect { buffer, offset, .. } => {
-                let [count, instances, first, first_instance] =
-                    buffer::arguments(&objects[buffer], offset);
-                return self.draw_indirect([first, count], [first_instance, instances], None);
+            Command::DrawIndirect {
+                buffer,
+                offset,
+                count,
             }
-            Command::DrawIndexedIndirect { buffer, offset, .. } => {
-                let [count, instances, first, base, first_instance] =
-                    buffer::arguments(&objects[buffer], offset);
-                return self.draw_indirect(
-                    [first, count],
-                    [first_instance, instances],
-                    Some(base as i32),
-                );
+            | Command::DrawIndexedIndirect {
+                buffer,
+                offset,
+                count,
+            } => {
+                let indexed = matches!(command, Command::DrawIndexedIndirect { .. });
+                let read = |index| Arguments::read(&objects[buffer], offset, indexed, index);
+                for arguments in (0..count).filter_map(read) {
+                    if self.stays_within_buffers(&arguments) {
+                        self.draw(&arguments, scenes)?;
+                    }
+                }
             }
             Command::Dispatch(_) | Command::DispatchIndirect { .. } => {
                 unreachable!("a render pass has no dispatch")
             }
         }
-        Ok(None)
+        Ok(())
     }
 
-    /// Draws unless the arguments, each a first one and a count, reach past a buffer.
-    fn draw_indirect(
-        &mut self,
-        elements: [u32; 2],
-        instances: [u32; 2],
-        base_vertex: Option<i32>,
-    ) -> Result<Option<Draw<'a>>> {
-        let range =
-            |[first, count]: [u32; 2]| Some(first..first.checked_add(count).filter(|_| count > 0)?);
-        let (Some(elements), Some(instances)) = (range(elements), range(instances)) else {
-            return Ok(None);
-        };
+    /// Whether an indirect draw passes the checks that a direct one gets when it is recorded.
+    fn stays_within_buffers(&self, arguments: &Arguments) -> bool {
+        let Arguments {
+            elements,
+            instances,
+            base_vertex,
+            ..
+        } = arguments;
         let has_indices = |(range, format): (&BufferRange<ObjectId>, IndexFormat)| {
             u64::from(elements.end) * format.size() <= range.size
         };
@@ -152,22 +198,21 @@ impl<'a> PassState<'a> {
                     <= range.map_or(0, |it| it.size)
             })
         });
-        match has_vertices && (base_vertex.is_none() || self.index_buffer.is_some_and(has_indices))
-        {
-            true => self.draw(elements, instances, base_vertex),
-            false => Ok(None),
-        }
+        has_vertices && (base_vertex.is_none() || self.index_buffer.is_some_and(has_indices))
     }
 
-    /// A draw is indexed if it has a `base_vertex`.
-    fn draw(
-        &mut self,
-        elements: Range<u32>,
-        instances: Range<u32>,
-        base_vertex: Option<i32>,
-    ) -> Result<Option<Draw<'a>>> {
+    /// Adds a draw, once for each view of the pass.
+    fn draw(&mut self, arguments: &Arguments, scenes: &mut SceneBuilder<'a>) -> Result<()> {
+        for view in set_bits(self.pass.view_mask.max(1).into()) {
+            scenes.add(self.draw_of_view(arguments, view as u32)?)?;
+        }
+        Ok(())
+    }
+
+    fn draw_of_view(&mut self, arguments: &Arguments, view: u32) -> Result<Draw<'a>> {
         /// The most vertices in one draw, over all its instances.
         const MAX_VERTICES: u64 = 1 << 31;
+        let (elements, instances) = (arguments.elements.clone(), arguments.instances.clone());
         let vertices = elements.len() as u64 * instances.len() as u64;
         check_limit("a draw on soft", "vertices", vertices, MAX_VERTICES)?;
         let pipeline = self.pipeline.expect("a draw has a pipeline");
@@ -179,14 +224,16 @@ impl<'a> PassState<'a> {
                 self.engine,
             )?),
         };
-        let indices = base_vertex
-            .zip(self.index_buffer)
-            .map(|(base_vertex, (range, format))| Indices {
-                words: buffer::words(self.binder.objects.range(range)).into(),
-                format,
-                first: (range.offset % 4 / format.size()) as u32,
-                base_vertex,
-            });
+        let indices =
+            arguments
+                .base_vertex
+                .zip(self.index_buffer)
+                .map(|(base_vertex, (range, format))| Indices {
+                    words: buffer::words(self.binder.objects.range(range)).into(),
+                    format,
+                    first: (range.offset % 4 / format.size()) as u32,
+                    base_vertex,
+                });
         let primitive = pipeline.desc.state.primitive;
         let Viewport {
             x,
@@ -199,13 +246,21 @@ impl<'a> PassState<'a> {
         let depth_range = [min_depth, max_depth].map(f32::abs);
         let [left, top, right, bottom] =
             [x, y, x + width, y + height].map(|edge| (edge - 0.5).ceil() as i32);
-        Ok(Some(Draw {
+        Ok(Draw {
             pipeline,
             variant: variant.clone(),
             bindings: Bindings {
                 bound: self.binder.bound,
                 vertex_buffers: self.vertex_buffers,
                 objects: self.binder.objects,
+                parameters: DrawParameters {
+                    view,
+                    base_vertex: arguments
+                        .base_vertex
+                        .map_or(elements.start, i32::cast_unsigned),
+                    base_instance: instances.start,
+                    draw_index: arguments.draw_index,
+                },
             },
             stream: Stream {
                 topology: primitive.topology,
@@ -229,6 +284,7 @@ impl<'a> PassState<'a> {
             blend_constant: self.blend_constant,
             level: self.engine.level.simd,
             query: self.query,
-        }))
+            layers: self.pass.layers,
+        })
     }
 }

@@ -81,7 +81,7 @@ struct StencilTest {
 pub struct Tests {
     depth: Option<DepthTest>,
     stencil: Option<StencilTest>,
-    /// The viewport's depths, to which every fragment is clamped.
+    /// The least and the most of the viewport's depths, to which every fragment is clamped.
     pub depth_range: [f32; 2],
     stencil_reference: u8,
 }
@@ -113,10 +113,11 @@ impl Tests {
         }
     }
 
-    /// The same with the state that commands set. Neither depth is negative, not even zero.
-    pub fn for_draw(self, depth_range: [f32; 2], stencil_reference: u8) -> Self {
+    /// The same with the state that commands set. The viewport's depths may rise or fall,
+    /// and neither is negative, not even zero.
+    pub fn for_draw(self, [near, far]: [f32; 2], stencil_reference: u8) -> Self {
         Self {
-            depth_range,
+            depth_range: [near.min(far), near.max(far)],
             stencil_reference,
             ..self
         }

@@ -68,15 +68,21 @@ impl Bins {
         }
     }
 
-    /// Adds about how many primitives each tile has, row by row, as if columns and rows were unrelated.
-    pub fn add_loads(&self, loads: &mut [f32]) {
+    /// How many tiles the grid has.
+    pub fn tiles(&self) -> usize {
+        self.columns * (self.sizes.len() - self.columns)
+    }
+
+    /// Adds a `fraction` of about how many primitives each tile has, row by row, as if columns and
+    /// rows were unrelated.
+    pub fn add_loads(&self, loads: &mut [f32], fraction: f32) {
         let (columns, rows) = self.sizes.split_at(self.columns);
         for (loads, &row) in loads
             .chunks_mut(self.columns)
             .zip(rows)
             .filter(|(_, row)| **row > 0)
         {
-            let part = row as f32 / self.total as f32;
+            let part = fraction * row as f32 / self.total as f32;
             loads
                 .iter_mut()
                 .zip(columns)

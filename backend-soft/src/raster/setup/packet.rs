@@ -1,5 +1,7 @@
 //! Packets: what set-up hands to the tiles.
 
+use std::ops::Range;
+
 use super::bins::{Bins, TileSpan};
 use super::clip::ScreenVertex;
 use crate::raster::primitive::Primitive;
@@ -10,10 +12,38 @@ pub struct Packet {
     pub primitives: Vec<Primitive>,
     /// The records that fragment programs interpolate, and then spare room.
     pub records: Vec<u32>,
-    pub bins: Bins,
+    pub(super) bins: Bins,
+    /// The layer of each primitive, and a range that holds them all.
+    pub(super) layers: Vec<u16>,
+    pub(super) layer_range: Range<u32>,
 }
 
 impl Packet {
+    /// Calls `visit` with each primitive of one tile of one layer, in order.
+    #[inline(always)]
+    pub fn find(&self, tile: [usize; 2], layer: u32, mut visit: impl FnMut(u32)) {
+        if !self.layer_range.contains(&layer) {
+            return;
+        }
+        let is_mixed = self.layer_range.len() > 1;
+        self.bins.find(tile, |primitive| {
+            if !is_mixed || u32::from(self.layers[primitive as usize]) == layer {
+                visit(primitive);
+            }
+        });
+    }
+
+    /// Adds about how many primitives each tile has, row by row and layer by layer.
+    pub fn add_loads(&self, loads: &mut [f32]) {
+        let layers = loads
+            .chunks_mut(self.bins.tiles())
+            .skip(self.layer_range.start as usize);
+        for loads in layers.take(self.layer_range.len()) {
+            self.bins
+                .add_loads(loads, 1.0 / self.layer_range.len() as f32);
+        }
+    }
+
     /// How many words it holds on to.
     pub fn capacity_words(&self) -> usize {
         self.primitives.capacity() * Primitive::WORDS as usize + self.records.capacity()
@@ -31,6 +61,23 @@ pub struct OpenPacket {
 }
 
 impl OpenPacket {
+    /// Puts the primitives that were added since the last call into a layer.
+    pub fn assign_layer(&mut self, layer: u32) {
+        let Packet {
+            primitives,
+            layers,
+            layer_range,
+            ..
+        } = &mut self.packet;
+        if layers.len() < primitives.len() {
+            *layer_range = match layers.is_empty() {
+                true => layer..layer + 1,
+                false => layer_range.start.min(layer)..layer_range.end.max(layer + 1),
+            };
+            layers.resize(primitives.len(), layer as u16);
+        }
+    }
+
     /// Takes words for records, with any contents, and gives the address of the first.
     pub fn reserve(&mut self, words: usize) -> usize {
         self.used += words;

@@ -18,6 +18,10 @@ pub struct SetupState<'a> {
     pub samples: usize,
     pub frustum: Frustum,
     pub scissor: Rect,
+    /// How many layers the targets have.
+    pub layers: u32,
+    /// `gl_ViewIndex`, which is the layer unless the shader picks one.
+    pub view: u32,
     pub level: Level,
 }
 

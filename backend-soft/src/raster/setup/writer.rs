@@ -29,6 +29,7 @@ impl PacketWriter {
     pub fn begin(&mut self, packet: Packet) {
         self.output.packet = packet;
         self.output.packet.primitives.clear();
+        self.output.packet.layers.clear();
         self.output.spans.clear();
         self.output.used = 0;
     }
@@ -57,24 +58,10 @@ impl PacketWriter {
             triangles: &mut self.triangles,
             output: &mut self.output,
         };
-        match (state.shape, state.primitive.polygon_mode) {
-            (Shape::Triangle, PolygonMode::Fill) => {
-                setup.each(primitives, |setup, corners, primitive| {
-                    setup.triangle(corners, primitive.id)
-                });
-                setup.flush_triangles();
-            }
-            (Shape::Triangle, _) => primitives.iter().for_each(|primitive| setup.any(primitive)),
-            (Shape::Line, _) => setup.each(primitives, |setup, [start, end], primitive| {
-                setup.line(start, end, Inherited::of(start, primitive.id));
-            }),
-            (Shape::Point, _) => setup.each(primitives, |setup, [centre], primitive| {
-                setup.point(
-                    centre,
-                    primitive.corners[0],
-                    Inherited::of(centre, primitive.id),
-                );
-            }),
+        if state.layout.has_layer {
+            setup.add_by_layer(primitives);
+        } else {
+            setup.add(primitives, state.view);
         }
         if self.output.spans.len() == before {
             self.output.used = self.first_record;
@@ -137,6 +124,48 @@ struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
+    /// Sets up each primitive in the layer that its provoking vertex picks, if there is one.
+    fn add_by_layer(&mut self, primitives: &[Assembled]) {
+        let layer_of = |it: &Assembled| self.state.layout.layer(self.position_words(it.corners[0]));
+        let mut sorted: Vec<_> = primitives
+            .iter()
+            .map(|it| (layer_of(it), *it))
+            .filter(|&(layer, _)| layer < self.state.layers)
+            .collect();
+        // Only the order within a layer shows, and long runs fill the lanes of set-up.
+        sorted.sort_by_key(|&(layer, _)| layer);
+        let mut run = Vec::new();
+        for same in sorted.chunk_by(|one, next| one.0 == next.0) {
+            run.clear();
+            run.extend(same.iter().map(|&(_, primitive)| primitive));
+            self.add(&run, same[0].0);
+        }
+    }
+
+    /// Sets up primitives in one layer.
+    fn add(&mut self, primitives: &[Assembled], layer: u32) {
+        match (self.state.shape, self.state.primitive.polygon_mode) {
+            (Shape::Triangle, PolygonMode::Fill) => {
+                self.each(primitives, |setup, corners, primitive| {
+                    setup.triangle(corners, primitive.id)
+                });
+                self.flush_triangles();
+            }
+            (Shape::Triangle, _) => primitives.iter().for_each(|primitive| self.any(primitive)),
+            (Shape::Line, _) => self.each(primitives, |setup, [start, end], primitive| {
+                setup.line(start, end, Inherited::of(start, primitive.id));
+            }),
+            (Shape::Point, _) => self.each(primitives, |setup, [centre], primitive| {
+                setup.point(
+                    centre,
+                    primitive.corners[0],
+                    Inherited::of(centre, primitive.id),
+                );
+            }),
+        }
+        self.output.assign_layer(layer);
+    }
+
     #[inline(always)]
     fn vertex(&self, number: u32) -> Vertex {
         Vertex {

@@ -8,13 +8,13 @@ use isogfx_api::Result;
 use isogfx_shader::ir::BuiltIn;
 use isogfx_shader::stages::{Junction, Tessellator};
 
-use super::kernel::{BoundShader, ShaderKernel};
+use super::kernel::{Batch, BoundShader, ShaderKernel};
 use super::records::{Mesh, MeshReader, if_among, offset_of};
 use super::tessellator::{Question, ask};
-use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::lane::{BATCH_LANES, Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
+use crate::raster::vertex::Bindings;
 
 /// Patches are evaluated together until they come to this many primitives.
 const INPUT_PRIMITIVES: u32 = 2048;
@@ -119,26 +119,29 @@ impl Control {
         let mut b = Builder::new();
         let mesh = MeshReader::declare(&mut b, inputs.vertex, size);
         let (records, counts) = (b.memory(Sharing::Workgroup), b.memory(Sharing::PerLane));
-        let (kernel, ()) = ShaderKernel::new(b, shader, engine, |b, first, lower| {
-            let (item, vertices) = (
-                b.iadd(first, Value::LANE),
-                b.uint(tessellator.patch_vertices),
-            );
-            let (patch, slot) = (b.divide(item, vertices), b.divide(Value::LANE, vertices));
-            let mut stage = Invocations {
-                layout: &layout,
-                mesh: &mesh,
-                records,
-                patch,
-                address: b.with(Op::IMul, slot, layout.size()),
-                invocation: b.remainder(Value::LANE, vertices),
-            };
-            lower(b, &mut stage)?;
-            let made = ask(b, tessellator, (records, stage.address), Question::Counts)?;
-            let (is_first, address) = (b.ieq(stage.invocation, Value::ZERO), b.iadd(patch, patch));
-            b.when(is_first, |b| b.store(counts, address, &made[..2]));
-            Ok(())
-        })?;
+        let (kernel, ()) =
+            ShaderKernel::new(b, shader, engine, |b, Batch { first, view }, lower| {
+                let (item, vertices) = (
+                    b.iadd(first, Value::LANE),
+                    b.uint(tessellator.patch_vertices),
+                );
+                let (patch, slot) = (b.divide(item, vertices), b.divide(Value::LANE, vertices));
+                let mut stage = Invocations {
+                    layout: &layout,
+                    mesh: &mesh,
+                    records,
+                    view,
+                    patch,
+                    address: b.with(Op::IMul, slot, layout.size()),
+                    invocation: b.remainder(Value::LANE, vertices),
+                };
+                lower(b, &mut stage)?;
+                let made = ask(b, tessellator, (records, stage.address), Question::Counts)?;
+                let (is_first, address) =
+                    (b.ieq(stage.invocation, Value::ZERO), b.iadd(patch, patch));
+                b.when(is_first, |b| b.store(counts, address, &made[..2]));
+                Ok(())
+            })?;
         Ok(Self {
             kernel,
             layout,
@@ -155,7 +158,7 @@ impl Control {
     pub fn run(
         &self,
         engine: &Engine,
-        bound: &Bound<'_>,
+        bindings: &Bindings<'_>,
         mesh: Mesh,
         host: &mut Host<'_>,
     ) -> Result<Patches> {
@@ -167,7 +170,7 @@ impl Control {
         let batches = records.chunks_mut((per_batch * size) as usize);
         for (first, records) in (0..).step_by((per_batch * vertices) as usize).zip(batches) {
             let items = first..first + records.len() as u32 / size * vertices;
-            let mut memories = self.kernel.memories(bound);
+            let mut memories = self.kernel.memories(bindings);
             self.mesh.bind(&mesh, &mut memories);
             memories.bind(self.records, records);
             memories.bind(self.counts, counts.as_flattened_mut());
@@ -186,6 +189,7 @@ struct Invocations<'a> {
     layout: &'a PatchLayout,
     mesh: &'a MeshReader,
     records: Memory,
+    view: Value,
     patch: Value,
     address: Value,
     invocation: Value,
@@ -196,6 +200,7 @@ impl Stage for Invocations<'_> {
         match (port, vertex) {
             (_, Some(vertex)) => self.mesh.input(b, self.patch, port, vertex),
             (Port::BuiltIn(BuiltIn::InvocationId, _), _) => self.invocation,
+            (Port::BuiltIn(BuiltIn::ViewIndex, _), _) => self.view,
             (Port::BuiltIn(BuiltIn::PrimitiveId, _), _) => self.mesh.id(b, self.patch),
             (Port::BuiltIn(BuiltIn::PatchVerticesIn, _), _) => b.uint(self.mesh.size),
             _ => Value::ZERO,

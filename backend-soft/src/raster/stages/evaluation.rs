@@ -7,15 +7,14 @@ use isogfx_api::Result;
 use isogfx_shader::ir::BuiltIn;
 
 use super::control::{Control, PatchLayout, Patches};
-use super::kernel::{BoundShader, Kernel, ShaderKernel, Workspace};
+use super::kernel::{Batch, BoundShader, Kernel, ShaderKernel, Workspace};
 use super::records::{Mesh, RecordLayout, load_word};
 use super::tessellator::{Question, ask};
-use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::lane::{Builder, Host, Memories, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::setup::{PacketWriter, SetupState};
-use crate::raster::vertex::{Assembled, VertexLayout, VertexMemories, VertexSink};
+use crate::raster::vertex::{Assembled, Bindings, VertexLayout, VertexMemories, VertexSink};
 
 /// An item's word holds its number in its patch, and above these bits the number of its patch.
 const NUMBER_BITS: u32 = 14;
@@ -93,20 +92,22 @@ impl<S: VertexSink> Evaluation<S> {
         let (patch, tessellator) = (&control.layout, control.layout.tessellator);
         let mut b = Builder::new();
         let (items, outputs) = (Items::declare(&mut b), VertexMemories::declare(&mut b));
-        let (kernel, layout) = ShaderKernel::new(b, shader, engine, |b, first, lower| {
-            let item = items.find(b, first, patch);
-            let record = (items.patches, item.address);
-            let mut stage = Vertices {
-                layout: patch,
-                items: &items,
-                item,
-                coordinate: ask(b, tessellator, record, Question::Vertex(item.number))?,
-            };
-            let ports = lower(b, &mut stage)?;
-            let layout = layout(&ports);
-            layout.store(b, outputs, item.position, &ports);
-            Ok(layout)
-        })?;
+        let (kernel, layout) =
+            ShaderKernel::new(b, shader, engine, |b, Batch { first, view }, lower| {
+                let item = items.find(b, first, patch);
+                let record = (items.patches, item.address);
+                let mut stage = Vertices {
+                    layout: patch,
+                    items: &items,
+                    item,
+                    view,
+                    coordinate: ask(b, tessellator, record, Question::Vertex(item.number))?,
+                };
+                let ports = lower(b, &mut stage)?;
+                let layout = layout(&ports);
+                layout.store(b, outputs, item.position, &ports);
+                Ok(layout)
+            })?;
         let vertices = (kernel, items);
 
         let mut b = Builder::new();
@@ -142,7 +143,7 @@ impl<S: VertexSink> Evaluation<S> {
     /// workspace.
     fn run(
         &self,
-        (engine, bound): (&Engine, &Bound<'_>),
+        (engine, bindings): (&Engine, &Bindings<'_>),
         (patches, range): (&Patches, &Range<usize>),
         [positions, varyings]: [&mut [u32]; 2],
         workspace: &mut Workspace,
@@ -162,7 +163,7 @@ impl<S: VertexSink> Evaluation<S> {
 
         list_items(vertices, counts, 0);
         let (kernel, items) = &self.vertices;
-        let mut memories = kernel.memories(bound);
+        let mut memories = kernel.memories(bindings);
         bind(&mut memories, items, [vertices, records, ids]);
         memories.bind(self.outputs.positions, positions);
         memories.bind(self.outputs.records, varyings);
@@ -191,14 +192,14 @@ impl Evaluation<VertexLayout> {
     pub fn set_up(
         &self,
         engine: &Engine,
-        bound: &Bound<'_>,
+        bindings: &Bindings<'_>,
         input: (&Patches, &Range<usize>),
         (writer, state): (&mut PacketWriter, &SetupState<'_>),
         host: &mut Host<'_>,
     ) -> Result<()> {
         Workspace::with(|workspace| {
             let room = writer.add_vertices(&self.layout, input.0.vertices(input.1));
-            self.run((engine, bound), input, room, workspace, host)?;
+            self.run((engine, bindings), input, room, workspace, host)?;
             writer.add_primitives(state, &workspace.primitives);
             Ok(())
         })
@@ -210,7 +211,7 @@ impl Evaluation<RecordLayout> {
     pub fn mesh(
         &self,
         engine: &Engine,
-        bound: &Bound<'_>,
+        bindings: &Bindings<'_>,
         patches: &Patches,
         range: &Range<usize>,
         host: &mut Host<'_>,
@@ -221,7 +222,7 @@ impl Evaluation<RecordLayout> {
                 ..Mesh::default()
             };
             let room = [&mut [], &mut mesh.records[..]];
-            self.run((engine, bound), (patches, range), room, workspace, host)?;
+            self.run((engine, bindings), (patches, range), room, workspace, host)?;
             for primitive in &workspace.primitives {
                 mesh.corners.extend(&primitive.corners[..self.corners]);
                 mesh.ids.push(primitive.id);
@@ -236,6 +237,7 @@ struct Vertices<'a> {
     layout: &'a PatchLayout,
     items: &'a Items,
     item: Item,
+    view: Value,
     coordinate: [Value; 3],
 }
 
@@ -244,6 +246,7 @@ impl Stage for Vertices<'_> {
         match port {
             Port::BuiltIn(BuiltIn::TessCoord, axis) => self.coordinate[axis as usize],
             Port::BuiltIn(BuiltIn::PrimitiveId, _) => b.load(self.items.ids, self.item.patch),
+            Port::BuiltIn(BuiltIn::ViewIndex, _) => self.view,
             Port::BuiltIn(BuiltIn::PatchVerticesIn, _) => {
                 b.uint(self.layout.tessellator.patch_vertices)
             }

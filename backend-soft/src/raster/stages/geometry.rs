@@ -8,16 +8,17 @@ use isogfx_api::Result;
 use isogfx_shader::ir::{BuiltIn, Module};
 use isogfx_shader::stages::{Amplification, Record};
 
-use super::kernel::{BoundShader, ShaderKernel, Workspace};
+use super::kernel::{Batch, BoundShader, ShaderKernel, Workspace};
 use super::records::{Mesh, MeshReader};
 use super::{InputSink, StageInput};
-use crate::bindings::Bound;
 use crate::engine::Engine;
 use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::primitive::Primitive;
 use crate::raster::setup::{PacketWriter, SetupState};
-use crate::raster::vertex::{Assembled, Shape, Varyings, VertexLayout, VertexMemories, VertexSink};
+use crate::raster::vertex::{
+    Assembled, Bindings, Shape, Varyings, VertexLayout, VertexMemories, VertexSink,
+};
 
 /// The most vertices that one [`StageInput`] may emit, unless a single batch may emit more.
 const INPUT_VERTICES: u32 = 8192;
@@ -62,20 +63,23 @@ impl Geometry {
             notes: b.memory(Sharing::PerLane),
             progress: b.memory(Sharing::PerLane),
         };
-        let (kernel, layout) = ShaderKernel::new(b, shader, engine, |b, first, lower| {
-            let (item, invocations) = (b.iadd(first, Value::LANE), b.uint(declared.invocations));
-            let mut stage = Invocations {
-                module: shader.module,
-                wanted,
-                mesh: &mesh,
-                slots,
-                max_vertices: declared.max_vertices,
-                primitive: b.divide(item, invocations),
-                invocation: b.remainder(item, invocations),
-            };
-            let ports = lower(b, &mut stage)?;
-            Ok(stage.layout(&ports))
-        })?;
+        let (kernel, layout) =
+            ShaderKernel::new(b, shader, engine, |b, Batch { first, view }, lower| {
+                let (item, invocations) =
+                    (b.iadd(first, Value::LANE), b.uint(declared.invocations));
+                let mut stage = Invocations {
+                    module: shader.module,
+                    wanted,
+                    mesh: &mesh,
+                    slots,
+                    max_vertices: declared.max_vertices,
+                    view,
+                    primitive: b.divide(item, invocations),
+                    invocation: b.remainder(item, invocations),
+                };
+                let ports = lower(b, &mut stage)?;
+                Ok(stage.layout(&ports))
+            })?;
         let lane_words = declared.max_vertices * layout.words().iter().sum::<usize>() as u32;
         let chunks = SLOT_WORDS / lane_words.max(1) / CHUNK_LANES as u32;
         Ok(Self {
@@ -114,7 +118,7 @@ impl Geometry {
     pub fn set_up(
         &self,
         engine: &Engine,
-        bound: &Bound<'_>,
+        bindings: &Bindings<'_>,
         (mesh, items): (&Mesh, &Range<usize>),
         (writer, state): (&mut PacketWriter, &SetupState<'_>),
         host: &mut Host<'_>,
@@ -133,7 +137,7 @@ impl Geometry {
                 let batch = first as u32..(items.end as u32).min(first as u32 + self.lanes);
                 progress.clear();
                 progress.resize(2 * BATCH_LANES as usize, 0);
-                let mut memories = self.kernel.memories(bound);
+                let mut memories = self.kernel.memories(bindings);
                 self.mesh.bind(mesh, &mut memories);
                 memories.bind(self.slots.vertices.positions, &mut positions[..]);
                 memories.bind(self.slots.vertices.records, &mut records[..]);
@@ -202,6 +206,7 @@ struct Invocations<'a> {
     mesh: &'a MeshReader,
     slots: Slots,
     max_vertices: u32,
+    view: Value,
     primitive: Value,
     invocation: Value,
 }
@@ -217,6 +222,7 @@ impl Stage for Invocations<'_> {
         match (port, vertex) {
             (_, Some(vertex)) => self.mesh.input(b, self.primitive, port, vertex),
             (Port::BuiltIn(BuiltIn::InvocationId, _), _) => self.invocation,
+            (Port::BuiltIn(BuiltIn::ViewIndex, _), _) => self.view,
             (Port::BuiltIn(BuiltIn::PrimitiveId, _), _) => self.mesh.id(b, self.primitive),
             _ => Value::ZERO,
         }

@@ -5,16 +5,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::Result;
-use isogfx_shader::ir::Module;
+use isogfx_shader::ir::{BuiltIn, Module};
 
-use crate::bindings::{Bound, Interface, Key, Resources};
+use crate::bindings::{Interface, Key, Resources};
 use crate::engine::Engine;
 use crate::lane::{
     BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Program, Sharing, TimedOut, Value,
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::{lend, with_machine};
-use crate::raster::vertex::{Assembled, Assembly};
+use crate::raster::vertex::{Assembled, Assembly, Bindings, DrawParameters};
 
 /// One of a pipeline's shaders, and what its program is specialized on.
 pub struct BoundShader<'a> {
@@ -72,6 +72,16 @@ pub struct ShaderKernel {
     kernel: Kernel,
     module: Arc<Module>,
     resources: Resources,
+    /// The memory of the [`DrawParameters`].
+    parameters: Memory,
+}
+
+/// What is the same for all the invocations in a batch of a [`ShaderKernel`].
+pub struct Batch {
+    /// The number of the first lane's item.
+    pub first: Value,
+    /// `gl_ViewIndex`.
+    pub view: Value,
 }
 
 /// Appends the shader to its kernel, and gives its outputs.
@@ -83,18 +93,22 @@ impl ShaderKernel {
         mut b: Builder,
         shader: &BoundShader<'_>,
         engine: &Engine,
-        body: impl FnOnce(&mut Builder, Value, &Lower<'_>) -> Result<T>,
+        body: impl FnOnce(&mut Builder, Batch, &Lower<'_>) -> Result<T>,
     ) -> Result<(Self, T)> {
         let module = shader.module.clone();
         let resources = Resources::declare(&mut b, shader.interface, shader.key);
         let lower = |b: &mut Builder, stage: &mut dyn Stage| {
             Ok(lower::shader(b, &module, &resources, &engine.checker, stage)?.ports)
         };
-        let (kernel, built) = Kernel::new(b, engine, |b, first| body(b, first, &lower))?;
+        let parameters = b.memory(Sharing::Constant);
+        let view = DrawParameters::load(&mut b, parameters, BuiltIn::ViewIndex);
+        let (kernel, built) =
+            Kernel::new(b, engine, |b, first| body(b, Batch { first, view }, &lower))?;
         let kernel = Self {
             kernel,
             module,
             resources,
+            parameters,
         };
         Ok((kernel, built))
     }
@@ -104,9 +118,10 @@ impl ShaderKernel {
     }
 
     /// The shader's resources, to which a stage adds its own memories.
-    pub fn memories<'a>(&self, bound: &Bound<'a>) -> Memories<'a> {
+    pub fn memories<'a>(&self, bindings: &'a Bindings<'_>) -> Memories<'a> {
         let mut memories = Memories::default();
-        self.resources.bind(bound, &mut memories);
+        self.resources.bind(&bindings.bound, &mut memories);
+        memories.bind(self.parameters, bindings.parameters.words());
         memories
     }
 

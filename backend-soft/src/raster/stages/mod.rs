@@ -26,7 +26,7 @@ use isogfx_shader::stages::{Junction, Tessellator};
 use super::primitive::Primitive;
 use super::setup::{PacketWriter, SetupState};
 use super::vertex::{Bindings, Segment, Shape, Stream, Varyings, VertexLayout, VertexStage};
-use crate::bindings::{Bound, Resources};
+use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::Host;
 use control::{Control, Patches};
@@ -154,11 +154,10 @@ impl Stages {
         let shade = |segment: &Segment, host: &mut Host<'_>| {
             self.shade(engine, bindings, stream, segment, host)
         };
-        let bound = &bindings.bound;
         for segments in rounds(stream.clone().segments(), words) {
             let stretches = |control: &Control| -> Result<Vec<_>> {
                 let all = in_parallel(engine, &segments, ordered, |segment, host| {
-                    control.run(engine, bound, shade(segment, host)?, host)
+                    control.run(engine, bindings, shade(segment, host)?, host)
                 })?;
                 Ok(all.into_iter().flat_map(Patches::cut).collect())
             };
@@ -182,7 +181,7 @@ impl Stages {
                         let ordered = evaluation.is_order_dependent();
                         let meshes =
                             in_parallel(engine, &round, ordered, |(patches, range), host| {
-                                evaluation.mesh(engine, bound, patches, range, host)
+                                evaluation.mesh(engine, bindings, patches, range, host)
                             })?;
                         geometry.cut(meshes, sink)?;
                     }
@@ -196,19 +195,19 @@ impl Stages {
     pub fn finish(
         &self,
         engine: &Engine,
-        bound: &Bound<'_>,
+        bindings: &Bindings<'_>,
         input: &StageInput,
         to: (&mut PacketWriter, &SetupState<'_>),
         host: &mut Host<'_>,
     ) -> Result<()> {
         match (&self.rest, input) {
             (Rest::Tessellation(_, evaluation), StageInput::Patches(patches, range)) => {
-                evaluation.set_up(engine, bound, (patches, range), to, host)
+                evaluation.set_up(engine, bindings, (patches, range), to, host)
             }
             (
                 Rest::Geometry(geometry) | Rest::Both(.., geometry),
                 StageInput::Primitives(mesh, range),
-            ) => geometry.set_up(engine, bound, (mesh, range), to, host),
+            ) => geometry.set_up(engine, bindings, (mesh, range), to, host),
             _ => unreachable!("an input is for the last stage"),
         }
     }

@@ -1,5 +1,6 @@
 //! Draws a scene tile by tile, from its bins to the attachments.
 
+mod attachment;
 mod resolve;
 mod scene;
 mod schedule;

@@ -10,9 +10,9 @@ pub struct Scene<'a> {
     pub engine: &'a Engine,
     pub targets: &'a Targets<'a>,
     pub draws: &'a [Draw<'a>],
-    pub packets: Vec<&'a Packet>,
+    pub packets: &'a [&'a Packet],
     /// Whether the scene starts its pass, and so clears.
     pub is_first: bool,
-    /// Whether it ends its pass, and so resolves.
+    /// Whether it ends its pass, and so resolves and discards.
     pub is_last: bool,
 }

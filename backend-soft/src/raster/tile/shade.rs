@@ -56,6 +56,7 @@ impl FragmentRunner {
             origin,
             draw.tests.depth_range,
             draw.blend_constant,
+            draw.bindings.parameters.view,
         );
         let tile_draw = TileDraw {
             scene,

@@ -3,110 +3,25 @@
 //! Programs write colours straight into their textures. Depth and stencil are copied into the
 //! block order of a [`DepthTile`] when a draw first needs them, and back if one changed them.
 
-use std::sync::atomic::AtomicU32;
-
 use isogfx_api::backend::{ColorAttachment, Handle, RenderPass};
-use isogfx_api::{Format, MAX_COLOR_TARGETS, Numeric};
+use isogfx_api::{Format, MAX_COLOR_TARGETS, Numeric, Store};
 use rustc_hash::FxHashMap;
 
+use super::attachment::Attachment;
 use super::resolve::Resolver;
 use super::schedule::Slice;
 use crate::lane::{Level, Words};
 use crate::parallel::with_machine;
 use crate::raster::primitive::{Rect, TILE};
-use crate::raster::scan::{BLOCK_WIDTH, BLOCKS, BLOCKS_ACROSS, BlockWords, DepthTile, Tests};
-use crate::storage;
+use crate::raster::scan::{BLOCKS, BlockWords, DepthTile, Tests};
 use crate::texel::Codec;
-use crate::texture::{Plane, Surface, View};
+use crate::texture::{Plane, View};
 
-/// One layer of one level of one plane, with all its samples.
-#[derive(Clone, Copy)]
-struct Attachment<'a> {
-    words: &'a [AtomicU32],
-    /// Its addresses count from the start of `words`.
-    surface: Surface,
-    /// The words of the texel that the pass starts by clearing it to.
-    clear: Option<[u32; 4]>,
-}
-
-impl<'a> Attachment<'a> {
-    fn new(view: &'a View, plane: Plane, slice: Option<u32>, clear: Option<[u32; 4]>) -> Self {
-        let surface = view.texture.surface(plane, view.desc.levels.start);
-        let layer = slice.unwrap_or(view.desc.layers.start);
-        let [start, end] =
-            [layer, layer + 1].map(|layer| surface.address(0, 0, layer * surface.samples) as usize);
-        Self {
-            words: &view.texture.words()[start..end],
-            surface: Surface {
-                offset: 0,
-                ..surface
-            },
-            clear,
-        }
-    }
-
-    /// Calls `visit` with the sample, the row in the tile and the words of each row of a tile.
-    #[inline(always)]
-    fn for_each_row(&self, tile: Rect, mut visit: impl FnMut(usize, usize, &mut [u32])) {
-        let length = tile.width() * self.surface.texel_words as usize;
-        for sample in 0..self.surface.samples {
-            for (row, y) in (tile.top..tile.bottom).enumerate() {
-                let start = self.surface.address(tile.left as u32, y as u32, sample) as usize;
-                // SAFETY: only the thread that draws a tile touches its texels. Slices do not overlap,
-                // and a pass that binds one of its own targets is refused.
-                visit(sample as usize, row, unsafe {
-                    storage::exclusive(&self.words[start..][..length])
-                });
-            }
-        }
-    }
-
-    fn clear_tile(&self, tile: Rect) {
-        let Some(texel) = self.clear else { return };
-        let texel = &texel[..self.surface.texel_words as usize];
-        let mut pattern = [0; 4 * TILE as usize];
-        pattern
-            .iter_mut()
-            .zip(texel.iter().cycle())
-            .for_each(|(word, &clear)| *word = clear);
-        self.for_each_row(tile, |_, _, words| {
-            words.copy_from_slice(&pattern[..words.len()])
-        });
-    }
-
-    /// Calls `copy` with the words of each row of each block: in the texture, and in `blocks`.
-    #[inline(always)]
-    fn pair_with_blocks(
-        &self,
-        tile: Rect,
-        blocks: &mut [BlockWords],
-        copy: impl Fn(&mut [u32], &mut [u32]),
-    ) {
-        let samples = self.surface.samples as usize;
-        self.for_each_row(tile, |sample, row, words| {
-            let blocks = &mut blocks[row / 2 * BLOCKS_ACROSS * samples + sample..];
-            let half = row % 2 * BLOCK_WIDTH;
-            let (whole, rest) = words.as_chunks_mut::<BLOCK_WIDTH>();
-            for (column, words) in whole.iter_mut().enumerate() {
-                copy(
-                    words,
-                    &mut blocks[column * samples].0[half..][..BLOCK_WIDTH],
-                );
-            }
-            if !rest.is_empty() {
-                copy(
-                    rest,
-                    &mut blocks[whole.len() * samples].0[half..][..rest.len()],
-                );
-            }
-        });
-    }
-}
-
-/// The attachments of a pass.
+/// The attachments of a pass. Tiles lie in their first layer, and [`Targets::layer`] gives the others.
 pub struct Targets<'a> {
     pub size: [u32; 2],
     pub samples: u32,
+    layers: u32,
     colors: [Option<Attachment<'a>>; MAX_COLOR_TARGETS],
     resolves: [Option<(Attachment<'a>, &'a Resolver)>; MAX_COLOR_TARGETS],
     /// Depth, then stencil.
@@ -120,7 +35,7 @@ impl<'a> Targets<'a> {
         resolvers: &'a mut FxHashMap<Format, Resolver>,
         level: Level,
     ) -> Self {
-        let format_of = |view: &Handle| view.get::<View>().texture.desc.format;
+        let format_of = |view: &Handle| view.get::<View>().desc.format;
         for format in pass
             .colors
             .iter()
@@ -137,12 +52,18 @@ impl<'a> Targets<'a> {
             let clear = color
                 .clear
                 .map(|clear| encode(format_of(&color.view), clear));
-            Attachment::new(color.view.get(), Plane::Main, color.slice, clear)
+            let store = if color.discard {
+                Store::Discard
+            } else {
+                Store::Keep
+            };
+            Attachment::new(color.view.get(), Plane::Main, clear, store)
+                .skip_layers(color.slice.unwrap_or(0))
         };
         let resolve = |color: &'a ColorAttachment| {
             let view = color.resolve.as_ref()?;
             Some((
-                Attachment::new(view.get(), Plane::Main, None, None),
+                Attachment::new(view.get(), Plane::Main, None, Store::Keep),
                 &resolvers[&format_of(view)],
             ))
         };
@@ -156,16 +77,17 @@ impl<'a> Targets<'a> {
                 format
                     .info()
                     .depth
-                    .then(|| Attachment::new(view, Plane::Main, None, depth)),
+                    .then(|| Attachment::new(view, Plane::Main, depth, target.depth_store)),
                 format
                     .info()
                     .stencil
-                    .then(|| Attachment::new(view, Plane::Stencil, None, stencil)),
+                    .then(|| Attachment::new(view, Plane::Stencil, stencil, target.stencil_store)),
             ]
         });
         Self {
             size: pass.size,
             samples: pass.samples,
+            layers: pass.layers,
             colors: pass.colors.each_ref().map(|it| it.as_ref().map(color)),
             resolves: pass
                 .colors
@@ -175,34 +97,54 @@ impl<'a> Targets<'a> {
         }
     }
 
-    /// The number of columns and of rows of tiles.
+    /// One layer of the attachments.
+    pub fn layer(&self, layer: u32) -> Self {
+        let skip = |attachment: Attachment<'a>| attachment.skip_layers(layer);
+        Self {
+            layers: 1,
+            colors: self.colors.map(|color| color.map(skip)),
+            resolves: self
+                .resolves
+                .map(|it| it.map(|(resolved, resolver)| (skip(resolved), resolver))),
+            tested: self.tested.map(|plane| plane.map(skip)),
+            ..*self
+        }
+    }
+
+    /// The number of columns and of rows of tiles in a layer.
     pub fn grid(&self) -> [usize; 2] {
         self.size.map(|pixels| pixels.div_ceil(TILE) as usize)
     }
 
-    /// The pixels of a slice of a tile.
-    pub fn pixels(&self, slice: &Slice) -> Rect {
-        let [left, top] = slice.tile.map(|tiles| tiles as u32 * TILE);
-        Rect::new(left, top + slice.rows.start, TILE, slice.rows.len() as u32).intersect(Rect::new(
-            0,
-            0,
-            self.size[0],
-            self.size[1],
-        ))
+    /// The tiles of all layers as one grid, with each layer below the one before.
+    pub fn stacked_grid(&self) -> [usize; 2] {
+        let [columns, rows] = self.grid();
+        [columns, rows * self.layers as usize]
+    }
+
+    /// For a slice of the stacked grid: its tile in its layer, that layer, and its pixels.
+    pub fn locate(&self, slice: &Slice) -> ([usize; 2], u32, Rect) {
+        let ([column, row], [_, rows]) = (slice.tile, self.grid());
+        let tile = [column, row % rows];
+        let [left, top] = tile.map(|tiles| tiles as u32 * TILE);
+        let pixels = Rect::new(left, top + slice.rows.start, TILE, slice.rows.len() as u32);
+        let whole = Rect::new(0, 0, self.size[0], self.size[1]);
+        (tile, (row / rows) as u32, pixels.intersect(whole))
     }
 
     /// The words of the colour target at a location.
     pub fn color(&self, location: usize) -> Words<'a> {
         self.colors[location]
-            .map(|attachment| attachment.words.into())
+            .map(|attachment| attachment.words().into())
             .unwrap_or_default()
     }
 
     pub fn clear_colors(&self, tile: Rect) {
-        self.colors
-            .iter()
-            .flatten()
-            .for_each(|attachment| attachment.clear_tile(tile));
+        for attachment in self.colors.iter().flatten() {
+            if let Some(texel) = attachment.clear {
+                attachment.fill(tile, texel);
+            }
+        }
     }
 
     /// Starts to load a tile's colours, but for those that were just cleared if the pass `starts` here.
@@ -213,19 +155,21 @@ impl<'a> Targets<'a> {
             .flatten()
             .filter(|attachment| !starts || attachment.clear.is_none())
         {
-            attachment.for_each_row(tile, |_, _, words| {
-                (0..words.len())
-                    .step_by(storage::LINE_WORDS)
-                    .for_each(|word| storage::prefetch(words, word));
-            });
+            attachment.prefetch(tile);
         }
     }
 
-    pub fn resolve(&self, tile: Rect) {
+    /// Ends the pass in a tile: resolves its colours, and then zeroes those that are discarded.
+    pub fn finish_colors(&self, tile: Rect) {
         for (location, resolve) in self.resolves.iter().enumerate() {
             if let Some((resolved, resolver)) = resolve {
-                let words = [self.color(location), resolved.words.into()];
+                let words = [self.color(location), resolved.words().into()];
                 with_machine(|machine| resolver.resolve(machine, words, self.size, tile));
+            }
+        }
+        for attachment in self.colors.iter().flatten() {
+            if attachment.store == Store::Discard {
+                attachment.fill(tile, [0; 4]);
             }
         }
     }
@@ -249,6 +193,8 @@ pub struct Resident<'a> {
 
 struct ResidentPlane<'a> {
     attachment: Attachment<'a>,
+    /// The texel that this scene starts by clearing it to.
+    clear: Option<[u32; 4]>,
     loaded: bool,
     changed: bool,
 }
@@ -257,10 +203,8 @@ impl<'a> Resident<'a> {
     /// Neither is at first. Only if the pass `starts` here do its clears apply.
     pub fn new(targets: &Targets<'a>, tile: Rect, starts: bool) -> Self {
         let plane = |attachment: Attachment<'a>| ResidentPlane {
-            attachment: Attachment {
-                clear: attachment.clear.filter(|_| starts),
-                ..attachment
-            },
+            attachment,
+            clear: attachment.clear.filter(|_| starts),
             loaded: false,
             changed: false,
         };
@@ -288,37 +232,28 @@ impl<'a> Resident<'a> {
             if std::mem::replace(&mut plane.loaded, true) {
                 continue;
             }
-            let count = BLOCKS * plane.attachment.surface.samples as usize;
-            match plane.attachment.clear {
+            let count = BLOCKS * plane.attachment.samples();
+            match plane.clear {
                 Some([word, ..]) => blocks[..count].fill(BlockWords([word; 16])),
-                None => plane
-                    .attachment
-                    .pair_with_blocks(self.tile, blocks, |texels, block| {
-                        block.copy_from_slice(texels)
-                    }),
+                None => plane.attachment.load_blocks(self.tile, blocks),
             }
         }
     }
 
-    /// Stores what was cleared or changed.
-    pub fn write_back(self, tile: &mut DepthTile) {
+    /// Stores what was cleared or changed. If the pass `ends` here, it zeroes what is discarded.
+    pub fn write_back(self, tile: &mut DepthTile, ends: bool) {
         for (plane, blocks) in self
             .planes
             .into_iter()
             .zip([&mut *tile.depth, &mut *tile.stencil])
         {
-            match plane {
-                Some(ResidentPlane {
-                    attachment,
-                    changed: true,
-                    ..
-                }) => {
-                    attachment.pair_with_blocks(self.tile, blocks, |texels, block| {
-                        texels.copy_from_slice(block)
-                    });
-                }
-                Some(ResidentPlane { attachment, .. }) => attachment.clear_tile(self.tile),
-                None => {}
+            let Some(plane) = plane else { continue };
+            if ends && plane.attachment.store == Store::Discard {
+                plane.attachment.fill(self.tile, [0; 4]);
+            } else if plane.changed {
+                plane.attachment.store_blocks(self.tile, blocks);
+            } else if let Some(texel) = plane.clear {
+                plane.attachment.fill(self.tile, texel);
             }
         }
     }

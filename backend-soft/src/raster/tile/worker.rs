@@ -39,17 +39,19 @@ pub struct TileWorker {
 impl TileWorker {
     /// Draws a tile, or a slice of one.
     pub fn draw(&mut self, scene: &Scene<'_>, slice: &Slice, host: &mut Host<'_>) -> Result<()> {
-        let (targets, rect) = (scene.targets, scene.targets.pixels(slice));
+        let (tile, layer, rect) = scene.targets.locate(slice);
         if rect.is_empty() {
             return Ok(());
         }
+        let targets = &scene.targets.layer(layer);
+        let scene = &Scene { targets, ..*scene };
         let (mut found, mut ranges) = std::mem::take(&mut self.found);
         found.clear();
         ranges.clear();
         // Other threads wrote the primitives, so all are asked for before any is needed.
         ranges.extend(scene.packets.iter().map(|packet| {
             let start = found.len();
-            packet.bins.find(slice.tile, |primitive| {
+            packet.find(tile, layer, |primitive| {
                 prefetch(&packet.primitives, primitive as usize);
                 found.push(primitive);
             });
@@ -79,9 +81,9 @@ impl TileWorker {
         }
         self.found = (found, ranges);
         self.shade(scene, host)?;
-        resident.write_back(&mut self.tile.depth);
+        resident.write_back(&mut self.tile.depth, scene.is_last);
         if scene.is_last {
-            targets.resolve(rect);
+            targets.finish_colors(rect);
         }
         Ok(())
     }

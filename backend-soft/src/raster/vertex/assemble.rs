@@ -74,6 +74,11 @@ impl<'a> Stream<'a> {
             .map_or(0, |spare| spare / step + 1)
     }
 
+    /// Whether the draw has no primitive.
+    pub fn is_empty(&self) -> bool {
+        self.instances.is_empty() || self.primitives_in(&self.elements) == 0
+    }
+
     /// The indices, if one of them may start a new strip.
     fn restartable(&self) -> Option<Indices<'a>> {
         self.indices.filter(|_| self.topology.is_strip())

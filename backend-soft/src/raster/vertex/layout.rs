@@ -1,8 +1,8 @@
 //! How shaded vertices lie in memory, between the last vertex stage and the fragments.
 //!
 //! Each has two parts. Its *position* is only for set-up: `gl_Position`, then the clip and cull
-//! distances and the point size if the shader writes them. Its *record* stays until the tiles are
-//! done: x, y and `1 / w` on the screen, then just the words that the fragment shader reads.
+//! distances, the layer and the point size if the shader writes them. Its *record* stays until the
+//! tiles are done: x, y and `1 / w` on the screen, then just the words that the fragment shader reads.
 
 use isogfx_api::PolygonMode;
 use isogfx_api::backend::RenderPipelineDesc;
@@ -76,6 +76,8 @@ pub struct VertexLayout {
     pub varyings: Varyings,
     clip_distances: usize,
     cull_distances: usize,
+    /// Whether the shader writes `gl_Layer`.
+    pub has_layer: bool,
     has_point_size: bool,
     /// The locations that hold floats of one word.
     float_locations: Vec<u32>,
@@ -98,12 +100,16 @@ impl VertexLayout {
             varyings,
             clip_distances: count(BuiltIn::ClipDistance),
             cull_distances: count(BuiltIn::CullDistance),
+            has_layer: count(BuiltIn::Layer) > 0,
             has_point_size: drawn_as == Shape::Point && count(BuiltIn::PointSize) > 0,
         }
     }
 
     pub fn position_words(&self) -> usize {
-        4 + self.clip_distances + self.cull_distances + usize::from(self.has_point_size)
+        4 + self.clip_distances
+            + self.cull_distances
+            + usize::from(self.has_layer)
+            + usize::from(self.has_point_size)
     }
 
     /// A multiple of four, which is how many words a program moves at once.
@@ -124,6 +130,11 @@ impl VertexLayout {
 
     pub fn clip_distances<'a>(&self, words: &'a [f32]) -> &'a [f32] {
         &words[4..][..self.clip_distances]
+    }
+
+    /// `gl_Layer`, of a layout that has it.
+    pub fn layer(&self, words: &[f32]) -> u32 {
+        words[4 + self.clip_distances + self.cull_distances].to_bits()
     }
 
     pub fn point_size(&self, words: &[f32]) -> f32 {
@@ -182,6 +193,7 @@ impl VertexSink for VertexLayout {
             (BuiltIn::Position, 4),
             (BuiltIn::ClipDistance, self.clip_distances),
             (BuiltIn::CullDistance, self.cull_distances),
+            (BuiltIn::Layer, self.has_layer.into()),
             (BuiltIn::PointSize, self.has_point_size.into()),
         ];
         let position: Vec<_> = (parts.into_iter())

@@ -6,4 +6,4 @@ mod shader;
 
 pub use assemble::{Assembled, Assembly, Indices, Segment, Stream};
 pub use layout::{Shape, Varyings, VertexLayout, VertexMemories, VertexSink, float_locations};
-pub use shader::{Bindings, VertexStage};
+pub use shader::{Bindings, DrawParameters, VertexStage};

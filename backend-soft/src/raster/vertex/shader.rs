@@ -1,5 +1,8 @@
 //! Vertex programs: attributes are fetched, the shader runs, and its outputs are stored.
 
+use std::mem::offset_of;
+
+use bytemuck::{Pod, Zeroable};
 use isogfx_api::backend::{BufferRange, ObjectId, Objects};
 use isogfx_api::{Error, MAX_VERTEX_BUFFERS, Result, VertexBufferLayout, VertexStep};
 use isogfx_shader::ir::{BuiltIn, Module};
@@ -17,13 +20,47 @@ use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
 use crate::texel::Codec;
 
-/// What a draw's vertex shader reads.
+/// The built-in inputs that are the same throughout a draw.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct DrawParameters {
+    /// `gl_ViewIndex`.
+    pub view: u32,
+    /// `gl_BaseVertex`.
+    pub base_vertex: u32,
+    /// `gl_BaseInstance`.
+    pub base_instance: u32,
+    /// `gl_DrawID`.
+    pub draw_index: u32,
+}
+
+impl DrawParameters {
+    /// The words that a program's memory for the parameters is bound to.
+    pub fn words(&self) -> &[u32] {
+        bytemuck::cast_slice(std::slice::from_ref(self))
+    }
+
+    /// Builds the load of a built-in input from that memory. One that is no parameter is zero.
+    pub fn load(b: &mut Builder, memory: Memory, built_in: BuiltIn) -> Value {
+        let offset = match built_in {
+            BuiltIn::ViewIndex => offset_of!(Self, view),
+            BuiltIn::BaseVertex => offset_of!(Self, base_vertex),
+            BuiltIn::BaseInstance => offset_of!(Self, base_instance),
+            BuiltIn::DrawIndex => offset_of!(Self, draw_index),
+            _ => return Value::ZERO,
+        };
+        b.load_at(memory, offset as u32 / 4)
+    }
+}
+
+/// What a draw's shaders read.
 #[derive(Clone, Copy)]
 pub struct Bindings<'a> {
     pub bound: Bound<'a>,
     pub vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_BUFFERS],
     /// What those ranges name.
     pub objects: &'a Objects,
+    pub parameters: DrawParameters,
 }
 
 /// The compiled vertex shader of a pipeline, whose vertices are stored as `layout` says.
@@ -31,6 +68,8 @@ pub struct VertexStage<S> {
     pub program: Program,
     pub layout: S,
     resources: Resources,
+    /// The memory of the [`DrawParameters`].
+    parameters: Memory,
     /// The memory of each vertex buffer.
     buffers: Vec<Memory>,
     /// The batch's number of vertices, and the vertex and the instance index of each lane.
@@ -48,6 +87,7 @@ impl<S: VertexSink> VertexStage<S> {
     ) -> Result<Self> {
         let mut b = Builder::new();
         let resources = declare(&mut b);
+        let parameters = b.memory(Sharing::Constant);
         let inputs = [(); 3].map(|()| b.memory(Sharing::Batch));
         let buffers: Vec<_> = layouts
             .iter()
@@ -64,6 +104,7 @@ impl<S: VertexSink> VertexStage<S> {
             let mut attributes = Attributes {
                 layouts,
                 buffers: &buffers,
+                parameters,
                 vertex,
                 instance,
             };
@@ -82,6 +123,7 @@ impl<S: VertexSink> VertexStage<S> {
         Ok(Self {
             program: b.finish(engine.level),
             resources,
+            parameters,
             layout,
             buffers,
             inputs,
@@ -100,6 +142,7 @@ impl<S: VertexSink> VertexStage<S> {
         let count = assembly.vertex_indices.len();
         let mut memories = Memories::default();
         self.resources.bind(&bindings.bound, &mut memories);
+        memories.bind(self.parameters, bindings.parameters.words());
         for (&memory, range) in self.buffers.iter().zip(bindings.vertex_buffers) {
             let words = range.map(|range| buffer::words(bindings.objects.range(range)));
             memories.bind(memory, words.unwrap_or_default());
@@ -134,6 +177,7 @@ impl<S: VertexSink> VertexStage<S> {
 struct Attributes<'a> {
     layouts: &'a [VertexBufferLayout],
     buffers: &'a [Memory],
+    parameters: Memory,
     vertex: Value,
     instance: Value,
 }
@@ -176,7 +220,7 @@ impl Stage for Attributes<'_> {
         match port {
             Port::BuiltIn(BuiltIn::VertexIndex, _) => self.vertex,
             Port::BuiltIn(BuiltIn::InstanceIndex, _) => self.instance,
-            Port::BuiltIn(..) => Value::ZERO,
+            Port::BuiltIn(built_in, _) => DrawParameters::load(b, self.parameters, built_in),
             Port::Slot(slot) => self
                 .fetch(b, slot.location)
                 .map_or(Value::ZERO, |words| words[usize::from(slot.component)]),
