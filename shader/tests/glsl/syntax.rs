@@ -169,10 +169,10 @@ fn only_vulkan_versions_are_accepted() {
 
 #[test]
 fn an_enabled_extension_is_blamed_when_the_shader_uses_it() {
-    let text = "#extension GL_EXT_multiview : enable\nvoid main() { gl_ViewIndex; }";
+    let text = "#extension GL_EXT_device_group : enable\nvoid main() { gl_DeviceIndex; }";
     assert_refused(
         &shader(Stage::Vertex, text),
-        "GL_EXT_multiview is not supported",
+        "GL_EXT_device_group is not supported",
     );
 }
 
