@@ -53,8 +53,7 @@ impl Coverage {
         let mut files = BTreeMap::new();
         for (source, counts) in &self.sources {
             let mut file = PathBuf::from(&source.name);
-            // A record cannot hold a name of several lines.
-            if !file.is_file() || source.name.contains(['\n', '\r']) {
+            if !names_its_file(source, counts) {
                 file = save_copy(source, &tracefile.with_added_extension("sources"))?;
             }
             if tracefile.parent() != Some(Path::new("")) {
@@ -70,6 +69,15 @@ fn add_counts(total: &mut LineCounts, counts: &LineCounts) {
     for (&line, count) in counts {
         *total.entry(line).or_default() += count;
     }
+}
+
+/// Whether a source's name fits in a record, and is that of a file which has every counted line.
+fn names_its_file(source: &Source, counts: &LineCounts) -> bool {
+    let last = counts.last_key_value().map_or(0, |(&line, _)| line as usize);
+    let is_long_enough = |bytes: Vec<u8>| bytes.split_inclusive(|&byte| byte == b'\n').count() >= last;
+    !source.name.contains(['\n', '\r'])
+        && Path::new(&source.name).is_file()
+        && fs::read(&source.name).is_ok_and(is_long_enough)
 }
 
 /// Saves a source with each line at its number. The file's name depends on the text, so tests that
