@@ -14,8 +14,8 @@ use isogfx_compare::{Notes, Picture};
 ///
 /// # Errors
 ///
-/// Those of [`Texture::read`], and [`Error::NotSaved`] for a compressed or shared-exponent format
-/// or a file that cannot be written.
+/// Any error of [`Texture::read`], and [`Error::NotSaved`] for a compressed or shared-exponent
+/// format or a file that cannot be written.
 pub fn save_png(texture: &Texture, path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
     save(texture, path).map_err(|error| match error.downcast() {

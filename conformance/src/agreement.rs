@@ -9,11 +9,11 @@ use crate::{Compared, Contents, Outcome, Picture, Status};
 /// Which images of a comparison keep their pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeepPictures {
-    /// None of them.
+    /// No image.
     Never,
-    /// Those that differ.
+    /// The images that differ.
     OfDifferences,
-    /// All of them.
+    /// Every image.
     Always,
 }
 

@@ -216,8 +216,8 @@ pub enum Subgroup {
 pub enum Scan {
     /// All of them.
     Reduce,
-    /// Those up to and including this one.
+    /// The invocations up to and including this one.
     Inclusive,
-    /// Those before this one.
+    /// The invocations before this one.
     Exclusive,
 }

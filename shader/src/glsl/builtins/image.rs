@@ -27,7 +27,7 @@ pub(super) enum ImageFunction {
 
 use ImageFunction::{Atomic, Levels, Load, LoadOffset, Samples, Size, Store};
 
-/// Those whose name starts with `image` are for storage images, and the others for textures.
+/// The functions whose name starts with `image` take storage images, and the others textures.
 pub(super) const FUNCTIONS: &[(&str, ImageFunction)] = &[
     ("textureSize", Size),
     ("textureQueryLevels", Levels),

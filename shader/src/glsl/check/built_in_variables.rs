@@ -25,7 +25,7 @@ mod stages {
     pub const FRAGMENT: u8 = 16;
     pub const COMPUTE: u8 = 32;
     pub const ALL: u8 = 63;
-    /// Those whose `gl_PerVertex` output is no array.
+    /// The stages whose `gl_PerVertex` output is no array.
     pub const POSITIONING: u8 = VERTEX | EVALUATION | GEOMETRY;
 }
 use stages::*;

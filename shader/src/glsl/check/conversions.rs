@@ -21,7 +21,7 @@ pub type Signature<'t> = smallvec::SmallVec<[(&'t Type, Direction); 4]>;
 /// Why no overload was chosen.
 pub enum NoChoice {
     NoneFits,
-    /// These fit, and none is the best.
+    /// These overloads fit, and none is the best.
     Ambiguous(Vec<usize>),
 }
 
