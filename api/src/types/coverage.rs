@@ -73,8 +73,11 @@ fn add_counts(total: &mut LineCounts, counts: &LineCounts) {
 
 /// Whether a source's name fits in a record, and is that of a file which has every counted line.
 fn names_its_file(source: &Source, counts: &LineCounts) -> bool {
-    let last = counts.last_key_value().map_or(0, |(&line, _)| line as usize);
-    let is_long_enough = |bytes: Vec<u8>| bytes.split_inclusive(|&byte| byte == b'\n').count() >= last;
+    let last = counts
+        .last_key_value()
+        .map_or(0, |(&line, _)| line as usize);
+    let is_long_enough =
+        |bytes: Vec<u8>| bytes.split_inclusive(|&byte| byte == b'\n').count() >= last;
     !source.name.contains(['\n', '\r'])
         && Path::new(&source.name).is_file()
         && fs::read(&source.name).is_ok_and(is_long_enough)

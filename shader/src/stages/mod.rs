@@ -41,7 +41,7 @@ pub struct Amplification {
 }
 
 impl Amplification {
-    /// That of a geometry shader.
+    /// The amplification of a geometry shader.
     pub fn of(geometry: &Module) -> Self {
         let modes = &geometry.modes;
         Self {
