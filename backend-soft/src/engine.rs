@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isogfx_api::{Error, Result, SourceLine};
-use isogfx_shader::ir::Module;
+use isogfx_shader::ir::{Module, Span};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::check::Checker;
-use crate::lane::{Level, TimedOut};
+use crate::lane::{Level, Position, TimedOut};
 use crate::parallel::Pool;
 
 /// A device's threads and settings.
@@ -30,8 +30,14 @@ pub struct Engine {
 impl Engine {
     /// The error for a loop of this module that did not end.
     pub fn timeout(&self, module: &Module, timed_out: TimedOut) -> Error {
+        let Position { file, offset } = timed_out.position;
+        let span = Span {
+            source: file,
+            start: offset,
+            end: offset,
+        };
         Error::ShaderTimeout {
-            at: SourceLine::of(module, timed_out.span),
+            at: SourceLine::of(module, span),
             limit: self.time_limit,
         }
     }

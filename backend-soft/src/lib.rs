@@ -30,11 +30,11 @@
 //! | `bindings` | connects the bound groups to the program's memories |
 //! | `sample`, `texel`, `math` | add lookups, format conversions and transcendental functions |
 //! | `check` | takes the findings, coverage and text that `lower::observe` makes a program report |
-//! | `lane` | builds, optimizes and runs the program |
+//!
+//! The crate `isogfx-lanes` builds, optimizes and runs the program.
 //!
 //! `unsafe` is confined to the borrowing of resources' words (`storage`, `transfer`,
-//! `raster::tile::attachment`, `lane::run::words`), the entry into generated code (`lane::native`) and the
-//! lending of a job to other threads (`parallel::crew`).
+//! `raster::tile::attachment`) and the lending of a job to other threads (`parallel::crew`).
 
 mod bindings;
 mod buffer;
@@ -44,7 +44,6 @@ mod device;
 mod engine;
 mod execute;
 mod label;
-mod lane;
 mod lower;
 mod math;
 mod parallel;
@@ -57,6 +56,8 @@ mod texture;
 mod transfer;
 #[cfg(feature = "window")]
 mod window;
+
+use isogfx_lanes as lane;
 
 pub use device::{adapter, open};
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::control::{Flow, Jump};
 use super::variables::Storage;
 use super::{DEMOTED, Lowering};
-use crate::lane::Value;
+use crate::lane::{Position, Value};
 
 const MAX_UNROLLED_TURNS: usize = 16;
 /// The most statements that one loop is unrolled to.
@@ -99,7 +99,11 @@ impl Lowering<'_> {
             .iter()
             .flat_map(|exit| exit.variables.iter().chain([&exit.taken]));
         let kept: Vec<_> = kept.copied().collect();
-        let latched = self.b.end_loop(open, &next, again, &kept, span);
+        let position = Position {
+            file: span.source,
+            offset: span.start,
+        };
+        let latched = self.b.end_loop(open, &next, again, &kept, position);
         let kept = exits
             .iter_mut()
             .flat_map(|exit| exit.variables.iter_mut().chain([&mut exit.taken]));

@@ -65,12 +65,16 @@ pub(super) fn to_integer(b: &mut Builder, x: Wide, to: Scalar) -> Wide {
 
 #[cfg(test)]
 pub(super) mod tests {
+    use std::time::Duration;
+
     use proptest::prelude::*;
 
     use super::*;
-    use crate::lane::Level;
-    use crate::lane::tests::{LANES, SHARED_WORDS, input_row, run};
+    use crate::lane::{CHUNK_LANES, Host, Level, Machine, Memories, Sharing};
     use crate::seeded;
+
+    /// The most pairs of operands that [`results`] takes.
+    pub const LANES: usize = 5 * CHUNK_LANES;
 
     /// Numbers of every length, many of them next to a power of two.
     pub fn integer() -> impl Strategy<Value = u64> {
@@ -86,22 +90,26 @@ pub(super) mod tests {
         operands: &[(u64, u64)],
         build: impl Fn(&mut Builder, Wide, Wide) -> Wide,
     ) -> Vec<u64> {
-        let word = |row: u32| {
-            operands
-                .iter()
-                .map(move |&(x, y)| ([x, y][row as usize / 2] >> (row % 2 * 32)) as u32)
-        };
-        let input: Vec<_> = (0..4).flat_map(word).collect();
-        let output = run(Level::best(), &input, |b, memory, _| {
-            let [x, y] =
-                [0, 2].map(|first| [first, first + 1].map(|row| input_row(b, memory, row)));
-            build(b, x, y).into()
-        });
-        let (low, high) = output[SHARED_WORDS..].split_at(LANES);
-        low.iter()
-            .zip(high)
-            .map(|(&low, &high)| u64::from(low) | u64::from(high) << 32)
-            .collect()
+        let mut b = Builder::new();
+        let [from, to] = [Sharing::Constant, Sharing::PerLane].map(|it| b.memory(it));
+        let [source, target] = [4, 2].map(|words| b.with(Op::IMul, Value::LANE, words));
+        let words = b.load_words(from, source, 4);
+        let result = build(&mut b, [words[0], words[1]], [words[2], words[3]]);
+        b.store(to, target, &result);
+        let program = b.finish(Level::best());
+
+        let input: Vec<u64> = operands.iter().flat_map(|&(x, y)| [x, y]).collect();
+        let mut output = vec![0u64; operands.len()];
+        let memories = [
+            (from, bytemuck::cast_slice::<_, u32>(&input).into()),
+            (to, bytemuck::cast_slice_mut::<_, u32>(&mut output).into()),
+        ];
+        let chunks = LANES / CHUNK_LANES;
+        Machine::default()
+            .start(&program, &Memories::default(), chunks)
+            .run(chunks, &memories, &mut Host::new(Duration::MAX))
+            .unwrap();
+        output
     }
 
     proptest! {

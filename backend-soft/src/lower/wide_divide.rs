@@ -102,8 +102,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::lane::tests::LANES;
-    use crate::lower::wide_convert::tests::{integer, results};
+    use crate::lower::wide_convert::tests::{LANES, integer, results};
     use crate::seeded;
 
     /// Divides by each pair's own divisor, or by a constant that they all have.

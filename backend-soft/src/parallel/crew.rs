@@ -145,7 +145,7 @@ impl Post {
 }
 
 /// What `look` finds, unless that takes long.
-pub fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     let mut start = None;
     loop {
         for _ in 0..POLLS_PER_YIELD {

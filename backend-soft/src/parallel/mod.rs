@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 
 use crate::lane::Machine;
 use crew::Crew;
-pub use crew::poll;
 use queue::Items;
 pub use queue::Queue;
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use isogfx_lanes::Turns;
+
 /// A thread judges whether it is of use each time that it has waited this long for turns.
 const REVIEW_AFTER: Duration = Duration::from_micros(200);
 /// It is not if it waited for more than this part of the time.
@@ -104,19 +106,27 @@ impl Queue<'_> {
                 .is_ok()
     }
 
+    /// Lets the next item have its turn. If any item waits for its turn, every item must call this.
+    pub fn end_turn(&self, item: usize) {
+        self.wait_for_turn(item);
+        self.items.finished.store(item + 1, Ordering::Release);
+    }
+}
+
+impl Turns for Queue<'_> {
     /// Whether a thread has failed or panicked.
-    pub fn is_abandoned(&self) -> bool {
+    fn is_abandoned(&self) -> bool {
         self.items.abandoned.load(Ordering::Relaxed)
     }
 
     /// How long this thread has waited for turns.
-    pub fn waited(&self) -> Duration {
+    fn waited(&self) -> Duration {
         self.waited.get()
     }
 
     /// Returns once every item before this one has ended its turn. Those were taken earlier, so each
     /// has a thread, and the wait ends.
-    pub fn wait_for_turn(&self, item: usize) {
+    fn wait_for_turn(&self, item: usize) {
         const SPINS_BEFORE_YIELDING: u32 = 200;
         let has_turn = || self.items.finished.load(Ordering::Acquire) >= item;
         if has_turn() {
@@ -134,12 +144,6 @@ impl Queue<'_> {
         self.reviewed
             .update(|last| last.or(Some((start, Duration::ZERO))));
         self.waited.update(|waited| waited + start.elapsed());
-    }
-
-    /// Lets the next item have its turn. If any item waits for its turn, every item must call this.
-    pub fn end_turn(&self, item: usize) {
-        self.wait_for_turn(item);
-        self.items.finished.store(item + 1, Ordering::Release);
     }
 }
 

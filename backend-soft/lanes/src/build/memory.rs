@@ -1,0 +1,222 @@
+//! Memories, and the ways to reach them. Addresses and offsets count words.
+
+use smallvec::SmallVec;
+
+use super::{Builder, Key};
+use crate::graph::{Access, Backing, Graph, Kind, MemoryInfo};
+use crate::{AtomicOp, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
+
+/// The most words that one load or store moves.
+const WIDEST_ACCESS: usize = 4;
+
+impl Builder {
+    /// Declares a memory that the host will bind. Left unbound, it is empty.
+    pub fn memory(&mut self, sharing: Sharing) -> Memory {
+        self.declare(sharing, Backing::Bound)
+    }
+
+    /// Promises that the accesses to a memory that are built from now on follow a pattern.
+    pub fn promise(&mut self, memory: Memory, pattern: Pattern) {
+        self.graph.memories[memory.index()].pattern = pattern;
+    }
+
+    /// A constant memory that the program carries with it.
+    pub fn table(&mut self, words: &[u32]) -> Memory {
+        let same = |info: &MemoryInfo| matches!(&info.backing, Backing::Table(old) if old == words);
+        match self.graph.memories.iter().position(same) {
+            Some(index) => Memory(index as u32),
+            None => self.declare(Sharing::Constant, Backing::Table(words.to_vec())),
+        }
+    }
+
+    /// A memory in which each lane has `words` words of its own, at first with any contents.
+    pub fn scratch(&mut self, words: u32) -> Memory {
+        self.declare(Sharing::PerLane, Backing::Scratch(words))
+    }
+
+    /// The address of the lane's first word in a scratch memory of that size. Its next ones are
+    /// [`CHUNK_LANES`] apart.
+    pub fn scratch_address(&mut self, words: u32) -> Value {
+        let lane_in_chunk = self.with(Op::And, Value::LANE, CHUNK_LANES as u32 - 1);
+        let first_of_chunk = self.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
+        let start = self.with(Op::IMul, first_of_chunk, words);
+        self.iadd(start, lane_in_chunk)
+    }
+
+    /// Who may write a memory.
+    pub fn sharing(&self, memory: Memory) -> Sharing {
+        self.graph.sharing(memory)
+    }
+
+    fn declare(&mut self, sharing: Sharing, backing: Backing) -> Memory {
+        self.graph.memories.push(MemoryInfo {
+            sharing,
+            backing,
+            pattern: Pattern::Any,
+        });
+        Memory(self.graph.memories.len() as u32 - 1)
+    }
+
+    /// The word at an address. Every lane loads, live or not.
+    pub fn load(&mut self, memory: Memory, address: Value) -> Value {
+        self.load_words(memory, address, 1)[0]
+    }
+
+    /// The word at a fixed address: a parameter of the draw or of the batch.
+    pub fn load_at(&mut self, memory: Memory, address: u32) -> Value {
+        let address = self.uint(address);
+        self.load(memory, address)
+    }
+
+    /// `count` consecutive words. Four of them cost about as much as one.
+    pub fn load_words(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        count: usize,
+    ) -> SmallVec<[Value; 4]> {
+        self.load_run(memory, address, count, false)
+    }
+
+    /// As [`load_words`](Self::load_words), but all four lanes of a quad use the address of its
+    /// top left lane, which is much cheaper.
+    pub fn load_quads(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        count: usize,
+    ) -> SmallVec<[Value; 4]> {
+        self.load_run(memory, address, count, true)
+    }
+
+    fn load_run(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        count: usize,
+        per_quad: bool,
+    ) -> SmallVec<[Value; 4]> {
+        let sharing = self.graph.sharing(memory);
+        let changes = !matches!(sharing, Sharing::Constant | Sharing::Batch);
+        let (address, offset) = self.base_and_offset(address);
+        let mut values = SmallVec::new();
+        for first in (0..count).step_by(WIDEST_ACCESS) {
+            let words = (count - first).min(WIDEST_ACCESS) as u32;
+            let offset = offset.wrapping_add(first as u32);
+            let access = Access {
+                memory,
+                offset,
+                words: words as u8,
+                per_quad,
+                streams: self.streams(memory),
+                walks: self.streams(memory) && self.follows_a_counter(address),
+                pattern: self.graph.memories[memory.index()].pattern,
+            };
+            let key = Key::Load {
+                access,
+                address,
+                epoch: if changes { self.epoch } else { 0 },
+            };
+            let load = self.visible(&key).unwrap_or_else(|| {
+                let home = match changes {
+                    true => self.here(),
+                    false => self.home(&[address], sharing == Sharing::Constant),
+                };
+                let load = self.place(Kind::Load(access), &[address], home);
+                self.add_parts(load, words);
+                self.known.insert(key, load);
+                load
+            });
+            values.extend(Graph::parts(load, words));
+        }
+        values
+    }
+
+    /// Writes consecutive words from the lanes that are live here, lowest lane first.
+    pub fn store(&mut self, memory: Memory, address: Value, values: &[Value]) {
+        let (address, offset) = self.base_and_offset(address);
+        let mask = self.mask();
+        if mask == Value::ZERO {
+            return;
+        }
+        self.epoch += 1;
+        for (index, words) in values.chunks(WIDEST_ACCESS).enumerate() {
+            let offset = offset.wrapping_add((index * WIDEST_ACCESS) as u32);
+            let access = Access {
+                memory,
+                offset,
+                words: words.len() as u8,
+                per_quad: false,
+                walks: false,
+                streams: self.streams(memory),
+                pattern: self.graph.memories[memory.index()].pattern,
+            };
+            let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
+            self.place(Kind::Store(access), &args, self.here());
+        }
+    }
+
+    /// Updates a word from each lane that is live here, lowest lane first, and gives what was
+    /// there. Only [`AtomicOp::CompareExchange`] and [`AtomicOp::StoreBytes`] look at `extra`.
+    pub fn atomic(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        op: AtomicOp,
+        operand: Value,
+        extra: Value,
+    ) -> Value {
+        self.epoch += 1;
+        let args = [self.mask(), address, operand, extra];
+        let atomic = self.place(Kind::Atomic(memory, op), &args, self.here());
+        self.add_parts(atomic, 1);
+        Value(atomic.0 + 1)
+    }
+
+    /// Writes the lowest one or two bytes of a value into a word, `shift` bits up. The word's other
+    /// bytes come to no harm, whichever thread writes those.
+    pub fn store_bytes(
+        &mut self,
+        memory: Memory,
+        (address, shift): (Value, Value),
+        value: Value,
+        count: u32,
+    ) {
+        self.atomic(
+            memory,
+            address,
+            AtomicOp::StoreBytes(count as u8),
+            value,
+            shift,
+        );
+    }
+
+    /// Whether an address is a carried value, but for an offset or a bound.
+    fn follows_a_counter(&self, address: Value) -> bool {
+        let changing_operand = |&value: &Value| {
+            let node = self.graph.node(value);
+            let operands = node
+                .args
+                .iter()
+                .copied()
+                .filter(|_| matches!(node.kind, Kind::Pure(Op::IAdd | Op::UMin)));
+            operands.max_by_key(|&operand| self.graph.node(operand).depth)
+        };
+        let mut sources = std::iter::successors(Some(address), changing_operand).take(4);
+        sources.any(|value| matches!(self.graph.node(value).kind, Kind::Carried))
+    }
+
+    fn streams(&self, memory: Memory) -> bool {
+        matches!(
+            self.graph.sharing(memory),
+            Sharing::Constant | Sharing::Device
+        )
+    }
+
+    fn base_and_offset(&self, address: Value) -> (Value, u32) {
+        match self.constant(address) {
+            Some(offset) => (Value::ZERO, offset),
+            None => self.split_offset(address),
+        }
+    }
+}

@@ -1,0 +1,388 @@
+//! Cuts a graph into steps. Until registers are allocated, each value is its own register.
+//!
+//! A run is as long as it can be, since native code keeps a run's values in CPU registers. It ends
+//! at control flow, at a call, and where running chunk by chunk could differ from running
+//! instruction by instruction: between a store and another access that may touch the same word.
+//! It also ends where its instructions have waited long on each other, because the CPU overlaps
+//! chunks only while several fit in its window.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::analyze::Facts;
+use crate::graph::{Access, BlockId, Graph, Kind, Loop, Node};
+use crate::program::{Call, Instruction, LoopInfo, Output, Rate, Register, Step, Test};
+use crate::run::{Atomic, Contention};
+use crate::{AtomicOp, Batch, Level, Op, Program, Routine, Sharing, Value};
+
+/// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
+const LONGEST_CHAIN: u32 = 60;
+
+pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
+    let mut scheduler = Scheduler {
+        graph,
+        facts,
+        list: StepList::default(),
+        calls: Vec::new(),
+        loops: Vec::new(),
+        enclosing_loop: None,
+        next_spare: graph.nodes.len() as u32,
+    };
+    Program {
+        level,
+        prologue: scheduler.nested(|it| it.block(BlockId::PROLOGUE)),
+        body: scheduler.nested(|it| it.block(BlockId::MAIN)),
+        constants: Vec::new(),
+        uniform_registers: scheduler.next_spare as usize,
+        varying_registers: scheduler.next_spare as usize,
+        memories: Vec::new(),
+        calls: scheduler.calls,
+        loops: scheduler.loops,
+        order_dependent: facts.contention == Contention::InTurn,
+        ordered_atomics: facts.ordered_atomics,
+        #[cfg(target_arch = "x86_64")]
+        native: None,
+    }
+}
+
+/// Finished steps, and the two runs after them that are still growing.
+#[derive(Default)]
+struct StepList {
+    steps: Vec<Step>,
+    /// Runs before `varying`: nothing uniform depends on anything that varies.
+    uniform: Vec<Instruction>,
+    varying: Vec<Instruction>,
+    /// The kinds of memory that `varying` reaches, each with whether it writes.
+    touched: Vec<(Sharing, bool)>,
+    /// Where in `varying` the part that must run in order starts.
+    in_order_from: Option<usize>,
+    /// Roughly the cycle at which each value of `varying` is ready.
+    ready: FxHashMap<Value, u32>,
+}
+
+impl StepList {
+    fn end_runs(&mut self) {
+        let in_order_from = self.in_order_from.as_mut().map(std::mem::take);
+        let varying = Rate::Varying {
+            in_order_from: in_order_from.unwrap_or(self.varying.len()),
+        };
+        for (rate, code) in [
+            (Rate::Uniform, &mut self.uniform),
+            (varying, &mut self.varying),
+        ] {
+            if !code.is_empty() {
+                self.steps.push(Step::Run(rate, std::mem::take(code)));
+            }
+        }
+        self.touched.clear();
+        self.ready.clear();
+    }
+
+    /// Comes before a varying instruction, and ends the run if its operands come too late.
+    fn limit_chain(&mut self, value: Value, node: &Node) {
+        let operands = node.args.iter().filter_map(|arg| self.ready.get(arg));
+        let mut start = operands.copied().max().unwrap_or(0);
+        if start > LONGEST_CHAIN && self.in_order_from.is_none() {
+            self.end_runs();
+            start = 0;
+        }
+        let (latency, parts) = match node.kind {
+            Kind::Load(access) => (25, access.words.into()),
+            Kind::Pure(Op::FDiv | Op::FSqrt) => (13, 0),
+            Kind::Pure(op) if op.makes_nan() => (4, 0),
+            _ => (2, 0),
+        };
+        let results = Graph::parts(value, parts).chain([value]);
+        self.ready
+            .extend(results.map(|result| (result, start + latency)));
+    }
+
+    fn push(&mut self, varying: bool, instruction: Instruction) {
+        if varying {
+            &mut self.varying
+        } else {
+            &mut self.uniform
+        }
+        .push(instruction);
+    }
+
+    fn push_step(&mut self, step: Step) {
+        self.end_runs();
+        self.steps.push(step);
+    }
+
+    fn before_access(&mut self, sharing: Sharing, varying: bool, writes: bool) {
+        let conflicts =
+            |&(other, written): &(Sharing, bool)| other == sharing && (written || writes);
+        let keeps_its_order =
+            varying && (sharing == Sharing::PerLane || self.in_order_from.is_some());
+        if !keeps_its_order && self.touched.iter().any(conflicts) {
+            self.end_runs();
+        }
+        if varying && !self.touched.contains(&(sharing, writes)) {
+            self.touched.push((sharing, writes));
+        }
+    }
+}
+
+struct Scheduler<'a> {
+    graph: &'a Graph,
+    facts: &'a Facts,
+    list: StepList,
+    calls: Vec<Call>,
+    loops: Vec<LoopInfo>,
+    enclosing_loop: Option<usize>,
+    /// The next register number that is no value's.
+    next_spare: u32,
+}
+
+impl Scheduler<'_> {
+    fn needed(&self, value: Value) -> bool {
+        self.facts.needed[value.index()]
+    }
+
+    fn varies(&self, value: Value) -> bool {
+        self.facts.varying[value.index()]
+    }
+
+    fn register(&self, value: Value) -> Register {
+        if self.varies(value) {
+            Register::Varying(value.0)
+        } else {
+            Register::Uniform(value.0)
+        }
+    }
+
+    fn nested(&mut self, fill: impl FnOnce(&mut Self)) -> Vec<Step> {
+        let outer = std::mem::take(&mut self.list);
+        fill(self);
+        self.list.end_runs();
+        std::mem::replace(&mut self.list, outer).steps
+    }
+
+    fn block(&mut self, block: BlockId) {
+        for &value in self.graph.block(block) {
+            match self.graph.node(value).kind {
+                Kind::Region(body) if self.needed(value) => {
+                    let test = self.test(value);
+                    let body = self.nested(|it| it.block(body));
+                    self.list.push_step(Step::If(test, body));
+                }
+                Kind::Region(body) => self.block(body),
+                Kind::InOrder(body) => {
+                    // What is pending may join it, if it does not matter when that runs.
+                    let changes =
+                        |&(sharing, _): &_| !matches!(sharing, Sharing::Constant | Sharing::Batch);
+                    if self.list.touched.iter().any(changes) {
+                        self.list.end_runs();
+                    }
+                    self.list.in_order_from = Some(self.list.varying.len());
+                    self.block(body);
+                    self.list.end_runs();
+                    self.list.in_order_from = None;
+                }
+                Kind::Loop(ref info) => self.repeat(value, info),
+                _ if self.needed(value) => self.instruction(value),
+                _ => {}
+            }
+        }
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let (node, varying) = (self.graph.node(value), self.varies(value));
+        if varying {
+            self.list.limit_chain(value, node);
+        }
+        let args: smallvec::SmallVec<[Register; 6]> =
+            node.args.iter().map(|&arg| self.register(arg)).collect();
+        match node.kind {
+            Kind::Pure(op) => self.compute(op, self.register(value), &args),
+            Kind::Load(access) => {
+                // A guess that is out of date makes a swap fail, and so changes the order of swaps.
+                if self.facts.swapped.contains(&access.memory) {
+                    let take_turn = |batch: &mut Batch<'_, '_>| batch.host.take_turn();
+                    self.call(value, Arc::new(take_turn), &args, 0);
+                }
+                // Only the words from the first that is needed to the last are loaded.
+                let parts: Vec<_> = Graph::parts(value, access.words.into()).collect();
+                let first = parts
+                    .iter()
+                    .position(|&part| self.needed(part))
+                    .unwrap_or(0);
+                let last = parts
+                    .iter()
+                    .rposition(|&part| self.needed(part))
+                    .unwrap_or(0);
+                let outputs = std::array::from_fn(|word| {
+                    let part = parts.get(first + word).filter(|&&part| self.needed(part));
+                    part.map(|&part| Output {
+                        register: self.register(part),
+                        escapes: false,
+                    })
+                });
+                let offset = access.offset.wrapping_add(first as u32);
+                let access = Access {
+                    offset,
+                    words: (last + 1 - first) as u8,
+                    ..access
+                };
+                self.list
+                    .before_access(self.graph.sharing(access.memory), varying, false);
+                self.list.push(
+                    varying,
+                    Instruction::Load {
+                        access,
+                        address: args[0],
+                        outputs,
+                    },
+                );
+            }
+            Kind::Store(access) => {
+                self.list
+                    .before_access(self.graph.sharing(access.memory), varying, true);
+                let (address, mask, words) = (args[0], args[1], args[2..].into());
+                self.list.push(
+                    varying,
+                    Instruction::Store {
+                        access,
+                        address,
+                        mask,
+                        words,
+                    },
+                );
+            }
+            Kind::Atomic(memory, op) => {
+                let contention = match self.graph.sharing(memory) {
+                    _ if matches!(op, AtomicOp::StoreBytes(_)) => Contention::None,
+                    Sharing::Device => self.facts.contention,
+                    _ => Contention::None,
+                };
+                let returns = self.needed(Value(value.0 + 1));
+                let atomic = Atomic {
+                    memory,
+                    op,
+                    contention,
+                    returns,
+                };
+                self.call(value, Arc::new(atomic), &args, returns.into());
+            }
+            Kind::Call {
+                ref routine,
+                results,
+                ..
+            } => self.call(value, routine.clone(), &args, results),
+            _ => unreachable!("no other kind of node is listed in a block"),
+        }
+    }
+
+    fn compute(&mut self, op: Op, register: Register, operands: &[Register]) {
+        let args = std::array::from_fn(|position| *operands.get(position).unwrap_or(&operands[0]));
+        let output = Output {
+            register,
+            escapes: false,
+        };
+        let varying = matches!(register, Register::Varying(_));
+        self.list
+            .push(varying, Instruction::Compute { op, output, args });
+    }
+
+    fn call(&mut self, value: Value, routine: Arc<dyn Routine>, args: &[Register], results: u32) {
+        self.list.push_step(Step::Call(self.calls.len()));
+        self.calls.push(Call {
+            routine,
+            uniform: !self.varies(value),
+            mask: args[0],
+            args: args[1..].to_vec(),
+            results: Graph::parts(value, results)
+                .map(|part| self.register(part))
+                .collect(),
+        });
+    }
+
+    fn test(&mut self, control: Value) -> Test {
+        let register = self.register(self.facts.test_of(self.graph, control));
+        if !self.varies(control) {
+            return Test::Uniform(register);
+        }
+        self.list.push(true, Instruction::Vote(register));
+        Test::Votes
+    }
+
+    fn repeat(&mut self, value: Value, info: &Loop) {
+        let graph = self.graph;
+        let carried: Vec<_> = info
+            .carried
+            .iter()
+            .copied()
+            .filter(|&it| self.needed(it))
+            .collect();
+        for &it in &carried {
+            self.compute(
+                Op::Copy,
+                self.register(it),
+                &[self.register(graph.node(it).args[0])],
+            );
+        }
+        let index = self.loops.len();
+        let parent = self.enclosing_loop.replace(index);
+        self.loops.push(LoopInfo {
+            position: info.position,
+            parent,
+        });
+
+        let mut test = Test::Votes;
+        let body = self.nested(|it| {
+            it.block(info.body);
+            test = match it.test(value) {
+                Test::Uniform(again) => Test::Uniform(it.saved(again, &carried)),
+                Test::Votes => Test::Votes,
+            };
+            it.end_turn(info, &carried);
+        });
+        self.enclosing_loop = parent;
+        self.list.push_step(Step::Loop(index, body, test));
+    }
+
+    /// Fills the latches, then gives the carried values those of the next turn, all at once.
+    fn end_turn(&mut self, info: &Loop, carried: &[Value]) {
+        let graph = self.graph;
+        for &latch in info
+            .latches
+            .iter()
+            .filter(|&&latch| self.facts.needed[latch.index()])
+        {
+            let [value, live] = [0, 1].map(|position| graph.node(latch).args[position]);
+            let (own, value) = (self.register(latch), self.register(value));
+            match live {
+                Value::ALL => self.compute(Op::Copy, own, &[value]),
+                _ => self.compute(Op::Select, own, &[self.register(live), value, own]),
+            }
+        }
+        let next = |it: &Value| self.saved(self.register(graph.node(*it).args[1]), carried);
+        let next: Vec<_> = carried.iter().map(next).collect();
+        for varying in [true, false] {
+            for (&it, &next) in carried.iter().zip(&next) {
+                if self.varies(it) == varying {
+                    self.compute(Op::Copy, self.register(it), &[next]);
+                }
+            }
+            self.list.end_runs();
+        }
+    }
+
+    /// The same value in a register that the end of the turn does not overwrite.
+    fn saved(&mut self, register: Register, carried: &[Value]) -> Register {
+        let (Register::Uniform(number) | Register::Varying(number)) = register;
+        if carried.binary_search(&Value(number)).is_err() {
+            return register;
+        }
+        let spare = match register {
+            Register::Uniform(_) => Register::Uniform(self.next_spare),
+            Register::Varying(_) => Register::Varying(self.next_spare),
+        };
+        self.next_spare += 1;
+        self.compute(Op::Copy, spare, &[register]);
+        spare
+    }
+}

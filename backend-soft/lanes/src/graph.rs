@@ -1,0 +1,209 @@
+//! A lane program as it is built: values in single-assignment form, in nested blocks.
+//!
+//! Control flow here is only a way to save work. Values merge by `Select`, and side effects carry
+//! their mask, so a region gives the same result whether or not it is skipped.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::{AtomicOp, Op, Routine};
+
+/// One word in each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub(crate) u32);
+
+impl Value {
+    /// Zero, which is also `0.0` and the empty mask.
+    pub const ZERO: Self = Self(0);
+    /// The full mask.
+    pub const ALL: Self = Self(1);
+    /// The number of the lane in its batch.
+    pub const LANE: Self = Self(2);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An array of words that a program reads or writes. A load gives zero for each word that is past
+/// the end; a store does nothing unless all its words are in range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory(pub(crate) u32);
+
+impl Memory {
+    /// Its position among the memories of its program, in the order declared.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An address that is in no memory, with any offset that a valid one could have.
+pub const OUT_OF_RANGE: u32 = 1 << 31;
+
+/// A place in the caller's source text. It names a loop that does not end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// The number of the file.
+    pub file: u32,
+    /// Bytes from the start of the file.
+    pub offset: u32,
+}
+
+/// Who may write a memory while a program runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sharing {
+    /// Nobody, for a whole [`Session`](crate::Session).
+    Constant,
+    /// The host, between batches.
+    Batch,
+    /// The program, but no two lanes touch one word, except inside
+    /// [`Builder::in_order`](crate::Builder::in_order).
+    PerLane,
+    /// Any lane of the batch.
+    Workgroup,
+    /// Any lane of any thread. Such memories may overlap each other.
+    Device,
+}
+
+/// How the addresses in a chunk's accesses to a memory relate, in dead lanes too.
+///
+/// It is a promise that lets native code skip most of them. If it is broken, lanes reach other words
+/// of the same memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pattern {
+    /// In no known way.
+    Any,
+    /// That of each odd lane is so many words after that of the lane before.
+    Pairs(u16),
+    /// In each half, that of each lane is so many words after that of the lane before.
+    Rows(u16),
+    /// They are all the same. Only for loads that are not by quads.
+    Chunks,
+}
+
+/// Where the words of a memory come from.
+#[derive(Debug)]
+pub(crate) enum Backing {
+    /// The host binds them.
+    Bound,
+    /// They are part of the program.
+    Table(Vec<u32>),
+    /// The machine has this many for each lane.
+    Scratch(u32),
+}
+
+#[derive(Debug)]
+pub(crate) struct MemoryInfo {
+    pub sharing: Sharing,
+    pub backing: Backing,
+    pub pattern: Pattern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockId(pub u32);
+
+impl BlockId {
+    /// Runs once in a session, and holds only uniform values.
+    pub const PROLOGUE: Self = Self(0);
+    /// Runs for each batch.
+    pub const MAIN: Self = Self(1);
+}
+
+/// Consecutive words of a memory, at a fixed distance from an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub memory: Memory,
+    pub offset: u32,
+    pub words: u8,
+    /// Whether each quad uses the address of its first lane.
+    pub per_quad: bool,
+    /// Whether later batches are likely to go on through the same memory.
+    pub streams: bool,
+    /// Whether each lane is likely to go on through it on the next turns of a loop.
+    pub walks: bool,
+    pub pattern: Pattern,
+}
+
+pub(crate) struct Loop {
+    pub body: BlockId,
+    pub carried: Vec<Value>,
+    pub latches: Vec<Value>,
+    /// The carried mask of the lanes that have not left.
+    pub live: Value,
+    pub position: Position,
+}
+
+/// What a node does. The brackets give its arguments.
+pub(crate) enum Kind {
+    Constant(u32),
+    Lane,
+    Pure(Op),
+    /// `[address]`. Its words are the `Part`s that follow it.
+    Load(Access),
+    /// `[address, mask, words...]`.
+    Store(Access),
+    /// `[mask, address, operand, comparand]`. One `Part` follows it.
+    Atomic(Memory, AtomicOp),
+    /// `[mask, arguments...]`. Its results are the `Part`s that follow it.
+    Call {
+        routine: Arc<dyn Routine>,
+        results: u32,
+        pure: bool,
+    },
+    /// `[the node that computes it]`.
+    Part,
+    /// `[on the first turn, on the next]`.
+    Carried,
+    /// `[value, live]`: the value in each lane's last turn of a loop.
+    Latch,
+    /// `[condition, the enclosing mask and the condition]`.
+    Region(BlockId),
+    /// `[whether to go again, the mask of the lanes that do]`.
+    Loop(Box<Loop>),
+    InOrder(BlockId),
+}
+
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub args: SmallVec<[Value; 4]>,
+    pub block: BlockId,
+    /// How many loops enclose it.
+    pub depth: u32,
+    /// No live lane holds more than this.
+    pub bound: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+    /// The nodes of each block, in order. Parts, carried values and latches are in none.
+    pub blocks: Vec<Vec<Value>>,
+    pub memories: Vec<MemoryInfo>,
+    /// Each operation that reads other lanes, with the mask that it runs under.
+    pub crossings: Vec<(Value, Value)>,
+    /// The regions that few chunks enter, in ascending order.
+    pub rare: Vec<BlockId>,
+    /// Whether a routine waits for its turn.
+    pub takes_turns: bool,
+}
+
+impl Graph {
+    pub fn node(&self, value: Value) -> &Node {
+        &self.nodes[value.index()]
+    }
+
+    pub fn block(&self, block: BlockId) -> &[Value] {
+        &self.blocks[block.0 as usize]
+    }
+
+    pub fn sharing(&self, memory: Memory) -> Sharing {
+        self.memories[memory.index()].sharing
+    }
+
+    /// The `count` results of a load, an atomic or a call.
+    pub fn parts(node: Value, count: u32) -> impl Iterator<Item = Value> {
+        (1..=count).map(move |part| Value(node.0 + part))
+    }
+}

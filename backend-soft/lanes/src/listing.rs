@@ -1,0 +1,93 @@
+//! A program as text, which the `trace` log level shows for each one that is compiled.
+
+use std::fmt::{Debug, Formatter, Result};
+
+use crate::Program;
+use crate::program::{Instruction, Rate, Register, Step, Test};
+
+impl Debug for Program {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        writeln!(f, "prologue:")?;
+        self.list(f, &self.prologue, 1)?;
+        writeln!(f, "body:")?;
+        self.list(f, &self.body, 1)
+    }
+}
+
+impl Program {
+    fn list(&self, f: &mut Formatter<'_>, steps: &[Step], depth: usize) -> Result {
+        let indent = "  ".repeat(depth);
+        let test = |test: &Test| match *test {
+            Test::Uniform(mask) => self.names([mask]),
+            Test::Votes => "voted".into(),
+        };
+        for step in steps {
+            match step {
+                Step::Run(rate, code) => {
+                    writeln!(
+                        f,
+                        "{indent}{}:",
+                        if *rate == Rate::Uniform {
+                            "once"
+                        } else {
+                            "each chunk"
+                        }
+                    )?;
+                    code.iter()
+                        .try_for_each(|it| writeln!(f, "{indent}  {}", self.line(it)))?;
+                }
+                Step::Call(index) => {
+                    let call = &self.calls[*index];
+                    let [results, args] =
+                        [&call.results, &call.args].map(|it| self.names(it.iter().copied()));
+                    writeln!(f, "{indent}{results} = call {args}")?;
+                }
+                Step::If(condition, body) => {
+                    writeln!(f, "{indent}if {}:", test(condition))?;
+                    self.list(f, body, depth + 1)?;
+                }
+                Step::Loop(_, body, again) => {
+                    writeln!(f, "{indent}repeat while {}:", test(again))?;
+                    self.list(f, body, depth + 1)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn line(&self, instruction: &Instruction) -> String {
+        let (args, outputs) = instruction.operands();
+        let action = match instruction {
+            Instruction::Compute { op, .. } => format!("{op:?}"),
+            Instruction::Load { access, .. } => {
+                format!("load m{}+{}", access.memory.index(), access.offset)
+            }
+            Instruction::Store { access, .. } => {
+                format!("store m{}+{}", access.memory.index(), access.offset)
+            }
+            Instruction::Vote(_) => "vote".into(),
+        };
+        let escapes = if outputs.iter().flatten().any(|output| output.escapes) {
+            "!"
+        } else {
+            ""
+        };
+        let outputs = self.names(outputs.iter().flatten().map(|output| output.register));
+        format!("{outputs}{escapes} = {action} {}", self.names(args))
+    }
+
+    fn names(&self, registers: impl IntoIterator<Item = Register>) -> String {
+        let name = |register| match register {
+            Register::Uniform(number) => match self.constants.get(number as usize) {
+                Some(bits) => format!("{bits:#x}"),
+                None => format!("u{number}"),
+            },
+            Register::Varying(number) => format!("v{number}"),
+        };
+        registers
+            .into_iter()
+            .map(name)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}

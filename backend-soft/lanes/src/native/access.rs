@@ -1,0 +1,469 @@
+//! Machine instructions for loads and stores.
+//!
+//! Each looks at its addresses as it runs. Most are close together, and a branch that the CPU
+//! predicts finds that out for much less than a gather costs, whatever arithmetic they came from.
+
+#![allow(
+    clippy::useless_conversion,
+    reason = "dynasm converts the number of every register that is chosen at run time"
+)]
+
+use std::mem::offset_of;
+
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+
+use super::Context;
+use super::cache::Piece;
+use super::control::{Emitter, assemble};
+use super::encode::gpr::{RAX, RCX, RDX};
+use super::encode::*;
+use super::pattern::Neighbours;
+use crate::graph::Access;
+use crate::run::Line;
+use crate::{ROW_LANES, SIGN, Words};
+
+/// How far ahead of a contiguous access its memory is fetched: two batches. The CPU's own prefetcher
+/// starts again at each batch, since it sees other accesses between.
+const PREFETCH_BYTES: i32 = 2048;
+
+/// Bytes from the context to a word of its scratch lines.
+pub(super) fn scratch_offset(line: usize, bytes: usize) -> i32 {
+    (offset_of!(Context, scratch) + line * size_of::<Line>() + bytes) as i32
+}
+
+pub(super) fn scratch(line: usize, bytes: usize) -> Operand {
+    Operand::At(gpr::CONTEXT, scratch_offset(line, bytes))
+}
+
+impl Emitter<'_> {
+    fn labels<const N: usize>(&mut self) -> [DynamicLabel; N] {
+        std::array::from_fn(|_| self.code.asm.new_dynamic_label())
+    }
+
+    /// Puts the memory's start in `r10`, and the length at `field` of its [`Words`] in `r11`.
+    fn select_memory(&mut self, access: Access, field: usize) {
+        let entry = access.memory.index() * size_of::<Words<'_>>();
+        assemble!(self.code
+            ; mov r10, [rbp + (entry + offset_of!(Words<'_>, start)) as i32]
+            ; mov r11d, [rbp + (entry + field) as i32]
+        );
+    }
+
+    fn define_all(&mut self, results: &[Option<Piece>], registers: &[Vector]) {
+        for (result, &register) in results.iter().zip(registers) {
+            if let Some(result) = *result {
+                self.cache.define(self.code, result, register);
+            }
+        }
+    }
+
+    pub fn load_uniform(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
+        let (base, bytes) = self.cache.in_memory(self.code, address);
+        assemble!(self.code; mov eax, [Rq(base) + bytes]);
+        self.select_memory(access, offset_of!(Words<'_>, readable));
+        assemble!(self.code; add eax, access.offset as i32; sub r11, rax);
+        for (word, result) in (0..4).cycle().zip(results) {
+            let Some(result) = *result else { continue };
+            let ([register], [done]) = (self.temporaries(), self.labels());
+            self.code.three(VPXOR, register, register, register);
+            assemble!(self.code; cmp r11, word; jle =>done);
+            self.code
+                .two(VPBROADCASTD, register, Operand::Word(RAX, 4 * word));
+            assemble!(self.code; =>done);
+            self.cache.define(self.code, result, register);
+        }
+    }
+
+    pub fn load(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
+        let address = self.cache.register(self.code, address);
+        let count = if access.words == 1 { 1 } else { 4 };
+        let words: Vec<_> = (0..count)
+            .map(|_| self.cache.temporary(self.code))
+            .collect();
+        let wanted = || {
+            results
+                .iter()
+                .zip(&words)
+                .zip(0..)
+                .filter_map(|((it, &to), word)| it.map(|_| (word, to)))
+        };
+        let ([index, spare, other], [scattered, unsafe_records, done]) =
+            (self.temporaries(), self.labels());
+        self.select_memory(access, offset_of!(Words<'_>, readable));
+
+        if let Some(neighbours) = Neighbours::of(access) {
+            let [general] = self.labels();
+            self.load_neighbours(
+                (access, neighbours, address),
+                &words,
+                [spare, other],
+                general,
+            );
+            assemble!(self.code; jmp =>done; =>general);
+        }
+
+        // Each row within one vector's length from its first lane: load that vector, and permute.
+        let window = self.code.lanes() as u32;
+        self.distances_in_rows(index, address);
+        let outside = self.code.constant(|_| !(window - 1));
+        self.code.test(index, outside);
+        assemble!(self.code; jnz =>scattered);
+        self.row_starts(
+            access,
+            address,
+            spare,
+            window + u32::from(access.words) - 1,
+            scattered,
+        );
+        if access.streams {
+            assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
+        }
+        if self.code.isa == Isa::Avx512 {
+            let second_window = self.code.constant(|lane| lane / ROW_LANES * window);
+            self.code.three(VPOR, index, index, second_window);
+        }
+        for (word, target) in wanted() {
+            if self.code.isa == Isa::Avx512 {
+                self.code.two(VMOVUPS, target, Operand::Word(RAX, 4 * word));
+                self.code
+                    .three(VPERMT2D, target, index, Operand::Word(RCX, 4 * word));
+            } else {
+                self.code
+                    .three(VPERMD, target, index, Operand::Word(RAX, 4 * word));
+            }
+        }
+        assemble!(self.code; jmp =>done; =>scattered);
+
+        self.add_offset(index, address, access.offset);
+        if let [a, b, c, d] = words[..] {
+            // Four words for each lane, and a transposition, cost less than two gathers.
+            self.require_records(index, [spare, other], unsafe_records);
+            self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+            for lane in 0..self.code.lanes() {
+                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+                self.load_record(words[lane % 4], lane / 4, 0);
+            }
+            self.transpose([a, b, c, d], [spare, other], access.words);
+            assemble!(self.code; jmp =>done; =>unsafe_records);
+        } else if access.walks {
+            self.prefetch_one_lane(index);
+        }
+        self.gather(index, wanted(), [spare, other]);
+        assemble!(self.code; =>done);
+        self.define_all(results, &words);
+    }
+
+    /// `results` has four for each half.
+    pub fn load_quads(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
+        let (base, first) = self.cache.in_memory(self.code, address);
+        let words: [Vector; 4] = self.temporaries();
+        let wanted = || {
+            results
+                .iter()
+                .zip(words)
+                .zip(0..)
+                .filter_map(|((it, to), word)| it.map(|_| (word, to)))
+        };
+        let ([index, spare, other], [unsafe_records, done]) = (self.temporaries(), self.labels());
+        self.select_memory(access, offset_of!(Words<'_>, readable));
+        // An offset that stands for a negative one takes the slow way.
+        let bytes =
+            i32::try_from(u64::from(access.offset) * 4 + 16).map_or(i32::MAX, |end| end - 16);
+        assemble!(self.code; mov eax, access.offset as i32; sub r11, rax; sub r11, 4);
+        for quad in 0..4 {
+            let (target, part) = match self.code.isa {
+                Isa::Avx2 => ([spare, other][quad % 2], quad / 2),
+                Isa::Avx512 => (spare, quad),
+            };
+            assemble!(self.code; mov eax, [Rq(base) + first + 8 * quad as i32]; cmp rax, r11; jg =>unsafe_records);
+            if bytes == i32::MAX {
+                assemble!(self.code; jmp =>unsafe_records);
+            }
+            self.load_record(target, part, bytes);
+        }
+        for (word, target) in wanted() {
+            if self.code.isa == Isa::Avx512 {
+                let sources = self
+                    .code
+                    .constant(|lane| lane % ROW_LANES / 2 * 4 + word as u32);
+                self.code.two(VMOVUPS, target, sources);
+                self.code.three(VPERMD, target, target, spare);
+            } else {
+                self.code
+                    .three(VSHUFPS.with(0x55 * word as u8), target, spare, other);
+            }
+        }
+        assemble!(self.code; jmp =>done; =>unsafe_records);
+        let first_lanes = self.code.constant(|lane| lane & 0b0110);
+        self.code.two(VMOVUPS, spare, first_lanes);
+        self.code
+            .three(VPERMD, index, spare, Operand::At(base, first));
+        self.add_offset(index, index, access.offset);
+        self.select_memory(access, offset_of!(Words<'_>, readable));
+        self.gather(index, wanted(), [spare, other]);
+        assemble!(self.code; =>done);
+
+        let (first_half, second_half) = results.split_at(4);
+        for (result, word) in second_half.iter().zip(words) {
+            if let Some(result) = *result {
+                let [copy] = self.temporaries();
+                self.code.two(VMOVUPS, copy, word);
+                self.cache.define(self.code, result, copy);
+            }
+        }
+        self.define_all(first_half, &words);
+    }
+
+    pub fn store(&mut self, access: Access, address: Piece, mask: Piece, words: &[Piece]) {
+        let [address, mask] = [address, mask].map(|piece| self.cache.register(self.code, piece));
+        let words: Vec<_> = words
+            .iter()
+            .map(|&piece| self.cache.register(self.code, piece))
+            .collect();
+        let count = if words.len() == 1 { 1 } else { 4 };
+        let records: Vec<_> = (0..count)
+            .map(|_| self.cache.temporary(self.code))
+            .collect();
+        let ([index, spare, live], [scattered, done]) = (self.temporaries(), self.labels());
+        self.select_memory(access, offset_of!(Words<'_>, writable));
+
+        let neighbours = Neighbours::of(access).filter(|it| it.suits_store(words.len()));
+        if let (Some(neighbours), &[a, b, c, d]) = (neighbours, &records[..]) {
+            self.store_neighbours(
+                (access, neighbours, address),
+                (mask, &words),
+                ([a, b, c, d], [index, spare]),
+                scattered,
+            );
+            assemble!(self.code; jmp =>done; =>scattered);
+        }
+        if let [value] = words[..] {
+            if neighbours.is_none() {
+                self.distances_in_rows(index, address);
+                let in_line = self.code.constant(|lane| lane % ROW_LANES);
+                self.code.three(VPXOR, index, index, in_line);
+                self.code.test(index, mask);
+                assemble!(self.code; jnz =>scattered);
+            }
+            self.row_starts(access, address, spare, ROW_LANES, scattered);
+            if access.streams {
+                assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
+            }
+            self.store_rows(value, mask, spare, done);
+            assemble!(self.code; jmp =>done; =>scattered);
+        }
+
+        self.add_offset(index, address, access.offset);
+        self.signs_of_range(live, index, spare, access.words.into());
+        self.code.three(VPAND, live, live, mask);
+        let to_mask = self.code.constant(|_| 31);
+        self.code.three(VPSRAVD, live, live, to_mask);
+        self.lane_bits(live);
+        // A dead lane repeats the store of the last live one, so there is no branch to mispredict.
+        assemble!(self.code; bsr eax, eax; jz =>done);
+        self.code.two(VMOVD_FROM_GPR, spare, RAX);
+        self.code.two(VPBROADCASTD, spare, spare);
+        let own_lanes = self.code.constant(|lane| lane);
+        self.code.blend(spare, live, own_lanes);
+        self.code.three(VPERMD, index, spare, index);
+        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+        for (&record, &word) in records.iter().zip(&words) {
+            self.code.three(VPERMD, record, spare, word);
+        }
+        if let [a, b, c, d] = records[..] {
+            self.transpose([a, b, c, d], [spare, live], 4);
+        }
+        for (line, &record) in (1..).zip(&records) {
+            self.code.two(VMOVUPS_STORE, record, scratch(line, 0));
+        }
+        for lane in 0..self.code.lanes() {
+            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+            let record = scratch_offset(1 + lane % 4, 16 * (lane / 4));
+            match words.len() {
+                1 => {
+                    assemble!(self.code; mov edx, [rbx + scratch_offset(1, 4 * lane)]; mov [r10 + rax * 4], edx)
+                }
+                4 => {
+                    self.code
+                        .two(VMOVUPS.xmm(), spare, Operand::At(gpr::CONTEXT, record));
+                    self.code
+                        .two(VMOVUPS_STORE.xmm(), spare, Operand::Word(RAX, 0));
+                }
+                _ => assemble!(self.code; mov rdx, [rbx + record]; mov [r10 + rax * 4], rdx),
+            }
+            if words.len() == 3 {
+                assemble!(self.code; mov edx, [rbx + record + 8]; mov [r10 + rax * 4 + 8], edx);
+            }
+        }
+        assemble!(self.code; =>done);
+    }
+
+    /// Stores the live lanes of each row, at the starts that [`row_starts`](Self::row_starts) found.
+    fn store_rows(&mut self, value: Vector, mask: Vector, spare: Vector, done: DynamicLabel) {
+        if self.code.isa == Isa::Avx512 {
+            self.code.three(VPTESTMD, 1, mask, mask);
+            self.code.two(KSHIFTRW.with(ROW_LANES as u8), 2, 1);
+            self.code.two(VEXTRACTF32X8.with(1), value, spare);
+            self.code
+                .two(VMOVUPS_STORE.ymm().masked(1), value, Operand::Word(RAX, 0));
+            self.code
+                .two(VMOVUPS_STORE.ymm().masked(2), spare, Operand::Word(RCX, 0));
+            return;
+        }
+        // A masked store is slow on AMD's CPUs.
+        let [partial] = self.labels();
+        self.code.two(VMOVMSKPS, RDX, mask);
+        assemble!(self.code; cmp edx, 0xff; jne =>partial);
+        self.code.two(VMOVUPS_STORE, value, Operand::Word(RAX, 0));
+        assemble!(self.code; jmp =>done; =>partial; test edx, edx; jz =>done);
+        self.code
+            .three(VPMASKMOVD_STORE, value, mask, Operand::Word(RAX, 0));
+    }
+
+    /// Lanes that each walk their own row are too many streams for the CPU's prefetcher. A lane needs
+    /// a new cache line every 16 turns, so each turn of the loop fetches one for another lane.
+    fn prefetch_one_lane(&mut self, index: Vector) {
+        let last_lane = self.code.lanes() as i32 - 1;
+        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+        assemble!(self.code
+            ; mov eax, [rbx + offset_of!(Context, fuel) as i32]
+            ; and eax, last_lane
+            ; mov eax, [rbx + rax * 4 + scratch_offset(0, 0)]
+            ; prefetcht1 [r10 + rax * 4 + 128]
+        );
+    }
+
+    /// How far each lane's address is from that of the first lane of its row.
+    fn distances_in_rows(&mut self, distances: Vector, address: Vector) {
+        if self.code.isa == Isa::Avx512 {
+            let firsts = self.code.constant(|lane| lane / ROW_LANES * ROW_LANES);
+            self.code.two(VMOVUPS, distances, firsts);
+            self.code.three(VPERMD, distances, distances, address);
+        } else {
+            self.code.two(VPBROADCASTD, distances, address);
+        }
+        self.code.three(VPSUBD, distances, address, distances);
+    }
+
+    /// Puts the address of each row's first lane in `eax` and `ecx`, and jumps unless `length` words
+    /// from there are in range.
+    fn row_starts(
+        &mut self,
+        access: Access,
+        address: Vector,
+        spare: Vector,
+        length: u32,
+        otherwise: DynamicLabel,
+    ) {
+        let mut rows = vec![(address, RAX)];
+        if self.code.isa == Isa::Avx512 {
+            self.code.two(VEXTRACTF128.with(2), address, spare);
+            rows.push((spare, RCX));
+        }
+        for (row, start) in rows {
+            self.code.two(VMOVD_TO_GPR, row, start);
+            if access.offset != 0 {
+                assemble!(self.code; add Rd(start), access.offset as i32);
+            }
+            assemble!(self.code; lea rdx, [Rq(start) + length as i32]; cmp rdx, r11; ja =>otherwise);
+        }
+    }
+
+    fn add_offset(&mut self, index: Vector, address: Vector, offset: u32) {
+        if offset == 0 {
+            return self.code.two(VMOVUPS, index, address);
+        }
+        let offset = self.code.constant(|_| offset);
+        self.code.three(VPADDD, index, address, offset);
+    }
+
+    /// Sets the sign of each lane of `signs` whose `words` words from `index` are all in range.
+    fn signs_of_range(&mut self, signs: Vector, index: Vector, spare: Vector, words: u32) {
+        // The first index that is too high, which is at most 2^31 and here at least 0.
+        assemble!(self.code; xor edx, edx; mov rax, r11; sub rax, words as i32 - 1; cmovs eax, edx);
+        self.code.two(VMOVD_FROM_GPR, spare, RAX);
+        self.code.two(VPBROADCASTD, spare, spare);
+        self.code.three(VPSUBD, spare, index, spare);
+        self.code.three(VPANDN, signs, index, spare);
+    }
+
+    /// Puts one bit for the sign of each lane in `eax`.
+    pub(super) fn lane_bits(&mut self, signs: Vector) {
+        if self.code.isa == Isa::Avx2 {
+            return self.code.two(VMOVMSKPS, RAX, signs);
+        }
+        self.mask_of_signs(signs);
+        self.code.two(KMOVW_TO_GPR, RAX, 1);
+    }
+
+    fn mask_of_signs(&mut self, signs: Vector) {
+        let sign = self.code.constant(|_| SIGN);
+        self.code.three(VPTESTMD, 1, signs, sign);
+    }
+
+    /// Jumps unless four words from each lane's index are in range.
+    fn require_records(
+        &mut self,
+        index: Vector,
+        [signs, spare]: [Vector; 2],
+        otherwise: DynamicLabel,
+    ) {
+        self.signs_of_range(signs, index, spare, 4);
+        self.lane_bits(signs);
+        let all = (1 << self.code.lanes()) - 1;
+        assemble!(self.code; cmp eax, all; jne =>otherwise);
+    }
+
+    /// Loads four words, from so many bytes past the address in `rax`, into a part of `target`.
+    fn load_record(&mut self, target: Vector, part: usize, bytes: i32) {
+        let record = Operand::Word(RAX, bytes);
+        match part {
+            0 => self.code.two(VMOVUPS.xmm(), target, record),
+            _ => self
+                .code
+                .three(VINSERTF128.with(part as u8), target, target, record),
+        }
+    }
+
+    /// Transposes the 4x4 words of each 128 bits, as far as the first `rows` rows of the result need.
+    pub(super) fn transpose(
+        &mut self,
+        [a, b, c, d]: [Vector; 4],
+        [first, second]: [Vector; 2],
+        rows: u8,
+    ) {
+        const LOW_PAIRS: Opcode = VSHUFPS.with(0x44);
+        const HIGH_PAIRS: Opcode = VSHUFPS.with(0xee);
+        self.code.three(VUNPCKLPS, first, a, b);
+        self.code.three(VUNPCKLPS, second, c, d);
+        if rows > 2 {
+            self.code.three(VUNPCKHPS, b, a, b);
+            self.code.three(VUNPCKHPS, d, c, d);
+            self.code.three(LOW_PAIRS, c, b, d);
+            self.code.three(HIGH_PAIRS, d, b, d);
+        }
+        self.code.three(LOW_PAIRS, a, first, second);
+        self.code.three(HIGH_PAIRS, b, first, second);
+    }
+
+    /// Gathers each wanted word of each lane, or zero where it is out of range.
+    fn gather(
+        &mut self,
+        index: Vector,
+        wanted: impl Iterator<Item = (i32, Vector)>,
+        [signs, spare]: [Vector; 2],
+    ) {
+        for (word, target) in wanted {
+            self.signs_of_range(signs, index, spare, word as u32 + 1);
+            self.code.three(VPXOR, target, target, target);
+            if self.code.isa == Isa::Avx512 {
+                self.mask_of_signs(signs);
+                self.code
+                    .two(VPGATHERDD.masked(1), target, Operand::Word(index, 4 * word));
+            } else {
+                self.code
+                    .three(VPGATHERDD, target, signs, Operand::Word(index, 4 * word));
+            }
+        }
+    }
+}

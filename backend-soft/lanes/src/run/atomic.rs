@@ -1,0 +1,207 @@
+//! Atomics. Lanes go in ascending order, so a batch's own result is fixed; between batches, either
+//! the operations commute or the batches take turns.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::deferred::Update;
+use super::{Batch, Chunks, Routine, Words};
+use crate::{CHUNK_LANES, Chunk, Memory, Op};
+
+/// How an atomic combines a word with its operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// `IAdd`, `FAdd`, a minimum, a maximum or a bitwise operation.
+    Apply(Op),
+    /// The operand.
+    Exchange,
+    /// The operand, if the word equals the extra value.
+    CompareExchange,
+    /// The word with so many of its bytes replaced by the operand's lowest, from the bit that the
+    /// extra value names. It is a plain store, which meets no other thread's bytes.
+    StoreBytes(u8),
+}
+
+/// Runs code in which the [`AtomicOp`] in a variable is a constant, so that a loop need not ask.
+macro_rules! specialize {
+    ($op:ident => $code:expr) => {{
+        use $crate::{AtomicOp::*, Op::*};
+        specialize!($op => $code; Apply(IAdd), Apply(IMin), Apply(IMax), Apply(UMin), Apply(UMax),
+            Apply(And), Apply(Or), Apply(Xor), Apply(FAdd), Exchange, CompareExchange)
+    }};
+    ($op:ident => $code:expr; $($known:expr),*) => {
+        $(if $op == $known {
+            let $op = $known;
+            $code
+        } else)* {
+            $code
+        }
+    };
+}
+pub(super) use specialize;
+
+impl AtomicOp {
+    /// Whether a series of them gives one result in any order.
+    pub(crate) fn commutes(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Self::Apply(IAdd | IMin | IMax | UMin | UMax | And | Or | Xor)
+        )
+    }
+
+    /// Updates a word that no other thread is at, and gives what it was.
+    #[inline(always)]
+    pub(super) fn apply_alone(
+        self,
+        words: Words<'_>,
+        address: u32,
+        operand: u32,
+        extra: u32,
+    ) -> u32 {
+        let Some(word) = words.writable(address) else {
+            return 0;
+        };
+        let old = word.load(Relaxed);
+        word.store(self.apply(old, operand, extra), Relaxed);
+        old
+    }
+
+    /// What it makes of a word.
+    #[inline(always)]
+    pub fn apply(self, word: u32, operand: u32, extra: u32) -> u32 {
+        match self {
+            Self::Apply(op) => op.evaluate([word, operand, 0]),
+            Self::CompareExchange => std::hint::select_unpredictable(word == extra, operand, word),
+            Self::Exchange => operand,
+            Self::StoreBytes(_) => unreachable!("it reads no word"),
+        }
+    }
+}
+
+/// How the updates of other threads meet those of this one.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Contention {
+    /// No other thread can reach the memory.
+    None,
+    /// Other threads update it too, each when its turn has come.
+    InTurn,
+    /// Other threads update it at any time.
+    Concurrent,
+    /// The same, and the program cannot tell when its own updates take effect.
+    Unobserved,
+}
+
+/// The routine behind [`Builder::atomic`](crate::Builder::atomic).
+pub(crate) struct Atomic {
+    pub memory: Memory,
+    pub op: AtomicOp,
+    pub contention: Contention,
+    pub returns: bool,
+}
+
+impl Atomic {
+    #[inline(always)]
+    fn run_alone(&self, batch: &mut Batch<'_, '_>, op: AtomicOp) {
+        let words = batch.memory(self.memory);
+        for chunk in batch.chunks() {
+            let (address, operand, extra) = (
+                batch.argument(0, chunk),
+                batch.argument(1, chunk),
+                batch.argument(2, chunk),
+            );
+            let mut old = [0; CHUNK_LANES];
+            let lanes = batch.lanes(chunk);
+            if lanes.0 == 0xffff {
+                for lane in 0..CHUNK_LANES {
+                    old[lane] = op.apply_alone(words, address[lane], operand[lane], extra[lane]);
+                }
+            } else {
+                for lane in lanes.map(|lane| lane % CHUNK_LANES) {
+                    old[lane] = op.apply_alone(words, address[lane], operand[lane], extra[lane]);
+                }
+            }
+            if self.returns {
+                batch.set_result(0, chunk, old);
+            }
+        }
+    }
+
+    fn store_bytes<const COUNT: usize>(&self, batch: &Batch<'_, '_>) {
+        let words = batch.memory(self.memory);
+        for chunk in batch.chunks() {
+            let (address, value, shift) = (
+                batch.argument(0, chunk),
+                batch.argument(1, chunk),
+                batch.argument(2, chunk),
+            );
+            let store = |lane: usize| {
+                words.store_bytes::<COUNT>(address[lane], shift[lane] / 8, value[lane])
+            };
+            match batch.lanes(chunk) {
+                Chunks(0xffff) if fill_whole_words::<COUNT>(address, shift) => {
+                    let bits = 8 * COUNT as u32;
+                    for (word, parts) in (0..).zip(value.chunks_exact(4 / COUNT)) {
+                        let join = |all: u32, part: &u32| all >> bits | part << (32 - bits);
+                        if let Some(word) = words.writable(address[0].wrapping_add(word)) {
+                            word.store(parts.iter().fold(0, join), Relaxed);
+                        }
+                    }
+                }
+                Chunks(0xffff) => (0..CHUNK_LANES).for_each(store),
+                lanes => lanes.for_each(|lane| store(lane % CHUNK_LANES)),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn defer(&self, batch: &mut Batch<'_, '_>, op: AtomicOp) {
+        for chunk in batch.chunks() {
+            let (addresses, operands) = (*batch.argument(0, chunk), *batch.argument(1, chunk));
+            let updates = batch.lanes(chunk).map(|lane| Update {
+                memory: self.memory,
+                address: addresses[lane % CHUNK_LANES],
+                operand: operands[lane % CHUNK_LANES],
+            });
+            if batch.deferred.begin_chunk(op, batch.memories) {
+                for update in updates {
+                    batch.deferred.combine(op, update, batch.memories);
+                }
+            } else {
+                for update in updates {
+                    batch.deferred.log(update, batch.memories);
+                }
+            }
+        }
+    }
+}
+
+/// Whether the lanes' bytes follow one another from the start of a word.
+#[inline(always)]
+fn fill_whole_words<const COUNT: usize>(address: &Chunk, shift: &Chunk) -> bool {
+    let mut astray = 0;
+    for lane in 0..CHUNK_LANES {
+        let byte = (lane * COUNT) as u32;
+        astray |= address[lane] ^ address[0].wrapping_add(byte / 4) | shift[lane] ^ (byte % 4 * 8);
+    }
+    astray == 0
+}
+
+impl Routine for Atomic {
+    fn run(&self, batch: &mut Batch<'_, '_>) {
+        if self.contention == Contention::InTurn {
+            batch.host.take_turn();
+        }
+        let op = self.op;
+        match self.contention {
+            _ if op == AtomicOp::StoreBytes(1) => self.store_bytes::<1>(batch),
+            _ if op == AtomicOp::StoreBytes(2) => self.store_bytes::<2>(batch),
+            Contention::None | Contention::InTurn => specialize!(op => self.run_alone(batch, op)),
+            Contention::Concurrent | Contention::Unobserved => {
+                specialize!(op => self.defer(batch, op))
+            }
+        }
+        if self.contention == Contention::Concurrent {
+            batch.deferred.flush(batch.memories);
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The words behind a program's memories.
+//!
+//! Shaders may race, so every access is a relaxed atomic one. On every CPU that we run on, that is
+//! a plain load or store.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use smallvec::SmallVec;
+
+use crate::{Memory, OUT_OF_RANGE};
+
+/// Borrowed words. Stores to those that were borrowed as `&[u32]` do nothing.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Words<'a> {
+    pub(crate) start: *const AtomicU32,
+    /// At most [`OUT_OF_RANGE`].
+    pub(crate) readable: u32,
+    /// `readable`, or 0.
+    pub(crate) writable: u32,
+    borrow: PhantomData<&'a [AtomicU32]>,
+}
+
+// SAFETY: it stands for a `&[AtomicU32]`.
+unsafe impl Send for Words<'_> {}
+// SAFETY: it stands for a `&[AtomicU32]`.
+unsafe impl Sync for Words<'_> {}
+
+impl<'a> Words<'a> {
+    #[inline]
+    fn new(start: *const AtomicU32, length: usize, writable: bool) -> Self {
+        let readable = length.min(OUT_OF_RANGE as usize) as u32;
+        Self {
+            start,
+            readable,
+            writable: if writable { readable } else { 0 },
+            borrow: PhantomData,
+        }
+    }
+
+    /// The number of words.
+    #[inline]
+    pub fn len(self) -> u32 {
+        self.readable
+    }
+
+    /// Whether there are no words.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.readable == 0
+    }
+
+    /// The address of the first word, which tells whether two memories overlap.
+    #[inline]
+    pub fn address(self) -> usize {
+        self.start.addr()
+    }
+
+    /// The word at an address, or zero.
+    #[inline(always)]
+    pub fn load(self, address: u32) -> u32 {
+        // SAFETY: the word is inside the borrow, and a relaxed load is allowed on read-only memory.
+        let word = (address < self.readable).then(|| unsafe { &*self.start.add(address as usize) });
+        word.map_or(0, |word| word.load(Relaxed))
+    }
+
+    /// The word at an address, if it may be written.
+    #[inline(always)]
+    pub fn writable(self, address: u32) -> Option<&'a AtomicU32> {
+        // SAFETY: the word is inside a borrow that was atomic or exclusive.
+        (address < self.writable).then(|| unsafe { &*self.start.add(address as usize) })
+    }
+
+    /// Writes the lowest one or two bytes of `value` into a word, from its byte `first` on. Another
+    /// thread may write the word's other bytes meanwhile.
+    #[inline(always)]
+    pub(super) fn store_bytes<const COUNT: usize>(self, address: u32, first: u32, value: u32) {
+        let Some(word) = self.writable(address) else {
+            return;
+        };
+        let first = first as usize & (4 - COUNT);
+        // Rust has no atomic store to a part of an atomic, and the loop below takes ten times as long.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the bytes are within a word that may be written, and the CPU writes them as one.
+        unsafe {
+            let bytes = word.as_ptr().byte_add(first);
+            match COUNT {
+                1 => {
+                    std::arch::asm!("mov [{}], {:l}", in(reg) bytes, in(reg) value, options(nostack, preserves_flags))
+                }
+                _ => {
+                    std::arch::asm!("mov [{}], {:x}", in(reg) bytes, in(reg) value, options(nostack, preserves_flags))
+                }
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            let bits = (u32::MAX >> (32 - 8 * COUNT)) << (8 * first);
+            word.update(Relaxed, Relaxed, |old| {
+                old & !bits | value << (8 * first) & bits
+            });
+        }
+    }
+}
+
+impl Default for Words<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self::from(&[] as &[u32])
+    }
+}
+
+impl<'a> From<&'a [u32]> for Words<'a> {
+    #[inline]
+    fn from(words: &'a [u32]) -> Self {
+        Self::new(words.as_ptr().cast(), words.len(), false)
+    }
+}
+
+impl<'a> From<&'a mut [u32]> for Words<'a> {
+    #[inline]
+    fn from(words: &'a mut [u32]) -> Self {
+        Self::new(words.as_mut_ptr().cast_const().cast(), words.len(), true)
+    }
+}
+
+impl<'a> From<&'a [AtomicU32]> for Words<'a> {
+    #[inline]
+    fn from(words: &'a [AtomicU32]) -> Self {
+        Self::new(words.as_ptr(), words.len(), true)
+    }
+}
+
+/// The words that are bound to each memory of a program.
+#[derive(Clone, Debug, Default)]
+pub struct Memories<'a>(SmallVec<[Words<'a>; 24]>);
+
+impl<'a> Memories<'a> {
+    /// A copy to which shorter-lived words can be bound.
+    #[inline]
+    pub fn reborrow(&self) -> Memories<'_> {
+        Memories(SmallVec::from_slice(&self.0))
+    }
+
+    /// Binds a memory.
+    #[inline]
+    pub fn bind(&mut self, memory: Memory, words: impl Into<Words<'a>>) {
+        self.resize(memory.index() + 1);
+        self.0[memory.index()] = words.into();
+    }
+
+    /// Makes room for at least `count` memories.
+    #[inline]
+    pub(super) fn resize(&mut self, count: usize) {
+        if self.0.len() < count {
+            self.0.resize(count, Words::default());
+        }
+    }
+
+    /// Calls `run` with these memories and the shorter-lived `extra` ones, which are unbound after.
+    pub(super) fn with_extra<T>(
+        &mut self,
+        extra: &[(Memory, Words<'_>)],
+        run: impl FnOnce(&[Words<'_>]) -> T,
+    ) -> T {
+        struct Unbind<'s, 'a, 'e>(&'s mut [Words<'a>], &'s [(Memory, Words<'e>)]);
+        impl Drop for Unbind<'_, '_, '_> {
+            fn drop(&mut self) {
+                for (memory, _) in self.1 {
+                    self.0[memory.index()] = Words::default();
+                }
+            }
+        }
+        let bound = Unbind(&mut self.0, extra);
+        for &(
+            memory,
+            Words {
+                start,
+                readable,
+                writable,
+                ..
+            },
+        ) in extra
+        {
+            // This stretches the borrow, but `run` cannot keep it, and `Unbind` ends it in time.
+            bound.0[memory.index()] = Words {
+                start,
+                readable,
+                writable,
+                borrow: PhantomData,
+            };
+        }
+        run(bound.0)
+    }
+}
