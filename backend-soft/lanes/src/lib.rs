@@ -11,47 +11,54 @@
 //! - A value that is the same in every lane is computed once for a batch, or once for a draw.
 //! - A program and its host share nothing but [`Memory`].
 //!
-//! `build` makes a graph, `compile` orders it into a [`Program`], and `run` interprets that. The
-//! interpreter defines the results; `native` is only a faster way to the same bits.
+//! The interpreter defines the results, and generated code is only a faster way to the same bits.
+//!
+//! Each module uses only those above it:
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `chunk`, `level`, `host` | the shape of a batch; the CPU's instruction sets; the caller's side |
+//! | `op`, `memory`, `registers` | the pure operations, and what they read and write |
+//! | `routine` | Rust code that a program calls, such as atomics |
+//! | `graph` | a program as it is built |
+//! | `bytecode` | a program as it runs, and its verifier |
+//! | `compile` | the passes from a graph to bytecode |
+//! | `state` | all that a running batch works on |
+//! | `interpreter`, `native` | the two ways to run bytecode |
+//! | `program` | bytecode with its native code |
+//! | `build`, `machine` | the entry points, which make a program and run it |
+//!
+//! `unsafe` is confined to the borrowing of words (`memory::words`) and the entry into generated
+//! code (`native`).
 
 mod build;
+mod bytecode;
+mod chunk;
 mod compile;
 mod graph;
+mod host;
+mod interpreter;
 mod level;
-mod listing;
+mod machine;
+mod memory;
 #[cfg(target_arch = "x86_64")]
 mod native;
 mod op;
 mod program;
-mod run;
+mod registers;
+mod routine;
+mod state;
 
 #[cfg(test)]
 mod tests;
 
 pub use build::{Builder, OpenLoop};
-pub use graph::{Memory, OUT_OF_RANGE, Pattern, Position, Sharing, Value};
+pub use chunk::{BATCH_CHUNKS, BATCH_LANES, CHUNK_LANES, Chunk, Chunks, MAX_CHUNKS, ROW_LANES};
+pub use graph::Value;
+pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;
+pub use machine::{Machine, Session};
+pub use memory::{Memories, Memory, OUT_OF_RANGE, Pattern, Sharing, Words};
 pub use op::{Op, SIGN};
 pub use program::Program;
-pub use run::{
-    AtomicOp, Batch, Chunks, Host, Machine, Memories, Routine, Session, TimedOut, Turns, Words,
-};
-
-/// Lanes in a chunk. It is also the size of a subgroup.
-pub const CHUNK_LANES: usize = 16;
-
-/// Lanes in half a chunk. Generated code loads and stores this many neighbouring words at once.
-pub const ROW_LANES: u32 = 8;
-
-/// The most chunks that a batch can have.
-pub const MAX_CHUNKS: usize = 64;
-
-/// Chunks in a full batch, unless a workgroup needs more. It is the same on every CPU, since it
-/// decides the order of atomics.
-pub const BATCH_CHUNKS: usize = 16;
-
-/// Lanes in a full batch.
-pub const BATCH_LANES: u32 = (BATCH_CHUNKS * CHUNK_LANES) as u32;
-
-/// One word for each lane of a chunk.
-pub type Chunk = [u32; CHUNK_LANES];
+pub use routine::{AtomicOp, Batch, Routine};

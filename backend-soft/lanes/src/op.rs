@@ -3,7 +3,7 @@
 //!
 //! As on GPUs, float arithmetic takes a denormal as zero, and gives none.
 
-use crate::{Builder, CHUNK_LANES, Chunk, Value};
+use crate::chunk::{CHUNK_LANES, Chunk};
 
 /// The sign bit of a float or an integer.
 pub const SIGN: u32 = 1 << 31;
@@ -87,18 +87,21 @@ macro_rules! operations {
             }
         }
 
-        #[allow(dead_code, reason = "every row gets a method, though some are only built through `Builder::op`")]
-        impl Builder {
-            $($(#[$doc])* pub fn $method(&mut self, $($arg: Value),+) -> Value {
-                self.op(Op::$name, &[$($arg),+])
-            })*
-            $($(#[$pdoc])* pub fn $pmethod(&mut self, $($parg: Value),+) -> Value {
-                self.op(Op::$pname, &[$($parg),+])
-            })*
-            $($(#[$xdoc])* pub fn $xmethod(&mut self, a: Value $(, $xarg: Value)?) -> Value {
-                self.op(Op::$xname, &[a $(, $xarg)?])
-            })*
+        /// Expands to a method of the builder for each operation.
+        macro_rules! builder_methods {
+            () => {
+                $($(#[$doc])* pub fn $method(&mut self, $($arg: Value),+) -> Value {
+                    self.op(Op::$name, &[$($arg),+])
+                })*
+                $($(#[$pdoc])* pub fn $pmethod(&mut self, $($parg: Value),+) -> Value {
+                    self.op(Op::$pname, &[$($parg),+])
+                })*
+                $($(#[$xdoc])* pub fn $xmethod(&mut self, a: Value $(, $xarg: Value)?) -> Value {
+                    self.op(Op::$xname, &[a $(, $xarg)?])
+                })*
+            };
         }
+        pub(crate) use builder_methods;
     };
 }
 

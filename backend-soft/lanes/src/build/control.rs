@@ -1,8 +1,8 @@
 //! Branches and loops.
 
 use super::{Builder, OpenBlock};
-use crate::graph::{BlockId, Kind, Loop};
-use crate::{Position, Value};
+use crate::graph::{BlockId, Kind, Loop, Value};
+use crate::host::Position;
 
 /// A loop that [`Builder::begin_loop`] began.
 pub struct OpenLoop {

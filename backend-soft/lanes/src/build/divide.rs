@@ -1,7 +1,8 @@
 //! Unsigned division, which no CPU has as a SIMD instruction.
 
-use super::{Builder, SIGN};
-use crate::{Op, Value};
+use super::Builder;
+use crate::graph::Value;
+use crate::op::{Op, SIGN};
 
 impl Builder {
     /// Unsigned `a / divisor`, or `a` if that is zero.

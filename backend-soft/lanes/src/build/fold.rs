@@ -1,8 +1,9 @@
 //! Simplifications that keep every bit, and the bounds that some of them rest on.
 
-use super::{Builder, SIGN};
-use crate::Op::{self, *};
-use crate::Value;
+use super::Builder;
+use crate::graph::Value;
+use crate::op::Op::{self, *};
+use crate::op::SIGN;
 
 const ONE: u32 = 1f32.to_bits();
 

@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use super::{Builder, Key};
-use crate::graph::{Access, Backing, Graph, Kind, MemoryInfo};
-use crate::{AtomicOp, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
-
-/// The most words that one load or store moves.
-const WIDEST_ACCESS: usize = 4;
+use crate::chunk::CHUNK_LANES;
+use crate::graph::{Graph, Kind, Value};
+use crate::memory::{Access, Backing, Memory, MemoryInfo, Pattern, Sharing, WIDEST_ACCESS};
+use crate::op::Op;
+use crate::routine::AtomicOp;
 
 impl Builder {
     /// Declares a memory that the host will bind. Left unbound, it is empty.

@@ -10,9 +10,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::graph::{Access, BlockId, Graph, Kind, Node};
-use crate::op::SIGN;
-use crate::{CHUNK_LANES, Level, MAX_CHUNKS, Op, Program, Routine, Value, compile};
+use crate::chunk::{CHUNK_LANES, MAX_CHUNKS};
+use crate::compile::compile;
+use crate::graph::{BlockId, Graph, Kind, Node, Value};
+use crate::level::Level;
+use crate::memory::Access;
+use crate::op::{Op, SIGN, builder_methods};
+use crate::program::Program;
+use crate::routine::Routine;
 
 pub use control::OpenLoop;
 
@@ -80,7 +85,7 @@ impl Builder {
 
     /// Compiles what was built.
     pub fn finish(self, level: Level) -> Program {
-        compile::compile(self.graph, level)
+        Program::new(compile(self.graph, level))
     }
 
     /// How many values were made so far: a measure of the program's size.
@@ -151,6 +156,8 @@ impl Builder {
         }
         value
     }
+
+    builder_methods!();
 
     /// Applies an operation whose second operand is a constant.
     pub fn with(&mut self, op: Op, a: Value, bits: u32) -> Value {

@@ -1,8 +1,9 @@
 //! What is true of each value, which can only be known once every loop is closed.
 
-use crate::graph::{Access, BlockId, Graph, Kind, Node};
-use crate::run::Contention;
-use crate::{AtomicOp, Memory, Op, Sharing, Value};
+use crate::graph::{BlockId, Graph, Kind, Node, Value};
+use crate::memory::{Access, Memory, Sharing};
+use crate::op::Op;
+use crate::routine::{AtomicOp, Contention};
 
 /// A divergent region that costs no more than this many operations is cheaper to run than to skip.
 const CHEAP_DIVERGENT: u32 = 24;

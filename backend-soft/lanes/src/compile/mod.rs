@@ -1,22 +1,18 @@
-//! From a graph to a program: find what is uniform and what is needed, cut that into runs, and give
+//! From a graph to bytecode: find what is uniform and what is needed, cut that into runs, and give
 //! each value a register.
 
 mod analyze;
 mod registers;
 mod schedule;
 
+use crate::bytecode::Bytecode;
 use crate::graph::Graph;
-use crate::{Level, Program};
+use crate::level::Level;
 
-pub(crate) fn compile(mut graph: Graph, level: Level) -> Program {
+pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
     let facts = analyze::analyze(&mut graph);
-    let mut program = schedule::schedule(&graph, &facts, level);
-    registers::allocate(&graph, &mut program);
-    program.memories = graph.memories;
-    log::trace!("{program:?}");
-    #[cfg(target_arch = "x86_64")]
-    {
-        program.native = crate::native::Native::generate(&program);
-    }
-    program
+    let mut code = schedule::schedule(&graph, &facts, level);
+    registers::allocate(&graph, &mut code);
+    code.memories = graph.memories;
+    code
 }

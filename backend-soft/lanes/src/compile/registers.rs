@@ -1,19 +1,20 @@
 //! Gives values as few registers as will do, so that a batch stays in the first-level cache.
 
-use crate::graph::{Graph, Kind};
-use crate::program::{Call, Instruction, Register, Step, Test};
-use crate::{Program, Value};
+use crate::bytecode::{Bytecode, Instruction, Step, Test};
+use crate::graph::{Graph, Kind, Value};
+use crate::registers::Register;
+use crate::routine::Call;
 
 /// Renumbers the registers of a program in which each value has its own.
-pub(super) fn allocate(graph: &Graph, program: &mut Program) {
+pub(super) fn allocate(graph: &Graph, code: &mut Bytecode) {
     let mut lives = Lives {
-        of: vec![Life::default(); program.varying_registers],
+        of: vec![Life::default(); code.varying_registers],
         ..Lives::default()
     };
-    walk(&mut program.prologue, &mut program.calls, &mut lives);
+    walk(&mut code.prologue, &mut code.calls, &mut lives);
     // The body runs many times, so what it takes from the prologue must outlive it.
     lives.enter_loop();
-    walk(&mut program.body, &mut program.calls, &mut lives);
+    walk(&mut code.body, &mut code.calls, &mut lives);
     lives.leave_loop();
 
     let mut numbers = vec![0; lives.of.len()];
@@ -21,8 +22,8 @@ pub(super) fn allocate(graph: &Graph, program: &mut Program) {
     for index in (0..numbers.len()).filter(|&index| lives.of[index].mentioned) {
         match graph.nodes.get(index).map(|node| &node.kind) {
             Some(&Kind::Constant(bits)) => {
-                numbers[index] = program.constants.len() as u32;
-                program.constants.push(bits);
+                numbers[index] = code.constants.len() as u32;
+                code.constants.push(bits);
             }
             _ if index == Value::LANE.index() => {}
             _ => to_place.push(index),
@@ -33,7 +34,7 @@ pub(super) fn allocate(graph: &Graph, program: &mut Program) {
     by_end.sort_by_key(|&index| lives.of[index].end);
     to_place.sort_by_key(|&index| lives.of[index].start);
     let mut ended = by_end.into_iter().peekable();
-    let mut counts = [program.constants.len() as u32, 1];
+    let mut counts = [code.constants.len() as u32, 1];
     let mut free: [Vec<u32>; 3] = Default::default();
     for index in to_place {
         let life = &lives.of[index];
@@ -46,14 +47,14 @@ pub(super) fn allocate(graph: &Graph, program: &mut Program) {
             *count - 1
         });
     }
-    [program.uniform_registers, program.varying_registers] = counts.map(|count| count as usize);
+    [code.uniform_registers, code.varying_registers] = counts.map(|count| count as usize);
 
     let mut renumber = Renumber {
         numbers,
         lives: lives.of,
     };
-    walk(&mut program.prologue, &mut program.calls, &mut renumber);
-    walk(&mut program.body, &mut program.calls, &mut renumber);
+    walk(&mut code.prologue, &mut code.calls, &mut renumber);
+    walk(&mut code.body, &mut code.calls, &mut renumber);
 }
 
 /// Sees every mention of a register, in the order of execution.

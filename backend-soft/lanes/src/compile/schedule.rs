@@ -11,15 +11,18 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::analyze::Facts;
-use crate::graph::{Access, BlockId, Graph, Kind, Loop, Node};
-use crate::program::{Call, Instruction, LoopInfo, Output, Rate, Register, Step, Test};
-use crate::run::{Atomic, Contention};
-use crate::{AtomicOp, Batch, Level, Op, Program, Routine, Sharing, Value};
+use crate::bytecode::{Bytecode, Instruction, LoopInfo, Output, Rate, Step, Test};
+use crate::graph::{BlockId, Graph, Kind, Loop, Node, Value};
+use crate::level::Level;
+use crate::memory::{Access, Sharing};
+use crate::op::Op;
+use crate::registers::Register;
+use crate::routine::{Atomic, AtomicOp, Batch, Call, Contention, Routine};
 
 /// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
 const LONGEST_CHAIN: u32 = 60;
 
-pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
+pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Bytecode {
     let mut scheduler = Scheduler {
         graph,
         facts,
@@ -29,7 +32,7 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
         enclosing_loop: None,
         next_spare: graph.nodes.len() as u32,
     };
-    Program {
+    Bytecode {
         level,
         prologue: scheduler.nested(|it| it.block(BlockId::PROLOGUE)),
         body: scheduler.nested(|it| it.block(BlockId::MAIN)),
@@ -41,8 +44,6 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Program {
         loops: scheduler.loops,
         order_dependent: facts.contention == Contention::InTurn,
         ordered_atomics: facts.ordered_atomics,
-        #[cfg(target_arch = "x86_64")]
-        native: None,
     }
 }
 

@@ -6,9 +6,8 @@
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::atomic::specialize;
-use super::{AtomicOp, Words};
-use crate::Memory;
+use super::atomic_op::{AtomicOp, specialize};
+use crate::memory::{Memory, Words};
 
 /// How many words can have a combined update waiting: the bins of a large histogram.
 const SLOTS: usize = 4096;
@@ -127,7 +126,7 @@ impl Deferred {
     }
 
     /// Applies every update that waits.
-    pub(super) fn flush(&mut self, memories: &[Words<'_>]) {
+    pub(crate) fn flush(&mut self, memories: &[Words<'_>]) {
         if self.op.is_none() {
             return;
         }

@@ -1,33 +1,15 @@
 //! Runs programs.
 
-mod atomic;
-mod deferred;
-mod host;
-mod interpreter;
-mod routine;
-mod watchdog;
-mod words;
-
 use std::time::Duration;
 
-pub use atomic::AtomicOp;
-pub(crate) use atomic::{Atomic, Contention};
-pub use host::{Host, Turns};
-pub use routine::{Batch, Chunks, Routine};
-pub use watchdog::TimedOut;
-pub use words::{Memories, Words};
-
-use crate::graph::Backing;
-use crate::program::Register;
-use crate::{CHUNK_LANES, Chunk, MAX_CHUNKS, Memory, Program};
-use deferred::Deferred;
-pub(crate) use watchdog::TURNS_PER_CHECK;
-use watchdog::Watchdog;
-
-/// A chunk that fills one cache line.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub(crate) struct Line(pub Chunk);
+use crate::bytecode::Entry;
+use crate::chunk::{CHUNK_LANES, Line, MAX_CHUNKS};
+use crate::host::{Host, TimedOut};
+use crate::memory::{Backing, Memories, Memory, Words};
+use crate::program::Program;
+use crate::registers::{Register, Registers};
+use crate::routine::Deferred;
+use crate::state::{State, Watchdog};
 
 /// The storage that one thread needs to run programs. Reusing it saves every allocation.
 #[derive(Default)]
@@ -51,16 +33,17 @@ impl Machine {
         chunks: usize,
     ) -> Session<'a> {
         assert!(chunks <= MAX_CHUNKS);
-        let count = program.uniform_registers + program.varying_registers * chunks;
+        let code = &program.code;
+        let count = code.uniform_registers + code.varying_registers * chunks;
         if self.registers.len() < count {
             self.registers.resize(count, Line::default());
         }
         let mut registers = Registers {
             lines: &mut self.registers[..count],
-            uniform: program.uniform_registers,
-            stride: program.varying_registers,
+            uniform: code.uniform_registers,
+            stride: code.varying_registers,
         };
-        for (line, &bits) in registers.lines.iter_mut().zip(&program.constants) {
+        for (line, &bits) in registers.lines.iter_mut().zip(&code.constants) {
             line.0 = [bits; CHUNK_LANES];
         }
         for chunk in 0..chunks {
@@ -72,7 +55,7 @@ impl Machine {
             Backing::Scratch(words) => words as usize * chunks * CHUNK_LANES,
             _ => 0,
         };
-        let total = program
+        let total = code
             .memories
             .iter()
             .map(|info| scratch_words(&info.backing))
@@ -82,8 +65,8 @@ impl Machine {
         }
         let mut scratch = &mut self.scratch[..];
         let mut memories = memories.reborrow();
-        memories.resize(program.memories.len());
-        for (index, info) in program.memories.iter().enumerate() {
+        memories.resize(code.memories.len());
+        for (index, info) in code.memories.iter().enumerate() {
             let words = match &info.backing {
                 Backing::Bound => continue,
                 Backing::Table(words) => Words::from(&words[..]),
@@ -103,7 +86,7 @@ impl Machine {
             deferred: &mut self.deferred,
             chunks,
         };
-        let ran = session.execute(Part::Prologue, 1, &[], &mut Host::new(Duration::MAX));
+        let ran = session.execute(Entry::Prologue, 1, &[], &mut Host::new(Duration::MAX));
         debug_assert!(ran.is_ok(), "a prologue has no loops");
         session
     }
@@ -126,12 +109,6 @@ impl Drop for Session<'_> {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Part {
-    Prologue,
-    Body,
-}
-
 impl Session<'_> {
     /// Runs a batch of `chunks` chunks, with `extra` bound for this batch only.
     ///
@@ -149,12 +126,12 @@ impl Session<'_> {
         if chunks == 0 {
             return Ok(());
         }
-        self.execute(Part::Body, chunks, extra, host)
+        self.execute(Entry::Body, chunks, extra, host)
     }
 
     fn execute(
         &mut self,
-        part: Part,
+        entry: Entry,
         chunks: usize,
         extra: &[(Memory, Words<'_>)],
         host: &mut Host<'_>,
@@ -167,65 +144,17 @@ impl Session<'_> {
             deferred,
             ..
         } = self;
-        watchdog.reset(program.loops.len());
+        watchdog.reset(program.code.loops.len());
         memories.with_extra(extra, |memories| {
-            let registers = Registers {
-                lines: &mut *registers.lines,
-                ..*registers
-            };
             let mut state = State {
-                program,
-                registers,
+                code: &program.code,
+                registers: registers.reborrow(),
                 memories,
                 host,
                 watchdog,
                 deferred,
             };
-            #[cfg(target_arch = "x86_64")]
-            if let Some(native) = &state.program.native {
-                return native.run(&mut state, part, chunks);
-            }
-            interpreter::interpret(&mut state, part, Chunks::first(chunks))
+            program.run(&mut state, entry, chunks)
         })
     }
-}
-
-/// The uniform registers, then the varying ones of each chunk in turn.
-pub(crate) struct Registers<'a> {
-    pub lines: &'a mut [Line],
-    pub uniform: usize,
-    pub stride: usize,
-}
-
-impl Registers<'_> {
-    /// The register's line for chunk 0, and the distance to that of the next chunk.
-    #[inline(always)]
-    fn locate(&self, register: Register) -> (usize, usize) {
-        match register {
-            Register::Uniform(number) => (number as usize, 0),
-            Register::Varying(number) => (self.uniform + number as usize, self.stride),
-        }
-    }
-
-    #[inline(always)]
-    fn get(&self, register: Register, chunk: usize) -> &Chunk {
-        let (first, stride) = self.locate(register);
-        &self.lines[first + chunk * stride].0
-    }
-
-    #[inline(always)]
-    fn get_mut(&mut self, register: Register, chunk: usize) -> &mut Chunk {
-        let (first, stride) = self.locate(register);
-        &mut self.lines[first + chunk * stride].0
-    }
-}
-
-/// All that a batch works on.
-pub(crate) struct State<'a, 'host> {
-    pub program: &'a Program,
-    pub registers: Registers<'a>,
-    pub memories: &'a [Words<'a>],
-    pub host: &'a mut Host<'host>,
-    pub watchdog: &'a mut Watchdog,
-    pub deferred: &'a mut Deferred,
 }

@@ -5,18 +5,30 @@ use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler};
 use rustc_hash::FxHashMap;
 
-use crate::run::Line;
-use crate::{CHUNK_LANES, Chunk};
+use crate::chunk::{CHUNK_LANES, Chunk, Line};
+use crate::level::Level;
+use crate::native::allocator::{Home, Location, Moves, Vector};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Isa {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::native) enum Isa {
     Avx2,
     Avx512,
+}
+
+impl Isa {
+    /// The instructions that a level generates code for.
+    pub fn of(level: Level) -> Option<Self> {
+        let simd = level.native.then_some(level.simd)?;
+        let avx512 = simd.as_avx512().map(|_| Self::Avx512);
+        avx512.or(simd.as_avx2().map(|_| Self::Avx2))
+    }
 }
 
 /// The general registers, by their use. `rax`, `rcx`, `rdx`, `r10` and `r11` are free for any one
 /// instruction of the lane program.
 pub(super) mod gpr {
+    use crate::native::allocator::{Bank, Home};
+
     pub const RAX: u8 = 0;
     pub const RCX: u8 = 1;
     pub const RDX: u8 = 2;
@@ -33,10 +45,17 @@ pub(super) mod gpr {
     pub const VARYING: u8 = 13;
     /// `r15`.
     pub const CONSTANTS: u8 = 15;
-}
 
-/// The number of a vector register.
-pub(super) type Vector = u8;
+    /// The base register and the displacement of a home.
+    pub(in crate::native) fn address_of(home: Home) -> (u8, i32) {
+        let base = match home.bank {
+            Bank::Uniform => UNIFORM,
+            Bank::FirstChunk => VARYING,
+            Bank::CurrentChunk => CHUNK,
+        };
+        (base, home.bytes)
+    }
+}
 
 /// The operand of an instruction that may be in memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,12 +74,24 @@ impl From<Vector> for Operand {
     }
 }
 
+impl From<Location> for Operand {
+    fn from(location: Location) -> Self {
+        match location {
+            Location::Vector(register) => Self::Register(register),
+            Location::Home(home) => {
+                let (base, bytes) = gpr::address_of(home);
+                Self::At(base, bytes)
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Opcode {
     /// None, `66`, `F3` or `F2`.
     prefix: u8,
     /// `0F`, `0F38` or `0F3A`, from 1.
-    map: u8,
+    pub map: u8,
     code: u8,
     wide: bool,
     /// The vector length: 0 for 128 bits, 1 for 256. Without it, the widest.
@@ -93,6 +124,13 @@ impl Opcode {
     const fn partial(self) -> Self {
         Self {
             whole: false,
+            ..self
+        }
+    }
+
+    const fn gathering(self) -> Self {
+        Self {
+            gathers: true,
             ..self
         }
     }
@@ -156,6 +194,10 @@ impl Opcode {
 macro_rules! opcodes {
     ($($name:ident = $prefix:literal $map:literal $code:literal $($change:ident)*;)*) => {
         $(pub(super) const $name: Opcode = Opcode::new($prefix, $map, $code)$(.$change())*;)*
+
+        /// Every opcode, with its name.
+        #[cfg(test)]
+        pub(super) const OPCODES: &[(&str, Opcode)] = &[$((stringify!($name), $name)),*];
     };
 }
 
@@ -223,24 +265,14 @@ opcodes! {
     VCVTTPS2DQ = 2 1 0x5b;
     VCVTPS2PD = 0 1 0x5a partial;
     VPMOVZXDQ = 1 2 0x35 partial;
-    VCVTPS2PH =  1 3 0x1d partial;
+    VCVTPS2PH = 1 3 0x1d partial;
     VCVTPH2PS = 1 2 0x13 partial;
     KMOVW_TO_GPR = 0 1 0x93 for_masks;
     KORTESTW = 0 1 0x98 for_masks;
+    KSHIFTRW = 1 3 0x30 for_masks on_pairs;
+    VPMULUDQ = 1 1 0xf4 on_pairs;
+    VPGATHERDD = 1 2 0x90 partial gathering;
 }
-
-pub(super) const VPMULUDQ: Opcode = Opcode {
-    wide: true,
-    ..Opcode::new(1, 1, 0xf4)
-};
-pub(super) const KSHIFTRW: Opcode = Opcode {
-    wide: true,
-    ..Opcode::new(1, 3, 0x30).for_masks()
-};
-pub(super) const VPGATHERDD: Opcode = Opcode {
-    gathers: true,
-    ..Opcode::new(1, 2, 0x90).partial()
-};
 
 /// Code that is being written, with the vectors that it needs.
 pub(super) struct Code {
@@ -248,6 +280,16 @@ pub(super) struct Code {
     pub asm: VecAssembler<X64Relocation>,
     pub constants: Vec<Line>,
     known_constants: FxHashMap<Chunk, usize>,
+}
+
+impl Moves for Code {
+    fn load(&mut self, target: Vector, source: Location) {
+        self.two(VMOVUPS, target, source);
+    }
+
+    fn store(&mut self, source: Vector, target: Home) {
+        self.two(VMOVUPS_STORE, source, Location::Home(target));
+    }
 }
 
 impl Code {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use crate::{Memory, OUT_OF_RANGE};
+use super::{Memory, OUT_OF_RANGE};
 
 /// Borrowed words. Stores to those that were borrowed as `&[u32]` do nothing.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +75,7 @@ impl<'a> Words<'a> {
     /// Writes the lowest one or two bytes of `value` into a word, from its byte `first` on. Another
     /// thread may write the word's other bytes meanwhile.
     #[inline(always)]
-    pub(super) fn store_bytes<const COUNT: usize>(self, address: u32, first: u32, value: u32) {
+    pub(crate) fn store_bytes<const COUNT: usize>(self, address: u32, first: u32, value: u32) {
         let Some(word) = self.writable(address) else {
             return;
         };
@@ -152,14 +152,14 @@ impl<'a> Memories<'a> {
 
     /// Makes room for at least `count` memories.
     #[inline]
-    pub(super) fn resize(&mut self, count: usize) {
+    pub(crate) fn resize(&mut self, count: usize) {
         if self.0.len() < count {
             self.0.resize(count, Words::default());
         }
     }
 
     /// Calls `run` with these memories and the shorter-lived `extra` ones, which are unbound after.
-    pub(super) fn with_extra<T>(
+    pub(crate) fn with_extra<T>(
         &mut self,
         extra: &[(Memory, Words<'_>)],
         run: impl FnOnce(&[Words<'_>]) -> T,

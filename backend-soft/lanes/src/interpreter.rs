@@ -3,20 +3,20 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Chunks, Part, Registers, State, TURNS_PER_CHECK, TimedOut, Words};
+use crate::bytecode::{Entry, Instruction, Rate, Step, Test};
+use crate::chunk::{CHUNK_LANES, Chunk, Chunks};
+use crate::host::TimedOut;
+use crate::memory::Words;
 use crate::op::{Visitor, map_lanes};
-use crate::program::{Instruction, Rate, Register, Step, Test};
-use crate::{CHUNK_LANES, Chunk};
+use crate::registers::{Register, Registers};
+use crate::state::{State, TURNS_PER_CHECK};
 
-pub(super) fn interpret(
+pub(crate) fn interpret(
     state: &mut State<'_, '_>,
-    part: Part,
+    entry: Entry,
     chunks: Chunks,
 ) -> Result<(), TimedOut> {
-    let steps = match part {
-        Part::Prologue => &state.program.prologue,
-        Part::Body => &state.program.body,
-    };
+    let steps = state.code.steps(entry);
     Interpreter {
         state,
         votes: 0,
@@ -75,13 +75,13 @@ impl Interpreter<'_, '_, '_> {
 
     /// Gives the run's votes.
     fn run(&mut self, code: &[Instruction], chunks: Chunks) -> u64 {
+        let level = self.state.code.level.simd;
         let State {
-            program,
             registers,
             memories,
             ..
         } = self.state;
-        fearless_simd::dispatch!(program.level.simd, _ => execute(code, chunks, registers, memories))
+        fearless_simd::dispatch!(level, _ => execute(code, chunks, registers, memories))
     }
 }
 

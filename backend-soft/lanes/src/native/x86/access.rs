@@ -12,28 +12,19 @@ use std::mem::offset_of;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::Context;
-use super::cache::Piece;
-use super::control::{Emitter, assemble};
 use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
 use super::pattern::Neighbours;
-use crate::graph::Access;
-use crate::run::Line;
-use crate::{ROW_LANES, SIGN, Words};
+use super::{Emitter, scratch, scratch_offset};
+use crate::chunk::ROW_LANES;
+use crate::memory::{Access, Words};
+use crate::native::allocator::{Vector, Virtual};
+use crate::native::context::Context;
+use crate::op::SIGN;
 
 /// How far ahead of a contiguous access its memory is fetched: two batches. The CPU's own prefetcher
 /// starts again at each batch, since it sees other accesses between.
 const PREFETCH_BYTES: i32 = 2048;
-
-/// Bytes from the context to a word of its scratch lines.
-pub(super) fn scratch_offset(line: usize, bytes: usize) -> i32 {
-    (offset_of!(Context, scratch) + line * size_of::<Line>() + bytes) as i32
-}
-
-pub(super) fn scratch(line: usize, bytes: usize) -> Operand {
-    Operand::At(gpr::CONTEXT, scratch_offset(line, bytes))
-}
 
 impl Emitter<'_> {
     fn labels<const N: usize>(&mut self) -> [DynamicLabel; N] {
@@ -49,16 +40,21 @@ impl Emitter<'_> {
         );
     }
 
-    fn define_all(&mut self, results: &[Option<Piece>], registers: &[Vector]) {
+    fn define_all(&mut self, results: &[Option<Virtual>], registers: &[Vector]) {
         for (result, &register) in results.iter().zip(registers) {
             if let Some(result) = *result {
-                self.cache.define(self.code, result, register);
+                self.vectors.define(self.code, result, register);
             }
         }
     }
 
-    pub fn load_uniform(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
-        let (base, bytes) = self.cache.in_memory(self.code, address);
+    pub(super) fn load_uniform(
+        &mut self,
+        access: Access,
+        address: Virtual,
+        results: &[Option<Virtual>],
+    ) {
+        let (base, bytes) = gpr::address_of(self.vectors.in_memory(self.code, address));
         assemble!(self.code; mov eax, [Rq(base) + bytes]);
         self.select_memory(access, offset_of!(Words<'_>, readable));
         assemble!(self.code; add eax, access.offset as i32; sub r11, rax);
@@ -70,15 +66,15 @@ impl Emitter<'_> {
             self.code
                 .two(VPBROADCASTD, register, Operand::Word(RAX, 4 * word));
             assemble!(self.code; =>done);
-            self.cache.define(self.code, result, register);
+            self.vectors.define(self.code, result, register);
         }
     }
 
-    pub fn load(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
-        let address = self.cache.register(self.code, address);
+    pub(super) fn load(&mut self, access: Access, address: Virtual, results: &[Option<Virtual>]) {
+        let address = self.vectors.register(self.code, address);
         let count = if access.words == 1 { 1 } else { 4 };
         let words: Vec<_> = (0..count)
-            .map(|_| self.cache.temporary(self.code))
+            .map(|_| self.vectors.temporary(self.code))
             .collect();
         let wanted = || {
             results
@@ -154,8 +150,13 @@ impl Emitter<'_> {
     }
 
     /// `results` has four for each half.
-    pub fn load_quads(&mut self, access: Access, address: Piece, results: &[Option<Piece>]) {
-        let (base, first) = self.cache.in_memory(self.code, address);
+    pub(super) fn load_quads(
+        &mut self,
+        access: Access,
+        address: Virtual,
+        results: &[Option<Virtual>],
+    ) {
+        let (base, first) = gpr::address_of(self.vectors.in_memory(self.code, address));
         let words: [Vector; 4] = self.temporaries();
         let wanted = || {
             results
@@ -208,21 +209,27 @@ impl Emitter<'_> {
             if let Some(result) = *result {
                 let [copy] = self.temporaries();
                 self.code.two(VMOVUPS, copy, word);
-                self.cache.define(self.code, result, copy);
+                self.vectors.define(self.code, result, copy);
             }
         }
         self.define_all(first_half, &words);
     }
 
-    pub fn store(&mut self, access: Access, address: Piece, mask: Piece, words: &[Piece]) {
-        let [address, mask] = [address, mask].map(|piece| self.cache.register(self.code, piece));
+    pub(super) fn store(
+        &mut self,
+        access: Access,
+        address: Virtual,
+        mask: Virtual,
+        words: &[Virtual],
+    ) {
+        let [address, mask] = [address, mask].map(|value| self.vectors.register(self.code, value));
         let words: Vec<_> = words
             .iter()
-            .map(|&piece| self.cache.register(self.code, piece))
+            .map(|&value| self.vectors.register(self.code, value))
             .collect();
         let count = if words.len() == 1 { 1 } else { 4 };
         let records: Vec<_> = (0..count)
-            .map(|_| self.cache.temporary(self.code))
+            .map(|_| self.vectors.temporary(self.code))
             .collect();
         let ([index, spare, live], [scattered, done]) = (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, writable));

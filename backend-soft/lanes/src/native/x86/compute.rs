@@ -1,38 +1,37 @@
 //! Machine instructions for the pure operations.
 
-use super::cache::Piece;
-use super::control::{Emitter, assemble};
+use super::Emitter;
 use super::encode::*;
-use crate::Op;
-use crate::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN};
+use crate::native::allocator::{Vector, Virtual};
+use crate::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN, Op};
 
 /// Rounding that raises no exception.
 const ROUND: Opcode = VROUNDPS.with(8);
 
 impl Emitter<'_> {
     /// `args` has the operands of each of `results` in turn.
-    pub fn compute(&mut self, op: Op, args: &[Piece], results: &[Piece]) {
+    pub(super) fn compute(&mut self, op: Op, args: &[Virtual], results: &[Virtual]) {
         match *results {
             [result] => {
                 let register = self.one_vector(op, args);
-                self.cache.define(self.code, result, register);
+                self.vectors.define(self.code, result, register);
             }
             _ => {
                 let registers = [0, 1].map(|half| self.half_of_crossing(op, args, half));
                 for (&result, register) in results.iter().zip(registers) {
-                    self.cache.define(self.code, result, register);
+                    self.vectors.define(self.code, result, register);
                 }
             }
         }
     }
 
-    fn one_vector(&mut self, op: Op, args: &[Piece]) -> Vector {
+    fn one_vector(&mut self, op: Op, args: &[Virtual]) -> Vector {
         let [a, b, c] = std::array::from_fn(|position| *args.get(position).unwrap_or(&args[0]));
         // Only the second operand can be in memory.
-        let swap = op.commutes() && !self.cache.is_loaded(a) && self.cache.is_loaded(b);
+        let swap = op.commutes() && !self.vectors.is_loaded(a) && self.vectors.is_loaded(b);
         let (a, b) = if swap { (b, a) } else { (a, b) };
         match op {
-            Op::Copy => self.cache.take(self.code, a),
+            Op::Copy => self.vectors.take(self.code, a),
             Op::Select => self.select(a, b, c),
             Op::And => self.binary(VPAND, a, b),
             Op::AndNot => self.binary(VPANDN, b, a),
@@ -104,13 +103,13 @@ impl Emitter<'_> {
     }
 
     /// With AVX2, one half of an operation that may read either.
-    fn half_of_crossing(&mut self, op: Op, args: &[Piece], half: usize) -> Vector {
+    fn half_of_crossing(&mut self, op: Op, args: &[Virtual], half: usize) -> Vector {
         let operand = |half: usize, position: usize| args[half * op.arity() + position];
-        let halves = [0, 1].map(|half| self.cache.operand(operand(half, 0)));
+        let halves = [0, 1].map(|half| self.vectors.locate(operand(half, 0)));
         let index = self
-            .cache
+            .vectors
             .register(self.code, operand(half, op.arity() - 1));
-        let result = self.cache.temporary(self.code);
+        let result = self.vectors.temporary(self.code);
         match op {
             Op::QuadLeft => self.code.two(VMOVSLDUP, result, halves[half]),
             Op::QuadRight => self.code.two(VMOVSHDUP, result, halves[half]),
@@ -128,46 +127,48 @@ impl Emitter<'_> {
         result
     }
 
-    pub fn temporaries<const N: usize>(&mut self) -> [Vector; N] {
-        std::array::from_fn(|_| self.cache.temporary(self.code))
-    }
-
-    fn unary(&mut self, opcode: Opcode, a: Piece) -> Vector {
-        let source = self.cache.operand(a);
-        let result = self.cache.target(self.code, &[a]);
+    fn unary(&mut self, opcode: Opcode, a: Virtual) -> Vector {
+        let source = self.vectors.locate(a);
+        let result = self.vectors.target(self.code, &[a]);
         self.code.two(opcode, result, source);
         result
     }
 
-    fn sources(&mut self, a: Piece, b: Piece) -> (Vector, Operand) {
-        let second = self.cache.operand(b);
-        (self.cache.register(self.code, a), second)
+    fn sources(&mut self, a: Virtual, b: Virtual) -> (Vector, Operand) {
+        let second = self.vectors.locate(b).into();
+        (self.vectors.register(self.code, a), second)
     }
 
-    fn binary(&mut self, opcode: Opcode, a: Piece, b: Piece) -> Vector {
+    fn binary(&mut self, opcode: Opcode, a: Virtual, b: Virtual) -> Vector {
         let (first, second) = self.sources(a, b);
-        let result = self.cache.target(self.code, &[a, b]);
+        let result = self.vectors.target(self.code, &[a, b]);
         self.code.three(opcode, result, first, second);
         result
     }
 
-    fn compare(&mut self, opcode: Opcode, a: Piece, b: Piece) -> Vector {
+    fn compare(&mut self, opcode: Opcode, a: Virtual, b: Virtual) -> Vector {
         self.compare_into(opcode, VPMOVM2D, a, b)
     }
 
     /// AVX-512 compares into a mask register, which `to_vector` spreads over the lanes.
-    fn compare_into(&mut self, opcode: Opcode, to_vector: Opcode, a: Piece, b: Piece) -> Vector {
+    fn compare_into(
+        &mut self,
+        opcode: Opcode,
+        to_vector: Opcode,
+        a: Virtual,
+        b: Virtual,
+    ) -> Vector {
         if self.code.isa == Isa::Avx2 {
             return self.binary(opcode, a, b);
         }
         let (first, second) = self.sources(a, b);
-        let result = self.cache.target(self.code, &[a, b]);
+        let result = self.vectors.target(self.code, &[a, b]);
         self.code.three(opcode, 1, first, second);
         self.code.two(to_vector, result, 1);
         result
     }
 
-    fn at_most(&mut self, a: Piece, b: Piece) -> Vector {
+    fn at_most(&mut self, a: Virtual, b: Virtual) -> Vector {
         if self.code.isa == Isa::Avx512 {
             return self.compare(VPCMPUD.with(2), a, b);
         }
@@ -177,56 +178,56 @@ impl Emitter<'_> {
         result
     }
 
-    fn select(&mut self, mask: Piece, a: Piece, b: Piece) -> Vector {
+    fn select(&mut self, mask: Virtual, a: Virtual, b: Virtual) -> Vector {
         if self.code.isa == Isa::Avx2 {
             let (otherwise, chosen) = self.sources(b, a);
-            let chooser = self.cache.register(self.code, mask);
-            let result = self.cache.target(self.code, &[mask, a, b]);
+            let chooser = self.vectors.register(self.code, mask);
+            let result = self.vectors.target(self.code, &[mask, a, b]);
             self.code
                 .three(VBLENDVPS.with(chooser << 4), result, otherwise, chosen);
             return result;
         }
         // The truth table of a ternary logic instruction lets any operand take any position.
         let mut roles = [0, 1, 2];
-        let pieces = [mask, a, b];
+        let values = [mask, a, b];
         roles.sort_by_key(|&role| {
             (
-                !self.cache.is_spare(pieces[role]),
-                !self.cache.is_loaded(pieces[role]),
+                !self.vectors.is_spare(values[role]),
+                !self.vectors.is_loaded(values[role]),
             )
         });
         let column =
             |role| [0xf0u8, 0xcc, 0xaa][roles.iter().position(|&it| it == role).unwrap_or(0)];
         let table = column(0) & column(1) | !column(0) & column(2);
-        self.overwriting(VPTERNLOGD.with(table), roles.map(|role| pieces[role]))
+        self.overwriting(VPTERNLOGD.with(table), roles.map(|role| values[role]))
     }
 
     /// An instruction whose result replaces its first operand.
-    fn overwriting(&mut self, opcode: Opcode, [first, second, third]: [Piece; 3]) -> Vector {
-        self.cache.operand(first);
+    fn overwriting(&mut self, opcode: Opcode, [first, second, third]: [Virtual; 3]) -> Vector {
+        self.vectors.locate(first);
         let (second, third) = self.sources(second, third);
-        let result = self.cache.take(self.code, first);
+        let result = self.vectors.take(self.code, first);
         self.code.three(opcode, result, second, third);
         result
     }
 
     /// `opcode` is the 132 form; the 213 and 231 forms follow it.
-    fn fused(&mut self, opcode: Opcode, a: Piece, b: Piece, c: Piece) -> Vector {
-        let (a, b) = if self.cache.is_spare(b) && !self.cache.is_spare(a) {
+    fn fused(&mut self, opcode: Opcode, a: Virtual, b: Virtual, c: Virtual) -> Vector {
+        let (a, b) = if self.vectors.is_spare(b) && !self.vectors.is_spare(a) {
             (b, a)
         } else {
             (a, b)
         };
-        if self.cache.is_spare(c) || !self.cache.is_spare(a) {
+        if self.vectors.is_spare(c) || !self.vectors.is_spare(a) {
             self.overwriting(opcode.plus(0x20), [c, a, b])
-        } else if self.cache.is_loaded(b) {
+        } else if self.vectors.is_loaded(b) {
             self.overwriting(opcode.plus(0x10), [a, b, c])
         } else {
             self.overwriting(opcode, [a, c, b])
         }
     }
 
-    fn multiply_high(&mut self, a: Piece, b: Piece) -> Vector {
+    fn multiply_high(&mut self, a: Virtual, b: Virtual) -> Vector {
         let ((a, b), [even, odd]) = (self.sources(a, b), self.temporaries());
         self.code.two(VMOVSHDUP, even, a);
         self.code.two(VMOVSHDUP, odd, b);
@@ -238,14 +239,14 @@ impl Emitter<'_> {
     }
 
     /// The lanes of `a` and `b` that a shuffle control picks, taken from each in turn.
-    fn interleave(&mut self, control: u8, a: Piece, b: Piece) -> Vector {
+    fn interleave(&mut self, control: u8, a: Virtual, b: Virtual) -> Vector {
         let result = self.binary(VSHUFPS.with(control), a, b);
         self.code.two(VPSHUFD.with(0xd8), result, result);
         result
     }
 
-    fn widen(&mut self, a: Piece) -> Vector {
-        let (source, [result]) = (self.cache.operand(a), self.temporaries());
+    fn widen(&mut self, a: Virtual) -> Vector {
+        let (source, [result]) = (self.vectors.locate(a), self.temporaries());
         let even_lanes = self.code.constant(|lane| 2 * lane);
         self.code.two(VMOVUPS, result, even_lanes);
         self.code.three(VPERMD, result, result, source);
@@ -253,13 +254,13 @@ impl Emitter<'_> {
         result
     }
 
-    fn canonical_nan(&mut self, a: Piece, doubles: bool) -> Vector {
+    fn canonical_nan(&mut self, a: Virtual, doubles: bool) -> Vector {
         let form = |opcode: Opcode| if doubles { opcode.on_doubles() } else { opcode };
         let nan = self.code.constant(|lane| match doubles {
             true => (CANONICAL_DOUBLE_NAN >> (lane % 2 * 32)) as u32,
             false => CANONICAL_NAN,
         });
-        let (source, [result]) = (self.cache.register(self.code, a), self.temporaries());
+        let (source, [result]) = (self.vectors.register(self.code, a), self.temporaries());
         let unordered = form(VCMPPS.with(3));
         if self.code.isa == Isa::Avx512 {
             self.code.three(unordered, 1, source, source);
@@ -273,16 +274,16 @@ impl Emitter<'_> {
         result
     }
 
-    fn pack_half(&mut self, a: Piece) -> Vector {
-        let source = self.cache.register(self.code, a);
-        let result = self.cache.target(self.code, &[a]);
+    fn pack_half(&mut self, a: Virtual) -> Vector {
+        let source = self.vectors.register(self.code, a);
+        let result = self.vectors.target(self.code, &[a]);
         self.code.two(VCVTPS2PH.with(0), source, result);
         self.code.two(VPMOVZXWD, result, result);
         result
     }
 
-    fn unpack_half(&mut self, a: Piece) -> Vector {
-        let (source, [result, order]) = (self.cache.register(self.code, a), self.temporaries());
+    fn unpack_half(&mut self, a: Virtual) -> Vector {
+        let (source, [result, order]) = (self.vectors.register(self.code, a), self.temporaries());
         // The low halves go to the front of each 128 bits, and those fronts to the front of all.
         let low_halves = self
             .code
@@ -296,10 +297,10 @@ impl Emitter<'_> {
     }
 
     /// Adds the current chunk to the votes if any of its halves has a lane set.
-    pub fn vote(&mut self, halves: &[Piece]) {
+    pub(super) fn vote(&mut self, halves: &[Virtual]) {
         let any = match *halves {
             [low, high] => self.binary(VPOR, low, high),
-            _ => self.cache.register(self.code, halves[0]),
+            _ => self.vectors.register(self.code, halves[0]),
         };
         assemble!(self.code; xor eax, eax);
         self.code.test(any, any);

@@ -50,14 +50,30 @@ impl<'a> Host<'a> {
     }
 
     /// A clock that stands still during a wait for the turn, which grows with the number of threads.
-    pub(super) fn now(&self) -> Instant {
+    pub(crate) fn now(&self) -> Instant {
         Instant::now()
             - self
                 .item
                 .map_or(Duration::ZERO, |(queue, _)| queue.waited())
     }
 
-    pub(super) fn is_abandoned(&self) -> bool {
+    pub(crate) fn is_abandoned(&self) -> bool {
         self.item.is_some_and(|(queue, _)| queue.is_abandoned())
     }
+}
+
+/// A batch ran past its time limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimedOut {
+    /// The innermost loop that ran for most of that time.
+    pub position: Position,
+}
+
+/// A place in the caller's source text. It names a loop that does not end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// The number of the file.
+    pub file: u32,
+    /// Bytes from the start of the file.
+    pub offset: u32,
 }

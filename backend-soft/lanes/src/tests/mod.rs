@@ -1,5 +1,9 @@
 //! Every level must give the bits of the scalar interpreter, on any program.
 
+#[cfg(all(unix, target_pointer_width = "64", not(miri)))]
+mod guard_pages;
+
+use std::hash::BuildHasher;
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -225,6 +229,41 @@ impl Generator<'_> {
     }
 }
 
+/// Builds what `choices` say, and gives the values that are left in scope.
+fn generate(b: &mut Builder, choices: &[u32], input: Memory, shared: Memory) -> Vec<Value> {
+    let values = vec![
+        Value::LANE,
+        b.load_at(input, 0),
+        b.uint(3),
+        input_row(b, input, 1),
+        input_row(b, input, 2),
+    ];
+    let mut generator = Generator {
+        choices: choices.iter(),
+        values,
+        input,
+        shared,
+    };
+    (0..4).for_each(|_| generator.block(b, 0));
+    generator.values
+}
+
+/// A program of all kinds of operations, accesses and control flow.
+#[cfg(target_arch = "x86_64")]
+pub fn random_program(choices: &[u32]) -> Program {
+    let mut b = Builder::new();
+    let [input, shared] = [Sharing::Constant, Sharing::Workgroup].map(|it| b.memory(it));
+    let values = generate(&mut b, choices, input, shared);
+    b.store(shared, Value::LANE, &values);
+    b.finish(Level::available()[0])
+}
+
+/// Words that look random, and are the same on every run.
+pub fn seeded_words(seed: u64, count: usize) -> Vec<u32> {
+    let hash = |index| (rustc_hash::FxBuildHasher.hash_one((seed, index)) >> 8) as u32;
+    (0..count).map(hash).collect()
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 
@@ -282,12 +321,7 @@ proptest! {
         choices in prop::collection::vec(0..1u32 << 16, 0..1500),
     ) {
         let results = Level::available().into_iter().map(|level| {
-            let output = run(level, &input, |b, input, shared| {
-                let values = vec![Value::LANE, b.load_at(input, 0), b.uint(3), input_row(b, input, 1), input_row(b, input, 2)];
-                let mut generator = Generator { choices: choices.iter(), values, input, shared };
-                (0..4).for_each(|_| generator.block(b, 0));
-                generator.values
-            });
+            let output = run(level, &input, |b, input, shared| generate(b, &choices, input, shared));
             (level.name, output)
         });
         let results: Vec<_> = results.collect();

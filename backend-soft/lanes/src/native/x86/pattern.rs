@@ -5,12 +5,12 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::access::{scratch, scratch_offset};
-use super::control::{Emitter, assemble};
 use super::encode::gpr::RAX;
 use super::encode::*;
-use crate::ROW_LANES;
-use crate::graph::{Access, Pattern};
+use super::{Emitter, scratch, scratch_offset};
+use crate::chunk::ROW_LANES;
+use crate::memory::{Access, Pattern};
+use crate::native::allocator::Vector;
 
 /// Words in the part of a vector that one instruction inserts or extracts.
 const PART: u32 = 4;
@@ -48,7 +48,7 @@ impl Neighbours {
 impl Emitter<'_> {
     /// Calls `emit` with the first lane of each `step` lanes of a vector and with where their
     /// `words` words are, once those are known to be in range of the selected memory.
-    fn for_each_piece(
+    fn for_each_part(
         &mut self,
         (access, neighbours, address): (Access, Neighbours, Vector),
         (step, words): (u32, u32),
@@ -78,7 +78,7 @@ impl Emitter<'_> {
     ) {
         let (access, neighbours, _) = source;
         if (neighbours.lanes, neighbours.stride) == (ROW_LANES, 1) {
-            return self.for_each_piece(
+            return self.for_each_part(
                 source,
                 (ROW_LANES, ROW_LANES),
                 otherwise,
@@ -93,7 +93,7 @@ impl Emitter<'_> {
         }
         let (step, pairs) = (neighbours.per_part(), [even, odd]);
         let gathered = if step == 2 { &pairs } else { words };
-        self.for_each_piece(source, (step, PART), otherwise, |code, lane, part| {
+        self.for_each_part(source, (step, PART), otherwise, |code, lane, part| {
             let target = gathered[(lane % PART / step) as usize];
             match lane / PART {
                 0 => code.two(VMOVUPS.xmm(), target, part),
@@ -135,7 +135,7 @@ impl Emitter<'_> {
         }
         let step = target.1.per_part();
         // What was stored before a part turns out to be out of range is stored again, which is harmless.
-        self.for_each_piece(target, (step, PART), otherwise, |code, lane, part| {
+        self.for_each_part(target, (step, PART), otherwise, |code, lane, part| {
             let source = parts[(lane % PART / step) as usize];
             match lane / PART {
                 0 => code.two(VMOVUPS_STORE.xmm(), source, part),

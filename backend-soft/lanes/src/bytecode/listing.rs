@@ -2,10 +2,10 @@
 
 use std::fmt::{Debug, Formatter, Result};
 
-use crate::Program;
-use crate::program::{Instruction, Rate, Register, Step, Test};
+use super::{Bytecode, Instruction, Rate, Step, Test};
+use crate::registers::Register;
 
-impl Debug for Program {
+impl Debug for Bytecode {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         writeln!(f, "prologue:")?;
         self.list(f, &self.prologue, 1)?;
@@ -14,7 +14,7 @@ impl Debug for Program {
     }
 }
 
-impl Program {
+impl Bytecode {
     fn list(&self, f: &mut Formatter<'_>, steps: &[Step], depth: usize) -> Result {
         let indent = "  ".repeat(depth);
         let test = |test: &Test| match *test {

@@ -1,0 +1,47 @@
+//! How lanes are grouped: into chunks, and those into a batch.
+
+/// Lanes in a chunk. It is also the size of a subgroup.
+pub const CHUNK_LANES: usize = 16;
+
+/// Lanes in half a chunk. Generated code loads and stores this many neighbouring words at once.
+pub const ROW_LANES: u32 = 8;
+
+/// The most chunks that a batch can have.
+pub const MAX_CHUNKS: usize = 64;
+
+/// Chunks in a full batch, unless a workgroup needs more. It is the same on every CPU, since it
+/// decides the order of atomics.
+pub const BATCH_CHUNKS: usize = 16;
+
+/// Lanes in a full batch.
+pub const BATCH_LANES: u32 = (BATCH_CHUNKS * CHUNK_LANES) as u32;
+
+/// One word for each lane of a chunk.
+pub type Chunk = [u32; CHUNK_LANES];
+
+/// A chunk that fills one cache line.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Line(pub Chunk);
+
+/// A set of chunks, or of the lanes of one, which iterates in ascending order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chunks(pub u64);
+
+impl Chunks {
+    /// The first `count`, from 1 to 64.
+    pub(crate) fn first(count: usize) -> Self {
+        Self(u64::MAX >> (64 - count))
+    }
+}
+
+impl Iterator for Chunks {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = (self.0 != 0).then(|| self.0.trailing_zeros() as usize)?;
+        self.0 &= self.0 - 1;
+        Some(lowest)
+    }
+}

@@ -1,0 +1,89 @@
+//! The memories of a program, and its accesses to them.
+
+mod words;
+
+pub use words::{Memories, Words};
+
+/// The most words that one load or store moves.
+pub(crate) const WIDEST_ACCESS: usize = 4;
+
+/// An array of words that a program reads or writes. A load gives zero for each word that is past
+/// the end; a store does nothing unless all its words are in range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory(pub(crate) u32);
+
+impl Memory {
+    /// Its position among the memories of its program, in the order declared.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An address that is in no memory, with any offset that a valid one could have.
+pub const OUT_OF_RANGE: u32 = 1 << 31;
+
+/// Who may write a memory while a program runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sharing {
+    /// Nobody, for a whole [`Session`](crate::Session).
+    Constant,
+    /// The host, between batches.
+    Batch,
+    /// The program, but no two lanes touch one word, except inside
+    /// [`Builder::in_order`](crate::Builder::in_order).
+    PerLane,
+    /// Any lane of the batch.
+    Workgroup,
+    /// Any lane of any thread. Such memories may overlap each other.
+    Device,
+}
+
+/// How the addresses in a chunk's accesses to a memory relate, in dead lanes too.
+///
+/// It is a promise that lets native code skip most of them. If it is broken, lanes reach other words
+/// of the same memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pattern {
+    /// In no known way.
+    Any,
+    /// That of each odd lane is so many words after that of the lane before.
+    Pairs(u16),
+    /// In each half, that of each lane is so many words after that of the lane before.
+    Rows(u16),
+    /// They are all the same. Only for loads that are not by quads.
+    Chunks,
+}
+
+/// Where the words of a memory come from.
+#[derive(Debug)]
+pub(crate) enum Backing {
+    /// The host binds them.
+    Bound,
+    /// They are part of the program.
+    Table(Vec<u32>),
+    /// The machine has this many for each lane.
+    Scratch(u32),
+}
+
+#[derive(Debug)]
+pub(crate) struct MemoryInfo {
+    pub sharing: Sharing,
+    pub backing: Backing,
+    pub pattern: Pattern,
+}
+
+/// Consecutive words of a memory, at a fixed distance from an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub memory: Memory,
+    pub offset: u32,
+    pub words: u8,
+    /// Whether each quad uses the address of its first lane.
+    pub per_quad: bool,
+    /// Whether later batches are likely to go on through the same memory.
+    pub streams: bool,
+    /// Whether each lane is likely to go on through it on the next turns of a loop.
+    pub walks: bool,
+    pub pattern: Pattern,
+}

@@ -1,0 +1,73 @@
+//! What generated code and Rust pass to each other.
+
+use std::any::Any;
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::chunk::{Chunks, Line};
+use crate::host::TimedOut;
+use crate::memory::Words;
+use crate::state::{State, TURNS_PER_CHECK};
+
+/// An entry point of the code. It takes the active chunks.
+pub(super) type Function = extern "sysv64" fn(*mut Context, u64);
+
+/// What the code and its caller share.
+#[repr(C)]
+pub(super) struct Context {
+    /// Vectors that are taken apart or put together in memory.
+    pub scratch: MaybeUninit<[Line; 5]>,
+    pub uniform: *mut Line,
+    pub varying: *mut Line,
+    pub constants: *const Line,
+    pub memories: *const Words<'static>,
+    pub entered: *mut u64,
+    /// The stack pointer to return with.
+    pub stack: usize,
+    /// The caller's floating-point control word, and the one that flushes denormals. The code fills
+    /// both in. Rust code must only ever run with the first.
+    pub control_words: [u32; 2],
+    /// Turns of loops until the next look at the clock.
+    pub fuel: u32,
+    /// A `State`, whose lifetimes end after the call.
+    pub state: *mut (),
+    pub stop: Option<Stop>,
+}
+
+pub(super) enum Stop {
+    TimedOut(TimedOut),
+    Panicked(Box<dyn Any + Send>),
+}
+
+/// A function that the code calls with a call's or loop's number and the active chunks. It gives
+/// whether to go on.
+pub(super) type Callback = extern "sysv64" fn(&mut Context, usize, u64) -> bool;
+
+impl Context {
+    /// A panic must not unwind through generated code, so it is carried past it.
+    fn enter(&mut self, work: impl FnOnce(&mut State<'_, '_>) -> Result<(), TimedOut>) -> bool {
+        // SAFETY: `Native::run` lent its state for the whole call, and the code is waiting for us.
+        let state = unsafe { &mut *self.state.cast::<State<'_, '_>>() };
+        self.stop = match catch_unwind(AssertUnwindSafe(|| work(state))) {
+            Ok(result) => result.err().map(Stop::TimedOut),
+            Err(payload) => Some(Stop::Panicked(payload)),
+        };
+        self.stop.is_none()
+    }
+}
+
+pub(super) extern "sysv64" fn call_routine(
+    context: &mut Context,
+    index: usize,
+    active: u64,
+) -> bool {
+    context.enter(|state| {
+        state.call(index, Chunks(active));
+        Ok(())
+    })
+}
+
+pub(super) extern "sysv64" fn check_time(context: &mut Context, index: usize, _: u64) -> bool {
+    context.fuel = TURNS_PER_CHECK;
+    context.enter(|state| state.check_time(index))
+}

@@ -1,0 +1,174 @@
+//! Arranges the steps of a program as branches, loops and calls, and orders the instructions of
+//! each run.
+//!
+//! Where a vector register holds less than a chunk, the chunk is cut into *slices* of that length.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::allocator::{Allocator, Virtual};
+use super::context::{Callback, call_routine, check_time};
+use crate::bytecode::{Bytecode, Entry, Instruction, Rate, Step, Test};
+use crate::chunk::{CHUNK_LANES, Line};
+
+/// Each slice takes this many instructions in turn: enough that short-lived values of different
+/// slices do not need registers at once, and few enough that the CPU overlaps the slices.
+const TURN_LENGTH: usize = 12;
+
+/// The instructions of one instruction set.
+pub(super) trait Target {
+    type Label: Copy;
+
+    /// How many vector registers it has.
+    fn vector_registers(&self) -> usize;
+    /// How many lanes one of them holds.
+    fn lanes(&self) -> usize;
+
+    /// Emits a [`Function`](super::context::Function) around `body`, and gives where it starts.
+    fn function(&mut self, body: impl FnOnce(&mut Self)) -> usize;
+    /// Restores the active chunks after `body`.
+    fn keeping_active_chunks(&mut self, body: impl FnOnce(&mut Self));
+    /// Clears the votes, and repeats `body` for each active chunk.
+    fn for_each_chunk(&mut self, body: impl FnOnce(&mut Self));
+
+    fn new_label(&mut self) -> Self::Label;
+    /// Puts a label here.
+    fn bind(&mut self, label: Self::Label);
+    fn jump(&mut self, label: Self::Label);
+    /// Narrows the active chunks to those that pass a test, and jumps if there are none.
+    fn jump_unless(&mut self, test: Test, label: Self::Label);
+    /// Tells the watchdog that a loop is entered.
+    fn enter_loop(&mut self, index: usize);
+    /// Takes one from the fuel, and jumps if any is left.
+    fn jump_while_fuel_lasts(&mut self, label: Self::Label);
+    /// Calls back into Rust, and returns from the function if it is told to.
+    fn call(&mut self, callback: Callback, index: usize);
+
+    /// Emits one instruction of a run.
+    fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>);
+
+    /// The bytes and the constant vectors, unless the code is too large for its jumps.
+    fn finish(self) -> Option<(Vec<u8>, Vec<Line>)>;
+}
+
+/// An instruction for some slices of a chunk. Its operands are listed slice by slice.
+pub(super) struct Item<'a> {
+    pub instruction: &'a Instruction,
+    pub reads: SmallVec<[Virtual; 6]>,
+    pub writes: SmallVec<[Option<Virtual>; 4]>,
+}
+
+/// Machine code that is not yet executable.
+pub(super) struct Assembly {
+    pub text: Vec<u8>,
+    /// Where each [`Entry`] starts.
+    pub entries: [usize; 2],
+    pub constants: Vec<Line>,
+}
+
+/// `None` if the program is too large for the displacements of its registers or jumps.
+pub(super) fn assemble(code: &Bytecode, mut target: impl Target) -> Option<Assembly> {
+    i32::try_from(code.uniform_registers.max(code.varying_registers) * size_of::<Line>()).ok()?;
+    let entries = [Entry::Prologue, Entry::Body]
+        .map(|entry| target.function(|it| emit_steps(it, code.steps(entry))));
+    let (text, constants) = target.finish()?;
+    Some(Assembly {
+        text,
+        entries,
+        constants,
+    })
+}
+
+fn emit_steps(target: &mut impl Target, steps: &[Step]) {
+    for step in steps {
+        match step {
+            Step::Run(Rate::Uniform, instructions) => emit_run(target, instructions, 1),
+            Step::Run(Rate::Varying { .. }, instructions) => {
+                let slices = CHUNK_LANES / target.lanes();
+                target.for_each_chunk(|it| emit_run(it, instructions, slices));
+            }
+            Step::Call(index) => target.call(call_routine, *index),
+            Step::If(test, body) => narrowing(target, *test, |it, done| {
+                it.jump_unless(*test, done);
+                emit_steps(it, body);
+            }),
+            Step::Loop(index, body, test) => narrowing(target, *test, |it, done| {
+                let turn = it.new_label();
+                it.enter_loop(*index);
+                it.bind(turn);
+                emit_steps(it, body);
+                it.jump_unless(*test, done);
+                it.jump_while_fuel_lasts(turn);
+                it.call(check_time, *index);
+                it.jump(turn);
+            }),
+        }
+    }
+}
+
+/// Emits code that may narrow the active chunks by a test, and may jump to its own end.
+fn narrowing<T: Target>(target: &mut T, test: Test, emit: impl FnOnce(&mut T, T::Label)) {
+    let body = |it: &mut T| {
+        let done = it.new_label();
+        emit(it, done);
+        it.bind(done);
+    };
+    match test {
+        Test::Votes => target.keeping_active_chunks(body),
+        Test::Uniform(_) => body(target),
+    }
+}
+
+fn emit_run(target: &mut impl Target, instructions: &[Instruction], slices: usize) {
+    let mut vectors = Allocator::new(target.vector_registers(), target.lanes());
+    let mut items = Vec::new();
+    for (time, (instruction, slices)) in (0..).zip(order(instructions, slices)) {
+        let (args, outputs) = instruction.operands();
+        let (mut reads, mut writes) = (SmallVec::new(), SmallVec::new());
+        for slice in slices.clone() {
+            reads.extend(args.iter().map(|&arg| vectors.plan_read(arg, slice, time)));
+        }
+        for slice in slices {
+            let plan = |output: &Option<_>| output.map(|it| vectors.plan_write(it, slice));
+            writes.extend(outputs.iter().map(plan));
+        }
+        items.push(Item {
+            instruction,
+            reads,
+            writes,
+        });
+    }
+    for item in &items {
+        target.instruction(&mut vectors, item);
+        vectors.advance(&item.reads);
+    }
+}
+
+/// The order in which to emit each instruction for each slice.
+fn order(instructions: &[Instruction], slices: usize) -> Vec<(&Instruction, Range<usize>)> {
+    let joins_slices = |instruction: &Instruction| match instruction {
+        Instruction::Compute { op, .. } => op.crosses_lanes(),
+        Instruction::Load { access, .. } => access.per_quad,
+        Instruction::Store { .. } => false,
+        Instruction::Vote(_) => true,
+    };
+    // A store stands alone, so that all slices' loads before it are done, and none after it.
+    let stands_alone =
+        |it: &Instruction| joins_slices(it) || matches!(it, Instruction::Store { .. });
+    let mut order = Vec::new();
+    let stretches = instructions.chunk_by(|a, b| !stands_alone(a) && !stands_alone(b));
+    for turn in stretches.flat_map(|stretch| stretch.chunks(TURN_LENGTH)) {
+        if joins_slices(&turn[0]) {
+            order.push((&turn[0], 0..slices));
+            continue;
+        }
+        for slice in 0..slices {
+            order.extend(
+                turn.iter()
+                    .map(|instruction| (instruction, slice..slice + 1)),
+            );
+        }
+    }
+    order
+}

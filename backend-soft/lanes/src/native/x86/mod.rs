@@ -1,0 +1,79 @@
+//! Code for x86-64, with AVX2 or AVX-512. With AVX2 a chunk is two slices, called its halves.
+//!
+//! `control` has the branches and calls. `compute`, `access` and `pattern` choose vector
+//! instructions, and `encode` writes their bytes.
+
+/// Assembles general-register instructions.
+macro_rules! assemble {
+    ($code:expr; $($instructions:tt)*) => {
+        dynasmrt::dynasm!($code.asm; .arch x64; $($instructions)*)
+    };
+}
+
+mod access;
+mod compute;
+mod control;
+mod encode;
+mod pattern;
+#[cfg(test)]
+mod tests;
+
+use std::mem::offset_of;
+
+pub(super) use control::Generator;
+pub(super) use encode::Isa;
+
+use super::allocator::{Allocator, Vector};
+use super::context::Context;
+use super::layout::Item;
+use crate::bytecode::Instruction;
+use crate::chunk::Line;
+use crate::memory::Pattern;
+use crate::registers::Register;
+use encode::{Code, Operand, gpr};
+
+/// Chooses the machine instructions for one instruction of a run.
+struct Emitter<'a> {
+    code: &'a mut Code,
+    vectors: &'a mut Allocator,
+}
+
+impl Emitter<'_> {
+    fn emit(&mut self, item: &Item<'_>) {
+        let Item { reads, writes, .. } = item;
+        match *item.instruction {
+            Instruction::Compute { op, .. } => {
+                let results: smallvec::SmallVec<[_; 2]> =
+                    writes.iter().flatten().copied().collect();
+                self.compute(op, reads, &results);
+            }
+            Instruction::Load {
+                access, address, ..
+            } => match address {
+                Register::Uniform(_) => self.load_uniform(access, reads[0], writes),
+                _ if access.pattern == Pattern::Chunks => {
+                    self.load_uniform(access, reads[0], writes)
+                }
+                _ if access.per_quad => self.load_quads(access, reads[0], writes),
+                _ => self.load(access, reads[0], writes),
+            },
+            Instruction::Store { access, .. } => {
+                self.store(access, reads[0], reads[1], &reads[2..])
+            }
+            Instruction::Vote(_) => self.vote(reads),
+        }
+    }
+
+    fn temporaries<const N: usize>(&mut self) -> [Vector; N] {
+        std::array::from_fn(|_| self.vectors.temporary(self.code))
+    }
+}
+
+/// Bytes from the context to a word of its scratch lines.
+fn scratch_offset(line: usize, bytes: usize) -> i32 {
+    (offset_of!(Context, scratch) + line * size_of::<Line>() + bytes) as i32
+}
+
+fn scratch(line: usize, bytes: usize) -> Operand {
+    Operand::At(gpr::CONTEXT, scratch_offset(line, bytes))
+}

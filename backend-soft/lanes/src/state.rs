@@ -1,0 +1,89 @@
+//! What the interpreter and native code share while they run a batch.
+
+use std::time::Instant;
+
+use crate::bytecode::Bytecode;
+use crate::chunk::{CHUNK_LANES, Chunks};
+use crate::host::{Host, TimedOut};
+use crate::memory::Words;
+use crate::registers::{Register, Registers};
+use crate::routine::{Batch, Deferred};
+
+/// Turns of any loop between two looks at the clock.
+pub(crate) const TURNS_PER_CHECK: u32 = 1024;
+
+/// All that a batch works on.
+pub(crate) struct State<'a, 'host> {
+    pub code: &'a Bytecode,
+    pub registers: Registers<'a>,
+    pub memories: &'a [Words<'a>],
+    pub host: &'a mut Host<'host>,
+    pub watchdog: &'a mut Watchdog,
+    pub deferred: &'a mut Deferred,
+}
+
+/// Stops a batch whose loops do not end, and finds the loop that is to blame.
+#[derive(Default)]
+pub(crate) struct Watchdog {
+    /// The first look at the clock. Most batches never take one.
+    started: Option<Instant>,
+    /// For each loop, nanoseconds from `started` to the first look since it was entered, or 0.
+    pub entered: Vec<u64>,
+}
+
+impl Watchdog {
+    pub fn reset(&mut self, loops: usize) {
+        self.started = None;
+        self.entered.resize(loops, 0);
+    }
+}
+
+impl State<'_, '_> {
+    /// Runs one of the program's calls.
+    pub fn call(&mut self, index: usize, active: Chunks) {
+        let call = &self.code.calls[index];
+        // Native code fills only as many lanes of a uniform register as one CPU register has.
+        for &register in call.args.iter().chain([&call.mask]) {
+            if let Register::Uniform(_) = register {
+                let words = self.registers.get_mut(register, 0);
+                *words = [words[0]; CHUNK_LANES];
+            }
+        }
+        call.routine.run(&mut Batch {
+            host: self.host,
+            call,
+            chunks: if call.uniform {
+                Chunks::first(1)
+            } else {
+                active
+            },
+            registers: self.registers.reborrow(),
+            memories: self.memories,
+            deferred: self.deferred,
+        });
+    }
+
+    /// Looks at the clock from inside one of the program's loops.
+    pub fn check_time(&mut self, innermost: usize) -> Result<(), TimedOut> {
+        let instant = self.host.now();
+        let elapsed = instant - *self.watchdog.started.get_or_insert(instant);
+        let now = elapsed.as_nanos() as u64 + 1;
+        let loops = &self.code.loops;
+        let mut blamed = None;
+        for index in std::iter::successors(Some(innermost), |&index| loops[index].parent) {
+            let entered = &mut self.watchdog.entered[index];
+            if *entered == 0 {
+                *entered = now;
+            }
+            if blamed.is_none() && (*entered < now / 2 || loops[index].parent.is_none()) {
+                blamed = Some(loops[index].position);
+            }
+        }
+        // Only the first failure of a job is reported, so abandoned work can end with any.
+        let must_stop = elapsed > self.host.time_limit || self.host.is_abandoned();
+        match blamed {
+            Some(position) if must_stop => Err(TimedOut { position }),
+            _ => Ok(()),
+        }
+    }
+}
