@@ -130,6 +130,9 @@ pub struct Global {
     pub space: Space,
     /// Whether any of the module's functions mentions it. Only such a resource must be bound.
     pub used: bool,
+    /// Whether plain reads of it must see what other invocations write meanwhile: it, or one of its
+    /// members, is declared `coherent` or `volatile`.
+    pub coherent: bool,
     /// Its declaration.
     pub span: Span,
 }

@@ -136,6 +136,7 @@ impl<'a> Translator<'a> {
             ty,
             space,
             used: false,
+            coherent: false,
             span,
         });
         GlobalId(self.globals.len() as u32 - 1)

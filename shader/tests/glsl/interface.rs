@@ -154,3 +154,18 @@ fn specialization_changes_lengths_and_the_workgroup() {
         "{errors}"
     );
 }
+
+#[test]
+fn coherent_and_volatile_mark_their_variable() {
+    let text = "layout(binding = 0) coherent buffer Whole { uint a; };
+        layout(binding = 1) buffer Member { uint b; volatile uint c; };
+        layout(binding = 2) restrict buffer Plain { uint d; };
+        layout(binding = 3, r32ui) uniform coherent uimage2D image;
+        shared volatile uint flag;
+        shared uint sum;
+        void main() {}";
+    let module = compile(&shader(Stage::Compute, text)).unwrap();
+    let coherent = module.globals.iter().filter(|global| global.coherent);
+    let names: Vec<_> = coherent.map(|global| &global.name).collect();
+    assert_eq!(names, ["Whole", "Member", "image", "flag"]);
+}

@@ -192,6 +192,7 @@ impl<'a> Checker<'a, '_, '_> {
             ty,
             space,
             used: false,
+            coherent: false,
             span,
         });
         GlobalId(self.globals.len() as u32 - 1)

@@ -36,6 +36,11 @@ impl<'a> Qualifiers<'a> {
         self.take_one(&[word]).is_some()
     }
 
+    /// Takes `coherent` and `volatile`, and gives whether either was there.
+    pub fn take_coherent(&mut self) -> bool {
+        self.take_one(&["coherent", "volatile"]).is_some()
+    }
+
     /// Takes the memory qualifiers, and gives what they allow.
     pub fn take_access(&mut self) -> Access {
         let access = Access {

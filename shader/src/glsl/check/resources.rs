@@ -203,8 +203,10 @@ impl<'a> Checker<'a, '_, '_> {
         ty: Type,
         mut qualifiers: Qualifiers<'a>,
     ) -> Result {
+        let mut coherent = false;
         let (access, format) = match *types::innermost(&ty) {
             Type::Image(image) if image.class == ImageClass::Storage => {
+                coherent = qualifiers.take_coherent();
                 let access = qualifiers.take_access();
                 (
                     access,
@@ -248,6 +250,7 @@ impl<'a> Checker<'a, '_, '_> {
                 format,
             },
         );
+        self.globals[global.index()].coherent = coherent;
         let mut reference = Reference::new(Root::Variable(Variable::Global(global)), ty, origin);
         if matches!(types::innermost(&reference.ty), Type::Image(image) if image.class == ImageClass::Storage)
         {
@@ -369,6 +372,7 @@ impl<'a> Checker<'a, '_, '_> {
         let push_constant = !is_buffer && qualifiers.take_flag("push_constant")?;
         let rules = self.take_rules(qualifiers, class, push_constant)?;
         let alignment = take_alignment(qualifiers)?;
+        let mut coherent = qualifiers.take_coherent();
         let block_access = qualifiers.take_access();
 
         let origin = Origin::new(class, instance.unwrap_or(name));
@@ -391,6 +395,7 @@ impl<'a> Checker<'a, '_, '_> {
                     "only the last member of a `buffer` block may lack a length"
                 );
             }
+            coherent |= field.qualifiers.take_coherent();
             let own = field.qualifiers.take_access();
             let access = Access {
                 read: own.read && block_access.read,
@@ -439,7 +444,9 @@ impl<'a> Checker<'a, '_, '_> {
         } else {
             "this block"
         })?;
-        let root = Root::Variable(Variable::Global(self.add_global(name, stored, space)));
+        let global = self.add_global(name, stored, space);
+        self.globals[global.index()].coherent = coherent;
+        let root = Root::Variable(Variable::Global(global));
         Ok(Reference {
             block: Some(members.into()),
             ..Reference::new(root, block.ty()?, origin)

@@ -201,9 +201,8 @@ impl<'a> Checker<'a, '_, '_> {
                 fault!(name.span, "only a compute shader has `shared` variables")
             }
             _ => {
-                if class == Class::Shared {
-                    qualifiers.take_one(&["coherent", "volatile"]);
-                } else if self.body.is_none() {
+                let coherent = class == Class::Shared && qualifiers.take_coherent();
+                if class != Class::Shared && self.body.is_none() {
                     // glslang ignores it here, and shaders that share text between stages rely on that.
                     qualifiers.take_one(INTERPOLATION);
                 }
@@ -218,7 +217,7 @@ impl<'a> Checker<'a, '_, '_> {
                 if initializer.is_some() && value.is_none() && !types::is_sized(&ty) {
                     return Err(Fault::CONSEQUENCE);
                 }
-                self.add_variable(name, ty, class, value)
+                self.add_variable(name, ty, class, coherent, value)
             }
         }
     }
@@ -245,6 +244,7 @@ impl<'a> Checker<'a, '_, '_> {
         name: Name<'a>,
         ty: Type,
         class: Class,
+        coherent: bool,
         value: Option<ValueId>,
     ) -> Result {
         let ty = value.map_or(ty, |value| self.builder.ty(value).clone());
@@ -255,7 +255,11 @@ impl<'a> Checker<'a, '_, '_> {
         let stored = self.with_implied_length(&ty, origin)?;
         let variable = match (&self.body, class) {
             (Some(_), _) => Variable::Local(self.builder.local(name.text, stored)),
-            (None, Class::Shared) => Variable::Global(self.add_global(name, stored, Space::Shared)),
+            (None, Class::Shared) => {
+                let global = self.add_global(name, stored, Space::Shared);
+                self.globals[global.index()].coherent = coherent;
+                Variable::Global(global)
+            }
             (None, _) => Variable::Global(self.add_global(name, stored, Space::Private)),
         };
         match (value, variable) {
@@ -333,7 +337,7 @@ impl<'a> Checker<'a, '_, '_> {
         let mut constant = match constant {
             Some(constant) => constant,
             None if self.body.is_some() && !self.language.es => {
-                return self.add_variable(name, ty, Class::Constant, Some(value));
+                return self.add_variable(name, ty, Class::Constant, false, Some(value));
             }
             None => {
                 return fault!(
