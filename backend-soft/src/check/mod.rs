@@ -26,7 +26,7 @@ use parking_lot::Mutex;
 pub use lines::Line;
 pub use origin::{Origin, merge_taints, taint_nan};
 pub use print::Number;
-pub use probe::{Probe, Subject};
+pub use probe::Probe;
 pub use race::{Access, AccessKind, Extent, Scope};
 
 /// What a device has learned about its shaders.
@@ -43,6 +43,17 @@ pub struct Checker {
     printed: Mutex<print::Printed>,
     accesses: Mutex<race::DeviceAccesses>,
     order_mattered: AtomicBool,
+}
+
+/// What a finding is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Subject {
+    /// Where it is.
+    pub line: Line,
+    /// The variable, if there is one.
+    pub variable: Option<String>,
+    /// That variable's group and binding, if it is a resource.
+    pub binding: Option<(u32, u32)>,
 }
 
 /// What makes two findings the same one.

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::lines::Lines;
 use super::origin::{Origin, Origins};
-use super::{Checker, InvocationWords, Line, Rank};
+use super::{Checker, InvocationWords, Line, Rank, Subject};
 use crate::lane::{Batch, Builder, CHUNK_LANES, Chunk, Value};
 
 /// The arguments of every routine begin with the words that name the invocation.
@@ -28,17 +28,6 @@ pub(super) struct Reporter {
     pub stage: Stage,
     pub lines: Lines,
     origins: Mutex<Origins>,
-}
-
-/// What a finding is about.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Subject {
-    /// Where it is.
-    pub line: Line,
-    /// The variable, if there is one.
-    pub variable: Option<String>,
-    /// That variable's group and binding, if it is a resource.
-    pub binding: Option<(u32, u32)>,
 }
 
 impl Probe {

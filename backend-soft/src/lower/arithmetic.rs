@@ -8,7 +8,7 @@ use isogfx_shader::evaluate;
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
 use super::words::{self, Words};
-use super::{Lowering, bits, integer, wide, wide_convert};
+use super::{Lowering, bits, integer, wide};
 use crate::lane::{Batch, Builder, CHUNK_LANES, Op, Value};
 use crate::math;
 
@@ -146,10 +146,10 @@ pub(super) fn convert(b: &mut Builder, from: Scalar, to: Scalar, operand: &[Valu
         _ if from.is_integer() && to.is_integer() => a,
         (_, Scalar::F64) if from.is_integer() => {
             let extended = convert(b, from, Scalar::I64, operand);
-            return wide_convert::to_double(b, both_words(&extended), from.is_signed())[..].into();
+            return wide::to_double(b, both_words(&extended), from.is_signed())[..].into();
         }
         (Scalar::F64, _) if to.is_integer() => {
-            let integer = wide_convert::to_integer(b, both_words(operand), to);
+            let integer = wide::to_integer(b, both_words(operand), to);
             return convert(b, Scalar::I64, to, &integer);
         }
         (Scalar::F16 | Scalar::F32, Scalar::F16 | Scalar::F32) => a,

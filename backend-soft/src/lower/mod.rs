@@ -21,8 +21,6 @@ mod survey;
 mod value;
 mod variables;
 mod wide;
-mod wide_convert;
-mod wide_divide;
 mod words;
 
 use std::sync::Arc;

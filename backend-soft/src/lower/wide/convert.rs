@@ -3,7 +3,7 @@
 use isogfx_shader::evaluate;
 use isogfx_shader::ir::Scalar;
 
-use super::wide::{Wide, less, negated_where, on_doubles, select};
+use super::{Wide, less, negated_where, on_doubles, select};
 use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The power of two at which a double's last bit counts 1.
@@ -20,7 +20,7 @@ fn with(b: &mut Builder, op: Op, x: Wide, value: f64) -> Wide {
 }
 
 /// The double nearest to a 64-bit integer.
-pub(super) fn to_double(b: &mut Builder, [low, high]: Wide, signed: bool) -> Wide {
+pub(in crate::lower) fn to_double(b: &mut Builder, [low, high]: Wide, signed: bool) -> Wide {
     // Each word becomes the last bits of a power of two, and only the final sum rounds.
     let bias = if signed { SIGN } else { 0 };
     let low = [low, constant(b, UNITS)[1]];
@@ -46,7 +46,7 @@ pub(super) fn to_unsigned(b: &mut Builder, x: Wide) -> Wide {
 }
 
 /// A double toward zero, among the integers of the type `to`. A NaN gives the lowest.
-pub(super) fn to_integer(b: &mut Builder, x: Wide, to: Scalar) -> Wide {
+pub(in crate::lower) fn to_integer(b: &mut Builder, x: Wide, to: Scalar) -> Wide {
     let [lowest, highest] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| {
         let integer = evaluate::convert(Scalar::F64, to, end.to_bits());
         constant(

@@ -2,9 +2,13 @@
 //!
 //! What is common here uses lane operations. For the rest these functions give `None`.
 
+mod convert;
+mod divide;
+
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
-use super::wide_divide;
+pub(super) use convert::{to_double, to_integer};
+
 use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The low word and the high word.
@@ -65,7 +69,7 @@ pub(super) fn binary(
         Binary::Subtract => subtract(b, x, y),
         Binary::Multiply => multiply(b, x, y),
         Binary::Divide | Binary::Remainder if !is_float => {
-            wide_divide::divide(b, x, y, scalar.is_signed())[usize::from(op == Binary::Remainder)]
+            divide::divide(b, x, y, scalar.is_signed())[usize::from(op == Binary::Remainder)]
         }
         Binary::And => each_word(b, Op::And),
         Binary::Or => each_word(b, Op::Or),

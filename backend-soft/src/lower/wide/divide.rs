@@ -2,8 +2,8 @@
 
 use isogfx_shader::ir::{Binary, Scalar};
 
-use super::wide::{Wide, add, less, multiply, negated_where, on_doubles, shift, subtract};
-use super::wide_convert::{constant, low_word, to_double, to_unsigned};
+use super::convert::{constant, low_word, to_double, to_unsigned};
+use super::{Wide, add, less, multiply, negated_where, on_doubles, shift, subtract};
 use crate::lane::{Builder, Op, Value};
 
 /// The quotient and the remainder. A divisor of zero counts as one.
@@ -102,7 +102,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::lower::wide_convert::tests::{LANES, integer, results};
+    use crate::lower::wide::convert::tests::{LANES, integer, results};
     use crate::seeded;
 
     /// Divides by each pair's own divisor, or by a constant that they all have.
