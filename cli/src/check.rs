@@ -37,14 +37,17 @@ pub fn main(args: &Check) -> Result<ExitCode> {
 
 fn read(file: &Path, defines: &[String]) -> Result<ShaderSource> {
     let dialect = Dialect::from_path(file).ok_or(
-        "the name tells no stage: end it in .vert, .tesc, .tese, .geom, .frag, .comp or .wgsl",
+        "the name tells no stage: end it in .vert, .tesc, .tese, .geom, .frag, .comp, .wgsl or .spv",
     )?;
-    let source = ShaderSource::new(dialect, String::from_utf8_lossy(&std::fs::read(file)?));
+    let bytes = std::fs::read(file)?;
+    let source = match dialect {
+        Dialect::Spirv => ShaderSource::spirv(bytes),
+        _ => ShaderSource::new(dialect, String::from_utf8_lossy(&bytes)),
+    };
     let source = source.name(file.display().to_string()).include_files();
-    let defines = if dialect == Dialect::Wgsl {
-        &[]
-    } else {
-        defines
+    let defines = match dialect {
+        Dialect::Glsl(_) => defines,
+        _ => &[],
     };
     Ok(defines.iter().fold(source, |source, define| {
         let (name, body) = define.split_once('=').unwrap_or((define, "1"));

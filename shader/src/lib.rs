@@ -1,4 +1,4 @@
-//! GLSL and WGSL front ends of isogfx, and their shared IR.
+//! GLSL, WGSL and SPIR-V front ends of isogfx, and their shared IR.
 //!
 //! A [`ShaderSource`] is parsed once into a [`Shader`]. That gives an [`ir::Module`] for each entry
 //! point and [`Specialization`]. [`Reflection`] tells what a module needs from its pipeline, and
@@ -19,6 +19,7 @@ mod reflect;
 mod shader;
 mod source;
 mod specialization;
+mod spirv;
 pub mod stages;
 mod wgsl;
 

@@ -9,7 +9,7 @@ use crate::{
     ConstantKey, Diagnostic, Diagnostics, Dialect, ShaderSource, Specialization, call_graph, glsl,
     ir::{self, Module, Stage},
     specialization::Specializer,
-    wgsl,
+    spirv, wgsl,
 };
 
 /// A shader that was parsed and found free of errors.
@@ -23,6 +23,7 @@ pub struct Shader {
 enum Unit {
     Glsl(glsl::Unit),
     Wgsl(wgsl::Unit),
+    Spirv(Box<spirv::Unit>),
 }
 
 struct EntryPoint {
@@ -32,8 +33,19 @@ struct EntryPoint {
     unspecialized: OnceLock<Result<Arc<Module>, Diagnostics>>,
 }
 
+impl EntryPoint {
+    fn new((name, stage): (&str, Stage)) -> Self {
+        Self {
+            name: name.into(),
+            stage,
+            unspecialized: OnceLock::new(),
+        }
+    }
+}
+
 impl Shader {
-    /// Parses and checks a shader.
+    /// Parses and checks a shader. The code of SPIR-V that has specialization constants, or several
+    /// entry points, is checked by [`module`](Self::module).
     ///
     /// # Errors
     ///
@@ -54,21 +66,30 @@ impl Shader {
             }
             Dialect::Wgsl => {
                 let unit = wgsl::parse(source, &mut specializer)?;
-                let entry_points = unit.entry_points().map(|(name, stage)| EntryPoint {
-                    name: name.into(),
-                    stage,
-                    unspecialized: OnceLock::new(),
-                });
-                let entry_points = entry_points.collect();
+                let entry_points = unit.entry_points().map(EntryPoint::new).collect();
                 (Unit::Wgsl(unit), entry_points)
             }
+            Dialect::Spirv => {
+                let unit = spirv::parse(source, &mut specializer)?;
+                let entry_points = unit.entry_points().map(EntryPoint::new).collect();
+                (Unit::Spirv(unit.into()), entry_points)
+            }
         };
-        Ok(Self {
+        let shader = Self {
             source: source.root(),
             unit,
             constants: specializer.declared,
             entry_points,
-        })
+        };
+        // In Vulkan, the defaults of constants need not make a valid shader.
+        if let (Unit::Spirv(_), [only], []) = (
+            &shader.unit,
+            &shader.entry_points[..],
+            &shader.constants[..],
+        ) {
+            shader.module(only.stage, None, &defaults)?;
+        }
+        Ok(shader)
     }
 
     /// The name that messages show.
@@ -110,6 +131,7 @@ impl Shader {
             let module = match &self.unit {
                 Unit::Glsl(unit) => glsl::check(unit, &mut specializer)?,
                 Unit::Wgsl(unit) => wgsl::translate(unit, index, &mut specializer)?,
+                Unit::Spirv(unit) => spirv::translate(unit, index, &mut specializer)?,
             };
             call_graph::finish(module).map(Arc::new)
         };

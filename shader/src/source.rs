@@ -11,10 +11,12 @@ pub enum Dialect {
     Glsl(Stage),
     /// WGSL, whose text may hold entry points of several stages.
     Wgsl,
+    /// A SPIR-V module for Vulkan, which may hold entry points of several stages.
+    Spirv,
 }
 
 impl Dialect {
-    /// The dialect that a file name implies: `.wgsl`, or one of `.vert`, `.tesc`, `.tese`, `.geom`,
+    /// The dialect that a file name implies: `.wgsl`, `.spv`, or one of `.vert`, `.tesc`, `.tese`, `.geom`,
     /// `.frag` and `.comp`, which `.glsl` may follow.
     pub fn from_path(path: &Path) -> Option<Self> {
         Some(match &*path.extension()?.to_str()?.to_ascii_lowercase() {
@@ -25,6 +27,7 @@ impl Dialect {
             "frag" => Self::Glsl(Stage::Fragment),
             "comp" => Self::Glsl(Stage::Compute),
             "wgsl" => Self::Wgsl,
+            "spv" => Self::Spirv,
             "glsl" => return Self::from_path(path.file_stem()?.as_ref()),
             _ => return None,
         })
@@ -52,15 +55,17 @@ pub struct Include {
 /// Finds the file that an `#include` names, or says why it cannot.
 pub type IncludeResolver = Arc<dyn Fn(IncludeRequest<'_>) -> Result<Include, String> + Send + Sync>;
 
-/// The text of a shader and how to read it.
+/// The text or the binary of a shader, and how to read it.
 #[derive(Clone)]
 pub struct ShaderSource {
     /// Its language.
     pub dialect: Dialect,
     /// The name that messages show.
     pub name: String,
-    /// Its text.
+    /// Its text. For SPIR-V it is empty, or the assembly that the binary was made from.
     pub text: Arc<str>,
+    /// The bytes of a SPIR-V module.
+    pub binary: Arc<[u8]>,
     /// The number of the text's first line.
     pub first_line: u32,
     /// GLSL macros and their bodies, defined before the first line.
@@ -70,12 +75,13 @@ pub struct ShaderSource {
 }
 
 impl ShaderSource {
-    /// Text in either language. A byte order mark is dropped.
+    /// GLSL or WGSL text. A byte order mark is dropped.
     pub fn new(dialect: Dialect, text: impl AsRef<str>) -> Self {
         Self {
             dialect,
             name: "shader".into(),
             text: text.as_ref().trim_start_matches('\u{feff}').into(),
+            binary: Arc::default(),
             first_line: 1,
             defines: Vec::new(),
             include_resolver: None,
@@ -90,6 +96,27 @@ impl ShaderSource {
     /// WGSL.
     pub fn wgsl(text: impl AsRef<str>) -> Self {
         Self::new(Dialect::Wgsl, text)
+    }
+
+    /// A SPIR-V module, as a `.spv` file has it. It may be in either byte order.
+    pub fn spirv(binary: impl AsRef<[u8]>) -> Self {
+        Self {
+            binary: binary.as_ref().into(),
+            ..Self::new(Dialect::Spirv, "")
+        }
+    }
+
+    /// A SPIR-V module, as its words.
+    pub fn spirv_words(words: &[u32]) -> Self {
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes());
+        Self::spirv(bytes.collect::<Vec<_>>())
+    }
+
+    /// Gives the assembly that SPIR-V was made from, so that messages name its lines.
+    #[must_use]
+    pub fn assembly(mut self, text: &str) -> Self {
+        self.text = text.into();
+        self
     }
 
     /// Sets the name that messages show, usually the file's path.

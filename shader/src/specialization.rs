@@ -1,4 +1,4 @@
-//! Values for GLSL's specialization constants and WGSL's overrides.
+//! Values for specialization constants and WGSL's overrides.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -7,7 +7,7 @@ use crate::{builder::fold, ir::Scalar};
 /// Names a specialization constant or an override.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ConstantKey {
-    /// By GLSL's `constant_id` or WGSL's `@id`.
+    /// By GLSL's `constant_id`, SPIR-V's `SpecId` or WGSL's `@id`.
     Id(u32),
     /// By its name in the source.
     Name(String),
@@ -47,6 +47,8 @@ pub enum ConstantValue {
     Integer(i128),
     /// A floating-point number.
     Float(f64),
+    /// The constant's own bits, as Vulkan gives them. Those above its size are ignored.
+    Bits(u64),
 }
 
 macro_rules! constant_values {
@@ -65,9 +67,17 @@ constant_values! {
 }
 
 impl ConstantValue {
+    /// The [`Bits`](Self::Bits) of one entry in Vulkan's specialization data: its first 8 bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let bytes = bytes.iter().take(8).rev();
+        Self::Bits(bytes.fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+
     /// The number as a `scalar`, unless it does not fit.
     fn bits(self, scalar: Scalar) -> Option<u64> {
         let (integer, float) = match self {
+            Self::Bits(bits) if scalar == Scalar::Bool => return Some((bits != 0).into()),
+            Self::Bits(bits) => return Some(fold::from_integer(scalar, bits.into())),
             Self::Integer(integer) => (Some(integer), integer as f64),
             Self::Float(float) => (
                 (libm::trunc(float) == float).then_some(float as i128),
@@ -90,6 +100,7 @@ impl fmt::Display for ConstantValue {
         match self {
             Self::Integer(value) => value.fmt(f),
             Self::Float(value) => value.fmt(f),
+            Self::Bits(bits) => write!(f, "{bits:#x}"),
         }
     }
 }

@@ -349,7 +349,7 @@ impl<'c> Entry<'c> {
                         matches!(&global.space, Space::Output(varying) if varying.invariant);
                     // Windings and derivatives are taken in the framebuffer, so they need no more.
                     let position = match self.shader.module.language {
-                        Language::Glsl => {
+                        Language::Glsl | Language::Spirv => {
                             code.vector([value.at(0), -value.at(1), value.at(2), value.at(3)])
                         }
                         Language::Wgsl => value,

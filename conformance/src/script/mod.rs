@@ -8,6 +8,7 @@ mod command;
 mod lexer;
 mod parse;
 mod pipeline;
+mod spirv;
 
 use std::{fmt, io, path::Path};
 

@@ -148,9 +148,8 @@ impl Builder {
 
     /// Whether the open block ends in a jump.
     pub(crate) fn has_jumped(&self) -> bool {
-        use StatementKind::{Break, Continue, Return, Terminate};
         let last = self.function.body.last();
-        last.is_some_and(|last| matches!(last.kind, Break | Continue | Return(_) | Terminate))
+        last.is_some_and(|last| last.kind.is_jump())
     }
 
     /// Reads a place of type `ty`.

@@ -1,36 +1,42 @@
-//! Bit fields and bit counts of integers of any size, and extended arithmetic on 32-bit ones.
+//! Extended arithmetic, bit fields and bit counts, of integers of any size.
 
 use super::Term;
 use crate::ir::{
-    Scalar::{I32, U32, U64},
+    Scalar::{U32, U64},
     Unary,
 };
 
 /// The sum and its carry.
 pub(crate) fn add_carry<'a>(arguments: &[Term<'a>]) -> [Term<'a>; 2] {
     let sum = arguments[0] + arguments[1];
-    [sum, sum.below(arguments[0]).to(U32)]
+    [sum, sum.below(arguments[0]).to(sum.scalar())]
 }
 
 /// The difference and its borrow.
 pub(crate) fn subtract_borrow<'a>(arguments: &[Term<'a>]) -> [Term<'a>; 2] {
     let (a, b) = (arguments[0], arguments[1]);
-    [a - b, a.below(b).to(U32)]
+    [a - b, a.below(b).to(a.scalar())]
 }
 
-/// The high and the low half of the 64-bit product.
+/// The high and the low half of the product that is twice as wide.
 pub(crate) fn multiply_extended<'a>(arguments: &[Term<'a>]) -> [Term<'a>; 2] {
     let (a, b) = (arguments[0], arguments[1]);
-    let halves = |x: Term<'a>| (x.cast(U32) >> 16, x.cast(U32) & 0xffff);
+    let (half, unsigned) = (bit_count(a) / 2, a.scalar().with_sign(false));
+    let mask = (1 << half) - 1;
+    let halves = |x: Term<'a>| (x.cast(unsigned) >> half, x.cast(unsigned) & mask);
     let ((a_high, a_low), (b_high, b_low)) = (halves(a), halves(b));
-    let first = a_high * b_low + ((a_low * b_low) >> 16);
-    let second = a_low * b_high + (first & 0xffff);
-    let high = a_high * b_high + (first >> 16) + (second >> 16);
-    match a.scalar() {
-        // Read as unsigned, a negative factor is 2^32 too large.
-        I32 => [high.cast(I32) - (a >> 31 & b) - (b >> 31 & a), a * b],
-        _ => [high, a * b],
+    let first = a_high * b_low + ((a_low * b_low) >> half);
+    let second = a_low * b_high + (first & mask);
+    let high = a_high * b_high + (first >> half) + (second >> half);
+    if !a.scalar().is_signed() {
+        return [high, a * b];
     }
+    // Read as unsigned, a negative factor is too large by one unit of the high half.
+    let top = 2 * half - 1;
+    [
+        high.cast(a.scalar()) - (a >> top & b) - (b >> top & a),
+        a * b,
+    ]
 }
 
 fn bit_count(x: Term<'_>) -> i64 {

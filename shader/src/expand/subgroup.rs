@@ -85,9 +85,31 @@ fn word_starts(any: Term<'_>) -> Term<'_> {
 }
 
 /// The ballot that has all the bits below `end`.
-pub(crate) fn mask_below(end: Term<'_>) -> Term<'_> {
+fn mask_below(end: Term<'_>) -> Term<'_> {
     let counts = (end - word_starts(end)).cast(I32).clamp(0, 32).cast(U32);
     integer::low_bits(counts, counts)
+}
+
+/// How the invocations of a mask stand to the invocation at hand.
+#[derive(Clone, Copy)]
+pub(crate) enum Relation {
+    Equal,
+    GreaterEqual,
+    Greater,
+    LessEqual,
+    Less,
+}
+
+/// `gl_SubgroupEqMask` or one of its kin, in a subgroup of `size` invocations.
+pub(crate) fn mask<'a>(relation: Relation, id: Term<'a>, size: Term<'a>) -> Term<'a> {
+    let (start, end) = match relation {
+        Relation::Equal => (id, id + 1),
+        Relation::GreaterEqual => (id, size),
+        Relation::Greater => (id + 1, size),
+        Relation::LessEqual => (id.like(0), id + 1),
+        Relation::Less => (id.like(0), id),
+    };
+    mask_below(start) ^ mask_below(end)
 }
 
 /// The bits of a ballot below `end`.

@@ -4,16 +4,20 @@
 //! enforcing the language's rules and writing the IR as it goes. It runs again for each set of
 //! specialization constants, so those are ordinary constants by the time the IR exists.
 
-mod builtins;
+pub(crate) mod builtins;
 mod check;
 mod language;
 mod layout;
-mod limits;
+pub(crate) mod limits;
 mod syntax;
 mod types;
 
-pub(crate) use check::check;
+pub(crate) use check::{
+    MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_VERTICES,
+    STORAGE_FORMATS, built_in_type, check, format_scalar, has_built_in,
+};
 pub(crate) use syntax::{Unit, parse};
+pub(crate) use types::Spelled;
 
 use crate::{Diagnostic, Diagnostics, ir::Source};
 use limits::MAX_ERRORS;

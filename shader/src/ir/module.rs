@@ -41,6 +41,8 @@ pub enum Language {
     Glsl,
     /// WGSL: clip-space y points up.
     Wgsl,
+    /// SPIR-V for Vulkan. It has GLSL's conventions, and leaves the same things undefined.
+    Spirv,
 }
 
 /// A programmable stage, in pipeline order.
@@ -78,6 +80,8 @@ impl std::fmt::Display for Stage {
 pub struct Modes {
     /// Compute: invocations in a workgroup.
     pub workgroup_size: [u32; 3],
+    /// Compute: the shared variables that the source sets to zero, with no statement for that.
+    pub zeroed_shared: Vec<GlobalId>,
     /// Fragment: whether depth and stencil are tested before the shader, whatever it does.
     pub early_fragment_tests: bool,
     /// Geometry: the input primitive. Tessellation: the domain.

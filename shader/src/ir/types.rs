@@ -41,6 +41,18 @@ impl Scalar {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    /// The signed or the unsigned integer of this integer's size. Any other type stays as it is.
+    pub fn with_sign(self, signed: bool) -> Self {
+        let pair = match self {
+            Self::I8 | Self::U8 => [Self::U8, Self::I8],
+            Self::I16 | Self::U16 => [Self::U16, Self::I16],
+            Self::I32 | Self::U32 => [Self::U32, Self::I32],
+            Self::I64 | Self::U64 => [Self::U64, Self::I64],
+            _ => return self,
+        };
+        pair[usize::from(signed)]
+    }
+
     /// Whether this is an integer type, signed or not.
     pub fn is_integer(self) -> bool {
         self != Self::Bool && !self.is_float()

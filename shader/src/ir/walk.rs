@@ -5,6 +5,14 @@ use super::{
 };
 
 impl StatementKind {
+    /// Whether it leaves its block, so that nothing can follow it.
+    pub fn is_jump(&self) -> bool {
+        matches!(
+            self,
+            Self::Break | Self::Continue | Self::Return(_) | Self::Terminate
+        )
+    }
+
     /// The blocks directly inside this statement.
     pub fn blocks(&self) -> Vec<&Block> {
         match self {

@@ -277,7 +277,7 @@ impl Lowering<'_> {
 
     /// Whether to look for what GLSL leaves undefined. WGSL defines all of it.
     fn checks_glsl(&self) -> bool {
-        self.observer().finds_faults && self.module.language == Language::Glsl
+        self.observer().finds_faults && self.module.language != Language::Wgsl
     }
 
     fn observer(&self) -> &Observer {

@@ -29,7 +29,7 @@ pub(super) fn can_arise(module: &Module) -> bool {
         StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Binary(Binary::Pow, ..)),
         _ => false,
     };
-    module.language == Language::Glsl
+    module.language != Language::Wgsl
         && (uses(module, &Space::Shared)
             || uses(module, &Space::Private)
             || module

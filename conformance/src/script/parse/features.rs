@@ -28,7 +28,7 @@ fn features_for(name: &str) -> Option<Features> {
         ("Storage8BitFeatures", _) | (_, "shaderInt8" | "shaderInt16") => Features::SMALL_INTEGERS,
         // The shader's types decide between halves and small integers.
         ("Storage16BitFeatures", _) => Features::empty(),
-        // GLSL and WGSL have no pointers that could vary.
+        // The front end resolves every pointer.
         ("VariablePointerFeatures", _) => Features::empty(),
         (_, "geometryShader") => Features::GEOMETRY,
         (_, "tessellationShader") => Features::TESSELLATION,

@@ -1,11 +1,11 @@
 //! `SHADER` and `VIRTUAL_FILE`.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, io, path::Path};
 
 use isogfx_shader::{Dialect, Include, ShaderSource, ir::Stage};
 
 use super::Parser;
-use crate::script::{DeclaredShader, lexer::Result, read_text};
+use crate::script::{DeclaredShader, lexer::Result, read_text, spirv};
 
 pub(super) const STAGES: [(&str, Stage); 6] = [
     ("vertex", Stage::Vertex),
@@ -29,7 +29,7 @@ const RAY_STAGES: [&str; 6] = [
 const PASSTHROUGH: &str =
     "#version 450\nlayout(location = 0) in vec4 position; void main() { gl_Position = position; }";
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn parse_virtual_file(&mut self) -> Result<()> {
         let name = self.virtual_files.fresh(&mut self.lexer)?;
         self.virtual_files.declare(name, self.lexer.text_block()?);
@@ -51,13 +51,16 @@ impl Parser<'_> {
             }
             ("GLSL", Some(stage)) => self.parse_source(Dialect::Glsl(stage))?,
             ("WGSL", _) => self.parse_source(Dialect::Wgsl)?,
-            (format @ ("HLSL" | "SPIRV-ASM" | "SPIRV-HEX" | "SPIRV-BIN" | "OPENCL-C"), _) => {
+            ("SPIRV-ASM", _) => self.parse_assembly(line)?,
+            ("SPIRV-HEX", _) => self.parse_hexadecimal()?,
+            ("SPIRV-BIN", _) => self.parse_binary()?,
+            (format @ ("HLSL" | "OPENCL-C"), _) => {
                 return Err(self.lexer.unsupported(format_args!("shaders in {format}")));
             }
             (format, _) => {
                 return Err(self.lexer.error(format!(
-                    "`{format}` is no format for this shader: GLSL serves one stage, WGSL any \
-                     number, and PASSTHROUGH the vertex stage"
+                    "`{format}` is no format for this shader: GLSL serves one stage, WGSL and \
+                     SPIR-V any number, and PASSTHROUGH the vertex stage"
                 )));
             }
         };
@@ -71,17 +74,51 @@ impl Parser<'_> {
     }
 
     fn parse_source(&mut self, dialect: Dialect) -> Result<ShaderSource> {
-        if self.lexer.eat("TARGET_ENV") {
-            self.lexer.word("a target environment")?;
-        }
+        self.target_environment()?;
+        self.parse_text(dialect)
+    }
+
+    fn target_environment(&mut self) -> Result<Option<&'a str>> {
+        let is_given = self.lexer.eat("TARGET_ENV");
+        is_given
+            .then(|| self.lexer.word("a target environment"))
+            .transpose()
+    }
+
+    fn parse_assembly(&mut self, line: u32) -> Result<ShaderSource> {
+        let environment = self.target_environment()?;
+        let text = self.parse_text(Dialect::Spirv)?;
+        let binary = spirv::assemble(&text, environment, line)?.into();
+        Ok(ShaderSource { binary, ..text })
+    }
+
+    fn parse_hexadecimal(&mut self) -> Result<ShaderSource> {
+        let text = self.parse_source(Dialect::Spirv)?;
+        let binary = spirv::decode_hexadecimal(&text)?.into();
+        Ok(ShaderSource { binary, ..text })
+    }
+
+    fn parse_binary(&mut self) -> Result<ShaderSource> {
+        self.target_environment()?;
+        self.lexer.keyword("FILE")?;
+        let (name, bytes) = self.file(|path| std::fs::read(path))?;
+        Ok(ShaderSource::spirv(bytes).name(name))
+    }
+
+    /// The name of the file that comes next, and what `read` makes of it.
+    fn file<T>(&mut self, read: impl FnOnce(&Path) -> io::Result<T>) -> Result<(String, T)> {
+        let path = self
+            .lexer
+            .word("a file name")
+            .map(|name| self.beside_script(name))?;
+        let name = path.display().to_string();
+        let contents = read(&path).map_err(|error| self.lexer.error(format!("{name}: {error}")))?;
+        Ok((name, contents))
+    }
+
+    fn parse_text(&mut self, dialect: Dialect) -> Result<ShaderSource> {
         let source = if self.lexer.eat("FILE") {
-            let path = self
-                .lexer
-                .word("a file name")
-                .map(|name| self.beside_script(name))?;
-            let name = path.display().to_string();
-            let text =
-                read_text(&path).map_err(|error| self.lexer.error(format!("{name}: {error}")))?;
+            let (name, text) = self.file(read_text)?;
             ShaderSource::new(dialect, text).name(name)
         } else {
             let (text, first_line) = match self.lexer.eat("VIRTUAL_FILE") {

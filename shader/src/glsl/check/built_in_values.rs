@@ -5,10 +5,10 @@ use super::modes::{
     MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_VERTICES, MAX_WORKGROUP_SIZE,
 };
 use super::{Checker, Name, Result};
-use crate::expand::subgroup::mask_below;
+use crate::expand::subgroup::{Relation, mask};
 use crate::glsl::fault;
 use crate::glsl::language::Extensions;
-use crate::ir::{Binary, BuiltIn, Scalar, Stage, Type, ValueId};
+use crate::ir::{BuiltIn, Scalar, Stage, Type, ValueId};
 
 /// The `gl_Max` constants, by the rest of their names. They are the values that glslang gives, so
 /// that a shader means the same here; a device's true limits are its own.
@@ -125,17 +125,15 @@ impl<'a> Checker<'a, '_, '_> {
             .require(Extensions::SUBGROUP_BALLOT, &name.to_string(), name.span)?;
         let own = self.read_built_in(BuiltIn::SubgroupInvocationId, name.span)?;
         let size = self.read_built_in(BuiltIn::SubgroupSize, name.span)?;
-        let (zero, one) = (self.builder.uint(0), self.builder.uint(1));
-        let next = self.builder.binary(Binary::Add, own, one);
-        let (start, end) = match &name.text["gl_Subgroup".len()..] {
-            "EqMask" => (own, next),
-            "GeMask" => (own, size),
-            "GtMask" => (next, size),
-            "LeMask" => (zero, next),
-            _ => (zero, own),
+        let relation = match &name.text["gl_Subgroup".len()..] {
+            "EqMask" => Relation::Equal,
+            "GeMask" => Relation::GreaterEqual,
+            "GtMask" => Relation::Greater,
+            "LeMask" => Relation::LessEqual,
+            _ => Relation::Less,
         };
-        Ok(self.builder.expand(&[start, end], |ends| {
-            (mask_below(ends[0]) ^ mask_below(ends[1])).id
-        }))
+        Ok(self
+            .builder
+            .expand(&[own, size], |terms| mask(relation, terms[0], terms[1]).id))
     }
 }

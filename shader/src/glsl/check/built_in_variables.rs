@@ -142,7 +142,14 @@ const VARIABLES: &[(&str, BuiltIn, u8, u8)] = &[
 /// The members of `gl_PerVertex`.
 const PER_VERTEX: &[(&str, BuiltIn, u8, u8)] = VARIABLES.split_at(4).0;
 
-fn type_of(variable: BuiltIn) -> Type {
+/// Whether a stage has a variable as an output or else as an input, outside `gl_in` and `gl_out`.
+pub fn has_built_in(stage: Stage, variable: BuiltIn, output: bool) -> bool {
+    let mut entries = VARIABLES.iter().filter(|entry| entry.1 == variable);
+    entries.any(|entry| (if output { entry.3 } else { entry.2 }) & 1 << stage as u8 != 0)
+}
+
+/// The type of a variable. The arrays of distances have no length.
+pub fn built_in_type(variable: BuiltIn) -> Type {
     use BuiltIn::*;
     match variable {
         Position | FragCoord => Type::Vector(Scalar::F32, 4),
@@ -201,7 +208,7 @@ impl<'a> Checker<'a, '_, '_> {
                 match self.other_spelling(name) {
                     Some(reference) => reference,
                     None => {
-                        let ty = type_of(variable);
+                        let ty = built_in_type(variable);
                         self.add_built_in(name, variable, class, ty, false, Traits::default())?
                     }
                 }
@@ -324,7 +331,7 @@ impl<'a> Checker<'a, '_, '_> {
     fn whole_per_vertex(&mut self, instance: Name<'a>, class: Class) -> Result<Reference<'a>> {
         let field = |&(text, variable, ..): &(&'static str, BuiltIn, u8, u8)| Field {
             name: Name { text, ..instance },
-            ty: type_of(variable),
+            ty: built_in_type(variable),
             qualifiers: Qualifiers::default(),
         };
         self.per_vertex_block(&mut BlockDeclaration {
@@ -447,7 +454,7 @@ impl<'a> Checker<'a, '_, '_> {
             );
         }
         let ty = match variable {
-            BuiltIn::SampleMask if *ty == types::array(Type::I32, None) => &type_of(variable),
+            BuiltIn::SampleMask if *ty == types::array(Type::I32, None) => &built_in_type(variable),
             _ => ty,
         };
         check_redeclared_type(name, variable, ty)?;
@@ -474,7 +481,7 @@ impl<'a> Checker<'a, '_, '_> {
 }
 
 fn check_redeclared_type(name: Name<'_>, variable: BuiltIn, ty: &Type) -> Result {
-    let own = type_of(variable);
+    let own = built_in_type(variable);
     if !types::fills(&own, ty) {
         return fault!(name.span, "{name} must keep its type, `{}`", Spelled(&own));
     }

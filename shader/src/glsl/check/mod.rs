@@ -37,6 +37,10 @@ use crate::specialization::Specializer;
 use crate::{Diagnostic, Diagnostics};
 use references::Origin;
 
+pub(crate) use built_in_variables::{MAX_DISTANCES, built_in_type, has_built_in};
+pub(crate) use modes::{MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_VERTICES};
+pub(crate) use resources::{STORAGE_FORMATS, format_scalar};
+
 type Result<T = ()> = std::result::Result<T, Fault>;
 
 /// The lengths of the arrays that are declared without one, as their uses imply them.

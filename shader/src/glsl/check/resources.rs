@@ -17,24 +17,24 @@ use crate::glsl::limits::MAX_BLOCK_BYTES;
 use crate::glsl::types::{self, Spelled};
 use crate::ir::{Access, Binding, ImageClass, Layout, Scalar, Space, Stage, Type, Variable};
 
-/// The formats of storage images. The suffix tells the type of their components.
-const FORMATS: &[&str] = &[
+/// The formats of storage images, in the order of SPIR-V's numbers for them.
+pub const STORAGE_FORMATS: &[&str] = &[
     "rgba32f",
     "rgba16f",
+    "r32f",
+    "rgba8",
+    "rgba8_snorm",
     "rg32f",
     "rg16f",
     "r11f_g11f_b10f",
-    "r32f",
     "r16f",
     "rgba16",
     "rgb10_a2",
-    "rgba8",
     "rg16",
     "rg8",
     "r16",
     "r8",
     "rgba16_snorm",
-    "rgba8_snorm",
     "rg16_snorm",
     "rg8_snorm",
     "r16_snorm",
@@ -42,23 +42,32 @@ const FORMATS: &[&str] = &[
     "rgba32i",
     "rgba16i",
     "rgba8i",
+    "r32i",
     "rg32i",
     "rg16i",
     "rg8i",
-    "r32i",
     "r16i",
     "r8i",
     "rgba32ui",
     "rgba16ui",
-    "rgb10_a2ui",
     "rgba8ui",
+    "r32ui",
+    "rgb10_a2ui",
     "rg32ui",
     "rg16ui",
     "rg8ui",
-    "r32ui",
     "r16ui",
     "r8ui",
 ];
+
+/// The type of a storage format's components, which its suffix tells.
+pub fn format_scalar(format: &str) -> Scalar {
+    match format.as_bytes() {
+        [.., b'u', b'i'] => Scalar::U32,
+        [.., b'i'] => Scalar::I32,
+        _ => Scalar::F32,
+    }
+}
 
 /// What earlier declarations mean for later blocks.
 pub struct Resources<'a> {
@@ -266,7 +275,7 @@ impl<'a> Checker<'a, '_, '_> {
         scalar: Scalar,
         access: Access,
     ) -> Result<Option<&'static str>> {
-        let Some(format) = qualifiers.take_choice(FORMATS)? else {
+        let Some(format) = qualifiers.take_choice(STORAGE_FORMATS)? else {
             if access.read && !self.language.has(Extensions::FORMATLESS_LOADS) {
                 return fault!(
                     name.span,
@@ -275,10 +284,11 @@ impl<'a> Checker<'a, '_, '_> {
             }
             return Ok(None);
         };
-        let (wanted, prefix) = match format.text {
-            text if text.ends_with("ui") => (Scalar::U32, "uimage"),
-            text if text.ends_with('i') => (Scalar::I32, "iimage"),
-            _ => (Scalar::F32, "image"),
+        let wanted = format_scalar(format.text);
+        let prefix = match wanted {
+            Scalar::U32 => "uimage",
+            Scalar::I32 => "iimage",
+            _ => "image",
         };
         if scalar != wanted {
             return fault!(
