@@ -50,51 +50,82 @@ fn mentioned_variables(function: &Function) -> impl Iterator<Item = Variable> {
         })
 }
 
-fn calls(function: &Function) -> impl Iterator<Item = (FunctionId, Span)> {
+fn calls(function: &Function) -> impl Iterator<Item = (usize, Span)> {
     function
         .statements()
         .filter_map(|statement| match statement.kind {
-            StatementKind::Call { function, .. } => Some((function, statement.span)),
+            StatementKind::Call { function, .. } => Some((function.index(), statement.span)),
             _ => None,
         })
 }
 
 /// The functions that the entry point reaches. Recursion is an error in the others too.
 fn callees_first(module: &Module) -> Result<Vec<FunctionId>, Diagnostic> {
+    let (count, entry) = (module.functions.len(), module.entry.index());
+    let mut error = None;
+    let order = dependencies_first(
+        count,
+        std::iter::once(entry).chain(0..count),
+        |caller| calls(&module.functions[caller]),
+        |callee, span| {
+            _ = error.get_or_insert_with(|| recursion(&module.functions[callee].name, span))
+        },
+    );
+    let reached = order
+        .into_iter()
+        .take_while(|&index| index != entry)
+        .chain([entry]);
+    error.map_or_else(
+        || Ok(reached.map(|index| FunctionId(index as u32)).collect()),
+        Err,
+    )
+}
+
+/// The error for a call that closes a cycle.
+pub(crate) fn recursion(callee: &str, call: Span) -> Diagnostic {
+    Diagnostic::new(
+        call,
+        format!("recursion is not allowed: `{callee}` calls itself"),
+    )
+}
+
+/// The nodes that the roots reach, each after those that it needs. An edge is a node and the place
+/// that names it, and `cycle` is told of each edge that closes one.
+pub(crate) fn dependencies_first<E: Iterator<Item = (usize, Span)>>(
+    count: usize,
+    roots: impl IntoIterator<Item = usize>,
+    edges: impl Fn(usize) -> E,
+    mut cycle: impl FnMut(usize, Span),
+) -> Vec<usize> {
     #[derive(Clone, Copy, PartialEq)]
     enum Visit {
         Unseen,
         Open,
         Done,
     }
-    let mut visits = vec![Visit::Unseen; module.functions.len()];
+    let mut visits = vec![Visit::Unseen; count];
     let mut order = Vec::new();
-    let all = (0..module.functions.len() as u32).map(FunctionId);
-    for root in std::iter::once(module.entry).chain(all) {
-        if visits[root.index()] == Visit::Done {
+    for root in roots {
+        if visits[root] == Visit::Done {
             continue;
         }
-        let mut path = vec![(root, calls(module.function(root)))];
-        while let Some((caller, remaining)) = path.last_mut() {
-            visits[caller.index()] = Visit::Open;
-            let Some((callee, span)) = remaining.next() else {
-                visits[caller.index()] = Visit::Done;
-                order.extend((root == module.entry).then_some(*caller));
+        let mut path = vec![(root, edges(root))];
+        while let Some((node, remaining)) = path.last_mut() {
+            visits[*node] = Visit::Open;
+            let Some((needed, span)) = remaining.next() else {
+                visits[*node] = Visit::Done;
+                order.push(*node);
                 path.pop();
                 continue;
             };
-            match visits[callee.index()] {
-                Visit::Unseen => path.push((callee, calls(module.function(callee)))),
-                Visit::Open => {
-                    let name = &module.function(callee).name;
-                    let message = format!("recursion is not allowed: `{name}` calls itself");
-                    return Err(Diagnostic::new(span, message));
-                }
+            match visits[needed] {
+                Visit::Unseen => path.push((needed, edges(needed))),
+                Visit::Open => cycle(needed, span),
                 Visit::Done => {}
             }
         }
     }
-    Ok(order)
+    order
 }
 
 fn renumber_calls(body: &mut Block, new_ids: &[FunctionId]) {

@@ -9,6 +9,7 @@
 mod builder;
 mod call_graph;
 mod diagnostics;
+mod errors;
 mod expand;
 pub mod external;
 mod glsl;
@@ -16,6 +17,7 @@ pub mod ir;
 mod limits;
 mod link;
 mod reflect;
+mod scopes;
 mod shader;
 mod source;
 mod specialization;

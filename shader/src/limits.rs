@@ -10,6 +10,8 @@ use crate::{
 pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// Arrays and structures inside one another.
 pub(crate) const MAX_TYPE_DEPTH: u32 = 32;
+/// Errors that are reported.
+pub(crate) const MAX_ERRORS: usize = 100;
 /// Scalar operations, with every call replaced by its function.
 const MAX_INLINED_SIZE: u64 = 1 << 21;
 /// Blocks and calls inside one another.

@@ -5,6 +5,7 @@
 //! checking: operands must be as the IR wants them, except where a method says otherwise.
 
 mod algebra;
+mod branch;
 mod domain;
 pub(crate) mod fold;
 mod values;

@@ -222,7 +222,7 @@ impl Language {
             }
             (_, "require" | "enable" | "warn") if SUPPORTED.contains(&name) => self.enable(name),
             (_, "require") => return Err(unsupported().into()),
-            (_, "enable" | "warn") if self.unsupported.len() < super::MAX_ERRORS => {
+            (_, "enable" | "warn") if self.unsupported.len() < crate::limits::MAX_ERRORS => {
                 self.unsupported.push(unsupported());
             }
             (_, "enable" | "warn") => {}

@@ -29,5 +29,3 @@ pub const MAX_VALUES: u64 = 1 << 20;
 pub const MAX_OVERLOADS: usize = 1024;
 /// Locations of a stage's inputs, or of its outputs.
 pub const MAX_LOCATIONS: u32 = 4096;
-/// Errors that are reported.
-pub const MAX_ERRORS: usize = 100;

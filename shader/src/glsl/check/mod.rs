@@ -33,6 +33,7 @@ use super::limits::{MAX_NESTING, MAX_VALUES};
 use super::{Errors, Fault, Unit, fault};
 use crate::builder::Builder;
 use crate::ir::{self, Block, Global, GlobalId, Module, Space, Span, Stage, Type};
+use crate::scopes::{Name, Scopes};
 use crate::specialization::Specializer;
 use crate::{Diagnostic, Diagnostics};
 use references::Origin;
@@ -65,7 +66,7 @@ struct Checker<'a, 's, 'v> {
     stage: Stage,
     specializer: &'s mut Specializer<'v>,
     errors: Errors,
-    scopes: scope::Scopes<'a>,
+    scopes: Scopes<'a, scope::Symbol<'a>>,
     /// The function being written. Outside any, it takes the initializers of global variables.
     builder: Builder,
     /// The function being checked, if any.
@@ -113,7 +114,7 @@ impl<'a, 's, 'v> Checker<'a, 's, 'v> {
             stage: unit.language.stage,
             specializer,
             errors: Errors::default(),
-            scopes: scope::Scopes::new(),
+            scopes: Scopes::new(),
             builder: Builder::new("start", Vec::new()),
             body: None,
             enclosing: statements::Enclosing::default(),
@@ -150,7 +151,9 @@ impl<'a, 's, 'v> Checker<'a, 's, 'v> {
         let modes = self.errors.keep(modes);
         self.finish_vertex_arrays();
         let (Some(entry), Some(modes), true) = (entry, modes, self.errors.is_empty()) else {
-            return Err(self.errors.finish(self.language, &self.unit.sources));
+            return Err(self
+                .errors
+                .finish(&self.language.unsupported, &self.unit.sources));
         };
         let mut functions = self.functions.finished;
         if self.precise {
@@ -231,18 +234,5 @@ impl<'a> Checker<'a, '_, '_> {
             .into());
         }
         Ok(())
-    }
-}
-
-/// A name and where it is written. It shows in backquotes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Name<'a> {
-    text: &'a str,
-    span: Span,
-}
-
-impl std::fmt::Display for Name<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "`{}`", self.text)
     }
 }

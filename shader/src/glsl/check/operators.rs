@@ -236,11 +236,7 @@ impl<'a> Checker<'a, '_, '_> {
                 span,
             );
         }
-        let settled = (self.at(span).bool(op == Binary::Or), Block::new());
-        Ok(match op {
-            Binary::And => self.branch(left, [(right, block), settled], span),
-            _ => self.branch(left, [settled, (right, block)], span),
-        })
+        Ok(self.at(span).short_circuit(op, left, (right, block)))
     }
 
     fn binary(
@@ -352,33 +348,6 @@ impl<'a> Checker<'a, '_, '_> {
             *value = converted?;
             block.extend(conversion);
         }
-        Ok(Operand::Value(self.branch(condition, sides, span)))
-    }
-
-    /// The value of the first side if the condition holds, else of the second. Only that side runs.
-    fn branch(&mut self, condition: ValueId, sides: [(ValueId, Block); 2], span: Span) -> ValueId {
-        let builder = self.at(span);
-        if sides.iter().all(|(_, block)| block.is_empty()) {
-            return builder.select(condition, sides[0].0, sides[1].0);
-        }
-        // A constant expression stays one, even with an undefined operation in it.
-        let mut statements = sides.iter().flat_map(|(_, block)| block);
-        let only_checks = statements.all(|it| matches!(it.kind, StatementKind::Check(..)));
-        if only_checks && let Some(known) = builder.integer_of(condition) {
-            let [accept, reject] = sides;
-            let (value, block) = if known == 0 { reject } else { accept };
-            builder.append(block);
-            return value;
-        }
-        let ty = builder.ty(sides[0].0).clone();
-        let result = builder.temporary(ty.clone());
-        let [accept, reject] = sides.map(|(value, block)| {
-            let outer = builder.begin_block();
-            builder.append(block);
-            builder.store(result.clone(), value);
-            builder.end_block(outer)
-        });
-        builder.statement(StatementKind::If(condition, accept, reject));
-        builder.load(result, ty)
+        Ok(Operand::Value(self.at(span).branch(condition, sides)))
     }
 }

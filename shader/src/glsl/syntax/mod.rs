@@ -77,5 +77,5 @@ pub(crate) fn parse(source: &ShaderSource, stage: Stage) -> Result<Unit, Diagnos
             });
         }
     }
-    Err(errors.finish(&language, &sources))
+    Err(errors.finish(&language.unsupported, &sources))
 }
