@@ -57,6 +57,12 @@ impl Errors {
         self.0.len() == MAX_ERRORS
     }
 
+    /// For a front end that checks declarations out of their order.
+    pub(crate) fn in_source_order(mut self) -> Self {
+        self.0.sort_by_key(|error| error.span);
+        self
+    }
+
     /// An unsupported extension that is merely enabled is harmless until something fails. Then it
     /// is the likely cause, and comes first.
     pub(crate) fn finish(mut self, unsupported: &[Diagnostic], sources: &[Source]) -> Diagnostics {

@@ -148,6 +148,12 @@ impl<'a> Specializer<'a> {
         }
     }
 
+    /// Whether the user has set the constant with this id or name.
+    pub(crate) fn sets(&self, id: Option<u32>, name: &str) -> bool {
+        let mut keys = id.map(ConstantKey::Id).into_iter().chain([name.into()]);
+        keys.any(|key| self.values.0.contains_key(&key))
+    }
+
     /// Declares a constant, and gives the bits that replace its default, if the user set any.
     pub(crate) fn declare(
         &mut self,

@@ -1,10 +1,14 @@
 //! WGSL through the API.
 
+mod constants;
+
 use isogfx::*;
 
 use crate::support::*;
+use constants::expressions_have_one_value_whenever_they_are_evaluated;
 
 tests![
+    expressions_have_one_value_whenever_they_are_evaluated,
     wgsl_has_y_up,
     textures_and_samplers_are_bound_apart,
     entry_points_and_overrides_are_chosen_by_the_pipeline,

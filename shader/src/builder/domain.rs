@@ -29,17 +29,16 @@ impl Builder {
 fn contains(domain: Domain, scalar: Scalar, operands: &[u64]) -> bool {
     let integer = |position: usize| fold::to_integer(scalar, operands[position]);
     let holds = |comparison| fold::binary(comparison, scalar, operands[0], operands[1]) != 0;
-    let fits = |ty, number| fold::to_integer(ty, fold::from_integer(ty, number)) == number;
     match domain {
         Domain::Integers(Binary::Divide) => {
             let quotient = integer(0).checked_div(integer(1));
-            quotient.is_some_and(|quotient| fits(scalar, quotient))
+            quotient.is_some_and(|quotient| fold::fits(scalar, quotient))
         }
         Domain::Integers(Binary::Remainder) => integer(0) >= 0 && integer(1) > 0,
         Domain::Integers(_) => operands[1] < u64::from(scalar.size() * 8),
         Domain::Conversion(to) => {
             let float = fold::to_float(scalar, operands[0]);
-            !float.is_nan() && fits(to, float as i128)
+            !float.is_nan() && fold::fits(to, float as i128)
         }
         Domain::Clamp => holds(Binary::LessEqual),
         Domain::Smoothstep => holds(Binary::Less),

@@ -8,7 +8,7 @@ use half::f16;
 use crate::ir::{Binary, Constant, Scalar, Unary};
 
 /// A scalar from one component's bits, or a vector from several.
-pub(super) fn gather(mut components: impl ExactSizeIterator<Item = u64>) -> Constant {
+pub(crate) fn gather(mut components: impl ExactSizeIterator<Item = u64>) -> Constant {
     match components.len() {
         1 => Constant::Scalar(components.next().unwrap_or(0)),
         _ => Constant::Composite(components.map(Constant::Scalar).collect()),
@@ -34,6 +34,11 @@ pub(crate) fn to_integer(scalar: Scalar, bits: u64) -> i128 {
 /// The bits of an integer, wrapped to the type.
 pub(crate) fn from_integer(scalar: Scalar, integer: i128) -> u64 {
     integer as u64 & (u64::MAX >> (64 - bit_count(scalar)))
+}
+
+/// Whether an integer type holds this number.
+pub(crate) fn fits(scalar: Scalar, integer: i128) -> bool {
+    to_integer(scalar, from_integer(scalar, integer)) == integer
 }
 
 /// The number that the bits of a float stand for.

@@ -46,6 +46,21 @@ pub(crate) fn pack_snorm(x: Term<'_>) -> Term<'_> {
     )
 }
 
+/// WGSL's rounding of a scaled component is `floor(x + 0.5)`. This gives the sum, not fused.
+fn half_above(x: Term<'_>, scale: i64) -> Term<'_> {
+    x.precisely(|x| x * scale + 0.5)
+}
+
+pub(crate) fn pack_unorm_ties_up(x: Term<'_>) -> Term<'_> {
+    // The conversion rounds a positive number down.
+    pack(half_above(x.clamp(0, 1), field_max(x.count())).to(I32))
+}
+
+pub(crate) fn pack_snorm_ties_up(x: Term<'_>) -> Term<'_> {
+    let sum = half_above(x.clamp(-1, 1), field_max(x.count()) / 2);
+    pack(sum.unary(Unary::Floor).to(I32))
+}
+
 pub(crate) fn unpack_unorm(word: Term<'_>, count: u32) -> Term<'_> {
     // A field fits an `i32`, which CPUs convert faster.
     unpack(word, count, U32).cast(I32).to(F32) / field_max(count)

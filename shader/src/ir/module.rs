@@ -142,6 +142,18 @@ pub struct Global {
 }
 
 impl Global {
+    /// One that no function mentions yet.
+    pub fn new(name: impl Into<String>, ty: Type, space: Space, span: Span) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            space,
+            used: false,
+            coherent: false,
+            span,
+        }
+    }
+
     /// Where it is bound, if it is a resource.
     pub fn binding(&self) -> Option<Binding> {
         match self.space {

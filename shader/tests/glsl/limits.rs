@@ -3,22 +3,8 @@
 use isogfx_shader::ir::Stage;
 use isogfx_shader::{Include, ShaderSource};
 
+use crate::common::{assert_limit, on_small_stack};
 use crate::{assert_refused, compile, shader};
-
-fn on_small_stack(work: impl FnOnce() + Send) {
-    let thread = std::thread::Builder::new().stack_size(2 << 20);
-    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap());
-}
-
-/// `source(most)` compiles, and `source(most + 1)` is refused with `message`.
-fn assert_limit(most: usize, message: &str, source: impl Fn(usize) -> ShaderSource + Sync) {
-    on_small_stack(|| {
-        if let Err(errors) = compile(&source(most)) {
-            panic!("{most} is refused: {}", errors.errors()[0].message);
-        }
-        assert_refused(&source(most + 1), message);
-    });
-}
 
 fn with_main(declarations: &str, body: &str) -> ShaderSource {
     shader(

@@ -193,15 +193,8 @@ impl<'a> Checker<'a, '_, '_> {
     }
 
     fn add_global(&mut self, name: Name<'_>, ty: Type, space: Space) -> GlobalId {
-        let (name, span) = (name.text.to_owned(), name.span);
-        self.globals.push(Global {
-            name,
-            ty,
-            space,
-            used: false,
-            coherent: false,
-            span,
-        });
+        self.globals
+            .push(Global::new(name.text, ty, space, name.span));
         GlobalId(self.globals.len() as u32 - 1)
     }
 

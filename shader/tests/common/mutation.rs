@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use crate::{compile, files::shaders_in};
+use super::files::shaders_in;
+use crate::compile;
 
 /// Words and single other characters.
 fn pieces(text: &str) -> Vec<&str> {

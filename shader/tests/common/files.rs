@@ -8,10 +8,11 @@ use isogfx_shader::{Dialect, ShaderSource};
 
 use crate::compile;
 
-/// The shaders in a folder beside this file, by name.
+/// The shaders in one of the language's folders, by name.
 pub fn shaders_in(folder: &str) -> Vec<ShaderSource> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/glsl")
+        .join("tests")
+        .join(env!("CARGO_CRATE_NAME"))
         .join(folder);
     let mut paths: Vec<_> = folder
         .read_dir()

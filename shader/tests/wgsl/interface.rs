@@ -1,8 +1,8 @@
-//! What WGSL translates to. Values are tested by running shaders, in the scripts of `tests/`.
+//! What WGSL translates to. Values are tested by running shaders, in the root crate's `tests/`.
 
 use std::sync::Arc;
 
-use crate::{
+use isogfx_shader::{
     Diagnostics, Reflection, ResourceKind, Shader, ShaderFeatures, ShaderSource, Specialization,
     check_link, external,
     ir::{Module, Stage, StatementKind},
@@ -123,13 +123,17 @@ fn an_external_texture_is_three_plain_resources() {
     );
 }
 
+fn has_tested_loop(text: &str) -> bool {
+    let module = module(text, Stage::Compute, &Specialization::new()).unwrap();
+    module.function(module.entry).statements().any(
+        |statement| matches!(&statement.kind, StatementKind::Loop(repeat) if repeat.test.is_some()),
+    )
+}
+
 #[test]
 fn a_for_loop_keeps_its_test() {
     let text = "@compute @workgroup_size(1) fn main() { for (var i = 0; i < 4; i++) {} }";
-    let module = module(text, Stage::Compute, &Specialization::new()).unwrap();
-    assert!(module.function(module.entry).statements().any(|statement| {
-        matches!(&statement.kind, StatementKind::Loop(repeat) if repeat.test.is_some())
-    }));
+    assert!(has_tested_loop(text));
 }
 
 #[test]
@@ -150,51 +154,46 @@ fn stages_that_disagree_on_a_location_do_not_link() {
 }
 
 #[test]
-fn deep_shaders_compile_or_meet_a_limit() {
-    let compile = |declarations: String, body: String| {
-        let text =
-            format!("{declarations} @compute @workgroup_size(1) fn main() {{ var a = 1; {body} }}");
-        module(&text, Stage::Compute, &Specialization::new())
-            .map(drop)
-            .map_err(|error| error.errors()[0].message.clone())
-    };
-    let sum = |terms| compile(String::new(), format!("a = a{};", " + a".repeat(terms)));
-    let branches = |count| {
-        compile(
-            String::new(),
-            format!("if a == 0 {{}}{}", " else if a == 1 { a++; }".repeat(count)),
-        )
-    };
-    let structures = |count| {
-        let chain = (0..count).map(|index| format!("struct S{index} {{ inner: S{} }}", index + 1));
-        compile(
-            format!("{} alias S{count} = f32;", chain.collect::<String>()),
-            "var s: S0;".into(),
-        )
-    };
-    let list = compile(
-        format!(
-            "const list = array({});",
-            "-1.0 - 2.0 - 3.0, /* --- */".repeat(2000)
-        ),
-        String::new(),
+fn an_entry_point_needs_only_the_overrides_that_it_reaches() {
+    let text = "override parts: u32; override share = 12 / parts;
+        var<private> total = share;
+        @compute @workgroup_size(1) fn main() { total++; }
+        @fragment fn paint() {}";
+    let set = |parts: u32| Specialization::new().with("parts", parts);
+    module(text, Stage::Fragment, &Specialization::new()).unwrap();
+    module(text, Stage::Compute, &set(3)).unwrap();
+    let message = module(text, Stage::Compute, &set(0))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        message.contains("divides by zero") && message.contains("test.wgsl:10"),
+        "{message}"
     );
+    // A default that is replaced is not evaluated.
+    module(text, Stage::Compute, &set(0).with("share", 1)).unwrap();
+}
+
+#[test]
+fn abstract_numbers_need_no_feature() {
+    let text = "const THIRD = frexp(1.0 / 3); var<private> x: vec2f;
+        @compute @workgroup_size(1) fn main() { x = vec2(THIRD.fract, (1 << 40) >> 39); }";
     assert_eq!(
-        [sum(8000), branches(250), structures(32), list],
-        [const { Ok(()) }; 4]
+        reflect(text, Stage::Compute).features,
+        ShaderFeatures::empty()
     );
-    for refused in [
-        sum(9000),
-        branches(300),
-        branches(100_000),
-        structures(33),
-        structures(5000),
-    ] {
-        assert!(
-            refused
-                .as_ref()
-                .is_err_and(|message| message.contains("limit")),
-            "{refused:?}"
-        );
-    }
+}
+
+#[test]
+fn a_loop_that_starts_with_its_test_keeps_it() {
+    let text = "@compute @workgroup_size(1) fn main() {
+        var i = 0; loop { let now = i; if now < 4 {} else { break; } continuing { i = now + 1; } } }";
+    assert!(has_tested_loop(text));
+}
+
+#[test]
+fn an_enabled_extension_that_is_lacking_is_named_once_something_fails() {
+    let parse = |text| Shader::parse(&ShaderSource::wgsl(text));
+    parse("enable wgpu_ray_query; fn f() {}").unwrap();
+    let errors = parse("enable wgpu_ray_query; fn f() { var query: ray_query; }").unwrap_err();
+    assert_eq!(errors.errors()[0].message, "ray queries are not supported");
 }
