@@ -187,7 +187,7 @@ impl Shape {
             (Self::S, _) => Type::Scalar(scalar),
             (Self::Of(other), _) => with_scalar(generic, other),
             (Self::Signed, _) => with_scalar(generic, signed_like(scalar)),
-            (Self::Unsigned, _) => with_scalar(generic, unsigned_like(scalar)),
+            (Self::Unsigned, _) => with_scalar(generic, scalar.with_sign(false)),
             (Self::Wide, _) => Type::Scalar(widened(scalar)),
             (Self::Fixed(other, width), _) => Type::vector(other, width),
             (Self::Bits(other), _) => {
@@ -211,15 +211,6 @@ pub(super) fn signed_like(scalar: Scalar) -> Scalar {
         2 => Scalar::I16,
         4 => Scalar::I32,
         _ => Scalar::I64,
-    }
-}
-
-fn unsigned_like(scalar: Scalar) -> Scalar {
-    match scalar.size() {
-        1 => Scalar::U8,
-        2 => Scalar::U16,
-        4 => Scalar::U32,
-        _ => Scalar::U64,
     }
 }
 
