@@ -6,7 +6,7 @@
 
 pub(crate) mod builtins;
 mod check;
-mod language;
+mod directives;
 mod layout;
 pub(crate) mod limits;
 mod syntax;

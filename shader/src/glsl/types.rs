@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::language::{Extensions, Language};
+use super::directives::{Directives, Extensions};
 use crate::ir::{Dimension, ImageClass, ImageType, Scalar, Type};
 
 /// Each scalar's name, the prefix of its vectors, and whether those state its size.
@@ -55,9 +55,9 @@ pub fn by_name(name: &str) -> Option<Named> {
 }
 
 /// Whether the shader cannot use this name for anything but the built-in type.
-pub fn is_keyword(name: &str, language: &Language) -> bool {
+pub fn is_keyword(name: &str, directives: &Directives) -> bool {
     match by_name(name) {
-        Some(Named::Extended(_, extensions)) => language.has(extensions),
+        Some(Named::Extended(_, extensions)) => directives.has(extensions),
         named => named.is_some(),
     }
 }

@@ -8,7 +8,7 @@ use super::references::{Class, Reference, Root};
 use super::{Checker, Name, Result};
 use crate::Diagnostic;
 use crate::glsl::builtins::{self, Overload, Passing};
-use crate::glsl::language::Extensions;
+use crate::glsl::directives::Extensions;
 use crate::glsl::syntax::Literal;
 use crate::glsl::{Fault, fault, types};
 use crate::ir::{
@@ -25,7 +25,7 @@ impl<'a> Checker<'a, '_, '_> {
         span: Span,
     ) -> Result<Operand<'a>> {
         if let Some(extension) = overload.extension {
-            self.language.require(
+            self.directives.require(
                 Extensions(&[extension]),
                 &format!("this call of {name}"),
                 span,
@@ -106,7 +106,7 @@ impl<'a> Checker<'a, '_, '_> {
                     link: Link::Slots(_),
                     ..
                 })
-            ) && (!self.language.es || types::innermost(&global.ty).scalar().is_some())
+            ) && (!self.directives.es || types::innermost(&global.ty).scalar().is_some())
         })
     }
 
@@ -158,7 +158,7 @@ impl<'a> Checker<'a, '_, '_> {
         written: &'a [ast::Expr],
         span: Span,
     ) -> Result<Operand<'a>> {
-        self.language
+        self.directives
             .require(Extensions::DEBUG_PRINTF, "`debugPrintfEXT`", span)?;
         let Some(Literal::String(format)) =
             written.first().and_then(|first| self.table_literal(first))

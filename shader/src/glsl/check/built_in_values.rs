@@ -6,8 +6,8 @@ use super::modes::{
 };
 use super::{Checker, Name, Result};
 use crate::expand::subgroup::{Relation, mask};
+use crate::glsl::directives::Extensions;
 use crate::glsl::fault;
-use crate::glsl::language::Extensions;
 use crate::ir::{BuiltIn, Scalar, Stage, Type, ValueId};
 
 /// The `gl_Max` constants, by the rest of their names. They are the values that glslang gives, so
@@ -121,7 +121,7 @@ impl<'a> Checker<'a, '_, '_> {
     }
 
     fn subgroup_mask(&mut self, name: Name<'a>) -> Result<ValueId> {
-        self.language
+        self.directives
             .require(Extensions::SUBGROUP_BALLOT, &name.to_string(), name.span)?;
         let own = self.read_built_in(BuiltIn::SubgroupInvocationId, name.span)?;
         let size = self.read_built_in(BuiltIn::SubgroupSize, name.span)?;

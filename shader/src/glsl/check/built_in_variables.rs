@@ -8,7 +8,7 @@ use super::references::{Class, Origin, Reference, Root};
 use super::scope::{Symbol, check_unreserved};
 use super::type_specifiers::Field;
 use super::{Checker, Name, Result};
-use crate::glsl::language::Extensions;
+use crate::glsl::directives::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
 use crate::ir::{BuiltIn, Link, Scalar, Span, Stage, Type, ValueId};
@@ -237,7 +237,7 @@ impl<'a> Checker<'a, '_, '_> {
                 Some(Extensions::SUBGROUP_BASIC)
             }
             BaseVertex | BaseInstance | DrawIndex
-                if name.text.ends_with("ARB") || self.language.version < 460 =>
+                if name.text.ends_with("ARB") || self.directives.version < 460 =>
             {
                 Some(Extensions::DRAW_PARAMETERS)
             }
@@ -261,7 +261,7 @@ impl<'a> Checker<'a, '_, '_> {
             };
         };
         if let Some(extensions) = self.extensions_of(name, variable) {
-            self.language
+            self.directives
                 .require(extensions, &name.to_string(), name.span)?;
         }
         let stage = 1 << self.stage as u8;

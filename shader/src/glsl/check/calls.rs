@@ -192,7 +192,7 @@ impl<'a> Checker<'a, '_, '_> {
         let types = || overload.parameters.iter().map(|parameter| &parameter.ty);
         types()
             .filter_map(Type::scalar)
-            .all(|scalar| self.language.has_scalar(scalar))
+            .all(|scalar| self.directives.has_scalar(scalar))
             && !own.iter().any(|own| {
                 own.parameters
                     .iter()

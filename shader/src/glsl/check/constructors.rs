@@ -5,8 +5,8 @@ use glsl_lang::ast::{self, InitializerData};
 use super::expressions::Operand;
 use super::type_specifiers::check_size;
 use super::{Checker, Result};
+use crate::glsl::directives::Extensions;
 use crate::glsl::fault;
-use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::ir::{ImageClass, ImageType, Scalar, Span, Type, ValueId};
 
@@ -50,7 +50,7 @@ impl<'a> Checker<'a, '_, '_> {
                 return self.coerce(value, ty, span);
             }
             InitializerData::List(list) if list.is_empty() && types::is_sized(ty) => {
-                self.language
+                self.directives
                     .require(Extensions::NULL_INITIALIZER, "`{}`", span)?;
                 return Ok(self.at(span).zero(ty.clone()));
             }

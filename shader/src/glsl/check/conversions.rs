@@ -1,8 +1,8 @@
 //! Implicit conversions, and the choice among a function's overloads.
 
 use super::{Checker, Result};
+use crate::glsl::directives::Extensions;
 use crate::glsl::fault;
-use crate::glsl::language::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::ir::{Scalar, Span, Type, ValueId};
 
@@ -28,8 +28,8 @@ pub enum NoChoice {
 impl Checker<'_, '_, '_> {
     /// Whether one component type turns into another without a constructor.
     fn promotes(&self, from: Scalar, to: Scalar) -> bool {
-        let allowed = !self.language.es
-            || self.language.has(Extensions::IMPLICIT_CONVERSIONS)
+        let allowed = !self.directives.es
+            || self.directives.has(Extensions::IMPLICIT_CONVERSIONS)
             || (from.size(), to.size()) != (4, 4);
         // `Scalar` is ordered from the small integers, signed first, to the large floats.
         from == to || (allowed && from != Scalar::Bool && from < to && from.size() <= to.size())

@@ -118,7 +118,7 @@ impl<'a> Checker<'a, '_, '_> {
         if name.text == "main" && (result.is_some() || !parameters.is_empty()) {
             return fault!(name.span, "the entry point must be `void main()`");
         }
-        if self.language.es && builtins::exists(name.text) {
+        if self.directives.es && builtins::exists(name.text) {
             return fault!(
                 name.span,
                 "GLSL ES does not allow the built-in function {name} to be overloaded"

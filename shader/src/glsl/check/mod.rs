@@ -28,7 +28,7 @@ mod varyings;
 use glsl_lang::ast::{self, ExternalDeclarationData, Node, NodeContent};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::language::Language;
+use super::directives::Directives;
 use super::limits::{MAX_NESTING, MAX_VALUES};
 use super::{Errors, Fault, Unit, fault};
 use crate::builder::Builder;
@@ -62,7 +62,7 @@ pub(crate) fn check(
 
 struct Checker<'a, 's, 'v> {
     unit: &'a Unit,
-    language: &'a Language,
+    directives: &'a Directives,
     stage: Stage,
     specializer: &'s mut Specializer<'v>,
     errors: Errors,
@@ -110,8 +110,8 @@ impl<'a, 's, 'v> Checker<'a, 's, 'v> {
     ) -> Self {
         Self {
             unit,
-            language: &unit.language,
-            stage: unit.language.stage,
+            directives: &unit.directives,
+            stage: unit.directives.stage,
             specializer,
             errors: Errors::default(),
             scopes: Scopes::new(),
@@ -127,7 +127,7 @@ impl<'a, 's, 'v> Checker<'a, 's, 'v> {
             uses: Uses::default(),
             constant_ids: FxHashSet::default(),
             specialized_lengths: false,
-            precise: unit.language.all_invariant,
+            precise: unit.directives.all_invariant,
             float_precision: false,
             nesting: 0,
             finished_values: 0,
@@ -153,7 +153,7 @@ impl<'a, 's, 'v> Checker<'a, 's, 'v> {
         let (Some(entry), Some(modes), true) = (entry, modes, self.errors.is_empty()) else {
             return Err(self
                 .errors
-                .finish(&self.language.unsupported, &self.unit.sources));
+                .finish(&self.directives.unsupported, &self.unit.sources));
         };
         let mut functions = self.functions.finished;
         if self.precise {

@@ -235,7 +235,7 @@ impl<'a> Checker<'a, '_, '_> {
         let element = types::innermost(ty);
         let has_precision = !matches!(element, Type::Struct(_))
             && !matches!(element.scalar(), Some(Scalar::Bool | Scalar::F64));
-        let needs_precision = self.language.es
+        let needs_precision = self.directives.es
             && self.stage == crate::ir::Stage::Fragment
             && element.scalar() == Some(Scalar::F32)
             && !self.float_precision;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::{Checker, Name, Result};
-use crate::glsl::language::Extensions;
+use crate::glsl::directives::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
 use crate::ir::{Access, Binary, Op, Place, Scalar, Span, Step, Type, ValueId, Variable};
@@ -252,7 +252,8 @@ impl<'a> Checker<'a, '_, '_> {
             Some(index) => index.clamp(0, i32::MAX.into()) as u32 + 1,
             None if array.is_resource() => {
                 let what = format!("a variable index into `{name}`, which has no length,");
-                self.language.require(Extensions::NONUNIFORM, &what, span)?;
+                self.directives
+                    .require(Extensions::NONUNIFORM, &what, span)?;
                 UNBOUNDED
             }
             None if array.per_vertex => {

@@ -10,8 +10,8 @@ use super::references::{BlockMember, Class, Origin, Reference, Root};
 use super::scope::Symbol;
 use super::type_specifiers::{Field, struct_of};
 use super::{Checker, Name, Result};
+use crate::glsl::directives::Extensions;
 use crate::glsl::fault;
-use crate::glsl::language::Extensions;
 use crate::glsl::layout::{Packing, Rules};
 use crate::glsl::limits::MAX_BLOCK_BYTES;
 use crate::glsl::types::{self, Spelled};
@@ -276,7 +276,7 @@ impl<'a> Checker<'a, '_, '_> {
         access: Access,
     ) -> Result<Option<&'static str>> {
         let Some(format) = qualifiers.take_choice(STORAGE_FORMATS)? else {
-            if access.read && !self.language.has(Extensions::FORMATLESS_LOADS) {
+            if access.read && !self.directives.has(Extensions::FORMATLESS_LOADS) {
                 return fault!(
                     name.span,
                     "the image {name} needs a format, such as `layout(rgba8)`, or `writeonly`"
@@ -355,7 +355,7 @@ impl<'a> Checker<'a, '_, '_> {
             if rules.packing == Packing::Scalar
                 || (rules.packing == Packing::Std430 && in_uniform_buffer)
             {
-                self.language.require(
+                self.directives.require(
                     Extensions::SCALAR_LAYOUT,
                     &format!("{packing} on this block"),
                     packing.span,
@@ -399,7 +399,7 @@ impl<'a> Checker<'a, '_, '_> {
             let runtime_sized = is_buffer && index == last && !types::is_sized(&field.ty);
             if runtime_sized {
                 ty = field.ty.clone();
-            } else if !types::is_sized(&field.ty) && self.language.es {
+            } else if !types::is_sized(&field.ty) && self.directives.es {
                 return fault!(
                     field.name.span,
                     "only the last member of a `buffer` block may lack a length"

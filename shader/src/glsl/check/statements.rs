@@ -7,8 +7,8 @@ use glsl_lang::ast::{
 use rustc_hash::FxHashSet;
 
 use super::{Checker, Result};
+use crate::glsl::directives::Extensions;
 use crate::glsl::fault;
-use crate::glsl::language::Extensions;
 use crate::ir::{Block, Case, Loop, LoopTest, Span, Stage, StatementKind, Type, ValueId};
 
 /// The statements around the one being checked.
@@ -90,7 +90,7 @@ impl<'a> Checker<'a, '_, '_> {
                 _ => None,
             };
             if let Some((extensions, kind)) = keyword {
-                self.language
+                self.directives
                     .require(extensions, &name.to_string(), name.span)?;
                 return self.discard(name.text, kind, name.span);
             }
@@ -163,7 +163,7 @@ impl<'a> Checker<'a, '_, '_> {
         self.at(span)
             .statement(StatementKind::Switch(selector, cases));
         // These three versions left the rule out.
-        let lenient = matches!(self.language.version, 310 | 440 | 450);
+        let lenient = matches!(self.directives.version, 310 | 440 | 450);
         match switch.body.last() {
             Some(last) if is_label(last) && !lenient => fault!(
                 self.span(last),

@@ -56,12 +56,13 @@ impl<'a> Checker<'a, '_, '_> {
         match types::by_name(name.text) {
             Some(Named::Core(ty)) => {
                 if let Some(scalar) = ty.scalar() {
-                    self.language.require_scalar(scalar, name.text, name.span)?;
+                    self.directives
+                        .require_scalar(scalar, name.text, name.span)?;
                 }
                 Ok(Some(ty))
             }
             Some(Named::Extended(ty, extensions)) => {
-                self.language
+                self.directives
                     .require(extensions, &name.to_string(), name.span)?;
                 Ok(Some(ty))
             }

@@ -8,7 +8,7 @@ use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
 use super::{Checker, Name, Result};
 use crate::Diagnostic;
-use crate::glsl::language::Extensions;
+use crate::glsl::directives::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
 use crate::ir::{
@@ -29,7 +29,7 @@ impl<'a> Checker<'a, '_, '_> {
             DeclarationData::InitDeclaratorList(list) => self.declarator_list(list),
             DeclarationData::Precision(_, ty) => self.default_precision(ty),
             DeclarationData::FunctionPrototype(prototype)
-                if self.body.is_none() || !self.language.es =>
+                if self.body.is_none() || !self.directives.es =>
             {
                 self.declare_function(prototype).map(drop)
             }
@@ -102,7 +102,7 @@ impl<'a> Checker<'a, '_, '_> {
             span: self.span(name),
         };
         let is_type = matches!(self.scopes.get(name.text), Some(Symbol::Struct(_)))
-            || types::is_keyword(name.text, self.language);
+            || types::is_keyword(name.text, self.directives);
         (!is_type && specifier.array_specifier.is_none()).then_some(name)
     }
 
@@ -228,9 +228,9 @@ impl<'a> Checker<'a, '_, '_> {
         initializer: &'a ast::Initializer,
     ) -> Result<ValueId> {
         let (value, constant) = self.maybe_constant(|this| this.initializer(ty, initializer))?;
-        if constant.is_none() && self.body.is_none() && self.language.es {
+        if constant.is_none() && self.body.is_none() && self.directives.es {
             let what = "in GLSL ES, a global initializer that is not constant";
-            self.language.require(
+            self.directives.require(
                 Extensions::NON_CONSTANT_GLOBALS,
                 what,
                 self.span(initializer),
@@ -248,7 +248,7 @@ impl<'a> Checker<'a, '_, '_> {
         value: Option<ValueId>,
     ) -> Result {
         let ty = value.map_or(ty, |value| self.builder.ty(value).clone());
-        if self.language.es && !types::is_sized(&ty) {
+        if self.directives.es && !types::is_sized(&ty) {
             return fault!(name.span, "the array {name} needs a length");
         }
         let origin = Origin::new(class, name);
@@ -336,7 +336,7 @@ impl<'a> Checker<'a, '_, '_> {
         let ty = self.builder.ty(value).clone();
         let mut constant = match constant {
             Some(constant) => constant,
-            None if self.body.is_some() && !self.language.es => {
+            None if self.body.is_some() && !self.directives.es => {
                 return self.add_variable(name, ty, Class::Constant, false, Some(value));
             }
             None => {

@@ -64,7 +64,7 @@ impl<'a> Checker<'a, '_, '_> {
         class == Class::Output
             || (class == Class::Input
                 && self.stage != Stage::Vertex
-                && !self.language.at_least(420, 300))
+                && !self.directives.at_least(420, 300))
     }
 
     fn can_be_patch(&self, class: Class) -> bool {
@@ -146,7 +146,8 @@ impl<'a> Checker<'a, '_, '_> {
         traits: Traits,
         link: Link,
     ) -> Root<'a> {
-        let invariant = class == Class::Output && (traits.invariant || self.language.all_invariant);
+        let invariant =
+            class == Class::Output && (traits.invariant || self.directives.all_invariant);
         let varying = Varying {
             per_vertex,
             patch: traits.patch,

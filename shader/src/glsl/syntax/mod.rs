@@ -14,7 +14,7 @@ use glsl_lang::ast::{ExternalDeclaration, Node, NodeContent};
 
 pub(super) use literal::Literal;
 
-use super::language::Language;
+use super::directives::Directives;
 use crate::ir::{Source, Span, Stage};
 use crate::{Diagnostics, ShaderSource};
 use preprocessor::Preprocessor;
@@ -25,7 +25,7 @@ pub(crate) struct Unit {
     pub(super) declarations: Vec<ExternalDeclaration>,
     /// What each `IntConstant` in the tree stands for.
     pub(super) literals: Vec<Literal>,
-    pub(super) language: Language,
+    pub(super) directives: Directives,
     pub(super) sources: Vec<Source>,
     /// The place of each token. Positions in the tree count tokens, because those stay in order
     /// through macros and includes, and bytes do not.
@@ -54,12 +54,12 @@ pub(crate) fn parse(source: &ShaderSource, stage: Stage) -> Result<Unit, Diagnos
     let lexemes = preprocessor.run();
     let Preprocessor {
         sources,
-        language,
+        directives,
         mut errors,
         ..
     } = preprocessor;
     let lexemes = errors.keep(lexemes).unwrap_or_default();
-    let mut tokens = Tokens::new(&lexemes, &language, &mut errors);
+    let mut tokens = Tokens::new(&lexemes, &directives, &mut errors);
     drop(lexemes);
     if errors.is_empty() && errors.keep(height::check(&tokens)).is_some() {
         tokens.mark_type_names();
@@ -71,11 +71,11 @@ pub(crate) fn parse(source: &ShaderSource, stage: Stage) -> Result<Unit, Diagnos
             return Ok(Unit {
                 declarations,
                 literals,
-                language,
+                directives,
                 sources,
                 spans,
             });
         }
     }
-    Err(errors.finish(&language.unsupported, &sources))
+    Err(errors.finish(&directives.unsupported, &sources))
 }

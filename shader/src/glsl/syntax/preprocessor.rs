@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::condition::Evaluator;
 use super::lexer::{Kind, Lexeme, Lexer, spelled};
 use super::macros::{Macro, Pending};
-use crate::glsl::language::Language;
+use crate::glsl::directives::Directives;
 use crate::glsl::limits::*;
 use crate::glsl::{Errors, Fault, fault};
 use crate::ir::{Source, Span, Stage};
@@ -22,7 +22,7 @@ use crate::{Diagnostic, IncludeRequest, ShaderSource};
 pub struct Preprocessor<'a> {
     input: &'a ShaderSource,
     pub sources: Vec<Source>,
-    pub language: Language,
+    pub directives: Directives,
     pub errors: Errors,
     pub macros: FxHashMap<SmolStr, Rc<Macro>>,
     /// A stack of what to read before the rest of the file.
@@ -61,7 +61,7 @@ impl<'a> Preprocessor<'a> {
         Self {
             input,
             sources: Vec::new(),
-            language: Language::new(stage),
+            directives: Directives::new(stage),
             errors: Errors::default(),
             macros: FxHashMap::default(),
             pending: Vec::new(),
@@ -114,7 +114,7 @@ impl<'a> Preprocessor<'a> {
         match name.text.as_str() {
             "__LINE__" => Some(i64::from(name.line) + file.line_shift),
             "__FILE__" => Some(file.number),
-            other => self.language.predefined(other).map(i64::from),
+            other => self.directives.predefined(other).map(i64::from),
         }
     }
 
@@ -220,9 +220,9 @@ impl<'a> Preprocessor<'a> {
             .collect();
         let span = through(span, &line);
         match words[..] {
-            ["#", "version", number] => self.language.set_version(number, None, span),
+            ["#", "version", number] => self.directives.set_version(number, None, span),
             ["#", "version", number, profile] => {
-                self.language.set_version(number, Some(profile), span)
+                self.directives.set_version(number, Some(profile), span)
             }
             _ => fault!(
                 span,
@@ -247,7 +247,7 @@ impl<'a> Preprocessor<'a> {
             "undef" => self.undefine(span, rest),
             "extension" => match rest {
                 [name, colon, behavior] if colon.is(":") => {
-                    self.language
+                    self.directives
                         .set_extension(&name.text, &behavior.text, span)
                 }
                 _ => fault!(span, "write `#extension NAME : enable`"),
@@ -255,7 +255,7 @@ impl<'a> Preprocessor<'a> {
             "pragma" => {
                 match spelled(rest).replace(' ', "").as_str() {
                     "once" => self.read_once.push(self.source_of(span).name.clone()),
-                    "STDGLinvariant(all)" => self.language.all_invariant = true,
+                    "STDGLinvariant(all)" => self.directives.all_invariant = true,
                     _ => {}
                 }
                 Ok(())
@@ -344,7 +344,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn evaluator<'l>(&self, span: Span, rest: &'l [Lexeme]) -> Evaluator<'l> {
-        let strict = self.language.es;
+        let strict = self.directives.es;
         Evaluator { rest, span, strict }
     }
 

@@ -12,7 +12,7 @@ use glsl_lang::lexer::Token;
 use super::lexer::{Kind, Lexeme};
 use super::literal::{self, Literal};
 use crate::Diagnostic;
-use crate::glsl::language::{Extensions, Language};
+use crate::glsl::directives::{Directives, Extensions};
 use crate::glsl::{Errors, Fault, fault, types};
 use crate::ir::Span;
 
@@ -26,11 +26,11 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn new(lexemes: &[Lexeme], language: &Language, errors: &mut Errors) -> Self {
+    pub fn new(lexemes: &[Lexeme], directives: &Directives, errors: &mut Errors) -> Self {
         let mut tokens = Self::default();
         let mut rest = lexemes;
         while let Some(lexeme) = rest.split_off_first() {
-            errors.keep(tokens.add(lexeme, &mut rest, language));
+            errors.keep(tokens.add(lexeme, &mut rest, directives));
             tokens.spans.resize(tokens.tokens.len(), lexeme.span);
         }
         tokens
@@ -40,12 +40,12 @@ impl Tokens {
         &mut self,
         lexeme: &Lexeme,
         rest: &mut &[Lexeme],
-        language: &Language,
+        directives: &Directives,
     ) -> Result<(), Fault> {
         let (span, text) = (lexeme.span, lexeme.text.as_str());
         let next = rest.first().map_or("", |next| &next.text);
         let token = match (lexeme.kind, text) {
-            (Kind::Number | Kind::String, _) => self.literal(lexeme, language)?,
+            (Kind::Number | Kind::String, _) => self.literal(lexeme, directives)?,
             (_, "[") if next == "[" => {
                 let end = rest
                     .windows(2)
@@ -55,11 +55,11 @@ impl Tokens {
                 let Some(attributes) = attributes else {
                     return fault!(span, "this attribute has no closing `]]`");
                 };
-                language.require(Extensions::CONTROL_FLOW_ATTRIBUTES, "an attribute", span)?;
+                directives.require(Extensions::CONTROL_FLOW_ATTRIBUTES, "an attribute", span)?;
                 return check_hints(attributes);
             }
             (_, "(") if next == "," => return fault!(span, "something is missing after this `(`"),
-            (_, "nonuniformEXT") if language.has(Extensions::NONUNIFORM) => return Ok(()),
+            (_, "nonuniformEXT") if directives.has(Extensions::NONUNIFORM) => return Ok(()),
             (_, "invariant") => {
                 let name = Token::Identifier(lexeme.text.clone());
                 self.tokens.extend([Token::Layout, Token::LeftParen, name]);
@@ -67,7 +67,7 @@ impl Tokens {
             }
             (Kind::Word, _) => {
                 let before_word = rest.first().is_some_and(|next| next.kind == Kind::Word);
-                word(lexeme, before_word, language)?
+                word(lexeme, before_word, directives)?
             }
             _ => match symbol(text) {
                 Some(token) => token,
@@ -85,14 +85,14 @@ impl Tokens {
         Ok(())
     }
 
-    fn literal(&mut self, lexeme: &Lexeme, language: &Language) -> Result<Token, Fault> {
+    fn literal(&mut self, lexeme: &Lexeme, directives: &Directives) -> Result<Token, Fault> {
         let literal = match lexeme.kind {
             Kind::String => literal::string(&lexeme.text).map(Literal::String),
             _ => literal::number(&lexeme.text).map(|(scalar, bits)| Literal::Number(scalar, bits)),
         };
         let literal = literal.map_err(|message| Diagnostic::new(lexeme.span, message))?;
         if let Literal::Number(scalar, _) = literal {
-            language.require_scalar(scalar, &lexeme.text, lexeme.span)?;
+            directives.require_scalar(scalar, &lexeme.text, lexeme.span)?;
         }
         self.literals.push(literal);
         Ok(Token::IntConstant(self.literals.len() as i32 - 1))
@@ -192,10 +192,10 @@ fn is_qualifier(token: &Token) -> bool {
     )
 }
 
-fn word(lexeme: &Lexeme, before_word: bool, language: &Language) -> Result<Token, Fault> {
+fn word(lexeme: &Lexeme, before_word: bool, directives: &Directives) -> Result<Token, Fault> {
     let (span, text) = (lexeme.span, lexeme.text.as_str());
     // Before the version that made a word a keyword, it may also be a name.
-    let keyword_since = |desktop, es| before_word || language.at_least(desktop, es);
+    let keyword_since = |desktop, es| before_word || directives.at_least(desktop, es);
     Ok(match text {
         "void" => Token::Void,
         "true" => Token::BoolConstant(true),
@@ -249,14 +249,14 @@ fn word(lexeme: &Lexeme, before_word: bool, language: &Language) -> Result<Token
                 "Vulkan GLSL has no atomic counters: use a `uint` in a buffer block"
             );
         }
-        "resource" if !language.at_least(420, 310) => Token::Identifier(lexeme.text.clone()),
+        "resource" if !directives.at_least(420, 310) => Token::Identifier(lexeme.text.clone()),
         "common" | "partition" | "active" | "asm" | "class" | "union" | "enum" | "typedef"
         | "template" | "this" | "resource" | "goto" | "inline" | "noinline" | "public"
         | "static" | "extern" | "external" | "interface" | "long" | "short" | "half" | "fixed"
         | "unsigned" | "superp" | "input" | "output" | "hvec2" | "hvec3" | "hvec4" | "fvec2"
         | "fvec3" | "fvec4" | "filter" | "sizeof" | "cast" | "namespace" | "using"
         | "sampler3DRect" => return fault!(span, "`{text}` is a reserved word"),
-        _ if types::is_keyword(text, language) => Token::TypeName(lexeme.text.clone()),
+        _ if types::is_keyword(text, directives) => Token::TypeName(lexeme.text.clone()),
         _ => Token::Identifier(lexeme.text.clone()),
     })
 }

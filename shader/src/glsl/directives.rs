@@ -167,7 +167,7 @@ impl Extensions<'static> {
 }
 
 /// What a shader's directives chose.
-pub struct Language {
+pub struct Directives {
     pub stage: Stage,
     pub version: u32,
     pub es: bool,
@@ -179,7 +179,7 @@ pub struct Language {
     enabled: Vec<&'static str>,
 }
 
-impl Language {
+impl Directives {
     pub fn new(stage: Stage) -> Self {
         Self {
             stage,
