@@ -8,11 +8,13 @@ tests![
     a_clear_covers_every_layer_of_the_view,
     a_vertex_shader_picks_the_layer,
     a_geometry_shader_picks_the_layer[GEOMETRY],
-    each_layer_has_its_own_depth,
-    a_fragment_is_shaded_once_whatever_the_layers[OCCLUSION_QUERIES],
+    an_evaluation_shader_picks_the_layer[TESSELLATION],
+each_layer_has_its_own_depth,
+a_fragment_is_shaded_once_whatever_the_layers[OCCLUSION_QUERIES],
     multiview_draws_into_every_layer[MULTIVIEW],
     multiview_runs_geometry_shaders_for_each_view[MULTIVIEW, GEOMETRY],
-    layers_that_do_not_fit_are_refused[MULTIVIEW],
+    multiview_runs_tessellation_shaders_for_each_view[MULTIVIEW, TESSELLATION],
+layers_that_do_not_fit_are_refused[MULTIVIEW],
 ];
 
 /// Covers the layer that the instance numbers, at the depth in the push constants.
@@ -105,6 +107,55 @@ fn a_geometry_shader_picks_the_layer(rig: &Rig) -> Result<()> {
     desc.geometry = Some((&rig.glsl(Stage::Geometry, faces)?).into());
     draw(rig, ColorTarget::clear(&cube, [1.0; 4]), desc, 1)?;
     assert_eq!(cube.read::<u32>()?, [1, 21, 22, 23, 24, 25]);
+    Ok(())
+}
+
+/// A pipeline whose patches cover the target. `control` sets `number` for a patch, and `evaluation`
+/// sets `value` from that.
+fn tessellated(
+    rig: &Rig,
+    extension: &str,
+    control: &str,
+    evaluation: &str,
+) -> Result<RenderPipelineDesc> {
+    let control = format!(
+        "#extension {extension} : require
+        layout(vertices = 1) out;
+        layout(location = 0) patch out uint number;
+        void main() {{
+            gl_TessLevelOuter = float[](1, 1, 1, 1);
+            gl_TessLevelInner = float[](1, 1);
+            {control}
+        }}"
+    );
+    let evaluation = format!(
+        "#extension {extension} : require
+        layout(triangles) in;
+        layout(location = 0) patch in uint number;
+        layout(location = 0) flat out uint value;
+        void main() {{
+            gl_Position = vec4(gl_TessCoord.xy * 4.0 - 1.0, 0.0, 1.0);
+            {evaluation}
+        }}"
+    );
+    let mut desc = rig.shaders("void main() {}", VALUE)?;
+    desc.tessellation = Some([
+        (&rig.glsl(Stage::TessellationControl, &control)?).into(),
+        (&rig.glsl(Stage::TessellationEvaluation, &evaluation)?).into(),
+    ]);
+    Ok(desc.with_topology(Topology::PatchList(1)))
+}
+
+fn an_evaluation_shader_picks_the_layer(rig: &Rig) -> Result<()> {
+    let target = array(rig, 4, Format::R32Uint)?;
+    let desc = tessellated(
+        rig,
+        "GL_ARB_shader_viewport_layer_array",
+        "number = gl_PrimitiveID;",
+        "gl_Layer = 3 - int(number); value = 30 + number;",
+    )?;
+    draw(rig, ColorTarget::load(&target), desc, 1)?;
+    assert_eq!(target.read::<u32>()?, [0, 32, 31, 30]);
     Ok(())
 }
 
@@ -225,6 +276,20 @@ fn multiview_runs_geometry_shaders_for_each_view(rig: &Rig) -> Result<()> {
         1,
     )?;
     assert_eq!(target.read::<u32>()?, [40, 41]);
+    Ok(())
+}
+
+fn multiview_runs_tessellation_shaders_for_each_view(rig: &Rig) -> Result<()> {
+    let target = array(rig, 3, Format::R32Uint)?;
+    let desc = tessellated(
+        rig,
+        "GL_EXT_multiview",
+        "number = 100 + 10 * gl_ViewIndex;",
+        "value = number + gl_ViewIndex;",
+    )?;
+    let views = RenderPassDesc::new([ColorTarget::load(&target)]).with_multiview();
+    draw(rig, views, desc, 1)?;
+    assert_eq!(target.read::<u32>()?, [100, 111, 122]);
     Ok(())
 }
 

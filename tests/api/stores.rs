@@ -12,6 +12,7 @@ tests![
     one_aspect_is_sampled_while_the_other_is_written,
     what_would_change_a_read_only_aspect_is_refused,
     a_viewports_depths_may_be_reversed,
+    reversed_depths_are_clamped_and_tested_early[DEPTH_CLAMP],
 ];
 
 const BOTH: Format = Format::Depth32FloatStencil8;
@@ -298,6 +299,50 @@ fn a_viewports_depths_may_be_reversed(rig: &Rig) -> Result<()> {
         })?;
         assert_near(&color.read()?, &[0.625; 64], 1e-6, statement);
         assert_near(&depth.read()?, &[stored; 64], 1e-6, statement);
+    }
+    Ok(())
+}
+
+fn reversed_depths_are_clamped_and_tested_early(rig: &Rig) -> Result<()> {
+    let (color, depth) = (
+        rig.texture("color", [8, 8], Format::R32Float)?,
+        rig.texture("depth", [8, 8], Format::Depth32Float)?,
+    );
+    let viewport = Viewport {
+        min_depth: 0.75,
+        max_depth: 0.25,
+        ..Viewport::new(0.0, 0.0, 8.0, 8.0)
+    };
+    let fragment = "layout(early_fragment_tests) in;
+        layout(location = 0) out float color;
+        void main() { color = 1.0; }";
+    // The target starts at 0.5, and the greater depth wins. Without the clamp, z is clipped to 0 to 1.
+    for (z, depth_clamp, stored) in [
+        (-3.0, true, 0.75),
+        (-3.0, false, 0.5),
+        (0.25, false, 0.625),
+        (0.75, true, 0.5),
+        (4.0, true, 0.5),
+    ] {
+        let mut desc = rig
+            .painter()?
+            .with_target(color.format())
+            .with_depth_stencil(DepthStencilState::new(depth.format(), Compare::Greater))
+            .with_primitive(PrimitiveState {
+                depth_clamp,
+                ..Default::default()
+            });
+        desc.fragment = Some((&rig.glsl(Stage::Fragment, fragment)?).into());
+        let targets = RenderPassDesc::new([ColorTarget::clear(&color, BLACK)])
+            .with_depth_stencil(DepthStencilTarget::clear(&depth, 0.5));
+        rig.in_render_pass(targets, |pass| {
+            pass.set_viewport(viewport)?;
+            pass.set_pipeline(&rig.pipeline(&desc)?)?;
+            pass.set_vertex_buffer(0, &rig.buffer("vertices", &everything(z))?)?;
+            pass.draw(0..6, 0..1)
+        })?;
+        assert_near(&color.read()?, &[f32::from(stored > 0.5); 64], 0.0, z);
+        assert_near(&depth.read()?, &[stored; 64], 1e-6, z);
     }
     Ok(())
 }

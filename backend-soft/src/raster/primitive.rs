@@ -93,6 +93,12 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// The numbers of its corners.
+    pub const TOP: u32 = 0;
+    pub const LEFT: u32 = 1;
+    pub const BOTTOM: u32 = 2;
+    pub const RIGHT: u32 = 3;
+
     /// The shape whose `sides` lie between `top` and `bottom`, one to each side of the line
     /// through those.
     pub fn new(top: [f32; 2], sides: [[f32; 2]; 2], bottom: [f32; 2]) -> Self {
@@ -126,9 +132,10 @@ impl Outline {
         }
     }
 
+    /// The corner with this number, modulo four.
     #[inline(always)]
-    pub fn top(&self) -> [f32; 2] {
-        [self.x[0], self.y[0]]
+    pub fn corner(&self, number: usize) -> [f32; 2] {
+        [self.x[number % 4], self.y[number % 4]]
     }
 
     /// Whether all of a rectangle of pixels is inside.
@@ -136,9 +143,10 @@ impl Outline {
     pub fn contains(&self, rect: Rect) -> bool {
         let [left, top, right, bottom] =
             [rect.left, rect.top, rect.right, rect.bottom].map(|at| (at * SUBPIXELS) as f32);
-        let corner = |corner: usize| [self.x[corner % 4], self.y[corner % 4]];
-        let is_inside =
-            |point| (0..4).all(|edge| cross([corner(edge), corner(edge + 1), point]) <= 0.0);
+
+        let is_inside = |point| {
+            (0..4).all(|edge| cross([self.corner(edge), self.corner(edge + 1), point]) <= 0.0)
+        };
         self.y[0] <= top
             && self.y[2] >= bottom
             && [[left, top], [right, top], [left, bottom], [right, bottom]]
@@ -179,11 +187,12 @@ pub fn cross(corners: [[f32; 2]; 3]) -> f64 {
     (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
 }
 
-/// Depth over a primitive: its value at the outline's top corner, and its change per sub-pixel.
+/// Depth over a primitive: its value at one corner of the outline, the *anchor*, and its change per
+/// sub-pixel. Rounding grows with the distance from the anchor.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct DepthPlane {
-    pub at_top: f32,
+    pub at_anchor: f32,
     pub slopes: [f32; 2],
 }
 
@@ -191,19 +200,22 @@ pub struct DepthPlane {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Primitive {
-    /// The word addresses of the vertices to interpolate between. Flat inputs come from a
-    /// triangle's first one, and from the last one of a line or a point.
+    /// The word addresses of the vertices to interpolate between. The first is not much farther from
+    /// the eye than any other. Flat inputs come from a triangle's first one, and from the last one of
+    /// a line or a point.
     pub vertices: [u32; 3],
     /// `gl_PrimitiveID`, and [`Primitive::BACK_FACING`].
     pub identity: u32,
     pub depth: DepthPlane,
-    /// The position of its draw in the scene.
-    pub draw: u32,
+    /// The position of its draw in the scene, and below that the corner that is its depth's anchor.
+    pub draw_and_anchor: u32,
     pub outline: Outline,
 }
 
 impl Primitive {
     pub const BACK_FACING: u32 = 1 << 31;
+    /// The bits of [`Primitive::draw_and_anchor`] that number a corner.
+    pub const ANCHOR_BITS: u32 = 2;
     pub const WORDS: u32 = (size_of::<Self>() / 4) as u32;
     pub const DEPTH_WORD: u32 = (std::mem::offset_of!(Self, depth) / 4) as u32;
     pub const OUTLINE_WORD: u32 = (std::mem::offset_of!(Self, outline) / 4) as u32;
@@ -211,6 +223,18 @@ impl Primitive {
     #[inline(always)]
     pub fn identity(id: u32, back_facing: bool) -> u32 {
         (id & !Self::BACK_FACING) | (u32::from(back_facing) * Self::BACK_FACING)
+    }
+
+    /// The position of its draw in the scene.
+    #[inline(always)]
+    pub fn draw(&self) -> usize {
+        (self.draw_and_anchor >> Self::ANCHOR_BITS) as usize
+    }
+
+    /// The point at which its depth is [`DepthPlane::at_anchor`].
+    #[inline(always)]
+    pub fn anchor(&self) -> [f32; 2] {
+        self.outline.corner(self.draw_and_anchor as usize)
     }
 
     #[inline(always)]

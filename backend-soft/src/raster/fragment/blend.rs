@@ -2,7 +2,7 @@
 
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
 
-use super::inputs::{Lanes, Packing};
+use super::lanes::{Lanes, Packing};
 use super::parameters::Parameter;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::{Codec, Parts};

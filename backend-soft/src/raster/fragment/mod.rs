@@ -2,9 +2,11 @@
 
 mod blend;
 mod inputs;
+mod interpolate;
+mod lanes;
 mod parameters;
 mod stage;
 
-pub use inputs::Packing;
+pub use lanes::Packing;
 pub use parameters::parameters;
 pub use stage::{FragmentProgram, FragmentStage, LateResults, Timing, has_side_effects};

@@ -5,7 +5,8 @@ use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
 
 use super::blend::{Colors, Target, write_targets};
-use super::inputs::{FragmentMemories, Inputs, Lanes, Packing};
+use super::inputs::Inputs;
+use super::lanes::{FragmentMemories, Lanes, Packing};
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::{

@@ -254,14 +254,14 @@ impl<S: Simd, const SAMPLES: usize> BlockDepths<S, SAMPLES> {
     /// `gl_FragCoord.z` takes the same steps, so that it has the same bits.
     #[inline(always)]
     pub fn new(centres: &TileCentres<S>, primitive: &Primitive, position: u8) -> Self {
-        let (corner, top, plane) = (
+        let (corner, anchor, plane) = (
             BLOCK_SUBPIXELS[usize::from(position)],
-            primitive.outline.top(),
+            primitive.anchor(),
             primitive.depth,
         );
         let (x, y) = (
-            centres.0[0] + corner[0] - top[0],
-            centres.0[1] + corner[1] - top[1],
+            centres.0[0] + corner[0] - anchor[0],
+            centres.0[1] + corner[1] - anchor[1],
         );
         let mut depths = [x; SAMPLES];
         for (depths, sample) in depths.iter_mut().zip(sample_positions(SAMPLES)) {
@@ -271,7 +271,7 @@ impl<S: Simd, const SAMPLES: usize> BlockDepths<S, SAMPLES> {
             } else {
                 (x + across, y + down)
             };
-            *depths = x * plane.slopes[0] + y * plane.slopes[1] + plane.at_top;
+            *depths = x * plane.slopes[0] + y * plane.slopes[1] + plane.at_anchor;
         }
         Self {
             position,

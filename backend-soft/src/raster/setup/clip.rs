@@ -31,9 +31,16 @@ pub struct ScreenVertex {
     /// In whole sub-pixels.
     pub at: [f32; 2],
     pub depth: f32,
-    /// One bit for each plane that it lies outside, cull distances last. Unless this is zero, the
-    /// other fields may mean nothing.
-    pub outcode: u32,
+    pub reciprocal_w: f32,
+}
+
+impl ScreenVertex {
+    /// A primitive's depth is anchored at the vertex for which this is least. That is the farthest,
+    /// where surfaces differ least in depth, unless its depth is far out of range.
+    #[inline(always)]
+    pub fn anchor_cost(&self) -> f32 {
+        self.reciprocal_w * self.depth.abs().max(1.0)
+    }
 }
 
 /// A corner of a clipped primitive.
@@ -84,10 +91,10 @@ impl Frustum {
         }
     }
 
-    /// Puts a vertex on the screen, and gives its `1 / w`. The outcode only tells whether it lies
+    /// Puts a vertex on the screen, and gives an outcode. That only tells whether the vertex lies
     /// inside all the fixed planes; [`Frustum::outcode`] tells more.
     #[inline(always)]
-    pub fn project<S: Simd>(&self, simd: S, [x, y, z, w]: [f32; 4]) -> (ScreenVertex, f32) {
+    pub fn project<S: Simd>(&self, simd: S, [x, y, z, w]: [f32; 4]) -> (ScreenVertex, u32) {
         let divided = f32x4::load_array(simd, [x, y, z, 1.0]) / w;
         let inside = (divided.simd_ge(self.limits[0]) & divided.simd_le(self.limits[1])).all_true();
         let screen =
@@ -98,16 +105,16 @@ impl Frustum {
             ScreenVertex {
                 at: [x, y],
                 depth: screen[2],
-                outcode,
+                reciprocal_w: divided[3],
             },
-            divided[3],
+            outcode,
         )
     }
 
     /// Puts a corner of a clipped primitive on the screen, unless it lies in the eye.
-    pub fn project_corner(&self, corner: &Corner) -> Option<(ScreenVertex, f32)> {
+    pub fn project_corner(&self, corner: &Corner) -> Option<ScreenVertex> {
         let w = corner.position[3];
-        let reciprocal = (1.0 / w) as f32;
+        let reciprocal_w = (1.0 / w) as f32;
         let screen = |axis: usize, limit: f32| {
             let scaled = corner.position[axis] / w * f64::from(self.scale[axis]);
             (scaled + f64::from(self.offset[axis])).clamp((-limit).into(), limit.into())
@@ -116,9 +123,9 @@ impl Frustum {
         let vertex = ScreenVertex {
             at,
             depth: screen(2, DEPTH_LIMIT) as f32,
-            outcode: 0,
+            reciprocal_w,
         };
-        (w > 0.0 && reciprocal.is_finite()).then_some((vertex, reciprocal))
+        (w > 0.0 && reciprocal_w.is_finite()).then_some(vertex)
     }
 
     /// The planes that a vertex lies outside. `distances` are its clip and cull distances.
@@ -164,7 +171,7 @@ impl Frustum {
             .enumerate()
             .map(|(index, (position, _))| Corner {
                 position: position.map(f64::from),
-                weights: [0, 1, 2].map(|other| f64::from(other == index)),
+                weights: Corner::weights_of(index),
             });
         let mut polygon: Polygon = corners.collect();
         for plane in
@@ -201,22 +208,32 @@ fn cut(corners: &[Corner], closed: bool, distance: impl Fn(&Corner) -> f64) -> P
             kept.push(*corner);
         }
         if (here >= 0.0) != (there >= 0.0) && (closed || index + 1 < corners.len()) {
-            // Always from the inside out, so that two triangles cut a shared edge at one point.
-            kept.push(match here >= 0.0 {
-                true => corner.towards(next, here / (here - there)),
-                false => next.towards(corner, there / (there - here)),
-            });
+            kept.push(Corner::between([(corner, here), (next, there)]));
         }
     }
     kept
 }
 
 impl Corner {
-    fn towards(&self, other: &Self, fraction: f64) -> Self {
-        let mix = |from: f64, to: f64| from + (to - from) * fraction;
+    /// The point between two corners, each with its distance from a plane, that lies on the plane.
+    ///
+    /// Both fractions come from the distances, so a small one keeps its precision, and two triangles
+    /// cut a shared edge at one point whichever way they run along it.
+    fn between([(one, here), (other, there)]: [(&Self, f64); 2]) -> Self {
+        let (of_one, of_other) = (there / (there - here), here / (here - there));
+        let mix = |one: f64, other: f64| one * of_one + other * of_other;
         Self {
-            position: std::array::from_fn(|axis| mix(self.position[axis], other.position[axis])),
-            weights: std::array::from_fn(|vertex| mix(self.weights[vertex], other.weights[vertex])),
+            position: std::array::from_fn(|axis| mix(one.position[axis], other.position[axis])),
+            weights: std::array::from_fn(|vertex| mix(one.weights[vertex], other.weights[vertex])),
         }
+    }
+
+    /// The vertex of the primitive that it is, if clipping left it alone.
+    pub fn vertex(&self) -> Option<usize> {
+        (0..3).find(|&vertex| self.weights == Self::weights_of(vertex))
+    }
+
+    fn weights_of(vertex: usize) -> [f64; 3] {
+        [0, 1, 2].map(|other| f64::from(other == vertex))
     }
 }

@@ -5,6 +5,7 @@ mod clip;
 mod packet;
 mod state;
 mod triangles;
+mod vertex;
 mod writer;
 
 pub use clip::Frustum;

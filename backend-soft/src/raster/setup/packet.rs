@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bins::{Bins, TileSpan};
-use super::clip::ScreenVertex;
+
 use crate::raster::primitive::Primitive;
 
 /// Consecutive primitives of a pass, ready for the tiles. One thread makes it.
@@ -86,11 +86,4 @@ impl OpenPacket {
         }
         self.used - words
     }
-}
-
-/// A vertex on the screen, and the address of its record.
-#[derive(Clone, Copy)]
-pub struct Vertex {
-    pub screen: ScreenVertex,
-    pub record: u32,
 }

@@ -4,9 +4,10 @@ use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 use isogfx_api::{Cull, FrontFace};
 
 use super::clip::ScreenVertex;
-use super::packet::{OpenPacket, Vertex};
+use super::packet::OpenPacket;
 use super::state::SetupState;
-use crate::raster::primitive::{Primitive, SUBPIXEL_BITS, TILE, sample_reach, set_bits};
+use super::vertex::Vertex;
+use crate::raster::primitive::{Outline, Primitive, SUBPIXEL_BITS, TILE, sample_reach, set_bits};
 
 const LANES: usize = 16;
 
@@ -29,6 +30,8 @@ struct Corners<S: Simd> {
     x: f32x16<S>,
     y: f32x16<S>,
     depth: f32x16<S>,
+    /// As [`ScreenVertex::anchor_cost`].
+    anchor_cost: f32x16<S>,
 }
 
 impl Triangles {
@@ -51,7 +54,7 @@ impl Triangles {
     pub fn set_up<S: Simd>(&mut self, simd: S, state: &SetupState<'_>, output: &mut OpenPacket) {
         let (a, b, c) = (self.load(simd, 0), self.load(simd, 1), self.load(simd, 2));
         let (first, second) = (b.minus(a), c.minus(a));
-        let area = exact_cross(first, second);
+        let area = exact_cross([first.x, first.y], [second.x, second.y]);
         let clockwise = area.simd_gt(0.0);
         let back = if state.primitive.front_face == FrontFace::Clockwise {
             !clockwise
@@ -80,9 +83,6 @@ impl Triangles {
             return;
         }
 
-        let scale = area.recip();
-        let slope_x = (first.depth * second.y - second.depth * first.y) * scale;
-        let slope_y = (second.depth * first.x - first.depth * second.x) * scale;
         // Each exchange of two corners turns the winding over.
         let (upper, lower, once) = a.sort(b);
         let (top, other, twice) = upper.sort(c);
@@ -92,8 +92,17 @@ impl Triangles {
             top.select(on_the_right, middle),
             middle.select(on_the_right, top),
         );
-        let draw = u32x16::splat(simd, state.draw).bitcast();
-        let planes = interleave([top.depth, slope_x, slope_y, draw]);
+        let sorted_area = on_the_right.select(area.abs(), -area.abs());
+        let ([at_anchor, slope_x, slope_y], [at_middle, at_bottom]) =
+            depth_plane([top, middle, bottom], sorted_area);
+        let anchor =
+            |corner: u32| u32x16::splat(simd, state.draw << Primitive::ANCHOR_BITS | corner);
+        let side = on_the_right.select(anchor(Outline::RIGHT), anchor(Outline::LEFT));
+        let draw_and_anchor = at_bottom.select(
+            anchor(Outline::BOTTOM),
+            at_middle.select(side, anchor(Outline::TOP)),
+        );
+        let planes = interleave([at_anchor, slope_x, slope_y, draw_and_anchor.bitcast()]);
         let xs = interleave([top.x, left.x, bottom.x, right.x]);
         let ys = interleave([top.y, left.y, bottom.y, right.y]);
         let (spans, back) = ((columns | rows << 16).to_array(), back.to_bitmask());
@@ -119,7 +128,7 @@ impl Triangles {
                 .zip(set_bits(kept))
             {
                 let depths = [0, 1, 2].map(|corner| self.corners[corner][lane].depth);
-                primitive.depth.at_top += state.depth_bias(depths, primitive.depth.slopes);
+                primitive.depth.at_anchor += state.depth_bias(depths, primitive.depth.slopes);
             }
         }
     }
@@ -130,10 +139,12 @@ impl Triangles {
         let (first_even, first_odd) = f32x16::load_array_ref(simd, p).deinterleave(*q);
         let (last_even, last_odd) = f32x16::load_array_ref(simd, r).deinterleave(*s);
         let (x, depth) = first_even.deinterleave(last_even);
+        let (y, reciprocal_w) = first_odd.deinterleave(last_odd);
         Corners {
             x,
-            y: first_odd.unzip_low(last_odd),
+            y,
             depth,
+            anchor_cost: reciprocal_w * depth.abs().max(1.0),
         }
     }
 }
@@ -145,6 +156,7 @@ impl<S: Simd> Corners<S> {
             x: self.x - other.x,
             y: self.y - other.y,
             depth: self.depth - other.depth,
+            ..self
         }
     }
 
@@ -155,6 +167,7 @@ impl<S: Simd> Corners<S> {
             x: mask.select(self.x, other.x),
             y: mask.select(self.y, other.y),
             depth: mask.select(self.depth, other.depth),
+            anchor_cost: mask.select(self.anchor_cost, other.anchor_cost),
         }
     }
 
@@ -170,15 +183,29 @@ impl<S: Simd> Corners<S> {
     }
 }
 
-/// Twice the signed area between two edges, rounded only once, so that its sign is right.
+/// The depth at each triangle's anchor and its two slopes, given twice its signed area. The masks tell
+/// where the second corner makes a better anchor than the first, and the third than both.
 #[inline(always)]
-fn exact_cross<S: Simd>(first: Corners<S>, second: Corners<S>) -> f32x16<S> {
-    let (x1, y1, x2, y2) = (
-        first.x.widen(),
-        first.y.widen(),
-        second.x.widen(),
-        second.y.widen(),
-    );
+fn depth_plane<S: Simd>(
+    [a, b, c]: [Corners<S>; 3],
+    area: f32x16<S>,
+) -> ([f32x16<S>; 3], [mask32x16<S>; 2]) {
+    let at_b = b.anchor_cost.simd_lt(a.anchor_cost);
+    let at_c = c.anchor_cost.simd_lt(b.select(at_b, a).anchor_cost);
+    // The corners turn until the anchor is first, which keeps the area.
+    let anchor = c.select(at_c, b.select(at_b, a));
+    let first = a.select(at_c, c.select(at_b, b)).minus(anchor);
+    let second = b.select(at_c, a.select(at_b, c)).minus(anchor);
+    let slope_x = exact_cross([first.depth, first.y], [second.depth, second.y]) / area;
+    let slope_y = exact_cross([first.x, first.depth], [second.x, second.depth]) / area;
+    ([anchor.depth, slope_x, slope_y], [at_b, at_c])
+}
+
+/// The cross product of two vectors, rounded only once. So its sign is right, and it keeps its
+/// precision for the edges of a thin triangle.
+#[inline(always)]
+fn exact_cross<S: Simd>([x1, y1]: [f32x16<S>; 2], [x2, y2]: [f32x16<S>; 2]) -> f32x16<S> {
+    let (x1, y1, x2, y2) = (x1.widen(), y1.widen(), x2.widen(), y2.widen());
     (x1.0 * y2.0 - x2.0 * y1.0).narrow(x1.1 * y2.1 - x2.1 * y1.1)
 }
 

@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 
 use super::bins::tile_span;
 use super::clip::{Corner, MAX_POINT_SIZE, ScreenVertex, is_rejected};
-use super::packet::{OpenPacket, Packet, Vertex};
+use super::packet::{OpenPacket, Packet};
 use super::state::SetupState;
 use super::triangles::Triangles;
+use super::vertex::{Vertex, eye_distance};
 use crate::raster::primitive::{DepthPlane, Outline, Primitive, SUBPIXELS, cross};
 use crate::raster::vertex::{Assembled, Shape, VertexLayout};
 
@@ -18,9 +19,9 @@ use crate::raster::vertex::{Assembled, Shape, VertexLayout};
 pub struct PacketWriter {
     output: OpenPacket,
     triangles: Triangles,
-    /// Of the latest vertices: their positions, their places, and the address of their records.
+    /// The latest vertices, with their positions and the address of their records.
+    vertices: Vec<Vertex>,
     positions: Vec<u32>,
-    screen: Vec<ScreenVertex>,
     first_record: usize,
 }
 
@@ -38,7 +39,7 @@ impl PacketWriter {
     pub fn add_vertices(&mut self, layout: &VertexLayout, count: usize) -> [&mut [u32]; 2] {
         self.first_record = self.output.reserve(count * layout.record_words());
         self.positions.resize(count * layout.position_words(), 0);
-        self.screen.resize(count, ScreenVertex::default());
+        self.vertices.resize(count, Vertex::default());
         [
             &mut self.positions,
             &mut self.output.packet.records[self.first_record..self.output.used],
@@ -51,10 +52,9 @@ impl PacketWriter {
         dispatch!(state.level, simd => self.project(simd, state));
         let mut setup = Setup {
             state,
-            record_words: state.layout.record_words() as u32,
-            first_record: self.first_record as u32,
+
             positions: bytemuck::cast_slice(&self.positions),
-            screen: &self.screen,
+            vertices: &self.vertices,
             triangles: &mut self.triangles,
             output: &mut self.output,
         };
@@ -81,14 +81,24 @@ impl PacketWriter {
         let positions = bytemuck::cast_slice(&self.positions).chunks_exact(layout.position_words());
         let records =
             self.output.packet.records[self.first_record..].chunks_exact_mut(layout.record_words());
-        for ((words, record), screen) in positions.zip(records).zip(&mut self.screen) {
+        let addresses = (self.first_record as u32..).step_by(layout.record_words());
+        for (((words, record), address), vertex) in positions
+            .zip(records)
+            .zip(addresses)
+            .zip(&mut self.vertices)
+        {
             let (position, distances) = (VertexLayout::position(words), layout.distances(words));
-            let reciprocal;
-            (*screen, reciprocal) = frustum.project(simd, position);
-            VertexLayout::place(record, screen.at, reciprocal);
-            if screen.outcode != 0 || !distances.is_empty() {
-                screen.outcode |= frustum.outcode(position, distances);
+            let (screen, mut outcode) = frustum.project(simd, position);
+            VertexLayout::place(record, screen.at, screen.reciprocal_w);
+            if outcode != 0 || !distances.is_empty() {
+                outcode |= frustum.outcode(position, distances);
             }
+            *vertex = Vertex {
+                screen,
+                outcode,
+                record: address,
+                eye_distance: eye_distance(position),
+            };
         }
     }
 }
@@ -115,10 +125,9 @@ impl Inherited {
 
 struct Setup<'a> {
     state: &'a SetupState<'a>,
-    record_words: u32,
-    first_record: u32,
+
     positions: &'a [f32],
-    screen: &'a [ScreenVertex],
+    vertices: &'a [Vertex],
     triangles: &'a mut Triangles,
     output: &'a mut OpenPacket,
 }
@@ -168,10 +177,7 @@ impl<'a> Setup<'a> {
 
     #[inline(always)]
     fn vertex(&self, number: u32) -> Vertex {
-        Vertex {
-            screen: self.screen[number as usize],
-            record: self.first_record + number * self.record_words,
-        }
+        self.vertices[number as usize]
     }
 
     fn position_words(&self, number: u32) -> &'a [f32] {
@@ -189,7 +195,7 @@ impl<'a> Setup<'a> {
         for primitive in primitives {
             let corners: [_; N] =
                 std::array::from_fn(|corner| self.vertex(primitive.corners[corner]));
-            let outcodes = corners.iter().map(|corner| corner.screen.outcode);
+            let outcodes = corners.iter().map(|corner| corner.outcode);
             if outcodes.clone().fold(0, |any, outcode| any | outcode) == 0 {
                 unclipped(self, corners, primitive);
             } else if !is_rejected(outcodes) {
@@ -200,6 +206,40 @@ impl<'a> Setup<'a> {
 
     #[inline(always)]
     fn triangle(&mut self, corners: [Vertex; 3], id: u32) {
+        let [first, second, third] = &corners;
+        if first.is_much_farther_than(second) | first.is_much_farther_than(third) {
+            self.triangle_from_nearest(corners, id);
+        } else if self.triangles.push(corners, id) {
+            self.flush_triangles();
+        }
+    }
+
+    /// Turns a triangle until the corner nearest the eye is first, and gives that the flat values.
+    #[cold]
+    #[inline(never)]
+    fn triangle_from_nearest(&mut self, mut corners: [Vertex; 3], id: u32) {
+        let (layout, provoking) = (self.state.layout, corners[0].record as usize);
+        let turns = if corners[1].eye_distance <= corners[2].eye_distance {
+            1
+        } else {
+            2
+        };
+        corners.rotate_left(turns);
+        let mut flat = layout
+            .interpolations()
+            .filter(|&(_, how)| how == Interpolation::Flat)
+            .peekable();
+        if flat.peek().is_some() {
+            // Other triangles may share the corner's own record.
+            let (own, copy) = (
+                corners[0].record as usize,
+                self.output.reserve(layout.record_words()),
+            );
+            let words = &mut self.output.packet.records;
+            words.copy_within(own..own + layout.record_words(), copy);
+            flat.for_each(|(word, _)| words[copy + word] = words[provoking + word]);
+            corners[0].record = copy as u32;
+        }
         if self.triangles.push(corners, id) {
             self.flush_triangles();
         }
@@ -216,9 +256,7 @@ impl<'a> Setup<'a> {
         let (state, id) = (self.state, primitive.id);
         let numbers = &primitive.corners[..state.shape as usize];
         let given = primitive.corners.map(|number| self.vertex(number));
-        let mut outcodes = given[..numbers.len()]
-            .iter()
-            .map(|vertex| vertex.screen.outcode);
+        let mut outcodes = given[..numbers.len()].iter().map(|vertex| vertex.outcode);
         if is_rejected(outcodes.clone()) {
             return;
         }
@@ -251,7 +289,7 @@ impl<'a> Setup<'a> {
                     }
                 } else {
                     for (&corner, &number) in given.iter().zip(numbers) {
-                        if corner.screen.outcode == 0 {
+                        if corner.outcode == 0 {
                             self.point(corner, number, inherited);
                         }
                     }
@@ -272,43 +310,41 @@ impl<'a> Setup<'a> {
             .map(|words| (VertexLayout::position(words), layout.clip_distances(words)))
             .collect();
         let add_vertex = |corner: &Corner| {
-            let (mut screen, reciprocal) = frustum.project_corner(corner)?;
+            let mut screen = frustum.project_corner(corner)?;
             // A vertex that clipping left alone must stay where its unclipped neighbours have it.
-            if let Some(whole) = corner.weights.iter().position(|&weight| weight == 1.0)
-                && given[whole].screen.outcode == 0
+            if let Some(whole) = corner.vertex()
+                && given[whole].outcode == 0
             {
                 screen = given[whole].screen;
             }
             let record = self.output.reserve(layout.record_words());
             let words = &mut self.output.packet.records;
-            VertexLayout::place(&mut words[record..], screen.at, reciprocal);
+            VertexLayout::place(&mut words[record..], screen.at, screen.reciprocal_w);
+            let on_screen: [f64; 3] = std::array::from_fn(|vertex| {
+                let w = vertices
+                    .get(vertex)
+                    .map_or(0.0, |(position, _)| position[3]);
+                corner.weights[vertex] * f64::from(w) / corner.position[3]
+            });
             for (word, interpolation) in layout.interpolations() {
-                let terms = vertices.iter().zip(records).zip(corner.weights);
-                let terms =
-                    terms
-                        .filter(|(_, weight)| *weight != 0.0)
-                        .map(|((vertex, from), weight)| {
-                            let value = weight * f64::from(f32::from_bits(words[from + word]));
-                            match interpolation {
-                                Interpolation::Linear => {
-                                    value * f64::from(vertex.0[3]) / corner.position[3]
-                                }
-                                _ => value,
-                            }
-                        });
+                let values = records.map(|record| words[record + word]);
+                let values = &values[..numbers.len()];
                 words[record + word] = match interpolation {
-                    Interpolation::Flat => words[records[0] + word],
-                    _ => (terms.sum::<f64>() as f32).to_bits(),
+                    Interpolation::Flat => values[0],
+                    Interpolation::Linear => weighted_sum(values, on_screen),
+                    Interpolation::Perspective => weighted_sum(values, corner.weights),
                 };
             }
             Some(Vertex {
                 screen,
+                outcode: 0,
                 record: record as u32,
+                eye_distance: eye_distance(corner.position.map(|value| value as f32)),
             })
         };
         let outside = given[..numbers.len()]
             .iter()
-            .fold(0, |any, vertex| any | vertex.screen.outcode);
+            .fold(0, |any, vertex| any | vertex.outcode);
         frustum
             .clip(&vertices, outside)
             .iter()
@@ -365,14 +401,32 @@ impl<'a> Setup<'a> {
             .map(|side| (side * half_width + 0.5f64.copysign(side)) as i32 as f32);
         let outline = Outline::parallelogram(from.at, to.at, offset);
         let rise = (f64::from(to.depth) - f64::from(from.depth)) / squared_length;
+        // The outline's top corner is beside the upper end, and its bottom corner beside the lower.
+        let at_end = to.anchor_cost() < from.anchor_cost();
+        let beside = if at_end { to } else { from };
+        let anchor = if at_end == (along[1] < 0.0) {
+            Outline::TOP
+        } else {
+            Outline::BOTTOM
+        };
+        let corner = outline.corner(anchor as usize);
         let [across, down] =
-            [0, 1].map(|axis| along[axis] * f64::from(outline.top()[axis] - from.at[axis]));
-        let at_top = (f64::from(from.depth) + (across + down) * rise) as f32 + inherited.bias;
+            [0, 1].map(|axis| along[axis] * f64::from(corner[axis] - beside.at[axis]));
         let depth = DepthPlane {
-            at_top,
+            at_anchor: (f64::from(beside.depth) + (across + down) * rise) as f32 + inherited.bias,
             slopes: along.map(|length| (length * rise) as f32),
         };
-        self.push([start.record, end.record], outline, depth, inherited);
+        let ends = if start.is_much_farther_than(&end) {
+            [end, start]
+        } else {
+            [start, end]
+        };
+        self.push(
+            ends.map(|end| end.record),
+            outline,
+            (depth, anchor),
+            inherited,
+        );
     }
 
     #[inline(always)]
@@ -388,10 +442,15 @@ impl<'a> Setup<'a> {
             (size * (SUBPIXELS / 2) as f32 + 0.5) as i32 as f32,
         );
         let depth = DepthPlane {
-            at_top: centre.screen.depth + inherited.bias,
+            at_anchor: centre.screen.depth + inherited.bias,
             slopes: [0.0; 2],
         };
-        self.push([centre.record; 2], outline, depth, inherited);
+        self.push(
+            [centre.record; 2],
+            outline,
+            (depth, Outline::TOP),
+            inherited,
+        );
     }
 
     #[inline(always)]
@@ -399,7 +458,7 @@ impl<'a> Setup<'a> {
         &mut self,
         [start, end]: [u32; 2],
         outline: Outline,
-        depth: DepthPlane,
+        (depth, anchor): (DepthPlane, u32),
         inherited: Inherited,
     ) {
         let bounds = outline
@@ -411,9 +470,25 @@ impl<'a> Setup<'a> {
                 vertices: [start, end, inherited.provoking],
                 identity: Primitive::identity(inherited.id, inherited.back_facing),
                 depth,
-                draw: self.state.draw,
+                draw_and_anchor: self.state.draw << Primitive::ANCHOR_BITS | anchor,
                 outline,
             });
         }
     }
+}
+
+/// The bits of a weighted sum of floats, whose weights come to one. It is exact if they are all alike.
+fn weighted_sum(values: &[u32], weights: [f64; 3]) -> u32 {
+    if values.iter().all(|&value| value == values[0]) {
+        return values[0];
+    }
+    // A vertex of no weight is left out, so that an infinity there makes no NaN.
+    let terms = values
+        .iter()
+        .zip(weights)
+        .filter(|&(_, weight)| weight != 0.0);
+    let sum: f64 = terms
+        .map(|(&value, weight)| weight * f64::from(f32::from_bits(value)))
+        .sum();
+    (sum as f32).to_bits()
 }

@@ -1,7 +1,9 @@
 //! Whole passes, against models that take one sample at a time.
 
 mod geometry;
+mod layers;
 mod ordering;
+mod precision;
 
 use isogfx_api::{
     Buffer, BufferUsage, Device, DeviceOptions, Format, RenderPipelineDesc, Stage, Texture,

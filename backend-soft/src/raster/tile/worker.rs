@@ -64,7 +64,7 @@ impl TileWorker {
         }
         let mut resident = Resident::new(targets, rect, scene.is_first);
         for (number, (packet, range)) in scene.packets.iter().zip(&ranges).enumerate() {
-            let draw_of = |&primitive: &u32| packet.primitives[primitive as usize].draw as usize;
+            let draw_of = |&primitive: &u32| packet.primitives[primitive as usize].draw();
             let mut rest = &found[range.clone()];
             while let (Some(draw), Some(last)) =
                 (rest.first().map(draw_of), rest.last().map(draw_of))
