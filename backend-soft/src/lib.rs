@@ -34,7 +34,7 @@
 //! The crate `isogfx-lanes` builds, optimizes and runs the program.
 //!
 //! `unsafe` is confined to the borrowing of resources' words (`storage`, `transfer`,
-//! `raster::tile::attachment`) and the lending of a job to other threads (`parallel::crew`).
+//! `raster::tile::attachment`).
 
 mod bindings;
 mod buffer;

@@ -1,7 +1,8 @@
 //! Spreads work over threads without letting their timing show in any result.
 
-mod crew;
+mod poll;
 mod queue;
+mod workers;
 
 use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
@@ -10,9 +11,9 @@ use std::thread::LocalKey;
 use parking_lot::Mutex;
 
 use crate::lane::Machine;
-use crew::Crew;
 use queue::Items;
 pub use queue::Queue;
+use workers::Workers;
 
 /// The threads of a device. Devices that ask for the same number share them, so that many tests
 /// with a device each do not oversubscribe the machine.
@@ -20,7 +21,7 @@ pub use queue::Queue;
 pub struct Pool {
     threads: usize,
     /// Started by the first job that is large enough. `None` if the system refused the threads.
-    crew: OnceLock<Option<Arc<Crew>>>,
+    workers: OnceLock<Option<Workers>>,
 }
 
 impl Pool {
@@ -35,7 +36,7 @@ impl Pool {
         }
         pools.push(Arc::new(Self {
             threads,
-            crew: OnceLock::new(),
+            workers: OnceLock::new(),
         }));
         pools[pools.len() - 1].clone()
     }
@@ -65,12 +66,12 @@ impl Pool {
 
     fn on_threads(&self, threads: usize, work: &(dyn Fn() + Sync)) {
         let start = || {
-            Crew::start(self.threads - 1)
+            Workers::start(self.threads - 1)
                 .inspect_err(|error| log::warn!("running on one thread: {error}"))
                 .ok()
         };
-        match (threads > 1).then(|| self.crew.get_or_init(start)) {
-            Some(Some(crew)) => crew.run(threads - 1, work),
+        match (threads > 1).then(|| self.workers.get_or_init(start)) {
+            Some(Some(workers)) => workers.run(threads - 1, work),
             _ => work(),
         }
     }

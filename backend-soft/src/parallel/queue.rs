@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use isogfx_lanes::Turns;
+use parking_lot::{Condvar, Mutex};
+
+use super::poll::poll;
 
 /// A thread judges whether it is of use each time that it has waited this long for turns.
 const REVIEW_AFTER: Duration = Duration::from_micros(200);
@@ -22,6 +25,9 @@ pub(super) struct Items {
     /// The threads that have come, less those that left early.
     takers: AtomicUsize,
     abandoned: AtomicBool,
+    /// Where threads sleep whose turn is long in coming. It is notified after a change of
+    /// `finished` or `abandoned`.
+    changed: (Mutex<()>, Condvar),
 }
 
 impl Items {
@@ -33,18 +39,20 @@ impl Items {
             finished: AtomicUsize::new(0),
             takers: AtomicUsize::new(0),
             abandoned: AtomicBool::new(false),
+            changed: Default::default(),
         }
     }
 
     /// Lends this thread a queue. If it fails or panics, the others get no more items.
     pub fn work<E>(&self, work: impl FnOnce(&Queue<'_>) -> Result<(), E>) -> Result<(), E> {
-        struct AbandonOnDrop<'a>(&'a AtomicBool);
+        struct AbandonOnDrop<'a>(&'a Items);
         impl Drop for AbandonOnDrop<'_> {
             fn drop(&mut self) {
-                self.0.store(true, Ordering::Relaxed);
+                self.0.abandoned.store(true, Ordering::Relaxed);
+                self.0.notify();
             }
         }
-        let guard = AbandonOnDrop(&self.abandoned);
+        let guard = AbandonOnDrop(self);
         self.takers.fetch_add(1, Ordering::Relaxed);
         work(&Queue {
             items: self,
@@ -53,6 +61,12 @@ impl Items {
         })?;
         std::mem::forget(guard);
         Ok(())
+    }
+
+    fn notify(&self) {
+        // A sleeper holds the lock from its last look until it sleeps, so it misses no change.
+        drop(self.changed.0.lock());
+        self.changed.1.notify_all();
     }
 }
 
@@ -110,6 +124,7 @@ impl Queue<'_> {
     pub fn end_turn(&self, item: usize) {
         self.wait_for_turn(item);
         self.items.finished.store(item + 1, Ordering::Release);
+        self.items.notify();
     }
 }
 
@@ -127,19 +142,14 @@ impl Turns for Queue<'_> {
     /// Returns once every item before this one has ended its turn. Those were taken earlier, so each
     /// has a thread, and the wait ends.
     fn wait_for_turn(&self, item: usize) {
-        const SPINS_BEFORE_YIELDING: u32 = 200;
-        let has_turn = || self.items.finished.load(Ordering::Acquire) >= item;
-        if has_turn() {
+        let may_go = || self.items.finished.load(Ordering::Acquire) >= item || self.is_abandoned();
+        if may_go() {
             return;
         }
-        let (start, mut spins) = (Instant::now(), 0);
-        while !has_turn() && !self.is_abandoned() {
-            if spins < SPINS_BEFORE_YIELDING {
-                spins += 1;
-                std::hint::spin_loop();
-            } else {
-                std::thread::yield_now();
-            }
+        let start = Instant::now();
+        if poll(|| may_go().then_some(())).is_none() {
+            let (lock, changed) = &self.items.changed;
+            changed.wait_while(&mut lock.lock(), |()| !may_go());
         }
         self.reviewed
             .update(|last| last.or(Some((start, Duration::ZERO))));
@@ -149,9 +159,8 @@ impl Turns for Queue<'_> {
 
 #[cfg(test)]
 mod tests {
-    use parking_lot::Mutex;
-
     use super::*;
+    use crate::parallel::poll::POLL_TIME;
 
     #[test]
     fn every_item_has_its_turn_in_order_though_threads_leave_early() {
@@ -167,5 +176,27 @@ mod tests {
         };
         std::thread::scope(|scope| (0..6).for_each(|_| _ = scope.spawn(|| items.work(take_turns))));
         assert!(order.into_inner().into_iter().eq(0..300));
+    }
+
+    #[test]
+    fn a_thread_that_sleeps_until_its_turn_wakes_when_the_turn_comes_or_the_job_fails() {
+        for fails in [false, true] {
+            let (items, order) = (Items::new(2, 2), Mutex::new(Vec::new()));
+            let take_one = |queue: &Queue<'_>| {
+                let item = queue.take().unwrap_or(1);
+                queue.wait_for_turn(item);
+                std::thread::sleep(POLL_TIME * 20);
+                order.lock().push(item);
+                if fails {
+                    return Err(());
+                }
+                queue.end_turn(item);
+                Ok(())
+            };
+            std::thread::scope(|scope| {
+                (0..2).for_each(|_| _ = scope.spawn(|| items.work(take_one)))
+            });
+            assert_eq!(order.into_inner(), [0, 1]);
+        }
     }
 }
