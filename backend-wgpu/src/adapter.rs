@@ -63,6 +63,8 @@ const USED_IF_PRESENT: &[Native] = &[
     Native::SUBGROUP_BARRIER,
     Native::SUBGROUP_VERTEX,
     Native::MEMORY_DECORATION_COHERENT,
+    Native::SHADER_DRAW_INDEX,
+    Native::MULTISAMPLE_ARRAY,
 ];
 
 /// The elements of an array of resources are bound one by one, and chosen by a `switch`.
@@ -97,8 +99,12 @@ pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
         .iter()
         .filter(|(feature, _)| info.features.contains(*feature))
         .map(|(_, native)| native);
+    // On Metal, a subgroup's barrier stands in for a fence on shared memory.
+    let for_fences =
+        (adapter.get_info().backend == wgpu::Backend::Metal).then_some(&Native::SUBGROUP);
     let available = granted
         .chain(USED_IF_PRESENT)
+        .chain(for_fences)
         .filter(|&&native| adapter.features().contains(native));
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("isogfx"),

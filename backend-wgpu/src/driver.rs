@@ -1,26 +1,41 @@
 //! What each driver does, and the two places where this crate goes below wgpu's safe interface.
 
 use isogfx_api::{Error, Result};
+use wgpu::{Backend, Features};
 
-/// Set to 1, it has each shader written for all three drivers, and turns off the tuning for this one.
+/// Set to 1, it has each shader written for all three drivers, and turns on every workaround.
 const PORTABILITY_VARIABLE: &str = "ISOGFX_CHECK_PORTABILITY";
 
-/// What the driver does for shaders.
+/// What a driver does, as wgpu and naga use it. The default promises nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Target {
     /// It runs on the CPU, where other things are cheap than on a GPU.
     pub on_cpu: bool,
-    /// Past the end of a buffer or an image, it reads zero and writes nothing.
-    pub robust_access: bool,
+    /// Past the end of a buffer's binding, it reads zero and writes nothing.
+    pub robust_buffers: bool,
+    /// Outside an image, it reads zero and writes nothing.
+    pub robust_images: bool,
+    /// A storage binding with a dynamic offset ends where its range does, not where its buffer does.
+    pub sizes_dynamic_storage: bool,
     /// It has `gl_PointSize` and `gl_PointCoord`.
     pub point_sizes: bool,
-    /// It has barriers that order memory and do not wait.
-    pub memory_barriers: bool,
+    /// It has `gl_DrawID`, `gl_BaseVertex` and `gl_BaseInstance`.
+    pub draw_parameters: bool,
+    /// Its compute shaders have barriers that order memory and do not wait.
+    pub fences: bool,
     pub subgroup_barriers: bool,
     pub vertex_subgroups: bool,
     /// It can make writes to a buffer visible to other workgroups.
     pub coherent_buffers: bool,
     pub early_depth_tests: bool,
+    /// `discard` ends the invocation, which does not go on as a helper.
+    pub discard_ends: bool,
+    /// Its compiler does not assume that no float is a NaN.
+    pub keeps_nans: bool,
+    /// Its compiler can store to any part of a variable by an index that varies. FXC cannot.
+    pub indexes_all_stores: bool,
+    /// It takes the timestamps of a pass that has no work.
+    pub times_empty_passes: bool,
     /// It never assumes that a loop ends, as compilers for C++ and Metal may.
     pub keeps_endless_loops: bool,
     /// It zeroes shared memory faster than a shader can.
@@ -28,6 +43,77 @@ pub struct Target {
     /// The bytes of shared memory up to which arrays may get a spare element. Stores that are out of
     /// range go there, and so need no branch. That pays on a CPU; on a GPU the memory is dearer.
     pub shared_memory_with_spares: u32,
+}
+
+impl Target {
+    /// What every driver of a graphics API does, on a device with these features.
+    pub fn of_backend(backend: Backend, features: Features) -> Self {
+        let [vulkan, metal, directx] =
+            [Backend::Vulkan, Backend::Metal, Backend::Dx12].map(|it| it == backend);
+        Self {
+            robust_buffers: directx,
+            robust_images: directx,
+            sizes_dynamic_storage: !directx,
+            point_sizes: !directx,
+            // For Metal, naga writes a barrier that waits, which divergent code must not have.
+            fences: !metal,
+            subgroup_barriers: features.contains(Features::SUBGROUP | Features::SUBGROUP_BARRIER),
+            vertex_subgroups: features.contains(Features::SUBGROUP_VERTEX),
+            coherent_buffers: features.contains(Features::MEMORY_DECORATION_COHERENT),
+            early_depth_tests: features.contains(Features::SHADER_EARLY_DEPTH_TEST),
+            discard_ends: vulkan,
+            // wgpu leaves Metal's fast math on.
+            keeps_nans: !metal,
+            indexes_all_stores: !directx,
+            times_empty_passes: !metal,
+            ..Self::default()
+        }
+    }
+
+    /// What the driver behind a device does.
+    pub fn of_device(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Self {
+        let (info, features) = (adapter.get_info(), device.features());
+        let (common, vulkan) = (
+            Self::of_backend(info.backend, features),
+            vulkan_features(device),
+        );
+        let on_cpu = info.device_type == wgpu::DeviceType::Cpu;
+        // These need shader model 6, and so tell that wgpu has found DXC.
+        let has_dxc = adapter
+            .features()
+            .intersects(Features::SUBGROUP | Features::SHADER_INT64);
+        Self {
+            on_cpu,
+            robust_buffers: common.robust_buffers || vulkan.robust_buffers,
+            robust_images: common.robust_images || vulkan.robust_images,
+            // Without multi-draw, wgpu makes the draws one by one, and each has the index 0.
+            draw_parameters: vulkan.multi_draw && features.contains(Features::SHADER_DRAW_INDEX),
+            indexes_all_stores: common.indexes_all_stores || has_dxc,
+            // lavapipe gives LLVM no promise of progress.
+            keeps_endless_loops: info.driver == "llvmpipe",
+            zeroes_shared_memory: info.backend == Backend::Vulkan
+                && !info.driver.starts_with("SwiftShader"),
+            shared_memory_with_spares: if on_cpu {
+                device.limits().max_compute_workgroup_storage_size
+            } else {
+                0
+            },
+            ..common
+        }
+    }
+
+    /// The same driver with every workaround that refuses no shader, so that one machine runs them all.
+    pub fn cautious(self) -> Self {
+        Self {
+            point_sizes: self.point_sizes,
+            fences: self.fences,
+            subgroup_barriers: self.subgroup_barriers,
+            vertex_subgroups: self.vertex_subgroups,
+            coherent_buffers: self.coherent_buffers,
+            early_depth_tests: self.early_depth_tests,
+            ..Self::default()
+        }
+    }
 }
 
 /// Whether the user asks for the check of portability.
@@ -43,51 +129,53 @@ pub fn checks_portability() -> Result<bool> {
     Ok(wanted)
 }
 
-/// What the driver behind a device does for shaders. Unless `tuned`, the paths of other adapters
-/// are taken, so that lavapipe can test them.
-pub fn target(device: &wgpu::Device, tuned: bool) -> Target {
-    let (adapter, features) = (device.adapter_info(), device.features());
-    let (backend, driver) = (adapter.backend, adapter.driver);
-    let on_cpu = tuned && adapter.device_type == wgpu::DeviceType::Cpu;
-    Target {
-        on_cpu,
-        robust_access: backend == wgpu::Backend::Dx12 || has_vulkan_robustness(device),
-        point_sizes: matches!(backend, wgpu::Backend::Vulkan | wgpu::Backend::Metal),
-        // For the others, naga writes a barrier that waits, which divergent code must not have.
-        memory_barriers: backend == wgpu::Backend::Vulkan,
-        subgroup_barriers: features
-            .contains(wgpu::Features::SUBGROUP | wgpu::Features::SUBGROUP_BARRIER),
-        vertex_subgroups: features.contains(wgpu::Features::SUBGROUP_VERTEX),
-        coherent_buffers: features.contains(wgpu::Features::MEMORY_DECORATION_COHERENT),
-        early_depth_tests: features.contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST),
-        // lavapipe gives LLVM no promise of progress.
-        keeps_endless_loops: tuned && driver == "llvmpipe",
-        zeroes_shared_memory: tuned
-            && backend == wgpu::Backend::Vulkan
-            && !driver.starts_with("SwiftShader"),
-        shared_memory_with_spares: if on_cpu {
-            device.limits().max_compute_workgroup_storage_size
-        } else {
-            0
-        },
+/// The features of a Vulkan device that wgpu enables where they exist, and does not report.
+#[derive(Default)]
+struct VulkanFeatures {
+    robust_buffers: bool,
+    robust_images: bool,
+    multi_draw: bool,
+}
+
+/// Only speed and the value of a stray read depend on these: wgpu keeps accesses safe in any case.
+#[cfg(any(windows, target_os = "linux", target_os = "freebsd"))]
+fn vulkan_features(device: &wgpu::Device) -> VulkanFeatures {
+    use ash::vk;
+
+    // SAFETY: the Vulkan device is only asked questions, and is neither changed nor destroyed.
+    let Some(vulkan) = (unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() }) else {
+        return VulkanFeatures::default();
+    };
+    let (instance, physical) = (vulkan.shared_instance(), vulkan.raw_physical_device());
+    if instance.instance_api_version() < vk::API_VERSION_1_1 {
+        return VulkanFeatures::default();
+    }
+    let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default();
+    // A driver may have the extension only for its null descriptors, as MoltenVK does.
+    if vulkan
+        .enabled_device_extensions()
+        .contains(&ash::ext::robustness2::NAME)
+    {
+        all = all.push_next(&mut robustness);
+    }
+    // SAFETY: an instance of Vulkan 1.1 has this function, the physical device is the instance's
+    // own, and the chain holds only a structure of an extension that the device has.
+    unsafe {
+        instance
+            .raw_instance()
+            .get_physical_device_features2(physical, &mut all)
+    };
+    VulkanFeatures {
+        multi_draw: all.features.multi_draw_indirect == vk::TRUE,
+        robust_buffers: robustness.robust_buffer_access2 == vk::TRUE,
+        robust_images: robustness.robust_image_access2 == vk::TRUE,
     }
 }
 
-/// Only speed and the value of a stray read depend on this: wgpu keeps accesses safe in any case.
-#[cfg(any(windows, target_os = "linux", target_os = "freebsd"))]
-fn has_vulkan_robustness(device: &wgpu::Device) -> bool {
-    // SAFETY: the Vulkan device is only asked for a list, and is neither changed nor destroyed.
-    let vulkan = unsafe { device.as_hal::<wgpu::hal::api::Vulkan>() };
-    vulkan.is_some_and(|vulkan| {
-        vulkan
-            .enabled_device_extensions()
-            .contains(&c"VK_EXT_robustness2")
-    })
-}
-
 #[cfg(not(any(windows, target_os = "linux", target_os = "freebsd")))]
-fn has_vulkan_robustness(_: &wgpu::Device) -> bool {
-    false
+fn vulkan_features(_: &wgpu::Device) -> VulkanFeatures {
+    VulkanFeatures::default()
 }
 
 /// Makes a shader module from what [`lower`](crate::lower::lower) gave.

@@ -57,10 +57,10 @@ impl Gpu {
         let notice = Arc::clone(&lost);
         device.set_device_lost_callback(move |_, message| drop(notice.set(message)));
         let checks_portability = driver::checks_portability()?;
-        let (features, target) = (
-            device.features(),
-            driver::target(&device, !checks_portability),
-        );
+        let (features, mut target) = (device.features(), Target::of_device(&adapter, &device));
+        if checks_portability {
+            target = target.cautious();
+        }
         Ok(Self {
             instance,
             adapter,

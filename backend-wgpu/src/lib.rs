@@ -30,7 +30,7 @@ mod gpu;
 mod lower;
 mod memo;
 mod pipeline;
-#[cfg(feature = "check-portability")]
+#[cfg(any(test, feature = "check-portability"))]
 mod portability;
 mod program;
 mod query;

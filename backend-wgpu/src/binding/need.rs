@@ -47,6 +47,8 @@ pub enum Kind {
     },
     Storage {
         size: u32,
+        /// The offset and the stride of its run-time array.
+        array: Option<(u32, u32)>,
     },
     Image {
         ty: ImageType,
@@ -57,9 +59,14 @@ pub enum Kind {
 
 impl Need {
     /// What is most likely to be bound, unless that cannot be told from the shaders.
-    pub fn likely_bound(&self) -> Option<Bound> {
+    pub fn likely_bound(&self, gpu: &Gpu) -> Option<Bound> {
         match self.kind {
-            _ if self.uses.contains(Use::EMULATE) || self.minds_layers() => None,
+            _ if self.uses.contains(Use::EMULATE)
+                || self.minds_layers()
+                || self.minds_size(gpu) =>
+            {
+                None
+            }
             Kind::Image { ty, declared }
                 if ty.class == ImageClass::Storage || ty.dimension == Dimension::Buffer =>
             {
@@ -106,6 +113,20 @@ impl Need {
         }
     }
 
+    /// Whether the end of a range cuts an element of the block's run-time array short.
+    fn cuts_element(&self, range: &BufferRange) -> bool {
+        matches!(self.kind, Kind::Storage { array: Some((start, stride)), .. }
+        if !range.size.saturating_sub(start.into()).is_multiple_of(stride.into()))
+    }
+
+    /// Whether the shader must be told the size of its range.
+    fn minds_size(&self, gpu: &Gpu) -> bool {
+        matches!(
+            (self.kind, self.offset),
+            (Kind::Storage { .. }, Offset::Given(_))
+        ) && !gpu.target.sizes_dynamic_storage
+    }
+
     fn minds_layers(&self) -> bool {
         matches!(self.kind, Kind::Image { ty, .. } if ty.class == ImageClass::Storage && (ty.arrayed || ty.dimension == Dimension::Cube))
     }
@@ -126,13 +147,16 @@ impl Need {
                     Kind::Uniform { size } => {
                         (bound_size < size.into()).then_some(range.size as u32)
                     }
-                    Kind::Storage { size } => (bound_size < size.into()).then_some(0),
+                    Kind::Storage { size, .. } => {
+                        (bound_size < size.into() || self.cuts_element(range)).then_some(0)
+                    }
                     _ => None,
                 },
                 padding: match self.kind {
                     Kind::Uniform { .. } => 0,
                     _ => (bound_size - range.size) as u8,
                 },
+                size: self.minds_size(gpu).then_some(range.size as u32),
                 promoted: conflicting && self.is_promotable(),
                 ..Bound::default()
             }

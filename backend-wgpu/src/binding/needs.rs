@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::need::{Kind, Need, Offset};
 use super::{GROUPS, INTERNAL_GROUP};
 use crate::gpu::Gpu;
-use crate::lower::{Bound, Usage, Use, block_size};
+use crate::lower::{Bound, Usage, Use, block_size, has_wide_atomics, run_time_array};
 use crate::memo::Memo;
 
 /// All that a pipeline needs of one group. Equal ones are shared, and told apart by their address.
@@ -29,8 +29,11 @@ impl Needs {
     }
 
     /// What is most likely to be bound, unless that cannot be told from the shaders.
-    pub fn likely_bounds(&self) -> Option<Vec<Bound>> {
-        self.list.iter().map(Need::likely_bound).collect()
+    pub fn likely_bounds(&self, gpu: &Gpu) -> Option<Vec<Bound>> {
+        self.list
+            .iter()
+            .map(|need| need.likely_bound(gpu))
+            .collect()
     }
 }
 
@@ -120,7 +123,8 @@ fn add_needs(
             ),
             (Space::Storage(..), _) => (
                 Kind::Storage {
-                    size: block_size(id, global, usage),
+                    size: block_size(id, global, usage), // A block of words has no 64-bit atomics.
+                    array: run_time_array(global).filter(|_| !has_wide_atomics(global, uses)),
                 },
                 uses & Use::WRITE,
             ),

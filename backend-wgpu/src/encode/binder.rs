@@ -49,8 +49,8 @@ pub struct Binder<'l> {
     program: Option<&'l Program>,
     groups: [Option<(&'l Group, &'l [u32])>; GROUPS],
     push_constants: &'l [u8],
-    /// Those of the viewport, once it is set.
-    pub depth_range: Option<[f32; 2]>,
+    /// What the viewport decides of a variant.
+    viewport: DrawState,
     /// One bit for each group that must be looked at again.
     stale: u8,
     applied: Applied<'l>,
@@ -72,7 +72,7 @@ impl<'l> Binder<'l> {
             program: None,
             groups: [None; GROUPS],
             push_constants: &[],
-            depth_range: None,
+            viewport: DrawState::default(),
             stale: u8::MAX,
             applied: Applied::default(),
         }
@@ -130,6 +130,13 @@ impl<'l> Binder<'l> {
     pub fn set_program(&mut self, program: &'l Program) {
         self.program = Some(program);
         self.reconsider();
+    }
+
+    /// Notes the depths of a viewport, and gives them in rising order, as wgpu takes them.
+    pub fn set_depths(&mut self, near: f32, far: f32) -> [f32; 2] {
+        let range = [near.min(far), near.max(far)];
+        (self.viewport.depth_range, self.viewport.reversed_depth) = (Some(range), far < near);
+        range
     }
 
     pub fn set_group(&mut self, index: usize, group: &'l Group, offsets: &'l [u32]) {
@@ -193,7 +200,7 @@ impl<'l> Binder<'l> {
         let program = self.program.ok_or_else(|| internal("no pipeline is set"))?;
         let draw = DrawState {
             indices,
-            depth_range: self.depth_range,
+            ..self.viewport
         };
         // All the bits are set only by a change of program or of scope.
         let mut same_variant = self.stale != u8::MAX && self.applied.draw == draw;

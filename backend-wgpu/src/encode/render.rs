@@ -153,18 +153,11 @@ impl<'l> Encoder<'l> {
                     raw.set_index_buffer(slice(range)?, convert::index_format(*format));
                 }
                 Command::SetViewport(area) => {
-                    binder.depth_range = Some([area.min_depth, area.max_depth]);
+                    let [least, greatest] = binder.set_depths(area.min_depth, area.max_depth);
                     // wgpu lets an empty one through, which Vulkan forbids.
                     empty_viewport = area.width == 0.0 || area.height == 0.0;
                     if !empty_viewport {
-                        raw.set_viewport(
-                            area.x,
-                            area.y,
-                            area.width,
-                            area.height,
-                            area.min_depth,
-                            area.max_depth,
-                        );
+                        raw.set_viewport(area.x, area.y, area.width, area.height, least, greatest);
                     }
                 }
                 _ if empty_viewport && command.is_draw() => {}

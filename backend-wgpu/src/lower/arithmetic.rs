@@ -1,5 +1,6 @@
 //! Operators and conversions, with the results that the IR defines and naga leaves open.
 
+use isogfx_shader::evaluate;
 use isogfx_shader::ir::{Binary, Constant, Scalar, Type, Unary};
 use naga::{BinaryOperator, MathFunction as Math};
 
@@ -72,6 +73,53 @@ pub fn binary<'c>(op: Binary, a: Val<'c>, b: Val<'c>, scalar: Scalar) -> Val<'c>
         Binary::Less => a.lt(b),
         Binary::LessEqual => a.le(b),
     }
+}
+
+/// Whether each component is a NaN, by its bits, which fast math leaves alone.
+pub fn is_nan(value: Val<'_>) -> Val<'_> {
+    let magnitude = value.convert(naga::Scalar::F32).cast(naga::Scalar::U32) & 0x7fff_ffff;
+    magnitude.like(f32::INFINITY.to_bits()).lt(magnitude)
+}
+
+/// As [`binary`] of floats, for a compiler that takes no float for a NaN.
+pub fn binary_with_nans<'c>(op: Binary, a: Val<'c>, b: Val<'c>, scalar: Scalar) -> Val<'c> {
+    let plain = binary(op, a, b, scalar);
+    match op {
+        Binary::Min | Binary::Max => is_nan(a).select(b, is_nan(b).select(a, plain)),
+        Binary::Equal => plain & !(is_nan(a) | is_nan(b)),
+        Binary::NotEqual => plain | is_nan(a) | is_nan(b),
+        _ => plain,
+    }
+}
+
+/// As [`convert`] from floats to integers, for such a compiler.
+pub fn convert_with_nans(value: Val<'_>, from: Scalar, to: Scalar) -> Val<'_> {
+    let nan = evaluate::convert(Scalar::F32, from, f32::NAN.to_bits().into());
+    let of_nan = Constant::Scalar(evaluate::convert(from, to, nan));
+    let of_nan = value.code.constant(&of_nan, &Type::Scalar(to));
+    is_nan(value).select(of_nan.splat(value.width()), convert(value, from, to))
+}
+
+/// Floats that no compiler can fuse or reorder with what uses them, since naga has no `precise`. The
+/// bound on their bits only changes one NaN to another.
+pub fn rounded(value: Val<'_>, scalar: Scalar) -> Val<'_> {
+    if scalar == Scalar::F32 {
+        return value
+            .cast(naga::Scalar::U32)
+            .min(u32::MAX - 1)
+            .cast(naga::Scalar::F32);
+    }
+    let bound = if scalar == Scalar::F16 {
+        0xfffe
+    } else {
+        u32::MAX - 1
+    };
+    value.map(|component| {
+        let mut words = to_words(component, scalar);
+        let highest = words.len() - 1;
+        words[highest] = words[highest].min(bound);
+        from_words(&words, scalar)
+    })
 }
 
 /// A constant integer divisor with 1 for each 0, which naga refuses. The results are the same.

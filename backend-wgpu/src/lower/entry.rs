@@ -299,7 +299,7 @@ impl<'c> Entry<'c> {
             .raster
             .channels
             .iter()
-            .filter(|channel| channel.location >= CULL_FLAGS);
+            .filter(|channel| channel.is_cull_flags());
         let words = channels
             .flat_map(|channel| (0..channel.width.into()).map(|at: u32| 4 * channel.location + at));
         let culled = words.map(|word| {
@@ -308,8 +308,7 @@ impl<'c> Entry<'c> {
             flag.eq(0) & x.eq(0) & y.eq(0)
         });
         if let Some(culled) = culled.reduce(|a, b| a | b) {
-            self.code
-                .guard(Some(culled), || self.code.push(Statement::Kill));
+            self.shader.terminate(self.code, culled);
         }
     }
 
@@ -335,6 +334,23 @@ impl<'c> Entry<'c> {
         words
     }
 
+    /// `gl_Position` as wgpu must get it.
+    fn position(&self, value: Val<'c>) -> Val<'c> {
+        // Windings and derivatives are taken in the framebuffer, so they need no more.
+        let flips_y = self.shader.module.language != Language::Wgsl;
+        let flips_z = self.shader.raster.reversed_depth;
+        if !flips_y && !flips_z {
+            return value;
+        }
+        let [x, y, z, w] = [0, 1, 2, 3].map(|axis| value.at(axis));
+        self.code.vector([
+            x,
+            if flips_y { -y } else { y },
+            if flips_z { w - z } else { z },
+            w,
+        ])
+    }
+
     fn vertex_outputs(&self) -> Outputs<'c> {
         let (code, raster) = (self.code, self.shader.raster);
         let mut words = self.output_words();
@@ -347,13 +363,7 @@ impl<'c> Entry<'c> {
                 Some(BuiltIn::Position) => {
                     let invariant =
                         matches!(&global.space, Space::Output(varying) if varying.invariant);
-                    // Windings and derivatives are taken in the framebuffer, so they need no more.
-                    let position = match self.shader.module.language {
-                        Language::Glsl | Language::Spirv => {
-                            code.vector([value.at(0), -value.at(1), value.at(2), value.at(3)])
-                        }
-                        Language::Wgsl => value,
-                    };
+                    let position = self.position(value);
                     outputs[0] = (
                         naga::Binding::BuiltIn(Native::Position { invariant }),
                         position,
@@ -361,6 +371,9 @@ impl<'c> Entry<'c> {
                 }
                 Some(BuiltIn::PointSize) if raster.points && self.shader.target.point_sizes => {
                     outputs.push((naga::Binding::BuiltIn(Native::PointSize), value));
+                }
+                Some(BuiltIn::PointSize) if raster.points && self.shader.usage.sizes_points => {
+                    self.shader.refuse("a `gl_PointSize` other than the constant 1, on DirectX 12; draw each point as a quad");
                 }
                 Some(BuiltIn::ClipDistance) => {
                     outputs.push((naga::Binding::BuiltIn(Native::ClipDistances), value))

@@ -10,7 +10,8 @@ use wgpu::{
 };
 
 use super::code::intern;
-use super::layout::{Stored, Typer, extent, has_scalar};
+use super::fence::Ordering;
+use super::layout::{Stored, Typer, extent, has_scalar, stride_of};
 use super::placement::{Bound, Part, Placement};
 use super::texels::Texels;
 use super::types::{SizedType, value_type};
@@ -79,6 +80,26 @@ pub fn block_size(id: GlobalId, global: &Global, usage: &Usage) -> u32 {
     }
 }
 
+/// The offset and the stride of the run-time array that a block ends with.
+pub fn run_time_array(global: &Global) -> Option<(u32, u32)> {
+    let (mut ty, mut layout, mut start) = (global.element_type(), layout_of(global)?, 0);
+    while let Type::Struct(_) = ty {
+        let last = ty.part_count()?.checked_sub(1)?;
+        let (offset, part) = layout.part(last);
+        (ty, layout, start) = (ty.part(last), part, start + offset);
+    }
+    let stride = stride_of(layout).filter(|&stride| stride > 0)?;
+    matches!(ty, Type::Array(_, None)).then_some((start, stride))
+}
+
+/// Whether a block may have atomics on 64-bit integers.
+pub fn has_wide_atomics(global: &Global, uses: Use) -> bool {
+    uses.contains(Use::ATOMIC)
+        && has_scalar(&global.ty, |scalar| {
+            scalar.is_integer() && scalar.size() == 8
+        })
+}
+
 /// As [`typed`], but a shared array gets a spare element.
 fn typed_with_spare(
     output: &mut naga::Module,
@@ -122,7 +143,7 @@ impl Lowering<'_> {
         binding: Option<naga::ResourceBinding>,
     ) -> Handle<GlobalVariable> {
         let coherent = self.target.coherent_buffers
-            && self.usage.memory_barriers
+            && !self.usage.fenced.is_empty()
             && matches!(space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE));
         let mut memory_decorations = naga::MemoryDecorations::empty();
         memory_decorations.set(naga::MemoryDecorations::COHERENT, coherent);
@@ -166,7 +187,13 @@ impl Lowering<'_> {
                 let shape = Shape::PushConstant {
                     size: extent(&global.ty, layout),
                 };
-                Some(self.words(shape, false, AddressSpace::Immediate, None))
+                Some(self.words(
+                    shape,
+                    false,
+                    Ordering::Native,
+                    AddressSpace::Immediate,
+                    None,
+                ))
             }
             Space::Shared => self.typed(id, AddressSpace::WorkGroup, None),
             _ => Some(Declared::Typed(self.private(&global.ty), Stored::Direct)),
@@ -202,6 +229,7 @@ impl Lowering<'_> {
         &self,
         shape: Shape,
         atomic: bool,
+        ordering: Ordering,
         space: AddressSpace,
         binding: Option<naga::ResourceBinding>,
     ) -> Declared {
@@ -211,7 +239,27 @@ impl Lowering<'_> {
         Declared::Words(Words {
             variable: self.variable(ty, space, binding),
             shape,
+            ordering,
         })
+    }
+
+    /// How a resource keeps to the shader's fences. Only what the shader writes needs to.
+    fn ordering_of(&self, uses: Use, placement: &Placement<'_>) -> Ordering {
+        if !uses.contains(Use::WRITE) || !self.ordering.is_emulated() {
+            return Ordering::Native;
+        }
+        let is_buffer = matches!(placement.slots[..], [(.., BindingType::Buffer { .. })]);
+        let has_wide_texels = placement
+            .bound
+            .format
+            .is_some_and(|format| format.info().block_bytes > 4);
+        if is_buffer && !has_wide_texels {
+            return self.ordering;
+        }
+        if uses.contains(Use::READ) {
+            self.refuse("a fence between atomics and an image that the shader reads and writes, in this stage on this adapter; keep those texels in a storage buffer");
+        }
+        Ordering::Native
     }
 
     fn resource(&self, id: GlobalId, placement: &Placement<'_>) -> Option<Declared> {
@@ -220,7 +268,7 @@ impl Lowering<'_> {
             self.usage.of_global(id),
             placement.bound,
         );
-        let ty = global.element_type();
+        let (ty, ordering) = (global.element_type(), self.ordering_of(uses, placement));
         let Some(&(_, binding, BindingType::Buffer { ty: buffer, .. })) = placement.slots.first()
         else {
             let variables = placement.slots.iter().map(|&(part, binding, ty)| {
@@ -243,16 +291,20 @@ impl Lowering<'_> {
         };
         if let Type::Image(image) = ty {
             let (format, mirror) = (bound.format?, image.dimension != Dimension::Buffer);
-            let ty = Texels::declared_type(&mut self.output.borrow_mut(), format, uses);
+            let ty = Texels::declared_type(&mut self.output.borrow_mut(), format, uses, ordering);
             let variable = self.variable(ty, space, Some(binding));
             return Some(Declared::Texels(Texels {
                 variable,
                 format,
                 padding: bound.padding,
                 mirror,
+                ordering,
             }));
         }
-        let fits = bound.short.is_none() && bound.padding == 0;
+        let fits = bound.short.is_none()
+            && bound.padding == 0
+            && bound.size.is_none()
+            && !ordering.is_emulated();
         fits.then(|| self.typed(id, space, Some(binding)))
             .flatten()
             .or_else(|| {
@@ -262,11 +314,13 @@ impl Lowering<'_> {
                     },
                     _ => Shape::Storage {
                         padding: bound.padding,
+                        size: bound.size,
                     },
                 };
-                let atomic = uses.contains(Use::ATOMIC)
+                let atomic = ordering.is_emulated()
+                    || uses.contains(Use::ATOMIC)
                     || (uses.contains(Use::WRITE) && has_scalar(&ty, |scalar| scalar.size() < 4));
-                Some(self.words(shape, atomic, space, Some(binding)))
+                Some(self.words(shape, atomic, ordering, space, Some(binding)))
             })
     }
 }

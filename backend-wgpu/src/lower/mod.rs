@@ -15,6 +15,7 @@ mod code;
 
 mod entry;
 
+mod fence;
 mod globals;
 
 mod layout;
@@ -31,11 +32,11 @@ mod zeroing;
 use std::cell::{OnceCell, RefCell};
 
 use isogfx_api::{Error, Result};
-use isogfx_shader::ir::{FunctionId, GlobalId, Module, Space, Type};
+use isogfx_shader::ir::{FunctionId, GlobalId, Module, Space, Stage, Type};
 use naga::{GlobalVariable, Handle};
 use rustc_hash::FxHashMap;
 
-pub use globals::block_size;
+pub use globals::{block_size, has_wide_atomics, run_time_array};
 pub use placement::{Bound, Part, Placement};
 pub use texels::MIRROR_HEADER_BYTES;
 pub use usage::{Usage, Use};
@@ -43,7 +44,8 @@ pub use varyings::{Channel, cull_distance_count, link};
 
 use crate::driver::Target;
 use body::Copies;
-use code::SharedModule;
+use code::{Code, SharedModule, Val};
+use fence::Ordering;
 use globals::Declared;
 use usage::Handles;
 
@@ -62,6 +64,8 @@ pub struct Raster<'a> {
     /// The depths that a fragment may write, if there is a depth target.
     pub depths: Option<[f32; 2]>,
     pub points: bool,
+    /// Whether the depths of the viewport fall. wgpu's cannot, so the shader mirrors z.
+    pub reversed_depth: bool,
     pub samples: u32,
 }
 
@@ -87,6 +91,10 @@ struct Lowering<'a> {
     copies: FxHashMap<GlobalId, Copies>,
     /// Whether the fragment was discarded, in a shader that goes on after that.
     demoted: Option<Handle<GlobalVariable>>,
+    /// Whether it was discarded for good, where the driver lets it go on all the same.
+    terminated: Option<Handle<GlobalVariable>>,
+    /// How the buffers that the shader writes keep to its fences.
+    ordering: Ordering,
     instances: RefCell<FxHashMap<(FunctionId, Handles), Handle<naga::Function>>>,
     /// Whether each shared array has one more element than it declares.
     has_spares: bool,
@@ -111,12 +119,20 @@ pub fn lower(request: &Request<'_>) -> Result<naga::Module> {
         globals: module.globals.iter().map(|_| Vec::new()).collect(),
         copies: FxHashMap::default(),
         demoted: None,
+        terminated: None,
+        ordering: Ordering::Native,
         has_spares: target.shared_memory_with_spares > 0
             && globals::shared_bytes_with_spares(module, usage)
                 <= target.shared_memory_with_spares.into(),
         instances: RefCell::default(),
         refusal: OnceCell::new(),
     };
+    if usage.fences_between_atomics(module) && !(module.stage == Stage::Compute && target.fences) {
+        shader.ordering = Ordering::Dependent {
+            results: shader.private(&Type::U32),
+            awaited: shader.private(&Type::U32),
+        };
+    }
     for (id, global, uses) in usage.used(module) {
         shader.globals[id.index()] = shader.declare(id, request);
         let is_input = matches!(global.space, Space::Input(_));
@@ -125,6 +141,11 @@ pub fn lower(request: &Request<'_>) -> Result<naga::Module> {
         }
     }
     shader.demoted = (usage.demotes && usage.derivatives).then(|| shader.private(&Type::BOOL));
+    let kills = usage.terminates
+        || raster.channels.iter().any(Channel::is_cull_flags)
+        || (usage.demotes && shader.demoted.is_none());
+    shader.terminated = (kills && module.stage == Stage::Fragment && !target.discard_ends)
+        .then(|| shader.private(&Type::BOOL));
     let entry_point = entry::entry_point(&shader);
     if let Some(&what) = shader.refusal.get() {
         return Err(Error::Unsupported {
@@ -140,6 +161,17 @@ impl Lowering<'_> {
     /// Makes the lowering fail, once it is over.
     fn refuse(&self, what: &'static str) {
         self.refusal.get_or_init(|| what);
+    }
+
+    /// Discards the fragment where `condition` holds. If the driver lets the invocation go on, it
+    /// then writes nothing and leaves each long loop.
+    fn terminate(&self, code: &Code, condition: Val<'_>) {
+        code.guard(Some(condition), || {
+            if let Some(flag) = self.terminated {
+                code.global(flag).store(code.bool(true));
+            }
+            code.push(naga::Statement::Kill);
+        });
     }
 
     /// The copy of a function that is for these handles.

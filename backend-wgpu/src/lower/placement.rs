@@ -8,10 +8,13 @@ use wgpu::BindingType;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bound {
     pub format: Option<Format>,
-    /// The size of a range that is too small for its block. That of a storage block is not told.
+    /// The size of a range that ends inside its block, or inside an element of the block's run-time
+    /// array. Drivers differ on accesses across such an end. The size of a storage range is not told.
     pub short: Option<u32>,
     /// The bytes by which a storage binding is longer than its range, to end on a word.
     pub padding: u8,
+    /// The bytes of a storage binding, where the driver would let it reach the end of its buffer.
+    pub size: Option<u32>,
     /// Whether a buffer that is only read is bound as writable, or an image without atomics as its
     /// mirror, because it is so elsewhere.
     pub promoted: bool,

@@ -7,11 +7,11 @@
 use isogfx_api::{Channel, Format, Numeric};
 use naga::{GlobalVariable, Handle, MathFunction, Scalar, TypeInner};
 
-use super::arithmetic::{pack_half, unpack_half};
+use super::arithmetic::{is_nan, pack_half, unpack_half};
 use super::code::{Code, Val, intern, numeric};
+use super::fence::Ordering;
 use super::types::{SizedType, held_as};
 use super::usage::Use;
-use super::words::store_subword;
 
 /// A mirror starts with its width, its height, its layers and its texels from row to row.
 pub const MIRROR_HEADER_BYTES: u32 = 512;
@@ -24,6 +24,7 @@ pub struct Texels {
     /// The bytes at the end of the binding that are not the user's.
     pub padding: u8,
     pub mirror: bool,
+    pub ordering: Ordering,
 }
 
 /// The words in each element of the array: all of a texel, if a vector can be so aligned.
@@ -39,10 +40,13 @@ impl Texels {
         module: &mut naga::Module,
         format: Format,
         uses: Use,
+        ordering: Ordering,
     ) -> Handle<naga::Type> {
         let (words, bytes) = (element_words(format), format.info().block_bytes);
-        let atomic =
-            words == 1 && (uses.contains(Use::ATOMIC) || (uses.contains(Use::WRITE) && bytes < 4));
+        let atomic = words == 1
+            && (ordering.is_emulated()
+                || uses.contains(Use::ATOMIC)
+                || (uses.contains(Use::WRITE) && bytes < 4));
         let element = if atomic {
             TypeInner::Atomic(Scalar::U32)
         } else {
@@ -97,7 +101,12 @@ impl Texels {
 
     /// A pointer to an element of the array.
     pub fn element(self, index: Val<'_>) -> Val<'_> {
-        index.code.global(self.variable).index(index)
+        self.ordering
+            .element(index.code.global(self.variable), index)
+    }
+
+    fn load_element(self, index: Val<'_>) -> Val<'_> {
+        self.ordering.observe(self.element(index).load())
     }
 
     /// The word that holds a small texel, and the texel's first byte in it.
@@ -114,12 +123,12 @@ impl Texels {
         let words = match self.bytes() {
             1 | 2 => {
                 let (word, byte) = self.subword(index);
-                vec![word.load() >> (byte * 8)]
+                vec![self.ordering.observe(word.load()) >> (byte * 8)]
             }
             12 => (0..3)
-                .map(|word| self.element(index * 3 + word).load())
+                .map(|word| self.load_element(index * 3 + word))
                 .collect(),
-            _ => self.element(index).load().components(),
+            _ => self.load_element(index).components(),
         };
         let info = self.format.info();
         std::array::from_fn(|at| match info.channels.get(at) {
@@ -153,9 +162,9 @@ impl Texels {
         match self.bytes() {
             bytes @ (1 | 2) => {
                 let (word, byte) = self.subword(index);
-                store_subword(word, byte, bytes, texel);
+                self.ordering.store_subword(word, byte, bytes, texel);
             }
-            _ => self.element(index).store(texel),
+            _ => self.ordering.store(self.element(index), texel),
         }
     }
 }
@@ -196,7 +205,34 @@ fn encode(value: Val<'_>, bits: u32, numeric: Numeric) -> Val<'_> {
         }
         Numeric::Float if bits == 32 => value.cast(Scalar::U32),
         Numeric::Float => pack_half(value),
-        Numeric::Ufloat => pack_half(value.max(0)) >> (15 - bits) & largest,
+        Numeric::Ufloat => encode_unsigned_float(value, bits - 5),
         _ => scaled(0, largest).convert(Scalar::U32),
     }
+}
+
+/// The nearest float with no sign and five bits of exponent. A finite value stays finite.
+///
+/// It works on the bits, which order as positive floats do, so that it needs no driver to keep NaNs.
+fn encode_unsigned_float(value: Val<'_>, mantissa_bits: u32) -> Val<'_> {
+    const SMALLEST_NORMAL: f32 = 1.0 / 16384.0;
+    let (code, bits) = (value.code, value.cast(Scalar::U32));
+    let (dropped, infinity) = (23 - mantissa_bits, 31_u32 << mantissa_bits);
+    let largest = 65536.0 - (32768 >> mantissa_bits) as f32;
+    let finite = bits
+        .cast(Scalar::I32)
+        .max(0)
+        .cast(Scalar::U32)
+        .min(largest.to_bits());
+    let to_even = (finite >> dropped & 1) + ((1_u32 << (dropped - 1)) - 1);
+    let normal = (finite + to_even - ((127_u32 - 15) << 23)) >> dropped;
+    let steps = finite.cast(Scalar::F32) * (1_u32 << (14 + mantissa_bits));
+    let denormal = steps.apply(MathFunction::Round).convert(Scalar::U32);
+    let cases = [
+        (finite.lt(SMALLEST_NORMAL.to_bits()), denormal),
+        (bits.eq(f32::INFINITY.to_bits()), code.u32(infinity)),
+        (is_nan(value), code.u32(infinity | 1 << (mantissa_bits - 1))),
+    ];
+    cases
+        .into_iter()
+        .fold(normal, |other, (applies, bits)| applies.select(bits, other))
 }

@@ -1,8 +1,9 @@
 //! Finds what a module does with each global, which decides how that is declared and bound.
 
 use isogfx_shader::ir::{
-    AtomicTarget, Constant, Dimension, Function, FunctionId, Global, GlobalId, InterpolationPoint,
-    Level, Module, Op, Place, Sample, Scalar, StatementKind, Step, Type, ValueId, Variable,
+    AtomicTarget, BuiltIn, Constant, Dimension, Function, FunctionId, Global, GlobalId,
+    InterpolationPoint, Level, Memory, Module, Op, Place, Sample, Scalar, StatementKind, Step,
+    Type, ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -39,7 +40,7 @@ bitflags::bitflags! {
 pub type Handles = Vec<Option<GlobalId>>;
 
 /// What a whole module does.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Usage {
     globals: Vec<Use>,
     atomics: FxHashSet<(GlobalId, MemberPath)>,
@@ -47,7 +48,10 @@ pub struct Usage {
     pub derivatives: bool,
     pub demotes: bool,
     pub terminates: bool,
-    pub memory_barriers: bool,
+    /// The memory that its fences order.
+    pub fenced: Memory,
+    /// Whether it may give a point another size than 1.
+    pub sizes_points: bool,
 }
 
 /// The global that a value is a handle to.
@@ -98,7 +102,12 @@ impl Usage {
     pub fn of(module: &Module) -> Self {
         let mut usage = Self {
             globals: vec![Use::empty(); module.globals.len()],
-            ..Self::default()
+            atomics: FxHashSet::default(),
+            derivatives: false,
+            demotes: false,
+            terminates: false,
+            fenced: Memory::empty(),
+            sizes_points: false,
         };
         let mut seen = FxHashSet::default();
         let mut pending = vec![(module.entry, Handles::new())];
@@ -129,6 +138,19 @@ impl Usage {
             .filter(|(.., uses)| !uses.is_empty())
     }
 
+    /// Whether it does this to any buffer or image.
+    pub fn uses_resource(&self, module: &Module, how: Use) -> bool {
+        self.used(module)
+            .any(|(_, global, uses)| global.binding().is_some() && uses.contains(how))
+    }
+
+    /// Whether a fence may order buffers or images for another invocation. Without a barrier that
+    /// waits, that takes an atomic to tell the other that the fence has been passed.
+    pub fn fences_between_atomics(&self, module: &Module) -> bool {
+        self.fenced.intersects(Memory::BUFFERS | Memory::IMAGES)
+            && self.uses_resource(module, Use::ATOMIC)
+    }
+
     /// The scalars of a global that are updated atomically.
     pub fn atomics_in(&self, id: GlobalId) -> Vec<&[u32]> {
         self.atomics
@@ -150,7 +172,13 @@ impl Usage {
                 StatementKind::Let(value) => {
                     self.scan_op(module, function, handles, &function.value(*value).op)
                 }
-                StatementKind::Store(place, _) => self.add(root(place), Use::WRITE),
+                StatementKind::Store(place, value) => {
+                    self.add(root(place), Use::WRITE);
+                    let built_in = root(place).and_then(|id| module.global(id).built_in());
+                    let one = Op::Constant(Constant::Scalar(1_f32.to_bits().into()));
+                    self.sizes_points |=
+                        built_in == Some(BuiltIn::PointSize) && function.value(*value).op != one;
+                }
                 StatementKind::StoreTexel(texel, _) => {
                     self.add(origin(function, handles, texel.image), Use::WRITE)
                 }
@@ -166,8 +194,10 @@ impl Usage {
                 }
                 StatementKind::Demote => self.demotes = true,
                 StatementKind::Terminate => self.terminates = true,
-                StatementKind::Barrier(barrier) if barrier.is_fence() => {
-                    self.memory_barriers = true
+                StatementKind::Barrier(barrier)
+                    if barrier.is_fence() || barrier.orders_across_workgroups() =>
+                {
+                    self.fenced |= barrier.memory
                 }
                 _ => {}
             }

@@ -238,6 +238,10 @@ impl Channel {
         (self.location, self.interpolation, self.sampling) == (word / 4, interpolation, sampling)
     }
 
+    pub fn is_cull_flags(&self) -> bool {
+        self.location >= CULL_FLAGS
+    }
+
     /// Flat words travel as integers, which keeps their bits.
     pub fn scalar(&self) -> naga::Scalar {
         match self.interpolation {

@@ -1,10 +1,10 @@
 //! Blocks that are declared as plain words, because naga has no type with their layout.
 
 use isogfx_shader::ir::Scalar;
-use naga::{AtomicFunction, GlobalVariable, Handle};
+use naga::{GlobalVariable, Handle};
 
-use super::atomic::update;
 use super::code::{Code, Val, numeric};
+use super::fence::Ordering;
 use super::types::{SizedType, from_words, to_words, word_count};
 
 /// A block as words.
@@ -12,13 +12,15 @@ use super::types::{SizedType, from_words, to_words, word_count};
 pub struct Words {
     pub variable: Handle<GlobalVariable>,
     pub shape: Shape,
+    pub ordering: Ordering,
 }
 
 /// The declaration of a block of [`Words`].
 #[derive(Clone, Copy)]
 pub enum Shape {
     /// `array<u32>` or `array<atomic<u32>>`, whose last `padding` bytes are not the user's.
-    Storage { padding: u8 },
+    /// `size` is the bytes that are, where the driver would tell more.
+    Storage { padding: u8, size: Option<u32> },
     /// `array<vec4<u32>>`, of which `size` bytes are bound.
     Uniform { size: u32 },
     /// A structure of `vec4<u32>` that covers `size` bytes, since push constants hold no arrays.
@@ -106,10 +108,15 @@ impl Words {
     /// The number of bytes that are bound.
     fn size(self, code: &Code) -> Val<'_> {
         match self.shape {
-            Shape::Storage { padding } => {
-                code.global(self.variable).array_length() * 4 - u32::from(padding)
+            Shape::Storage {
+                padding,
+                size: None,
+            } => code.global(self.variable).array_length() * 4 - u32::from(padding),
+            Shape::Storage {
+                size: Some(size), ..
             }
-            Shape::Uniform { size } | Shape::PushConstant { size } => code.u32(size),
+            | Shape::Uniform { size }
+            | Shape::PushConstant { size } => code.u32(size),
         }
     }
 
@@ -119,14 +126,9 @@ impl Words {
         (self.size(code).max(start) - start) / stride
     }
 
-    /// Whether a scalar is all inside the bound range, unless that is known to be so.
-    pub fn holds<'c>(
-        self,
-        code: &'c Code,
-        offset: ByteOffset<'c>,
-        scalar: Scalar,
-    ) -> Option<Val<'c>> {
-        let end = offset.plus(scalar.size());
+    /// Whether so many bytes are all inside the bound range, unless that is known to be so.
+    pub fn holds<'c>(self, code: &'c Code, offset: ByteOffset<'c>, bytes: u32) -> Option<Val<'c>> {
+        let end = offset.plus(bytes);
         match (self.shape, end.varying) {
             (Shape::PushConstant { .. }, _) => None,
             (Shape::Uniform { size }, None) if end.constant <= size => None,
@@ -136,13 +138,16 @@ impl Words {
 
     /// A pointer to a word of a storage buffer.
     pub fn pointer<'c>(self, code: &'c Code, offset: ByteOffset<'c>) -> Val<'c> {
-        code.global(self.variable).index(offset.whole(code, 4))
+        self.ordering
+            .element(code.global(self.variable), offset.whole(code, 4))
     }
 
     fn word<'c>(self, code: &'c Code, offset: ByteOffset<'c>) -> Val<'c> {
         let (block, row) = (code.global(self.variable), offset.whole(code, 16));
         let row = match (self.shape, row.known()) {
-            (Shape::Storage { .. }, _) => return self.pointer(code, offset).load(),
+            (Shape::Storage { .. }, _) => {
+                return self.ordering.observe(self.pointer(code, offset).load());
+            }
             (Shape::Uniform { size } | Shape::PushConstant { size }, Some(row)) => {
                 block.at(row.min(size.div_ceil(16) - 1)).load()
             }
@@ -161,27 +166,22 @@ impl Words {
         if scalar.size() < 4 {
             words[0] = words[0] >> (offset.within(code, 4, 1) * 8);
         }
-        from_words(&words, scalar).or_zero(self.holds(code, offset, scalar))
+        from_words(&words, scalar).or_zero(self.holds(code, offset, scalar.size()))
     }
 
+    /// Stores a scalar that the range [`holds`](Self::holds).
     pub fn store<'c>(self, offset: ByteOffset<'c>, scalar: Scalar, value: Val<'c>) {
         let code = value.code;
-        code.guard(self.holds(code, offset, scalar), || {
-            for (index, word) in (0..).zip(to_words(value, scalar)) {
-                let pointer = self.pointer(code, offset.plus(4 * index));
-                match scalar.size() {
-                    size @ ..4 => store_subword(pointer, offset.within(code, 4, 1), size, word),
-                    _ => pointer.store(word),
-                }
-            }
-        });
-    }
-}
 
-/// Replaces `size` bytes of an atomic word from `byte` on. Other invocations may write the rest.
-pub fn store_subword<'c>(pointer: Val<'c>, byte: Val<'c>, size: u32, bits: Val<'c>) {
-    let shift = byte * 8;
-    let mask = pointer.code.u32((1 << (8 * size)) - 1) << shift;
-    update(pointer, AtomicFunction::And, !mask);
-    update(pointer, AtomicFunction::InclusiveOr, bits << shift);
+        for (index, word) in (0..).zip(to_words(value, scalar)) {
+            let pointer = self.pointer(code, offset.plus(4 * index));
+            match scalar.size() {
+                size @ ..4 => {
+                    self.ordering
+                        .store_subword(pointer, offset.within(code, 4, 1), size, word)
+                }
+                _ => self.ordering.store(pointer, word),
+            }
+        }
+    }
 }

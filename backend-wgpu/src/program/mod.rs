@@ -63,7 +63,9 @@ pub type Layouts<'a> = [Option<&'a Layout>; GROUPS];
 pub struct DrawState {
     /// The format of an indexed draw, by which a strip restarts.
     pub indices: Option<IndexFormat>,
-    /// The viewport's depths, to which Vulkan does not clamp a depth that a shader writes.
+    /// Whether the viewport's depths fall.
+    pub reversed_depth: bool,
+    /// The viewport's least and greatest depth, to which Vulkan does not clamp a depth that a shader writes.
     pub depth_range: Option<[f32; 2]>,
 }
 
@@ -161,7 +163,7 @@ impl Program {
         let mut layouts = Layouts::default();
         for (layout, needs) in layouts.iter_mut().zip(&self.needs) {
             let Some(needs) = needs else { continue };
-            let Some(bounds) = needs.likely_bounds() else {
+            let Some(bounds) = needs.likely_bounds(gpu) else {
                 return Ok(());
             };
             *layout = Some(needs.layout(gpu, &bounds)?);
@@ -183,6 +185,7 @@ impl Program {
             .is_some_and(|state| state.primitive.topology.is_strip());
         let draw = DrawState {
             indices: draw.indices.filter(|_| is_strip),
+            reversed_depth: draw.reversed_depth,
             depth_range: draw
                 .depth_range
                 .filter(|&range| self.writes_depth && range != FULL_DEPTH_RANGE),

@@ -1,6 +1,6 @@
 //! Joins a render pipeline's shaders and its fixed-function state.
 
-use isogfx_api::{Format, RenderState, Result, Topology, VertexStep};
+use isogfx_api::{Format, PolygonMode, RenderState, Result, Topology, VertexStep};
 use isogfx_shader::ir::Scalar;
 
 use super::{DrawState, FULL_DEPTH_RANGE, Layouts, Program};
@@ -44,7 +44,14 @@ impl Program {
                 .depth_stencil
                 .filter(|state| state.format.info().depth)
                 .map(|_| draw.depth_range.unwrap_or(FULL_DEPTH_RANGE)),
-            points: state.primitive.topology == Topology::PointList,
+            points: match state.primitive.topology {
+                Topology::LineList | Topology::LineStrip => false,
+                topology => {
+                    topology == Topology::PointList
+                        || state.primitive.polygon_mode == PolygonMode::Point
+                }
+            },
+            reversed_depth: draw.reversed_depth,
             samples: state.multisample.samples,
         };
         let vertex = self.module(gpu, vertex, layouts, raster)?;

@@ -10,6 +10,8 @@ use crate::lower::usage::is_zero;
 
 /// How much of a long condition is looked at.
 const MAX_CONDITIONS: usize = 16;
+/// The most turns of a short loop, which is as many as FXC unrolls.
+const MOST_SHORT_TURNS: f64 = 1024.0;
 
 /// A loop that goes on only while a counter, which every turn changes once, passes a comparison.
 pub struct Counting {
@@ -101,7 +103,9 @@ impl Counting {
                 (Binary::Add, amount @ 1.0..) if self.rising => bound + amount <= highest,
                 (Binary::Add, amount @ ..=-1.0) if !self.rising => bound + amount >= lowest,
                 (Binary::Multiply, factor @ 2.0..) if self.rising => {
-                    self.start > Some(0.0) && bound * factor <= highest
+                    // A product that wraps may be zero, and stay so. A `do` loop multiplies its start untested.
+                    self.start
+                        .is_some_and(|start| start > 0.0 && start.max(bound) * factor <= highest)
                 }
                 (Binary::Divide, 2.0..) if !self.rising => {
                     bound >= f64::from(self.comparison == Binary::LessEqual)
@@ -109,6 +113,24 @@ impl Counting {
                 _ => false,
             },
             _ => false,
+        }
+    }
+
+    /// Whether it ends after few turns, however its body runs.
+    pub fn is_short(&self) -> bool {
+        match (self.step, self.start.zip(self.bound)) {
+            ((Binary::Add, amount), Some((start, bound))) => {
+                let turns = (bound - start) / amount;
+                // A counter that starts at its bound, or skips it, may go all the way round.
+                (1.0..=MOST_SHORT_TURNS).contains(&turns)
+                    && (amount > 0.0) == self.rising
+                    && self.comparison != Binary::NotEqual
+                    && self.range.is_none_or(|(lowest, highest)| {
+                        (lowest..=highest).contains(&(bound + amount))
+                    })
+            }
+            ((Binary::Add, _), None) => false,
+            _ => self.range.is_some(),
         }
     }
 
@@ -254,67 +276,4 @@ fn step_of(function: &Function, repeat: &Loop, counter: &Place) -> Option<((Bina
                 std::ptr::eq(*block, &repeat.continuing),
             ))
         })
-}
-
-#[cfg(test)]
-mod tests {
-    use isogfx_shader::ir::Stage;
-    use isogfx_shader::{Shader, ShaderSource, Specialization};
-
-    use super::*;
-
-    fn is_proven(code: &str) -> bool {
-        let text = format!(
-            "#version 450\nlayout(binding = 0) buffer B {{ int n; uint u; }};\nvoid main() {{ {code} }}"
-        );
-        let shader = Shader::parse(&ShaderSource::glsl(Stage::Compute, text)).unwrap();
-        let module = shader
-            .module(Stage::Compute, None, &Specialization::default())
-            .unwrap();
-        let proven = module.functions.iter().flat_map(|function| {
-            function
-                .body
-                .iter()
-                .enumerate()
-                .filter_map(move |(at, statement)| match &statement.kind {
-                    StatementKind::Loop(repeat) => {
-                        Some(Counting::of(function, repeat, &function.body[..at]).is_some())
-                    }
-                    _ => None,
-                })
-        });
-        proven.reduce(|a, b| a && b).expect("the code has a loop")
-    }
-
-    #[test]
-    fn counting_loops_are_proven_to_end() {
-        for code in [
-            "for (int i = 0; i < n; i++) { if (u > 1u) continue; u++; }",
-            "for (int i = n; i >= -6; i -= 2) u++;",
-            "for (uint i = u; i > 0u; i >>= 1) n++;",
-            "for (uint i = 1u; i < 256u; i *= 2u) n++;",
-            "int i = 0; while (i != 9) { u++; i++; }",
-            "for (int i = 0; i < 64 && u > 0u && n > 0; i++) u *= 3u;",
-            "for (float x = 0.1; x < 9.0; x *= 2.0) u++;",
-        ] {
-            assert!(is_proven(code), "{code}");
-        }
-    }
-
-    #[test]
-    fn loops_that_may_not_end_are_not() {
-        for code in [
-            "for (int i = 0; i <= n; i++) u++;",
-            "for (int i = 0; i < n; i += 2) u++;",
-            "for (uint i = 9u; i >= 0u; i--) n++;",
-            "for (uint i = u; i < 256u; i *= 2u) n++;",
-            "for (int i = 0; i < 9; i++) i -= n;",
-            "for (int i = 0; i != n; i++) n++;",
-            "int i = 0; while (i < 9) { if (u > 1u) continue; i++; }",
-            "for (float x = 0.0; x < 1e9; x++) u++;",
-            "for (int i = 0; i < 64 || u > 0u; i++) u *= 3u;",
-        ] {
-            assert!(!is_proven(code), "{code}");
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! A sampler written as shader code, by Vulkan's formulas, with the bound sampler's state built in.
 //!
 //! It serves integer textures, `textureQueryLod`, depth textures at a chosen level, and formats
-//! that the adapter cannot filter. It has no anisotropy.
+//! that the adapter cannot filter.
 
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, Format, Numeric, SamplerDesc};
 use isogfx_shader::ir::{self, Dimension, Level, Sample};
@@ -31,6 +31,8 @@ struct Footprint<'c> {
     layer: Option<Val<'c>>,
     /// The level of detail, before it is clamped.
     lod: Val<'c>,
+    /// The line that an anisotropic sample is spread along, and the `f32` number of its lookups.
+    line: Option<(Val<'c>, Val<'c>)>,
 }
 
 impl<'a, 'c> Emulation<'a, 'c> {
@@ -48,6 +50,7 @@ impl<'a, 'c> Emulation<'a, 'c> {
                 mag_filter: Filter::Nearest,
                 min_filter: Filter::Nearest,
                 mip_filter: Filter::Nearest,
+                anisotropy: 1,
                 ..state
             };
         }
@@ -104,10 +107,21 @@ impl<'a, 'c> Emulation<'a, 'c> {
             });
             layer = Some(layer.map_or(face, |first| first + face));
         }
+        let mut line = None;
         let from_slopes = slopes.map(|slopes| {
             let size = texture.size(None).convert(Scalar::F32);
             let [x, y] = slopes.map(|slope| (slope * size).math(Math::Dot, &[slope * size]));
-            x.max(y).apply(Math::Log2) * 0.5
+            let mut squared = x.max(y);
+            if self.state.anisotropy > 1 {
+                // A footprint is never narrower than a texel.
+                let ratio = (squared / x.min(y).max(1)).apply(Math::Sqrt);
+                let ratio = ratio.clamp(1, self.state.anisotropy);
+                squared = squared / (ratio * ratio);
+                // Rounding must not give a round footprint a second lookup.
+                let lookups = (ratio - 1.0 / 64.0).apply(Math::Ceil);
+                line = Some((x.lt(y).select(slopes[1], slopes[0]), lookups));
+            }
+            squared.apply(Math::Log2) * 0.5
         });
         let given = match sample.level {
             Level::Bias(value) | Level::Explicit(value) => Some(body.value(value)),
@@ -119,6 +133,7 @@ impl<'a, 'c> Emulation<'a, 'c> {
             coordinate,
             layer,
             lod,
+            line,
         })
     }
 
@@ -152,7 +167,26 @@ impl<'a, 'c> Emulation<'a, 'c> {
             let (corners, _) = self.corners(&at, level, between);
             return code.vector([2, 3, 1, 0].map(|corner| corners[corner].at(component.into())));
         }
-        let (lod, level) = self.levels(&at);
+        let Some((extent, lookups)) = at.line else {
+            return self.across_levels(&at);
+        };
+        let mut sum = None;
+        let count = lookups.convert(Scalar::U32).min(self.state.anisotropy);
+        code.count(count, |lookup| {
+            let along = (lookup.convert(Scalar::F32) + 0.5) / lookups - 0.5;
+            let texel = self.across_levels(&Footprint {
+                coordinate: at.coordinate + extent * along,
+                ..at
+            });
+            let total = *sum.insert(code.variable(texel.ty()));
+            total.store(total.load().or_zero(Some(!lookup.eq(0))) + texel);
+        });
+        sum.map_or(code.f32(0.0), |sum| sum.load() / lookups)
+    }
+
+    /// Filters in the one or two levels that a footprint calls for.
+    fn across_levels(&self, at: &Footprint<'c>) -> Val<'c> {
+        let (code, (lod, level)) = (self.body.code, self.levels(at));
         let is_linear = |filter| code.bool(filter == Filter::Linear);
         let linear = [self.state.mag_filter, self.state.min_filter]
             .contains(&Filter::Linear)
@@ -162,7 +196,7 @@ impl<'a, 'c> Emulation<'a, 'c> {
                     is_linear(self.state.min_filter),
                 )
             });
-        let read = |level: Val<'c>| self.filter(&at, level.convert(Scalar::I32), linear);
+        let read = |level: Val<'c>| self.filter(at, level.convert(Scalar::I32), linear);
         match self.state.mip_filter {
             Filter::Nearest => read(level),
             Filter::Linear => mix(

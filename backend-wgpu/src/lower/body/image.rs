@@ -152,11 +152,12 @@ impl<'c> Body<'c> {
     }
 
     pub fn fetch(&self, texel: &Texel, ty: &Type) -> Val<'c> {
-        let (code, robust) = (self.code, self.shader.target.robust_access);
+        let (code, target) = (self.code, self.shader.target);
+        let robust = target.robust_images;
         let fetch = |declared: &'c Declared| match declared {
             Declared::Texels(texels) => {
                 let (index, inside) = texels.locate(&self.axes(texel));
-                let zeroed = robust && texels.is_plain_array();
+                let zeroed = target.robust_buffers && texels.is_plain_array();
                 let index = if zeroed {
                     code.global(texels.variable)
                         .unwrapping(index, self.ranges.borrow().highest(texel.coordinate)[0])
@@ -192,7 +193,7 @@ impl<'c> Body<'c> {
     }
 
     pub fn store_texel(&self, texel: &Texel, value: Val<'c>) {
-        let (code, robust) = (self.code, self.shader.target.robust_access);
+        let (code, robust) = (self.code, self.shader.target.robust_images);
         self.with_handle(texel.image, None, &|declared| {
             match declared {
                 Declared::Texels(texels) => {
@@ -239,7 +240,9 @@ impl<'c> Body<'c> {
             let (index, inside) = texels.locate(&self.axes(texel));
             let condition = both(Some(inside), self.is_live());
             Some(self.code.guard_value(condition, || {
-                self.atomic(texels.element(index), U32, op, value, scalar)
+                texels
+                    .ordering
+                    .observe(self.atomic(texels.element(index), U32, op, value, scalar))
             }))
         };
         self.with_handle(texel.image, Some(ty), &update)

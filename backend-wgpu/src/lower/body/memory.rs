@@ -7,7 +7,7 @@ use super::Body;
 use crate::lower::atomic::{compare_exchange, replace, update};
 use crate::lower::code::{Val, both};
 use crate::lower::globals::Declared;
-use crate::lower::layout::{Stored, stride_of};
+use crate::lower::layout::{Stored, extent, stride_of};
 use crate::lower::types::held_as;
 use crate::lower::words::{ByteOffset, Words};
 
@@ -81,8 +81,20 @@ impl<'c> Body<'c> {
     }
 
     pub fn store(&self, place: &Place, value: Val<'c>) {
+        if !self.shader.target.indexes_all_stores
+            && let Some((address, ty, is_private)) = self.variable(place.root)
+        {
+            return self.store_for_fxc(address, ty, &place.path, value, is_private);
+        }
         let store = |target: PlaceEnd<'c>| {
-            let condition = both(target.in_range, self.may_write(place));
+            // A value that reaches past the end of its buffer is not stored at all.
+            let fits = match target.address {
+                Address::Words(words, offset, layout) => {
+                    words.holds(self.code, offset, extent(&target.ty, layout))
+                }
+                Address::Typed(..) => None,
+            };
+            let condition = both(both(target.in_range, fits), self.may_write(place));
             self.code
                 .guard(condition, || self.write(target.address, &target.ty, value));
             None
@@ -91,6 +103,78 @@ impl<'c> Body<'c> {
             Some((target, _)) => store(target),
             None => self.visit(place, None, &store),
         };
+    }
+
+    /// A variable that is not in a buffer: where it lies, its type, and whether one invocation owns it.
+    fn variable(&self, variable: Variable) -> Option<(Address<'c>, &'c Type, bool)> {
+        let id = match variable {
+            Variable::Local(id) => {
+                let address = Address::Typed(self.local(id), &Stored::Direct);
+                return Some((address, &self.function.locals[id.index()].ty, true));
+            }
+            Variable::Global(id) => id,
+        };
+        let global = self.shader.module.global(id);
+        let ([Declared::Typed(variable, stored)], None) =
+            (&self.shader.globals[id.index()][..], global.binding())
+        else {
+            return None;
+        };
+        let address = Address::Typed(self.code.global(*variable), stored);
+        Some((address, &global.ty, global.space != Space::Shared))
+    }
+
+    /// FXC cannot store by a varying index into a vector, a matrix, or an array in a private
+    /// structure. The first two get a branch for each index, and the array is changed in a copy.
+    fn store_for_fxc(
+        &self,
+        address: Address<'c>,
+        ty: &Type,
+        path: &[Step],
+        value: Val<'c>,
+        is_private: bool,
+    ) {
+        let (code, mut whole, mut is_member) = (self.code, ty.clone(), false);
+        let is_refused = |&step: &Step| {
+            let refused = match (step, &whole) {
+                (Step::Constant(_), _) => false,
+                (_, Type::Array(..)) => is_member && is_private,
+                _ => true,
+            };
+            is_member |= matches!(whole, Type::Struct(_));
+            whole = whole.part(if let Step::Constant(at) = step { at } else { 0 });
+            refused
+        };
+        let (addressable, rest) =
+            path.split_at(path.iter().position(is_refused).unwrap_or(path.len()));
+        let end = self.follow(address, ty, addressable);
+        code.guard(end.in_range, || match (rest.split_first(), &end.ty) {
+            (None, _) => self.write(end.address, &end.ty, value),
+            (Some(_), Type::Array(..)) => {
+                let copy = self.read(end.address, &end.ty).spill();
+                self.store_for_fxc(
+                    Address::Typed(copy, &Stored::Direct),
+                    &end.ty,
+                    rest,
+                    value,
+                    true,
+                );
+                self.write(end.address, &end.ty, copy.load());
+            }
+            (Some((&step, rest)), _) => {
+                for at in 0..end.ty.part_count().unwrap_or(0) {
+                    code.guard(Some(self.step(step).eq(at)), || {
+                        self.store_for_fxc(
+                            end.address.part(code.u32(at)),
+                            &end.ty.part(at),
+                            rest,
+                            value,
+                            is_private,
+                        )
+                    });
+                }
+            }
+        });
     }
 
     /// Where a write to a shared array goes, if its index may be out of range and the array has a
@@ -143,12 +227,16 @@ impl<'c> Body<'c> {
                 Address::Words(words, offset, _) => (
                     words.pointer(self.code, offset),
                     naga::Scalar::U32,
-                    words.holds(self.code, offset, scalar),
+                    words.holds(self.code, offset, scalar.size()),
                 ),
             };
             let condition = both(both(target.in_range, bound), self.may_write(place));
             Some(self.code.guard_value(condition, || {
-                self.atomic(pointer, declared, op, value, scalar)
+                let before = self.atomic(pointer, declared, op, value, scalar);
+                match target.address {
+                    Address::Words(words, ..) => words.ordering.observe(before),
+                    Address::Typed(..) => before,
+                }
             }))
         };
         let before = match self.element_or_spare(place) {
@@ -206,16 +294,9 @@ impl<'c> Body<'c> {
         result: Option<&Type>,
         access: &dyn Fn(PlaceEnd<'c>) -> Option<Val<'c>>,
     ) -> Option<Val<'c>> {
-        let id = match place.root {
-            Variable::Global(id) => id,
-            Variable::Local(id) => {
-                let address = Address::Typed(self.local(id), &Stored::Direct);
-                return access(self.follow(
-                    address,
-                    &self.function.locals[id.index()].ty,
-                    &place.path,
-                ));
-            }
+        let Variable::Global(id) = place.root else {
+            let (address, ty, _) = self.variable(place.root)?;
+            return access(self.follow(address, ty, &place.path));
         };
         let global = self.shader.module.global(id);
         let in_block = |declared: &'c Declared, ty: &Type, path: &[Step]| {
@@ -292,10 +373,12 @@ impl<'c> Body<'c> {
                 let index = self.step(step);
                 let (index, fits) = match (ty.part_count(), address) {
                     (Some(count), _) => self.checked_index(step, count),
-                    (None, Address::Typed(array, _)) if self.shader.target.robust_access => {
+                    (None, Address::Typed(array, _)) if self.shader.target.robust_buffers => {
                         (array.unwrapping(index, self.highest(step)), None)
                     }
-                    (None, _) => (index, Some(index.lt(self.length(address)))),
+                    (None, Address::Typed(..)) => (index, Some(index.lt(self.length(address)))),
+                    // The range may hold a part of one more element, and each access checks its own bytes.
+                    (None, Address::Words(..)) => (index, Some(index.le(self.length(address)))),
                 };
                 PlaceEnd {
                     address: address.part(index),

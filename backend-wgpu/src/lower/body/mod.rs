@@ -1,11 +1,14 @@
 //! Translates the statements and values of one function.
 
+mod barrier;
 mod counting;
 mod cube;
 mod filter;
 mod image;
 mod interpolate;
 mod memory;
+#[cfg(test)]
+mod proofs;
 mod ranges;
 mod sample;
 mod subgroup;
@@ -13,17 +16,19 @@ mod subgroup;
 use std::cell::{Cell, RefCell};
 
 use isogfx_shader::ir::{
-    AtomicTarget, Barrier, Binary, BuiltIn, Case, Function, Global, GlobalId, LocalId, Loop, Op,
-    Scalar, Space, Stage, Statement, StatementKind, Step, Type, ValueId,
+    AtomicTarget, Binary, BuiltIn, Case, Function, GlobalId, LocalId, Loop, Op, Scalar, Statement,
+    StatementKind, Step, Type, ValueId,
 };
 use naga::{DerivativeAxis, DerivativeControl, Expression, SwitchCase, SwitchValue};
 
 use super::Lowering;
-use super::arithmetic::{binary, bitcast, convert, nonzero_divisor, unary};
+use super::arithmetic::{
+    binary, binary_with_nans, bitcast, convert, convert_with_nans, nonzero_divisor, rounded, unary,
+};
 use super::code::{Code, Val};
 use super::globals::Declared;
 use super::types::tuple_type;
-use super::usage::{Handles, Use, is_zero, origin};
+use super::usage::{Handles, is_zero, origin};
 use counting::Counting;
 pub use interpolate::{Copies, sample_position};
 use ranges::Ranges;
@@ -116,11 +121,21 @@ impl<'c> Body<'c> {
         self.function.value(id).ty.scalar().unwrap_or(Scalar::U32)
     }
 
+    /// Whether a value is made of floats that the driver's compiler would never take for NaNs.
+    fn hides_nans(&self, id: ValueId) -> bool {
+        !self.shader.target.keeps_nans && self.scalar_of(id).is_float()
+    }
+
     /// Whether the invocation may still write to memory, unless it always may.
     pub fn is_live(&self) -> Option<Val<'c>> {
-        self.shader
+        let flags = self
+            .shader
             .demoted
+            .into_iter()
+            .chain(self.shader.terminated);
+        flags
             .map(|flag| !self.code.global(flag).load())
+            .reduce(|a, b| a & b)
     }
 
     /// Runs `access` on what a handle refers to. Its value, if any, has the type `result`.
@@ -193,7 +208,18 @@ impl<'c> Body<'c> {
         match statement {
             StatementKind::Let(id) => {
                 let value = self.function.value(*id);
-                let computed = self.compute(*id, &value.op, &value.ty);
+                let mut computed = self.compute(*id, &value.op, &value.ty);
+                let rounds = matches!(
+                    value.op,
+                    Op::Fma(..)
+                        | Op::Binary(
+                            Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide,
+                            ..
+                        )
+                );
+                if value.precise && rounds && self.scalar_of(*id).is_float() {
+                    computed = rounded(computed, self.scalar_of(*id));
+                }
                 if id.0 % VALUES_PER_VARIABLE == VALUES_PER_VARIABLE - 1
                     && matches!(value.op, Op::Binary(..))
                 {
@@ -268,7 +294,7 @@ impl<'c> Body<'c> {
                 }
             }
             StatementKind::Terminate | StatementKind::Demote => {
-                code.guard(Some(code.bool(true)), || code.push(naga::Statement::Kill));
+                self.shader.terminate(code, code.bool(true));
             }
             StatementKind::Barrier(barrier) => self.barrier(*barrier),
             StatementKind::EmitVertex | StatementKind::EndPrimitive => {
@@ -363,9 +389,13 @@ impl<'c> Body<'c> {
                 turns.store(code.vector([low, high]));
                 high.eq(u32::MAX)
             });
+            // A short loop stays as it is, since FXC must unroll one that takes derivatives.
+            let is_long = !once && !counting.as_ref().is_some_and(Counting::is_short);
+            let terminated = self.shader.terminated.filter(|_| is_long);
             fails(false)
                 .into_iter()
                 .chain(exhausted)
+                .chain(terminated.map(|flag| code.global(flag).load()))
                 .reduce(|a, b| a | b)
         });
         self.loop_depth.update(|depth| depth - 1);
@@ -373,44 +403,6 @@ impl<'c> Body<'c> {
             body,
             continuing,
             break_if: done.map(|done| done.handle),
-        });
-    }
-
-    fn barrier(&self, barrier: Barrier) {
-        let Lowering {
-            module,
-            usage,
-            target,
-            ..
-        } = *self.shader;
-        if module.stage != Stage::Compute {
-            return;
-        }
-        // Ordering device memory is slow, so it is asked for only where writes may be read back.
-        let mut memory = naga::Barrier::WORK_GROUP;
-        for (id, global, uses) in usage
-            .used(module)
-            .filter(|(.., uses)| uses.contains(Use::WRITE))
-        {
-            let aliased = |(other, alias, uses): (_, &Global, Use)| {
-                other != id && uses.contains(Use::READ) && alias.binding() == global.binding()
-            };
-            if uses.contains(Use::READ) || usage.memory_barriers || usage.used(module).any(aliased)
-            {
-                memory |= match global.space {
-                    Space::Storage(..) => naga::Barrier::STORAGE,
-                    Space::Handle { .. } => naga::Barrier::STORAGE | naga::Barrier::TEXTURE,
-                    _ => naga::Barrier::empty(),
-                };
-            }
-        }
-        self.code.push(match barrier.waits_for {
-            _ if barrier.waits_for_workgroup() => naga::Statement::ControlBarrier(memory),
-            Some(_) if target.subgroup_barriers => {
-                naga::Statement::ControlBarrier(memory | naga::Barrier::SUB_GROUP)
-            }
-            _ if target.memory_barriers => naga::Statement::MemoryBarrier(memory),
-            _ => return,
         });
     }
 
@@ -430,6 +422,9 @@ impl<'c> Body<'c> {
                 let (index, in_range) = self.checked_index(Step::Dynamic(index), count);
                 self.value(composite).index(index).or_zero(in_range)
             }
+            Op::Convert(value) if self.hides_nans(value) && scalar.is_integer() => {
+                convert_with_nans(self.value(value), self.scalar_of(value), scalar)
+            }
             Op::Convert(value) => convert(self.value(value), self.scalar_of(value), scalar),
             Op::Bitcast(value) => bitcast(
                 self.value(value),
@@ -438,6 +433,12 @@ impl<'c> Body<'c> {
                 ty.width().unwrap_or(1),
             ),
             Op::Unary(op, value) => unary(op, self.value(value), scalar),
+            Op::Binary(op, left, right) if self.hides_nans(left) => binary_with_nans(
+                op,
+                self.value(left),
+                self.value(right),
+                self.scalar_of(left),
+            ),
             Op::Binary(op, left, right) => {
                 let right = match (op, &self.function.value(right).op) {
                     (Binary::Divide | Binary::Remainder, Op::Constant(divisor))

@@ -2,18 +2,23 @@
 //!
 //! `ISOGFX_CHECK_PORTABILITY=1` asks for this, so that one machine tests all three.
 
+#[cfg(test)]
+mod tests;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use isogfx_api::Error;
 use naga::back::{hlsl, msl, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use wgpu::{Backend, Features};
 
 use crate::driver::Target;
 use crate::gpu::internal;
 use crate::lower::{Request, lower};
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
+type Outcome = Result<String, Box<dyn std::error::Error>>;
 type Writer = fn(&naga::Module, &ModuleInfo) -> Outcome;
 
 const CLAMP: BoundsCheckPolicies = BoundsCheckPolicies {
@@ -31,53 +36,45 @@ const NAGAS_OWN_FAULTS: [&str; 3] = [
     "VUID-SampleMask-SampleMask-04359",
 ];
 
+#[cfg_attr(
+    not(feature = "check-portability"),
+    expect(dead_code, reason = "only the tests are built")
+)]
 pub fn check(request: &Request<'_>) -> isogfx_api::Result<()> {
-    let plain = Target {
-        early_depth_tests: true,
-        coherent_buffers: true,
-        vertex_subgroups: true,
-        ..Target::default()
-    };
-    let languages: [(_, _, _, Writer); 3] = [
-        (
-            "SPIR-V",
-            request.target,
-            spv::supported_capabilities(),
-            spirv,
-        ),
-        (
-            "MSL",
-            Target {
-                point_sizes: true,
-                subgroup_barriers: true,
-                ..plain
-            },
-            msl::supported_capabilities(),
-            metal,
-        ),
-        (
-            "HLSL",
-            Target {
-                robust_access: true,
-                ..plain
-            },
-            hlsl::supported_capabilities() - Capabilities::FLOAT64,
-            direct3d,
-        ),
-    ];
-    for (language, target, capabilities, write) in languages {
-        let module = lower(&Request { target, ..*request })?;
-        let validate =
-            |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
-        let info = validate(Capabilities::all())
-            .map_err(|error| internal(format_args!("for {language}: {error:?}")))?;
-        // No adapter of that language offers the feature that such a shader needs.
-        if validate(capabilities).is_ok() {
-            write(&module, &info)
-                .map_err(|error| internal(format_args!("as {language}: {error}")))?;
+    for backend in [Backend::Vulkan, Backend::Metal, Backend::Dx12] {
+        match translate(request, backend) {
+            // The adapters of that language refuse the shader, or lack a feature that it needs.
+            Ok(_) | Err(Error::Unsupported { .. }) => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(())
+}
+
+/// The MSL or HLSL that an adapter with every feature gets. SPIR-V is only validated, and has no text.
+fn translate(request: &Request<'_>, backend: Backend) -> isogfx_api::Result<String> {
+    let (target, capabilities, write): (_, _, Writer) = match backend {
+        Backend::Metal => (
+            Target::of_backend(backend, Features::all()),
+            msl::supported_capabilities(),
+            metal,
+        ),
+        Backend::Dx12 => (
+            Target::of_backend(backend, Features::all() - Features::SUBGROUP_BARRIER),
+            hlsl::supported_capabilities() - Capabilities::FLOAT64,
+            direct3d,
+        ),
+        _ => (request.target, spv::supported_capabilities(), spirv),
+    };
+    let module = lower(&Request { target, ..*request })?;
+    let validate =
+        |capabilities| Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+    let info = validate(Capabilities::all())
+        .map_err(|error| internal(format_args!("for {backend}: {error:?}")))?;
+    validate(capabilities).map_err(|error| Error::Unsupported {
+        what: error.to_string(),
+    })?;
+    write(&module, &info).map_err(|error| internal(format_args!("for {backend}: {error}")))
 }
 
 fn spirv(module: &naga::Module, info: &ModuleInfo) -> Outcome {
@@ -104,7 +101,7 @@ fn spirv(module: &naga::Module, info: &ModuleInfo) -> Outcome {
     let verdict = validator.wait_with_output()?;
     let complaint = String::from_utf8_lossy(&verdict.stderr);
     if verdict.status.success() || NAGAS_OWN_FAULTS.iter().any(|rule| complaint.contains(rule)) {
-        Ok(())
+        Ok(String::new())
     } else {
         Err(complaint.into())
     }
@@ -121,11 +118,12 @@ fn metal(module: &naga::Module, info: &ModuleInfo) -> Outcome {
         allow_and_force_point_size: true,
         ..Default::default()
     };
-    let (_, translation) = msl::write_string(module, info, &options, &pipeline)?;
-    Ok(translation
+    let (text, translation) = msl::write_string(module, info, &options, &pipeline)?;
+    translation
         .entry_point_names
         .into_iter()
-        .try_for_each(|name| name.map(drop))?)
+        .try_for_each(|name| name.map(drop))?;
+    Ok(text)
 }
 
 fn direct3d(module: &naga::Module, info: &ModuleInfo) -> Outcome {
@@ -136,10 +134,11 @@ fn direct3d(module: &naga::Module, info: &ModuleInfo) -> Outcome {
         ..Default::default()
     };
     let pipeline = hlsl::PipelineOptions::default();
-    let reflection =
-        hlsl::Writer::new(String::new(), &options, &pipeline).write(module, info, None)?;
-    Ok(reflection
+    let mut text = String::new();
+    let reflection = hlsl::Writer::new(&mut text, &options, &pipeline).write(module, info, None)?;
+    reflection
         .entry_point_names
         .into_iter()
-        .try_for_each(|name| name.map(drop))?)
+        .try_for_each(|name| name.map(drop))?;
+    Ok(text)
 }
