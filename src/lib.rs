@@ -46,6 +46,8 @@ pub mod testing;
 /// Vectors and matrices that go straight into buffers.
 pub use glam;
 pub use isogfx_api::*;
+#[cfg(feature = "wgpu")]
+pub use isogfx_backend_wgpu::sharing;
 pub use open::{adapters, open};
 #[cfg(feature = "png")]
 pub use png::save_png;

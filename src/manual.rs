@@ -14,6 +14,9 @@ mod frames_and_passes {}
 mod debugging {}
 #[doc = include_str!("../docs/features.md")]
 mod features {}
+#[cfg(feature = "wgpu")]
+#[doc = include_str!("../docs/wgpu.md")]
+mod wgpu {}
 #[cfg(feature = "testing")]
 #[doc = include_str!("../README.md")]
 mod readme {}

@@ -40,6 +40,7 @@ const FEATURES: &[(Features, Native)] = &[
     (Features::OCCLUSION_QUERIES, Native::empty()),
     (Features::DUAL_SOURCE_BLENDING, Native::DUAL_SOURCE_BLENDING),
     (Features::FLOAT_ATOMICS, Native::empty()),
+    (Features::MULTIVIEW, Native::empty()),
     (
         Features::I64_ATOMICS,
         Native::SHADER_INT64_ATOMIC_ALL_OPS.union(Native::SHADER_INT64),
@@ -70,31 +71,54 @@ const USED_IF_PRESENT: &[Native] = &[
 /// The elements of an array of resources are bound one by one, and chosen by a `switch`.
 const MAX_BINDING_ARRAY_SIZE: u32 = 256;
 
-/// What each adapter offers, with the one that [`open`] takes first.
+/// What each adapter offers, best first.
 ///
 /// `WGPU_BACKEND`, `WGPU_ADAPTER_NAME` and `WGPU_POWER_PREF` are honoured.
 pub fn adapters() -> Vec<DeviceInfo> {
     ranked_adapters().iter().map(offered).collect()
 }
 
-/// Opens a device on the first of [`adapters`].
+/// Opens a device on the one of [`adapters`] that `options` choose.
 ///
 /// # Errors
 ///
 /// If there is none, or it lacks a feature or a limit that `options` require.
 pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
-    let adapter = ranked_adapters()
-        .into_iter()
-        .next()
-        .ok_or_else(|| Error::NoDevice {
-            reason: match wanted_name() {
-                Some(name) => format!(
-                    "wgpu found no adapter with `{name}` in its name, as WGPU_ADAPTER_NAME asks"
-                ),
-                None => "wgpu found no Vulkan, Metal or DirectX 12 adapter".to_owned(),
-            },
+    let adapter = chosen_adapter(options)?;
+    let (info, descriptor) = request(&adapter, options)?;
+    let (device, queue) =
+        pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
+            Error::NoDevice {
+                reason: format!("{}: {error}", info.name),
+            }
         })?;
-    let info = options.grant(&offered(&adapter))?;
+    Ok(Box::new(Device::new(
+        info,
+        Gpu::own(INSTANCE.clone(), device, queue)?,
+    )))
+}
+
+fn chosen_adapter(options: &DeviceOptions) -> Result<wgpu::Adapter> {
+    let mut adapters = ranked_adapters();
+    if adapters.is_empty() {
+        let reason = match wanted_name() {
+            Some(name) => format!(
+                "wgpu found no adapter with `{name}` in its name, as WGPU_ADAPTER_NAME asks"
+            ),
+            None => "wgpu found no Vulkan, Metal or DirectX 12 adapter".to_owned(),
+        };
+        return Err(Error::NoDevice { reason });
+    }
+    let offers: Vec<_> = adapters.iter().map(offered).collect();
+    Ok(adapters.swap_remove(options.adapter.find(&offers)?))
+}
+
+/// What a device with these options has, and what wgpu is asked for to that end.
+pub(crate) fn request(
+    adapter: &wgpu::Adapter,
+    options: &DeviceOptions,
+) -> Result<(DeviceInfo, wgpu::DeviceDescriptor<'static>)> {
+    let info = options.grant(&offered(adapter))?;
     let granted = FEATURES
         .iter()
         .filter(|(feature, _)| info.features.contains(*feature))
@@ -116,16 +140,7 @@ pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
         },
         ..Default::default()
     };
-    let (device, queue) =
-        pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-            Error::NoDevice {
-                reason: format!("{}: {error}", info.name),
-            }
-        })?;
-    Ok(Box::new(Device::new(
-        info,
-        Gpu::new(INSTANCE.clone(), adapter, device, queue)?,
-    )))
+    Ok((info, descriptor))
 }
 
 fn wanted_name() -> Option<String> {
@@ -154,15 +169,21 @@ fn ranked_adapters() -> Vec<wgpu::Adapter> {
 }
 
 fn offered(adapter: &wgpu::Adapter) -> DeviceInfo {
-    let info = adapter.get_info();
-    let features = FEATURES
-        .iter()
-        .filter(|(_, native)| adapter.features().contains(*native));
+    describe(adapter.get_info(), adapter.features(), &adapter.limits())
+}
+
+/// All that an adapter or a device with these features and limits can offer.
+pub(crate) fn describe(
+    info: wgpu::AdapterInfo,
+    has: Native,
+    native_limits: &wgpu::Limits,
+) -> DeviceInfo {
+    let features = FEATURES.iter().filter(|(_, native)| has.contains(*native));
     let mut features: Features = features.map(|&(feature, _)| feature).collect();
     // Their kernels need a bind group beside the user's.
     features.set(
         Features::GEOMETRY | Features::TESSELLATION,
-        adapter.limits().max_bind_groups as usize >= crate::binding::GROUPS,
+        native_limits.max_bind_groups as usize >= crate::binding::GROUPS,
     );
     DeviceInfo {
         backend: Backend::Wgpu,
@@ -172,7 +193,7 @@ fn offered(adapter: &wgpu::Adapter) -> DeviceInfo {
         name: info.name,
         hardware: info.device_type != wgpu::DeviceType::Cpu,
         features,
-        limits: limits(&adapter.limits()).min(&Limits::HIGHEST),
+        limits: limits(native_limits).min(&Limits::HIGHEST),
     }
 }
 

@@ -3,7 +3,7 @@
 use isogfx_api::{
     AddressMode, Aspect, BlendComponent, BlendFactor, BlendOp, BorderColor, ColorTargetState,
     Compare, Cull, DepthStencilState, Error, Filter, Format, FrontFace, IndexFormat, PolygonMode,
-    PrimitiveState, Result, StencilFace, StencilOp, Topology,
+    PresentMode, PrimitiveState, Result, StencilFace, StencilOp, Topology,
 };
 
 /// Maps each variant to the one of the same name, or to the one after `as`.
@@ -36,6 +36,14 @@ pub fn texture_format(format: Format) -> Result<wgpu::TextureFormat> {
         Bc3RgbaUnormSrgb, Bc4RUnorm, Bc4RSnorm, Bc5RgUnorm, Bc5RgSnorm, Bc6hRgbUfloat, Bc6hRgbFloat,
         Bc7RgbaUnorm, Bc7RgbaUnormSrgb;
         return Err(unsupported(format!("textures of {format}")))))
+}
+
+/// The format that wgpu's is, if there is one.
+pub fn format_of(native: wgpu::TextureFormat) -> Option<Format> {
+    Format::ALL
+        .iter()
+        .copied()
+        .find(|&format| texture_format(format).is_ok_and(|it| it == native))
 }
 
 pub fn vertex_format(format: Format) -> Result<wgpu::VertexFormat> {
@@ -90,6 +98,10 @@ pub fn compare(compare: Compare) -> wgpu::CompareFunction {
 
 pub fn index_format(format: IndexFormat) -> wgpu::IndexFormat {
     rename!(format, IndexFormat => IndexFormat: U16 as Uint16, U32 as Uint32)
+}
+
+pub fn present_mode(mode: PresentMode) -> wgpu::PresentMode {
+    rename!(mode, PresentMode => PresentMode: Fifo, Mailbox, Immediate)
 }
 
 pub fn color([r, g, b, a]: [f64; 4]) -> wgpu::Color {

@@ -15,12 +15,12 @@ use isogfx_api::{
 use parking_lot::Mutex;
 
 use crate::binding::Group;
-use crate::encode::{Encoder, Scope};
+use crate::encode::{Constants, Encoder, Scope};
 use crate::gpu::{Gpu, Submission};
 use crate::memo::Memo;
 use crate::pipeline::Pipeline;
 use crate::program::Compiler;
-use crate::query::QuerySet;
+use crate::query::{QueryKernels, QuerySet};
 use crate::resource::{Buffer, Pool, Sampler, Texture, View};
 use crate::stages::{Overflows, Scratch, SharedKernels};
 use crate::surface::Surface;
@@ -40,6 +40,7 @@ pub struct Device {
     pool: Pool,
     compiler: Compiler,
     kernels: Memo<SharedKernels>,
+    query_kernels: Arc<QueryKernels>,
     recording: Mutex<Recording>,
     /// The API's serial and wgpu's number of each submission that is not known to be done.
     in_flight: Mutex<VecDeque<(u64, Submission)>>,
@@ -51,6 +52,7 @@ struct Recording {
     writer: Writer,
     scope: Scope,
     scratch: Scratch,
+    constants: Constants,
     staged_bytes: usize,
     /// The last submission that was made only to empty the staging memory.
     flush: Option<Submission>,
@@ -68,9 +70,11 @@ impl Recording {
                 raw: &mut raw,
                 scope: &mut self.scope,
                 scratch: &mut self.scratch,
+                constants: &mut self.constants,
             };
-            steps.iter().try_for_each(|step| encoder.step(step))?;
-            Ok(raw)
+            let outcome = steps.iter().try_for_each(|step| encoder.step(step));
+            self.constants.flush(gpu);
+            outcome.map(|()| raw)
         });
         self.scope.clear();
         let submission = gpu.submit(Some(encoded?))?;
@@ -87,6 +91,7 @@ impl Device {
             info,
             pool: Pool::default(),
             kernels: Memo::default(),
+            query_kernels: Arc::default(),
             compiler: Compiler::new(Arc::clone(&gpu)),
             gpu,
             recording: Mutex::new(Recording {
@@ -177,15 +182,15 @@ impl backend::Device for Device {
     }
 
     fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle> {
-        QuerySet::new(&self.gpu, label, kind, count).map(Handle::new)
+        QuerySet::new(&self.gpu, &self.query_kernels, label, kind, count).map(Handle::new)
     }
 
     fn create_surface(
         &self,
         window: Arc<dyn Window>,
-        _: &SurfaceDesc,
+        desc: &SurfaceDesc,
     ) -> Result<Box<dyn backend::Surface>> {
-        Ok(Box::new(Surface::new(self.gpu.clone(), window)?))
+        Ok(Box::new(Surface::new(self.gpu.clone(), window, desc)?))
     }
 
     fn release_buffer(&self, buffer: &Handle) {
@@ -193,7 +198,7 @@ impl backend::Device for Device {
     }
 
     fn release_texture(&self, texture: &Handle) {
-        texture.get::<Texture>().raw.destroy();
+        texture.get::<Texture>().release();
     }
 
     fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
@@ -223,10 +228,10 @@ impl backend::Device for Device {
         texture: &Handle,
         region: &Region,
         data: &[u8],
-        _: Pitch,
+        pitch: Pitch,
     ) -> Result<()> {
         self.stage(data.len(), |_| {
-            transfer::write_texture(&self.gpu, texture.get(), region, data);
+            transfer::write_texture(&self.gpu, texture.get(), region, data, pitch)?;
             Ok(None)
         })
     }
@@ -254,6 +259,10 @@ impl backend::Device for Device {
         self.overflows
             .lock()
             .watch(gpu, &mut recording.scratch, serial)
+    }
+
+    fn interop(&self) -> Option<&dyn backend::Interop> {
+        Some(&*self.gpu)
     }
 
     fn is_done(&self, serial: u64) -> bool {

@@ -1,6 +1,7 @@
-//! What each driver does, and the two places where this crate goes below wgpu's safe interface.
+//! What each driver does, and the places where this crate goes below wgpu's safe interface.
 
 use isogfx_api::{Error, Result};
+use wgpu::wgc::resource;
 use wgpu::{Backend, Features};
 
 /// Set to 1, it has each shader written for all three drivers, and turns on every workaround.
@@ -176,6 +177,17 @@ fn vulkan_features(device: &wgpu::Device) -> VulkanFeatures {
 #[cfg(not(any(windows, target_os = "linux", target_os = "freebsd")))]
 fn vulkan_features(_: &wgpu::Device) -> VulkanFeatures {
     VulkanFeatures::default()
+}
+
+/// What wgpu says to a look at none of a buffer's bytes, which tells whether it is destroyed or
+/// mapped. It is `None` for a buffer that `is_ours` denies.
+pub fn try_mapping(
+    buffer: &wgpu::Buffer,
+    is_ours: impl FnOnce(&resource::Buffer) -> bool,
+) -> Option<Result<(), resource::BufferAccessError>> {
+    // SAFETY: the buffer is neither mapped nor unmapped here, and none of its memory is touched.
+    let core = unsafe { buffer.as_core() }?;
+    is_ours(&core).then(|| core.get_mapped_range(0, Some(0)).map(drop))
 }
 
 /// Makes a shader module from what [`lower`](crate::lower::lower) gave.

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use isogfx_api::{Error, Result};
-use wgpu::wgc;
+use wgpu::wgc::resource::ParentDevice;
+use wgpu::{ErrorFilter, wgc};
 
 use crate::driver::{self, Target};
 
@@ -19,7 +20,8 @@ thread_local! {
 pub type Submission = u64;
 
 pub struct Gpu {
-    pub instance: wgpu::Instance,
+    /// `None` if the device is another program's, whose error handler and callbacks must stay.
+    pub instance: Option<wgpu::Instance>,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -39,47 +41,91 @@ pub fn internal(message: impl ToString) -> Error {
 }
 
 impl Gpu {
-    pub fn new(
-        instance: wgpu::Instance,
-        adapter: wgpu::Adapter,
-        device: wgpu::Device,
-        queue: wgpu::Queue,
-    ) -> Result<Self> {
-        let core = device
-            .as_core()
-            .zip(queue.as_core())
-            .ok_or_else(|| internal("the adapter is not native"))?;
-        device.on_uncaptured_error(Arc::new(|error| {
+    /// Takes a device that isogfx has opened.
+    pub fn own(instance: wgpu::Instance, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        let gpu = Self {
+            instance: Some(instance),
+            ..Self::shared(device, queue)?
+        };
+        gpu.device.on_uncaptured_error(Arc::new(|error| {
             // Later errors follow from the first. One from a thread that is ending has no caller.
             let _ = FAULT.try_with(|fault| fault.replace(fault.take().or(Some(error))));
         }));
-        let lost = Arc::new(OnceLock::new());
-        let notice = Arc::clone(&lost);
-        device.set_device_lost_callback(move |_, message| drop(notice.set(message)));
-        let checks_portability = driver::checks_portability()?;
-        let (features, mut target) = (device.features(), Target::of_device(&adapter, &device));
+        let lost = Arc::clone(&gpu.lost);
+        gpu.device
+            .set_device_lost_callback(move |_, message| drop(lost.set(message)));
+        Ok(gpu)
+    }
+
+    /// Takes a device that the rest of the program goes on using.
+    pub fn shared(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        let refuse = |reason: &str| Error::NoDevice {
+            reason: reason.to_owned(),
+        };
+        let is_native = |core: &Arc<wgc::device::Device>| {
+            matches!(
+                core.backend(),
+                wgpu::Backend::Vulkan | wgpu::Backend::Metal | wgpu::Backend::Dx12
+            )
+        };
+        let core = (device.as_core().filter(is_native).zip(queue.as_core()))
+            .ok_or_else(|| refuse("the wgpu device is not on Vulkan, Metal or DirectX 12"))?;
+        core.1
+            .same_device(&core.0)
+            .map_err(|_| refuse("the wgpu queue is that of another device"))?;
+        let adapter = wgpu::Adapter::from_core(Arc::clone(core.0.adapter()));
+        let (mut target, checks_portability) = (
+            Target::of_device(&adapter, &device),
+            driver::checks_portability()?,
+        );
         if checks_portability {
             target = target.cautious();
         }
-        Ok(Self {
-            instance,
+        let gpu = Self {
+            instance: None,
             adapter,
+            features: device.features(),
             device,
             queue,
-            features,
             target,
             #[cfg(feature = "check-portability")]
             checks_portability,
             core,
-            lost,
-        })
+            lost: Arc::default(),
+        };
+        gpu.check_alive()?;
+        Ok(gpu)
+    }
+
+    /// Whether one of wgpu's objects was made by this device.
+    pub fn owns(&self, object: &impl ParentDevice) -> bool {
+        object.same_device(&self.core.0).is_ok()
+    }
+
+    /// Runs `calls`, and gives their result and the first error that wgpu raises meanwhile.
+    fn catch<T>(&self, calls: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
+        if self.instance.is_some() {
+            return (calls(), FAULT.take());
+        }
+        // Scopes leave the owner's handler alone, but each takes a lock twice.
+        let kinds = [
+            ErrorFilter::Validation,
+            ErrorFilter::Internal,
+            ErrorFilter::OutOfMemory,
+        ];
+        let scopes = kinds.map(|kind| self.device.push_error_scope(kind));
+        let result = calls();
+        let faults = scopes
+            .into_iter()
+            .rev()
+            .map(|scope| pollster::block_on(scope.pop()));
+        (result, faults.fold(None, Option::or))
     }
 
     /// Makes calls to wgpu for the sake of `what`, and gives the first error that they raise.
     pub fn checked<T>(&self, what: &str, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_alive()?;
-        let result = calls();
-        let fault = FAULT.take();
+        let (result, fault) = self.catch(calls);
         self.check_alive()?;
         match fault {
             None => result,
@@ -104,11 +150,12 @@ impl Gpu {
     }
 
     fn check_alive(&self) -> Result<()> {
-        self.lost.get().map_or(Ok(()), |reason| {
-            Err(Error::DeviceLost {
-                reason: reason.clone(),
-            })
-        })
+        let reason = match self.lost.get() {
+            Some(reason) => reason.clone(),
+            None if self.core.0.is_valid() => return Ok(()),
+            None => "the wgpu device was lost or destroyed".to_owned(),
+        };
+        Err(Error::DeviceLost { reason })
     }
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {

@@ -3,17 +3,19 @@
 //! wgpu wants to be told more than isogfx asks of its users, and offers less. So nothing is handed
 //! to it before it is known what a draw or dispatch brings together:
 //!
-//! - `driver` tells what the driver does, and `gpu` makes wgpu's errors values.
+//! - `driver` tells what the driver does, `gpu` makes wgpu's errors values, and `kernel` runs the
+//!   back end's own WGSL.
 //! - `lower` turns the IR into naga's for one layout, emulating what naga lacks.
-//! - `resource` wraps buffers, textures and samplers.
-//! - `transfer` moves bytes that wgpu's copies cannot, and `query` reads queries.
+//! - `resource` wraps buffers, textures and samplers, and `interop` those of other code.
+//! - `transfer` moves bytes that wgpu's copies cannot, and `query` makes the results of queries.
 //! - `binding` works out wgpu's layouts and groups from what shaders need and what the user's
 //!   groups hold.
 //! - `program` keeps a wgpu pipeline for each layout that its shaders have met.
 //! - `stages` runs tessellation and geometry shaders as compute kernels, and a `pipeline` is a
 //!   program with any such kernels.
 //! - `encode` replays a command list.
-//! - `device` is the back end that the API sees, and `adapter` opens it.
+//! - `device` is the back end that the API sees. `adapter` opens it, and [`sharing`] opens it on
+//!   another program's device.
 //!
 //! Each of these imports only those before it.
 //!
@@ -22,11 +24,14 @@
 
 mod adapter;
 mod binding;
+mod command;
 mod convert;
 mod device;
 mod driver;
 mod encode;
 mod gpu;
+mod interop;
+mod kernel;
 mod lower;
 mod memo;
 mod pipeline;
@@ -35,6 +40,7 @@ mod portability;
 mod program;
 mod query;
 mod resource;
+pub mod sharing;
 mod stages;
 mod surface;
 mod transfer;

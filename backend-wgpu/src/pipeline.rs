@@ -3,6 +3,7 @@
 use isogfx_api::Result;
 use isogfx_api::backend::{ComputePipelineDesc, ObjectId, Objects, RenderPipelineDesc};
 
+use crate::lower::{Usage, Use, writes_layer};
 use crate::memo::Memo;
 use crate::program::{Compiler, Program};
 use crate::stages::{self, Chain, SharedKernels};
@@ -28,8 +29,7 @@ impl Pipeline {
         kernels: &Memo<SharedKernels>,
         desc: &RenderPipelineDesc,
     ) -> Result<Self> {
-        let adjacency = desc.state.primitive.topology.has_adjacency();
-        if desc.geometry.is_none() && desc.tessellation.is_none() && !adjacency {
+        if !needs_kernels(desc) {
             return Ok(Self {
                 program: Program::render(compiler, desc)?,
                 chain: None,
@@ -48,4 +48,17 @@ impl Pipeline {
     pub fn of(objects: &Objects, id: ObjectId) -> &Self {
         objects[id].get()
     }
+}
+
+/// Whether the shaders before the rasterizer must run as compute kernels.
+fn needs_kernels(desc: &RenderPipelineDesc) -> bool {
+    // In the pass, a vertex shader runs again for each layer, and its stores must happen once.
+    let stores_for_layers = || {
+        writes_layer(&desc.vertex)
+            && Usage::of(&desc.vertex).uses_resource(&desc.vertex, Use::WRITE)
+    };
+    desc.geometry.is_some()
+        || desc.tessellation.is_some()
+        || desc.state.primitive.topology.has_adjacency()
+        || stores_for_layers()
 }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use isogfx_api::backend::{self, Handle};
-use isogfx_api::{Error, PresentMode, Result, Window};
+use isogfx_api::{Error, Format, PresentMode, Result, SurfaceDesc, Window};
 use wgpu::CurrentSurfaceTexture as Acquired;
 use wgpu::util::TextureBlitter;
 
+use crate::convert;
 use crate::gpu::Gpu;
 use crate::resource::Texture;
 
@@ -19,6 +20,7 @@ pub struct Surface {
     config: wgpu::SurfaceConfiguration,
     /// Whether `raw` has `config`, and that still suits the window.
     configured: bool,
+    present_mode: PresentMode,
     /// A window's textures can always be drawn into, but not always copied to.
     blitter: TextureBlitter,
 }
@@ -29,23 +31,60 @@ fn unsupported(reason: impl std::fmt::Display) -> Error {
     }
 }
 
+fn connect(gpu: &Gpu, window: &Arc<dyn Window>) -> Result<wgpu::Surface<'static>> {
+    let instance = gpu.instance.as_ref().ok_or_else(|| {
+        unsupported(
+            "the device is another program's; export the texture, and let that program show it",
+        )
+    })?;
+    instance.create_surface(window.clone()).map_err(unsupported)
+}
+
+/// The mode that is asked for, else the other that does not wait, else the one that every window has.
+fn nearest_mode(wanted: PresentMode, offered: &[wgpu::PresentMode]) -> PresentMode {
+    let choices: &[_] = match wanted {
+        PresentMode::Fifo => &[],
+        PresentMode::Mailbox => &[PresentMode::Mailbox, PresentMode::Immediate],
+        PresentMode::Immediate => &[PresentMode::Immediate, PresentMode::Mailbox],
+    };
+    let found = choices
+        .iter()
+        .find(|&&mode| offered.contains(&convert::present_mode(mode)));
+    found.copied().unwrap_or(PresentMode::Fifo)
+}
+
+/// A format of the window into which a draw copies the bytes of `format` unchanged.
+fn matching_format(
+    format: Format,
+    offered: &[wgpu::TextureFormat],
+) -> Result<Option<wgpu::TextureFormat>> {
+    use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm};
+    let is_srgb = convert::texture_format(format)?.has_srgb_suffix();
+    let matches = |other: &wgpu::TextureFormat| {
+        other.has_srgb_suffix() == is_srgb
+            && matches!(other.remove_srgb_suffix(), Bgra8Unorm | Rgba8Unorm)
+    };
+    Ok(offered.iter().copied().find(matches))
+}
+
 impl Surface {
-    pub fn new(gpu: Arc<Gpu>, window: Arc<dyn Window>) -> Result<Self> {
-        let raw = gpu
-            .instance
-            .create_surface(window.clone())
-            .map_err(unsupported)?;
-        let formats = raw.get_capabilities(&gpu.adapter).formats;
-        let format = formats
-            .into_iter()
-            .find(wgpu::TextureFormat::has_srgb_suffix);
+    pub fn new(gpu: Arc<Gpu>, window: Arc<dyn Window>, desc: &SurfaceDesc) -> Result<Self> {
+        let raw = connect(&gpu, &window)?;
+        let offered = raw.get_capabilities(&gpu.adapter);
+        let format = matching_format(desc.format, &offered.formats)?;
+        let present_mode = nearest_mode(desc.present_mode, &offered.present_modes);
         let (config, format) = raw
             .get_default_config(&gpu.adapter, 1, 1)
             .zip(format)
-            .ok_or_else(|| unsupported("the adapter cannot show sRGB pictures in it"))?;
+            .ok_or_else(|| {
+                unsupported(format_args!(
+                    "the adapter cannot show {} in it",
+                    desc.format
+                ))
+            })?;
         let config = wgpu::SurfaceConfiguration {
             format,
-            present_mode: wgpu::PresentMode::Fifo,
+            present_mode: convert::present_mode(present_mode),
             ..config
         };
         let blitter = gpu.checked(WHAT, || Ok(TextureBlitter::new(&gpu.device, format)))?;
@@ -55,6 +94,7 @@ impl Surface {
             raw,
             config,
             configured: false,
+            present_mode,
             blitter,
         })
     }
@@ -79,13 +119,7 @@ impl Surface {
                 }
                 Acquired::Timeout | Acquired::Occluded | Acquired::Validation => break,
                 Acquired::Outdated => {}
-                Acquired::Lost => {
-                    self.raw = self
-                        .gpu
-                        .instance
-                        .create_surface(self.window.clone())
-                        .map_err(unsupported)?
-                }
+                Acquired::Lost => self.raw = connect(&self.gpu, &self.window)?,
             }
         }
         Ok(None)
@@ -94,7 +128,7 @@ impl Surface {
 
 impl backend::Surface for Surface {
     fn present_mode(&self) -> PresentMode {
-        PresentMode::Fifo
+        self.present_mode
     }
 
     fn present(&mut self, texture: &Handle, [width, height]: [u32; 2]) -> Result<()> {
@@ -116,5 +150,42 @@ impl backend::Surface for Surface {
             gpu.queue.present(target);
             Ok(())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::{PresentMode as Mode, TextureFormat as Native};
+
+    use super::*;
+
+    #[test]
+    fn a_missing_present_mode_gives_way_to_the_nearest() {
+        let all = [Mode::Fifo, Mode::Immediate, Mode::Mailbox];
+        assert_eq!(nearest_mode(PresentMode::Fifo, &all), PresentMode::Fifo);
+        assert_eq!(
+            nearest_mode(PresentMode::Mailbox, &all),
+            PresentMode::Mailbox
+        );
+        assert_eq!(
+            nearest_mode(PresentMode::Mailbox, &all[..2]),
+            PresentMode::Immediate
+        );
+        assert_eq!(
+            nearest_mode(PresentMode::Immediate, &all[..1]),
+            PresentMode::Fifo
+        );
+    }
+
+    #[test]
+    fn a_window_encodes_only_what_the_texture_decodes() {
+        let offered = [
+            Native::Rgba16Float,
+            Native::Bgra8UnormSrgb,
+            Native::Bgra8Unorm,
+        ];
+        let chosen = |format| matching_format(format, &offered).unwrap();
+        assert_eq!(chosen(Format::Rgba8Unorm), Some(Native::Bgra8Unorm));
+        assert_eq!(chosen(Format::Rgba8UnormSrgb), Some(Native::Bgra8UnormSrgb));
     }
 }

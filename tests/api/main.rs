@@ -16,6 +16,7 @@ mod copies;
 mod debug_labels;
 mod devices;
 mod drawing;
+mod emulation;
 mod examples;
 mod features;
 mod format_views;
@@ -34,6 +35,8 @@ mod png;
 mod queries;
 mod random_calls;
 mod sampling;
+#[cfg(feature = "wgpu")]
+mod sharing;
 mod small_uniforms;
 mod stages;
 mod stores;
@@ -64,6 +67,7 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (debug_labels::TESTS, ALL),
     (devices::TESTS, BOTH),
     (drawing::TESTS, ALL),
+    (emulation::TESTS, BOTH),
     (examples::TESTS, ALL),
     (features::TESTS, ALL),
     (format_views::TESTS, ALL),
@@ -82,7 +86,9 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (png::TESTS, BOTH),
     (random_calls::TESTS, BOTH),
     (sampling::TESTS, BOTH),
-    (small_uniforms::TESTS, ALL),
+    #[cfg(feature = "wgpu")]
+(sharing::TESTS, &[Backend::Wgpu]),
+(small_uniforms::TESTS, ALL),
     (stages::TESTS, ALL),
     (stores::TESTS, ALL),
     (targets::TESTS, ALL),

@@ -44,8 +44,8 @@ pass!(ComputePass, Compute);
 
 /// What the user has set, and what wgpu has been told of it.
 pub struct Binder<'l> {
-    gpu: &'l Gpu,
-    list: &'l CommandList,
+    pub gpu: &'l Gpu,
+    pub list: &'l CommandList,
     program: Option<&'l Program>,
     groups: [Option<(&'l Group, &'l [u32])>; GROUPS],
     push_constants: &'l [u8],

@@ -5,6 +5,7 @@ use isogfx_api::backend::{Command, ComputePass, Handle};
 
 use super::Encoder;
 use super::binder::Binder;
+use super::labels::{Labelled, OpenGroups};
 
 /// How many workgroups a dispatch runs.
 #[derive(Clone, Copy)]
@@ -16,17 +17,50 @@ pub enum Workgroups<'a> {
 
 /// A run of dispatches. Copies cannot be in a wgpu pass, so one that needs some has its own.
 pub(super) struct Dispatches<'a> {
-    pub label: &'a str,
-    pub open: Option<wgpu::ComputePass<'static>>,
+    label: &'a str,
+    open: Option<wgpu::ComputePass<'static>>,
+    groups: OpenGroups<'a>,
+}
+
+impl<'a> Dispatches<'a> {
+    pub fn new(label: &'a str) -> Self {
+        Self {
+            label,
+            open: None,
+            groups: OpenGroups::default(),
+        }
+    }
+
+    /// The wgpu pass, which begins if none is open.
+    fn pass(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        binder: &mut Binder<'_>,
+        texts: &str,
+    ) -> &mut wgpu::ComputePass<'static> {
+        self.open.get_or_insert_with(|| {
+            binder.restart();
+            let descriptor = wgpu::ComputePassDescriptor {
+                label: Some(self.label),
+                timestamp_writes: None,
+            };
+            let mut pass = encoder.begin_compute_pass(&descriptor).forget_lifetime();
+            self.groups.open(&mut pass, texts);
+            pass
+        })
+    }
+
+    fn end_pass(&mut self) {
+        if let Some(mut pass) = self.open.take() {
+            self.groups.close(&mut pass);
+        }
+    }
 }
 
 impl<'l> Encoder<'l> {
     pub(super) fn compute(&mut self, pass: &'l ComputePass) -> Result<()> {
         let mut binder = Binder::new(self.gpu, self.list);
-        let mut run = Dispatches {
-            label: &pass.label,
-            open: None,
-        };
+        let mut run = Dispatches::new(&pass.label);
         for command in &self.list.commands[pass.commands.clone()] {
             match *command {
                 Command::Dispatch(counts) => {
@@ -35,6 +69,11 @@ impl<'l> Encoder<'l> {
                 Command::DispatchIndirect { buffer, offset } => {
                     let workgroups = Workgroups::Indirect(&self.list.objects[buffer], offset);
                     self.dispatch(&mut run, &mut binder, workgroups)?;
+                }
+                Command::Debug(ref label) => {
+                    let texts = &self.list.labels;
+                    run.pass(self.raw, &mut binder, texts).label(label, texts);
+                    run.groups.note(label);
                 }
                 _ => binder.record(command),
             }
@@ -59,17 +98,10 @@ impl<'l> Encoder<'l> {
         }
         let has_copies = self.scope.has_copies();
         if has_copies {
-            drop(run.open.take());
+            run.end_pass();
             self.scope.enter(gpu, self.raw)?;
         }
-        let raw = run.open.get_or_insert_with(|| {
-            binder.restart();
-            let descriptor = wgpu::ComputePassDescriptor {
-                label: Some(run.label),
-                timestamp_writes: None,
-            };
-            self.raw.begin_compute_pass(&descriptor).forget_lifetime()
-        });
+        let raw = run.pass(self.raw, binder, &self.list.labels);
         binder.flush(raw, self.scope, None)?;
         match workgroups {
             Workgroups::Counted([x, y, z]) => raw.dispatch_workgroups(x, y, z),
@@ -78,7 +110,7 @@ impl<'l> Encoder<'l> {
             }
         }
         if has_copies {
-            drop(run.open.take());
+            run.end_pass();
             self.scope.leave(gpu, self.raw)?;
         }
         Ok(())

@@ -5,17 +5,18 @@
 
 use std::mem::discriminant;
 
-use isogfx_api::backend::{Command, Objects, RenderPass};
+use isogfx_api::Store;
+use isogfx_api::backend::{Command, DebugLabel, Objects, RenderPass};
 
 use crate::pipeline::Pipeline;
-use crate::stages::slices;
+use crate::stages::{Origin, slices};
 
 /// Some of a pass, as a pass of its own.
 pub struct Segment {
     pub pass: RenderPass,
     pub commands: Vec<Command>,
-    /// For each draw with stages, `gl_PrimitiveID` of its first primitive.
-    pub first_primitives: Vec<u32>,
+    /// One for each draw with stages.
+    pub origins: Vec<Origin>,
     /// The most scratch memory that it needs.
     pub words: u64,
 }
@@ -25,7 +26,7 @@ impl Segment {
         Self {
             pass,
             commands,
-            first_primitives: Vec::new(),
+            origins: Vec::new(),
             words: 0,
         }
     }
@@ -35,11 +36,18 @@ impl Segment {
         let mut pass = self.pass.clone();
         for (earlier, later) in self.pass.colors.iter_mut().zip(&mut pass.colors) {
             if let (Some(earlier), Some(later)) = (earlier, later) {
-                (earlier.resolve, later.clear) = (None, None);
+                (earlier.resolve, earlier.discard, later.clear) = (None, false, None);
             }
         }
         if let Some(target) = &mut pass.depth_stencil {
             (target.clear_depth, target.clear_stencil) = (None, None);
+        }
+        if let Some(target) = &mut self.pass.depth_stencil {
+            for store in [&mut target.depth_store, &mut target.stencil_store] {
+                if *store == Store::Discard {
+                    *store = Store::Keep;
+                }
+            }
         }
         Self::new(pass, state.iter().copied().cloned().collect())
     }
@@ -51,15 +59,18 @@ pub fn cut(pass: &RenderPass, commands: &[Command], objects: &Objects, limit: u6
     let (mut state, mut chain, mut in_query) = (Vec::new(), None, false);
     for command in commands {
         if let Some(chain) = chain.filter(|_| command.is_draw()) {
-            for (draw, first_primitive, words) in slices(chain, command, limit) {
+            for slice in slices(chain, command, limit) {
                 // A query cannot span two passes.
-                if segment.words > 0 && segment.words.saturating_add(words) > limit && !in_query {
+                if segment.words > 0
+                    && segment.words.saturating_add(slice.words) > limit
+                    && !in_query
+                {
                     let next = segment.follow(&state);
                     segments.push(std::mem::replace(&mut segment, next));
                 }
-                segment.commands.push(draw);
-                segment.first_primitives.push(first_primitive);
-                segment.words = segment.words.saturating_add(words);
+                segment.commands.push(slice.draw);
+                segment.origins.push(slice.origin);
+                segment.words = segment.words.saturating_add(slice.words);
             }
             continue;
         }
@@ -67,6 +78,14 @@ pub fn cut(pass: &RenderPass, commands: &[Command], objects: &Objects, limit: u6
         match command {
             Command::BeginOcclusionQuery(_) => in_query = true,
             Command::EndOcclusionQuery => in_query = false,
+            // The groups that are open are a part of the state.
+            Command::Debug(DebugLabel::PushGroup(_)) => state.push(command),
+            Command::Debug(DebugLabel::PopGroup) => {
+                if let Some(at) = state.iter().rposition(|it| matches!(it, Command::Debug(_))) {
+                    state.remove(at);
+                }
+            }
+            Command::Debug(DebugLabel::Marker(_)) => {}
             _ if command.is_draw() => {}
             _ => {
                 if let Command::SetPipeline(pipeline) = command {

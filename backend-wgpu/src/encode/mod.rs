@@ -1,8 +1,12 @@
 //! Replays a command list into a wgpu encoder.
 
+mod attachments;
 mod binder;
 mod compute;
+mod constants;
 mod cut;
+mod draws;
+mod labels;
 mod render;
 mod scope;
 mod stages;
@@ -10,6 +14,8 @@ mod stages;
 use isogfx_api::Result;
 use isogfx_api::backend::{CommandList, Step};
 
+pub use constants::Constants;
+use labels::Labelled;
 pub use scope::Scope;
 
 use crate::gpu::Gpu;
@@ -25,6 +31,7 @@ pub struct Encoder<'l> {
     pub raw: &'l mut wgpu::CommandEncoder,
     pub scope: &'l mut Scope,
     pub scratch: &'l mut Scratch,
+    pub constants: &'l mut Constants,
 }
 
 impl<'l> Encoder<'l> {
@@ -60,11 +67,21 @@ impl<'l> Encoder<'l> {
                     size,
                 );
             }
-            Step::ResolveQueries { .. } => todo!("resolving queries"),
-            Step::Debug(_) => {}
-            Step::WriteTimestamp { set, index } => {
-                set.get::<QuerySet>().write_timestamp(self.raw, *index)
+
+            Step::WriteTimestamp { set, index } => set
+                .get::<QuerySet>()
+                .write_timestamp(self.gpu, self.raw, *index)?,
+            Step::ResolveQueries {
+                set,
+                queries,
+                to,
+                to_offset,
+            } => {
+                let to = to.get::<Buffer>().locate(*to_offset);
+                set.get::<QuerySet>()
+                    .resolve(self.gpu, self.raw, queries.clone(), to)?;
             }
+            Step::Debug(label) => self.raw.label(label, &self.list.labels),
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::pipeline::Pipeline;
 use crate::stages::{Described, Draws, Inputs};
 
 /// The draws of a segment that have tessellation or geometry stages.
-fn describe(segment: &Segment, objects: &Objects) -> Vec<Described> {
+fn describe(segment: &Segment, view: u32, objects: &Objects) -> Vec<Described> {
     let (mut chain, mut inputs, mut draws) = (None, Inputs::default(), Vec::new());
     for command in &segment.commands {
         match command {
@@ -26,8 +26,8 @@ fn describe(segment: &Segment, objects: &Objects) -> Vec<Described> {
             _ if let Some(chain) = chain
                 && command.is_draw() =>
             {
-                let first_primitive = segment.first_primitives[draws.len()];
-                draws.extend(inputs.describe(chain, command, first_primitive, objects));
+                let origin = segment.origins[draws.len()];
+                draws.extend(inputs.describe(chain, command, origin, view, objects));
             }
             _ => {}
         }
@@ -37,9 +37,9 @@ fn describe(segment: &Segment, objects: &Objects) -> Vec<Described> {
 
 impl Encoder<'_> {
     /// Gives the draws that take the place of those with such stages, if the pass has any.
-    pub(super) fn run_stages(&mut self, segment: &Segment) -> Result<Option<Draws>> {
+    pub(super) fn run_stages(&mut self, segment: &Segment, view: u32) -> Result<Option<Draws>> {
         let objects = &self.list.objects;
-        let described = describe(segment, objects);
+        let described = describe(segment, view, objects);
         if described.is_empty() {
             return Ok(None);
         }
@@ -51,10 +51,7 @@ impl Encoder<'_> {
             segment.words,
         )?;
         let mut binder = Binder::new(self.gpu, self.list);
-        let mut run = Dispatches {
-            label: &segment.pass.label,
-            open: None,
-        };
+        let mut run = Dispatches::new(&segment.pass.label);
         let (mut waiting, mut chain) = (draws.list.iter(), None);
         for command in &segment.commands {
             binder.record(command);

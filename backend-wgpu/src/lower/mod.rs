@@ -13,6 +13,7 @@ mod atomic;
 mod body;
 mod code;
 
+mod draw_inputs;
 mod entry;
 
 mod fence;
@@ -36,6 +37,7 @@ use isogfx_shader::ir::{FunctionId, GlobalId, Module, Space, Stage, Type};
 use naga::{GlobalVariable, Handle};
 use rustc_hash::FxHashMap;
 
+pub use draw_inputs::{DrawInput, writes_layer};
 pub use globals::{block_size, has_wide_atomics, run_time_array};
 pub use placement::{Bound, Part, Placement};
 pub use texels::MIRROR_HEADER_BYTES;
@@ -57,6 +59,8 @@ pub const ENTRY_POINT: &str = "main";
 pub struct Raster<'a> {
     /// The location and component type of each vertex attribute.
     pub attributes: &'a [(u32, naga::Scalar)],
+    /// The location of the attribute that brings each input which wgpu lacks.
+    pub draw_inputs: &'a [(u32, DrawInput)],
     pub channels: &'a [Channel],
     /// The location and component type of each colour target.
     pub targets: &'a [(u32, naga::Scalar)],

@@ -9,12 +9,15 @@ use isogfx_shader::ir::{
 };
 
 use super::code::{Code, Val};
+use super::draw_inputs::DrawInput;
 use super::types::{from_words, held_as, to_words, word_count};
 use super::usage::{Usage, Use};
 
 /// Built-in arrays travel at locations that no shader can name.
 const CLIP_DISTANCES: u32 = 1 << 24;
 const CULL_DISTANCES: u32 = CLIP_DISTANCES + 2;
+/// What [`DrawInput::Layer`] holds, for the fragment shader.
+pub const LAYER_AND_VIEW: u32 = CLIP_DISTANCES - 1;
 /// Each cull distance as 0 if it is negative, else 1. wgpu cannot cull by distance, so fragments
 /// are discarded where one of these is 0 over the whole primitive.
 pub const CULL_FLAGS: u32 = CLIP_DISTANCES + 4;
@@ -212,6 +215,13 @@ pub fn link(vertex: &Module, fragment: &Module, usage: &Usage) -> Vec<Channel> {
             (Use::AT_CENTROID, Some(Sampling::Centroid)),
             (Use::AT_OFFSET, Some(base)),
         ];
+        if let Some((DrawInput::Layer, at)) = global.built_in().and_then(DrawInput::of) {
+            add(
+                4 * LAYER_AND_VIEW + at,
+                Interpolation::Flat,
+                Sampling::Center,
+            );
+        }
         for cell in cells(global) {
             // An input that is declared per sample makes the shader run so, however it is used.
             let needed = |how| {

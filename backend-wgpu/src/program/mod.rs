@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use crate::binding::{GROUPS, Layout, NeedsByGroup, NeedsCache, Places, gather_needs};
 use crate::driver;
 use crate::gpu::Gpu;
-use crate::lower::{self, ENTRY_POINT, Raster, Usage, Use};
+use crate::lower::{self, DrawInput, ENTRY_POINT, Raster, Usage, Use};
 use crate::memo::Memo;
 
 /// What a device's programs share.
@@ -40,6 +40,10 @@ pub struct Program {
     pub writes: bool,
     /// The bytes of push constants, in whole `vec4`s.
     pub immediate_size: u32,
+    /// The inputs that wgpu lacks. Each takes a vertex buffer slot, after the user's.
+    pub draw_inputs: Vec<DrawInput>,
+    /// Whether it chooses the layer of each primitive.
+    pub writes_layer: bool,
     /// The compute shader, or the vertex shader and then any fragment shader.
     shaders: Vec<ProgramStage>,
     render: Option<RenderState>,
@@ -131,6 +135,8 @@ impl Program {
         let writes_depth = modules
             .iter()
             .any(|module| module.uses_built_in(BuiltIn::FragDepth));
+        let draw_inputs = DrawInput::needed(modules.iter().map(Arc::as_ref), compiler.gpu.target);
+        let writes_layer = lower::writes_layer(&modules[0]);
         let shaders = modules.into_iter().zip(usages).zip(places);
         let program = Self {
             label: label.to_owned(),
@@ -149,6 +155,8 @@ impl Program {
                 })
                 .collect(),
 
+            draw_inputs,
+            writes_layer,
             render,
             writes_depth,
             variants: Memo::default(),
@@ -169,6 +177,15 @@ impl Program {
             *layout = Some(needs.layout(gpu, &bounds)?);
         }
         self.variant(gpu, &layouts, DrawState::default()).map(drop)
+    }
+
+    /// The vertex buffer slot of each of [`draw_inputs`](Self::draw_inputs).
+    pub fn draw_input_slots(&self) -> impl Iterator<Item = (u32, DrawInput)> {
+        let first = self
+            .render
+            .as_ref()
+            .map_or(0, |state| state.vertex_buffers.len() as u32);
+        (first..).zip(self.draw_inputs.iter().copied())
     }
 
     pub fn variant(

@@ -27,10 +27,17 @@ impl Program {
         let located_targets = (0..)
             .zip(&state.targets)
             .filter_map(|(location, target)| Some((location, (*target)?)));
+        let attributes: Vec<_> = all_attributes
+            .map(|attribute| (attribute.location, component(attribute.format)))
+            .collect();
+        let free_locations =
+            (0..).filter(|free| attributes.iter().all(|(location, _)| location != free));
+        let draw_inputs: Vec<_> = free_locations
+            .zip(self.draw_inputs.iter().copied())
+            .collect();
         let raster = Raster {
-            attributes: &all_attributes
-                .map(|attribute| (attribute.location, component(attribute.format)))
-                .collect::<Vec<_>>(),
+            attributes: &attributes,
+            draw_inputs: &draw_inputs,
             channels: &channels,
             targets: &located_targets
                 .map(|(location, target)| (location, component(target.format)))
@@ -73,6 +80,23 @@ impl Program {
                     attributes,
                 })
             });
+        let draw_inputs: Vec<_> = draw_inputs
+            .iter()
+            .map(|&(shader_location, _)| {
+                [wgpu::VertexAttribute {
+                    format: wgpu::VertexFormat::Uint32x2,
+                    offset: 0,
+                    shader_location,
+                }]
+            })
+            .collect();
+        let buffers = buffers.chain(draw_inputs.iter().map(|attributes| {
+            Some(wgpu::VertexBufferLayout {
+                array_stride: 0,
+                step_mode: wgpu::VertexStepMode::Vertex,
+                attributes,
+            })
+        }));
         let targets = state
             .targets
             .iter()

@@ -1,11 +1,13 @@
 //! Buffers.
 
 use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use isogfx_api::{BufferUsage, Result};
+use isogfx_api::{BufferUsage, Error, Result};
 use wgpu::BufferUsages as Native;
 
 use super::pool::{Allocation, Pool};
+use super::require_usage;
 use crate::gpu::Gpu;
 use crate::memo::Memo;
 
@@ -22,6 +24,7 @@ pub struct Buffer {
     memory: Memory,
     /// What stands in for the buffer where it is read in a pass that also writes it.
     snapshot: Memo<wgpu::Buffer>,
+    is_shared: AtomicBool,
 }
 
 enum Memory {
@@ -49,10 +52,36 @@ impl Buffer {
         }
     }
 
+    /// Wraps a buffer of the rest of the program.
+    pub fn imported(raw: wgpu::Buffer) -> Self {
+        Self {
+            is_shared: AtomicBool::new(true),
+            ..Self::of(Memory::Own(raw))
+        }
+    }
+
+    /// The wgpu buffer, for the rest of the program. From here on, wgpu frees it with its last user.
+    pub fn share(&self) -> Result<wgpu::Buffer> {
+        let Memory::Own(raw) = &self.memory else {
+            let what = "exporting a small uniform buffer, which is a part of a larger one; give it the usage copy-src too";
+            return Err(Error::Unsupported {
+                what: what.to_owned(),
+            });
+        };
+        self.is_shared.store(true, Ordering::Relaxed);
+        Ok(raw.clone())
+    }
+
+    /// Refuses `purpose` if the wgpu buffer lacks a usage, as only an imported one can.
+    pub fn require(&self, usage: Native, purpose: &str) -> Result<()> {
+        require_usage("buffer", self.raw().usage(), usage, purpose)
+    }
+
     fn of(memory: Memory) -> Self {
         Self {
             memory,
             snapshot: Memo::default(),
+            is_shared: AtomicBool::new(false),
         }
     }
 
@@ -78,16 +107,18 @@ impl Buffer {
 
     pub fn snapshot(&self, gpu: &Gpu) -> Result<&wgpu::Buffer> {
         self.snapshot.once(|| {
+            self.require(Native::COPY_SRC, "reading and writing one buffer in a pass")?;
             gpu.buffer(
                 "the copy of a buffer that a pass reads and writes",
                 self.raw().size(),
-                self.raw().usage(),
+                self.raw().usage() | Native::COPY_DST,
             )
         })
     }
 
     pub fn release(&self) {
         match &self.memory {
+            Memory::Own(_) if self.is_shared.load(Ordering::Relaxed) => {}
             Memory::Own(raw) => raw.destroy(),
             Memory::Pooled(slot) => slot.release(),
         }
@@ -100,7 +131,11 @@ impl Buffer {
 fn allocate(gpu: &Gpu, label: &str, size: u64, usage: BufferUsage) -> Result<wgpu::Buffer> {
     // Any buffer can be read and written, and a shader writes what is not whole words.
     let mut native = Native::COPY_SRC | Native::COPY_DST | Native::STORAGE;
-    native.set(Native::VERTEX, usage.contains(BufferUsage::VERTEX));
+    // A vertex shader may read its bases from the arguments of its draw.
+    native.set(
+        Native::VERTEX,
+        usage.intersects(BufferUsage::VERTEX | BufferUsage::INDIRECT),
+    );
     native.set(Native::INDEX, usage.contains(BufferUsage::INDEX));
     native.set(Native::UNIFORM, usage.contains(BufferUsage::UNIFORM));
     native.set(Native::INDIRECT, usage.contains(BufferUsage::INDIRECT));

@@ -1,11 +1,14 @@
 //! Textures and their views.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use isogfx_api::backend::ViewDesc;
 use isogfx_api::{Dimension, Format, Region, Result, TextureDesc, TextureUsage};
-use wgpu::TextureUsages as Native;
+use wgpu::{TextureUsages as Native, TextureViewDimension as Shape};
 
+use super::require_usage;
 use crate::convert;
 use crate::gpu::Gpu;
 use crate::lower::MIRROR_HEADER_BYTES;
@@ -18,6 +21,7 @@ pub struct Texture {
     pub flags: wgpu::TextureFormatFeatureFlags,
     /// Views of the same texels share a mirror.
     mirrors: Memo<(Region, wgpu::Buffer)>,
+    is_shared: AtomicBool,
 }
 
 impl Texture {
@@ -35,6 +39,11 @@ impl Texture {
             Native::RENDER_ATTACHMENT,
             desc.usage.contains(TextureUsage::RENDER_TARGET) || desc.samples > 1,
         );
+        let twin = desc
+            .format
+            .srgb_twin()
+            .filter(|_| desc.usage.contains(TextureUsage::FORMAT_VIEWS));
+        let twin = twin.map(convert::texture_format).transpose()?;
         let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
             size: convert::extent(desc.size),
@@ -46,16 +55,39 @@ impl Texture {
             },
             format: convert::texture_format(desc.format)?,
             usage,
-            view_formats: &[],
+            view_formats: twin.as_slice(),
             texture_binding_view_dimension: None,
         };
         let raw = gpu.if_supported(label, || gpu.device.create_texture(&descriptor))?;
-        Ok(Self {
+        Ok(Self::of(gpu, raw, desc))
+    }
+
+    /// Wraps a wgpu texture that `desc` describes.
+    pub fn of(gpu: &Gpu, raw: wgpu::Texture, desc: TextureDesc) -> Self {
+        Self {
+            flags: gpu.format_flags(raw.format()),
             raw,
             desc,
-            flags: gpu.format_flags(descriptor.format),
             mirrors: Memo::default(),
-        })
+            is_shared: AtomicBool::new(false),
+        }
+    }
+
+    /// The wgpu texture, for the rest of the program. From here on, wgpu frees it with its last user.
+    pub fn share(&self) -> wgpu::Texture {
+        self.is_shared.store(true, Ordering::Relaxed);
+        self.raw.clone()
+    }
+
+    pub fn release(&self) {
+        if !self.is_shared.load(Ordering::Relaxed) {
+            self.raw.destroy();
+        }
+    }
+
+    /// Refuses `purpose` if the wgpu texture lacks a usage, as only an imported one can.
+    pub fn require(&self, usage: Native, purpose: &str) -> Result<()> {
+        require_usage("texture", self.raw.usage(), usage, purpose)
     }
 
     /// The format of the texels that a copy of `region` moves.
@@ -86,7 +118,9 @@ pub struct View {
     pub texture: Arc<Texture>,
     pub desc: ViewDesc,
     /// A cube may also be bound as an array of its faces.
-    shapes: Memo<(wgpu::TextureViewDimension, wgpu::TextureView)>,
+    shapes: Memo<(Shape, wgpu::TextureView)>,
+    /// A view of each of its layers, if it is a render target of several.
+    layers: OnceLock<Box<[Memo<wgpu::TextureView>]>>,
 }
 
 impl View {
@@ -95,55 +129,69 @@ impl View {
             texture,
             desc,
             shapes: Memo::default(),
+            layers: OnceLock::new(),
         }
     }
 
     pub fn format(&self) -> Format {
-        self.texture.format_of(&self.region())
+        self.desc
+            .format
+            .aspect(self.desc.aspect)
+            .unwrap_or(self.desc.format)
     }
 
-    /// The view as a render target.
-    pub fn attachment(&self, gpu: &Gpu) -> Result<&wgpu::TextureView> {
-        let volume = self.desc.dimension == Dimension::D3;
-        self.shaped(
-            gpu,
-            if volume {
-                wgpu::TextureViewDimension::D3
-            } else {
-                wgpu::TextureViewDimension::D2
-            },
-        )
+    /// One of its layers as a render target. A volume is one as a whole.
+    pub fn attachment(&self, gpu: &Gpu, layer: u32) -> Result<&wgpu::TextureView> {
+        let layers = &self.desc.layers;
+        match (self.desc.dimension, layers.len()) {
+            (Dimension::D3, _) => self.shaped(gpu, Shape::D3),
+            (_, 1) => self.shaped(gpu, Shape::D2),
+            _ => {
+                let views = self
+                    .layers
+                    .get_or_init(|| layers.clone().map(|_| Memo::default()).collect());
+                let first = layers.start + layer;
+                views[layer as usize].once(|| self.native(gpu, Shape::D2, first..first + 1))
+            }
+        }
     }
 
-    pub fn shaped(
-        &self,
-        gpu: &Gpu,
-        dimension: wgpu::TextureViewDimension,
-    ) -> Result<&wgpu::TextureView> {
-        let make = || {
-            let ViewDesc {
-                levels,
-                layers,
-                aspect,
-                ..
-            } = &self.desc;
-            let descriptor = wgpu::TextureViewDescriptor {
-                dimension: Some(dimension),
-                aspect: convert::aspect(*aspect),
-                base_mip_level: levels.start,
-                mip_level_count: Some(levels.end - levels.start),
-                base_array_layer: layers.start,
-                array_layer_count: Some(layers.end - layers.start),
-                ..Default::default()
-            };
-            gpu.checked("a texture view", || {
-                Ok((dimension, self.texture.raw.create_view(&descriptor)))
-            })
-        };
+    pub fn shaped(&self, gpu: &Gpu, shape: Shape) -> Result<&wgpu::TextureView> {
+        let make = || Ok((shape, self.native(gpu, shape, self.desc.layers.clone())?));
         Ok(&self
             .shapes
-            .get_or_make(|(other, _)| *other == dimension, make)?
+            .get_or_make(|(other, _)| *other == shape, make)?
             .1)
+    }
+
+    fn native(&self, gpu: &Gpu, shape: Shape, layers: Range<u32>) -> Result<wgpu::TextureView> {
+        let (
+            ViewDesc {
+                levels,
+                aspect,
+                format,
+                ..
+            },
+            raw,
+        ) = (&self.desc, &self.texture.raw);
+        let twin = (*format != self.texture.desc.format)
+            .then(|| convert::texture_format(*format))
+            .transpose()?;
+        let descriptor = wgpu::TextureViewDescriptor {
+            format: twin,
+            // An sRGB view cannot have the storage usage of its texture.
+            usage: twin
+                .filter(wgpu::TextureFormat::has_srgb_suffix)
+                .map(|_| raw.usage() - Native::STORAGE_BINDING),
+            dimension: Some(shape),
+            aspect: convert::aspect(*aspect),
+            base_mip_level: levels.start,
+            mip_level_count: Some(levels.len() as u32),
+            base_array_layer: layers.start,
+            array_layer_count: Some(layers.len() as u32),
+            ..Default::default()
+        };
+        gpu.checked("a texture view", || Ok(raw.create_view(&descriptor)))
     }
 
     /// All of the view's first level.
@@ -177,6 +225,8 @@ impl View {
         let pitch = (self.format().row_bytes(width) as u32)
             .next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let make = || {
+            self.texture
+                .require(Native::COPY_SRC | Native::COPY_DST, "image atomics")?;
             let size = u64::from(MIRROR_HEADER_BYTES)
                 + u64::from(pitch) * u64::from(height) * u64::from(layers);
             let usage = wgpu::BufferUsages::STORAGE

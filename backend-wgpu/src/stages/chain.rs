@@ -133,7 +133,7 @@ pub fn split(
 ) -> Result<(Chain, RenderPipelineDesc)> {
     let mut stages: Vec<&Module> = desc.before_rasterizer().map(Arc::as_ref).collect();
     let replay = passthrough(stages[stages.len() - 1]);
-    // wgpu has no adjacency, so a stage that hands vertices on stands in for a geometry shader.
+    // Without either stage, one that hands vertices on stands in for a geometry shader.
     let geometry = match (
         &desc.geometry,
         desc.state.primitive.topology.size_and_step().0,
@@ -142,11 +142,16 @@ pub fn split(
         _ if desc.tessellation.is_some() => None,
         (None, input_corners) => {
             stages.push(&replay);
+            let corners = if input_corners > 3 {
+                input_corners / 2
+            } else {
+                input_corners
+            };
             let declared = Amplification {
                 input_corners,
                 invocations: 1,
-                max_vertices: input_corners / 2,
-                output_corners: input_corners / 2,
+                max_vertices: corners,
+                output_corners: corners,
             };
             Some((&replay, declared))
         }
@@ -265,7 +270,7 @@ impl ChainBuilder<'_> {
         self.chain.max_vertices = declared.max_vertices;
         let kernel = Source::compute(include_str!("kernels/geometry.comp"))
             .define("TESSELLATED", self.desc.tessellation.is_some())
-            .define("ONLY_DROPS_NEIGHBOURS", self.desc.geometry.is_none())
+            .define("PASSES_THROUGH", self.desc.geometry.is_none())
             .define("STRIP", self.chain.topology.is_strip())
             .define("INPUT_VERTICES", declared.input_corners)
             .define("INVOCATIONS", declared.invocations)

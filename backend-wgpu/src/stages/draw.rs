@@ -10,7 +10,9 @@ use super::binding;
 use super::chain::{Chain, DispatchSize, Sizes};
 
 use super::scratch::{Scratch, ScratchBuffer, group_of};
+use super::slice::Origin;
 use crate::binding::Group;
+use crate::command::{IndirectDraws, is_indexed};
 
 use crate::gpu::Gpu;
 
@@ -34,6 +36,9 @@ struct Parameters {
     indirect_arguments: u32,
     /// `gl_PrimitiveID` of the first primitive.
     first_primitive: u32,
+    draw_index: u32,
+    view_index: u32,
+    bases: [u32; 2],
     /// Zero in a draw without indices.
     index_bytes: u32,
     first_index: u32,
@@ -158,23 +163,23 @@ impl Inputs<'_> {
         &self,
         chain: &Chain,
         command: &Command,
-        first_primitive: u32,
+        origin: Origin,
+        view_index: u32,
         objects: &Objects,
     ) -> Option<Described> {
         let (primitive_size, primitive_step) = chain.topology.size_and_step();
         let mut buffers = Vec::new();
         let mut it = Parameters {
             indirect_arguments: u32::MAX,
-            first_primitive,
+            first_primitive: origin.first_primitive,
+            draw_index: origin.draw_index,
+            view_index,
+            bases: origin.bases,
             primitive_size,
             primitive_step,
             sizes: chain.sizes,
             ..Parameters::default()
         };
-        let indexed = matches!(
-            command,
-            Command::DrawIndexed { .. } | Command::DrawIndexedIndirect { .. }
-        );
         match command {
             Command::Draw {
                 vertices: elements,
@@ -188,21 +193,15 @@ impl Inputs<'_> {
                 (it.first_element, it.elements) = (elements.start, elements.len() as u32);
                 (it.first_instance, it.instances) = (instances.start, instances.len() as u32);
             }
-            Command::DrawIndirect { buffer, offset, .. }
-            | Command::DrawIndexedIndirect { buffer, offset, .. } => {
-                let range = BufferRange {
-                    buffer: &objects[*buffer],
-                    offset: *offset,
-                    size: if indexed { 20 } else { 16 },
-                };
+            _ => {
+                let range = objects.range(&IndirectDraws::of(command)?.range());
                 it.indirect_arguments = bind(&mut buffers, binding::INDIRECT, range) as u32 / 4;
             }
-            _ => return None,
         }
         if let Command::DrawIndexed { base_vertex, .. } = *command {
             it.base_vertex = base_vertex;
         }
-        if let Some((range, format)) = self.indices.filter(|_| indexed) {
+        if let Some((range, format)) = self.indices.filter(|_| is_indexed(command)) {
             it.index_bytes = format.size() as u32;
             it.first_index = (bind(&mut buffers, binding::INDICES, range) / format.size()) as u32;
             it.index_count = (range.size / format.size()) as u32;

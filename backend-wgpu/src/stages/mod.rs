@@ -26,10 +26,10 @@ mod slice;
 mod source;
 
 pub use chain::{Chain, SharedKernels, split};
-pub use draw::{Described, Draws, Inputs};
+pub use draw::{Described, Draws, Inputs, StagedDraw};
 pub use overflow::Overflows;
-pub use scratch::Scratch;
-pub use slice::slices;
+pub use scratch::{Scratch, ScratchBuffer};
+pub use slice::{Origin, slices};
 
 /// The bindings of the internal group, as `kernels/` declares them.
 mod binding {

@@ -49,6 +49,7 @@ impl Overflows {
                     4,
                 );
             }
+            Ok(())
         })?;
         self.watched.push_back(Watched {
             serial,

@@ -6,13 +6,47 @@ use isogfx_api::Topology;
 use isogfx_api::backend::Command;
 
 use super::chain::Chain;
+use crate::command::{IndirectDraws, bases};
 
 /// About the most slices of one draw. Shaders seldom make the most that they could, and each slice
 /// costs a pass.
 const MAX_SLICES: u64 = 64;
 
-/// Draws that together do what one does, each with its first primitive and the most that it needs.
-pub fn slices(chain: &Chain, draw: &Command, limit: u64) -> Vec<(Command, u32, u64)> {
+/// A draw that does a part of one of the user's.
+pub struct Slice {
+    pub draw: Command,
+    pub origin: Origin,
+    /// The most scratch memory that it needs.
+    pub words: u64,
+}
+
+/// What shaders see of the user's draw that a slice comes from.
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    /// `gl_PrimitiveID` of the slice's first primitive.
+    pub first_primitive: u32,
+    pub draw_index: u32,
+    /// `gl_BaseVertex` and `gl_BaseInstance`, unless the draw is indirect.
+    pub bases: [u32; 2],
+}
+
+/// Draws that together do what one command does.
+pub fn slices(chain: &Chain, draw: &Command, limit: u64) -> Vec<Slice> {
+    if let Some(draws) = IndirectDraws::of(draw) {
+        let slice = |draw_index| Slice {
+            draw: draws.nth(draw_index).command(),
+            origin: Origin {
+                draw_index,
+                ..Origin::default()
+            },
+            words: u64::MAX,
+        };
+        return (0..draws.count).map(slice).collect();
+    }
+    let origin = Origin {
+        bases: bases(draw),
+        ..Origin::default()
+    };
     let (elements, instances, base_vertex) = match draw {
         Command::Draw {
             vertices,
@@ -23,7 +57,7 @@ pub fn slices(chain: &Chain, draw: &Command, limit: u64) -> Vec<(Command, u32, u
             base_vertex,
             instances,
         } => (indices, instances, Some(*base_vertex)),
-        _ => return vec![(draw.clone(), 0, u64::MAX)],
+        _ => return Vec::new(),
     };
     let (size, step) = chain.topology.size_and_step();
     let slice = |elements: Range<u32>, instances: Range<u32>, first_primitive| {
@@ -39,7 +73,14 @@ pub fn slices(chain: &Chain, draw: &Command, limit: u64) -> Vec<(Command, u32, u
                 instances,
             },
         };
-        (draw, first_primitive, words)
+        Slice {
+            draw,
+            origin: Origin {
+                first_primitive,
+                ..origin
+            },
+            words,
+        }
     };
 
     let length = elements.len() as u64;

@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 use isogfx_api::{Limits, Result};
 
 use crate::gpu::Gpu;
+use crate::kernel::Kernel;
 use crate::memo::Memo;
 
 /// One dispatch patches within an aligned window of this size, which every device can bind.
@@ -25,7 +26,7 @@ struct Patch {
 
 #[derive(Default)]
 pub struct Patcher {
-    pipeline: Memo<(wgpu::ComputePipeline, wgpu::BindGroupLayout)>,
+    pipeline: Memo<Kernel>,
     /// By rising index, in one buffer.
     patches: Vec<Patch>,
     /// Their words, in the same order.
@@ -171,50 +172,20 @@ impl Patcher {
                 .copy_from_slice(bytemuck::cast_slice(patches));
             staged.slice(table_bytes..).copy_from_slice(data);
         }
-        let (pipeline, layout) = self.pipeline.once(|| patch_pipeline(gpu))?;
-        let entry = |binding, buffer| wgpu::BindGroupEntry {
-            binding,
-            resource: wgpu::BindingResource::Buffer(buffer),
+        let pipeline = self
+            .pipeline
+            .once(|| Kernel::new(gpu, wgpu::include_wgsl!("patch.wgsl"), "main", &[]))?;
+        let table = wgpu::BufferBinding {
+            buffer: ring,
+            offset,
+            size: NonZeroU64::new(size),
         };
-        let entries = &[
-            entry(
-                0,
-                wgpu::BufferBinding {
-                    buffer: ring,
-                    offset,
-                    size: NonZeroU64::new(size),
-                },
-            ),
-            entry(1, words),
-        ];
-        let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout,
-            entries,
-        });
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        pass.dispatch_workgroups(patches.len().div_ceil(WORKGROUP_SIZE) as u32, 1, 1);
+        pipeline.dispatch(
+            gpu,
+            encoder,
+            [table, words],
+            patches.len().div_ceil(WORKGROUP_SIZE) as u32,
+        );
         Ok(())
     }
-}
-
-fn patch_pipeline(gpu: &Gpu) -> Result<(wgpu::ComputePipeline, wgpu::BindGroupLayout)> {
-    gpu.checked("the shader that writes bytes", || {
-        let pipeline = gpu
-            .device
-            .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some("patch"),
-                layout: None,
-                module: &gpu
-                    .device
-                    .create_shader_module(wgpu::include_wgsl!("patch.wgsl")),
-                entry_point: None,
-                compilation_options: wgpu::PipelineCompilationOptions::default(),
-                cache: None,
-            });
-        let layout = pipeline.get_bind_group_layout(0);
-        Ok((pipeline, layout))
-    })
 }

@@ -22,7 +22,7 @@ impl Readback {
     pub fn start(
         gpu: &Gpu,
         size: u64,
-        fill: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+        fill: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer) -> Result<()>,
     ) -> Result<Self> {
         let staging = gpu.buffer(
             "a read by the CPU",
@@ -30,7 +30,7 @@ impl Readback {
             wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
         )?;
         let mut encoder = gpu.encoder();
-        fill(&mut encoder, &staging);
+        gpu.checked("a read by the CPU", || fill(&mut encoder, &staging))?;
         let submission = gpu.submit(Some(encoder))?;
         let mapped = Arc::new(OnceLock::new());
         let notice = Arc::clone(&mapped);
@@ -83,6 +83,7 @@ impl BufferRead {
         let words = (lead + size as u64).next_multiple_of(4);
         let readback = Readback::start(gpu, words, |encoder, staging| {
             encoder.copy_buffer_to_buffer(buffer, offset - lead, staging, 0, words);
+            Ok(())
         })?;
         Ok(Self {
             gpu: Arc::clone(gpu),

@@ -1,6 +1,6 @@
 //! Copies of texels whose rows may be tightly packed.
 
-use isogfx_api::backend::{BufferTexels, TextureRegion};
+use isogfx_api::backend::{BufferTexels, Pitch, TextureRegion};
 use isogfx_api::{Error, Region, Result};
 
 use super::Readback;
@@ -34,19 +34,44 @@ impl Rows {
         }
     }
 
-    fn layout(self, offset: u64, pitch: u64) -> wgpu::TexelCopyBufferLayout {
-        wgpu::TexelCopyBufferLayout {
-            offset,
-            bytes_per_row: Some(pitch as u32),
-            rows_per_image: Some(self.per_layer),
+    /// The same rows, with no gap between layers.
+    fn spaced(self, bytes_per_row: u64) -> Pitch {
+        Pitch {
+            bytes_per_row,
+            rows_per_image: self.per_layer,
         }
+    }
+
+    /// The bytes from the first row to another, counting through the layers.
+    fn offset(self, row: u64, pitch: Pitch) -> u64 {
+        let (layer, row) = (
+            row / u64::from(self.per_layer),
+            row % u64::from(self.per_layer),
+        );
+        (layer * u64::from(pitch.rows_per_image) + row) * pitch.bytes_per_row
     }
 }
 
-pub fn write_texture(gpu: &Gpu, texture: &Texture, region: &Region, data: &[u8]) {
-    let ((corner, size), rows) = (texture.locate(region), Rows::of(texture, region));
+fn layout(offset: u64, pitch: Pitch) -> wgpu::TexelCopyBufferLayout {
+    wgpu::TexelCopyBufferLayout {
+        offset,
+        bytes_per_row: Some(pitch.bytes_per_row as u32),
+        rows_per_image: Some(pitch.rows_per_image),
+    }
+}
+
+pub fn write_texture(
+    gpu: &Gpu,
+    texture: &Texture,
+    region: &Region,
+    data: &[u8],
+    pitch: Pitch,
+) -> Result<()> {
+    texture.require(wgpu::TextureUsages::COPY_DST, "a write")?;
+    let (corner, size) = texture.locate(region);
     gpu.queue
-        .write_texture(corner, data, rows.layout(0, rows.bytes), size);
+        .write_texture(corner, data, layout(0, pitch), size);
+    Ok(())
 }
 
 pub fn read_texture(gpu: &Gpu, texture: &Texture, region: &Region, into: &mut [u8]) -> Result<()> {
@@ -57,10 +82,11 @@ pub fn read_texture(gpu: &Gpu, texture: &Texture, region: &Region, into: &mut [u
             corner,
             wgpu::TexelCopyBufferInfo {
                 buffer,
-                layout: rows.layout(0, pitch),
+                layout: layout(0, rows.spaced(pitch)),
             },
             size,
         );
+        Ok(())
     })?;
     readback.finish(gpu, |bytes| {
         for (row, padded) in into
@@ -92,13 +118,13 @@ pub fn copy_texels(
             Direction::ToBuffer => encoder.copy_texture_to_buffer(corner, texels, size),
         }
     };
-    let pitch = texels.pitch.bytes_per_row;
-    if pitch.is_multiple_of(ROW_ALIGNMENT)
+    let pitch = texels.pitch;
+    if pitch.bytes_per_row.is_multiple_of(ROW_ALIGNMENT)
         || gpu
             .features
             .contains(wgpu::Features::UNRESTRICTED_BYTES_PER_ROW)
     {
-        copy(encoder, buffer, rows.layout(start, pitch), corner, size);
+        copy(encoder, buffer, layout(start, pitch), corner, size);
     } else if texture.desc.format.is_color() {
         let side = texture.desc.format.info().block_side;
         for row in 0..rows.count {
@@ -112,7 +138,7 @@ pub fn copy_texels(
                 ..corner.origin
             };
             let layout = wgpu::TexelCopyBufferLayout {
-                offset: start + row * pitch,
+                offset: start + rows.offset(row, pitch),
                 ..Default::default()
             };
             let one_row = wgpu::Extent3d {
@@ -128,7 +154,7 @@ pub fn copy_texels(
                 one_row,
             );
         }
-    } else if pitch.is_multiple_of(4) && rows.bytes.is_multiple_of(4) {
+    } else if pitch.bytes_per_row.is_multiple_of(4) && rows.bytes.is_multiple_of(4) {
         // Depth and stencil are only copied whole, so their rows are spread out in a second buffer.
         let wide = rows.bytes.next_multiple_of(ROW_ALIGNMENT);
         let spread = gpu.buffer(
@@ -136,13 +162,13 @@ pub fn copy_texels(
             wide * rows.count,
             wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
         )?;
-        let offsets = (0..rows.count).map(|row| (start + row * pitch, row * wide));
+        let offsets = (0..rows.count).map(|row| (start + rows.offset(row, pitch), row * wide));
         if let Direction::ToTexture = direction {
             offsets.clone().for_each(|(tight, at)| {
                 encoder.copy_buffer_to_buffer(buffer, tight, &spread, at, rows.bytes)
             });
         }
-        copy(encoder, &spread, rows.layout(0, wide), corner, size);
+        copy(encoder, &spread, layout(0, rows.spaced(wide)), corner, size);
         if let Direction::ToBuffer = direction {
             offsets.for_each(|(tight, at)| {
                 encoder.copy_buffer_to_buffer(&spread, at, buffer, tight, rows.bytes)

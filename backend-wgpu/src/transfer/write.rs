@@ -6,6 +6,8 @@
 use isogfx_api::Result;
 use isogfx_api::backend::{BufferWrite, CommandList};
 
+use wgpu::BufferUsages as Native;
+
 use super::patch::Patcher;
 use crate::gpu::Gpu;
 use crate::resource::Buffer;
@@ -32,6 +34,7 @@ impl Writer {
         offset: u64,
         data: &[u8],
     ) -> Result<Option<wgpu::CommandEncoder>> {
+        check(buffer, offset, data.len())?;
         let (buffer, offset) = buffer.locate(offset);
         self.patcher.restart();
         self.patcher.write(gpu, buffer, offset, data, false);
@@ -61,10 +64,15 @@ impl Writer {
             }));
         self.order.sort_unstable();
         for mut rest in self.order.chunk_by_mut(|a, b| a.0 == b.0) {
-            let (buffer, many) = (
-                buffer_of(&writes[rest[0].2]).raw(),
-                rest.len() >= MANY_WRITES,
-            );
+            let target = buffer_of(&writes[rest[0].2]);
+            let buffer = target.raw();
+            let is_patchable = buffer.usage().contains(Native::COPY_DST | Native::STORAGE);
+            if !is_patchable {
+                rest.iter().try_for_each(|&(_, offset, at)| {
+                    check(target, offset, writes[at].data.len())
+                })?;
+            }
+            let many = rest.len() >= MANY_WRITES && is_patchable;
             while let Some(&(_, start, first)) = rest.first() {
                 let (mut end, mut count) = (start, 0);
                 while let Some(&(_, offset, at)) = rest.get(count).filter(|next| next.1 <= end) {
@@ -96,5 +104,14 @@ impl Writer {
             self.patcher.flush(gpu, encoder, buffer)?;
         }
         Ok(())
+    }
+}
+
+/// Refuses a write that an imported buffer lacks the usage for.
+fn check(buffer: &Buffer, offset: u64, size: usize) -> Result<()> {
+    buffer.require(Native::COPY_DST, "a write")?;
+    match offset.is_multiple_of(4) && size.is_multiple_of(4) {
+        true => Ok(()),
+        false => buffer.require(Native::STORAGE, "a write that is not whole words"),
     }
 }

@@ -145,6 +145,7 @@ pub(super) fn is_recorded(varying: &Varying) -> bool {
                     | PointSize
                     | ClipDistance
                     | CullDistance
+                    | Layer
                     | TessLevelOuter
                     | TessLevelInner
             )

@@ -26,7 +26,7 @@ struct Table {
 layout(set = 4, binding = 1) buffer Draw {
     // From the CPU, in the order of `Parameters`.
     uint elements, instances, first_element, base_vertex, first_instance;
-    uint indirect_arguments, first_primitive;
+    uint indirect_arguments, first_primitive, draw_index, view_index, bases[2];
     uint index_bytes, first_index, index_count;
     uint vertex_limit, instance_limit;
     uint buffer_starts[8], buffer_elements[8];
@@ -91,6 +91,8 @@ vec2 inner_levels(uint address) {
 }
 
 #ifndef READ_ONLY
+
+int in_ViewIndex;
 
 void store_pair(uint address, uvec2 pair) {
     words[address] = pair.x;

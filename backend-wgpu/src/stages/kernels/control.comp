@@ -23,6 +23,7 @@ uint output_vertex(uint vertex) {
 }
 
 void main() {
+    in_ViewIndex = int(draw.view_index);
     uint number = group_number() * PATCHES_PER_GROUP, invocation = gl_LocalInvocationIndex;
     // A shader with barriers has its workgroup to itself, so that they are in uniform control flow.
 #if PATCHES_PER_GROUP > 1

@@ -40,6 +40,7 @@ uint find_patch(uint kind, uint number) {
 }
 
 void main() {
+    in_ViewIndex = int(draw.view_index);
     uint number = item_number();
     if (number < draw.primitive_count) {
         find_patch(1u, number);

@@ -77,17 +77,18 @@ void assemble(uint primitive) {
 #endif
 
 void main() {
+    in_ViewIndex = int(draw.view_index);
     uint item = item_number();
     if (item >= draw.counting.items) {
         return;
     }
     in_InvocationId = int(item % INVOCATIONS);
     assemble(item / INVOCATIONS);
-#if ONLY_DROPS_NEIGHBOURS
+#if PASSES_THROUGH
     // The pipeline has no geometry shader, and the one in its place copies the first input.
     out_PrimitiveId = in_PrimitiveId;
     for (uint corner = 0u; corner < OUTPUT_CORNERS; corner++) {
-        inputs[0] = inputs[OUTPUT_CORNERS == 2u ? corner + 1u : 2u * corner];
+        inputs[0] = inputs[INPUT_VERTICES == 4u ? corner + 1u : INPUT_VERTICES == 6u ? 2u * corner : corner];
         run_shader();
         emit_vertex();
     }

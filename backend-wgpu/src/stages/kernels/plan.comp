@@ -23,6 +23,7 @@ void read_indirect_arguments() {
     draw.first_element = indirect[at + 2u];
     draw.base_vertex = indexed ? indirect[at + 3u] : 0u;
     draw.first_instance = indirect[at + 3u + uint(indexed)];
+    draw.bases = uint[](indexed ? draw.base_vertex : draw.first_element, draw.first_instance);
     if (draw.instances == 0u
         || !is_within(draw.first_element, draw.elements, indexed ? draw.index_count : draw.vertex_limit)
         || !is_within(draw.first_instance, draw.instances, draw.instance_limit)) {

@@ -4,7 +4,7 @@
 
 layout(local_size_x = GROUP) in;
 
-int in_VertexIndex, in_InstanceIndex;
+int in_VertexIndex, in_InstanceIndex, in_DrawIndex, in_BaseVertex, in_BaseInstance;
 
 void run_shader() {}
 void save_outputs(uint address) {}
@@ -42,6 +42,7 @@ uint decode_Float(uint word, int shift, int bits) {
 #include "attributes.glsl"
 
 void main() {
+    in_ViewIndex = int(draw.view_index);
     uint number = item_number();
     uint element = number % draw.elements, instance = number / draw.elements;
     if (instance >= draw.instances || restarts_at(element)) {
@@ -50,6 +51,9 @@ void main() {
     bool indexed = draw.index_bytes != 0u;
     in_VertexIndex = int(indexed ? index_at(element) + draw.base_vertex : draw.first_element + element);
     in_InstanceIndex = int(draw.first_instance + instance);
+    in_DrawIndex = int(draw.draw_index);
+    in_BaseVertex = int(draw.bases[0]);
+    in_BaseInstance = int(draw.bases[1]);
     run_shader();
     uint address = draw.vertices + number * OUTPUT_WORDS;
     clear(address, CLEARED_WORDS);

@@ -1,19 +1,21 @@
 //! The entry point: it fills the private variables that stand for a shader's inputs, zeroes shared
 //! memory, calls the shader's own entry function, and returns its outputs.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+mod outputs;
 
-use isogfx_shader::ir::{
-    BuiltIn, Global, GlobalId, Interpolation, Language, Sampling, Space, Stage, Type,
-};
-use naga::{BuiltIn as Native, Scalar, Statement, TypeInner};
+use std::cell::RefCell;
+
+use isogfx_shader::ir::{BuiltIn, Global, GlobalId, Interpolation, Sampling, Space, Stage, Type};
+use naga::{BuiltIn as Native, Scalar, Statement};
+
+use outputs::Outputs;
 
 use super::body::sample_position;
 use super::code::{Code, Val, numeric};
+use super::draw_inputs::DrawInput;
 use super::types::held_as;
 use super::usage::Use;
-use super::varyings::{CULL_FLAGS, Cell, assemble, base_sampling, cells, scalars};
+use super::varyings::{Cell, LAYER_AND_VIEW, assemble, base_sampling, cells};
 use super::zeroing::Workgroup;
 use super::{ENTRY_POINT, Lowering};
 
@@ -25,9 +27,6 @@ struct Entry<'c> {
     /// Whether the workgroup is declared as one row, without which naga has no subgroup ids.
     flattened: bool,
 }
-
-/// The members of the entry point's result.
-type Outputs<'c> = Vec<(naga::Binding, Val<'c>)>;
 
 pub fn entry_point(shader: &Lowering<'_>) -> naga::EntryPoint {
     let (module, code) = (shader.module, &Code::new(&shader.output, ENTRY_POINT));
@@ -233,6 +232,22 @@ impl<'c> Entry<'c> {
         }
     }
 
+    /// One word of an input that wgpu lacks, if the program is given it.
+    fn draw_input(&self, input: DrawInput, at: u32) -> Option<Val<'c>> {
+        let mut given = self.shader.raster.draw_inputs.iter();
+        let &(attribute, _) = given.find(|(_, other)| *other == input)?;
+        Some(match self.shader.module.stage {
+            Stage::Vertex => self
+                .argument(location(attribute, None), Scalar::U32, 2)
+                .at(at),
+            _ => self.varying(
+                4 * LAYER_AND_VIEW + at,
+                Interpolation::Flat,
+                Sampling::Center,
+            ),
+        })
+    }
+
     fn sample_position(&self) -> Val<'c> {
         sample_position(self.native(Native::SampleIndex), self.shader.raster.samples)
     }
@@ -241,6 +256,21 @@ impl<'c> Entry<'c> {
         let code = self.code;
         let size = self.shader.module.modes.workgroup_size;
         let native = match built_in {
+            _ if let Some(word) =
+                DrawInput::of(built_in).and_then(|(pair, at)| self.draw_input(pair, at)) =>
+            {
+                return word.cast(Scalar::I32);
+            }
+            BuiltIn::DrawIndex => Native::DrawIndex,
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => {
+                // naga declares the capability for all three only with this one.
+                self.native(Native::DrawIndex);
+                if built_in == BuiltIn::BaseVertex {
+                    Native::BaseVertex
+                } else {
+                    Native::BaseInstance
+                }
+            }
             BuiltIn::VertexIndex => Native::VertexIndex,
             BuiltIn::InstanceIndex => Native::InstanceIndex,
             BuiltIn::PrimitiveId => Native::PrimitiveIndex,
@@ -285,7 +315,7 @@ impl<'c> Entry<'c> {
             BuiltIn::SubgroupInvocationId => Native::SubgroupInvocationId,
             BuiltIn::NumSubgroups => Native::NumSubgroups,
             BuiltIn::SubgroupId => Native::SubgroupId,
-            // There is one layer and one viewport.
+            // There is one viewport.
             _ => return code.zero(code.value_type(ty)),
         };
         let value = self.native(native);
@@ -312,134 +342,6 @@ impl<'c> Entry<'c> {
         }
     }
 
-    /// The outputs that the shader mentions, and what they hold.
-    fn outputs(&self) -> impl Iterator<Item = (&'c Global, Val<'c>)> {
-        let used = self.shader.usage.used(self.shader.module);
-        let outputs = used.filter(|(_, global, _)| matches!(global.space, Space::Output(_)));
-        outputs.filter_map(|(id, global, _)| Some((global, self.variable(id)?.load())))
-    }
-
-    /// The `u32` words of the outputs, by their blend source and position.
-    fn output_words(&self) -> BTreeMap<(u8, u32), Val<'c>> {
-        let mut words = BTreeMap::new();
-        for (global, value) in self.outputs() {
-            for (cell, scalar) in cells(global).into_iter().zip(scalars(value, &global.ty)) {
-                words.extend(
-                    cell.words()
-                        .map(|word| (cell.slot.blend_source, word))
-                        .zip(cell.encode(scalar)),
-                );
-            }
-        }
-        words
-    }
-
-    /// `gl_Position` as wgpu must get it.
-    fn position(&self, value: Val<'c>) -> Val<'c> {
-        // Windings and derivatives are taken in the framebuffer, so they need no more.
-        let flips_y = self.shader.module.language != Language::Wgsl;
-        let flips_z = self.shader.raster.reversed_depth;
-        if !flips_y && !flips_z {
-            return value;
-        }
-        let [x, y, z, w] = [0, 1, 2, 3].map(|axis| value.at(axis));
-        self.code.vector([
-            x,
-            if flips_y { -y } else { y },
-            if flips_z { w - z } else { z },
-            w,
-        ])
-    }
-
-    fn vertex_outputs(&self) -> Outputs<'c> {
-        let (code, raster) = (self.code, self.shader.raster);
-        let mut words = self.output_words();
-        let mut outputs = vec![(
-            naga::Binding::BuiltIn(Native::Position { invariant: false }),
-            code.f32(0.0).splat(4),
-        )];
-        for (global, value) in self.outputs() {
-            match global.built_in() {
-                Some(BuiltIn::Position) => {
-                    let invariant =
-                        matches!(&global.space, Space::Output(varying) if varying.invariant);
-                    let position = self.position(value);
-                    outputs[0] = (
-                        naga::Binding::BuiltIn(Native::Position { invariant }),
-                        position,
-                    );
-                }
-                Some(BuiltIn::PointSize) if raster.points && self.shader.target.point_sizes => {
-                    outputs.push((naga::Binding::BuiltIn(Native::PointSize), value));
-                }
-                Some(BuiltIn::PointSize) if raster.points && self.shader.usage.sizes_points => {
-                    self.shader.refuse("a `gl_PointSize` other than the constant 1, on DirectX 12; draw each point as a quad");
-                }
-                Some(BuiltIn::ClipDistance) => {
-                    outputs.push((naga::Binding::BuiltIn(Native::ClipDistances), value))
-                }
-                Some(BuiltIn::CullDistance) => {
-                    for (word, distance) in (4 * CULL_FLAGS..).zip(scalars(value, &global.ty)) {
-                        words.insert((0, word), (!distance.lt(0)).convert(Scalar::F32));
-                    }
-                }
-                _ => {}
-            }
-        }
-        for (location, channel) in (0..).zip(raster.channels) {
-            let word = |at: u32| {
-                words
-                    .get(&(0, 4 * channel.location + at))
-                    .copied()
-                    .unwrap_or(code.u32(0))
-            };
-            let vector =
-                code.vector((0..channel.width.into()).map(|at| word(at).cast(channel.scalar())));
-            outputs.push((channel.binding(location), vector));
-        }
-        outputs
-    }
-
-    fn fragment_outputs(&self) -> Outputs<'c> {
-        let (code, raster) = (self.code, self.shader.raster);
-        if let Some(flag) = self.shader.demoted {
-            code.guard(Some(code.global(flag).load()), || {
-                code.push(Statement::Kill)
-            });
-        }
-        let (words, mut outputs) = (self.output_words(), Outputs::new());
-        for &(target, scalar) in raster.targets {
-            for source in 0..=u8::from(raster.dual_source) {
-                // A colour without alpha blends as an opaque one.
-                let missing = |at| code.number(scalar, if at == 3 { 1.0 } else { 0.0 });
-                let word = |at| {
-                    words
-                        .get(&(source, 4 * target + at))
-                        .map_or_else(|| missing(at), |word| word.cast(scalar))
-                };
-                let blend_source = raster.dual_source.then_some(source.into());
-                outputs.push((
-                    location(target, blend_source),
-                    code.vector((0..4).map(word)),
-                ));
-            }
-        }
-        for (global, value) in self.outputs() {
-            outputs.push(match global.built_in() {
-                Some(BuiltIn::FragDepth) if let Some([near, far]) = raster.depths => (
-                    naga::Binding::BuiltIn(Native::FragDepth),
-                    value.clamp(f64::from(near), f64::from(far)),
-                ),
-                Some(BuiltIn::SampleMask) => (
-                    naga::Binding::BuiltIn(Native::SampleMask),
-                    value.at(0).cast(Scalar::U32),
-                ),
-                _ => continue,
-            });
-        }
-        outputs
-    }
-
     fn early_depth_test(&self) -> Option<naga::EarlyDepthTest> {
         let Lowering {
             module,
@@ -464,30 +366,5 @@ impl<'c> Entry<'c> {
         target
             .early_depth_tests
             .then_some(naga::EarlyDepthTest::Force)
-    }
-
-    fn finish(&self, outputs: Outputs<'c>) -> Option<naga::FunctionResult> {
-        // Room for the largest member, which is eight clip distances.
-        const SPACING: u32 = 32;
-        if outputs.is_empty() {
-            return None;
-        }
-        let (code, values): (_, Vec<_>) =
-            (self.code, outputs.iter().map(|&(_, value)| value).collect());
-        let member = |(index, (binding, value)): (u32, (_, Val<'c>))| naga::StructMember {
-            name: None,
-            ty: value.ty(),
-            binding: Some(binding),
-            offset: index * SPACING,
-        };
-        let members = (0..).zip(outputs).map(member).collect();
-        let ty = code.ty(TypeInner::Struct {
-            members,
-            span: values.len() as u32 * SPACING,
-        });
-        code.push(Statement::Return {
-            value: Some(code.compose(ty, &values).handle),
-        });
-        Some(naga::FunctionResult { ty, binding: None })
     }
 }
