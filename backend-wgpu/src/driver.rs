@@ -63,8 +63,7 @@ impl Target {
             coherent_buffers: features.contains(Features::MEMORY_DECORATION_COHERENT),
             early_depth_tests: features.contains(Features::SHADER_EARLY_DEPTH_TEST),
             discard_ends: vulkan,
-            // wgpu leaves Metal's fast math on.
-            keeps_nans: !metal,
+
             indexes_all_stores: !directx,
             times_empty_passes: !metal,
             ..Self::default()
@@ -89,6 +88,8 @@ impl Target {
             robust_images: common.robust_images || vulkan.robust_images,
             // Without multi-draw, wgpu makes the draws one by one, and each has the index 0.
             draw_parameters: vulkan.multi_draw && features.contains(Features::SHADER_DRAW_INDEX),
+            // wgpu leaves fast math on in Metal and in HLSL, and Vulkan lets any driver assume as much.
+            keeps_nans: info.backend == Backend::Vulkan && info.driver == "NVIDIA",
             indexes_all_stores: common.indexes_all_stores || has_dxc,
             // lavapipe gives LLVM no promise of progress.
             keeps_endless_loops: info.driver == "llvmpipe",

@@ -87,8 +87,8 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (random_calls::TESTS, BOTH),
     (sampling::TESTS, BOTH),
     #[cfg(feature = "wgpu")]
-(sharing::TESTS, &[Backend::Wgpu]),
-(small_uniforms::TESTS, ALL),
+    (sharing::TESTS, &[Backend::Wgpu]),
+    (small_uniforms::TESTS, ALL),
     (stages::TESTS, ALL),
     (stores::TESTS, ALL),
     (targets::TESTS, ALL),

@@ -142,18 +142,13 @@ impl Lowering<'_> {
         space: AddressSpace,
         binding: Option<naga::ResourceBinding>,
     ) -> Handle<GlobalVariable> {
-        let coherent = self.target.coherent_buffers
-            && !self.usage.fenced.is_empty()
-            && matches!(space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE));
-        let mut memory_decorations = naga::MemoryDecorations::empty();
-        memory_decorations.set(naga::MemoryDecorations::COHERENT, coherent);
         let variable = GlobalVariable {
             name: None,
             space,
             binding,
             ty,
             init: None,
-            memory_decorations,
+            memory_decorations: naga::MemoryDecorations::empty(),
         };
         self.output
             .borrow_mut()
@@ -180,6 +175,7 @@ impl Lowering<'_> {
             let placements = (0..).map_while(|element| (request.placement)(id, element));
             return placements
                 .filter_map(|placement| self.resource(id, &placement))
+                .inspect(|declared| self.decorate(global, declared))
                 .collect();
         }
         let declared = match &global.space {
@@ -241,6 +237,23 @@ impl Lowering<'_> {
             shape,
             ordering,
         })
+    }
+
+    /// Makes a writable buffer coherent if it is declared so, or if a fence may publish its writes.
+    fn decorate(&self, global: &Global, declared: &Declared) {
+        let (Declared::Typed(variable, _)
+        | Declared::Words(Words { variable, .. })
+        | Declared::Texels(Texels { variable, .. })) = declared
+        else {
+            return;
+        };
+        let variable = &mut self.output.borrow_mut().global_variables[*variable];
+        let is_writable = matches!(variable.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE));
+        let is_wanted = global.coherent || !self.usage.fenced.is_empty();
+        variable.memory_decorations.set(
+            naga::MemoryDecorations::COHERENT,
+            self.target.coherent_buffers && is_writable && is_wanted,
+        );
     }
 
     /// How a resource keeps to the shader's fences. Only what the shader writes needs to.

@@ -176,6 +176,22 @@ fn on_metal_only_a_barrier_for_the_workgroup_waits_for_it() {
 }
 
 #[test]
+fn a_coherent_buffer_stays_so() {
+    let with = |qualifier| {
+        Case::glsl(
+            Stage::Compute,
+            &format!("layout(binding = 1) {qualifier} buffer C {{ int flag; }};"),
+            "flag = n;",
+        )
+    };
+    assert_eq!(
+        with("coherent").hlsl().matches("globallycoherent").count(),
+        1
+    );
+    assert_lacks(&with("").hlsl(), "globallycoherent");
+}
+
+#[test]
 fn a_discarded_fragment_leaves_its_loops() {
     for (declarations, body) in [
         ("", "for (int i = 0; ; i++) if (i > n) discard;"),
@@ -232,7 +248,7 @@ fn fxc_gets_no_store_by_an_index_that_it_refuses() {
 }
 
 #[test]
-fn on_metal_nans_are_found_by_their_bits() {
+fn nans_are_found_by_their_bits() {
     let infinity = f32::INFINITY.to_bits().to_string();
     for body in [
         "x = min(x, y);",
@@ -243,8 +259,12 @@ fn on_metal_nans_are_found_by_their_bits() {
     ] {
         let case = Case::glsl(Stage::Compute, "", body);
         assert_has(&case.msl(), &infinity);
-        assert_lacks(&case.hlsl(), &infinity);
+        assert_has(&case.hlsl(), &infinity);
     }
+    assert_lacks(
+        &Case::glsl(Stage::Compute, "", "x = x * y + float(n);").msl(),
+        &infinity,
+    );
 }
 
 #[test]
