@@ -14,7 +14,7 @@ use crate::{buffer, compute, label};
 
 /// What a device keeps from one submission to the next.
 pub struct Executor {
-    /// Its writes, reads and copies, which must not run beside anything else.
+    /// The device's writes, reads and copies, which must not run beside anything else.
     pub transfers: Transfers,
     max_workgroups: u32,
     opened: Instant,

@@ -31,7 +31,7 @@ pub struct Draw<'a> {
 }
 
 impl Draw<'_> {
-    /// How its primitives are set up, as the draw at `position` of a scene.
+    /// The state that set-up needs, for the draw at `position` of a scene.
     pub fn setup_state(&self, position: u32) -> SetupState<'_> {
         let state = &self.pipeline.desc.state;
         let biased = state
@@ -52,8 +52,8 @@ impl Draw<'_> {
         }
     }
 
-    /// Its fragment stage for another packing than quads, if it has one by now. `blocks` more are about
-    /// to be shaded.
+    /// The fragment stage for another packing than quads, if it is compiled by now. `blocks` more are
+    /// about to be shaded.
     pub fn stage_for(
         &self,
         packing: Packing,

@@ -25,9 +25,9 @@ pub struct Axis {
 /// One texel along an axis.
 #[derive(Clone, Copy)]
 pub struct Tap {
-    /// Its index.
+    /// The texel's index.
     pub index: Value,
-    /// Where the border takes its place.
+    /// The lanes in which the border takes the texel's place.
     pub outside: Value,
 }
 

@@ -31,7 +31,7 @@ impl Face {
         face
     }
 
-    /// Its layer in the cube.
+    /// The face's layer in the cube.
     pub fn layer(self, b: &mut Builder) -> Value {
         let positive_layers = [0, 2, 4].map(|layer| b.uint(layer));
         let layer = self.choose(b, positive_layers);

@@ -28,7 +28,7 @@ pub(super) struct Filtering<'a> {
 }
 
 /// The picture, or the volume, that a lookup reads, and where.
-struct Site {
+struct LookupSite {
     level: Level,
     axes: [Axis; 3],
     /// The face, and the level at the cube's first face.
@@ -150,7 +150,7 @@ impl<'a> Filtering<'a> {
         first.iter().zip(second).map(blend).collect()
     }
 
-    fn site(&self, b: &mut Builder, mut coordinate: [Value; 3], level: Value) -> Site {
+    fn site(&self, b: &mut Builder, mut coordinate: [Value; 3], level: Value) -> LookupSite {
         let is_cube = self.image.ty.dimension == Dimension::Cube;
         let layer = self.lookup.layer.map_or(Value::ZERO, |layer| {
             let layers = self.image.layers(b);
@@ -176,14 +176,14 @@ impl<'a> Filtering<'a> {
             offset: offset[axis],
             mode: modes[axis],
         };
-        Site {
+        LookupSite {
             level,
             axes: [0, 1, 2].map(axis),
             cube,
         }
     }
 
-    fn linear(&self, b: &mut Builder, site: &Site) -> Parts {
+    fn linear(&self, b: &mut Builder, site: &LookupSite) -> Parts {
         if let Some(cube) = site.cube {
             return self.on_cube(b, site, cube, |b, square, weights| {
                 self.bilinear(b, &square, weights)
@@ -244,7 +244,7 @@ impl<'a> Filtering<'a> {
     fn on_cube(
         &self,
         b: &mut Builder,
-        site: &Site,
+        site: &LookupSite,
         cube: (Face, Level),
         combine: impl Fn(&mut Builder, Square, [Weight; 2]) -> Parts,
     ) -> Parts {

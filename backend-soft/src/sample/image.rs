@@ -48,13 +48,13 @@ pub struct Position {
 /// Where a texel is.
 #[derive(Clone, Copy)]
 pub struct Location {
-    /// Its memory.
+    /// The memory that holds the texel.
     pub memory: Memory,
-    /// Its first word, or [`OUT_OF_RANGE`] if there is no such texel.
+    /// The texel's first word, or [`OUT_OF_RANGE`] if there is no such texel.
     pub address: Value,
-    /// Where there is such a texel.
+    /// The lanes in which there is such a texel.
     pub inside: Value,
-    /// Its first byte in that word, which only a texel buffer's can be above zero.
+    /// The texel's first byte in that word, which is zero except in a texel buffer.
     pub byte: Value,
 }
 

@@ -11,14 +11,15 @@ use crate::math::{affine, clamp_between, rough_log2};
 use crate::texel::Parts;
 
 /// How much of a texture one pixel covers.
-struct Coverage {
+struct PixelFootprint {
     /// The level of detail, before any clamp.
     lod: Value,
     /// The line to spread lookups along, if the sampler is anisotropic.
-    line: Option<Line>,
+    line: Option<MajorAxis>,
 }
 
-struct Line {
+/// The longer axis of a footprint, which anisotropic lookups are spread along.
+struct MajorAxis {
     /// How the coordinates change from one end to the other.
     extent: [Value; 3],
     /// How many lookups it takes, as a float.
@@ -33,7 +34,7 @@ impl Image {
         if let Some(component) = lookup.gather {
             return filtering.gather(b, coordinate, component.into());
         }
-        let Coverage { lod, line } = filtering.coverage(b);
+        let PixelFootprint { lod, line } = filtering.coverage(b);
 
         let channels = match line {
             Some(line) => filtering.along_line(b, coordinate, &line, lod),
@@ -53,10 +54,10 @@ impl Image {
 }
 
 impl Filtering<'_> {
-    fn coverage(&self, b: &mut Builder) -> Coverage {
+    fn coverage(&self, b: &mut Builder) -> PixelFootprint {
         let coordinate = padded(self.lookup.coordinate);
         let (changes, bias) = match self.lookup.lod {
-            Lod::Explicit(lod) => return Coverage { lod, line: None },
+            Lod::Explicit(lod) => return PixelFootprint { lod, line: None },
             Lod::Gradient(along_x, along_y) => ([along_x, along_y], Value::ZERO),
             Lod::Implicit { bias } => (quad_differences(b, coordinate), bias),
         };
@@ -72,14 +73,14 @@ impl Filtering<'_> {
             let is_upright = b.flt(across, down);
             // Rounding must not give a round footprint a second lookup.
             let slack = b.with_float(Op::FSub, ratio, 1.0 / 64.0);
-            Line {
+            MajorAxis {
                 extent: [0, 1, 2]
                     .map(|axis| b.select(is_upright, changes[1][axis], changes[0][axis])),
                 count: b.ceil(slack),
             }
         });
         let (logarithm, half) = (rough_log2(b, squared), b.float(0.5));
-        Coverage {
+        PixelFootprint {
             lod: b.fma(logarithm, half, bias),
             line,
         }
@@ -168,7 +169,13 @@ impl Filtering<'_> {
     }
 
     /// The mean of lookups that are spread evenly along a line.
-    fn along_line(&self, b: &mut Builder, centre: [Value; 3], line: &Line, lod: Value) -> Parts {
+    fn along_line(
+        &self,
+        b: &mut Builder,
+        centre: [Value; 3],
+        line: &MajorAxis,
+        lod: Value,
+    ) -> Parts {
         let totals = b.repeat(&[Value::ZERO; 5][..=self.channel_count()], |b, carried| {
             let (done, sums) = (carried[0], &carried[1..]);
             let middle = b.with_float(Op::FAdd, done, 0.5);

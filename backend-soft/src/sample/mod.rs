@@ -94,7 +94,7 @@ impl SamplerState {
         }
     }
 
-    /// The same with no blending of texels, for a format of integers.
+    /// This state with no blending of texels, for a format of integers.
     fn unfiltered(self) -> Self {
         Self {
             address: self.address,

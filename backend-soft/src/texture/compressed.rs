@@ -18,7 +18,7 @@ impl Texture {
     /// Brings the texels of a region up to date with its blocks.
     pub fn decompress(&self, region: &Region) {
         let format = self.desc.format;
-        let surface = self.surface(Plane::Main, region.level);
+        let layout = self.level_layout(Plane::Main, region.level);
         let [left, top, first_layer] = region.origin;
         let tops = (top..top + region.size[1]).step_by(SIDE);
         let places = (first_layer..).flat_map(|layer| tops.clone().map(move |top| (layer, top)));
@@ -33,9 +33,9 @@ impl Texture {
                 }
                 for (index, texel) in decode(format, block.as_flattened()).into_iter().enumerate() {
                     let (x, y) = (left + (index % SIDE) as u32, top + (index / SIDE) as u32);
-                    if x < surface.width && y < surface.height {
-                        let words = &self.words()[surface.address(x, y, layer) as usize..]
-                            [..surface.texel_words as usize];
+                    if x < layout.width && y < layout.height {
+                        let words = &self.words()[layout.address(x, y, layer) as usize..]
+                            [..layout.texel_words as usize];
                         words
                             .iter()
                             .zip(texel)

@@ -40,7 +40,7 @@ pub struct Levels {
 
 /// One level of one plane. Of [`Plane::Blocks`], it counts blocks as texels.
 #[derive(Clone, Copy, Debug)]
-pub struct Surface {
+pub struct LevelLayout {
     /// Its first word.
     pub offset: u32,
     /// Texels in a row.
@@ -55,7 +55,7 @@ pub struct Surface {
     pub texel_words: u32,
 }
 
-impl Surface {
+impl LevelLayout {
     /// The shape of a level, at address zero.
     fn of(desc: &TextureDesc, plane: Plane, level: u32) -> Self {
         let info = desc.format.info();
@@ -110,7 +110,7 @@ impl Texture {
         let mut planes = [Levels::default(); 3];
         let mut end = 0;
         for plane in planes_of(desc.format, Aspect::All) {
-            let words = |level| Surface::of(desc, plane, level).word_count();
+            let words = |level| LevelLayout::of(desc, plane, level).word_count();
             let span = (0..desc.levels)
                 .map(|level| words(level) << (level + 1))
                 .max()
@@ -136,11 +136,11 @@ impl Texture {
     }
 
     /// One level of a plane that it has.
-    pub fn surface(&self, plane: Plane, level: u32) -> Surface {
+    pub fn level_layout(&self, plane: Plane, level: u32) -> LevelLayout {
         let Levels { limit, span } = self.planes[plane as usize];
-        Surface {
+        LevelLayout {
             offset: limit.wrapping_sub(span >> level),
-            ..Surface::of(&self.desc, plane, level)
+            ..LevelLayout::of(&self.desc, plane, level)
         }
     }
 }

@@ -42,7 +42,7 @@ impl Texture {
 
     /// The words of each row of each picture of a region.
     pub fn rows(&self, plane: Plane, region: &Region) -> impl Iterator<Item = &[AtomicU32]> {
-        let surface = self.surface(plane, region.level);
+        let layout = self.level_layout(plane, region.level);
         let side = if plane == Plane::Blocks {
             self.desc.format.info().block_side
         } else {
@@ -53,10 +53,10 @@ impl Texture {
             size: [width, height, layers],
             ..
         } = *region;
-        let length = (width.div_ceil(side) * surface.texel_words) as usize;
-        (layer * surface.samples..(layer + layers) * surface.samples).flat_map(move |picture| {
+        let length = (width.div_ceil(side) * layout.texel_words) as usize;
+        (layer * layout.samples..(layer + layers) * layout.samples).flat_map(move |picture| {
             (y / side..(y + height).div_ceil(side)).map(move |row| {
-                &self.words()[surface.address(x / side, row, picture) as usize..][..length]
+                &self.words()[layout.address(x / side, row, picture) as usize..][..length]
             })
         })
     }

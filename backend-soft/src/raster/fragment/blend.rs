@@ -2,7 +2,7 @@
 
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
 
-use super::lanes::{Lanes, Packing};
+use super::lanes::{FragmentLanes, Packing};
 use super::parameters::Parameter;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::{Codec, Parts};
@@ -54,7 +54,13 @@ impl Target {
     }
 
     /// The words that replace `stored`.
-    fn combine(&self, b: &mut Builder, lanes: &Lanes, prepared: Colors, stored: &[Value]) -> Parts {
+    fn combine(
+        &self,
+        b: &mut Builder,
+        lanes: &FragmentLanes,
+        prepared: Colors,
+        stored: &[Value],
+    ) -> Parts {
         let codec = Codec::of(self.state.format);
         let words = match self.state.blend {
             None => prepared[0].into(),
@@ -87,7 +93,7 @@ impl Target {
     fn combine_samples(
         &self,
         b: &mut Builder,
-        lanes: &Lanes,
+        lanes: &FragmentLanes,
         prepared: Colors,
         stored: &[Parts],
     ) -> Vec<Parts> {
@@ -123,7 +129,7 @@ impl Target {
 /// memory of each target. If fragments may `overlap`, chunks go one after another.
 pub fn write_targets(
     b: &mut Builder,
-    lanes: &Lanes,
+    lanes: &FragmentLanes,
     targets: &[(Target, Colors)],
     keeps: &[Value],
     overlap: bool,

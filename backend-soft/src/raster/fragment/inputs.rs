@@ -3,7 +3,7 @@
 use isogfx_shader::ir::{BuiltIn, Interpolation, Sampling, Slot};
 
 use super::interpolate::Interpolator;
-use super::lanes::Lanes;
+use super::lanes::FragmentLanes;
 use super::parameters::Parameter;
 use crate::lane::{Builder, Op, Value};
 use crate::lower::{Point, Port, Stage};
@@ -11,14 +11,14 @@ use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
 use crate::raster::vertex::{Shape, Varyings};
 
 /// Gives a fragment shader its inputs, and notes what it reads.
-pub struct Inputs {
-    pub lanes: Lanes,
+pub struct FragmentInputs {
+    pub lanes: FragmentLanes,
     pub shape: Shape,
     pub per_sample: bool,
     pub varyings: Varyings,
 }
 
-impl Inputs {
+impl FragmentInputs {
     /// Where a sample lies in its pixel, from 0 to 1.
     fn sample_position(&self, b: &mut Builder, sample: Value) -> [Value; 2] {
         [0, 1].map(|axis| {
@@ -154,7 +154,7 @@ impl Inputs {
     }
 }
 
-impl Stage for Inputs {
+impl Stage for FragmentInputs {
     fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
         match port {
             Port::BuiltIn(built_in, index) => self.built_in(b, built_in, index),

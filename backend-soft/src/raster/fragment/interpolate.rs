@@ -6,7 +6,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::lanes::Lanes;
+use super::lanes::FragmentLanes;
 use crate::lane::{Builder, Value};
 use crate::raster::vertex::Shape;
 
@@ -18,7 +18,7 @@ type PerVertex = SmallVec<[Value; 3]>;
 
 /// Builds the values of a primitive at one point of each lane's pixel.
 pub struct Interpolator<'a> {
-    pub lanes: &'a Lanes,
+    pub lanes: &'a FragmentLanes,
     pub shape: Shape,
     /// The point, from 0 to 1 along each axis.
     pub in_pixel: [Value; 2],

@@ -49,7 +49,7 @@ pub struct FragmentMemories {
 
 /// The pixel and the coverage of each lane.
 #[derive(Clone, Copy)]
-pub struct Lanes {
+pub struct FragmentLanes {
     pub memories: FragmentMemories,
     pub packing: Packing,
     pub samples: usize,
@@ -64,7 +64,7 @@ pub struct Lanes {
     bit: Value,
 }
 
-impl Lanes {
+impl FragmentLanes {
     pub fn load(b: &mut Builder, packing: Packing, samples: usize) -> Self {
         let memories = FragmentMemories {
             parameters: b.memory(Sharing::Constant),

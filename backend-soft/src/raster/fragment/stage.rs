@@ -5,8 +5,8 @@ use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
 
 use super::blend::{Colors, Target, write_targets};
-use super::inputs::Inputs;
-use super::lanes::{FragmentMemories, Lanes, Packing};
+use super::inputs::FragmentInputs;
+use super::lanes::{FragmentLanes, FragmentMemories, Packing};
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::{
@@ -86,8 +86,8 @@ impl FragmentStage {
 
         let b = &mut Builder::new();
         let resources = declare(b);
-        let lanes = Lanes::load(b, packing, samples);
-        let mut inputs = Inputs {
+        let lanes = FragmentLanes::load(b, packing, samples);
+        let mut inputs = FragmentInputs {
             lanes,
             shape,
             per_sample,
@@ -233,7 +233,7 @@ impl LateResults {
 
         let mut writer = Builder::new();
         let (lanes, loaded) = (
-            Lanes::load(&mut writer, packing, keeps.len()),
+            FragmentLanes::load(&mut writer, packing, keeps.len()),
             writer.memory(Sharing::Batch),
         );
         writer.promise(loaded, Pattern::Rows(1));

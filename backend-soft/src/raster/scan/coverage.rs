@@ -31,17 +31,17 @@ const NUDGE: f64 = 1.0 / (1u64 << 33) as f64;
 /// Where a block lies in its tile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(4))]
-pub struct Place {
+pub struct BlockPlace {
     /// The pixel at its corner.
     pub x: u8,
     pub y: u8,
     /// The sample to shade, where that is done for each.
     pub sample: u8,
-    /// Its number.
+    /// The block's number in the tile.
     pub position: u8,
 }
 
-impl Place {
+impl BlockPlace {
     #[inline(always)]
     pub const fn of(position: u8) -> Self {
         const ACROSS: u8 = BLOCKS_ACROSS as u8;
@@ -55,10 +55,10 @@ impl Place {
 }
 
 /// The place of each block.
-pub static PLACES: [Place; BLOCKS] = {
-    let (mut places, mut position) = ([Place::of(0); BLOCKS], 0);
+pub static PLACES: [BlockPlace; BLOCKS] = {
+    let (mut places, mut position) = ([BlockPlace::of(0); BLOCKS], 0);
     while position < BLOCKS {
-        places[position] = Place::of(position as u8);
+        places[position] = BlockPlace::of(position as u8);
         position += 1;
     }
     places
@@ -69,9 +69,9 @@ pub static PLACES: [Place; BLOCKS] = {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Block {
-    /// Its position in its packet.
+    /// The primitive's position in its packet.
     pub primitive: u32,
-    pub place: Place,
+    pub place: BlockPlace,
     pub coverage: Coverage,
 }
 
@@ -161,7 +161,7 @@ impl Strips {
         blocks: &mut Vec<Block>,
         start: usize,
     ) -> usize {
-        /// So many are written whether or not they exist, which saves most strips a branch.
+        /// So many blocks are written whether or not they exist, which saves most strips a branch.
         const AT_ONCE: usize = 4;
         if blocks.len() < start + STRIPS * STRIP_BLOCKS {
             blocks.resize(start + STRIPS * STRIP_BLOCKS, Block::default());
@@ -259,7 +259,7 @@ mod tests {
         let mut expected = BTreeMap::new();
         for (position, bit) in (0..=255).flat_map(|at| (0..16 * SAMPLES).map(move |bit| (at, bit)))
         {
-            let [x, y] = [Place::of(position).x, Place::of(position).y].map(u32::from);
+            let [x, y] = [BlockPlace::of(position).x, BlockPlace::of(position).y].map(u32::from);
             let [x, y] = [64 + x + bit as u32 % 8, 128 + y + bit as u32 / 8 % 2];
             let [across, down] = sample_positions(SAMPLES)[bit / 16];
             let point = [x as i32 * SUBPIXELS + across, y as i32 * SUBPIXELS + down];

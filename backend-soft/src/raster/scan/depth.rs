@@ -113,7 +113,7 @@ impl Tests {
         }
     }
 
-    /// The same with the state that commands set. The viewport's depths may rise or fall,
+    /// These tests with the state that commands set. The viewport's depths may rise or fall,
     /// and neither is negative, not even zero.
     pub fn for_draw(self, [near, far]: [f32; 2], stencil_reference: u8) -> Self {
         Self {

@@ -196,12 +196,12 @@ fn push(quads: &mut [Quad], block: Block, [finished, loose]: [usize; 2]) -> [usi
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::raster::scan::coverage::Place;
+    use crate::raster::scan::coverage::BlockPlace;
 
     fn block(primitive: u32, position: u8, coverage: Coverage) -> Block {
         Block {
             primitive,
-            place: Place::of(position),
+            place: BlockPlace::of(position),
             coverage,
         }
     }

@@ -3,6 +3,7 @@
 mod bins;
 mod clip;
 mod packet;
+mod shapes;
 mod state;
 mod triangles;
 mod vertex;

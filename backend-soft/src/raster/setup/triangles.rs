@@ -160,7 +160,7 @@ impl<S: Simd> Corners<S> {
         }
     }
 
-    /// These where `mask` is set, and the others elsewhere.
+    /// These corners where `mask` is set, and the others elsewhere.
     #[inline(always)]
     fn select(self, mask: mask32x16<S>, other: Self) -> Self {
         Self {

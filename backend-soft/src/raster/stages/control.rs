@@ -126,7 +126,7 @@ impl Control {
                     b.uint(tessellator.patch_vertices),
                 );
                 let (patch, slot) = (b.divide(item, vertices), b.divide(Value::LANE, vertices));
-                let mut stage = Invocations {
+                let mut stage = ControlInputs {
                     layout: &layout,
                     mesh: &mesh,
                     records,
@@ -185,7 +185,7 @@ impl Control {
 }
 
 /// Gives each lane one output vertex of a patch.
-struct Invocations<'a> {
+struct ControlInputs<'a> {
     layout: &'a PatchLayout,
     mesh: &'a MeshReader,
     records: Memory,
@@ -195,7 +195,7 @@ struct Invocations<'a> {
     invocation: Value,
 }
 
-impl Stage for Invocations<'_> {
+impl Stage for ControlInputs<'_> {
     fn input(&mut self, b: &mut Builder, port: Port, vertex: Option<Value>) -> Value {
         match (port, vertex) {
             (_, Some(vertex)) => self.mesh.input(b, self.patch, port, vertex),

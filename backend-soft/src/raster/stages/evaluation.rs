@@ -24,16 +24,16 @@ pub struct Evaluation<S> {
     pub layout: S,
     patch_words: usize,
     corners: usize,
-    vertices: (ShaderKernel, Items),
+    vertices: (ShaderKernel, ItemMemories),
     outputs: VertexMemories,
-    primitives: (Kernel, Items),
+    primitives: (Kernel, ItemMemories),
     /// The number of each patch's first vertex, and the list that is made.
     first_vertices: Memory,
     assembled: Memory,
 }
 
 /// How a program finds out which vertex or primitive of which patch each lane has.
-struct Items {
+struct ItemMemories {
     words: Memory,
     patches: Memory,
     ids: Memory,
@@ -50,7 +50,7 @@ struct Item {
     number: Value,
 }
 
-impl Items {
+impl ItemMemories {
     fn declare(b: &mut Builder) -> Self {
         let [words, patches, ids] = [(); 3].map(|()| b.memory(Sharing::Constant));
         Self {
@@ -91,12 +91,15 @@ impl<S: VertexSink> Evaluation<S> {
     ) -> Result<Self> {
         let (patch, tessellator) = (&control.layout, control.layout.tessellator);
         let mut b = Builder::new();
-        let (items, outputs) = (Items::declare(&mut b), VertexMemories::declare(&mut b));
+        let (items, outputs) = (
+            ItemMemories::declare(&mut b),
+            VertexMemories::declare(&mut b),
+        );
         let (kernel, layout) =
             ShaderKernel::new(b, shader, engine, |b, Batch { first, view }, lower| {
                 let item = items.find(b, first, patch);
                 let record = (items.patches, item.address);
-                let mut stage = Vertices {
+                let mut stage = EvaluationInputs {
                     layout: patch,
                     items: &items,
                     item,
@@ -111,7 +114,7 @@ impl<S: VertexSink> Evaluation<S> {
         let vertices = (kernel, items);
 
         let mut b = Builder::new();
-        let items = Items::declare(&mut b);
+        let items = ItemMemories::declare(&mut b);
         let (first_vertices, assembled) = (b.memory(Sharing::Constant), b.memory(Sharing::PerLane));
         let (kernel, ()) = Kernel::new(b, engine, |b, first| {
             let item = items.find(b, first, patch);
@@ -149,7 +152,7 @@ impl<S: VertexSink> Evaluation<S> {
         workspace: &mut Workspace,
         host: &mut Host<'_>,
     ) -> Result<()> {
-        fn bind<'a>(memories: &mut Memories<'a>, items: &Items, words: [&'a [u32]; 3]) {
+        fn bind<'a>(memories: &mut Memories<'a>, items: &ItemMemories, words: [&'a [u32]; 3]) {
             for (memory, words) in [items.words, items.patches, items.ids]
                 .into_iter()
                 .zip(words)
@@ -233,15 +236,15 @@ impl Evaluation<RecordLayout> {
 }
 
 /// Gives each lane one vertex of the tessellator's.
-struct Vertices<'a> {
+struct EvaluationInputs<'a> {
     layout: &'a PatchLayout,
-    items: &'a Items,
+    items: &'a ItemMemories,
     item: Item,
     view: Value,
     coordinate: [Value; 3],
 }
 
-impl Stage for Vertices<'_> {
+impl Stage for EvaluationInputs<'_> {
     fn input(&mut self, b: &mut Builder, port: Port, vertex: Option<Value>) -> Value {
         match port {
             Port::BuiltIn(BuiltIn::TessCoord, axis) => self.coordinate[axis as usize],

@@ -67,7 +67,7 @@ impl Geometry {
             ShaderKernel::new(b, shader, engine, |b, Batch { first, view }, lower| {
                 let (item, invocations) =
                     (b.iadd(first, Value::LANE), b.uint(declared.invocations));
-                let mut stage = Invocations {
+                let mut stage = GeometryInputs {
                     module: shader.module,
                     wanted,
                     mesh: &mesh,
@@ -200,7 +200,7 @@ impl Geometry {
 }
 
 /// Gives each lane one invocation for one primitive.
-struct Invocations<'a> {
+struct GeometryInputs<'a> {
     module: &'a Module,
     wanted: (Varyings, Shape),
     mesh: &'a MeshReader,
@@ -211,13 +211,13 @@ struct Invocations<'a> {
     invocation: Value,
 }
 
-impl Invocations<'_> {
+impl GeometryInputs<'_> {
     fn layout(&self, outputs: &[(Port, Value)]) -> VertexLayout {
         VertexLayout::new(self.module, outputs, self.wanted.0.clone(), self.wanted.1)
     }
 }
 
-impl Stage for Invocations<'_> {
+impl Stage for GeometryInputs<'_> {
     fn input(&mut self, b: &mut Builder, port: Port, vertex: Option<Value>) -> Value {
         match (port, vertex) {
             (_, Some(vertex)) => self.mesh.input(b, self.primitive, port, vertex),

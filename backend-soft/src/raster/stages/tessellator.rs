@@ -55,7 +55,7 @@ pub fn ask(
         Question::Vertex(number) => (1, number),
         Question::Primitive(number) => (2, number),
     };
-    let mut inputs = Inputs(b.load_words(patches, address, 8).into_vec());
+    let mut inputs = QuestionInputs(b.load_words(patches, address, 8).into_vec());
     inputs.0.extend([b.uint(kind), number]);
     let interface = Interface::new(&module, &PipelineLayout::default(), &[]);
     let resources = Resources::declare(b, &interface, &Key::default());
@@ -72,9 +72,9 @@ fn compile(tessellator: &Tessellator) -> Result<Module> {
 }
 
 /// Four words for each location.
-struct Inputs(Vec<Value>);
+struct QuestionInputs(Vec<Value>);
 
-impl Stage for Inputs {
+impl Stage for QuestionInputs {
     fn input(&mut self, _: &mut Builder, port: Port, _: Option<Value>) -> Value {
         match port {
             Port::Slot(slot) => self.0[4 * slot.location as usize + usize::from(slot.component)],

@@ -8,14 +8,14 @@ use isogfx_api::Store;
 use crate::raster::primitive::{Rect, TILE};
 use crate::raster::scan::{BLOCK_WIDTH, BLOCKS_ACROSS, BlockWords};
 use crate::storage;
-use crate::texture::{Plane, Surface, View};
+use crate::texture::{LevelLayout, Plane, View};
 
 /// One level of one plane, with all its samples, from some layer on. Tiles lie in that first layer.
 #[derive(Clone, Copy)]
 pub struct Attachment<'a> {
     words: &'a [AtomicU32],
     /// Where the first layer is in `words`.
-    surface: Surface,
+    layout: LevelLayout,
     /// The words of the texel that the pass starts by clearing it to.
     pub clear: Option<[u32; 4]>,
     pub store: Store,
@@ -26,7 +26,7 @@ impl<'a> Attachment<'a> {
     pub fn new(view: &'a View, plane: Plane, clear: Option<[u32; 4]>, store: Store) -> Self {
         let whole = Self {
             words: view.texture.words(),
-            surface: view.texture.surface(plane, view.desc.levels.start),
+            layout: view.texture.level_layout(plane, view.desc.levels.start),
             clear,
             store,
         };
@@ -35,27 +35,27 @@ impl<'a> Attachment<'a> {
 
     /// The same plane, from a later layer or slice on.
     pub fn skip_layers(mut self, layers: u32) -> Self {
-        self.surface.offset = self.surface.address(0, 0, layers * self.surface.samples);
+        self.layout.offset = self.layout.address(0, 0, layers * self.layout.samples);
         self
     }
 
     /// The words of the first layer.
     pub fn words(&self) -> &'a [AtomicU32] {
-        let end = self.surface.address(0, 0, self.surface.samples);
-        &self.words[self.surface.offset as usize..end as usize]
+        let end = self.layout.address(0, 0, self.layout.samples);
+        &self.words[self.layout.offset as usize..end as usize]
     }
 
     pub fn samples(&self) -> usize {
-        self.surface.samples as usize
+        self.layout.samples as usize
     }
 
     /// Calls `visit` with the sample, the row in the tile and the words of each row of a tile.
     #[inline(always)]
     fn for_each_row(&self, tile: Rect, mut visit: impl FnMut(usize, usize, &[AtomicU32])) {
-        let length = tile.width() * self.surface.texel_words as usize;
-        for sample in 0..self.surface.samples {
+        let length = tile.width() * self.layout.texel_words as usize;
+        for sample in 0..self.layout.samples {
             for (row, y) in (tile.top..tile.bottom).enumerate() {
-                let start = self.surface.address(tile.left as u32, y as u32, sample) as usize;
+                let start = self.layout.address(tile.left as u32, y as u32, sample) as usize;
                 visit(sample as usize, row, &self.words[start..][..length]);
             }
         }
@@ -83,7 +83,7 @@ impl<'a> Attachment<'a> {
 
     /// Sets every sample of a tile to the words of a texel.
     pub fn fill(&self, tile: Rect, texel: [u32; 4]) {
-        let texel = &texel[..self.surface.texel_words as usize];
+        let texel = &texel[..self.layout.texel_words as usize];
         let mut pattern = [0; 4 * TILE as usize];
         pattern
             .iter_mut()

@@ -200,7 +200,7 @@ struct ResidentPlane<'a> {
 }
 
 impl<'a> Resident<'a> {
-    /// Neither is at first. Only if the pass `starts` here do its clears apply.
+    /// No plane is loaded at first. Only if the pass `starts` here do its clears apply.
     pub fn new(targets: &Targets<'a>, tile: Rect, starts: bool) -> Self {
         let plane = |attachment: Attachment<'a>| ResidentPlane {
             attachment,

@@ -21,7 +21,7 @@ use crate::storage::prefetch;
 
 /// Blocks are shaded when this many wait, which keeps them in cache.
 const MOST_BLOCKS: usize = 16 << 10;
-/// The same where the tests come after the shader. Until then they cannot hide anything.
+/// How many blocks may wait where the tests come after the shader, and so hide nothing until it runs.
 const MOST_LATE_BLOCKS: usize = 256;
 /// With this many blocks to shade, it pays to ask for all of a tile's colours at once.
 const BLOCKS_TO_PREFETCH: usize = 32;
