@@ -19,6 +19,23 @@ pub const BATCH_LANES: u32 = (BATCH_CHUNKS * CHUNK_LANES) as u32;
 /// One word for each lane of a chunk.
 pub type Chunk = [u32; CHUNK_LANES];
 
+/// How the lanes of a batch belong together, as counts of consecutive lanes.
+#[derive(Clone, Copy, Debug)]
+pub struct Grouping {
+    /// The lanes that meet at a barrier.
+    pub workgroup: usize,
+    /// The lanes that stay in lock-step even when one of them waits. It divides `workgroup`.
+    pub indivisible: usize,
+}
+
+impl Grouping {
+    /// The whole batch as one.
+    pub(crate) const LOCK_STEP: Self = Self {
+        workgroup: MAX_CHUNKS * CHUNK_LANES,
+        indivisible: MAX_CHUNKS * CHUNK_LANES,
+    };
+}
+
 /// A chunk that fills one cache line.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]

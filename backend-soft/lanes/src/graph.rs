@@ -3,14 +3,13 @@
 //! Control flow here is only a way to save work. Values merge by `Select`, and side effects carry
 //! their mask, so a region gives the same result whether or not it is skipped.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
+use crate::chunk::Grouping;
 use crate::host::Position;
 use crate::memory::{Access, Memory, MemoryInfo, Sharing};
 use crate::op::Op;
-use crate::routine::{AtomicOp, Routine};
+use crate::routine::{AtomicOp, Callee};
 
 /// One word in each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,6 +40,7 @@ impl BlockId {
 
 pub(crate) struct Loop {
     pub body: BlockId,
+    /// In ascending order.
     pub carried: Vec<Value>,
     pub latches: Vec<Value>,
     /// The carried mask of the lanes that have not left.
@@ -61,7 +61,7 @@ pub(crate) enum Kind {
     Atomic(Memory, AtomicOp),
     /// `[mask, arguments...]`. Its results are the `Part`s that follow it.
     Call {
-        routine: Arc<dyn Routine>,
+        callee: Callee,
         results: u32,
         pure: bool,
     },
@@ -100,6 +100,12 @@ pub(crate) struct Graph {
     pub rare: Vec<BlockId>,
     /// Whether a routine waits for its turn.
     pub takes_turns: bool,
+    /// Present if loops may wait.
+    pub grouping: Option<Grouping>,
+    /// Whether any does.
+    pub has_waits: bool,
+    /// The memories whose words such a loop reads again and again.
+    pub polled: Vec<Memory>,
 }
 
 impl Graph {

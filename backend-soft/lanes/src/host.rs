@@ -57,7 +57,8 @@ impl<'a> Host<'a> {
                 .map_or(Duration::ZERO, |(queue, _)| queue.waited())
     }
 
-    pub(crate) fn is_abandoned(&self) -> bool {
+    /// Whether another thread has failed, so that nobody wants this work any more.
+    pub fn is_abandoned(&self) -> bool {
         self.item.is_some_and(|(queue, _)| queue.is_abandoned())
     }
 }

@@ -5,45 +5,61 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::bytecode::{Entry, Instruction, Rate, Step, Test};
 use crate::chunk::{CHUNK_LANES, Chunk, Chunks};
-use crate::host::TimedOut;
+use crate::lane_set::LaneSet;
 use crate::memory::Words;
 use crate::op::{Visitor, map_lanes};
 use crate::registers::{Register, Registers};
-use crate::state::{State, TURNS_PER_CHECK};
+use crate::state::{State, Stop, TURNS_PER_CHECK};
 
-pub(crate) fn interpret(
-    state: &mut State<'_, '_>,
-    entry: Entry,
-    chunks: Chunks,
-) -> Result<(), TimedOut> {
-    let steps = state.code.steps(entry);
-    Interpreter {
-        state,
-        votes: 0,
-        turns: 0,
-    }
-    .steps(steps, chunks)
+/// Runs a whole batch from an entry.
+pub(crate) fn interpret(state: &mut State<'_, '_>, entry: Entry) -> Result<(), Stop> {
+    let (steps, chunks) = (state.code.steps(entry), state.chunks);
+    Interpreter { state, votes: 0 }.steps(steps, chunks)
+}
+
+/// Runs a fork from after the call at which it stopped.
+pub(crate) fn resume(state: &mut State<'_, '_>, call: usize) -> Result<(), Stop> {
+    let (code, lanes) = (state.code, state.lanes());
+    let narrow = |lanes: &mut LaneSet, &condition| {
+        *lanes = state.narrowed(*lanes, condition);
+        Some(lanes.chunks())
+    };
+    let inside: Vec<_> = code.calls[call].conditions().iter().scan(lanes, narrow).collect();
+    let path = path_to(&code.body, call).expect("a pause is in the body");
+    Interpreter { state, votes: 0 }.resume(&code.body, lanes.chunks(), &path, &inside)
+}
+
+/// The position of a call among its steps, then that of each branch and loop around it.
+fn path_to(steps: &[Step], call: usize) -> Option<Vec<usize>> {
+    steps.iter().enumerate().find_map(|(position, step)| {
+        let mut path = match step {
+            Step::Call(index) if *index == call => Vec::new(),
+            Step::If(_, body) | Step::Loop(_, body, _) => path_to(body, call)?,
+            _ => return None,
+        };
+        path.push(position);
+        Some(path)
+    })
 }
 
 struct Interpreter<'s, 'a, 'host> {
     state: &'s mut State<'a, 'host>,
     votes: u64,
-    turns: u32,
 }
 
 impl Interpreter<'_, '_, '_> {
-    fn steps(&mut self, steps: &[Step], active: Chunks) -> Result<(), TimedOut> {
+    fn steps(&mut self, steps: &[Step], active: Chunks) -> Result<(), Stop> {
         for step in steps {
             match step {
-                Step::Run(Rate::Uniform, code) => _ = self.run(code, Chunks::first(1)),
+                Step::Run(Rate::Uniform, code) => _ = self.run(code, Chunks::first(1), true),
                 Step::Run(Rate::Varying { in_order_from }, code) => {
                     let (at_once, in_order) = code.split_at(*in_order_from);
-                    self.votes = self.run(at_once, active);
+                    self.votes = self.run(at_once, active, false);
                     for chunk in active.filter(|_| !in_order.is_empty()) {
-                        self.run(in_order, Chunks(1 << chunk));
+                        self.run(in_order, Chunks(1 << chunk), false);
                     }
                 }
-                Step::Call(index) => self.state.call(*index, active),
+                Step::Call(index) => self.state.call(*index, active)?,
                 Step::If(test, body) => {
                     if let Some(taken) = self.passing(*test, active) {
                         self.steps(body, taken)?;
@@ -51,19 +67,46 @@ impl Interpreter<'_, '_, '_> {
                 }
                 Step::Loop(index, body, test) => {
                     self.state.watchdog.entered[*index] = 0;
-                    let mut next = Some(active);
-                    while let Some(turning) = next {
-                        self.steps(body, turning)?;
-                        next = self.passing(*test, turning);
-                        self.turns = (self.turns + 1) % TURNS_PER_CHECK;
-                        if self.turns == 0 {
-                            self.state.check_time(*index)?;
-                        }
-                    }
+                    self.repeat(*index, body, *test, Some(active))?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn repeat(&mut self, index: usize, body: &[Step], test: Test, mut next: Option<Chunks>) -> Result<(), Stop> {
+        while let Some(turning) = next {
+            self.steps(body, turning)?;
+            next = self.end_turn(index, test, turning)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the chunks that go round a loop again.
+    fn end_turn(&mut self, index: usize, test: Test, turning: Chunks) -> Result<Option<Chunks>, Stop> {
+        let turns = &mut self.state.watchdog.turns;
+        *turns = (*turns + 1) % TURNS_PER_CHECK;
+        if *turns == 0 {
+            self.state.check_time(index)?;
+        }
+        Ok(self.passing(test, turning))
+    }
+
+    /// Goes on from the call at the start of `path`. `inside` has the chunks of each branch and loop
+    /// around that call, outermost first; one that has none is left at once.
+    fn resume(&mut self, steps: &[Step], active: Chunks, path: &[usize], inside: &[Chunks]) -> Result<(), Stop> {
+        let (&position, path) = path.split_last().expect("a path ends at a call");
+        match (&steps[position], inside) {
+            (_, [] | [Chunks(0), ..]) => {}
+            (Step::If(_, body), &[taken, ref deeper @ ..]) => self.resume(body, taken, path, deeper)?,
+            (Step::Loop(index, body, test), &[turning, ref deeper @ ..]) => {
+                self.resume(body, turning, path, deeper)?;
+                let next = self.end_turn(*index, *test, turning)?;
+                self.repeat(*index, body, *test, next)?;
+            }
+            _ => unreachable!("the verifier counts the conditions"),
+        }
+        self.steps(&steps[position + 1..], active)
     }
 
     fn passing(&self, test: Test, active: Chunks) -> Option<Chunks> {
@@ -74,14 +117,17 @@ impl Interpreter<'_, '_, '_> {
     }
 
     /// Gives the run's votes.
-    fn run(&mut self, code: &[Instruction], chunks: Chunks) -> u64 {
+    fn run(&mut self, code: &[Instruction], chunks: Chunks, once: bool) -> u64 {
         let level = self.state.code.level.simd;
         let State {
             registers,
             memories,
+            split,
             ..
         } = self.state;
-        fearless_simd::dispatch!(level, _ => execute(code, chunks, registers, memories))
+        let fork = split.as_ref().filter(|_| !once);
+        let running = fork.map_or(&LaneSet::ALL, |split| &split.own);
+        fearless_simd::dispatch!(level, _ => execute(code, chunks, running, registers, memories))
     }
 }
 
@@ -89,6 +135,7 @@ impl Interpreter<'_, '_, '_> {
 fn execute(
     code: &[Instruction],
     chunks: Chunks,
+    running: &LaneSet,
     registers: &mut Registers<'_>,
     memories: &[Words<'_>],
 ) -> u64 {
@@ -141,9 +188,9 @@ fn execute(
             } => {
                 let words = memories[access.memory.index()];
                 for chunk in chunks {
-                    let (address, mask) =
-                        (registers.get(address, chunk), registers.get(mask, chunk));
-                    for lane in (0..CHUNK_LANES).filter(|&lane| mask[lane] != 0) {
+                    let address = registers.get(address, chunk);
+                    let live = registers.lanes(mask, chunk) & running.0[chunk];
+                    for lane in (0..CHUNK_LANES).filter(|&lane| live >> lane & 1 != 0) {
                         let first = address[lane].wrapping_add(access.offset);
                         if words
                             .writable(first.saturating_add(values.len() as u32 - 1))
@@ -161,11 +208,8 @@ fn execute(
             }
             Instruction::Vote(mask) => {
                 for chunk in chunks {
-                    let any = registers
-                        .get(mask, chunk)
-                        .iter()
-                        .fold(0, |any, lane| any | lane);
-                    votes |= u64::from(any != 0) << chunk;
+                    let live = registers.lanes(mask, chunk) & running.0[chunk];
+                    votes |= u64::from(live != 0) << chunk;
                 }
             }
         }

@@ -17,7 +17,7 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `chunk`, `level`, `host` | the shape of a batch; the CPU's instruction sets; the caller's side |
+//! | `chunk`, `lane_set`, `level`, `host` | the shape of a batch; the CPU's instruction sets; the caller's side |
 //! | `op`, `memory`, `registers` | the pure operations, and what they read and write |
 //! | `routine` | Rust code that a program calls, such as atomics |
 //! | `graph` | a program as it is built |
@@ -25,6 +25,7 @@
 //! | `compile` | the passes from a graph to bytecode |
 //! | `state` | all that a running batch works on |
 //! | `interpreter`, `native` | the two ways to run bytecode |
+//! | `forks` | the parts of a batch in which some lanes wait for others |
 //! | `program` | bytecode with its native code |
 //! | `build`, `machine` | the entry points, which make a program and run it |
 //!
@@ -35,9 +36,11 @@ mod build;
 mod bytecode;
 mod chunk;
 mod compile;
+mod forks;
 mod graph;
 mod host;
 mod interpreter;
+mod lane_set;
 mod level;
 mod machine;
 mod memory;
@@ -53,11 +56,11 @@ mod state;
 mod tests;
 
 pub use build::{Builder, OpenLoop};
-pub use chunk::{BATCH_CHUNKS, BATCH_LANES, CHUNK_LANES, Chunk, Chunks, MAX_CHUNKS, ROW_LANES};
+pub use chunk::{BATCH_CHUNKS, BATCH_LANES, CHUNK_LANES, Chunk, Chunks, Grouping, MAX_CHUNKS, ROW_LANES};
 pub use graph::Value;
 pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;
-pub use machine::{Machine, Session};
+pub use machine::{Machine, Session, Stuck};
 pub use memory::{Memories, Memory, OUT_OF_RANGE, Pattern, Sharing, Words};
 pub use op::{Op, SIGN};
 pub use program::Program;

@@ -1,9 +1,11 @@
 //! Runs programs.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::bytecode::Entry;
-use crate::chunk::{CHUNK_LANES, Line, MAX_CHUNKS};
+use crate::chunk::{CHUNK_LANES, Chunks, Line, MAX_CHUNKS};
+use crate::forks::Forks;
 use crate::host::{Host, TimedOut};
 use crate::memory::{Backing, Memories, Memory, Words};
 use crate::program::Program;
@@ -33,6 +35,8 @@ impl Machine {
         chunks: usize,
     ) -> Session<'a> {
         assert!(chunks <= MAX_CHUNKS);
+        // The prologue runs as a batch of one chunk.
+        let chunks = chunks.max(1);
         let code = &program.code;
         let count = code.uniform_registers + code.varying_registers * chunks;
         if self.registers.len() < count {
@@ -51,14 +55,14 @@ impl Machine {
             *registers.get_mut(Register::LANE, chunk) = lanes;
         }
 
-        let scratch_words = |backing: &Backing| match *backing {
+        let scratch_size = |backing: &Backing| match *backing {
             Backing::Scratch(words) => words as usize * chunks * CHUNK_LANES,
             _ => 0,
         };
         let total = code
             .memories
             .iter()
-            .map(|info| scratch_words(&info.backing))
+            .map(|info| scratch_size(&info.backing))
             .sum();
         if self.scratch.len() < total {
             self.scratch.resize(total, 0);
@@ -71,7 +75,7 @@ impl Machine {
                 Backing::Bound => continue,
                 Backing::Table(words) => Words::from(&words[..]),
                 backing => scratch
-                    .split_off_mut(..scratch_words(backing))
+                    .split_off_mut(..scratch_size(backing))
                     .unwrap_or_default()
                     .into(),
             };
@@ -86,7 +90,7 @@ impl Machine {
             deferred: &mut self.deferred,
             chunks,
         };
-        let ran = session.execute(Entry::Prologue, 1, &[], &mut Host::new(Duration::MAX));
+        let ran = session.with_state(1, &[], &mut Host::new(Duration::MAX), |state| program.run(state, Entry::Prologue));
         debug_assert!(ran.is_ok(), "a prologue has no loops");
         session
     }
@@ -109,52 +113,119 @@ impl Drop for Session<'_> {
     }
 }
 
+/// A batch whose lanes all wait for something outside it.
+pub struct Stuck {
+    forks: Forks,
+    chunks: usize,
+    /// The words of the scratch memories, one memory after another.
+    scratch: Vec<u32>,
+}
+
+impl Stuck {
+    /// The bytes that it keeps.
+    pub fn bytes(&self) -> usize {
+        self.forks.bytes() + size_of_val(&self.scratch[..])
+    }
+
+    /// The error for a wait that the caller gives up on.
+    pub fn timed_out(&self) -> TimedOut {
+        TimedOut {
+            position: self.forks.waits_at,
+        }
+    }
+}
+
 impl Session<'_> {
     /// Runs a batch of `chunks` chunks, with `extra` bound for this batch only.
     ///
     /// # Panics
     ///
     /// If the session was started for fewer chunks.
-    #[inline]
     pub fn run(
         &mut self,
         chunks: usize,
         extra: &[(Memory, Words<'_>)],
         host: &mut Host<'_>,
     ) -> Result<(), TimedOut> {
-        assert!(chunks <= self.chunks);
         if chunks == 0 {
             return Ok(());
         }
-        self.execute(Entry::Body, chunks, extra, host)
+        let program = self.program;
+        self.with_state(chunks, extra, host, |state| {
+            if let Some(mut forks) = program.run(state, Entry::Body)? {
+                while !forks.run(state)? {}
+            }
+            Ok(())
+        })
     }
 
-    fn execute(
+    /// As [`run`](Self::run) for at least one chunk, but gives the batch back if it waits for
+    /// something outside it.
+    pub fn run_until_stuck(
         &mut self,
-        entry: Entry,
         chunks: usize,
         extra: &[(Memory, Words<'_>)],
         host: &mut Host<'_>,
-    ) -> Result<(), TimedOut> {
-        let Self {
-            program,
-            registers,
-            memories,
-            watchdog,
-            deferred,
-            ..
-        } = self;
-        watchdog.reset(program.code.loops.len());
-        memories.with_extra(extra, |memories| {
-            let mut state = State {
-                code: &program.code,
-                registers: registers.reborrow(),
-                memories,
-                host,
-                watchdog,
-                deferred,
-            };
-            program.run(&mut state, entry, chunks)
+    ) -> Result<Option<Stuck>, TimedOut> {
+        let program = self.program;
+        self.with_state(chunks, extra, host, |state| match program.run(state, Entry::Body)? {
+            Some(forks) => run_forks(forks, chunks, state),
+            None => Ok(None),
         })
     }
+
+    /// Goes on with a batch until it ends or is stuck again. It must come from a session that was
+    /// started as this one was, and `extra` must hold the words that it left there.
+    pub fn resume(
+        &mut self,
+        stuck: Stuck,
+        extra: &[(Memory, Words<'_>)],
+        host: &mut Host<'_>,
+    ) -> Result<Option<Stuck>, TimedOut> {
+        self.with_state(stuck.chunks, extra, host, |state| {
+            for (word, saved) in scratch_words(state).zip(stuck.scratch) {
+                word.store(saved, Relaxed);
+            }
+            run_forks(stuck.forks, stuck.chunks, state)
+        })
+    }
+
+    fn with_state<T>(
+        &mut self,
+        chunks: usize,
+        extra: &[(Memory, Words<'_>)],
+        host: &mut Host<'_>,
+        run: impl FnOnce(&mut State<'_, '_>) -> T,
+    ) -> T {
+        assert!((1..=self.chunks).contains(&chunks));
+        self.watchdog.reset(self.program.code.loops.len());
+        self.memories.with_extra(extra, |memories| {
+            run(&mut State {
+                code: &self.program.code,
+                registers: self.registers.reborrow(),
+                memories,
+                host,
+                watchdog: self.watchdog,
+                deferred: self.deferred,
+                chunks: Chunks::first(chunks),
+                split: None,
+            })
+        })
+    }
+}
+
+fn run_forks(mut forks: Forks, chunks: usize, state: &mut State<'_, '_>) -> Result<Option<Stuck>, TimedOut> {
+    let has_finished = forks.run(state)?;
+    Ok((!has_finished).then(|| Stuck {
+        forks,
+        chunks,
+        scratch: scratch_words(state).map(|word| word.load(Relaxed)).collect(),
+    }))
+}
+
+fn scratch_words<'a>(state: &State<'a, '_>) -> impl Iterator<Item = &'a AtomicU32> + use<'a> {
+    let memories = state.code.memories.iter().zip(state.memories);
+    memories
+        .filter(|(info, _)| matches!(info.backing, Backing::Scratch(_)))
+        .flat_map(|(_, &words)| (0..words.len()).filter_map(move |address| words.writable(address)))
 }

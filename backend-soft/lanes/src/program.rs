@@ -1,13 +1,14 @@
 //! A finished program.
 
 use crate::bytecode::{Bytecode, Entry};
-use crate::chunk::{BATCH_CHUNKS, Chunks, MAX_CHUNKS};
+use crate::chunk::{BATCH_CHUNKS, MAX_CHUNKS};
+use crate::forks::Forks;
 use crate::host::TimedOut;
 use crate::interpreter::interpret;
 use crate::memory::Backing;
 #[cfg(target_arch = "x86_64")]
 use crate::native::Native;
-use crate::state::State;
+use crate::state::{State, Stop};
 
 /// A lane program that is ready to run on a [`Machine`](crate::Machine).
 #[derive(Debug)]
@@ -35,18 +36,22 @@ impl Program {
         }
     }
 
-    /// Runs the first `chunks` chunks, natively if it can. `state` must be this program's.
-    pub(crate) fn run(
-        &self,
-        state: &mut State<'_, '_>,
-        entry: Entry,
-        chunks: usize,
-    ) -> Result<(), TimedOut> {
+    /// Runs a whole batch, natively if it can, until it ends or some lanes must wait. Gives the
+    /// lanes that are left then. `state` must be this program's.
+    pub(crate) fn run(&self, state: &mut State<'_, '_>, entry: Entry) -> Result<Option<Forks>, TimedOut> {
+        match self.run_in_lock_step(state, entry) {
+            Ok(()) => Ok(None),
+            Err(Stop::Paused(call)) => Ok(Some(Forks::new(state, call))),
+            Err(Stop::TimedOut(timed_out)) => Err(timed_out),
+        }
+    }
+
+    fn run_in_lock_step(&self, state: &mut State<'_, '_>, entry: Entry) -> Result<(), Stop> {
         #[cfg(target_arch = "x86_64")]
         if let Some(native) = &self.native {
-            return native.run(state, entry, chunks);
+            return native.run(state, entry);
         }
-        interpret(state, entry, Chunks::first(chunks))
+        interpret(state, entry)
     }
 
     /// How many chunks a batch should have, where no result depends on that: more than
@@ -67,13 +72,20 @@ impl Program {
         !self.code.loops.is_empty()
     }
 
+    /// Whether it has a loop in which lanes may wait for others. The order of its lanes then
+    /// depends on which share a batch.
+    #[inline]
+    pub fn has_waits(&self) -> bool {
+        self.code.has_waits
+    }
+
     /// Whether it has atomics whose order matters.
     #[inline]
     pub fn has_ordered_atomics(&self) -> bool {
         self.code.ordered_atomics
     }
 
-    /// Whether it calls [`Host::take_turn`](crate::Host), for such atomics or for the checker. Its
+    /// Whether it calls [`Host::take_turn`](crate::Host), for such atomics, waits or the checker. Its
     /// batches must then run in a fixed order.
     #[inline]
     pub fn is_order_dependent(&self) -> bool {

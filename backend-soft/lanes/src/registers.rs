@@ -1,6 +1,6 @@
 //! The registers in which a batch keeps its values.
 
-use crate::chunk::{Chunk, Line};
+use crate::chunk::{Chunk, Chunks, Line};
 
 /// Where a value is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,5 +56,41 @@ impl Registers<'_> {
     pub fn get_mut(&mut self, register: Register, chunk: usize) -> &mut Chunk {
         let (first, stride) = self.locate(register);
         &mut self.lines[first + chunk * stride].0
+    }
+
+    /// One bit for each lane of a chunk in which a mask is set.
+    #[inline(always)]
+    pub fn lanes(&self, mask: Register, chunk: usize) -> u16 {
+        let mut bits = 0;
+        for (lane, word) in self.get(mask, chunk).iter().enumerate() {
+            bits |= word & (1 << lane);
+        }
+        bits as u16
+    }
+
+    /// Fills every lane of the uniform registers, of which native code writes only the first few.
+    /// Neighbouring lanes may be the two words of a double.
+    pub fn widen_uniforms(&mut self) {
+        for Line(words) in &mut self.lines[..self.uniform] {
+            *words = std::array::from_fn(|lane| words[lane % 2]);
+        }
+    }
+
+    /// A copy of the uniform registers, and of those of some chunks.
+    pub fn save(&self, chunks: Chunks) -> Vec<Line> {
+        let mut saved = self.lines[..self.uniform].to_vec();
+        for chunk in chunks {
+            saved.extend(&self.lines[self.uniform + chunk * self.stride..][..self.stride]);
+        }
+        saved
+    }
+
+    /// Puts back what [`save`](Self::save) gave for the same chunks.
+    pub fn restore(&mut self, chunks: Chunks, saved: &[Line]) {
+        let (uniform, varying) = saved.split_at(self.uniform);
+        self.lines[..self.uniform].copy_from_slice(uniform);
+        for (chunk, lines) in chunks.zip(varying.chunks(self.stride)) {
+            self.lines[self.uniform + chunk * self.stride..][..self.stride].copy_from_slice(lines);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use isogfx_shader::ir::{self, BuiltIn, Module};
 
-use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Memory, Op, ROW_LANES, Sharing, Value};
+use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Grouping, Memory, Op, ROW_LANES, Sharing, Value};
 use crate::lower::{Port, Stage};
 
 /// The memory that describes a batch: these words, then for each axis the id of each workgroup.
@@ -59,6 +59,18 @@ impl Shape {
         }
     }
 
+    /// Which lanes of a shader's batches belong together.
+    pub fn grouping(self, module: &Module) -> Grouping {
+        let workgroup = self.pitch as usize;
+        let has_subgroup_barrier = module.has_barrier(|it| it.waits_for == Some(ir::Scope::Subgroup));
+        let indivisible = match (uses_subgroups(module), has_subgroup_barrier) {
+            (false, false) => 1,
+            _ if workgroup.is_multiple_of(CHUNK_LANES) => CHUNK_LANES,
+            _ => workgroup,
+        };
+        Grouping { workgroup, indivisible }
+    }
+
     /// The chunks that so many workgroups take.
     pub fn chunks(self, groups: usize) -> usize {
         (groups.next_multiple_of(self.abreast as usize) * self.pitch as usize).div_ceil(CHUNK_LANES)
@@ -72,6 +84,7 @@ fn minds_its_lanes(module: &Module) -> bool {
         || module.uses_built_in(BuiltIn::LocalInvocationIndex)
         || uses_subgroups(module)
         || module.any_op(|op| matches!(op, ir::Op::Atomic(..)))
+        || module.has_barrier(|barrier| !barrier.is_fence())
         || module.prints()
 }
 

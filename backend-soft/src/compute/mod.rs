@@ -1,7 +1,9 @@
 //! Dispatches. A workgroup runs in lock-step within one batch, so its barriers cost nothing, and
-//! small workgroups share a batch.
+//! small workgroups share a batch. A batch in which some lanes wait for others splits, and one that
+//! waits as a whole is parked.
 
 mod lanes;
+mod parked;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,6 +11,7 @@ use std::sync::Arc;
 use isogfx_api::Result;
 use isogfx_api::backend::ComputePipelineDesc;
 use isogfx_shader::ir::Module;
+use parking_lot::Mutex;
 
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants, check_limit};
@@ -16,6 +19,7 @@ use crate::lane::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session
 use crate::lower;
 use crate::parallel::{Queue, with_machine};
 use lanes::{Shape, Workgroups, parameter};
+use parked::{BatchMemories, Parked};
 
 /// The most invocations in one dispatch. A wild argument could take hours, and only loops are timed.
 const MAX_INVOCATIONS: u64 = 1 << 36;
@@ -86,8 +90,8 @@ impl Pipeline {
         engine
             .checker
             .note_order_dependence(program.has_ordered_atomics());
-        // How workgroups share batches decides the order of atomics, and nothing else.
-        let share = if program.is_order_dependent() || threads == 1 {
+        // How workgroups share batches decides the order of atomics and waits, and nothing else.
+        let share = if program.is_order_dependent() || program.has_waits() || threads == 1 {
             groups
         } else {
             groups.div_ceil(threads as u64 * BATCHES_PER_THREAD)
@@ -105,6 +109,7 @@ impl Pipeline {
             count,
             groups,
             per_batch,
+            parked: Mutex::default(),
         };
 
         let ran = engine
@@ -122,6 +127,7 @@ impl Pipeline {
     fn build(&self, engine: &Engine, key: &Key) -> Result<Variant> {
         let mut b = Builder::new();
         let resources = Resources::declare(&mut b, &self.interface, key);
+        b.allow_waits(self.shape.grouping(&self.module));
         let mut stage = Workgroups::new(&mut b, self.shape);
         let live = stage.live(&mut b);
         b.when(live, |b| {
@@ -150,6 +156,7 @@ struct Dispatch<'a> {
     count: [u32; 3],
     groups: u64,
     per_batch: u64,
+    parked: Mutex<Parked>,
 }
 
 impl Dispatch<'_> {
@@ -171,30 +178,57 @@ impl Dispatch<'_> {
         } else {
             2 * CHUNK_LANES
         };
-        let mut shared = vec![0; shared_words * self.per_batch as usize + padding];
+        let shared = vec![0; shared_words * self.per_batch as usize + padding];
+        let mut memories = BatchMemories {
+            parameters: (*parameter_memory, parameters),
+            shared: (*shared_memory, shared),
+        };
 
         while let Some(batches) = queue.take_up_to(if takes_turns { 1 } else { MAX_STRETCH }) {
             let mut next_id = self.id_of(batches.start as u64 * self.per_batch);
             for batch in batches {
                 let first = batch as u64 * self.per_batch;
                 let groups = (self.groups - first).min(self.per_batch) as usize;
+                let (parameters, shared) = (&mut memories.parameters.1, &mut memories.shared.1);
                 parameters[parameter::GROUPS as usize] = groups as u32;
-                self.write_ids(&mut parameters, 0..groups, &mut next_id);
+                self.write_ids(parameters, 0..groups, &mut next_id);
                 // Clearing no words at a dangling address costs a microcode assist, about 200 ns.
                 if !shared.is_empty() {
                     shared.fill(0);
                 }
 
-                let extra = [
-                    (*parameter_memory, parameters[..].into()),
-                    (*shared_memory, (&mut shared[..]).into()),
-                ];
                 let mut host = Host::queued(queue, batch, self.engine.time_limit);
-                session.run(self.shape.chunks(groups), &extra, &mut host)?;
+                let chunks = self.shape.chunks(groups);
+                if takes_turns && program.has_waits() {
+                    let is_last = first + groups as u64 == self.groups;
+                    self.run_or_park(session, (chunks, is_last), &mut memories, &mut host)?;
+                } else {
+                    session.run(chunks, &memories.bound(), &mut host)?;
+                }
                 if takes_turns {
                     queue.end_turn(batch);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Runs a batch that may wait for a later one. The last batch sees all that wait to their end.
+    fn run_or_park(
+        &self,
+        session: &mut Session<'_>,
+        (chunks, is_last): (usize, bool),
+        memories: &mut BatchMemories,
+        host: &mut Host<'_>,
+    ) -> Result<(), TimedOut> {
+        let stuck = session.run_until_stuck(chunks, &memories.bound(), host)?;
+        host.take_turn();
+        let mut parked = self.parked.lock();
+        if let Some(stuck) = stuck {
+            parked.add((stuck, memories.clone()), session, host)?;
+        }
+        if is_last {
+            parked.finish(session, host)?;
         }
         Ok(())
     }

@@ -134,6 +134,7 @@ impl Lowering<'_> {
         match kind {
             StatementKind::Let(id) => {
                 self.define(*id);
+                self.note_read(*id);
                 if self.has_taints && self.observer.is_some() {
                     self.add_taints(*id);
                 }
@@ -153,7 +154,8 @@ impl Lowering<'_> {
                 self.stage.emit_vertex(self.b, &outputs);
             }
             StatementKind::EndPrimitive => self.stage.end_primitive(self.b),
-            // A workgroup runs in lock-step, so it is always at the barrier together.
+            StatementKind::Barrier(barrier) if barrier.waits_for_workgroup() => self.b.barrier(),
+            // A subgroup stays in lock-step, and every access takes effect in its order.
             StatementKind::Barrier(_) => {}
             // The observer has seen to these.
             StatementKind::Print(..) | StatementKind::Check(..) => {}

@@ -2,7 +2,7 @@
 //! global is always a constant.
 
 use isogfx_shader::ir::{
-    Binding, GlobalId, ImageQuery, ImageType, Level, Sample, Space, Texel, Type, ValueId,
+    Binding, GlobalId, ImageQuery, ImageType, Level, Sample, Space, Texel, Type, ValueId, Variable,
 };
 
 use super::Lowering;
@@ -134,6 +134,12 @@ impl Lowering<'_> {
             size,
             |it, element| body(it, (binding, element)),
         )
+    }
+
+    /// The global that holds the image of a texel.
+    pub(super) fn image_variable(&mut self, texel: &Texel) -> Option<Variable> {
+        let global = self.word(texel.image);
+        self.b.constant(global).map(|number| Variable::Global(GlobalId(number)))
     }
 
     pub(super) fn position(&mut self, texel: &Texel) -> Position {

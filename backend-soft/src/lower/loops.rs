@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::control::{Flow, Jump};
 use super::variables::Storage;
-use super::{DEMOTED, Lowering};
+use super::{DEMOTED, Lowering, OBSERVED};
 use crate::lane::{Position, Value};
 
 const MAX_UNROLLED_TURNS: usize = 16;
@@ -82,15 +82,19 @@ impl Lowering<'_> {
         };
 
         let before = self.variables.clone();
-        let open = self.b.begin_loop(&held(self));
+        let mut open = self.b.begin_loop(&held(self));
         for (&word, &carried) in changing.iter().zip(&open.carried) {
             self.variables[word] = carried;
         }
+        self.variables[OBSERVED] = Value::ZERO;
         let Flow {
             alive: again,
             mut exits,
         } = self.turn(repeat)?;
-        let next = held(self);
+        let mut next = held(self);
+        let position = Position { file: span.source, offset: span.start };
+        let observed = self.variables[OBSERVED];
+        self.b.yield_when_idle(&mut open, &mut next, again, observed, position);
 
         if let [only] = &mut exits[..] {
             only.taken = Value::ALL;
@@ -99,16 +103,16 @@ impl Lowering<'_> {
             .iter()
             .flat_map(|exit| exit.variables.iter().chain([&exit.taken]));
         let kept: Vec<_> = kept.copied().collect();
-        let position = Position {
-            file: span.source,
-            offset: span.start,
-        };
         let latched = self.b.end_loop(open, &next, again, &kept, position);
         let kept = exits
             .iter_mut()
             .flat_map(|exit| exit.variables.iter_mut().chain([&mut exit.taken]));
         kept.zip(latched)
             .for_each(|(value, latched)| *value = latched);
+
+        for observed in exits.iter_mut().filter_map(|exit| exit.variables.get_mut(OBSERVED)) {
+            *observed = self.b.iadd(before[OBSERVED], *observed);
+        }
 
         self.variables = before;
         Ok(self.land(

@@ -20,6 +20,7 @@ mod subgroup;
 mod survey;
 mod value;
 mod variables;
+mod waits;
 mod wide;
 mod words;
 
@@ -64,7 +65,7 @@ pub fn shader(
         resources,
         stage,
         survey: &survey,
-        variables: vec![Value::ZERO],
+        variables: vec![Value::ZERO; OBSERVED + 1],
         globals: Vec::new(),
         scratch: FxHashMap::default(),
         scratch_bytes: 0,
@@ -94,6 +95,8 @@ pub fn shader(
 
 /// The position in [`Lowering::variables`] of the mask of the lanes that were demoted to helpers.
 const DEMOTED: usize = 0;
+/// The position there of a checksum of the atomic and coherent reads in this turn of the innermost loop.
+const OBSERVED: usize = 1;
 
 struct Lowering<'a> {
     b: &'a mut Builder,

@@ -2,7 +2,7 @@
 
 use isogfx_shader::ir::{
     Block, Function, FunctionId, LocalId, Module, Op, Place, Statement, StatementKind, Step, Type,
-    Variable,
+    ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -27,6 +27,8 @@ struct FunctionFacts {
     unset: FxHashSet<LocalId>,
     /// The locals whose first contents it may read.
     read_first: FxHashSet<LocalId>,
+    /// The atomics whose result it uses.
+    heeded: FxHashSet<ValueId>,
     /// Its statements, with those of its callees.
     size: usize,
 }
@@ -58,6 +60,11 @@ impl Survey {
                 .statements()
                 .filter_map(|it| unset_local(function, it))
                 .collect();
+            facts.heeded = function
+                .statements()
+                .flat_map(|it| function.operands(&it.kind))
+                .filter(|&id| matches!(function.value(id).op, Op::Atomic(..)))
+                .collect();
             find_early_reads(
                 function,
                 &function.body,
@@ -88,6 +95,11 @@ impl Survey {
     /// Whether a local must be cleared on entry, since no `Declare` or whole store comes first.
     pub fn may_read_before_writing(&self, function: FunctionId, local: LocalId) -> bool {
         self.functions[function.index()].read_first.contains(&local)
+    }
+
+    /// Whether the result of an atomic is used. If not, it tells its invocation nothing.
+    pub fn is_heeded(&self, function: FunctionId, atomic: ValueId) -> bool {
+        self.functions[function.index()].heeded.contains(&atomic)
     }
 
     /// Adds the variables that a block may write.

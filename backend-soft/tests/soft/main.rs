@@ -2,8 +2,9 @@
 
 mod checker;
 mod sampling;
+mod waits;
 
-use isogfx_api::{ComputePipelineDesc, Device, DeviceOptions, Resource, Stage};
+use isogfx_api::{ComputePipelineDesc, Device, DeviceOptions, Resource, Result, Shader, Stage};
 
 fn open(options: DeviceOptions) -> Device {
     let options = options.with_all_offered();
@@ -15,20 +16,23 @@ fn dispatch(device: &Device, text: &str, resources: &[Resource<'_>], groups: u32
     let shader = device
         .create_glsl("test", Stage::Compute, text)
         .unwrap_or_else(|error| panic!("{error}"));
+    try_dispatch(device, &shader, resources, groups).unwrap();
+}
+
+fn try_dispatch(device: &Device, shader: &Shader, resources: &[Resource<'_>], groups: u32) -> Result<()> {
     let pipeline = device
-        .create_compute_pipeline("test", &ComputePipelineDesc::new(&shader))
-        .unwrap();
+        .create_compute_pipeline("test", &ComputePipelineDesc::new(shader))?;
     let mut encoder = device.encoder();
     let mut pass = encoder.compute_pass("test");
-    pass.set_pipeline(&pipeline).unwrap();
+    pass.set_pipeline(&pipeline)?;
     if !resources.is_empty() {
         let entries: Vec<_> = (0..).zip(resources.iter().cloned()).collect();
         let group = device
-            .create_bind_group("test", &pipeline.bind_group_layout(0).unwrap(), &entries)
-            .unwrap();
-        pass.set_bind_group(0, &group, &[]).unwrap();
+            .create_bind_group("test", &pipeline.bind_group_layout(0).unwrap(), &entries)?;
+        pass.set_bind_group(0, &group, &[])?;
     }
-    pass.dispatch(groups, 1, 1).unwrap();
+    pass.dispatch(groups, 1, 1)?;
     pass.end();
-    encoder.submit().unwrap();
+    encoder.submit()?;
+    Ok(())
 }

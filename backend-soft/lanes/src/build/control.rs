@@ -8,7 +8,7 @@ use crate::host::Position;
 pub struct OpenLoop {
     /// What each carried value is on this turn.
     pub carried: Vec<Value>,
-    live: Value,
+    pub(super) live: Value,
 }
 
 impl Builder {
@@ -72,7 +72,7 @@ impl Builder {
     /// stores of those before it. It may use `when` and `branch`, but no loop, call or atomic.
     pub fn in_order(&mut self, body: impl FnOnce(&mut Self)) {
         self.epoch += 1;
-        self.open_block(self.mask());
+        self.open_block(self.mask(), Value::ALL);
         body(self);
         let block = self.close_block().block;
         self.place(Kind::InOrder(block), &[], self.here());
@@ -82,14 +82,14 @@ impl Builder {
     pub fn begin_region(&mut self, condition: Value) {
         if condition != Value::ALL {
             let mask = self.and(self.mask(), condition);
-            self.open_block(mask);
+            self.open_block(mask, condition);
         }
     }
 
     /// The second half of [`when`](Self::when), with the same condition.
     pub fn end_region(&mut self, condition: Value) {
         if condition != Value::ALL {
-            let OpenBlock { block, mask } = self.close_block();
+            let OpenBlock { block, mask, .. } = self.close_block();
             self.place(Kind::Region(block), &[condition, mask], self.here());
         }
     }
@@ -99,14 +99,14 @@ impl Builder {
         self.epoch += 1;
         let outer = self.mask();
         self.around_loops.push(self.here().0);
-        self.open_block(outer);
-        let mut carry = |first| self.add_node(Kind::Carried, &[first, first], self.here());
+        self.open_block(outer, Value::ALL);
         let open = OpenLoop {
-            carried: initial.iter().map(|&first| carry(first)).collect(),
-            live: carry(Value::ALL),
+            carried: initial.iter().map(|&first| self.carry(first)).collect(),
+            live: self.carry(Value::ALL),
         };
         let mask = self.and(outer, open.live);
-        self.open.last_mut().expect("it was just opened").mask = mask;
+        let body = self.open.last_mut().expect("it was just opened");
+        (body.mask, body.condition) = (mask, open.live);
         open
     }
 
@@ -127,6 +127,7 @@ impl Builder {
         for (&value, &next) in carried.iter().zip(next.iter().chain([&still_live])) {
             self.graph.nodes[value.index()].args[1] = next;
         }
+        carried.sort_unstable();
         let body = self.close_block().block;
         self.around_loops.pop();
 
@@ -153,14 +154,19 @@ impl Builder {
         results
     }
 
-    fn open_block(&mut self, mask: Value) {
+    /// A value that the innermost loop carries from turn to turn.
+    pub(super) fn carry(&mut self, first: Value) -> Value {
+        self.add_node(Kind::Carried, &[first, first], self.here())
+    }
+
+    pub(super) fn open_block(&mut self, mask: Value, condition: Value) {
         let block = BlockId(self.graph.blocks.len() as u32);
         self.graph.blocks.push(Vec::new());
         self.is_open.push(true);
-        self.open.push(OpenBlock { block, mask });
+        self.open.push(OpenBlock { block, mask, condition });
     }
 
-    fn close_block(&mut self) -> OpenBlock {
+    pub(super) fn close_block(&mut self) -> OpenBlock {
         let closed = self.open.pop().expect("a block is open");
         self.is_open[closed.block.0 as usize] = false;
         closed

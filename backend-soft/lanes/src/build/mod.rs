@@ -4,6 +4,7 @@ mod control;
 mod divide;
 mod fold;
 mod memory;
+mod waits;
 
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use crate::level::Level;
 use crate::memory::Access;
 use crate::op::{Op, SIGN, builder_methods};
 use crate::program::Program;
-use crate::routine::Routine;
+use crate::routine::{Callee, Routine};
 
 pub use control::OpenLoop;
 
@@ -40,6 +41,8 @@ pub struct Builder {
 struct OpenBlock {
     block: BlockId,
     mask: Value,
+    /// Which of the lanes of the block around it are in it.
+    condition: Value,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -70,6 +73,7 @@ impl Builder {
             open: vec![OpenBlock {
                 block: BlockId::MAIN,
                 mask: Value::ALL,
+                condition: Value::ALL,
             }],
             is_open: vec![true, true],
             around_loops: Vec::new(),
@@ -245,7 +249,7 @@ impl Builder {
         };
         let call = self.place(
             Kind::Call {
-                routine,
+                callee: Callee::Routine(routine),
                 results,
                 pure,
             },

@@ -4,6 +4,7 @@ use std::fmt::{Debug, Formatter, Result};
 
 use super::{Bytecode, Instruction, Rate, Step, Test};
 use crate::registers::Register;
+use crate::routine::Callee;
 
 impl Debug for Bytecode {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
@@ -40,7 +41,10 @@ impl Bytecode {
                     let call = &self.calls[*index];
                     let [results, args] =
                         [&call.results, &call.args].map(|it| self.names(it.iter().copied()));
-                    writeln!(f, "{indent}{results} = call {args}")?;
+                    match call.callee {
+                        Callee::Routine(_) => writeln!(f, "{indent}{results} = call {args}")?,
+                        Callee::Pause(pause) => writeln!(f, "{indent}{pause:?} {args}")?,
+                    }
                 }
                 Step::If(condition, body) => {
                     writeln!(f, "{indent}if {}:", test(condition))?;

@@ -5,6 +5,7 @@ mod verify;
 
 use smallvec::SmallVec;
 
+use crate::chunk::Grouping;
 use crate::host::Position;
 use crate::level::Level;
 use crate::memory::{Access, MemoryInfo};
@@ -28,6 +29,8 @@ pub(crate) struct Bytecode {
     pub loops: Vec<LoopInfo>,
     pub order_dependent: bool,
     pub ordered_atomics: bool,
+    pub has_waits: bool,
+    pub grouping: Grouping,
 }
 
 /// Where a program can be entered.

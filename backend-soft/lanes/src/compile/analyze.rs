@@ -3,7 +3,7 @@
 use crate::graph::{BlockId, Graph, Kind, Node, Value};
 use crate::memory::{Access, Memory, Sharing};
 use crate::op::Op;
-use crate::routine::{AtomicOp, Contention};
+use crate::routine::{AtomicOp, Callee, Contention, Pause};
 
 /// A divergent region that costs no more than this many operations is cheaper to run than to skip.
 const CHEAP_DIVERGENT: u32 = 24;
@@ -22,7 +22,7 @@ pub(super) struct Facts {
     /// Whether the result depends on the order of those atomics.
     pub ordered_atomics: bool,
     /// The device memories that it compares and swaps in.
-    pub swapped: Vec<Memory>,
+    swapped: Vec<Memory>,
     /// Whether live lanes look at dead ones, as a derivative in divergent code does. What a skipped
     /// region leaves in a register depends on earlier batches, so no dead lane may then pick it up.
     dead_lanes_matter: bool,
@@ -50,10 +50,12 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
         {
             facts.swapped.push(memory);
         }
-        let has_effect = matches!(
-            node.kind,
-            Kind::Store(_) | Kind::Atomic(..) | Kind::Call { pure: false, .. } | Kind::Loop(_)
-        );
+        let has_effect = match node.kind {
+            Kind::Call { callee: Callee::Pause(Pause::Barrier), .. } => graph.has_waits,
+            Kind::Call { pure, .. } => !pure,
+            Kind::Store(_) | Kind::Atomic(..) | Kind::Loop(_) => true,
+            _ => false,
+        };
         if has_effect {
             facts.need(graph, Value(index as u32));
         }
@@ -64,7 +66,8 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
     facts.ordered_atomics = facts.atomics_need_order(graph);
-    facts.contention = if graph.takes_turns || facts.ordered_atomics {
+    let polls_device = graph.polled.iter().any(|&memory| graph.sharing(memory) == Sharing::Device);
+    facts.contention = if graph.takes_turns || facts.ordered_atomics || polls_device {
         Contention::InTurn
     } else if facts.has_plain_device_access(graph) {
         Contention::Concurrent
@@ -128,6 +131,16 @@ fn drop_no_ops(graph: &mut Graph, varying: &[bool]) {
 }
 
 impl Facts {
+    /// Whether a plain access must wait for its batch's turn.
+    pub fn takes_turn(&self, graph: &Graph, memory: Memory, writes: bool) -> bool {
+        // A guess that is out of date makes a swap fail, and so changes the order of swaps.
+        if self.swapped.contains(&memory) {
+            return !writes;
+        }
+        // How long a loop waits, and so what it finds, must not depend on other threads.
+        graph.sharing(memory) == Sharing::Device && graph.polled.contains(&memory)
+    }
+
     /// The value that decides whether a region or another turn of a loop runs.
     pub fn test_of(&self, graph: &Graph, control: Value) -> Value {
         let node = graph.node(control);

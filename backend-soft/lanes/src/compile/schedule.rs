@@ -12,12 +12,13 @@ use rustc_hash::FxHashMap;
 
 use super::analyze::Facts;
 use crate::bytecode::{Bytecode, Instruction, LoopInfo, Output, Rate, Step, Test};
+use crate::chunk::Grouping;
 use crate::graph::{BlockId, Graph, Kind, Loop, Node, Value};
 use crate::level::Level;
 use crate::memory::{Access, Sharing};
 use crate::op::Op;
 use crate::registers::Register;
-use crate::routine::{Atomic, AtomicOp, Batch, Call, Contention, Routine};
+use crate::routine::{Atomic, AtomicOp, Batch, Call, Callee, Contention};
 
 /// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
 const LONGEST_CHAIN: u32 = 60;
@@ -44,6 +45,8 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Bytecode {
         loops: scheduler.loops,
         order_dependent: facts.contention == Contention::InTurn,
         ordered_atomics: facts.ordered_atomics,
+        has_waits: graph.has_waits,
+        grouping: graph.grouping.unwrap_or(Grouping::LOCK_STEP),
     }
 }
 
@@ -197,14 +200,15 @@ impl Scheduler<'_> {
         }
         let args: smallvec::SmallVec<[Register; 6]> =
             node.args.iter().map(|&arg| self.register(arg)).collect();
+        if let Kind::Load(access) | Kind::Store(access) = node.kind
+            && self.facts.takes_turn(self.graph, access.memory, matches!(node.kind, Kind::Store(_)))
+        {
+            let take_turn = |batch: &mut Batch<'_, '_>| batch.host.take_turn();
+            self.call(value, Callee::Routine(Arc::new(take_turn)), &args[..1], 0);
+        }
         match node.kind {
             Kind::Pure(op) => self.compute(op, self.register(value), &args),
             Kind::Load(access) => {
-                // A guess that is out of date makes a swap fail, and so changes the order of swaps.
-                if self.facts.swapped.contains(&access.memory) {
-                    let take_turn = |batch: &mut Batch<'_, '_>| batch.host.take_turn();
-                    self.call(value, Arc::new(take_turn), &args, 0);
-                }
                 // Only the words from the first that is needed to the last are loaded.
                 let parts: Vec<_> = Graph::parts(value, access.words.into()).collect();
                 let first = parts
@@ -266,13 +270,13 @@ impl Scheduler<'_> {
                     contention,
                     returns,
                 };
-                self.call(value, Arc::new(atomic), &args, returns.into());
+                self.call(value, Callee::Routine(Arc::new(atomic)), &args, returns.into());
             }
             Kind::Call {
-                ref routine,
+                ref callee,
                 results,
                 ..
-            } => self.call(value, routine.clone(), &args, results),
+            } => self.call(value, callee.clone(), &args, results),
             _ => unreachable!("no other kind of node is listed in a block"),
         }
     }
@@ -288,10 +292,10 @@ impl Scheduler<'_> {
             .push(varying, Instruction::Compute { op, output, args });
     }
 
-    fn call(&mut self, value: Value, routine: Arc<dyn Routine>, args: &[Register], results: u32) {
+    fn call(&mut self, value: Value, callee: Callee, args: &[Register], results: u32) {
         self.list.push_step(Step::Call(self.calls.len()));
         self.calls.push(Call {
-            routine,
+            callee,
             uniform: !self.varies(value),
             mask: args[0],
             args: args[1..].to_vec(),

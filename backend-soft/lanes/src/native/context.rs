@@ -1,13 +1,11 @@
 //! What generated code and Rust pass to each other.
 
-use std::any::Any;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::chunk::{Chunks, Line};
-use crate::host::TimedOut;
 use crate::memory::Words;
-use crate::state::{State, TURNS_PER_CHECK};
+use crate::state::{State, Stop, TURNS_PER_CHECK};
 
 /// An entry point of the code. It takes the active chunks.
 pub(super) type Function = extern "sysv64" fn(*mut Context, u64);
@@ -31,12 +29,8 @@ pub(super) struct Context {
     pub fuel: u32,
     /// A `State`, whose lifetimes end after the call.
     pub state: *mut (),
-    pub stop: Option<Stop>,
-}
-
-pub(super) enum Stop {
-    TimedOut(TimedOut),
-    Panicked(Box<dyn Any + Send>),
+    /// What the last callback gave, or its panic.
+    pub outcome: std::thread::Result<Result<(), Stop>>,
 }
 
 /// A function that the code calls with a call's or loop's number and the active chunks. It gives
@@ -45,14 +39,11 @@ pub(super) type Callback = extern "sysv64" fn(&mut Context, usize, u64) -> bool;
 
 impl Context {
     /// A panic must not unwind through generated code, so it is carried past it.
-    fn enter(&mut self, work: impl FnOnce(&mut State<'_, '_>) -> Result<(), TimedOut>) -> bool {
+    fn enter(&mut self, work: impl FnOnce(&mut State<'_, '_>) -> Result<(), Stop>) -> bool {
         // SAFETY: `Native::run` lent its state for the whole call, and the code is waiting for us.
         let state = unsafe { &mut *self.state.cast::<State<'_, '_>>() };
-        self.stop = match catch_unwind(AssertUnwindSafe(|| work(state))) {
-            Ok(result) => result.err().map(Stop::TimedOut),
-            Err(payload) => Some(Stop::Panicked(payload)),
-        };
-        self.stop.is_none()
+        self.outcome = catch_unwind(AssertUnwindSafe(|| work(state)));
+        matches!(self.outcome, Ok(Ok(())))
     }
 }
 
@@ -61,10 +52,7 @@ pub(super) extern "sysv64" fn call_routine(
     index: usize,
     active: u64,
 ) -> bool {
-    context.enter(|state| {
-        state.call(index, Chunks(active));
-        Ok(())
-    })
+    context.enter(|state| state.call(index, Chunks(active)))
 }
 
 pub(super) extern "sysv64" fn check_time(context: &mut Context, index: usize, _: u64) -> bool {

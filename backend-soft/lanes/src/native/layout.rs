@@ -11,6 +11,7 @@ use super::allocator::{Allocator, Virtual};
 use super::context::{Callback, call_routine, check_time};
 use crate::bytecode::{Bytecode, Entry, Instruction, Rate, Step, Test};
 use crate::chunk::{CHUNK_LANES, Line};
+use crate::routine::{Callee, Pause};
 
 /// Each slice takes this many instructions in turn: enough that short-lived values of different
 /// slices do not need registers at once, and few enough that the CPU overlaps the slices.
@@ -71,7 +72,7 @@ pub(super) struct Assembly {
 pub(super) fn assemble(code: &Bytecode, mut target: impl Target) -> Option<Assembly> {
     i32::try_from(code.uniform_registers.max(code.varying_registers) * size_of::<Line>()).ok()?;
     let entries = [Entry::Prologue, Entry::Body]
-        .map(|entry| target.function(|it| emit_steps(it, code.steps(entry))));
+        .map(|entry| target.function(|it| emit_steps(it, code, code.steps(entry))));
     let (text, constants) = target.finish()?;
     Some(Assembly {
         text,
@@ -80,7 +81,7 @@ pub(super) fn assemble(code: &Bytecode, mut target: impl Target) -> Option<Assem
     })
 }
 
-fn emit_steps(target: &mut impl Target, steps: &[Step]) {
+fn emit_steps(target: &mut impl Target, code: &Bytecode, steps: &[Step]) {
     for step in steps {
         match step {
             Step::Run(Rate::Uniform, instructions) => emit_run(target, instructions, 1),
@@ -88,16 +89,20 @@ fn emit_steps(target: &mut impl Target, steps: &[Step]) {
                 let slices = CHUNK_LANES / target.lanes();
                 target.for_each_chunk(|it| emit_run(it, instructions, slices));
             }
-            Step::Call(index) => target.call(call_routine, *index),
+            Step::Call(index) => match code.calls[*index].callee {
+                // Native code runs only batches that are in lock-step.
+                Callee::Pause(Pause::Barrier) => {}
+                _ => target.call(call_routine, *index),
+            },
             Step::If(test, body) => narrowing(target, *test, |it, done| {
                 it.jump_unless(*test, done);
-                emit_steps(it, body);
+                emit_steps(it, code, body);
             }),
             Step::Loop(index, body, test) => narrowing(target, *test, |it, done| {
                 let turn = it.new_label();
                 it.enter_loop(*index);
                 it.bind(turn);
-                emit_steps(it, body);
+                emit_steps(it, code, body);
                 it.jump_unless(*test, done);
                 it.jump_while_fuel_lasts(turn);
                 it.call(check_time, *index);

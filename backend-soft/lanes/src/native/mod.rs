@@ -19,10 +19,9 @@ use dynasmrt::AssemblyOffset;
 use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
 
 use crate::bytecode::{Bytecode, Entry};
-use crate::chunk::{Chunks, Line};
-use crate::host::TimedOut;
-use crate::state::{State, TURNS_PER_CHECK};
-use context::{Context, Function, Stop};
+use crate::chunk::Line;
+use crate::state::{State, Stop, TURNS_PER_CHECK};
+use context::{Context, Function};
 
 /// A program's machine code.
 #[derive(Debug)]
@@ -57,8 +56,9 @@ impl Native {
         &self,
         state: &mut State<'_, '_>,
         entry: Entry,
-        chunks: usize,
-    ) -> Result<(), TimedOut> {
+    ) -> Result<(), Stop> {
+        let active = state.chunks.0;
+        let chunks = (u64::BITS - active.leading_zeros()) as usize;
         let (code, registers) = (state.code, &mut state.registers);
         assert!(registers.lines.len() >= code.uniform_registers + chunks * code.varying_registers);
         assert!(state.memories.len() >= code.memories.len());
@@ -75,7 +75,7 @@ impl Native {
             control_words: [0; 2],
             fuel: TURNS_PER_CHECK,
             state: std::ptr::from_mut(state).cast(),
-            stop: None,
+            outcome: Ok(Ok(())),
         };
         let start = self.text.ptr(AssemblyOffset(self.entries[entry as usize]));
         // SAFETY: the entry is a function of this signature, for a level that this CPU has. The
@@ -83,12 +83,8 @@ impl Native {
         // checks every address that it computes against the length of its memory.
         unsafe {
             let function = std::mem::transmute::<*const u8, Function>(start);
-            function(&raw mut context, Chunks::first(chunks).0);
+            function(&raw mut context, active);
         }
-        match context.stop {
-            None => Ok(()),
-            Some(Stop::TimedOut(timed_out)) => Err(timed_out),
-            Some(Stop::Panicked(payload)) => resume_unwind(payload),
-        }
+        context.outcome.unwrap_or_else(|payload| resume_unwind(payload))
     }
 }

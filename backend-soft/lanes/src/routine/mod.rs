@@ -11,7 +11,8 @@ pub use atomic_op::AtomicOp;
 pub(crate) use deferred::Deferred;
 
 use crate::chunk::{Chunk, Chunks};
-use crate::host::Host;
+use crate::host::{Host, Position};
+use crate::lane_set::LaneSet;
 use crate::memory::{Memory, Words};
 use crate::registers::{Register, Registers};
 
@@ -27,9 +28,36 @@ impl<F: Fn(&mut Batch<'_, '_>) + Send + Sync> Routine for F {
     }
 }
 
-/// One place at which a program calls a routine.
+/// What a call runs.
+#[derive(Clone)]
+pub(crate) enum Callee {
+    Routine(Arc<dyn Routine>),
+    Pause(Pause),
+}
+
+/// A place at which lanes may stop, to let others of their batch go on. Its arguments end with the
+/// condition of each branch and loop around it, outermost first.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pause {
+    Barrier,
+    /// The start of a late turn of a loop. The first arguments are whether the turn before read
+    /// nothing new, and the number of the turn.
+    Wait(Position),
+}
+
+impl Pause {
+    /// How many arguments come before the conditions.
+    pub fn own_args(self) -> usize {
+        match self {
+            Self::Barrier => 0,
+            Self::Wait(_) => 2,
+        }
+    }
+}
+
+/// One place at which a program calls Rust code.
 pub(crate) struct Call {
-    pub routine: Arc<dyn Routine>,
+    pub callee: Callee,
     /// Whether it runs on one chunk only.
     pub uniform: bool,
     pub mask: Register,
@@ -38,12 +66,24 @@ pub(crate) struct Call {
     pub results: Vec<Register>,
 }
 
+impl Call {
+    /// For a pause, the condition of each branch and loop around it, outermost first.
+    pub fn conditions(&self) -> &[Register] {
+        match self.callee {
+            Callee::Pause(pause) => &self.args[pause.own_args()..],
+            Callee::Routine(_) => &[],
+        }
+    }
+}
+
 /// What a [`Routine`] sees.
 pub struct Batch<'a, 'host> {
     /// The caller of the program.
     pub host: &'a mut Host<'host>,
     pub(crate) call: &'a Call,
     pub(crate) chunks: Chunks,
+    /// The lanes that run, if the batch is split.
+    pub(crate) fork: Option<&'a LaneSet>,
     pub(crate) registers: Registers<'a>,
     pub(crate) memories: &'a [Words<'a>],
     pub(crate) deferred: &'a mut Deferred,
@@ -56,15 +96,18 @@ impl<'a> Batch<'a, '_> {
         self.chunks
     }
 
+    /// Whether the batch has left lock-step, because some lanes waited for others. Each part of it
+    /// then comes to a call by itself, and perhaps on another thread.
+    #[inline]
+    pub fn is_split(&self) -> bool {
+        self.fork.is_some()
+    }
+
     /// The lanes of a chunk that are live at the call.
     #[inline(always)]
     pub fn lanes(&self, chunk: usize) -> Chunks {
-        let mask = self.registers.get(self.call.mask, chunk);
-        let mut bits = 0;
-        for (lane, word) in mask.iter().enumerate() {
-            bits |= word & (1 << lane);
-        }
-        Chunks(bits.into())
+        let live = self.registers.lanes(self.call.mask, chunk);
+        Chunks(self.fork.map_or(live, |lanes| live & lanes.0[chunk]).into())
     }
 
     /// An argument in each lane of a chunk.

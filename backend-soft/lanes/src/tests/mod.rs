@@ -2,6 +2,7 @@
 
 #[cfg(all(unix, target_pointer_width = "64", not(miri)))]
 mod guard_pages;
+mod waits;
 
 use std::hash::BuildHasher;
 use std::time::Duration;

@@ -3,7 +3,8 @@
 //! Two accesses to one word race if different invocations make them, no barrier of both lies
 //! between, and they are not both reads, both atomic, or both stores of one value. Shared variables
 //! are watched by the thread that runs their batch. Buffers and images are watched by the device,
-//! one batch after another; those that a pipeline does not write are not watched at all.
+//! one batch after another; those that a pipeline does not write are not watched at all. One
+//! clock orders the lanes of a batch, so a batch that has left lock-step is watched no further.
 
 mod order;
 mod shadow;
@@ -204,7 +205,7 @@ impl Probe {
             return;
         }
         self.call(b, &[], move |reporter, batch| {
-            if let Some(lane) =
+            if !batch.is_split() && let Some(lane) =
                 BATCH.with_borrow_mut(|state| state.pass(barrier, &live_lanes(batch)))
             {
                 let message = "others of the workgroup wait here, but it is not reached".to_owned();
@@ -247,6 +248,9 @@ impl Probe {
         }
         let arguments = [&[address, byte.unwrap_or(Value::ZERO)], &values[..]].concat();
         self.call(b, &arguments, move |reporter, batch| {
+            if batch.is_split() {
+                return;
+            }
             let mut races = Races::new();
             BATCH.with_borrow_mut(|state| {
                 match scope {

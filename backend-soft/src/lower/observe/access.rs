@@ -2,7 +2,7 @@
 
 use isogfx_api::FindingKind;
 use isogfx_shader::ir::{
-    self, AtomicTarget, Dimension, FunctionId, GlobalId, Module, Place, Space, StatementKind, Step,
+    self, AtomicTarget, Dimension, FunctionId, Module, Place, Space, StatementKind, Step,
     Texel, Type, ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
@@ -70,19 +70,6 @@ pub(super) fn guesses(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
         }
     }
     guesses
-}
-
-/// The atomics whose result is used. Any other cannot tell its invocation that data is ready.
-pub(super) fn heeded_atomics(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
-    let mut heeded = FxHashSet::default();
-    for (function_id, function) in (0..).map(FunctionId).zip(&module.functions) {
-        let operands = function
-            .statements()
-            .flat_map(|it| function.operands(&it.kind));
-        let atomics = operands.filter(|&id| matches!(function.value(id).op, ir::Op::Atomic(..)));
-        heeded.extend(atomics.map(|id| (function_id, id)));
-    }
-    heeded
 }
 
 impl Lowering<'_> {
@@ -198,11 +185,7 @@ impl Lowering<'_> {
         if !self.observer().finds_faults {
             return;
         }
-        let global = self.word(texel.image);
-        let root = self
-            .b
-            .constant(global)
-            .map(|number| Variable::Global(GlobalId(number)));
+        let root = self.image_variable(texel);
         let (subject, position) = (
             self.subject(root.map(Place::from).as_ref()),
             self.position(texel),
@@ -278,7 +261,7 @@ impl Lowering<'_> {
                     ir::AtomicOp::Exchange | ir::AtomicOp::CompareExchange(_)
                 );
                 let observer = self.observer();
-                access.acquires = observer.heeded.contains(&(self.frame.id, result))
+                access.acquires = self.survey.is_heeded(self.frame.id, result)
                     && (observer.has_fence && may_lock
                         || observer.has_device_fence && scope == Scope::Device);
             }

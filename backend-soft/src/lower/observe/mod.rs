@@ -34,8 +34,6 @@ pub(super) struct Observer {
     has_device_fence: bool,
     /// The reads whose value a compare-and-swap goes on to test.
     guesses: FxHashSet<(FunctionId, ValueId)>,
-    /// The atomics whose result is used.
-    heeded: FxHashSet<(FunctionId, ValueId)>,
     /// The lines that the open blocks have counted. A line counts once, however many statements it has.
     counted: Vec<Line>,
 }
@@ -86,7 +84,6 @@ impl Lowering<'_> {
             has_fence,
             has_device_fence,
             guesses: access::guesses(self.module),
-            heeded: access::heeded_atomics(self.module),
             counted: Vec::new(),
         });
     }

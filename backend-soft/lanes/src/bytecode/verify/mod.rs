@@ -11,6 +11,7 @@ use super::{Bytecode, Instruction, Rate, Step, Test};
 use crate::memory::{Access, Backing, Pattern, WIDEST_ACCESS};
 use crate::op::Op;
 use crate::registers::Register;
+use crate::routine::Callee;
 
 /// What must hold of all bytecode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,8 @@ pub(crate) enum Rule {
     TablesStay,
     /// No result of a call shares a register with an argument.
     ResultsAreApart,
+    /// A pause has its own arguments, and one condition for each branch and loop around it.
+    PauseKnowsItsPlace,
     /// The prologue has only uniform runs.
     PrologueIsUniform,
 }
@@ -74,6 +77,7 @@ impl Bytecode {
             uniform: vec![Contents::Nothing; self.uniform_registers],
             varying: vec![Contents::Nothing; self.varying_registers],
             step: 0,
+            depth: 0,
             has_votes: false,
         };
         let constants = (0..self.constants.len() as u32).map(Register::Uniform);
@@ -91,6 +95,8 @@ struct Verifier<'a> {
     varying: Vec<Contents>,
     /// Counts the steps and tests so far.
     step: u32,
+    /// How many branches and loops are open.
+    depth: usize,
     has_votes: bool,
 }
 
@@ -103,17 +109,24 @@ impl Verifier<'_> {
                 Step::Call(index) => self.call(*index)?,
                 Step::If(test, body) => {
                     self.test(*test)?;
-                    self.steps(body)?;
+                    self.nested(body)?;
                 }
                 Step::Loop(index, body, test) => {
                     require(*index < self.code.loops.len(), Rule::Exists)?;
                     self.has_votes = false;
-                    self.steps(body)?;
+                    self.nested(body)?;
                     self.test(*test)?;
                 }
             }
             self.has_votes &= matches!(step, Step::Run(..));
         }
+        Ok(())
+    }
+
+    fn nested(&mut self, steps: &[Step]) -> Verdict {
+        self.depth += 1;
+        self.steps(steps)?;
+        self.depth -= 1;
         Ok(())
     }
 
@@ -188,6 +201,9 @@ impl Verifier<'_> {
 
     fn call(&mut self, index: usize) -> Verdict {
         let call = self.code.calls.get(index).ok_or(Rule::Exists)?;
+        if let Callee::Pause(pause) = call.callee {
+            require(call.args.len() == pause.own_args() + self.depth, Rule::PauseKnowsItsPlace)?;
+        }
         for &arg in call.args.iter().chain([&call.mask]) {
             self.read(arg, call.uniform)?;
             require(!call.results.contains(&arg), Rule::ResultsAreApart)?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::*;
 use crate::bytecode::{LoopInfo, Output};
 use crate::memory::{MemoryInfo, Sharing};
-use crate::routine::Call;
-use crate::{Batch, Level, Memory, Position};
+use crate::routine::{Call, Pause};
+use crate::{Batch, Grouping, Level, Memory, Position};
 
 const CONSTANT: Register = Register::Uniform(0);
 const UNIFORM: Register = Register::Uniform(1);
@@ -46,6 +46,8 @@ fn bytecode(body: impl Into<Vec<Step>>) -> Bytecode {
         }],
         order_dependent: false,
         ordered_atomics: false,
+        has_waits: false,
+        grouping: Grouping::LOCK_STEP,
     }
 }
 
@@ -112,7 +114,7 @@ fn call(uniform: bool, arg: Register, result: Register) -> Verdict {
         Step::Call(0),
     ]);
     code.calls.push(Call {
-        routine: Arc::new(|_: &mut Batch<'_, '_>| {}),
+        callee: Callee::Routine(Arc::new(|_: &mut Batch<'_, '_>| {})),
         uniform,
         mask: CONSTANT,
         args: vec![arg],
@@ -254,6 +256,22 @@ fn a_table_stays() {
 #[test]
 fn results_are_apart_from_arguments() {
     assert_eq!(call(false, VARYING, VARYING), Err(Rule::ResultsAreApart));
+}
+
+#[test]
+fn a_pause_has_a_condition_for_each_branch_around_it() {
+    let broken = Err(Rule::PauseKnowsItsPlace);
+    for (conditions, verdict) in [(0, broken), (1, Ok(())), (2, broken)] {
+        let mut code = bytecode([Step::If(Test::Uniform(CONSTANT), vec![Step::Call(0)])]);
+        code.calls.push(Call {
+            callee: Callee::Pause(Pause::Barrier),
+            uniform: false,
+            mask: CONSTANT,
+            args: vec![CONSTANT; conditions],
+            results: Vec::new(),
+        });
+        assert_eq!(code.verify(), verdict);
+    }
 }
 
 #[test]

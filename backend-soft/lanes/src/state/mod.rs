@@ -1,13 +1,17 @@
 //! What the interpreter and native code share while they run a batch.
 
+mod pause;
+
 use std::time::Instant;
+
+pub(crate) use pause::Split;
 
 use crate::bytecode::Bytecode;
 use crate::chunk::{CHUNK_LANES, Chunks};
 use crate::host::{Host, TimedOut};
 use crate::memory::Words;
 use crate::registers::{Register, Registers};
-use crate::routine::{Batch, Deferred};
+use crate::routine::{Batch, Callee, Deferred};
 
 /// Turns of any loop between two looks at the clock.
 pub(crate) const TURNS_PER_CHECK: u32 = 1024;
@@ -20,6 +24,18 @@ pub(crate) struct State<'a, 'host> {
     pub host: &'a mut Host<'host>,
     pub watchdog: &'a mut Watchdog,
     pub deferred: &'a mut Deferred,
+    /// The chunks of the batch.
+    pub chunks: Chunks,
+    /// Present once the batch has left lock-step.
+    pub split: Option<Split>,
+}
+
+/// Why lanes stopped before the end of the program.
+#[derive(Clone, Copy)]
+pub(crate) enum Stop {
+    TimedOut(TimedOut),
+    /// Some must wait at the call with this number.
+    Paused(usize),
 }
 
 /// Stops a batch whose loops do not end, and finds the loop that is to blame.
@@ -29,6 +45,8 @@ pub(crate) struct Watchdog {
     started: Option<Instant>,
     /// For each loop, nanoseconds from `started` to the first look since it was entered, or 0.
     pub entered: Vec<u64>,
+    /// The turns that the interpreter has run since the last look.
+    pub turns: u32,
 }
 
 impl Watchdog {
@@ -40,7 +58,7 @@ impl Watchdog {
 
 impl State<'_, '_> {
     /// Runs one of the program's calls.
-    pub fn call(&mut self, index: usize, active: Chunks) {
+    pub fn call(&mut self, index: usize, active: Chunks) -> Result<(), Stop> {
         let call = &self.code.calls[index];
         // Native code fills only as many lanes of a uniform register as one CPU register has.
         for &register in call.args.iter().chain([&call.mask]) {
@@ -49,7 +67,13 @@ impl State<'_, '_> {
                 *words = [words[0]; CHUNK_LANES];
             }
         }
-        call.routine.run(&mut Batch {
+        let routine = match call.callee {
+            Callee::Routine(ref routine) => routine,
+            Callee::Pause(pause) if self.must_pause(pause, call) => return Err(Stop::Paused(index)),
+            Callee::Pause(_) => return Ok(()),
+        };
+        let fork = self.split.as_ref().filter(|_| !call.uniform);
+        routine.run(&mut Batch {
             host: self.host,
             call,
             chunks: if call.uniform {
@@ -57,14 +81,16 @@ impl State<'_, '_> {
             } else {
                 active
             },
+            fork: fork.map(|split| &split.own),
             registers: self.registers.reborrow(),
             memories: self.memories,
             deferred: self.deferred,
         });
+        Ok(())
     }
 
     /// Looks at the clock from inside one of the program's loops.
-    pub fn check_time(&mut self, innermost: usize) -> Result<(), TimedOut> {
+    pub fn check_time(&mut self, innermost: usize) -> Result<(), Stop> {
         let instant = self.host.now();
         let elapsed = instant - *self.watchdog.started.get_or_insert(instant);
         let now = elapsed.as_nanos() as u64 + 1;
@@ -82,7 +108,7 @@ impl State<'_, '_> {
         // Only the first failure of a job is reported, so abandoned work can end with any.
         let must_stop = elapsed > self.host.time_limit || self.host.is_abandoned();
         match blamed {
-            Some(position) if must_stop => Err(TimedOut { position }),
+            Some(position) if must_stop => Err(Stop::TimedOut(TimedOut { position })),
             _ => Ok(()),
         }
     }

@@ -1,0 +1,41 @@
+//! Notes what a loop reads from other invocations, so that the lane program can tell when it waits.
+
+use isogfx_shader::ir::{self, Step, ValueId, Variable};
+
+use super::{Lowering, OBSERVED};
+
+impl Lowering<'_> {
+    /// Adds a value that was just defined to [`OBSERVED`], if it is an atomic or coherent read. Its
+    /// indices count too, since a loop that walks through equal words is not waiting.
+    pub(super) fn note_read(&mut self, id: ValueId) {
+        let (function, module) = (self.frame.function, self.module);
+        let op = &function.value(id).op;
+        let is_coherent = |variable| matches!(variable, Variable::Global(id) if module.global(id).coherent);
+        let (counts, texel) = match op {
+            ir::Op::Load(place) => (is_coherent(place.root), None),
+            ir::Op::Fetch(texel) => (self.image_variable(texel).is_some_and(is_coherent), Some(texel)),
+            // Using an unheeded result would keep the batches from running in parallel.
+            ir::Op::Atomic(target, ..) => (
+                self.survey.is_heeded(self.frame.id, id),
+                match target {
+                    ir::AtomicTarget::Texel(texel) => Some(texel),
+                    ir::AtomicTarget::Place(_) => None,
+                },
+            ),
+            _ => return,
+        };
+        if !counts {
+            return;
+        }
+        let steps = op.place().into_iter().flat_map(|place| &place.path);
+        let indices = steps.filter_map(|step| match *step {
+            Step::Dynamic(index) => Some(index),
+            Step::Constant(_) => None,
+        });
+        for part in indices.chain(texel.map(|texel| texel.coordinate)).chain([id]) {
+            for word in self.value(part) {
+                self.variables[OBSERVED] = self.b.iadd(self.variables[OBSERVED], word);
+            }
+        }
+    }
+}
