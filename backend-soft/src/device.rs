@@ -67,8 +67,7 @@ fn offered(engine: &Engine) -> DeviceInfo {
             if threads == 1 { "" } else { "s" }
         ),
         hardware: false,
-        // An atomic of a lane program updates one word.
-        features: Features::all() - Features::I64_ATOMICS,
+        features: Features::all(),
         limits: Limits::HIGHEST,
     }
 }

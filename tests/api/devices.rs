@@ -87,7 +87,7 @@ fn features_and_limits_are_asked_for_at_opening(rig: &Rig) -> Result<()> {
     );
     assert_eq!(
         adapters()[0].features,
-        Features::all() - Features::I64_ATOMICS
+        Features::all()
     );
 
     let limits = Limits {

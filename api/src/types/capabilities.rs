@@ -18,7 +18,7 @@ pub const MAX_MULTI_DRAWS: u32 = 1 << 20;
 pub const BUFFER_OFFSET_ALIGNMENT: u64 = 256;
 
 bitflags::bitflags! {
-    /// What a device can do beyond the defaults. `soft` offers all but `I64_ATOMICS`.
+    /// What a device can do beyond the defaults. `soft` offers all.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Features: u32 {
         /// Geometry shaders and the adjacency topologies.

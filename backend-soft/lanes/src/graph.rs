@@ -57,8 +57,9 @@ pub(crate) enum Kind {
     Load(Access),
     /// `[address, mask, words...]`.
     Store(Access),
-    /// `[mask, address, operand, comparand]`. One `Part` follows it.
-    Atomic(Memory, AtomicOp),
+    /// `[mask, address, operand, comparand]`, on one word or two. The operands have as many, and as
+    /// many `Part`s follow it.
+    Atomic(Memory, AtomicOp, u32),
     /// `[mask, arguments...]`. Its results are the `Part`s that follow it.
     Call {
         callee: Callee,

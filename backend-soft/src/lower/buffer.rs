@@ -73,7 +73,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn atomic_in_buffer(&mut self, place: &Place, update: Update) -> Words {
-        self.in_buffer(place, 1, |it, memory, _, address| {
+        self.in_buffer(place, update.operand.len(), |it, memory, _, address| {
             let (word, _) = it.word_address(address, address.fixed);
             update.apply(it, memory, word)
         })

@@ -81,7 +81,6 @@ impl Lowering<'_> {
         }
     }
 
-    /// An atomic on a place, or with `address` on anything else.
     pub(super) fn atomic_on_place(&mut self, place: &Place, update: Update) -> Words {
         match *self.storage(place.root) {
             Storage::Memory(spread) => {
@@ -99,11 +98,11 @@ impl Lowering<'_> {
         let by_type = |float, signed, unsigned| {
             AtomicOp::Apply(match scalar {
                 Scalar::F32 => float,
-                Scalar::I32 => signed,
+                Scalar::I32 | Scalar::I64 => signed,
                 _ => unsigned,
             })
         };
-        let mut extra = Value::ZERO;
+        let mut extra = Words::from_elem(Value::ZERO, words::per_scalar(scalar));
         let op = match op {
             ir::AtomicOp::Add => by_type(Op::FAdd, Op::IAdd, Op::IAdd),
             ir::AtomicOp::Min => by_type(Op::FMin, Op::IMin, Op::UMin),
@@ -113,14 +112,14 @@ impl Lowering<'_> {
             ir::AtomicOp::Xor => AtomicOp::Apply(Op::Xor),
             ir::AtomicOp::Exchange => AtomicOp::Exchange,
             ir::AtomicOp::CompareExchange(expected) => {
-                extra = self.word(expected);
+                extra = self.value(expected);
                 AtomicOp::CompareExchange
             }
         };
         let words = self.value(operand);
         Update {
             op,
-            operand: self.with_fixed_nans(&Type::Scalar(scalar), &words)[0],
+            operand: self.with_fixed_nans(&Type::Scalar(scalar), &words),
             extra,
         }
     }
@@ -325,20 +324,19 @@ impl Lowering<'_> {
 }
 
 /// An atomic that lacks only its address.
-#[derive(Clone, Copy)]
 pub(super) struct Update {
     pub op: AtomicOp,
-    pub operand: Value,
-    extra: Value,
+    pub operand: Words,
+    extra: Words,
 }
 
 impl Update {
-    pub fn apply(self, lowering: &mut Lowering<'_>, memory: Memory, address: Value) -> Words {
+    pub fn apply(&self, lowering: &mut Lowering<'_>, memory: Memory, address: Value) -> Words {
         let old = lowering.with_effect(|it| {
-            it.b.atomic(memory, address, self.op, self.operand, self.extra)
+            it.b.atomic_words(memory, address, self.op, &self.operand, &self.extra)
         });
         // A helper invocation gets zero, not what the register held before.
         let allowed = lowering.not_helpers();
-        Words::from_slice(&[lowering.b.and(allowed, old)])
+        old.iter().map(|&word| lowering.b.and(allowed, word)).collect()
     }
 }

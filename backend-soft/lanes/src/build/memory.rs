@@ -166,11 +166,28 @@ impl Builder {
         operand: Value,
         extra: Value,
     ) -> Value {
+        self.atomic_words(memory, address, op, &[operand], &[extra])[0]
+    }
+
+    /// As [`atomic`](Self::atomic), on one word or on the low and the high word of an integer.
+    ///
+    /// # Panics
+    ///
+    /// If the operands have any other number of words.
+    pub fn atomic_words(
+        &mut self,
+        memory: Memory,
+        address: Value,
+        op: AtomicOp,
+        operand: &[Value],
+        extra: &[Value],
+    ) -> SmallVec<[Value; 4]> {
+        assert!(matches!((operand, extra), ([_], [_]) | ([_, _], [_, _])));
         self.epoch += 1;
-        let args = [self.mask(), address, operand, extra];
-        let atomic = self.place(Kind::Atomic(memory, op), &args, self.here());
-        self.add_parts(atomic, 1);
-        Value(atomic.0 + 1)
+        let (args, words) = ([&[self.mask(), address], operand, extra].concat(), operand.len() as u32);
+        let atomic = self.place(Kind::Atomic(memory, op, words), &args, self.here());
+        self.add_parts(atomic, words);
+        Graph::parts(atomic, words).collect()
     }
 
     /// Writes the lowest one or two bytes of a value into a word, `shift` bits up. The word's other

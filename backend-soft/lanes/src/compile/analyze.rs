@@ -45,7 +45,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
         dead_lanes_matter: false,
     };
     for (index, node) in graph.nodes.iter().enumerate() {
-        if let Kind::Atomic(memory, AtomicOp::CompareExchange) = node.kind
+        if let Kind::Atomic(memory, AtomicOp::CompareExchange, _) = node.kind
             && graph.sharing(memory) == Sharing::Device
         {
             facts.swapped.push(memory);
@@ -148,6 +148,11 @@ impl Facts {
         node.args[usize::from(self.varying[control.index()] && !for_dead_lanes_too)]
     }
 
+    /// Whether anything needs one of a node's `count` results.
+    pub fn needs_any_part(&self, node: Value, count: u32) -> bool {
+        Graph::parts(node, count).any(|part| self.needed[part.index()])
+    }
+
     fn need(&mut self, graph: &Graph, root: Value) {
         let mut pending = vec![root];
         while let Some(value) = pending.pop() {
@@ -210,14 +215,14 @@ impl Facts {
             .any(|(node, &needed)| match node.kind {
                 Kind::Load(Access { memory, .. })
                 | Kind::Store(Access { memory, .. })
-                | Kind::Atomic(memory, AtomicOp::StoreBytes(_)) => {
+                | Kind::Atomic(memory, AtomicOp::StoreBytes(_), _) => {
                     needed && graph.sharing(memory) == Sharing::Device
                 }
                 _ => false,
             })
     }
 
-    /// Atomics may run in any order only if all are one commuting operation with no result.
+    /// Atomics may run in any order only if all are one commuting operation of one width, with no result.
     fn atomics_need_order(&self, graph: &Graph) -> bool {
         let mut only = None;
         graph
@@ -225,9 +230,9 @@ impl Facts {
             .iter()
             .enumerate()
             .any(|(index, node)| match node.kind {
-                Kind::Atomic(_, AtomicOp::StoreBytes(_)) => false,
-                Kind::Atomic(memory, op) if graph.sharing(memory) == Sharing::Device => {
-                    self.needed[index + 1] || !op.commutes() || *only.get_or_insert(op) != op
+                Kind::Atomic(_, AtomicOp::StoreBytes(_), _) => false,
+                Kind::Atomic(memory, op, words) if graph.sharing(memory) == Sharing::Device => {
+                    self.needs_any_part(Value(index as u32), words) || !op.commutes() || *only.get_or_insert((op, words)) != (op, words)
                 }
                 _ => false,
             })

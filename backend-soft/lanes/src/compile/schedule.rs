@@ -257,20 +257,21 @@ impl Scheduler<'_> {
                     },
                 );
             }
-            Kind::Atomic(memory, op) => {
+            Kind::Atomic(memory, op, words) => {
                 let contention = match self.graph.sharing(memory) {
                     _ if matches!(op, AtomicOp::StoreBytes(_)) => Contention::None,
                     Sharing::Device => self.facts.contention,
                     _ => Contention::None,
                 };
-                let returns = self.needed(Value(value.0 + 1));
+                let returns = self.facts.needs_any_part(value, words);
                 let atomic = Atomic {
                     memory,
                     op,
+                    is_wide: words == 2,
                     contention,
                     returns,
                 };
-                self.call(value, Callee::Routine(Arc::new(atomic)), &args, returns.into());
+                self.call(value, Callee::Routine(Arc::new(atomic)), &args, if returns { words } else { 0 });
             }
             Kind::Call {
                 ref callee,

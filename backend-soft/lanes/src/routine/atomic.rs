@@ -3,6 +3,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use parking_lot::Mutex;
+
 use super::atomic_op::{AtomicOp, specialize};
 use super::deferred::Update;
 use super::{Batch, Routine};
@@ -26,6 +28,8 @@ pub(crate) enum Contention {
 pub(crate) struct Atomic {
     pub memory: Memory,
     pub op: AtomicOp,
+    /// Whether it updates two words as one integer. Each operand is then a low and a high word.
+    pub is_wide: bool,
     pub contention: Contention,
     pub returns: bool,
 }
@@ -53,6 +57,34 @@ impl Atomic {
             }
             if self.returns {
                 batch.set_result(0, chunk, old);
+            }
+        }
+    }
+
+    fn run_wide(&self, batch: &mut Batch<'_, '_>) {
+        // Updates that run in parallel are all of one operation and width, so no other meets these.
+        static LOCK: Mutex<()> = Mutex::new(());
+        let is_parallel = matches!(self.contention, Contention::Concurrent | Contention::Unobserved);
+        let _held = is_parallel.then(|| LOCK.lock());
+
+        let words = batch.memory(self.memory);
+        let join = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        for chunk in batch.chunks() {
+            let mut old = [[0; CHUNK_LANES]; 2];
+            for lane in batch.lanes(chunk) {
+                let argument = |index| batch.argument(index, chunk)[lane];
+                let [Some(low), Some(high)] = [0, 1].map(|word| words.writable(argument(0).saturating_add(word))) else {
+                    continue;
+                };
+                (old[0][lane], old[1][lane]) = (low.load(Relaxed), high.load(Relaxed));
+                let [operand, extra] = [1, 3].map(|index| join(argument(index), argument(index + 1)));
+                let new = self.op.apply_wide(join(old[0][lane], old[1][lane]), operand, extra);
+                low.store(new as u32, Relaxed);
+                high.store((new >> 32) as u32, Relaxed);
+            }
+            if self.returns {
+                batch.set_result(0, chunk, old[0]);
+                batch.set_result(1, chunk, old[1]);
             }
         }
     }
@@ -124,6 +156,7 @@ impl Routine for Atomic {
         }
         let op = self.op;
         match self.contention {
+            _ if self.is_wide => self.run_wide(batch),
             _ if op == AtomicOp::StoreBytes(1) => self.store_bytes::<1>(batch),
             _ if op == AtomicOp::StoreBytes(2) => self.store_bytes::<2>(batch),
             Contention::None | Contention::InTurn => specialize!(op => self.run_alone(batch, op)),

@@ -64,6 +64,28 @@ impl AtomicOp {
         old
     }
 
+    /// What it makes of a 64-bit integer.
+    ///
+    /// # Panics
+    ///
+    /// If it is no operation on integers.
+    pub fn apply_wide(self, old: u64, operand: u64, extra: u64) -> u64 {
+        let signed = |bits: &u64| bits.cast_signed();
+        match self {
+            Self::Apply(Op::IAdd) => old.wrapping_add(operand),
+            Self::Apply(Op::IMin) => std::cmp::min_by_key(old, operand, signed),
+            Self::Apply(Op::IMax) => std::cmp::max_by_key(old, operand, signed),
+            Self::Apply(Op::UMin) => old.min(operand),
+            Self::Apply(Op::UMax) => old.max(operand),
+            Self::Apply(Op::And) => old & operand,
+            Self::Apply(Op::Or) => old | operand,
+            Self::Apply(Op::Xor) => old ^ operand,
+            Self::CompareExchange if old != extra => old,
+            Self::CompareExchange | Self::Exchange => operand,
+            _ => panic!("{self:?} has no 64-bit form"),
+        }
+    }
+
     /// What it makes of a word.
     #[inline(always)]
     pub fn apply(self, word: u32, operand: u32, extra: u32) -> u32 {

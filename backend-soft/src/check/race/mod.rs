@@ -428,8 +428,9 @@ fn each_touch(
             for lane in lanes {
                 let (address, value) = (addresses[lane].saturating_add(word), values[lane]);
                 if address < words.len() {
-                    let changes_nothing = |op: AtomicOp| {
-                        op.apply(words.load(address), value, 0) == words.load(address)
+                    let changes_nothing = |op: AtomicOp| match site.words {
+                        1 => op.apply(words.load(address), value, 0) == words.load(address),
+                        _ => wide_update_changes_nothing(batch, words, op, (chunk, lane)),
                     };
                     let kind = if site.update.is_some_and(changes_nothing) {
                         AccessKind::Peek
@@ -452,6 +453,13 @@ fn each_touch(
             }
         }
     }
+}
+
+fn wide_update_changes_nothing(batch: &Batch<'_, '_>, words: Words<'_>, op: AtomicOp, (chunk, lane): (usize, usize)) -> bool {
+    let argument = |index| batch.argument(index, chunk)[lane];
+    let join = |[low, high]: [u32; 2]| u64::from(low) | u64::from(high) << 32;
+    let old = join([0, 1].map(|word| words.load(argument(ADDRESS).saturating_add(word))));
+    op.apply_wide(old, join([VALUES, VALUES + 1].map(argument)), 0) == old
 }
 
 #[cold]

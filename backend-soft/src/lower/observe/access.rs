@@ -252,7 +252,7 @@ impl Lowering<'_> {
                     ir::AtomicOp::Min | ir::AtomicOp::Max | ir::AtomicOp::And | ir::AtomicOp::Or
                 ) {
                     let update = self.update(op, operand);
-                    (access.update, access.values) = (Some(update.op), vec![update.operand]);
+                    (access.update, access.values) = (Some(update.op), update.operand.to_vec());
                 }
                 // Shaders put a fence before `barrier` by habit, so within a workgroup only a lock
                 // counts as handing over.
