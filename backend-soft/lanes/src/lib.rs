@@ -61,7 +61,7 @@ pub use graph::Value;
 pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;
 pub use machine::{Machine, Session, Stuck};
-pub use memory::{Memories, Memory, OUT_OF_RANGE, Pattern, Sharing, Words};
+pub use memory::{Memories, Memory, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS, Words};
 pub use op::{Op, SIGN};
 pub use program::Program;
 pub use routine::{AtomicOp, Batch, Routine};

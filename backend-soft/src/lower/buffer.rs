@@ -5,12 +5,13 @@ use isogfx_shader::ir::{Binding, Layout, Place, Scalar, Space, Step, Type, Varia
 use super::place::Update;
 use super::words::{self, Words};
 use super::{Lowering, bits};
-use crate::lane::{Builder, Memory, Op, Value};
+use crate::lane::{Builder, Memory, Op, Value, WIDEST_ACCESS};
 
 /// No buffer has more bytes than this, so an index that reaches it is out of range.
 const LARGEST_BUFFER: u32 = 1 << 31;
 
 /// Where a place starts in its buffer.
+#[derive(Clone, Copy)]
 pub(super) struct Address<'a> {
     /// The part that varies, in words if `in_words` and else in bytes.
     varying: Value,
@@ -46,8 +47,9 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// A value that reaches past the end of the buffer is not stored at all.
     pub(super) fn store_in_buffer(&mut self, place: &Place, ty: &Type, value: &[Value]) {
-        self.in_buffer(place, 0, |it, memory, _, address| {
+        self.in_buffer(place, 0, |it, memory, bytes, address| {
             let mut rest = value;
             let mut encoded: Vec<(Leaf, Words)> = Vec::new();
             for leaf @ (_, scalar) in leaves(ty, address) {
@@ -59,9 +61,16 @@ impl<'a> Lowering<'a> {
                     join_narrow(it.b, &mut encoded);
                 }
             }
-            for run in encoded.chunk_by(|first, second| are_adjacent_words(&first.0, &second.0)) {
+            let runs: Vec<_> = encoded.chunk_by(|first, second| are_adjacent_words(&first.0, &second.0)).collect();
+            // One access is all or nothing by itself. Several must agree on it.
+            let mut address = *address;
+            if runs.len() > 1 || encoded.iter().map(|(_, bits)| bits.len()).sum::<usize>() > WIDEST_ACCESS {
+                let (_, is_beyond) = it.last_word(ty, &address, bytes);
+                address.inside = it.b.and_not(address.inside, is_beyond);
+            }
+            for run in runs {
                 let (offset, scalar) = run[0].0;
-                let place = it.word_address(address, offset);
+                let place = it.word_address(&address, offset);
                 let raw: Words = run.iter().flat_map(|(_, bits)| bits).copied().collect();
                 it.with_effect(|it| match scalar.size() {
                     size @ ..4 => it.b.store_bytes(memory, place, raw[0], size),
@@ -163,6 +172,15 @@ impl<'a> Lowering<'a> {
             inside,
             layout,
         }
+    }
+
+    /// The last word of a value of type `ty`, and the lanes in which that is past a buffer of `bytes` bytes.
+    pub(super) fn last_word(&mut self, ty: &Type, address: &Address<'_>, bytes: Value) -> (Value, Value) {
+        let last_bytes = leaves(ty, address).into_iter().map(|(offset, scalar)| offset.saturating_add(scalar.size() - 1));
+        let (last, _) = self.word_address(address, last_bytes.max().unwrap_or(0));
+        let rounded_up = self.b.with(Op::IAdd, bytes, 3);
+        let words = self.b.with(Op::ShrU, rounded_up, 2);
+        (last, self.b.ule(words, last))
     }
 
     /// The word that holds the byte this far past the varying part, and the bits below that byte.

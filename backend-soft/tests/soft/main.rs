@@ -1,5 +1,6 @@
 //! Tests of what only `soft` promises, through the public API.
 
+mod buffer_ends;
 mod checker;
 mod sampling;
 mod waits;

@@ -132,7 +132,8 @@ impl Builder {
         values
     }
 
-    /// Writes consecutive words from the lanes that are live here, lowest lane first.
+    /// Writes consecutive words from the lanes that are live here, lowest lane first. Each
+    /// [`WIDEST_ACCESS`] words are one store.
     pub fn store(&mut self, memory: Memory, address: Value, values: &[Value]) {
         let (address, offset) = self.base_and_offset(address);
         let mask = self.mask();

@@ -5,7 +5,7 @@ mod words;
 pub use words::{Memories, Words};
 
 /// The most words that one load or store moves.
-pub(crate) const WIDEST_ACCESS: usize = 4;
+pub const WIDEST_ACCESS: usize = 4;
 
 /// An array of words that a program reads or writes. A load gives zero for each word that is past
 /// the end; a store does nothing unless all its words are in range.

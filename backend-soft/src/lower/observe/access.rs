@@ -108,12 +108,9 @@ impl Lowering<'_> {
             (Space::Uniform(..) | Space::Storage(..), _) => {
                 self.in_buffer(place, 0, |it, memory, bytes, address| {
                     let leaves = leaves(ty, address);
-                    let last = leaves
-                        .iter()
-                        .map(|&(offset, scalar)| offset.saturating_add(scalar.size() - 1))
-                        .max();
-                    let (last_word, _) = it.word_address(address, last.unwrap_or(0));
-                    it.check_buffer_end(place, address.inside, last_word, bytes);
+                    let (last_word, is_beyond) = it.last_word(ty, address, bytes);
+                    let fails = it.b.and(address.inside, is_beyond);
+                    it.report_buffer_end(place, fails, last_word, bytes);
                     let mut rest = &stored[..];
                     for run in leaves.chunk_by(are_adjacent_words) {
                         let (address, shift) = it.word_address(address, run[0].0);
@@ -313,14 +310,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Tests the last word of an access against the bytes that are bound, in the lanes whose other
-    /// indices are in range.
-    fn check_buffer_end(&mut self, place: &Place, in_range: Value, last_word: Value, bytes: Value) {
-        let rounded_up = self.b.with(Op::IAdd, bytes, 3);
-        let words = self.b.with(Op::ShrU, rounded_up, 2);
-        let beyond = self.b.ule(words, last_word);
-        let fails = self.b.and(in_range, beyond);
-
+    /// Reports the lanes in which the last word of an access is past the bytes that are bound.
+    fn report_buffer_end(&mut self, place: &Place, fails: Value, last_word: Value, bytes: Value) {
         let (mut array, mut ty) = (Place::from(place.root), self.root_type(place));
         for &step in &place.path {
             if ty.part_count().is_none() {
