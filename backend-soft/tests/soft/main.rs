@@ -3,6 +3,7 @@
 mod buffer_ends;
 mod checker;
 mod sampling;
+mod transfers;
 mod waits;
 
 use isogfx_api::{ComputePipelineDesc, Device, DeviceOptions, Resource, Result, Shader, Stage};
