@@ -1,6 +1,6 @@
 //! Every level must give the bits of the scalar interpreter, on any program.
 
-#[cfg(all(unix, target_pointer_width = "64", not(miri)))]
+#[cfg(all(unix, target_pointer_width = "64"))]
 mod guard_pages;
 mod waits;
 
