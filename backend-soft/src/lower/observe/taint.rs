@@ -343,6 +343,7 @@ impl Lowering<'_> {
                 Variable::Local(id) => self.survey.may_be_unset(self.frame.id, id),
                 Variable::Global(id) => {
                     matches!(self.module.global(id).space, Space::Shared | Space::Private)
+                        && !self.module.modes.zeroed_shared.contains(&id)
                 }
             }
     }
