@@ -85,10 +85,7 @@ fn features_and_limits_are_asked_for_at_opening(rig: &Rig) -> Result<()> {
             .info(),
         offered
     );
-    assert_eq!(
-        adapters()[0].features,
-        Features::all()
-    );
+    assert_eq!(adapters()[0].features, Features::all());
 
     let limits = Limits {
         max_texture_size: 1 << 20,

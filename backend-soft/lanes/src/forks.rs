@@ -56,7 +56,10 @@ impl Forks {
 
     /// The bytes that the forks keep.
     pub fn bytes(&self) -> usize {
-        self.list.iter().map(|fork| size_of_val(&fork.registers[..])).sum()
+        self.list
+            .iter()
+            .map(|fork| size_of_val(&fork.registers[..]))
+            .sum()
     }
 
     /// Runs until all lanes have finished, or the batch is stuck. Gives whether they have finished.
@@ -93,7 +96,9 @@ impl Forks {
                 continue;
             }
             let before = self.list.len();
-            state.registers.restore(fork.lanes.chunks(), &fork.registers);
+            state
+                .registers
+                .restore(fork.lanes.chunks(), &fork.registers);
             state.split = Some(Split {
                 own: fork.lanes,
                 elsewhere: self.unfinished - fork.lanes,
@@ -116,7 +121,10 @@ impl Forks {
             Callee::Pause(Pause::Wait(position)) => {
                 let looping = state.inside(call.conditions());
                 (self.waited, self.waits_at) = (self.waited | looping, position);
-                (vec![looping.widened(state.code.grouping.indivisible)], false)
+                (
+                    vec![looping.widened(state.code.grouping.indivisible)],
+                    false,
+                )
             }
             _ => (state.incomplete_workgroups(call).collect(), true),
         };

@@ -24,7 +24,11 @@ pub(crate) fn resume(state: &mut State<'_, '_>, call: usize) -> Result<(), Stop>
         *lanes = state.narrowed(*lanes, condition);
         Some(lanes.chunks())
     };
-    let inside: Vec<_> = code.calls[call].conditions().iter().scan(lanes, narrow).collect();
+    let inside: Vec<_> = code.calls[call]
+        .conditions()
+        .iter()
+        .scan(lanes, narrow)
+        .collect();
     let path = path_to(&code.body, call).expect("a pause is in the body");
     Interpreter { state, votes: 0 }.resume(&code.body, lanes.chunks(), &path, &inside)
 }
@@ -74,7 +78,13 @@ impl Interpreter<'_, '_, '_> {
         Ok(())
     }
 
-    fn repeat(&mut self, index: usize, body: &[Step], test: Test, mut next: Option<Chunks>) -> Result<(), Stop> {
+    fn repeat(
+        &mut self,
+        index: usize,
+        body: &[Step],
+        test: Test,
+        mut next: Option<Chunks>,
+    ) -> Result<(), Stop> {
         while let Some(turning) = next {
             self.steps(body, turning)?;
             next = self.end_turn(index, test, turning)?;
@@ -83,7 +93,12 @@ impl Interpreter<'_, '_, '_> {
     }
 
     /// Gives the chunks that go round a loop again.
-    fn end_turn(&mut self, index: usize, test: Test, turning: Chunks) -> Result<Option<Chunks>, Stop> {
+    fn end_turn(
+        &mut self,
+        index: usize,
+        test: Test,
+        turning: Chunks,
+    ) -> Result<Option<Chunks>, Stop> {
         let turns = &mut self.state.watchdog.turns;
         *turns = (*turns + 1) % TURNS_PER_CHECK;
         if *turns == 0 {
@@ -94,11 +109,19 @@ impl Interpreter<'_, '_, '_> {
 
     /// Goes on from the call at the start of `path`. `inside` has the chunks of each branch and loop
     /// around that call, outermost first; one that has none is left at once.
-    fn resume(&mut self, steps: &[Step], active: Chunks, path: &[usize], inside: &[Chunks]) -> Result<(), Stop> {
+    fn resume(
+        &mut self,
+        steps: &[Step],
+        active: Chunks,
+        path: &[usize],
+        inside: &[Chunks],
+    ) -> Result<(), Stop> {
         let (&position, path) = path.split_last().expect("a path ends at a call");
         match (&steps[position], inside) {
             (_, [] | [Chunks(0), ..]) => {}
-            (Step::If(_, body), &[taken, ref deeper @ ..]) => self.resume(body, taken, path, deeper)?,
+            (Step::If(_, body), &[taken, ref deeper @ ..]) => {
+                self.resume(body, taken, path, deeper)?
+            }
             (Step::Loop(index, body, test), &[turning, ref deeper @ ..]) => {
                 self.resume(body, turning, path, deeper)?;
                 let next = self.end_turn(*index, *test, turning)?;

@@ -31,16 +31,23 @@ impl LaneSet {
 
     /// With the batch cut into groups of `size` consecutive lanes, each group that has any of these.
     pub fn groups(self, size: usize) -> impl Iterator<Item = Self> {
-        let lanes_of = move |chunk: usize| Chunks(self.0[chunk].into()).map(move |lane| chunk * CHUNK_LANES + lane);
+        let lanes_of = move |chunk: usize| {
+            Chunks(self.0[chunk].into()).map(move |lane| chunk * CHUNK_LANES + lane)
+        };
         let mut last = None;
-        let starts = self.chunks().flat_map(lanes_of).map(move |lane| lane / size * size);
-        starts.filter(move |&start| last.replace(start) != Some(start)).map(move |start| {
-            let mut group = Self::NONE;
-            for lane in start..(start + size).min(MAX_CHUNKS * CHUNK_LANES) {
-                group.0[lane / CHUNK_LANES] |= 1 << (lane % CHUNK_LANES);
-            }
-            group
-        })
+        let starts = self
+            .chunks()
+            .flat_map(lanes_of)
+            .map(move |lane| lane / size * size);
+        starts
+            .filter(move |&start| last.replace(start) != Some(start))
+            .map(move |start| {
+                let mut group = Self::NONE;
+                for lane in start..(start + size).min(MAX_CHUNKS * CHUNK_LANES) {
+                    group.0[lane / CHUNK_LANES] |= 1 << (lane % CHUNK_LANES);
+                }
+                group
+            })
     }
 
     /// All the lanes of those groups.
@@ -52,7 +59,9 @@ impl LaneSet {
     }
 
     fn zip(self, other: Self, combine: impl Fn(u16, u16) -> u16) -> Self {
-        Self(std::array::from_fn(|chunk| combine(self.0[chunk], other.0[chunk])))
+        Self(std::array::from_fn(|chunk| {
+            combine(self.0[chunk], other.0[chunk])
+        }))
     }
 }
 
@@ -88,7 +97,10 @@ mod tests {
     fn groups_may_start_inside_a_chunk() {
         let mut lanes = LaneSet::NONE;
         lanes.0[..4].copy_from_slice(&[0b101, 0, 0, 1 << 15]);
-        let groups: Vec<_> = lanes.groups(24).map(|group| group.0[..5].to_vec()).collect();
+        let groups: Vec<_> = lanes
+            .groups(24)
+            .map(|group| group.0[..5].to_vec())
+            .collect();
         assert_eq!(groups, [[0xffff, 0xff, 0, 0, 0], [0, 0, 0, 0xffff, 0xff]]);
         assert_eq!(lanes.widened(CHUNK_LANES), LaneSet::of(Chunks(0b1001)));
     }

@@ -56,7 +56,9 @@ mod state;
 mod tests;
 
 pub use build::{Builder, OpenLoop};
-pub use chunk::{BATCH_CHUNKS, BATCH_LANES, CHUNK_LANES, Chunk, Chunks, Grouping, MAX_CHUNKS, ROW_LANES};
+pub use chunk::{
+    BATCH_CHUNKS, BATCH_LANES, CHUNK_LANES, Chunk, Chunks, Grouping, MAX_CHUNKS, ROW_LANES,
+};
 pub use graph::Value;
 pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;

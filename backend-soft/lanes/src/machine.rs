@@ -90,7 +90,9 @@ impl Machine {
             deferred: &mut self.deferred,
             chunks,
         };
-        let ran = session.with_state(1, &[], &mut Host::new(Duration::MAX), |state| program.run(state, Entry::Prologue));
+        let ran = session.with_state(1, &[], &mut Host::new(Duration::MAX), |state| {
+            program.run(state, Entry::Prologue)
+        });
         debug_assert!(ran.is_ok(), "a prologue has no loops");
         session
     }
@@ -168,9 +170,11 @@ impl Session<'_> {
         host: &mut Host<'_>,
     ) -> Result<Option<Stuck>, TimedOut> {
         let program = self.program;
-        self.with_state(chunks, extra, host, |state| match program.run(state, Entry::Body)? {
-            Some(forks) => run_forks(forks, chunks, state),
-            None => Ok(None),
+        self.with_state(chunks, extra, host, |state| {
+            match program.run(state, Entry::Body)? {
+                Some(forks) => run_forks(forks, chunks, state),
+                None => Ok(None),
+            }
         })
     }
 
@@ -214,12 +218,18 @@ impl Session<'_> {
     }
 }
 
-fn run_forks(mut forks: Forks, chunks: usize, state: &mut State<'_, '_>) -> Result<Option<Stuck>, TimedOut> {
+fn run_forks(
+    mut forks: Forks,
+    chunks: usize,
+    state: &mut State<'_, '_>,
+) -> Result<Option<Stuck>, TimedOut> {
     let has_finished = forks.run(state)?;
     Ok((!has_finished).then(|| Stuck {
         forks,
         chunks,
-        scratch: scratch_words(state).map(|word| word.load(Relaxed)).collect(),
+        scratch: scratch_words(state)
+            .map(|word| word.load(Relaxed))
+            .collect(),
     }))
 }
 

@@ -38,7 +38,11 @@ impl Program {
 
     /// Runs a whole batch, natively if it can, until it ends or some lanes must wait. Gives the
     /// lanes that are left then. `state` must be this program's.
-    pub(crate) fn run(&self, state: &mut State<'_, '_>, entry: Entry) -> Result<Option<Forks>, TimedOut> {
+    pub(crate) fn run(
+        &self,
+        state: &mut State<'_, '_>,
+        entry: Entry,
+    ) -> Result<Option<Forks>, TimedOut> {
         match self.run_in_lock_step(state, entry) {
             Ok(()) => Ok(None),
             Err(Stop::Paused(call)) => Ok(Some(Forks::new(state, call))),

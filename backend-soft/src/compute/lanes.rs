@@ -2,7 +2,9 @@
 
 use isogfx_shader::ir::{self, BuiltIn, Module};
 
-use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Grouping, Memory, Op, ROW_LANES, Sharing, Value};
+use crate::lane::{
+    BATCH_LANES, Builder, CHUNK_LANES, Grouping, Memory, Op, ROW_LANES, Sharing, Value,
+};
 use crate::lower::{Port, Stage};
 
 /// The memory that describes a batch: these words, then for each axis the id of each workgroup.
@@ -62,13 +64,17 @@ impl Shape {
     /// Which lanes of a shader's batches belong together.
     pub fn grouping(self, module: &Module) -> Grouping {
         let workgroup = self.pitch as usize;
-        let has_subgroup_barrier = module.has_barrier(|it| it.waits_for == Some(ir::Scope::Subgroup));
+        let has_subgroup_barrier =
+            module.has_barrier(|it| it.waits_for == Some(ir::Scope::Subgroup));
         let indivisible = match (uses_subgroups(module), has_subgroup_barrier) {
             (false, false) => 1,
             _ if workgroup.is_multiple_of(CHUNK_LANES) => CHUNK_LANES,
             _ => workgroup,
         };
-        Grouping { workgroup, indivisible }
+        Grouping {
+            workgroup,
+            indivisible,
+        }
     }
 
     /// The chunks that so many workgroups take.

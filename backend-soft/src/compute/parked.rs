@@ -24,7 +24,10 @@ impl BatchMemories {
     /// Each memory with its words, as a session takes them.
     pub fn bound(&mut self) -> [(Memory, Words<'_>); 2] {
         let Self { parameters, shared } = self;
-        [(parameters.0, parameters.1[..].into()), (shared.0, (&mut shared.1[..]).into())]
+        [
+            (parameters.0, parameters.1[..].into()),
+            (shared.0, (&mut shared.1[..]).into()),
+        ]
     }
 }
 
@@ -45,12 +48,18 @@ impl Parked {
     }
 
     /// Runs every batch to its end.
-    pub fn finish(&mut self, session: &mut Session<'_>, host: &mut Host<'_>) -> Result<(), TimedOut> {
+    pub fn finish(
+        &mut self,
+        session: &mut Session<'_>,
+        host: &mut Host<'_>,
+    ) -> Result<(), TimedOut> {
         self.run_while(|parked| !parked.0.is_empty(), session, host)
     }
 
     fn is_full(&self) -> bool {
-        let bytes = |(stuck, memories): &(Stuck, BatchMemories)| stuck.bytes() + 4 * memories.shared.1.len();
+        let bytes = |(stuck, memories): &(Stuck, BatchMemories)| {
+            stuck.bytes() + 4 * memories.shared.1.len()
+        };
         self.0.len() >= MAX_BATCHES || self.0.iter().map(bytes).sum::<usize>() >= MAX_BYTES
     }
 

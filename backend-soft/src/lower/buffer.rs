@@ -61,10 +61,14 @@ impl<'a> Lowering<'a> {
                     join_narrow(it.b, &mut encoded);
                 }
             }
-            let runs: Vec<_> = encoded.chunk_by(|first, second| are_adjacent_words(&first.0, &second.0)).collect();
+            let runs: Vec<_> = encoded
+                .chunk_by(|first, second| are_adjacent_words(&first.0, &second.0))
+                .collect();
             // One access is all or nothing by itself. Several must agree on it.
             let mut address = *address;
-            if runs.len() > 1 || encoded.iter().map(|(_, bits)| bits.len()).sum::<usize>() > WIDEST_ACCESS {
+            if runs.len() > 1
+                || encoded.iter().map(|(_, bits)| bits.len()).sum::<usize>() > WIDEST_ACCESS
+            {
                 let (_, is_beyond) = it.last_word(ty, &address, bytes);
                 address.inside = it.b.and_not(address.inside, is_beyond);
             }
@@ -175,8 +179,15 @@ impl<'a> Lowering<'a> {
     }
 
     /// The last word of a value of type `ty`, and the lanes in which that is past a buffer of `bytes` bytes.
-    pub(super) fn last_word(&mut self, ty: &Type, address: &Address<'_>, bytes: Value) -> (Value, Value) {
-        let last_bytes = leaves(ty, address).into_iter().map(|(offset, scalar)| offset.saturating_add(scalar.size() - 1));
+    pub(super) fn last_word(
+        &mut self,
+        ty: &Type,
+        address: &Address<'_>,
+        bytes: Value,
+    ) -> (Value, Value) {
+        let last_bytes = leaves(ty, address)
+            .into_iter()
+            .map(|(offset, scalar)| offset.saturating_add(scalar.size() - 1));
         let (last, _) = self.word_address(address, last_bytes.max().unwrap_or(0));
         let rounded_up = self.b.with(Op::IAdd, bytes, 3);
         let words = self.b.with(Op::ShrU, rounded_up, 2);

@@ -139,7 +139,9 @@ impl Lowering<'_> {
     /// The global that holds the image of a texel.
     pub(super) fn image_variable(&mut self, texel: &Texel) -> Option<Variable> {
         let global = self.word(texel.image);
-        self.b.constant(global).map(|number| Variable::Global(GlobalId(number)))
+        self.b
+            .constant(global)
+            .map(|number| Variable::Global(GlobalId(number)))
     }
 
     pub(super) fn position(&mut self, texel: &Texel) -> Position {

@@ -92,9 +92,13 @@ impl Lowering<'_> {
             mut exits,
         } = self.turn(repeat)?;
         let mut next = held(self);
-        let position = Position { file: span.source, offset: span.start };
+        let position = Position {
+            file: span.source,
+            offset: span.start,
+        };
         let observed = self.variables[OBSERVED];
-        self.b.yield_when_idle(&mut open, &mut next, again, observed, position);
+        self.b
+            .yield_when_idle(&mut open, &mut next, again, observed, position);
 
         if let [only] = &mut exits[..] {
             only.taken = Value::ALL;
@@ -110,7 +114,10 @@ impl Lowering<'_> {
         kept.zip(latched)
             .for_each(|(value, latched)| *value = latched);
 
-        for observed in exits.iter_mut().filter_map(|exit| exit.variables.get_mut(OBSERVED)) {
+        for observed in exits
+            .iter_mut()
+            .filter_map(|exit| exit.variables.get_mut(OBSERVED))
+        {
             *observed = self.b.iadd(before[OBSERVED], *observed);
         }
 

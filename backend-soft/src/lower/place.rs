@@ -337,6 +337,8 @@ impl Update {
         });
         // A helper invocation gets zero, not what the register held before.
         let allowed = lowering.not_helpers();
-        old.iter().map(|&word| lowering.b.and(allowed, word)).collect()
+        old.iter()
+            .map(|&word| lowering.b.and(allowed, word))
+            .collect()
     }
 }

@@ -10,10 +10,14 @@ impl Lowering<'_> {
     pub(super) fn note_read(&mut self, id: ValueId) {
         let (function, module) = (self.frame.function, self.module);
         let op = &function.value(id).op;
-        let is_coherent = |variable| matches!(variable, Variable::Global(id) if module.global(id).coherent);
+        let is_coherent =
+            |variable| matches!(variable, Variable::Global(id) if module.global(id).coherent);
         let (counts, texel) = match op {
             ir::Op::Load(place) => (is_coherent(place.root), None),
-            ir::Op::Fetch(texel) => (self.image_variable(texel).is_some_and(is_coherent), Some(texel)),
+            ir::Op::Fetch(texel) => (
+                self.image_variable(texel).is_some_and(is_coherent),
+                Some(texel),
+            ),
             // Using an unheeded result would keep the batches from running in parallel.
             ir::Op::Atomic(target, ..) => (
                 self.survey.is_heeded(self.frame.id, id),
@@ -32,7 +36,10 @@ impl Lowering<'_> {
             Step::Dynamic(index) => Some(index),
             Step::Constant(_) => None,
         });
-        for part in indices.chain(texel.map(|texel| texel.coordinate)).chain([id]) {
+        for part in indices
+            .chain(texel.map(|texel| texel.coordinate))
+            .chain([id])
+        {
             for word in self.value(part) {
                 self.variables[OBSERVED] = self.b.iadd(self.variables[OBSERVED], word);
             }

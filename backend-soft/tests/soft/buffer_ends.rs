@@ -20,7 +20,9 @@ fn run(item: &str, [whole, words]: [usize; 2], body: &str) -> Vec<u32> {
     );
     let device = open(DeviceOptions::default());
     let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
-    let buffer = device.create_buffer("data", 4 * words as u64, usage).unwrap();
+    let buffer = device
+        .create_buffer("data", 4 * words as u64, usage)
+        .unwrap();
     buffer.write(0, &vec![9u32; words]).unwrap();
     dispatch(&device, &text, &[Resource::buffer(&buffer)], 1);
     buffer.read(..).unwrap()
@@ -42,7 +44,10 @@ fn a_store_that_reaches_past_the_end_writes_nothing() {
         let words = run(item, [whole, filled + cut], &format!("items[i] = {zero};"));
         assert_eq!(words, [vec![0; filled], vec![9; cut]].concat(), "{item}");
     }
-    assert_eq!(run("u8vec3", [1, 1], "items[i] = u8vec3(i + 1);"), [0x0001_0101]);
+    assert_eq!(
+        run("u8vec3", [1, 1], "items[i] = u8vec3(i + 1);"),
+        [0x0001_0101]
+    );
 }
 
 #[test]
@@ -52,11 +57,24 @@ fn a_part_that_is_inside_can_be_stored_by_itself() {
 
 #[test]
 fn a_load_gives_zero_for_each_word_past_the_end() {
-    assert_eq!(run("uvec4", [1, 6], "if (i == 1) items[0] = items[i] + 1;")[..4], [10, 10, 1, 1]);
-    assert_eq!(run("uint64_t", [1, 3], "if (i == 1) items[0] = items[i] + 1;"), [10, 0, 9]);
+    assert_eq!(
+        run("uvec4", [1, 6], "if (i == 1) items[0] = items[i] + 1;")[..4],
+        [10, 10, 1, 1]
+    );
+    assert_eq!(
+        run("uint64_t", [1, 3], "if (i == 1) items[0] = items[i] + 1;"),
+        [10, 0, 9]
+    );
 }
 
 #[test]
 fn an_atomic_that_reaches_past_the_end_does_nothing_and_gives_zero() {
-    assert_eq!(run("uint64_t", [1, 3], "if (i == 1) items[0] = atomicAdd(items[i], 1ul);"), [0, 0, 9]);
+    assert_eq!(
+        run(
+            "uint64_t",
+            [1, 3],
+            "if (i == 1) items[0] = atomicAdd(items[i], 1ul);"
+        ),
+        [0, 0, 9]
+    );
 }

@@ -21,16 +21,20 @@ fn dispatch(device: &Device, text: &str, resources: &[Resource<'_>], groups: u32
     try_dispatch(device, &shader, resources, groups).unwrap();
 }
 
-fn try_dispatch(device: &Device, shader: &Shader, resources: &[Resource<'_>], groups: u32) -> Result<()> {
-    let pipeline = device
-        .create_compute_pipeline("test", &ComputePipelineDesc::new(shader))?;
+fn try_dispatch(
+    device: &Device,
+    shader: &Shader,
+    resources: &[Resource<'_>],
+    groups: u32,
+) -> Result<()> {
+    let pipeline = device.create_compute_pipeline("test", &ComputePipelineDesc::new(shader))?;
     let mut encoder = device.encoder();
     let mut pass = encoder.compute_pass("test");
     pass.set_pipeline(&pipeline)?;
     if !resources.is_empty() {
         let entries: Vec<_> = (0..).zip(resources.iter().cloned()).collect();
-        let group = device
-            .create_bind_group("test", &pipeline.bind_group_layout(0).unwrap(), &entries)?;
+        let group =
+            device.create_bind_group("test", &pipeline.bind_group_layout(0).unwrap(), &entries)?;
         pass.set_bind_group(0, &group, &[])?;
     }
     pass.dispatch(groups, 1, 1)?;

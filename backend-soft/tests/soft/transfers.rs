@@ -1,7 +1,9 @@
 //! Each way in which memory is treated as plain bytes, up to its very last byte. The API's tests
 //! check what transfers mean; these are what `.ci/sanitize` watches.
 
-use isogfx_api::{BufferUsage, Device, DeviceOptions, Dimension, Format, Result, TextureDesc, TextureUsage};
+use isogfx_api::{
+    BufferUsage, Device, DeviceOptions, Dimension, Format, Result, TextureDesc, TextureUsage,
+};
 
 use crate::open;
 
@@ -25,7 +27,8 @@ fn buffers_are_written_copied_cleared_and_read_to_their_ends() -> Result<()> {
     let (device, usage) = (device(), BufferUsage::COPY_SRC | BufferUsage::COPY_DST);
     for size in [9, 64, 67, LARGE] {
         let (data, whole_words) = (bytes(size - 1), size as u64 / 4 * 4);
-        let [from, to] = ["from", "to"].map(|label| device.create_buffer(label, size as u64, usage).unwrap());
+        let [from, to] =
+            ["from", "to"].map(|label| device.create_buffer(label, size as u64, usage).unwrap());
         from.write(1, &data)?;
         assert!(from.read::<u8>(1..)? == data);
 
@@ -52,11 +55,21 @@ fn texels_of_each_size_go_through_every_kind_of_copy() -> Result<()> {
         (Format::Rgba32Uint, [513, 300, 2]),
     ];
     for (format, size) in cases {
-        let desc = TextureDesc::new(Dimension::D2Array, size, format, TextureUsage::COPY_SRC | TextureUsage::COPY_DST);
+        let desc = TextureDesc::new(
+            Dimension::D2Array,
+            size,
+            format,
+            TextureUsage::COPY_SRC | TextureUsage::COPY_DST,
+        );
         let data = bytes(format.packed_bytes(size) as usize);
         let first = device.create_texture_with("first", desc, &data)?;
-        let [second, third] = ["second", "third"].map(|label| device.create_texture(label, desc).unwrap());
-        let between = device.create_buffer("between", data.len() as u64, BufferUsage::COPY_SRC | BufferUsage::COPY_DST)?;
+        let [second, third] =
+            ["second", "third"].map(|label| device.create_texture(label, desc).unwrap());
+        let between = device.create_buffer(
+            "between",
+            data.len() as u64,
+            BufferUsage::COPY_SRC | BufferUsage::COPY_DST,
+        )?;
 
         let mut encoder = device.encoder();
         encoder.copy_texture(&first, &second)?;

@@ -67,16 +67,33 @@ const DATA: usize = 4;
 fn each_workgroup_gets_the_lock() {
     let release = "memoryBarrierBuffer(); atomicExchange(lock, 0);";
     let ways = [
-        format!("if (local == 0) {{ while (atomicCompSwap(lock, 0, 1) != 0) {{}} note(group); {release} }}"),
-        format!("if (local == 0) {{ do {{ while (lock != 0) {{}} }} while (atomicExchange(lock, 1) != 0); note(group); {release} }}"),
-        format!("for (bool done = local != 0; !done;) if (atomicExchange(lock, 1) == 0) {{ note(group); {release} done = true; }}"),
-        format!("if (local == 0) for (;;) if (atomicExchange(lock, 1) == 0) {{ note(group); {release} break; }}"),
-        format!("if (local == 0) acquire(); barrier(); if (local == gl_WorkGroupSize.x - 1) note(group); barrier(); if (local == 0) {{ {release} }}"),
+        format!(
+            "if (local == 0) {{ while (atomicCompSwap(lock, 0, 1) != 0) {{}} note(group); {release} }}"
+        ),
+        format!(
+            "if (local == 0) {{ do {{ while (lock != 0) {{}} }} while (atomicExchange(lock, 1) != 0); note(group); {release} }}"
+        ),
+        format!(
+            "for (bool done = local != 0; !done;) if (atomicExchange(lock, 1) == 0) {{ note(group); {release} done = true; }}"
+        ),
+        format!(
+            "if (local == 0) for (;;) if (atomicExchange(lock, 1) == 0) {{ note(group); {release} break; }}"
+        ),
+        format!(
+            "if (local == 0) acquire(); barrier(); if (local == gl_WorkGroupSize.x - 1) note(group); barrier(); if (local == 0) {{ {release} }}"
+        ),
     ];
     let acquire = "void acquire() { for (;;) if (atomicCompSwap(lock, 0, 1) == 0) return; }";
-    for (size, body) in SIZES.into_iter().flat_map(|size| ways.iter().map(move |way| (size, way))) {
+    for (size, body) in SIZES
+        .into_iter()
+        .flat_map(|size| ways.iter().map(move |way| (size, way)))
+    {
         let groups = groups_of(size).min(40);
-        assert_eq!(run(&glsl(size, acquire, body), groups)[COUNT], groups, "size {size}: {body}");
+        assert_eq!(
+            run(&glsl(size, acquire, body), groups)[COUNT],
+            groups,
+            "size {size}: {body}"
+        );
     }
 }
 
@@ -99,7 +116,10 @@ fn tickets_are_served_in_order() {
     for size in SIZES {
         let groups = groups_of(size);
         let hash = (0..groups).fold(0u32, |hash, who| hash.wrapping_mul(31).wrapping_add(who));
-        assert_eq!(run(&glsl(size, "", body), groups)[..DATA], [groups, groups, groups, hash]);
+        assert_eq!(
+            run(&glsl(size, "", body), groups)[..DATA],
+            [groups, groups, groups, hash]
+        );
     }
 }
 
@@ -142,11 +162,21 @@ fn a_scan_looks_back_at_earlier_workgroups() {
             if (found != 0) { sum += found << 1 >> 1; if (found >> 31 == 0) break; at--; }
         }
         data[group] = sum + group + 1; }";
-    for read in ["#define READ(word) word", "#define READ(word) atomicOr(word, 0)"] {
-        for (size, body) in [3, 64].into_iter().flat_map(|size| [chained, with_barriers, decoupled].map(|it| (size, it))) {
+    for read in [
+        "#define READ(word) word",
+        "#define READ(word) atomicOr(word, 0)",
+    ] {
+        for (size, body) in [3, 64]
+            .into_iter()
+            .flat_map(|size| [chained, with_barriers, decoupled].map(|it| (size, it)))
+        {
             let groups = groups_of(size);
             let sums: Vec<_> = (1..=groups).map(|count| count * (count + 1) / 2).collect();
-            assert_eq!(run(&glsl(size, read, body), groups)[DATA..][..sums.len()], sums, "{read}: {body}");
+            assert_eq!(
+                run(&glsl(size, read, body), groups)[DATA..][..sums.len()],
+                sums,
+                "{read}: {body}"
+            );
         }
     }
 }
@@ -160,7 +190,10 @@ fn a_subgroup_waits_for_another() {
             barrier();
             if (local == 40) data[group] = tile[5];"
         );
-        assert_eq!(run(&glsl(64, "", &body), 5)[DATA..][..5], [16, 32, 48, 64, 80]);
+        assert_eq!(
+            run(&glsl(64, "", &body), 5)[DATA..][..5],
+            [16, 32, 48, 64, 80]
+        );
     }
 }
 
@@ -178,14 +211,19 @@ fn workgroups_meet_at_a_barrier_across_the_dispatch() {
     for size in [24, 256] {
         let groups = 3 * groups_of(size);
         let sums: Vec<_> = (0..groups).map(|group| groups - 1 + group).collect();
-        assert_eq!(run(&glsl(size, meet, body), groups)[DATA..][..sums.len()], sums);
+        assert_eq!(
+            run(&glsl(size, meet, body), groups)[DATA..][..sums.len()],
+            sums
+        );
     }
 }
 
 #[test]
 fn a_workgroup_waits_for_the_next() {
     let body = "if (local == 0) { if (group + 1 < gl_NumWorkGroups.x) while (data[group + 1] == 0) {} note(group); data[group] = 1; }";
-    let hash = (0..9).rev().fold(0u32, |hash, who| hash.wrapping_mul(31).wrapping_add(who));
+    let hash = (0..9)
+        .rev()
+        .fold(0u32, |hash, who| hash.wrapping_mul(31).wrapping_add(who));
     assert_eq!(run(&glsl(128, "", body), 9)[HASH], hash);
 }
 
@@ -205,8 +243,15 @@ fn a_lock_works_in_wgsl() {
 
 #[test]
 fn a_wait_that_nothing_ends_is_named() {
-    let waits = ["while (atomicAdd(lock, 0) == 0) {}", "if (local == 0) while (flag == 0) {} count = 1;", "if (group == 0) while (lock == 0) {}"];
-    for (threads, body) in [1, 3].into_iter().flat_map(|threads| waits.map(|it| (threads, it))) {
+    let waits = [
+        "while (atomicAdd(lock, 0) == 0) {}",
+        "if (local == 0) while (flag == 0) {} count = 1;",
+        "if (group == 0) while (lock == 0) {}",
+    ];
+    for (threads, body) in [1, 3]
+        .into_iter()
+        .flat_map(|threads| waits.map(|it| (threads, it)))
+    {
         let options = DeviceOptions {
             threads: Some(threads),
             shader_time_limit: Duration::from_millis(100),

@@ -163,7 +163,11 @@ impl Builder {
         let block = BlockId(self.graph.blocks.len() as u32);
         self.graph.blocks.push(Vec::new());
         self.is_open.push(true);
-        self.open.push(OpenBlock { block, mask, condition });
+        self.open.push(OpenBlock {
+            block,
+            mask,
+            condition,
+        });
     }
 
     pub(super) fn close_block(&mut self) -> OpenBlock {

@@ -185,7 +185,10 @@ impl Builder {
     ) -> SmallVec<[Value; 4]> {
         assert!(matches!((operand, extra), ([_], [_]) | ([_, _], [_, _])));
         self.epoch += 1;
-        let (args, words) = ([&[self.mask(), address], operand, extra].concat(), operand.len() as u32);
+        let (args, words) = (
+            [&[self.mask(), address], operand, extra].concat(),
+            operand.len() as u32,
+        );
         let atomic = self.place(Kind::Atomic(memory, op, words), &args, self.here());
         self.add_parts(atomic, words);
         Graph::parts(atomic, words).collect()

@@ -59,7 +59,8 @@ impl Builder {
         if exit.memories.is_empty() || observed == Value::ZERO && !only_reads() {
             return;
         }
-        let always_changes = |&position: &usize| !self.may_keep(open.carried[position], next[position]);
+        let always_changes =
+            |&position: &usize| !self.may_keep(open.carried[position], next[position]);
         let patience = if exit.carried.iter().any(always_changes) {
             LONG_PATIENCE
         } else {
@@ -70,7 +71,11 @@ impl Builder {
 
         let [turn, previous, was_idle] = [(); 3].map(|()| self.carry(Value::ZERO));
         open.carried.extend([turn, previous, was_idle]);
-        next.extend([self.with(Op::IAdd, turn, 1), observed, self.ieq(observed, previous)]);
+        next.extend([
+            self.with(Op::IAdd, turn, 1),
+            observed,
+            self.ieq(observed, previous),
+        ]);
 
         let patience = self.uint(patience);
         let is_late = self.ule(patience, turn);
@@ -86,7 +91,11 @@ impl Builder {
 
     fn pause(&mut self, pause: Pause, own_args: &[Value]) {
         let conditions = self.open[1..].iter().map(|open| open.condition);
-        let args: Vec<_> = [Value::ALL].into_iter().chain(own_args.iter().copied()).chain(conditions).collect();
+        let args: Vec<_> = [Value::ALL]
+            .into_iter()
+            .chain(own_args.iter().copied())
+            .chain(conditions)
+            .collect();
         let kind = Kind::Call {
             callee: Callee::Pause(pause),
             results: 0,
@@ -120,10 +129,14 @@ impl Builder {
 
     /// Whether the loop stores anything that another lane could see.
     fn writes_for_others(&self, open: &OpenLoop) -> bool {
-        self.graph.nodes[open.live.index()..].iter().any(|node| match node.kind {
-            Kind::Store(Access { memory, .. }) | Kind::Atomic(memory, ..) => self.is_shared(memory),
-            _ => false,
-        })
+        self.graph.nodes[open.live.index()..]
+            .iter()
+            .any(|node| match node.kind {
+                Kind::Store(Access { memory, .. }) | Kind::Atomic(memory, ..) => {
+                    self.is_shared(memory)
+                }
+                _ => false,
+            })
     }
 
     fn is_shared(&self, memory: Memory) -> bool {

@@ -51,7 +51,10 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
             facts.swapped.push(memory);
         }
         let has_effect = match node.kind {
-            Kind::Call { callee: Callee::Pause(Pause::Barrier), .. } => graph.has_waits,
+            Kind::Call {
+                callee: Callee::Pause(Pause::Barrier),
+                ..
+            } => graph.has_waits,
             Kind::Call { pure, .. } => !pure,
             Kind::Store(_) | Kind::Atomic(..) | Kind::Loop(_) => true,
             _ => false,
@@ -66,7 +69,10 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
     facts.ordered_atomics = facts.atomics_need_order(graph);
-    let polls_device = graph.polled.iter().any(|&memory| graph.sharing(memory) == Sharing::Device);
+    let polls_device = graph
+        .polled
+        .iter()
+        .any(|&memory| graph.sharing(memory) == Sharing::Device);
     facts.contention = if graph.takes_turns || facts.ordered_atomics || polls_device {
         Contention::InTurn
     } else if facts.has_plain_device_access(graph) {
@@ -232,7 +238,9 @@ impl Facts {
             .any(|(index, node)| match node.kind {
                 Kind::Atomic(_, AtomicOp::StoreBytes(_), _) => false,
                 Kind::Atomic(memory, op, words) if graph.sharing(memory) == Sharing::Device => {
-                    self.needs_any_part(Value(index as u32), words) || !op.commutes() || *only.get_or_insert((op, words)) != (op, words)
+                    self.needs_any_part(Value(index as u32), words)
+                        || !op.commutes()
+                        || *only.get_or_insert((op, words)) != (op, words)
                 }
                 _ => false,
             })

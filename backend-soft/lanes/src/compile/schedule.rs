@@ -201,7 +201,11 @@ impl Scheduler<'_> {
         let args: smallvec::SmallVec<[Register; 6]> =
             node.args.iter().map(|&arg| self.register(arg)).collect();
         if let Kind::Load(access) | Kind::Store(access) = node.kind
-            && self.facts.takes_turn(self.graph, access.memory, matches!(node.kind, Kind::Store(_)))
+            && self.facts.takes_turn(
+                self.graph,
+                access.memory,
+                matches!(node.kind, Kind::Store(_)),
+            )
         {
             let take_turn = |batch: &mut Batch<'_, '_>| batch.host.take_turn();
             self.call(value, Callee::Routine(Arc::new(take_turn)), &args[..1], 0);
@@ -271,7 +275,12 @@ impl Scheduler<'_> {
                     contention,
                     returns,
                 };
-                self.call(value, Callee::Routine(Arc::new(atomic)), &args, if returns { words } else { 0 });
+                self.call(
+                    value,
+                    Callee::Routine(Arc::new(atomic)),
+                    &args,
+                    if returns { words } else { 0 },
+                );
             }
             Kind::Call {
                 ref callee,

@@ -52,11 +52,7 @@ impl Native {
     }
 
     /// Does what the interpreter would. `state` must be that of the program that this was made from.
-    pub fn run(
-        &self,
-        state: &mut State<'_, '_>,
-        entry: Entry,
-    ) -> Result<(), Stop> {
+    pub fn run(&self, state: &mut State<'_, '_>, entry: Entry) -> Result<(), Stop> {
         let active = state.chunks.0;
         let chunks = (u64::BITS - active.leading_zeros()) as usize;
         let (code, registers) = (state.code, &mut state.registers);
@@ -85,6 +81,8 @@ impl Native {
             let function = std::mem::transmute::<*const u8, Function>(start);
             function(&raw mut context, active);
         }
-        context.outcome.unwrap_or_else(|payload| resume_unwind(payload))
+        context
+            .outcome
+            .unwrap_or_else(|payload| resume_unwind(payload))
     }
 }

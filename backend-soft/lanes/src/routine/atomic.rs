@@ -64,7 +64,10 @@ impl Atomic {
     fn run_wide(&self, batch: &mut Batch<'_, '_>) {
         // Updates that run in parallel are all of one operation and width, so no other meets these.
         static LOCK: Mutex<()> = Mutex::new(());
-        let is_parallel = matches!(self.contention, Contention::Concurrent | Contention::Unobserved);
+        let is_parallel = matches!(
+            self.contention,
+            Contention::Concurrent | Contention::Unobserved
+        );
         let _held = is_parallel.then(|| LOCK.lock());
 
         let words = batch.memory(self.memory);
@@ -73,12 +76,17 @@ impl Atomic {
             let mut old = [[0; CHUNK_LANES]; 2];
             for lane in batch.lanes(chunk) {
                 let argument = |index| batch.argument(index, chunk)[lane];
-                let [Some(low), Some(high)] = [0, 1].map(|word| words.writable(argument(0).saturating_add(word))) else {
+                let [Some(low), Some(high)] =
+                    [0, 1].map(|word| words.writable(argument(0).saturating_add(word)))
+                else {
                     continue;
                 };
                 (old[0][lane], old[1][lane]) = (low.load(Relaxed), high.load(Relaxed));
-                let [operand, extra] = [1, 3].map(|index| join(argument(index), argument(index + 1)));
-                let new = self.op.apply_wide(join(old[0][lane], old[1][lane]), operand, extra);
+                let [operand, extra] =
+                    [1, 3].map(|index| join(argument(index), argument(index + 1)));
+                let new = self
+                    .op
+                    .apply_wide(join(old[0][lane], old[1][lane]), operand, extra);
                 low.store(new as u32, Relaxed);
                 high.store((new >> 32) as u32, Relaxed);
             }

@@ -69,7 +69,9 @@ impl State<'_, '_> {
         }
         let routine = match call.callee {
             Callee::Routine(ref routine) => routine,
-            Callee::Pause(pause) if self.must_pause(pause, call) => return Err(Stop::Paused(index)),
+            Callee::Pause(pause) if self.must_pause(pause, call) => {
+                return Err(Stop::Paused(index));
+            }
             Callee::Pause(_) => return Ok(()),
         };
         let fork = self.split.as_ref().filter(|_| !call.uniform);

@@ -23,7 +23,8 @@ pub(crate) struct Split {
 impl State<'_, '_> {
     /// The lanes that run.
     pub fn lanes(&self) -> LaneSet {
-        self.split.map_or_else(|| LaneSet::of(self.chunks), |split| split.own)
+        self.split
+            .map_or_else(|| LaneSet::of(self.chunks), |split| split.own)
     }
 
     /// Those of `lanes` in which a mask is set.
@@ -50,7 +51,9 @@ impl State<'_, '_> {
 
     pub(super) fn must_pause(&self, pause: Pause, call: &Call) -> bool {
         match (pause, &call.args[..]) {
-            (Pause::Barrier, _) => self.split.is_some() && self.incomplete_workgroups(call).next().is_some(),
+            (Pause::Barrier, _) => {
+                self.split.is_some() && self.incomplete_workgroups(call).next().is_some()
+            }
             (Pause::Wait(_), &[is_idle, turn, ..]) => {
                 let looping = self.inside(call.conditions());
                 let turn = self.registers.get(turn, 0)[0];

@@ -11,7 +11,13 @@ const LANES: usize = CHUNKS * CHUNK_LANES;
 fn spin(b: &mut Builder, memory: Memory, address: Value, takes: bool) {
     let mut open = b.begin_loop(&[]);
     let operand = b.uint(takes.into());
-    let found = b.atomic(memory, address, AtomicOp::Apply(Op::Or), operand, Value::ZERO);
+    let found = b.atomic(
+        memory,
+        address,
+        AtomicOp::Apply(Op::Or),
+        operand,
+        Value::ZERO,
+    );
     let again = b.with(Op::IEq, found, takes.into());
     let mut next = Vec::new();
     b.yield_when_idle(&mut open, &mut next, again, found, Position::default());
@@ -49,10 +55,18 @@ fn lanes_get_a_lock_lowest_first_and_keep_their_values() {
         let mut words = [0; 2 + LANES];
         Machine::default()
             .start(&program, &Memories::default(), CHUNKS)
-            .run(CHUNKS, &[(memory, (&mut words[..]).into())], &mut Host::new(Duration::MAX))
+            .run(
+                CHUNKS,
+                &[(memory, (&mut words[..]).into())],
+                &mut Host::new(Duration::MAX),
+            )
             .unwrap();
         let expected = (0..LANES as u32).map(|lane| 1000 * lane + 100 * (1 + lane % 2));
-        assert!(words[2..].iter().copied().eq(expected), "{words:?} at {}", level.name);
+        assert!(
+            words[2..].iter().copied().eq(expected),
+            "{words:?} at {}",
+            level.name
+        );
     }
 }
 
@@ -74,8 +88,16 @@ fn a_stuck_batch_goes_on_in_another_session() {
         words[0] = 1;
         let left = Machine::default()
             .start(&program, &Memories::default(), CHUNKS)
-            .resume(stuck.unwrap().unwrap(), &[(memory, (&mut words[..]).into())], &mut host);
+            .resume(
+                stuck.unwrap().unwrap(),
+                &[(memory, (&mut words[..]).into())],
+                &mut host,
+            );
         assert!(left.unwrap().is_none());
-        assert!(words[1..].iter().copied().eq(0..LANES as u32), "at {}", level.name);
+        assert!(
+            words[1..].iter().copied().eq(0..LANES as u32),
+            "at {}",
+            level.name
+        );
     }
 }

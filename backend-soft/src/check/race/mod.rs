@@ -205,8 +205,9 @@ impl Probe {
             return;
         }
         self.call(b, &[], move |reporter, batch| {
-            if !batch.is_split() && let Some(lane) =
-                BATCH.with_borrow_mut(|state| state.pass(barrier, &live_lanes(batch)))
+            if !batch.is_split()
+                && let Some(lane) =
+                    BATCH.with_borrow_mut(|state| state.pass(barrier, &live_lanes(batch)))
             {
                 let message = "others of the workgroup wait here, but it is not reached".to_owned();
                 reporter.add(
@@ -455,7 +456,12 @@ fn each_touch(
     }
 }
 
-fn wide_update_changes_nothing(batch: &Batch<'_, '_>, words: Words<'_>, op: AtomicOp, (chunk, lane): (usize, usize)) -> bool {
+fn wide_update_changes_nothing(
+    batch: &Batch<'_, '_>,
+    words: Words<'_>,
+    op: AtomicOp,
+    (chunk, lane): (usize, usize),
+) -> bool {
     let argument = |index| batch.argument(index, chunk)[lane];
     let join = |[low, high]: [u32; 2]| u64::from(low) | u64::from(high) << 32;
     let old = join([0, 1].map(|word| words.load(argument(ADDRESS).saturating_add(word))));

@@ -2,8 +2,8 @@
 
 use isogfx_api::FindingKind;
 use isogfx_shader::ir::{
-    self, AtomicTarget, Dimension, FunctionId, Module, Place, Space, StatementKind, Step,
-    Texel, Type, ValueId, Variable,
+    self, AtomicTarget, Dimension, FunctionId, Module, Place, Space, StatementKind, Step, Texel,
+    Type, ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 

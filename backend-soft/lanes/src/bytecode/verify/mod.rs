@@ -202,7 +202,10 @@ impl Verifier<'_> {
     fn call(&mut self, index: usize) -> Verdict {
         let call = self.code.calls.get(index).ok_or(Rule::Exists)?;
         if let Callee::Pause(pause) = call.callee {
-            require(call.args.len() == pause.own_args() + self.depth, Rule::PauseKnowsItsPlace)?;
+            require(
+                call.args.len() == pause.own_args() + self.depth,
+                Rule::PauseKnowsItsPlace,
+            )?;
         }
         for &arg in call.args.iter().chain([&call.mask]) {
             self.read(arg, call.uniform)?;
