@@ -11,10 +11,10 @@ use crate::{
     Backend, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits, ObjectName,
     Result, Stages,
     backend::{self, Interner},
-    binding::{Shape, Signature},
     error::ensure,
     queue::{ChangedUploads, Queue, QueueState, Registry},
     record::{MipPipelines, Recording},
+    tracking::{Shape, Signature},
 };
 
 /// The most frames that may be in flight.

@@ -22,10 +22,13 @@ mod device;
 mod error;
 pub mod interop;
 mod object;
+mod options;
+mod parse;
 mod pipeline;
 mod queue;
 mod record;
 mod resource;
+mod tracking;
 mod types;
 
 pub use binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
@@ -35,16 +38,17 @@ pub use isogfx_shader::{
     ConstantKey, ConstantValue, Diagnostic, Diagnostics, Dialect, Include, IncludeRequest,
     ShaderSource, Specialization, ir::Stage,
 };
+pub use options::{AdapterChoice, DeviceOptions};
 pub use pipeline::{
     ComputePipeline, ComputePipelineDesc, RenderPipeline, RenderPipelineDesc, Shader, ShaderStage,
+    TargetFormats,
 };
 pub use queue::Readback;
 pub use record::{
     ColorTarget, ComputePass, DepthStencilTarget, Draws, Encoder, Frame, RenderBundle, RenderPass,
-    RenderPassDesc, TargetFormats,
+    RenderPassDesc,
 };
 pub use resource::{
-    Buffer, BufferRows, BufferSlice, QuerySet, Sampler, Surface, Texture, TextureSlice,
-    TextureView, Window,
+    Buffer, BufferRows, BufferSlice, QuerySet, Sampler, Surface, Texture, TextureSlice, TextureView,
 };
 pub use types::*;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Bound, Shape, Signature, external};
+use super::external;
 use crate::{
     Aspect, BUFFER_OFFSET_ALIGNMENT, BindGroupLayout, BindingKind as Kind, BufferSlice,
     BufferUsage, Device, Dimension, EntryProblem, Error, Format, FormatCapabilities as Can,
@@ -12,7 +12,7 @@ use crate::{
     error::check_limit,
     object::{Core, LastSeen, object},
     queue::Registered,
-    record::TextureUse,
+    tracking::{Bound, Shape, Signature, TextureUse},
 };
 
 /// Resources for the bindings of a layout. It never changes, though their contents may.
@@ -285,9 +285,11 @@ impl Binding<'_> {
             )));
         }
         self.contents.objects.push(texture.core().clone());
-        self.signature
-            .texture_uses
-            .push(TextureUse::new(view, storage));
+        self.signature.texture_uses.push(TextureUse {
+            name: view.name().clone(),
+            part: view.subresources(),
+            storage,
+        });
         if !self.contents.textures.contains(&texture) {
             self.contents.textures.push(texture);
         }

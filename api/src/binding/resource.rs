@@ -1,6 +1,6 @@
 //! What a bind group's entry holds.
 
-use crate::{BufferSlice, ColorSpace, Dimension, Format, Sampler, TextureView};
+use crate::{BufferSlice, ColorSpace, Format, Sampler, TextureView};
 
 /// What a binding is given. A `&Texture` serves wherever a view is wanted; one with depth and
 /// stencil gives its depth.
@@ -51,18 +51,4 @@ impl<'a> Resource<'a> {
             Self::Array(_) => "an array",
         }
     }
-}
-
-/// The facts about a bound resource that a shader's declaration must fit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Bound {
-    /// Bytes in a buffer's range.
-    pub size: u64,
-    /// The format of a view or a texel buffer.
-    pub format: Option<Format>,
-    /// The shape of a view.
-    pub dimension: Option<Dimension>,
-    pub multisampled: bool,
-    /// Whether its sampler has a compare function.
-    pub compares: bool,
 }

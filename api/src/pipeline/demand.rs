@@ -6,7 +6,7 @@ use isogfx_shader::{
     ir::{self, ImageClass, ImageType, Scalar},
 };
 
-use crate::{Dimension, Format, binding::Bound};
+use crate::{Dimension, Format, tracking::Bound};
 
 /// Tells what is wrong, in words that go between the variable's name and the group's.
 pub(super) fn check(declared: &ResourceKind, bound: &Bound) -> Result<(), String> {

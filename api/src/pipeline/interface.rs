@@ -13,8 +13,8 @@ use crate::{
     BindGroupLayout, BindingKind as Kind, Device, Error, LayoutEntry, MAX_BIND_GROUPS, ObjectName,
     Result, Stage,
     backend::PipelineLayout,
-    binding::Shape,
     error::{check_limit, ensure},
+    tracking::Shape,
 };
 
 pub(crate) struct Interface {

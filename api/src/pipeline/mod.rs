@@ -6,6 +6,7 @@ mod interface;
 mod render;
 mod render_checks;
 mod shader;
+mod target_formats;
 
 pub use compute::{ComputePipeline, ComputePipelineDesc};
 pub(crate) use interface::Interface;
@@ -13,3 +14,4 @@ pub(crate) use render::{Outputs, VertexRead};
 pub use render::{RenderPipeline, RenderPipelineDesc};
 use shader::Compiled;
 pub use shader::{Shader, ShaderStage};
+pub use target_formats::TargetFormats;

@@ -9,10 +9,10 @@ use super::{
 use crate::{
     BindGroup, Buffer, BufferUsage, Device, Limits, MAX_BIND_GROUPS, ObjectName, Result,
     backend::{Command, ObjectId},
-    binding::Signature,
     error::{check_limit, ensure},
     pipeline::Interface,
     queue::Registered,
+    tracking::Signature,
 };
 
 const PUSH_CONSTANT_BYTES: usize = Limits::HIGHEST.max_push_constant_size as usize;

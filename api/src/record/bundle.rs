@@ -4,12 +4,13 @@ use std::{ops::Range, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
-use super::{Recording, TextureUse, binder::Binder};
+use super::{Recording, binder::Binder};
 use crate::{
     BindGroup, Device, Draws, ObjectName, RenderPass, Result, TargetFormats,
     backend::{Command, CommandList, DebugLabel},
     object::{Core, object},
     pipeline::Outputs,
+    tracking::TextureUse,
 };
 
 /// Draws that are recorded once and run in many passes.

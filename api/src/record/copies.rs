@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::hazards::overlap;
 use crate::{
     Aspect, Buffer, BufferRows, BufferSlice, BufferUsage, Encoder, QuerySet, Result, TextureSlice,
     TextureUsage,
     backend::{BufferTexels, Step},
     error::ensure,
     resource::Transfer,
+    tracking::overlap,
 };
 
 impl Encoder {

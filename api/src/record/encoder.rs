@@ -8,15 +8,12 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    debug::{self, DebugGroups},
-    hazards::Hazards,
-};
+use super::debug::{self, DebugGroups};
 use crate::{
     Device, ObjectName, QueryKind, QuerySet, RenderBundle, Result, Surface,
     backend::{CommandList, Step},
-    binding::Signature,
     queue::{Mark, Ticket},
+    tracking::{Hazards, Signature},
 };
 
 /// The memory that recording fills. The device keeps it for the next encoder.

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashSet;
 
-use super::{binder::Binder, hazards::Subresources};
+use super::binder::Binder;
 use crate::{
     Aspect, ColorTarget, DepthStencilTarget, Device, Dimension, Draws, Encoder, Features,
     FormatCapabilities, MAX_COLOR_TARGETS, MAX_VIEWS, Numeric, ObjectName, QueryKind, QuerySet,
@@ -12,6 +12,7 @@ use crate::{
     backend::{self, ColorAttachment, Command, DepthStencilAttachment, Step},
     error::ensure,
     pipeline::Outputs,
+    tracking::Subresources,
 };
 
 /// Records draws into some targets. It dereferences to [`Draws`], and ends when it is dropped.
@@ -178,7 +179,7 @@ impl Targets<'_> {
             );
             return Err(name.incompatible(self.pass, problem));
         }
-        let part = Subresources::of(view);
+        let part = view.subresources();
         ensure!(
             !self.used.iter().any(|used| used.overlaps(&part)),
             self.pass,
@@ -271,7 +272,7 @@ impl Targets<'_> {
             );
             if store != Store::ReadOnly && format.aspect(aspect).is_some() {
                 self.used
-                    .push(Subresources::of(target.view).with_aspect(aspect));
+                    .push(target.view.subresources().with_aspect(aspect));
             }
         }
         Ok(DepthStencilAttachment {

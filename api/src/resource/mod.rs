@@ -5,17 +5,13 @@ mod query;
 mod sampler;
 mod surface;
 mod texture;
-mod texture_slice;
-mod view;
 
 pub use buffer::{Buffer, BufferRows, BufferSlice};
 pub use query::QuerySet;
 pub use sampler::Sampler;
-pub use surface::{Surface, Window};
-pub use texture::Texture;
-pub use texture_slice::TextureSlice;
-pub(crate) use texture_slice::Transfer;
-pub use view::TextureView;
+pub use surface::Surface;
+pub(crate) use texture::Transfer;
+pub use texture::{Texture, TextureSlice, TextureView};
 
 use crate::{Error, ObjectName, Result};
 

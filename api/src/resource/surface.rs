@@ -6,19 +6,13 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use crate::{
     Device, Format, ObjectName, PresentMode, Result, SurfaceDesc, Texture, TextureDesc,
-    TextureUsage, backend,
+    TextureUsage, Window, backend,
     error::ensure,
     object::{Core, object},
 };
-
-/// A window of any toolkit that has `raw-window-handle`'s traits, such as winit.
-pub trait Window: HasWindowHandle + HasDisplayHandle + Send + Sync {}
-
-impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> Window for T {}
 
 /// What a window shows.
 #[derive(Clone)]

@@ -22,7 +22,7 @@ bitflags::bitflags! {
         const COMPUTE = 1 << 5;
     }
 }
-super::flags_as_text!(Stages, "stage");
+super::flags_as_text!(Stages);
 
 impl From<Stage> for Stages {
     fn from(stage: Stage) -> Self {

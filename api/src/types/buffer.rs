@@ -24,7 +24,7 @@ bitflags::bitflags! {
         const INDIRECT = 1 << 8;
     }
 }
-super::flags_as_text!(BufferUsage, "buffer usage");
+super::flags_as_text!(BufferUsage);
 
 /// Where a buffer lives, which decides when a write lands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

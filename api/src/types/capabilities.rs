@@ -1,7 +1,5 @@
 //! Optional features and limits.
 
-use crate::{Error, Result};
-
 /// The number of bind groups that a pipeline can have.
 pub const MAX_BIND_GROUPS: usize = 4;
 /// The number of colour targets that a render pass can have.
@@ -69,7 +67,7 @@ bitflags::bitflags! {
         const MULTIVIEW = 1 << 22;
     }
 }
-super::flags_as_text!(Features, "feature");
+super::flags_as_text!(Features);
 
 macro_rules! limits {
     ($($(#[$doc:meta])* $name:ident: $ty:ty = $default:expr, $highest:expr;)*) => {
@@ -155,21 +153,5 @@ limits! {
 impl Default for Limits {
     fn default() -> Self {
         Self::DEFAULT
-    }
-}
-
-impl Limits {
-    /// Refuses the first limit that is above what `offered` has.
-    pub(super) fn check_within(&self, offered: &Self) -> Result<()> {
-        let mut pairs = self.iter().zip(offered.iter());
-        match pairs.find(|((_, asked), (_, most))| asked > most) {
-            Some(((limit, value), (_, most))) => Err(Error::LimitExceeded {
-                what: "the device's options".into(),
-                limit,
-                value,
-                most,
-            }),
-            None => Ok(()),
-        }
     }
 }

@@ -1,6 +1,13 @@
-//! Descriptions of surfaces.
+//! Windows, and descriptions of their surfaces.
+
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use super::Format;
+
+/// A window of any toolkit that has `raw-window-handle`'s traits, such as winit.
+pub trait Window: HasWindowHandle + HasDisplayHandle + Send + Sync {}
+
+impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> Window for T {}
 
 /// How a surface shows its pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range};
 
-use super::Format;
+use super::{Aspect, Format};
 
 bitflags::bitflags! {
     /// What a texture may be used for. A write from the CPU needs no usage.
@@ -22,7 +22,7 @@ bitflags::bitflags! {
         const FORMAT_VIEWS = 1 << 5;
     }
 }
-super::flags_as_text!(TextureUsage, "texture usage");
+super::flags_as_text!(TextureUsage);
 
 /// The shape of a texture or of a view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,18 +55,6 @@ impl fmt::Display for Dimension {
             Self::D3 => "3D",
         })
     }
-}
-
-/// A part of each texel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Aspect {
-    /// All that the format has.
-    #[default]
-    All,
-    /// The depth alone.
-    Depth,
-    /// The stencil alone.
-    Stencil,
 }
 
 /// What a texture is made of.

@@ -1,56 +1,8 @@
-//! What is asked of a device when it opens, and what it then has.
+//! What is asked of a device when it opens.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::time::Duration;
 
-use super::{Features, Limits};
-use crate::{Error, Result};
-
-/// Where a device's work runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Backend {
-    /// What `ISOGFX_BACKEND` names, else a hardware GPU where there is one, else `Soft`.
-    #[default]
-    Auto,
-    /// On the CPU, with the same bits everywhere.
-    Soft,
-    /// On a GPU or a software driver, through wgpu.
-    Wgpu,
-    /// On both, stopping at the first pass whose output differs.
-    Compare,
-}
-
-impl Backend {
-    const ALL: [Self; 4] = [Self::Auto, Self::Soft, Self::Wgpu, Self::Compare];
-
-    /// Its name, as `ISOGFX_BACKEND` takes it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Soft => "soft",
-            Self::Wgpu => "wgpu",
-            Self::Compare => "compare",
-        }
-    }
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Backend {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|known| known.name() == name);
-        found.ok_or_else(|| Error::UnknownName {
-            what: "back end",
-            name: name.to_owned(),
-            valid: Self::ALL.map(Self::name).join(", "),
-        })
-    }
-}
+use crate::{Backend, DeviceInfo, Error, Features, Limits, Result};
 
 /// Which of the adapters that `adapters()` lists a device opens on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -181,19 +133,18 @@ impl DeviceOptions {
     }
 }
 
-/// What a device has or, in a list of what can be opened, all that it offers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceInfo {
-    /// Where its work runs. Never `Auto`.
-    pub backend: Backend,
-    /// The adapter's name.
-    pub name: String,
-    /// The driver and its version or, for `soft`, the SIMD level and the threads.
-    pub driver: String,
-    /// Whether it is a hardware GPU.
-    pub hardware: bool,
-    /// Its optional features.
-    pub features: Features,
-    /// Its limits.
-    pub limits: Limits,
+impl Limits {
+    /// Refuses the first limit that is above what `offered` has.
+    fn check_within(&self, offered: &Self) -> Result<()> {
+        let mut pairs = self.iter().zip(offered.iter());
+        match pairs.find(|((_, asked), (_, most))| asked > most) {
+            Some(((limit, value), (_, most))) => Err(Error::LimitExceeded {
+                what: "the device's options".into(),
+                limit,
+                value,
+                most,
+            }),
+            None => Ok(()),
+        }
+    }
 }

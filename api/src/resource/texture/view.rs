@@ -2,11 +2,12 @@
 
 use std::{fmt, ops::Range, sync::Arc};
 
-use super::texture::{TextureInner, check_dimension};
+use super::{TextureInner, check_dimension};
 use crate::{
     Aspect, Device, Dimension, Format, ObjectName, Result, Texture, TextureUsage, ViewDesc,
     backend::{self, Handle},
     error::ensure,
+    tracking::Subresources,
 };
 
 /// Some levels, layers and aspects of a texture, to bind or to draw into. It has its texture's label
@@ -161,6 +162,10 @@ impl TextureView {
 
     pub(crate) fn name(&self) -> &ObjectName {
         &self.texture.core.name
+    }
+
+    pub(crate) fn subresources(&self) -> Subresources {
+        Subresources::new(self.texture.id, &self.desc)
     }
 
     pub(crate) fn samples(&self) -> u32 {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Bound;
+use super::TextureUse;
 use crate::{
-    BUFFER_OFFSET_ALIGNMENT, Error, LayoutEntry, ObjectName, Result, error::ensure,
-    record::TextureUse,
+    BUFFER_OFFSET_ALIGNMENT, Dimension, Error, Format, LayoutEntry, ObjectName, Result,
+    error::ensure,
 };
 
 /// Groups that differ only in their buffers share one. With thousands of groups the cost of a draw
@@ -24,6 +24,20 @@ pub(crate) struct Shape {
     pub entries: Arc<[LayoutEntry]>,
     /// Each resource, by entry and then by array element.
     pub bound: Vec<Bound>,
+}
+
+/// The facts about a bound resource that a shader's declaration must fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Bound {
+    /// Bytes in a buffer's range.
+    pub size: u64,
+    /// The format of a view or a texel buffer.
+    pub format: Option<Format>,
+    /// The shape of a view.
+    pub dimension: Option<Dimension>,
+    pub multisampled: bool,
+    /// Whether its sampler has a compare function.
+    pub compares: bool,
 }
 
 impl Signature {

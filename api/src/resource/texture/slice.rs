@@ -2,11 +2,11 @@
 
 use bytemuck::{NoUninit, Pod};
 
-use super::read_target;
 use crate::{
     Aspect, Device, Format, ObjectName, Region, Result, Texture, TextureUsage,
     backend::{Pitch, TextureRegion},
     error::ensure,
+    resource::read_target,
 };
 
 /// A box of texels in one mip level. A `&Texture` converts to all of its first level.

@@ -1,5 +1,8 @@
 //! Textures.
 
+mod slice;
+mod view;
+
 use std::{
     ops::Deref,
     sync::{
@@ -9,10 +12,13 @@ use std::{
 };
 
 use bytemuck::{NoUninit, Pod};
+pub use slice::TextureSlice;
+pub(crate) use slice::Transfer;
+pub use view::TextureView;
 
 use crate::{
     Aspect, Device, Dimension, FormatCapabilities as Can, ObjectName, Region, Result, TextureDesc,
-    TextureSlice, TextureUsage, TextureView, ViewDesc,
+    TextureUsage, ViewDesc,
     backend::{self, Handle},
     error::{check_limit, ensure},
     object::{Core, object},
@@ -86,7 +92,7 @@ impl Device {
 }
 
 impl Texture {
-    pub(super) fn from_inner(texture: Arc<TextureInner>) -> Self {
+    fn from_inner(texture: Arc<TextureInner>) -> Self {
         Self(TextureView {
             desc: whole(&texture.desc),
             texel_format: texture.desc.format,
@@ -146,11 +152,7 @@ fn whole(desc: &TextureDesc) -> ViewDesc {
 }
 
 /// Checks that a texture or a view of this size, with layers last, can have this shape.
-pub(super) fn check_dimension(
-    name: &ObjectName,
-    dimension: Dimension,
-    size: [u32; 3],
-) -> Result<()> {
+fn check_dimension(name: &ObjectName, dimension: Dimension, size: [u32; 3]) -> Result<()> {
     let [width, height, layers] = size;
     let (fits, rule) = match dimension {
         Dimension::D1 => (height == 1 && layers == 1, "a height of 1 and one layer"),

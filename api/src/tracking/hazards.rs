@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::{Aspect, Error, ObjectName, Result, TextureView};
+use crate::{Aspect, Error, ObjectName, Result, ViewDesc};
 
 /// Some levels of some layers of a texture.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Subresources {
+pub(crate) struct Subresources {
     texture: u64,
     levels: Range<u32>,
     layers: Range<u32>,
@@ -18,12 +18,12 @@ pub(super) struct Subresources {
 }
 
 impl Subresources {
-    pub fn of(view: &TextureView) -> Self {
+    pub fn new(texture: u64, view: &ViewDesc) -> Self {
         Self {
-            texture: view.texture.id,
-            levels: view.desc.levels.clone(),
-            layers: view.desc.layers.clone(),
-            aspect: view.desc.aspect,
+            texture,
+            levels: view.levels.clone(),
+            layers: view.layers.clone(),
+            aspect: view.aspect,
         }
     }
 
@@ -39,37 +39,29 @@ impl Subresources {
     }
 }
 
-pub(super) fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+pub(crate) fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
 /// A view in a bind group.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct TextureUse {
-    name: ObjectName,
-    part: Subresources,
-    storage: bool,
+    pub name: ObjectName,
+    pub part: Subresources,
+    pub storage: bool,
 }
 
 impl TextureUse {
     /// Drops the repeats.
-    pub(super) fn dedup(uses: &mut Vec<Self>) {
+    pub(crate) fn dedup(uses: &mut Vec<Self>) {
         let mut seen = FxHashSet::default();
         uses.retain(|used| seen.insert((used.part.clone(), used.storage)));
-    }
-
-    pub fn new(view: &TextureView, storage: bool) -> Self {
-        Self {
-            name: view.name().clone(),
-            part: Subresources::of(view),
-            storage,
-        }
     }
 }
 
 /// The textures that a pass has used so far.
 #[derive(Default)]
-pub(super) struct Hazards {
+pub(crate) struct Hazards {
     pub targets: Vec<Subresources>,
     sampled: FxHashSet<Subresources>,
     storage: FxHashSet<Subresources>,

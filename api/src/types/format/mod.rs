@@ -1,6 +1,10 @@
-//! What the format table says about a format.
+//! Formats, and what the table says about each.
 
-use super::{Aspect, Features, Format};
+mod table;
+
+pub use table::*;
+
+use super::Features;
 
 /// One row of the format table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +88,19 @@ bitflags::bitflags! {
         const STORAGE_TEXEL = 1 << 9;
     }
 }
-super::flags_as_text!(FormatCapabilities, "format capability");
+super::flags_as_text!(FormatCapabilities);
+
+/// A part of each texel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Aspect {
+    /// All that the format has.
+    #[default]
+    All,
+    /// The depth alone.
+    Depth,
+    /// The stencil alone.
+    Stencil,
+}
 
 impl Format {
     /// The format that a GLSL `layout`, or WGSL, calls `name`.
