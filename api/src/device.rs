@@ -1,20 +1,17 @@
 //! The device. Its `create_` methods stand beside the objects that they make.
 
-use std::{
-    fmt,
-    sync::{Arc, OnceLock, atomic::AtomicU64},
-};
+use std::{fmt, sync::Arc};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use crate::{
-    Backend, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits, ObjectName,
-    Result, Stages,
-    backend::{self, Interner},
+    Backend, Coverage, DeviceInfo, DeviceOptions, Dimension, Error, Features, Finding, Format,
+    Limits, ObjectName, Result, Stages,
+    backend::{self, Handle, Interner},
     error::ensure,
-    queue::{ChangedUploads, Queue, QueueState, Registry},
-    record::{MipPipelines, Recording},
-    tracking::{Shape, Signature},
+    queue::{Queue, QueueGuard, Registry},
+    tracking::{Recording, Shape, Signature},
 };
 
 /// The most frames that may be in flight.
@@ -26,19 +23,14 @@ pub struct Device(pub(crate) Arc<Shared>);
 
 /// Nothing here holds an object, since each object holds its device.
 pub(crate) struct Shared {
-    pub queue: Mutex<QueueState>,
-    pub registry: Arc<Registry>,
-    pub changed_uploads: ChangedUploads,
     pub spare_recordings: Mutex<Vec<Recording>>,
-    pub mip_pipelines: MipPipelines,
+    /// The pipelines that mip generation has needed so far.
+    pub mip_pipelines: Mutex<FxHashMap<(Format, Dimension), Handle>>,
     pub shapes: Interner<Shape, Shape>,
     pub signatures: Interner<Signature, Signature>,
     info: DeviceInfo,
     frames_in_flight: u32,
-    /// How often one of its objects was destroyed.
-    destructions: AtomicU64,
-    lost: OnceLock<String>,
-    backend: Box<dyn backend::Device>,
+    queue: Queue,
 }
 
 impl Device {
@@ -55,24 +47,14 @@ impl Device {
             "{frames} frames in flight; ask for 1 to {MAX_FRAMES_IN_FLIGHT}"
         );
         Ok(Self(Arc::new(Shared {
-            queue: Mutex::new(QueueState::new(frames)),
-            registry: Arc::default(),
-            changed_uploads: ChangedUploads::default(),
             spare_recordings: Mutex::default(),
-            mip_pipelines: MipPipelines::default(),
+            mip_pipelines: Mutex::default(),
             shapes: Interner::default(),
             signatures: Interner::default(),
             info,
             frames_in_flight: frames,
-            destructions: AtomicU64::new(0),
-            lost: OnceLock::new(),
-            backend,
+            queue: Queue::new(backend, frames),
         })))
-    }
-
-    #[inline]
-    pub(crate) fn destructions(&self) -> &AtomicU64 {
-        &self.0.destructions
     }
 
     /// What it is and what it has.
@@ -122,19 +104,19 @@ impl Device {
     /// Waits until all submitted work is done.
     pub fn wait(&self) -> Result<()> {
         self.check_alive()?;
-        let last = self.queue().last_serial();
+        let last = self.lock_queue().last_serial();
         self.wait_for(last)
     }
 
     /// Whether it has been neither lost nor destroyed.
     #[inline]
     pub fn is_alive(&self) -> bool {
-        self.0.lost.get().is_none()
+        self.queue().connection.is_alive()
     }
 
     /// Loses the device on purpose: every later call on it or its objects is [`Error::DeviceLost`].
     pub fn destroy(&self) {
-        self.0.lost.get_or_init(|| "it was destroyed".into());
+        self.queue().connection.lose("it was destroyed");
     }
 
     /// What the checker has found since the last call. It needs [`DeviceOptions::check`].
@@ -159,11 +141,26 @@ impl Device {
     }
 
     fn ask_checker<T: Default>(&self, ask: impl FnOnce(&dyn backend::Checker) -> T) -> T {
-        self.0.backend.checker().map(ask).unwrap_or_default()
+        self.queue()
+            .connection
+            .backend()
+            .checker()
+            .map(ask)
+            .unwrap_or_default()
     }
 
-    pub(crate) fn queue(&self) -> Queue<'_> {
-        Queue::lock(self)
+    #[inline]
+    pub(crate) fn queue(&self) -> &Queue {
+        &self.0.queue
+    }
+
+    pub(crate) fn lock_queue(&self) -> QueueGuard<'_> {
+        self.queue().lock()
+    }
+
+    #[inline]
+    pub(crate) fn registry(&self) -> &Arc<Registry> {
+        &self.queue().registry
     }
 
     /// Waits for a submission, without holding up other threads.
@@ -171,34 +168,19 @@ impl Device {
         if serial > 0 {
             self.call(|backend| backend.wait(serial))?;
         }
-        self.queue().release_unused();
         Ok(())
     }
 
-    /// Calls the back end unless the device is lost, and remembers if it turns out to be.
+    /// Calls the back end unless the device is lost.
     pub(crate) fn call<T>(
         &self,
         call: impl FnOnce(&dyn backend::Device) -> Result<T>,
     ) -> Result<T> {
-        self.check_alive()?;
-        call(&*self.0.backend).inspect_err(|error| {
-            if let Error::DeviceLost { reason } = error {
-                self.0.lost.get_or_init(|| reason.clone());
-            }
-        })
-    }
-
-    pub(crate) fn raw(&self) -> &dyn backend::Device {
-        &*self.0.backend
+        self.queue().connection.call(call)
     }
 
     pub(crate) fn check_alive(&self) -> Result<()> {
-        match self.0.lost.get() {
-            Some(reason) => Err(Error::DeviceLost {
-                reason: reason.clone(),
-            }),
-            None => Ok(()),
-        }
+        self.queue().connection.check_alive()
     }
 
     pub(crate) fn require(&self, features: Features, what: impl fmt::Display) -> Result<()> {

@@ -36,14 +36,14 @@ pub fn import_texture(
 
 /// The native device.
 pub fn export_device(device: &Device) -> Result<Box<dyn Any>> {
-    let _queue = device.queue();
+    let _queue = device.lock_queue();
     device.call(|backend| interop(backend)?.export_device())
 }
 
 /// The native buffer.
 pub fn export_buffer(buffer: &Buffer) -> Result<Box<dyn Any>> {
     let device = buffer.device();
-    let _queue = device.queue();
+    let _queue = device.lock_queue();
     buffer.core().check_alive()?;
     device.call(|backend| interop(backend)?.export_buffer(buffer.handle()))
 }
@@ -51,7 +51,7 @@ pub fn export_buffer(buffer: &Buffer) -> Result<Box<dyn Any>> {
 /// The native texture.
 pub fn export_texture(texture: &Texture) -> Result<Box<dyn Any>> {
     let device = texture.device();
-    let _queue = device.queue();
+    let _queue = device.lock_queue();
     texture.core().check_alive()?;
     device.call(|backend| interop(backend)?.export_texture(texture.handle()))
 }

@@ -3,16 +3,21 @@
 //! Every call is validated here, once, and recorded into a reused command list. A back end only
 //! ever sees valid work, so the back ends' errors cannot differ.
 //!
-//! | Folder | Holds |
+//! Each module imports only those above it.
+//!
+//! | Module | Holds |
 //! |---|---|
 //! | `types` | plain data: formats, features, limits and fixed-function state |
+//! | `error`, `options`, `parse` | errors and their rules; what is asked of a device; values from text |
+//! | [`backend`] | what a back end implements |
+//! | `queue` | the order in which writes, submissions, reads and releases reach the back end; how long objects live |
+//! | `tracking` | what a recording knows of the groups and textures that it uses |
+//! | `device`, `object` | the device, and what every object has |
 //! | `resource` | buffers, textures, samplers, queries and surfaces |
+//! | [`interop`] | sharing objects with the library beneath a back end |
 //! | `binding` | bind groups and their layouts |
 //! | `pipeline` | shaders and pipelines, and what they demand of bind groups |
 //! | `record` | frames, passes, bundles and copies |
-//! | `queue` | the order in which writes, submissions, reads and releases reach the back end; how long objects live |
-//! | [`backend`] | what a back end implements |
-//! | [`interop`] | sharing objects with the library beneath a back end |
 
 #![forbid(unsafe_code)]
 

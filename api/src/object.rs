@@ -1,96 +1,76 @@
 //! What every object has: a name, a device and a life.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU64, Ordering},
+use crate::{
+    Device, Error, ObjectName, Result,
+    backend::{Handle, ObjectId},
+    queue::{Contents, Registration},
 };
 
-use crate::{Device, Error, ObjectName, Result, queue::Storage};
-
-/// The identity of an object. Groups and bundles share it, to see when the object is destroyed.
+/// The identity of an object, which all its handles share. What a draw reads comes first.
+#[repr(C)]
 pub(crate) struct Core {
-    pub name: ObjectName,
+    registration: Registration,
     pub device: Device,
-    alive: AtomicBool,
-    storage: Option<Storage>,
+    pub name: ObjectName,
 }
 
 impl Core {
-    pub fn new(device: &Device, name: ObjectName) -> Arc<Self> {
-        Self::with_storage(device, name, None)
+    /// The core of an object that no command names by id.
+    pub fn new(device: &Device, name: ObjectName) -> Self {
+        Self::with_contents(device, name, Contents::default())
     }
 
-    /// The core of an object whose `destroy` frees memory.
-    pub fn with_storage(device: &Device, name: ObjectName, storage: Option<Storage>) -> Arc<Self> {
-        Arc::new(Self {
-            name,
+    /// The core of an object that commands name by id.
+    pub fn with_handle(device: &Device, name: ObjectName, handle: Handle) -> Self {
+        Self::with_contents(device, name, Contents::of(handle))
+    }
+
+    pub fn with_contents(device: &Device, name: ObjectName, contents: Contents) -> Self {
+        Self {
+            registration: device.registry().register(&name, contents),
             device: device.clone(),
-            alive: AtomicBool::new(true),
-            storage,
-        })
+            name,
+        }
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> ObjectId {
+        self.registration.id()
     }
 
     pub fn is_alive(&self) -> bool {
-        self.alive.load(Ordering::Acquire) && self.device.is_alive()
+        !self.registration.is_destroyed() && self.device.is_alive()
     }
 
     pub fn destroy(&self) {
-        let was_alive = self.alive.swap(false, Ordering::AcqRel);
-        self.device.destructions().fetch_add(1, Ordering::Release);
-        if was_alive && let Some(storage) = &self.storage {
-            self.device.queue().release_later(storage.clone());
-        }
+        self.registration.destroy();
+        self.device.queue().free_unowned();
     }
 
+    /// Checks that the device is not lost, and that neither the object nor what it holds was
+    /// destroyed.
     pub fn check_alive(&self) -> Result<()> {
-        if self.is_alive() {
-            return Ok(());
-        }
-        self.device.check_alive()?;
-        Err(Error::Destroyed {
-            object: self.name.clone(),
-        })
+        self.check(&self.device)
     }
 
     /// Checks that the object can be used with `device`.
+    #[inline(always)]
     pub fn check(&self, device: &Device) -> Result<()> {
+        if self.device == *device && self.registration.is_usable() && device.is_alive() {
+            return Ok(());
+        }
+        self.explain(device)
+    }
+
+    #[cold]
+    fn explain(&self, device: &Device) -> Result<()> {
         if self.device != *device {
             return Err(Error::WrongDevice {
                 object: self.name.clone(),
             });
         }
-        self.check_alive()
-    }
-}
-
-/// When an object, with all that it holds, was last seen alive. It lies beside what a draw reads of
-/// the object, so that the draw need not fetch any [`Core`].
-pub(crate) struct LastSeen {
-    device: Device,
-    /// The device's count of destructions at that time.
-    destructions: AtomicU64,
-}
-
-impl LastSeen {
-    pub fn never(device: &Device) -> Self {
-        Self {
-            device: device.clone(),
-            destructions: AtomicU64::new(u64::MAX),
-        }
-    }
-
-    /// Checks that the object can be used with `device`, by `look` if anything may have changed.
-    #[inline(always)]
-    pub fn check(&self, device: &Device, look: impl FnOnce() -> Result<()>) -> Result<()> {
-        let destructions = device.destructions().load(Ordering::Acquire);
-        if self.device != *device
-            || !device.is_alive()
-            || self.destructions.load(Ordering::Relaxed) != destructions
-        {
-            look()?;
-            self.destructions.store(destructions, Ordering::Relaxed);
-        }
-        Ok(())
+        device.check_alive()?;
+        device.registry().check_usable([self.id()])
     }
 }
 
@@ -98,7 +78,8 @@ impl LastSeen {
 macro_rules! object {
     ($handle:ident, $($path:tt)+) => {
         impl $handle {
-            pub(crate) fn core(&self) -> &std::sync::Arc<crate::object::Core> {
+            #[inline(always)]
+            pub(crate) fn core(&self) -> &crate::object::Core {
                 &self.$($path)+
             }
 
@@ -130,7 +111,7 @@ macro_rules! object {
 
         impl PartialEq for $handle {
             fn eq(&self, other: &Self) -> bool {
-                std::sync::Arc::ptr_eq(self.core(), other.core())
+                std::ptr::eq(self.core(), other.core())
             }
         }
 

@@ -1,4 +1,4 @@
-//! Objects that are dropped while recorded work still names them.
+//! Objects that are dropped or destroyed while recorded work still names them.
 
 use isogfx::*;
 
@@ -12,6 +12,9 @@ tests![
     staged_writes_do_not_depend_on_the_frames_encoder,
     errors_name_objects_that_were_dropped,
     a_dropped_group_does_not_excuse_the_next_ones_texture,
+    a_draw_is_a_use_of_all_that_is_bound,
+    a_dispatch_is_a_use_of_all_that_is_bound,
+    a_draw_finds_a_destroyed_buffer_through_a_dropped_group,
 ];
 
 /// Makes objects that would take the places of any that were given up too early.
@@ -157,4 +160,74 @@ fn a_dropped_group_does_not_excuse_the_next_ones_texture(rig: &Rig) -> Result<()
         }
         Ok(())
     })
+}
+
+fn a_draw_is_a_use_of_all_that_is_bound(rig: &Rig) -> Result<()> {
+    for victim in ["vertices", "indices", "uniforms", "image", "sampler", "group", "pipeline", "target"] {
+        let (vertices, indices) = (rig.buffer("vertices", &everything(0.0))?, rig.buffer("indices", &[0_u32, 1, 2])?);
+        let (uniforms, arguments) = (rig.buffer("uniforms", &WHITE)?, rig.buffer("arguments", &[0_u32; 5])?);
+        let (image, target) = (rig.texture("image", [1, 1], RGBA8)?, rig.texture("target", [8, 8], RGBA8)?);
+        let sampler = rig.sampler(SamplerDesc::NEAREST)?;
+        let layout = rig.layout(&[LayoutEntry::new(0, BindingKind::UniformBuffer), LayoutEntry::new(1, BindingKind::Texture)])?;
+        let group = rig.group_for(&layout, &[Resource::buffer(&uniforms), Resource::Texture(&image, &sampler)])?;
+        let pipeline = rig.pipeline(&rig.painter()?.with_layout(&layout).with_target(RGBA8))?;
+        rig.in_render_pass(ColorTarget::load(&target), |pass| {
+            pass.set_pipeline(&pipeline)?;
+            pass.set_bind_group(0, &group, &[])?;
+            pass.set_vertex_buffer(0, &vertices)?;
+            pass.set_index_buffer(&indices, IndexFormat::U32)?;
+            rig.buffer("bystander", &[0_u32])?.destroy();
+            pass.draw(0..3, 0..1)?;
+            match victim {
+                "vertices" => vertices.destroy(),
+                "indices" => indices.destroy(),
+                "uniforms" => uniforms.destroy(),
+                "image" => image.destroy(),
+                "sampler" => sampler.destroy(),
+                "group" => group.destroy(),
+                "pipeline" => pipeline.destroy(),
+                _ => target.destroy(),
+            }
+            refused!(pass.draw(0..3, 0..1), Destroyed, victim);
+            refused!(pass.draw_indexed(0..3, 0, 0..1), Destroyed, victim);
+            refused!(pass.draw_indirect(&arguments, 0), Destroyed, victim);
+            refused!(pass.draw_indexed_indirect(&arguments, 0), Destroyed, victim);
+            Ok(())
+        })?;
+        assert_eq!(group.is_alive(), victim != "group");
+    }
+    Ok(())
+}
+
+fn a_dispatch_is_a_use_of_all_that_is_bound(rig: &Rig) -> Result<()> {
+    let (pipeline, arguments) = (rig.compute(INCREMENT)?, rig.buffer("arguments", &[1_u32; 3])?);
+    let (old, new) = (rig.buffer("old", &[0_u32])?, rig.buffer("new", &[0_u32])?);
+    let group = |buffer| rig.group_of(BindingKind::StorageBuffer, Resource::buffer(buffer));
+    rig.in_compute_pass(|pass| {
+        dispatch(pass, &pipeline, &group(&old)?)?;
+        old.destroy();
+        refused!(pass.dispatch(1, 1, 1), Destroyed, "old");
+        refused!(pass.dispatch_indirect(&arguments, 0), Destroyed, "old");
+        dispatch(pass, &pipeline, &group(&new)?)?;
+        pipeline.destroy();
+        refused!(pass.dispatch(1, 1, 1), Destroyed, "compute pipeline");
+        Ok(())
+    })?;
+    assert_eq!(new.read::<u32>(..)?, [1]);
+    Ok(())
+}
+
+fn a_draw_finds_a_destroyed_buffer_through_a_dropped_group(rig: &Rig) -> Result<()> {
+    let picture = rig.picture(|pass| {
+        paint_left_half(rig, pass)?;
+        let paint = rig.buffer("second paint", &[0.0_f32; 4])?;
+        pass.set_bind_group(0, &rig.group_of(BindingKind::UniformBuffer, Resource::buffer(&paint))?, &[])?;
+        paint.destroy();
+        drop(paint);
+        let _kept = successors(rig)?;
+        refused!(pass.draw(0..6, 0..1), Destroyed, "second paint");
+        Ok(())
+    })?;
+    assert_eq!(picture, picture_of(|x, _| x < 4));
+    Ok(())
 }

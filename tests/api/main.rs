@@ -40,6 +40,7 @@ mod sharing;
 mod small_uniforms;
 mod stages;
 mod stores;
+mod swaps;
 mod targets;
 mod textures;
 mod wgsl;
@@ -91,6 +92,7 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (small_uniforms::TESTS, ALL),
     (stages::TESTS, ALL),
     (stores::TESTS, ALL),
+    (swaps::TESTS, BOTH),
     (targets::TESTS, ALL),
     (textures::TESTS, ALL),
     (wgsl::TESTS, ALL),

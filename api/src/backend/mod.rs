@@ -68,7 +68,7 @@ impl fmt::Debug for Handle {
 
 /// An open device of a back end.
 ///
-/// The `create_` methods, `wait` and `is_done` may be called from any thread at any time. The
+/// The `create_` methods and `wait` may be called from any thread at any time. The
 /// writes, the reads, `submit` and the releases are called one at a time, and take effect in the order
 /// of the calls.
 pub trait Device: Send + Sync {
@@ -113,8 +113,8 @@ pub trait Device: Send + Sync {
         })
     }
 
-    /// Frees the memory of a destroyed buffer, which groups may still hold. No work uses it, now
-    /// or later.
+    /// Frees the memory of a destroyed buffer, which groups may still hold, once the submissions
+    /// so far are done with it. No later one uses it.
     fn release_buffer(&self, buffer: &Handle);
 
     /// As [`release_buffer`](Self::release_buffer), for a texture.
@@ -163,13 +163,8 @@ pub trait Device: Send + Sync {
     /// submission that fails counts as done.
     fn submit(&self, serial: u64, list: &CommandList) -> Result<()>;
 
-    /// Whether that submission is done, without waiting. The default suits a back end whose
+    /// Waits until that submission is done, and those before it. The default suits a back end whose
     /// `submit` returns when the work is done.
-    fn is_done(&self, _serial: u64) -> bool {
-        true
-    }
-
-    /// Waits until that submission is done, and those before it.
     fn wait(&self, _serial: u64) -> Result<()> {
         Ok(())
     }

@@ -8,10 +8,15 @@ use super::{BufferRange, Handle};
 const PAGE: usize = 512;
 
 /// A pipeline, a group or a buffer in a command list: its place in [`Objects`].
-///
-/// Counting references instead would take about a tenth of a draw's time on a GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObjectId(pub(crate) u32);
+
+impl ObjectId {
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The handle of each [`ObjectId`]. Indexing panics for an id that the list does not name.
 #[derive(Clone, Default)]
@@ -22,7 +27,7 @@ pub struct Objects {
 impl Objects {
     /// Puts a handle at `id`, or none, and gives the one that was there.
     pub fn replace(&mut self, id: ObjectId, handle: Option<Handle>) -> Option<Handle> {
-        let (page, at) = (id.0 as usize / PAGE, id.0 as usize % PAGE);
+        let (page, at) = (id.index() / PAGE, id.index() % PAGE);
         if page >= self.pages.len() {
             self.pages
                 .resize(page + 1, Arc::new([const { None }; PAGE]));
@@ -55,7 +60,7 @@ impl Index<ObjectId> for Objects {
 
     #[inline]
     fn index(&self, id: ObjectId) -> &Handle {
-        let handle = &self.pages[id.0 as usize / PAGE][id.0 as usize % PAGE];
+        let handle = &self.pages[id.index() / PAGE][id.index() % PAGE];
         handle.as_ref().expect("a list's object is in the table")
     }
 }

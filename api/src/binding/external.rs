@@ -6,7 +6,7 @@ use isogfx_shader::external::{CHROMA_BINDING, PARAMETERS_BINDING, parameters};
 use crate::{
     BindingKind, BufferUsage, Device, LayoutEntry, ObjectName, Result,
     backend::{self, BufferRange, GroupEntry, Handle},
-    queue::Registered,
+    queue::Contents,
 };
 
 /// How the planes of an NV12 frame encode colour. Shaders get R'G'B', with its curve unchanged.
@@ -106,10 +106,12 @@ pub(super) fn entries(
     let size = data.len() as u64;
     let buffer =
         device.call(|backend| backend.create_buffer(&name.label, size, BufferUsage::UNIFORM))?;
-    let registered = Registered::new(device, &name, buffer.clone());
+    let registration = device
+        .registry()
+        .register(&name, Contents::of(buffer.clone()));
     device
-        .queue()
-        .write_buffer((&registered, &buffer), 0, data)?;
+        .lock_queue()
+        .write_buffer((registration.id(), &buffer), 0, data)?;
     let resources = [
         backend::Resource::View(first_plane),
         backend::Resource::View(second_plane),

@@ -8,10 +8,10 @@ use crate::{
     BufferUsage, Device, Dimension, EntryProblem, Error, Format, FormatCapabilities as Can,
     LayoutEntry, ObjectName, Resource, Result, Sampler, Texture, TextureUsage, TextureView,
     ViewDesc,
-    backend::{self, GroupEntry, Handle},
+    backend::{self, GroupEntry, Handle, ObjectId},
     error::check_limit,
-    object::{Core, LastSeen, object},
-    queue::Registered,
+    object::{Core, object},
+    queue::Contents,
     tracking::{Bound, Shape, Signature, TextureUse},
 };
 
@@ -23,18 +23,15 @@ object!(BindGroup, 0.core);
 /// What each draw reads of a group, in as few cache lines as can be.
 #[repr(C)]
 pub(crate) struct Inner {
-    pub registered: Registered,
     pub signature: Arc<Signature>,
-    last_seen: LastSeen,
-    core: Arc<Core>,
-    pub contents: Box<Contents>,
+    core: Core,
+    textures: Box<[Texture]>,
 }
 
-/// What a group holds.
+/// What the bindings of a group hold.
 #[derive(Default)]
-pub(crate) struct Contents {
-    /// Every object in it.
-    pub objects: Vec<Arc<Core>>,
+struct Parts {
+    ids: Vec<ObjectId>,
     textures: Vec<Texture>,
 }
 
@@ -58,7 +55,7 @@ impl Device {
                 return Err(name.entry_error(*binding, EntryProblem::Repeated));
             }
         }
-        let mut contents = Box::<Contents>::default();
+        let mut parts = Parts::default();
         let mut signature = Signature::default();
         let mut shape = Shape {
             entries: layout.entries.clone(),
@@ -72,7 +69,7 @@ impl Device {
                 device: self,
                 group: &name,
                 entry,
-                contents: &mut contents,
+                parts: &mut parts,
                 shape: &mut shape,
                 signature: &mut signature,
             }
@@ -82,12 +79,14 @@ impl Device {
         let handle = self.call(|backend| backend.create_bind_group(label, &raw))?;
         signature.shape = self.0.shapes.share(shape);
         let signature = self.0.signatures.share(signature);
+        let contents = Contents {
+            parts: parts.ids,
+            ..Contents::of(handle)
+        };
         Ok(BindGroup(Arc::new(Inner {
-            registered: Registered::new(self, &name, handle),
-            core: Core::new(self, name),
-            last_seen: LastSeen::never(self),
             signature,
-            contents,
+            core: Core::with_contents(self, name, contents),
+            textures: parts.textures.into(),
         })))
     }
 }
@@ -95,7 +94,7 @@ impl Device {
 impl BindGroup {
     /// The textures that it holds, each once, in the order of their bindings.
     pub fn textures(&self) -> &[Texture] {
-        &self.0.contents.textures
+        &self.0.textures
     }
 
     /// The entries of the layout that it was made with.
@@ -106,20 +105,11 @@ impl BindGroup {
     /// Checks that it can be set on `device` with these dynamic offsets.
     #[inline(always)]
     pub(crate) fn check(&self, device: &Device, offsets: &[u32]) -> Result<()> {
-        self.0
-            .last_seen
-            .check(device, || self.check_objects(device))?;
+        self.core().check(device)?;
         if self.0.signature.takes(offsets) {
             return Ok(());
         }
         self.0.signature.explain(self.name(), offsets)
-    }
-
-    #[cold]
-    fn check_objects(&self, device: &Device) -> Result<()> {
-        self.core().check(device)?;
-        let mut objects = self.0.contents.objects.iter();
-        objects.try_for_each(|object| object.check_alive())
     }
 }
 
@@ -128,7 +118,7 @@ struct Binding<'a> {
     device: &'a Device,
     group: &'a ObjectName,
     entry: LayoutEntry,
-    contents: &'a mut Contents,
+    parts: &'a mut Parts,
     shape: &'a mut Shape,
     signature: &'a mut Signature,
 }
@@ -233,7 +223,7 @@ impl Binding<'_> {
                 .dynamic
                 .push((buffer.name().clone(), buffer.size() - slice.start - size));
         }
-        self.contents.objects.push(buffer.core().clone());
+        self.parts.ids.push(buffer.core().id());
         bound.size = size;
         Ok(slice.range())
     }
@@ -284,14 +274,14 @@ impl Binding<'_> {
                 view.name()
             )));
         }
-        self.contents.objects.push(texture.core().clone());
+        self.parts.ids.push(texture.core().id());
         self.signature.texture_uses.push(TextureUse {
             name: view.name().clone(),
             part: view.subresources(),
             storage,
         });
-        if !self.contents.textures.contains(&texture) {
-            self.contents.textures.push(texture);
+        if !self.parts.textures.contains(&texture) {
+            self.parts.textures.push(texture);
         }
         bound.format = Some(view.format());
         bound.dimension = Some(view.desc.dimension);
@@ -301,7 +291,7 @@ impl Binding<'_> {
 
     fn sampler(&mut self, sampler: &Sampler, bound: &mut Bound) -> Result<Handle> {
         sampler.core().check(self.device)?;
-        self.contents.objects.push(sampler.core().clone());
+        self.parts.ids.push(sampler.core().id());
         bound.compares = sampler.desc().compare.is_some();
         Ok(sampler.handle.clone())
     }

@@ -80,7 +80,7 @@ fn check_entry(device: &Device, name: &ObjectName, entry: &LayoutEntry) -> Resul
 impl BindGroupLayout {
     pub(crate) fn new(device: &Device, name: ObjectName, entries: Arc<[LayoutEntry]>) -> Self {
         Self {
-            core: Core::new(device, name),
+            core: Arc::new(Core::new(device, name)),
             entries,
         }
     }

@@ -7,7 +7,6 @@ use crate::{
     BindGroupLayout, Device, ObjectName, Result, ShaderStage, Stage, backend,
     error::check_limit,
     object::{Core, object},
-    queue::Registered,
 };
 
 /// What a compute pipeline is made of.
@@ -42,8 +41,7 @@ pub struct ComputePipeline(pub(crate) Arc<Inner>);
 object!(ComputePipeline, 0.core);
 
 pub(crate) struct Inner {
-    core: Arc<Core>,
-    pub registered: Registered,
+    core: Core,
     pub interface: Interface,
     workgroup_size: [u32; 3],
 }
@@ -89,8 +87,7 @@ impl Device {
         };
         let handle = self.call(|backend| backend.create_compute_pipeline(&raw))?;
         Ok(ComputePipeline(Arc::new(Inner {
-            registered: Registered::new(self, &name, handle),
-            core: Core::new(self, name),
+            core: Core::with_handle(self, name, handle),
             interface,
             workgroup_size,
         })))

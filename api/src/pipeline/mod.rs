@@ -10,7 +10,7 @@ mod target_formats;
 
 pub use compute::{ComputePipeline, ComputePipelineDesc};
 pub(crate) use interface::Interface;
-pub(crate) use render::{Outputs, VertexRead};
+pub(crate) use render::VertexRead;
 pub use render::{RenderPipeline, RenderPipelineDesc};
 use shader::Compiled;
 pub use shader::{Shader, ShaderStage};

@@ -10,7 +10,7 @@ use crate::{
     PrimitiveState, RenderState, Result, ShaderStage, Stage, TargetFormats, Topology,
     VertexBufferLayout, VertexStep, backend,
     object::{Core, object},
-    queue::Registered,
+    tracking::Outputs,
 };
 
 /// What a render pipeline is made of.
@@ -116,22 +116,11 @@ pub struct RenderPipeline(pub(crate) Arc<Inner>);
 object!(RenderPipeline, 0.core);
 
 pub(crate) struct Inner {
-    core: Arc<Core>,
-    pub registered: Registered,
+    core: Core,
     pub interface: Interface,
     pub vertex_reads: Vec<VertexRead>,
     pub outputs: Outputs,
     targets: TargetFormats,
-}
-
-bitflags::bitflags! {
-    /// What a pipeline may write that some passes forbid.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Outputs: u8 {
-        const DEPTH = 1;
-        const STENCIL = 1 << 1;
-        const LAYER = 1 << 2;
-    }
 }
 
 impl Outputs {
@@ -204,8 +193,7 @@ impl Device {
         };
         let handle = self.call(|backend| backend.create_render_pipeline(&raw))?;
         Ok(RenderPipeline(Arc::new(Inner {
-            registered: Registered::new(self, &name, handle),
-            core: Core::new(self, name),
+            core: Core::with_handle(self, name, handle),
             interface,
             vertex_reads: vertex_reads(&raw.state.vertex_buffers),
             outputs: Outputs::of(&raw.state, &stages),

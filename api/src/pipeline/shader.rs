@@ -28,7 +28,7 @@ impl Device {
         self.check_alive()?;
         let parsed = Arc::new(isogfx_shader::Shader::parse(source)?);
         Ok(Shader {
-            core: Core::new(self, ObjectName::new("shader", &source.name)),
+            core: Arc::new(Core::new(self, ObjectName::new("shader", &source.name))),
             parsed,
         })
     }

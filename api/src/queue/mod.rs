@@ -1,84 +1,103 @@
 //! Puts writes, submissions, reads and releases in one order.
 
+mod connection;
 mod readback;
 mod registry;
 mod upload;
 
 use std::{fmt, sync::Arc};
 
-use parking_lot::MutexGuard;
+pub(crate) use connection::Connection;
+use parking_lot::{Mutex, MutexGuard};
 pub use readback::Readback;
 use readback::Request;
-pub(crate) use registry::{Mark, Registered, Registry, Ticket};
-pub(crate) use upload::{ChangedUploads, Upload};
+pub(crate) use registry::{Contents, HostCopy, Registration, Registry, Storage, Tracker};
+use upload::ChangedUploads;
+pub(crate) use upload::Upload;
 
 use crate::{
-    Device, Error, Result,
-    backend::{CommandList, Handle, Writes},
+    Error, Result,
+    backend::{self, CommandList, Handle, ObjectId, Writes},
 };
 
-/// The memory of a buffer or a texture.
-#[derive(Clone)]
-pub(crate) enum Storage {
-    Buffer(Handle, Option<Arc<Upload>>),
-    Texture(Handle),
-}
-
-/// Memory that was destroyed while work might still use it.
-struct Destroyed {
-    storage: Storage,
-    /// Only recordings before this one can use it.
-    first_safe_ticket: Ticket,
-    /// The last submission that can use it, known once those recordings have ended.
-    last_serial: Option<u64>,
+/// A device's back end, with its objects and the work that waits for it.
+pub(crate) struct Queue {
+    state: Mutex<State>,
+    pub registry: Arc<Registry>,
+    pub changed_uploads: ChangedUploads,
+    pub connection: Connection,
 }
 
 #[derive(Default)]
-pub(crate) struct QueueState {
+struct State {
     last_serial: u64,
     next_frame: u64,
-    /// While a frame is open, its staged writes are a recording of their own.
-    frame: Option<(Ticket, Mark)>,
-    /// For each slot, the submission of its last frame.
+    frame_is_open: bool,
+    /// For each frame slot, the submission of its last frame.
     slot_serials: Vec<u64>,
-    /// The open frame's writes to device memory.
+    /// The open frame's writes to device memory. They are a recording of their own.
     staged: Writes,
+    staged_tracker: Tracker,
     /// Reads that start when the open frame ends.
     requests: Vec<Request>,
-    destroyed: Vec<Destroyed>,
-    /// Swapped with the device's list of changed upload buffers, to keep both allocations.
+    /// Swapped with the list of changed upload buffers, to keep both allocations.
     flushing: Vec<Arc<Upload>>,
 }
 
-impl QueueState {
-    pub fn new(frames_in_flight: u32) -> Self {
+impl Queue {
+    pub fn new(backend: Box<dyn backend::Device>, frames_in_flight: u32) -> Self {
         Self {
-            slot_serials: vec![0; frames_in_flight as usize],
-            ..Self::default()
+            state: Mutex::new(State {
+                slot_serials: vec![0; frames_in_flight as usize],
+                ..State::default()
+            }),
+            registry: Arc::default(),
+            changed_uploads: ChangedUploads::default(),
+            connection: Connection::new(backend),
+        }
+    }
+
+    pub fn lock(&self) -> QueueGuard<'_> {
+        QueueGuard {
+            queue: self,
+            state: self.state.lock(),
+        }
+    }
+
+    /// Frees the destroyed memory that no recording can use any more.
+    pub fn free_unowned(&self) {
+        let unowned = self.registry.take_unowned();
+        if unowned.is_empty() {
+            return;
+        }
+        let (_order, backend) = (self.lock(), self.connection.backend());
+        for storage in unowned {
+            match storage {
+                Storage::Buffer(buffer, host_copy) => {
+                    if let Some(copy) = host_copy.and_then(|copy| copy.upgrade()) {
+                        copy.free();
+                    }
+                    backend.release_buffer(&buffer);
+                }
+                Storage::Texture(texture) => backend.release_texture(&texture),
+            }
         }
     }
 }
 
 /// The right to call the back end's ordered methods.
-pub(crate) struct Queue<'a> {
-    device: &'a Device,
-    state: MutexGuard<'a, QueueState>,
+pub(crate) struct QueueGuard<'a> {
+    queue: &'a Queue,
+    state: MutexGuard<'a, State>,
 }
 
-impl<'a> Queue<'a> {
-    pub fn lock(device: &'a Device) -> Self {
-        Self {
-            device,
-            state: device.0.queue.lock(),
-        }
-    }
-
+impl QueueGuard<'_> {
     pub fn last_serial(&self) -> u64 {
         self.state.last_serial
     }
 
     pub fn check_between_frames(&self, action: impl fmt::Display) -> Result<()> {
-        if self.state.frame.is_some() {
+        if self.state.frame_is_open {
             return Err(Error::DuringFrame {
                 action: action.to_string(),
             });
@@ -91,7 +110,8 @@ impl<'a> Queue<'a> {
         self.check_between_frames("begin a frame")?;
         let number = self.state.next_frame;
         self.state.next_frame += 1;
-        self.state.frame = Some(self.device.0.registry.begin_recording());
+        self.state.frame_is_open = true;
+        self.queue.registry.open(&mut self.state.staged_tracker);
         Ok((number, *self.slot_serial(number)))
     }
 
@@ -99,16 +119,15 @@ impl<'a> Queue<'a> {
     pub fn end_frame(&mut self, number: u64, list: &mut CommandList) -> Result<()> {
         list.frame = Some(number);
         let result = self.submit(list);
-        if let Some((ticket, _)) = self.state.frame.take() {
-            self.device.0.registry.end_recording(ticket);
-        }
+        self.state.frame_is_open = false;
         *self.slot_serial(number) = self.state.last_serial;
         for request in self.state.requests.drain(..) {
             match &result {
-                Ok(()) => request.start(self.device),
+                Ok(()) => request.start(&self.queue.connection),
                 Err(error) => request.fail(error.clone()),
             }
         }
+        self.queue.registry.close(&self.state.staged_tracker);
         result
     }
 
@@ -121,24 +140,25 @@ impl<'a> Queue<'a> {
     /// Submits `list`, behind every write that has not landed yet.
     pub fn submit(&mut self, list: &mut CommandList) -> Result<()> {
         let state = &mut *self.state;
-        self.device.0.changed_uploads.swap(&mut state.flushing);
+        self.queue.changed_uploads.swap(&mut state.flushing);
         for upload in &state.flushing {
             upload.flush(&mut state.staged);
         }
         let is_empty = state.staged.list.is_empty() && list.steps.is_empty();
         if !is_empty {
-            self.device.0.registry.copy_to(&mut list.objects);
+            self.queue.registry.copy_handles(&mut list.objects);
         }
         // Until here they keep their buffers in the registry.
         state.flushing.clear();
         if is_empty {
-            return self.device.check_alive();
+            return self.queue.connection.check_alive();
         }
         state.last_serial += 1;
         // The list only borrows the writes, so that their memory serves the next frame.
         std::mem::swap(&mut list.writes, &mut state.staged);
         let submitted = self
-            .device
+            .queue
+            .connection
             .call(|backend| backend.submit(state.last_serial, list));
         std::mem::swap(&mut list.writes, &mut state.staged);
         state.staged.clear();
@@ -149,19 +169,23 @@ impl<'a> Queue<'a> {
     #[inline]
     pub fn write_buffer(
         &mut self,
-        (registered, buffer): (&Registered, &Handle),
+        (id, buffer): (ObjectId, &Handle),
         offset: u64,
         data: &[u8],
     ) -> Result<()> {
-        if let Some((_, mark)) = self.state.frame {
+        if self.state.frame_is_open {
             let reserved = self.state.staged.bytes.try_reserve(data.len());
             reserved.map_err(|_| Error::OutOfMemory {
                 what: "the frame's staged writes".into(),
             })?;
-            self.state.staged.push(registered.id(mark), offset, data);
+            self.queue
+                .registry
+                .track(&mut self.state.staged_tracker, id);
+            self.state.staged.push(id, offset, data);
             return Ok(());
         }
-        self.device
+        self.queue
+            .connection
             .call(|backend| backend.write_buffer(buffer, offset, data))
     }
 
@@ -182,47 +206,12 @@ impl<'a> Queue<'a> {
         size: usize,
     ) -> Result<Readback<T>> {
         let (request, readback) = Request::new(buffer.clone(), offset, size);
-        if self.state.frame.is_some() {
+        if self.state.frame_is_open {
             self.state.requests.push(request);
         } else {
             self.flush()?;
-            request.start(self.device);
+            request.start(&self.queue.connection);
         }
         Ok(readback)
-    }
-
-    pub fn release_later(&mut self, storage: Storage) {
-        let first_safe_ticket = self.device.0.registry.next_ticket();
-        self.state.destroyed.push(Destroyed {
-            storage,
-            first_safe_ticket,
-            last_serial: None,
-        });
-        self.release_unused();
-    }
-
-    /// Frees the destroyed memory that no recording or submission can use any more.
-    pub fn release_unused(&mut self) {
-        let (state, backend) = (&mut *self.state, self.device.raw());
-        let oldest_open = self.device.0.registry.oldest_open();
-        let mut unfinished = u64::MAX;
-        state.destroyed.retain_mut(|destroyed| {
-            if oldest_open < destroyed.first_safe_ticket {
-                return true;
-            }
-            let serial = *destroyed.last_serial.get_or_insert(state.last_serial);
-            if serial >= unfinished || (serial > 0 && !backend.is_done(serial)) {
-                unfinished = unfinished.min(serial);
-                return true;
-            }
-            match &destroyed.storage {
-                Storage::Buffer(buffer, upload) => {
-                    upload.iter().for_each(|upload| upload.release());
-                    backend.release_buffer(buffer);
-                }
-                Storage::Texture(texture) => backend.release_texture(texture),
-            }
-            false
-        });
     }
 }

@@ -12,8 +12,9 @@ use std::{
 use bytemuck::Pod;
 use parking_lot::{Condvar, Mutex};
 
+use super::Connection;
 use crate::{
-    Device, Error, Result,
+    Error, Result,
     backend::{Handle, PendingRead, room_for_read},
 };
 
@@ -78,11 +79,11 @@ impl Request {
         )
     }
 
-    pub fn start(self, device: &Device) {
+    pub fn start(self, connection: &Connection) {
         if self.size == 0 {
             return self.slot.advance(Progress::Done(Ok(Vec::new())));
         }
-        match device.call(|backend| backend.start_read(&self.buffer, self.offset, self.size)) {
+        match connection.call(|backend| backend.start_read(&self.buffer, self.offset, self.size)) {
             Ok(read) => self.slot.advance(Progress::Started(read)),
             Err(error) => self.fail(error),
         }

@@ -7,7 +7,7 @@ use std::{ops::Range, sync::Arc};
 
 use parking_lot::Mutex;
 
-use super::{Mark, Registered};
+use super::{HostCopy, Registration};
 use crate::{BufferUsage, Error, ObjectName, Result, backend::Writes};
 
 /// Bytes that are tracked together where only the CPU writes, so that neighbouring changes join.
@@ -24,16 +24,16 @@ impl ChangedUploads {
 }
 
 pub(crate) struct Upload {
-    /// Its own place, since its changes must land after the user has dropped the buffer.
-    buffer: Registered,
+    /// Its own slot, since its changes must land after the user has dropped the buffer.
+    buffer: Registration,
     /// Bytes for each bit of `changed`. It is 1 where the device writes too, since the CPU's copy of
     /// a neighbouring byte may then be stale.
     grain: usize,
-    contents: Mutex<Contents>,
+    contents: Mutex<Bytes>,
 }
 
 #[derive(Default)]
-struct Contents {
+struct Bytes {
     bytes: Vec<u8>,
     changed: Vec<u64>,
     /// The grains between the first and the last change.
@@ -43,7 +43,7 @@ struct Contents {
 impl Upload {
     pub fn new(
         name: &ObjectName,
-        buffer: Registered,
+        buffer: Registration,
         size: usize,
         usage: BufferUsage,
     ) -> Result<Self> {
@@ -57,7 +57,7 @@ impl Upload {
         let out_of_memory = |()| Error::OutOfMemory {
             what: name.to_string(),
         };
-        let contents = Contents {
+        let contents = Bytes {
             bytes: bytemuck::try_zeroed_vec(size).map_err(out_of_memory)?,
             changed: bytemuck::try_zeroed_vec(size.div_ceil(grain * 64)).map_err(out_of_memory)?,
             bounds: None,
@@ -99,18 +99,16 @@ impl Upload {
         while start < bounds.end {
             let end = next_bit(words, start, false);
             let bytes = start * self.grain..(end * self.grain).min(contents.bytes.len());
-            writes.push(
-                self.buffer.id(Mark::COMMON),
-                bytes.start as u64,
-                &contents.bytes[bytes],
-            );
+            writes.push(self.buffer.id(), bytes.start as u64, &contents.bytes[bytes]);
             start = next_bit(words, end, true);
         }
         words[bounds.start / 64..].fill(0);
     }
+}
 
-    pub(super) fn release(&self) {
-        *self.contents.lock() = Contents::default();
+impl HostCopy for Upload {
+    fn free(&self) {
+        *self.contents.lock() = Bytes::default();
     }
 }
 

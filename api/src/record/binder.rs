@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{
-    Recording,
-    debug::{self, DebugGroups},
-};
+use super::debug::{self, DebugGroups};
 use crate::{
     BindGroup, Buffer, BufferUsage, Device, Limits, MAX_BIND_GROUPS, ObjectName, Result,
     backend::{Command, ObjectId},
     error::{check_limit, ensure},
+    object::Core,
     pipeline::Interface,
-    queue::Registered,
-    tracking::Signature,
+    tracking::{Recording, Signature},
 };
 
 const PUSH_CONSTANT_BYTES: usize = Limits::HIGHEST.max_push_constant_size as usize;
@@ -26,6 +23,8 @@ pub(super) struct Binder<'a> {
     groups: [Option<SetGroup>; MAX_BIND_GROUPS],
     /// One bit for each group that is not known to fit the current pipeline.
     unchecked: u8,
+    /// The device's count of destructions when all that is set was last known to be usable.
+    destructions: u64,
     push_constants: [u8; PUSH_CONSTANT_BYTES],
     push_constants_sent: bool,
     debug_groups: DebugGroups,
@@ -50,6 +49,7 @@ impl<'a> Binder<'a> {
             recording,
             groups: Default::default(),
             unchecked: u8::MAX,
+            destructions: device.registry().destructions(),
             push_constants: [0; PUSH_CONSTANT_BYTES],
             push_constants_sent: false,
             debug_groups: DebugGroups::default(),
@@ -70,15 +70,17 @@ impl<'a> Binder<'a> {
             .extend(std::iter::once_with(command));
     }
 
-    /// What a command names an object by.
+    /// Notes that the recording uses a checked object, and gives the id that commands name it by.
     #[inline(always)]
-    pub fn id(&self, object: &Registered) -> ObjectId {
-        object.id(self.recording.mark)
+    pub fn track(&mut self, object: &Core) -> ObjectId {
+        self.device
+            .registry()
+            .track(&mut self.recording.tracker, object.id())
     }
 
     /// The name of an object that is set.
     pub fn name_of(&self, id: ObjectId) -> ObjectName {
-        self.device.0.registry.name(id)
+        self.device.registry().name(id)
     }
 
     /// The commands of the pass so far.
@@ -92,10 +94,11 @@ impl<'a> Binder<'a> {
         self.push_constants.fill(0);
     }
 
-    pub fn set_pipeline(&mut self, pipeline: &Registered) {
+    pub fn set_pipeline(&mut self, pipeline: &Core) {
         self.unchecked = u8::MAX;
         self.push_constants_sent = false;
-        self.push(Command::SetPipeline(self.id(pipeline)));
+        let id = self.track(pipeline);
+        self.push(Command::SetPipeline(id));
     }
 
     #[inline(always)]
@@ -111,7 +114,7 @@ impl<'a> Binder<'a> {
         let (before, now) = (
             self.groups[slot],
             SetGroup {
-                id: self.id(&group.0.registered),
+                id: group.core().id(),
                 signature: Arc::as_ptr(&group.0.signature).addr(),
                 shape: Arc::as_ptr(&group.0.signature.shape).addr(),
             },
@@ -126,6 +129,7 @@ impl<'a> Binder<'a> {
             if before.is_none_or(|before| before.shape != now.shape) {
                 self.unchecked |= 1 << slot;
             }
+            self.track(group.core());
             self.groups[slot] = Some(now);
         } else if offsets.is_empty() {
             return Ok(());
@@ -192,6 +196,24 @@ impl<'a> Binder<'a> {
         self.recording.list.commands.extend(ends);
     }
 
+    /// Whether something that is set may have been destroyed since it was checked.
+    #[inline(always)]
+    pub fn may_be_stale(&self) -> bool {
+        self.device.registry().destructions() != self.destructions || !self.device.is_alive()
+    }
+
+    /// Checks that the groups that are set, and `others` that the pass uses, are still usable.
+    #[cold]
+    pub fn check_usable(&mut self, others: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+        self.device.check_alive()?;
+        let registry = self.device.registry();
+        let destructions = registry.destructions();
+        let groups = self.groups.iter().flatten().map(|group| group.id);
+        registry.check_usable(others.into_iter().chain(groups))?;
+        self.destructions = destructions;
+        Ok(())
+    }
+
     /// Checks that the groups fit the current pipeline.
     #[inline]
     pub fn check_groups(&mut self, pipeline: &Interface) -> Result<()> {
@@ -235,13 +257,12 @@ impl<'a> Binder<'a> {
         self.push_constants_sent = true;
     }
 
-    /// Checks that `buffer` has `words` words of arguments at `offset`, and gives its id.
-    pub fn check_indirect(&self, buffer: &Buffer, offset: u64, words: u64) -> Result<ObjectId> {
+    /// Checks that `buffer` has `words` words of arguments at `offset`.
+    pub fn check_indirect(&self, buffer: &Buffer, offset: u64, words: u64) -> Result<()> {
         let arguments = buffer.slice(offset..offset.saturating_add(words * 4));
         arguments.check(self.device, BufferUsage::INDIRECT, "an indirect command")?;
         buffer
             .name()
-            .check_aligned("the offset of indirect arguments", offset, 4)?;
-        Ok(self.id(&buffer.0.registered))
+            .check_aligned("the offset of indirect arguments", offset, 4)
     }
 }

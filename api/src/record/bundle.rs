@@ -2,15 +2,13 @@
 
 use std::{ops::Range, sync::Arc};
 
-use rustc_hash::FxHashSet;
-
-use super::{Recording, binder::Binder};
+use super::binder::Binder;
 use crate::{
-    BindGroup, Device, Draws, ObjectName, RenderPass, Result, TargetFormats,
+    Device, Draws, ObjectName, RenderPass, Result, TargetFormats,
     backend::{Command, CommandList, DebugLabel},
     object::{Core, object},
-    pipeline::Outputs,
-    tracking::TextureUse,
+    queue::Contents,
+    tracking::{Outputs, Recording, TextureUse},
 };
 
 /// Draws that are recorded once and run in many passes.
@@ -19,49 +17,12 @@ pub struct RenderBundle(Arc<Inner>);
 object!(RenderBundle, 0.core);
 
 struct Inner {
-    core: Arc<Core>,
+    /// Its parts are the objects that the commands name.
+    core: Core,
     targets: TargetFormats,
     outputs: Outputs,
-    list: CommandList,
-    held: Held,
-}
-
-/// The objects and textures that a bundle uses.
-#[derive(Default)]
-pub(super) struct Held {
-    objects: Vec<Arc<Core>>,
-    /// What keeps the ids in its commands their objects' own.
-    owners: Vec<Arc<dyn Send + Sync>>,
-    addresses: FxHashSet<usize>,
     texture_uses: Vec<TextureUse>,
-}
-
-impl Held {
-    /// Adds an object that a command names, and tells whether it is new.
-    pub fn add_named(&mut self, core: &Arc<Core>, owner: &Arc<impl Send + Sync + 'static>) -> bool {
-        let new = self.addresses.insert(Arc::as_ptr(owner).addr());
-        if new {
-            self.owners.push(owner.clone());
-            self.add(core);
-        }
-        new
-    }
-
-    fn add(&mut self, core: &Arc<Core>) {
-        if self.addresses.insert(Arc::as_ptr(core).addr()) {
-            self.objects.push(core.clone());
-        }
-    }
-
-    pub fn add_group(&mut self, group: &BindGroup) {
-        if self.add_named(group.core(), &group.0) {
-            self.texture_uses
-                .extend_from_slice(&group.0.signature.texture_uses);
-            for object in &group.0.contents.objects {
-                self.add(object);
-            }
-        }
-    }
+    list: CommandList,
 }
 
 impl Device {
@@ -76,21 +37,25 @@ impl Device {
         self.check_alive()?;
         let name = ObjectName::new("render bundle", label);
         targets.check(self, &name)?;
-        let mut recording = Recording::default();
-        let binder = Binder::new(self, name.clone(), &mut recording);
-        let mut draws = Draws::new(binder, *targets, Some(Held::default()));
-        record(&mut draws)?;
-        draws.binder.close_debug_groups();
-        let outputs = draws.outputs;
-        let mut held = draws.held.take().unwrap_or_default();
-        TextureUse::dedup(&mut held.texture_uses);
-        let core = Core::new(self, name);
+        let mut encoder = self.encoder();
+        let binder = Binder::new(self, name.clone(), &mut encoder.recording);
+        record(&mut Draws::new(binder, *targets, None))?;
+        let Recording {
+            list,
+            tracker,
+            hazards,
+            ..
+        } = &encoder.recording;
+        let contents = Contents {
+            parts: tracker.ids(),
+            ..Contents::default()
+        };
         Ok(RenderBundle(Arc::new(Inner {
-            core,
+            core: Core::with_contents(self, name, contents),
             targets: *targets,
-            outputs,
-            list: recording.list,
-            held,
+            outputs: hazards.outputs,
+            texture_uses: hazards.uses(),
+            list: list.clone(),
         })))
     }
 }
@@ -100,21 +65,19 @@ impl RenderPass<'_> {
     pub fn run_bundle(&mut self, bundle: &RenderBundle) -> Result<()> {
         let (draws, RenderBundle(bundle)) = (&mut **self, bundle);
         bundle.core.check(draws.binder.device)?;
-        bundle
-            .held
-            .objects
-            .iter()
-            .try_for_each(|object| object.check_alive())?;
+        if let Some(pass) = draws.pass.as_ref().filter(|_| draws.binder.may_be_stale()) {
+            draws
+                .binder
+                .device
+                .registry()
+                .check_usable(pass.attached.iter().copied())?;
+        }
         draws.check_targets(&bundle.core, &bundle.targets, bundle.outputs)?;
-        let Recording {
-            list,
-            hazards,
-            bundles,
-            ..
-        } = &mut *draws.binder.recording;
-        hazards.add(&draws.binder.name, &bundle.held.texture_uses)?;
+        let Recording { list, hazards, .. } = &mut *draws.binder.recording;
+        hazards.add(&draws.binder.name, &bundle.texture_uses)?;
+        hazards.outputs |= bundle.outputs;
         append(list, &bundle.list);
-        bundles.push(RenderBundle(bundle.clone()));
+        draws.binder.track(&bundle.core);
         draws.reset();
         Ok(())
     }

@@ -31,7 +31,7 @@ impl ComputePass<'_> {
     pub fn set_pipeline(&mut self, pipeline: &ComputePipeline) -> Result<()> {
         pipeline.core().check(self.binder.device)?;
         if self.pipeline.as_ref() != Some(pipeline) {
-            self.binder.set_pipeline(&pipeline.0.registered);
+            self.binder.set_pipeline(pipeline.core());
             self.pipeline = Some(pipeline.clone());
         }
         Ok(())
@@ -63,7 +63,8 @@ impl ComputePass<'_> {
 
     /// Runs the workgroups that three `u32` at `offset` count, or none if a count is above the limit.
     pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) -> Result<()> {
-        let buffer = self.binder.check_indirect(buffer, offset, 3)?;
+        self.binder.check_indirect(buffer, offset, 3)?;
+        let buffer = self.binder.track(buffer.core());
         self.run(Some(Command::DispatchIndirect { buffer, offset }))
     }
 
@@ -91,6 +92,9 @@ impl ComputePass<'_> {
             .pipeline
             .as_ref()
             .ok_or_else(|| self.binder.name.not_set("the pipeline"))?;
+        if self.binder.may_be_stale() {
+            self.binder.check_usable([pipeline.core().id()])?;
+        }
         self.binder.check_groups(&pipeline.0.interface)?;
         if let Some(command) = command {
             self.binder.run(&pipeline.0.interface, || command);

@@ -1,29 +1,29 @@
 //! The commands that render passes and bundles share.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{fmt, ops::Range};
 
 use bytemuck::NoUninit;
 
-use super::{binder::Binder, bundle::Held};
+use super::{binder::Binder, open_pass::OpenPass};
 use crate::{
     BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_MULTI_DRAWS, MAX_VERTEX_BUFFERS,
     RenderPipeline, Result, TargetFormats, VertexStep,
     backend::{BufferRange, Command, ObjectId},
     error::{ensure, is_within},
     object::Core,
-    pipeline::{Outputs, VertexRead},
+    pipeline::VertexRead,
+    tracking::Outputs,
 };
 
 /// Records draws and what they read, in a [`RenderPass`](crate::RenderPass) or a
 /// [`RenderBundle`](crate::RenderBundle).
+//
+// Safe code can swap two of these, so each holds all that belongs to its recording, and ends itself.
 pub struct Draws<'a> {
     pub(super) binder: Binder<'a>,
     pub(super) targets: TargetFormats,
-    /// In a bundle, what must be checked again each time that it runs.
-    pub(super) held: Option<Held>,
-    /// What its pipelines may not write, and what they do.
-    pub(super) forbidden: Outputs,
-    pub(super) outputs: Outputs,
+    /// The pass that it records into, unless that is a bundle.
+    pub(super) pass: Option<OpenPass>,
     pipeline: Option<RenderPipeline>,
     /// Each buffer and the size of its range.
     vertex_buffers: [Option<(ObjectId, u64)>; MAX_VERTEX_BUFFERS],
@@ -34,13 +34,11 @@ pub struct Draws<'a> {
 }
 
 impl<'a> Draws<'a> {
-    pub(super) fn new(binder: Binder<'a>, targets: TargetFormats, held: Option<Held>) -> Self {
+    pub(super) fn new(binder: Binder<'a>, targets: TargetFormats, pass: Option<OpenPass>) -> Self {
         Self {
             binder,
             targets,
-            held,
-            forbidden: Outputs::empty(),
-            outputs: Outputs::empty(),
+            pass,
             pipeline: None,
             vertex_buffers: Default::default(),
             proven: None,
@@ -65,21 +63,16 @@ impl<'a> Draws<'a> {
                 pipeline.target_formats(),
                 pipeline.0.outputs,
             )?;
-            self.outputs |= pipeline.0.outputs;
-            self.binder.set_pipeline(&pipeline.0.registered);
+            self.binder.recording.hazards.outputs |= pipeline.0.outputs;
+            self.binder.set_pipeline(pipeline.core());
             (self.pipeline, self.proven) = (Some(pipeline.clone()), None);
-            self.hold(pipeline.core(), &pipeline.0);
         }
         Ok(())
     }
 
     /// Sets the group at `index`, with its dynamic offsets in the order of their bindings.
     pub fn set_bind_group(&mut self, index: u32, group: &BindGroup, offsets: &[u32]) -> Result<()> {
-        self.binder.set_bind_group(index, group, offsets)?;
-        if let Some(held) = &mut self.held {
-            held.add_group(group);
-        }
-        Ok(())
+        self.binder.set_bind_group(index, group, offsets)
     }
 
     /// Sets push constants from byte `offset` on. A pass or a bundle starts with zeros.
@@ -228,12 +221,10 @@ impl<'a> Draws<'a> {
             self.binder.name,
             "a multi-draw of {count} draws; use at most {MAX_MULTI_DRAWS}"
         );
-        let id = self
-            .binder
-            .check_indirect(buffer, offset, words * u64::from(count))?;
-        self.run(0..0, 0..0, (count > 0).then_some(|| command(id)))?;
-        self.hold(buffer.core(), &buffer.0);
-        Ok(())
+        self.binder.check_indirect(buffer, offset, words * u64::from(count))?;
+        self.run(0..0, 0..0, (count > 0).then_some(|| command(buffer.core().id())))?;
+ self.binder.track(buffer.core());
+ Ok(())
     }
 
     /// Checks a draw that is known to read these vertices and instances, and records it.
@@ -244,6 +235,9 @@ impl<'a> Draws<'a> {
         instances: Range<u32>,
         command: Option<impl FnOnce() -> Command>,
     ) -> Result<()> {
+        if self.binder.may_be_stale() {
+            self.check_usable()?;
+        }
         let Some(RenderPipeline(pipeline)) = &self.pipeline else {
             return Err(self.binder.name.not_set("the pipeline"));
         };
@@ -258,6 +252,20 @@ impl<'a> Draws<'a> {
             self.binder.run(&pipeline.interface, command);
         }
         Ok(())
+    }
+
+    /// Checks that nothing that is set, or drawn into, was destroyed.
+    #[cold]
+    fn check_usable(&mut self) -> Result<()> {
+        let pipeline = self.pipeline.iter().map(|pipeline| pipeline.core().id());
+        let buffers = self
+            .vertex_buffers
+            .iter()
+            .chain([&self.index_buffer])
+            .flatten();
+        let attached = self.pass.iter().flat_map(|pass| &pass.attached).copied();
+        self.binder
+            .check_usable(pipeline.chain(buffers.map(|&(id, _)| id)).chain(attached))
     }
 
     /// Checks that the buffers hold these vertices and instances, and gives the numbers that they do.
@@ -327,8 +335,11 @@ impl<'a> Draws<'a> {
             core.name,
             "{role} has an empty range; give it 1 byte or more"
         );
-        self.hold(core, &slice.buffer.0);
-        Ok(slice.in_command(self.binder.recording.mark))
+        Ok(BufferRange {
+            buffer: self.binder.track(core),
+            offset: slice.start,
+            size: slice.size(),
+        })
     }
 
     /// Checks that a pipeline or a bundle, with these targets and outputs, can draw here.
@@ -338,7 +349,7 @@ impl<'a> Draws<'a> {
         wanted: &TargetFormats,
         outputs: Outputs,
     ) -> Result<()> {
-        let clash = outputs & self.forbidden;
+        let clash = outputs & self.binder.recording.hazards.forbidden;
         let problem = if *wanted != self.targets {
             format!(
                 "it draws into {wanted}, but the targets are {}",
@@ -355,11 +366,13 @@ impl<'a> Draws<'a> {
         };
         Err(object.name.incompatible(&self.binder.name, problem))
     }
+}
 
-    #[inline]
-    fn hold(&mut self, core: &Arc<Core>, owner: &Arc<impl Send + Sync + 'static>) {
-        if let Some(held) = &mut self.held {
-            held.add_named(core, owner);
+impl Drop for Draws<'_> {
+    fn drop(&mut self) {
+        self.binder.close_debug_groups();
+        if let Some(pass) = self.pass.take() {
+            pass.end(&mut self.binder);
         }
     }
 }

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use isogfx_shader::{Shader, ir::Module};
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use crate::{
     BindingKind, Device, Dimension, Encoder, Format, FormatCapabilities as Can, LayoutEntry,
@@ -12,7 +10,7 @@ use crate::{
     Texture,
     backend::{self, ColorAttachment, Command, GroupEntry, Handle, ObjectId, PipelineLayout, Step},
     error::ensure,
-    queue::Registered,
+    queue::Contents,
 };
 
 const LABEL: &str = "mip generation";
@@ -33,13 +31,10 @@ layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 color;
 void main() { color = textureLod(source, COORDINATE(vec3(uv, w)), 0.0); }";
 
-/// The pipelines that a device has needed so far.
-#[derive(Default)]
-pub(crate) struct MipPipelines(Mutex<FxHashMap<(Format, Dimension), Handle>>);
-
-impl MipPipelines {
-    fn get(&self, device: &Device, format: Format, dimension: Dimension) -> Result<Handle> {
-        let mut pipelines = self.0.lock();
+impl Device {
+    /// The pipeline that draws a mip level of this format and shape.
+    fn mip_pipeline(&self, format: Format, dimension: Dimension) -> Result<Handle> {
+        let mut pipelines = self.0.mip_pipelines.lock();
         if let Some(pipeline) = pipelines.get(&(format, dimension)) {
             return Ok(pipeline.clone());
         }
@@ -70,7 +65,7 @@ impl MipPipelines {
                 ..RenderState::default()
             },
         };
-        let pipeline = device.call(|backend| backend.create_render_pipeline(&desc))?;
+        let pipeline = self.call(|backend| backend.create_render_pipeline(&desc))?;
         pipelines.insert((format, dimension), pipeline.clone());
         Ok(pipeline)
     }
@@ -97,10 +92,7 @@ impl Encoder {
             for level in 1..desc.levels {
                 let target = texture.layer_view(level, layer)?;
                 let dimension = target.desc.dimension;
-                let pipeline = device
-                    .0
-                    .mip_pipelines
-                    .get(&device, desc.format, dimension)?;
+                let pipeline = device.mip_pipeline(desc.format, dimension)?;
                 let resource = backend::Resource::Combined {
                     view: source.handle,
                     sampler: sampler.clone(),
@@ -110,9 +102,14 @@ impl Encoder {
                     resources: vec![resource],
                 };
                 let group = device.call(|backend| backend.create_bind_group(LABEL, &[entry]))?;
-                // They stay registered until the recording ends.
+                // The recording owns them once their registrations are dropped.
                 let ids = [pipeline, group].map(|handle| {
-                    Registered::new(&device, texture.name(), handle).id(self.recording.mark)
+                    let registration = device
+                        .registry()
+                        .register(texture.name(), Contents::of(handle));
+                    device
+                        .registry()
+                        .track(&mut self.recording.tracker, registration.id())
                 });
                 let volume = dimension == Dimension::D3;
                 let slices = if volume { desc.level_size(level)[2] } else { 1 };

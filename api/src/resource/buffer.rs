@@ -3,7 +3,7 @@
 use std::{
     fmt,
     ops::{Bound, RangeBounds},
-    sync::Arc,
+    sync::{Arc, Weak},
 };
 
 use bytemuck::{NoUninit, Pod};
@@ -11,25 +11,23 @@ use bytemuck::{NoUninit, Pod};
 use super::{element_count, read_target};
 use crate::{
     BufferUsage, Device, Memory, ObjectName, Readback, Result,
-    backend::{self, BufferRange, Handle, ObjectId},
+    backend::{self, BufferRange, Handle},
     error::{check_limit, ensure},
-    object::{Core, LastSeen, object},
-    queue::{Mark, Registered, Storage, Upload},
+    object::{Core, object},
+    queue::{Contents, HostCopy, Storage, Upload},
 };
 
 /// Bytes that shaders, draws and copies use.
 #[derive(Clone)]
-pub struct Buffer(pub(crate) Arc<Inner>);
+pub struct Buffer(Arc<Inner>);
 object!(Buffer, 0.core);
 
 /// What a draw reads comes first.
 #[repr(C)]
-pub(crate) struct Inner {
+struct Inner {
     size: u64,
     usage: BufferUsage,
-    last_seen: LastSeen,
-    pub registered: Registered,
-    core: Arc<Core>,
+    core: Core,
     handle: Handle,
     upload: Option<Arc<Upload>>,
 }
@@ -88,17 +86,21 @@ impl Device {
             Memory::Device => None,
             Memory::Upload => Some(Arc::new(Upload::new(
                 &name,
-                Registered::new(self, &name, handle.clone()),
+                self.registry()
+                    .register(&name, Contents::of(handle.clone())),
                 size as usize,
                 usage,
             )?)),
         };
-        let storage = Storage::Buffer(handle.clone(), upload.clone());
-        let core = Core::with_storage(self, name, Some(storage));
+        let host_copy = upload
+            .as_ref()
+            .map(|upload| Arc::downgrade(upload) as Weak<dyn HostCopy>);
+        let contents = Contents {
+            storage: Some(Storage::Buffer(handle.clone(), host_copy)),
+            ..Contents::of(handle.clone())
+        };
         Ok(Buffer(Arc::new(Inner {
-            registered: Registered::new(self, &core.name, handle.clone()),
-            last_seen: LastSeen::never(self),
-            core,
+            core: Core::with_contents(self, name, contents),
             handle,
             size,
             usage,
@@ -162,19 +164,23 @@ impl Buffer {
             return Ok(());
         }
         if let Some(upload) = &self.0.upload {
-            upload.write(offset as usize, data, &self.device().0.changed_uploads);
+            upload.write(
+                offset as usize,
+                data,
+                &self.device().queue().changed_uploads,
+            );
             return Ok(());
         }
-        let mut queue = self.device().queue();
+        let mut queue = self.device().lock_queue();
         // Only under the queue's lock can no other thread release the memory.
         self.core().check_alive()?;
-        queue.write_buffer((&self.0.registered, &self.0.handle), offset, data)
+        queue.write_buffer((self.core().id(), &self.0.handle), offset, data)
     }
 
     /// Waits for earlier work, and reads a range of bytes as elements: `buffer.read::<f32>(..)`.
     /// It needs copy-src, and is an error during a frame.
     pub fn read<T: Pod>(&self, bytes: impl RangeBounds<u64>) -> Result<Vec<T>> {
-        let mut queue = self.device().queue();
+        let mut queue = self.device().lock_queue();
         let slice = self.slice(bytes);
         slice.check(self.device(), BufferUsage::COPY_SRC, "a read")?;
         queue.check_between_frames(format_args!("read {} without `read_async`", self.name()))?;
@@ -190,7 +196,7 @@ impl Buffer {
 
     /// As [`read`](Self::read), without waiting. In a frame, it reads what that frame leaves.
     pub fn read_async<T: Pod>(&self, bytes: impl RangeBounds<u64>) -> Result<Readback<T>> {
-        let mut queue = self.device().queue();
+        let mut queue = self.device().lock_queue();
         let slice = self.slice(bytes);
         slice.check(self.device(), BufferUsage::COPY_SRC, "a read")?;
         element_count(self.name(), slice.size(), size_of::<T>())?;
@@ -235,10 +241,7 @@ impl<'a> BufferSlice<'a> {
         purpose: impl fmt::Display,
     ) -> Result<()> {
         let buffer = self.buffer;
-        buffer
-            .0
-            .last_seen
-            .check(device, || buffer.core().check(device))?;
+        buffer.core().check(device)?;
         if !buffer.usage().contains(usage) {
             return Err(buffer.name().missing_usage(usage, purpose));
         }
@@ -251,16 +254,6 @@ impl<'a> BufferSlice<'a> {
     #[inline]
     pub(crate) fn size(&self) -> u64 {
         self.end - self.start
-    }
-
-    /// As a command of the recording with this mark names it.
-    #[inline(always)]
-    pub(crate) fn in_command(&self, mark: Mark) -> BufferRange<ObjectId> {
-        BufferRange {
-            buffer: self.buffer.0.registered.id(mark),
-            offset: self.start,
-            size: self.size(),
-        }
     }
 
     pub(crate) fn range(&self) -> BufferRange {

@@ -37,7 +37,7 @@ impl Device {
         );
         let handle = self.call(|backend| backend.create_query_set(label, kind, count))?;
         Ok(QuerySet {
-            core: Core::new(self, name),
+            core: Arc::new(Core::new(self, name)),
             handle,
             kind,
             count,
@@ -60,7 +60,7 @@ impl QuerySet {
     /// during a frame.
     pub fn read(&self) -> Result<Vec<u64>> {
         self.core.check_alive()?;
-        let queue = self.device().queue();
+        let queue = self.device().lock_queue();
         queue.check_between_frames(format_args!("read {}", self.name()))?;
         let mut values = vec![0; self.count as usize];
         self.device()

@@ -46,7 +46,7 @@ impl Device {
         );
         let handle = self.call(|backend| backend.create_sampler(label, &desc))?;
         Ok(Sampler {
-            core: Core::new(self, name),
+            core: Arc::new(Core::new(self, name)),
             handle,
             desc,
         })

@@ -57,7 +57,7 @@ impl Device {
         );
         let connection = self.call(|backend| backend.create_surface(window, &desc))?;
         Ok(Surface {
-            core: Core::new(self, name),
+            core: Arc::new(Core::new(self, name)),
             format,
             state: Arc::new(Mutex::new(State {
                 connection,
@@ -109,7 +109,7 @@ impl Surface {
         let Some(texture) = state.texture.as_ref().filter(|_| !state.minimized) else {
             return Ok(());
         };
-        let _queue = self.device().queue();
+        let _queue = self.device().lock_queue();
         texture.core().check_alive()?;
         self.device()
             .call(|_| state.connection.present(texture.handle(), texture.size()))

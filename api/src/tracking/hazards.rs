@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::{Aspect, Error, ObjectName, Result, ViewDesc};
 
@@ -51,27 +51,48 @@ pub(crate) struct TextureUse {
     pub storage: bool,
 }
 
-impl TextureUse {
-    /// Drops the repeats.
-    pub(crate) fn dedup(uses: &mut Vec<Self>) {
-        let mut seen = FxHashSet::default();
-        uses.retain(|used| seen.insert((used.part.clone(), used.storage)));
+bitflags::bitflags! {
+    /// What a pipeline may write that some passes forbid.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Outputs: u8 {
+        const DEPTH = 1;
+        const STENCIL = 1 << 1;
+        const LAYER = 1 << 2;
     }
 }
 
-/// The textures that a pass has used so far.
+/// What a pass or a bundle has used so far, and what it may not.
 #[derive(Default)]
 pub(crate) struct Hazards {
     pub targets: Vec<Subresources>,
-    sampled: FxHashSet<Subresources>,
-    storage: FxHashSet<Subresources>,
+    /// What its pipelines may not write, and what they do.
+    pub forbidden: Outputs,
+    pub outputs: Outputs,
+    /// The bound views, each with the name of its texture.
+    sampled: FxHashMap<Subresources, ObjectName>,
+    storage: FxHashMap<Subresources, ObjectName>,
 }
 
 impl Hazards {
     pub fn clear(&mut self) {
         self.targets.clear();
+        (self.forbidden, self.outputs) = Default::default();
         self.sampled.clear();
         self.storage.clear();
+    }
+
+    /// Each use so far, the oldest texture's first.
+    pub fn uses(&self) -> Vec<TextureUse> {
+        let mut uses = Vec::new();
+        for (views, storage) in [(&self.sampled, false), (&self.storage, true)] {
+            uses.extend(views.iter().map(|(part, name)| TextureUse {
+                name: name.clone(),
+                part: part.clone(),
+                storage,
+            }));
+        }
+        uses.sort_by_key(|used| used.part.texture);
+        uses
     }
 
     /// Adds all the uses, or none if one of them conflicts.
@@ -83,7 +104,7 @@ impl Hazards {
             } else {
                 (&self.sampled, &self.storage)
             };
-            if same.contains(&new.part) {
+            if same.contains_key(&new.part) {
                 continue;
             }
             if self.targets.iter().any(|target| target.overlaps(&new.part)) {
@@ -96,7 +117,7 @@ impl Hazards {
                 .iter()
                 .filter(|other| other.storage != new.storage)
                 .map(|other| &other.part);
-            if opposite.iter().any(|part| part.overlaps(&new.part))
+            if opposite.keys().any(|part| part.overlaps(&new.part))
                 || (any_storage && beside.any(|part| part.overlaps(&new.part)))
             {
                 return Err(Error::SampledAndStorage {
@@ -111,7 +132,8 @@ impl Hazards {
             } else {
                 &mut self.sampled
             };
-            set.insert(new.part.clone());
+            set.entry(new.part.clone())
+                .or_insert_with(|| new.name.clone());
         }
         Ok(())
     }

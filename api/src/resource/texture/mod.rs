@@ -22,7 +22,7 @@ use crate::{
     backend::{self, Handle},
     error::{check_limit, ensure},
     object::{Core, object},
-    queue::Storage,
+    queue::{Contents, Storage},
 };
 
 /// An image, or layers or a volume of them. It dereferences to a [`TextureView`] of all of it.
@@ -31,7 +31,7 @@ pub struct Texture(TextureView);
 object!(Texture, 0.texture.core);
 
 pub(crate) struct TextureInner {
-    pub core: Arc<Core>,
+    pub core: Core,
     pub handle: Handle,
     pub desc: TextureDesc,
     /// Unlike an address, it is never used again for another texture.
@@ -67,7 +67,15 @@ impl Device {
         let handle = self.call(make)?;
         let view = backend::ViewDesc::new(&whole(&desc), desc.format);
         let whole_view = self.call(|backend| backend.create_view(&handle, &view))?;
-        let core = Core::with_storage(self, name, Some(Storage::Texture(handle.clone())));
+        let storage = Some(Storage::Texture(handle.clone()));
+        let core = Core::with_contents(
+            self,
+            name,
+            Contents {
+                storage,
+                ..Contents::default()
+            },
+        );
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Ok(Texture::from_inner(Arc::new(TextureInner {
             core,

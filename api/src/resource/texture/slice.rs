@@ -90,7 +90,7 @@ impl TextureSlice<'_> {
 
     fn write_bytes(&self, data: &[u8], pitch: Pitch) -> Result<()> {
         let (texture, device) = (self.texture, self.texture.device());
-        let _queue = device.queue();
+        let _queue = device.lock_queue();
         // Only under the queue's lock can no other thread release the memory.
         texture.core().check_alive()?;
         if data.is_empty() {
@@ -139,7 +139,7 @@ impl TextureSlice<'_> {
     /// error during a frame.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let (texture, device) = (self.texture, self.texture.device());
-        let queue = device.queue();
+        let queue = device.lock_queue();
         self.check(device, TextureUsage::COPY_SRC, "a read")?;
         let format = self.byte_format(Transfer::OutOfTexture)?;
         queue.check_between_frames(format_args!("read {}", texture.name()))?;
