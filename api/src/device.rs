@@ -44,6 +44,7 @@ impl Device {
         ensure!(
             (1..=MAX_FRAMES_IN_FLIGHT).contains(&frames),
             ObjectName::new("device", &info.name),
+            FramesInFlight,
             "{frames} frames in flight; ask for 1 to {MAX_FRAMES_IN_FLIGHT}"
         );
         Ok(Self(Arc::new(Shared {
@@ -191,6 +192,7 @@ impl Device {
         Err(Error::MissingFeature {
             what: what.to_string(),
             features,
+            offered: self.info().offered_features.contains(features),
         })
     }
 }

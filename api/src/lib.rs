@@ -38,7 +38,7 @@ mod types;
 
 pub use binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
 pub use device::Device;
-pub use error::{EntryProblem, Error, ObjectName, Result};
+pub use error::{EntryProblem, Error, ObjectName, Result, Rule};
 pub use isogfx_shader::{
     ConstantKey, ConstantValue, Diagnostic, Diagnostics, Dialect, Include, IncludeRequest,
     ShaderSource, Specialization, ir::Stage,

@@ -159,7 +159,7 @@ fn a_buffer_entry_binds_a_range_at_a_multiple_of_256(rig: &Rig) -> Result<()> {
         "256"
     );
     refused!(bind(buffer.slice(256..404)), OutOfBounds, "256..404", "400");
-    refused!(bind(buffer.slice(256..256)), Entry, "empty");
+    breaks!(bind(buffer.slice(256..256)), EmptyRange, "empty");
     Ok(())
 }
 
@@ -229,9 +229,9 @@ fn groups_are_set_at_index_0_to_3(rig: &Rig) -> Result<()> {
     let group = rig.group_of(Kind::StorageBuffer, Resource::buffer(&counter))?;
     rig.in_compute_pass(|pass| {
         pass.set_pipeline(&rig.compute(&INCREMENT.replace("binding", "set = 3, binding"))?)?;
-        refused!(
+        breaks!(
             pass.set_bind_group(4, &group, &[]),
-            Invalid,
+            GroupIndex,
             "bind group 4",
             "0 to 3"
         );
@@ -287,22 +287,22 @@ fn dynamic_offsets_move_ranges_in_binding_order(rig: &Rig) -> Result<()> {
 fn a_bad_dynamic_offset_gives_its_position_and_value(rig: &Rig) -> Result<()> {
     let (_, group, _) = dynamic_copy(rig)?;
     rig.in_compute_pass(|pass| {
-        refused!(
+        breaks!(
             pass.set_bind_group(0, &group, &[0, 100]),
-            DynamicOffset,
+            DynamicOffsetAlignment,
             "offset 1 is 100",
             "multiple of 256"
         );
-        refused!(
+        breaks!(
             pass.set_bind_group(0, &group, &[768, 0]),
-            DynamicOffset,
+            DynamicOffsetRange,
             "offset 0 is 768",
             "from",
             "at most 512"
         );
-        refused!(
+        breaks!(
             pass.set_bind_group(0, &group, &[0]),
-            Invalid,
+            DynamicOffsetCount,
             "takes 2",
             "got 1"
         );
@@ -318,19 +318,19 @@ fn a_group_fits_every_pipeline_with_the_same_entries(rig: &Rig) -> Result<()> {
     let pipeline = rig.compute_with(INCREMENT, &[&rig.layout(&[entry])?])?;
     let group = |entry| rig.group_for(&rig.layout(&[entry])?, &[Resource::buffer(&counter)]);
     rig.in_compute_pass(|pass| {
-        refused!(
+        breaks!(
             dispatch(pass, &pipeline, &group(entry.visible_to(Stages::COMPUTE))?),
-            Incompatible,
+            GroupLayout,
             "binding 0",
             "stages compute"
         );
-        refused!(
+        breaks!(
             dispatch(
                 pass,
                 &pipeline,
                 &group(LayoutEntry::new(0, Kind::UniformBuffer))?
             ),
-            Incompatible,
+            GroupLayout,
             "uniform buffer"
         );
         dispatch(pass, &pipeline, &group(entry)?)
@@ -380,59 +380,68 @@ fn resources_must_fit_the_shaders_declarations(rig: &Rig) -> Result<()> {
     );
     let small = rig.buffer("small", &[0_u32; 3])?;
     let shadow_read = "textureLod(x, vec3(0), 0)";
-    for (declaration, expression, resource, fact) in [
+    for (declaration, expression, resource, rule, fact) in [
         (
             ") uniform U { vec4 x; }",
             "x",
             Resource::buffer(&small),
+            Rule::BoundSize,
             "takes 16 bytes, but has only 12",
         ),
         (
             ") uniform sampler3D x",
             "textureSize(x, 0).x",
             Resource::Texture(&color, &plain),
+            Rule::BoundShape,
             "needs a 3D view, but has a 2D",
         ),
         (
             ") uniform sampler2DMS x",
             "textureSize(x).x",
             Resource::Texture(&color, &plain),
+            Rule::BoundSamples,
             "4 samples",
         ),
         (
             ") uniform usampler2D x",
             "textureSize(x, 0).x",
             Resource::Texture(&color, &plain),
+            Rule::BoundFormat,
             "unsigned integers, but has rgba8unorm",
         ),
         (
             ") uniform sampler2DShadow x",
             shadow_read,
             Resource::Texture(&color, &shadow),
+            Rule::BoundFormat,
             "a depth format",
         ),
         (
             ") uniform sampler2DShadow x",
             shadow_read,
             Resource::Texture(&depth, &plain),
+            Rule::BoundSampler,
             "no compare function",
         ),
         (
             ") uniform sampler2D x",
             "textureLod(x, vec2(0), 0)",
             Resource::Texture(&depth, &shadow),
+            Rule::BoundSampler,
             "does not compare",
         ),
         (
             ", r32f) uniform image2D x",
             "imageSize(x).x",
             Resource::View(&color),
+            Rule::BoundFormat,
             "declared format r32f",
         ),
         (
             ") uniform isamplerBuffer x",
             "textureSize(x)",
             Resource::texel_buffer(&small, RGBA8),
+            Rule::BoundFormat,
             "signed integers",
         ),
     ] {
@@ -441,6 +450,7 @@ fn resources_must_fit_the_shaders_declarations(rig: &Rig) -> Result<()> {
             &[resource],
             &[expression],
         );
+        assert_eq!(evaluated.clone().unwrap_err().rule(), Some(rule), "{fact}");
         refused!(
             evaluated,
             ShaderBinding,
@@ -572,9 +582,9 @@ fn a_group_like_the_one_before_is_checked_and_named_itself(rig: &Rig) -> Result<
         refused!(dispatch(pass, &narrow, &third), Destroyed, "counter");
         dispatch(pass, &narrow, &second)?;
         for group in [&second, &first] {
-            refused!(
+            breaks!(
                 dispatch(pass, &wide, group),
-                ShaderBinding,
+                BoundSize,
                 group.label(),
                 "only 4"
             );

@@ -156,9 +156,9 @@ fn the_second_source_feeds_its_factors(rig: &Rig) -> Result<()> {
         (Factor::OneMinusSrc1Alpha, [0.75; 4]),
     ];
     check_factors(rig, &desc, &factors)?;
-    refused!(
+    breaks!(
         check_factors(rig, &rig.painter()?, &factors),
-        Invalid,
+        DualSource,
         "second output"
     );
     Ok(())

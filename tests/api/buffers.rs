@@ -37,15 +37,15 @@ fn a_buffer_tells_its_size_usage_and_memory(rig: &Rig) -> Result<()> {
 }
 
 fn size_and_usage_are_not_empty(rig: &Rig) -> Result<()> {
-    refused!(
+    breaks!(
         rig.create_buffer("mesh", 0, BufferUsage::VERTEX),
-        Invalid,
+        EmptySize,
         "mesh",
         "1 byte or more"
     );
-    refused!(
+    breaks!(
         rig.create_buffer("mesh", 4, BufferUsage::empty()),
-        Invalid,
+        EmptyUsage,
         "mesh",
         "no usage"
     );

@@ -127,9 +127,9 @@ fn a_bundle_must_match_the_targets(rig: &Rig) -> Result<()> {
         },
         |_| Ok(()),
     )?;
-    refused!(
+    breaks!(
         rig.picture(|pass| pass.run_bundle(&bundle)),
-        Incompatible,
+        TargetMismatch,
         "smooth",
         "samples: 4",
         "samples: 1"

@@ -136,9 +136,9 @@ fn specialization_constants_are_set_by_id_or_name(rig: &Rig) -> Result<()> {
         ([2, 1, 1], vec![3.5, 3.5, 0.0])
     );
     let misspelt = ComputePipelineDesc::new(stage.with_constant("scael", 2.0));
-    refused!(
+    breaks!(
         rig.create_compute_pipeline("scaled", &misspelt),
-        Invalid,
+        UnknownConstant,
         "`scael`"
     );
     Ok(())

@@ -61,9 +61,9 @@ fn buffer_copies_are_checked(rig: &Rig) -> Result<()> {
         Misaligned,
         "size of a copy is 6"
     );
-    refused!(
+    breaks!(
         encoder.copy_buffer(a.slice(..4), &a, 8),
-        Invalid,
+        CopyOverlap,
         "onto itself"
     );
     refused!(
@@ -127,9 +127,9 @@ fn texel_copies_are_checked(rig: &Rig) -> Result<()> {
         "16..48",
         "40"
     );
-    refused!(
+    breaks!(
         encoder.copy_texture_to_buffer(&texture, buffer.slice(..).rows(8)),
-        Invalid,
+        RowPitch,
         "8 bytes apart",
         "16"
     );
@@ -179,14 +179,14 @@ fn depth_and_stencil_are_copied_whole(rig: &Rig) -> Result<()> {
             },
         )?
         .end();
-    refused!(
+    breaks!(
         encoder.copy_texture(from.level(0).rect(0, 0, 1, 1), to.level(0).rect(0, 0, 1, 1)),
-        Invalid,
+        WholeLayers,
         "whole layers"
     );
-    refused!(
+    breaks!(
         encoder.copy_texture(from.level(0).aspect(Aspect::Depth), &to),
-        Incompatible,
+        CopyAspect,
         "every aspect"
     );
     encoder.copy_texture(&from, &to)?;
@@ -198,20 +198,20 @@ fn depth_and_stencil_are_copied_whole(rig: &Rig) -> Result<()> {
 
 fn texture_copies_are_checked(rig: &Rig) -> Result<()> {
     let (texture, mut encoder) = (rig.texture("texture", [2, 2], RGBA8)?, rig.encoder());
-    refused!(
+    breaks!(
         encoder.copy_texture(&texture, &rig.texture("other", [2, 2], Format::R32Uint)?),
-        Incompatible,
+        CopyFormat,
         "rgba8unorm into r32uint"
     );
-    refused!(
+    breaks!(
         encoder.copy_texture(&texture, &rig.texture("other", [2, 3], RGBA8)?),
-        Incompatible,
+        CopySize,
         "[2, 3, 1]"
     );
     let [left, right] = [0, 1].map(|x| texture.level(0).rect(x, 0, 1, 2));
-    refused!(
+    breaks!(
         encoder.copy_texture(left, right),
-        Incompatible,
+        CopyOverlap,
         "different mip levels or layers"
     );
     Ok(())

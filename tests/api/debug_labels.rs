@@ -51,18 +51,23 @@ fn labelled_work_gives_the_same_results(rig: &Rig) -> Result<()> {
 
 fn a_group_is_closed_where_it_was_opened(rig: &Rig) -> Result<()> {
     let (target, mut encoder) = (rig.texture("target", [1, 1], RGBA8)?, rig.encoder());
-    refused!(encoder.pop_debug_group(), Invalid, "encoder", "push one");
+    breaks!(
+        encoder.pop_debug_group(),
+        DebugGroupNotOpen,
+        "encoder",
+        "push one"
+    );
     encoder.push_debug_group("outside");
-    refused!(
+    breaks!(
         encoder.compute_pass("inner").pop_debug_group(),
-        Invalid,
+        DebugGroupNotOpen,
         "inner"
     );
-    refused!(
+    breaks!(
         encoder
             .render_pass("inner", ColorTarget::load(&target))?
             .pop_debug_group(),
-        Invalid,
+        DebugGroupNotOpen,
         "inner"
     );
     encoder.pop_debug_group()?;

@@ -335,7 +335,7 @@ fn a_refused_call_changes_nothing(rig: &Rig) -> Result<()> {
     refused!(counter.write(2, &[0xff_u8; 3]), OutOfBounds);
     rig.in_compute_pass(|pass| {
         dispatch(pass, &rig.compute(INCREMENT)?, &group?)?;
-        refused!(pass.set_bind_group(0, &wrong?, &[256]), Invalid);
+        breaks!(pass.set_bind_group(0, &wrong?, &[256]), DynamicOffsetCount);
         refused!(pass.dispatch(70_000, 1, 1), LimitExceeded);
         pass.dispatch(1, 1, 1)
     })?;

@@ -304,7 +304,11 @@ fn a_draw_needs_its_state_and_stays_in_its_buffers(rig: &Rig) -> Result<()> {
             Misaligned,
             "is 2"
         );
-        refused!(pass.set_vertex_buffer(8, &buffer), Invalid, "0 to 7");
+        breaks!(
+            pass.set_vertex_buffer(8, &buffer),
+            VertexBufferSlot,
+            "0 to 7"
+        );
         pass.set_vertex_buffer(0, &buffer)?;
         refused!(
             pass.draw(0..3, 0..1),
@@ -346,36 +350,36 @@ fn a_draw_needs_its_state_and_stays_in_its_buffers(rig: &Rig) -> Result<()> {
 fn the_viewport_and_the_scissor_are_checked(rig: &Rig) -> Result<()> {
     let whole = Viewport::new(0.0, 0.0, 8.0, 8.0);
     rig.picture(|pass| {
-        refused!(
+        breaks!(
             pass.set_viewport(Viewport {
                 height: -8.0,
                 ..whole
             }),
-            Invalid,
+            ViewportSize,
             "8x-8"
         );
-        refused!(
+        breaks!(
             pass.set_viewport(Viewport {
                 x: 16375.5,
                 ..whole
             }),
-            Invalid,
+            ViewportSize,
             "16375.5"
         );
-        refused!(
+        breaks!(
             pass.set_viewport(Viewport {
                 x: f32::NAN,
                 ..whole
             }),
-            Invalid,
+            ViewportSize,
             "NaN"
         );
-        refused!(
+        breaks!(
             pass.set_viewport(Viewport {
                 max_depth: 2.0,
                 ..whole
             }),
-            Invalid,
+            ViewportDepth,
             "0 to 2"
         );
         refused!(

@@ -144,15 +144,15 @@ fn occlusion_queries_tell_whether_a_sample_passed(rig: &Rig) -> Result<()> {
         ..DepthStencilTarget::clear(&depth, 1.0).into()
     };
     rig.in_render_pass(targets, |pass| {
-        refused!(pass.end_occlusion_query(), Invalid, "begin one");
+        breaks!(pass.end_occlusion_query(), QueryNotOpen, "begin one");
         refused!(pass.begin_occlusion_query(5), OutOfBounds, "seen", "5..6");
         for (index, depth) in [(0, 0.5), (1, 0.75)] {
             pass.begin_occlusion_query(index)?;
-            refused!(pass.begin_occlusion_query(4), Invalid, "is open");
+            breaks!(pass.begin_occlusion_query(4), QueryOpen, "is open");
             rig.paint(pass, &pipeline, &everything(depth), WHITE)?;
             pass.end_occlusion_query()?;
         }
-        refused!(pass.begin_occlusion_query(1), Invalid, "query 1");
+        breaks!(pass.begin_occlusion_query(1), QueryRepeated, "query 1");
         pass.begin_occlusion_query(3)?;
         rig.paint(pass, &pipeline, &rectangle([0.0; 2], [1.0; 2], 0.25), WHITE)
     })?;
@@ -217,17 +217,17 @@ fn binding_arrays_hold_textures_samplers_and_buffers(rig: &Rig) -> Result<()> {
     )?;
     assert_near(&reds(read), &[3.0, 20.0, 7.5], 0.05, "elements");
     let layout = rig.layout(&[LayoutEntry::new(0, Kind::StorageBuffer).array(2)])?;
-    refused!(
+    breaks!(
         rig.group_for(
             &layout,
             &[Resource::Array(vec![Resource::buffer(&buffers[0])])]
         ),
-        Entry,
+        ArrayLength,
         "exactly 2"
     );
-    refused!(
+    breaks!(
         rig.compute_with(INCREMENT, &[&layout]),
-        ShaderBinding,
+        BindingCount,
         "an array of 2"
     );
     Ok(())
@@ -238,7 +238,7 @@ fn an_unsized_binding_array_takes_its_size_from_the_layout(rig: &Rig) -> Result<
         layout(local_size_x = 3) in;
         layout(binding = 0) buffer B { uint value; } buffers[];
         void main() { buffers[nonuniformEXT(gl_LocalInvocationIndex)].value = 10u + gl_LocalInvocationIndex; }";
-    refused!(rig.compute(text), Invalid, "binding 0", "has no size");
+    breaks!(rig.compute(text), UnsizedArray, "binding 0", "has no size");
     let buffers = [(); 3].map(|()| rig.buffer("element", &[0_u32]).unwrap());
     let pipeline = rig.compute_with(
         text,
@@ -453,17 +453,17 @@ fn later_stages_see_bind_groups_and_run_in_bundles(rig: &Rig) -> Result<()> {
     };
     let layout =
         |stages| rig.layout(&[LayoutEntry::new(0, Kind::UniformBuffer).visible_to(stages)]);
-    refused!(
+    breaks!(
         rig.pipeline(&desc.clone().with_layout(&layout(Stages::VERTEX)?)),
-        ShaderBinding,
+        BindingVisibility,
         "hidden from the geometry shader"
     );
-    refused!(
+    breaks!(
         rig.pipeline(&RenderPipelineDesc {
             tessellation: None,
             ..desc.clone().with_topology(Topology::LineList)
         }),
-        Invalid,
+        GeometryInput,
         "takes Points, but gets Lines"
     );
     let pipeline = rig.pipeline(&desc.with_layout(&layout(Stages::GEOMETRY)?))?;

@@ -115,9 +115,9 @@ fn a_compressed_texture_has_views_too(rig: &Rig) -> Result<()> {
 
 fn only_the_twin_format_is_allowed(rig: &Rig) -> Result<()> {
     let texture = rig.texture("image", [1, 1], RGBA8)?;
-    refused!(
+    breaks!(
         texture.format_view(Format::R32Uint),
-        Invalid,
+        ViewFormat,
         "image",
         "rgba8unorm or rgba8unorm-srgb"
     );

@@ -26,12 +26,12 @@ fn slots_rotate(rig: &Rig) -> Result<()> {
         assert_eq!((frame.number(), frame.slot()), (number, slot));
         frame.end()?;
     }
-    refused!(
+    breaks!(
         rig.open(DeviceOptions {
             frames_in_flight: 0,
             ..Default::default()
         }),
-        Invalid,
+        FramesInFlight,
         "0 frames"
     );
     Ok(())

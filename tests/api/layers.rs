@@ -300,31 +300,31 @@ fn layers_that_do_not_fit_are_refused(rig: &Rig) -> Result<()> {
         array(rig, MAX_VIEWS + 1, Format::R32Uint)?,
     );
     let both = RenderPassDesc::new([ColorTarget::load(&two), ColorTarget::load(&many)]);
-    refused!(
+    breaks!(
         rig.in_render_pass(both, |_| Ok(())),
-        Incompatible,
+        TargetLayers,
         "9 layers",
         "must have 2"
     );
-    refused!(
+    breaks!(
         rig.in_render_pass(views(&many), |_| Ok(())),
-        Invalid,
+        ViewCount,
         "9 layers"
     );
-    refused!(
+    breaks!(
         draw(rig, views(&two), rig.shaders(BY_INSTANCE, VALUE)?, 1),
-        Incompatible,
+        LayerInMultiview,
         "gl_Layer"
     );
     let viewports = BY_INSTANCE.replace("gl_Layer", "gl_ViewportIndex");
-    refused!(
+    breaks!(
         draw(
             rig,
             ColorTarget::load(&two),
             rig.shaders(&viewports, VALUE)?,
             1
         ),
-        Invalid,
+        ViewportIndex,
         "gl_ViewportIndex"
     );
 

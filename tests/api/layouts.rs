@@ -81,9 +81,9 @@ fn a_binding_number_appears_once(rig: &Rig) -> Result<()> {
         "binding 3",
         "more than once"
     );
-    refused!(
+    breaks!(
         rig.layout(&[LayoutEntry::new(u32::MAX, Kind::Sampler)]),
-        Entry,
+        BindingNumber,
         "4294967295",
         "too high"
     );
@@ -102,9 +102,9 @@ fn only_plain_buffers_have_dynamic_offsets(rig: &Rig) -> Result<()> {
                 .dynamic_offset
         );
     }
-    refused!(
+    breaks!(
         rig.layout(&[LayoutEntry::new(4, Kind::UniformTexelBuffer).dynamic()]),
-        Entry,
+        DynamicOffsetKind,
         "binding 4",
         "dynamic"
     );
@@ -174,9 +174,9 @@ fn layouts_are_derived_from_shaders(rig: &Rig) -> Result<()> {
         rig.layout(&written)?.entries()
     );
     refused!(pipeline.bind_group_layout(1), OutOfBounds, "bind groups");
-    refused!(
+    breaks!(
         rig.compute(&INCREMENT.replace("binding", "set = 4, binding")),
-        ShaderBinding,
+        GroupIndex,
         "group 4",
         "0 to 3"
     );
@@ -186,29 +186,29 @@ fn layouts_are_derived_from_shaders(rig: &Rig) -> Result<()> {
 fn a_binding_that_the_layout_lacks_changes_or_hides_is_named(rig: &Rig) -> Result<()> {
     let with = |entry| rig.compute_with(INCREMENT, &[&rig.layout(&[entry])?]);
     let place = "`Counter` (group 0, binding 0)";
-    refused!(
+    breaks!(
         with(LayoutEntry::new(1, Kind::StorageBuffer)),
-        ShaderBinding,
+        BindingMissing,
         place,
         "not in the layout"
     );
-    refused!(
+    breaks!(
         with(LayoutEntry::new(0, Kind::UniformBuffer)),
-        ShaderBinding,
+        BindingKind,
         place,
         "`storage buffer`",
         "`uniform buffer`"
     );
-    refused!(
+    breaks!(
         with(LayoutEntry::new(0, Kind::ReadOnlyStorageBuffer)),
-        ShaderBinding,
+        BindingKind,
         place,
         "read-only"
     );
     let hidden = LayoutEntry::new(0, Kind::StorageBuffer).visible_to(Stages::FRAGMENT);
-    refused!(
+    breaks!(
         with(hidden),
-        ShaderBinding,
+        BindingVisibility,
         place,
         "hidden from the compute shader"
     );

@@ -136,7 +136,7 @@ fn errors_name_objects_that_were_dropped(rig: &Rig) -> Result<()> {
         let _kept = successors(rig)?;
         refused!(pass.draw(0..7, 0..1), OutOfBounds, "corners");
         refused!(pass.draw_indexed(0..7, 0, 0..1), OutOfBounds, "indices\"");
-        refused!(pass.draw(0..6, 0..1), Incompatible, "stranger");
+        breaks!(pass.draw(0..6, 0..1), GroupLayout, "stranger");
         Ok(())
     })
     .map(drop)
@@ -163,13 +163,33 @@ fn a_dropped_group_does_not_excuse_the_next_ones_texture(rig: &Rig) -> Result<()
 }
 
 fn a_draw_is_a_use_of_all_that_is_bound(rig: &Rig) -> Result<()> {
-    for victim in ["vertices", "indices", "uniforms", "image", "sampler", "group", "pipeline", "target"] {
-        let (vertices, indices) = (rig.buffer("vertices", &everything(0.0))?, rig.buffer("indices", &[0_u32, 1, 2])?);
-        let (uniforms, arguments) = (rig.buffer("uniforms", &WHITE)?, rig.buffer("arguments", &[0_u32; 5])?);
-        let (image, target) = (rig.texture("image", [1, 1], RGBA8)?, rig.texture("target", [8, 8], RGBA8)?);
+    for victim in [
+        "vertices", "indices", "uniforms", "image", "sampler", "group", "pipeline", "target",
+    ] {
+        let (vertices, indices) = (
+            rig.buffer("vertices", &everything(0.0))?,
+            rig.buffer("indices", &[0_u32, 1, 2])?,
+        );
+        let (uniforms, arguments) = (
+            rig.buffer("uniforms", &WHITE)?,
+            rig.buffer("arguments", &[0_u32; 5])?,
+        );
+        let (image, target) = (
+            rig.texture("image", [1, 1], RGBA8)?,
+            rig.texture("target", [8, 8], RGBA8)?,
+        );
         let sampler = rig.sampler(SamplerDesc::NEAREST)?;
-        let layout = rig.layout(&[LayoutEntry::new(0, BindingKind::UniformBuffer), LayoutEntry::new(1, BindingKind::Texture)])?;
-        let group = rig.group_for(&layout, &[Resource::buffer(&uniforms), Resource::Texture(&image, &sampler)])?;
+        let layout = rig.layout(&[
+            LayoutEntry::new(0, BindingKind::UniformBuffer),
+            LayoutEntry::new(1, BindingKind::Texture),
+        ])?;
+        let group = rig.group_for(
+            &layout,
+            &[
+                Resource::buffer(&uniforms),
+                Resource::Texture(&image, &sampler),
+            ],
+        )?;
         let pipeline = rig.pipeline(&rig.painter()?.with_layout(&layout).with_target(RGBA8))?;
         rig.in_render_pass(ColorTarget::load(&target), |pass| {
             pass.set_pipeline(&pipeline)?;
@@ -200,7 +220,10 @@ fn a_draw_is_a_use_of_all_that_is_bound(rig: &Rig) -> Result<()> {
 }
 
 fn a_dispatch_is_a_use_of_all_that_is_bound(rig: &Rig) -> Result<()> {
-    let (pipeline, arguments) = (rig.compute(INCREMENT)?, rig.buffer("arguments", &[1_u32; 3])?);
+    let (pipeline, arguments) = (
+        rig.compute(INCREMENT)?,
+        rig.buffer("arguments", &[1_u32; 3])?,
+    );
     let (old, new) = (rig.buffer("old", &[0_u32])?, rig.buffer("new", &[0_u32])?);
     let group = |buffer| rig.group_of(BindingKind::StorageBuffer, Resource::buffer(buffer));
     rig.in_compute_pass(|pass| {
@@ -221,7 +244,11 @@ fn a_draw_finds_a_destroyed_buffer_through_a_dropped_group(rig: &Rig) -> Result<
     let picture = rig.picture(|pass| {
         paint_left_half(rig, pass)?;
         let paint = rig.buffer("second paint", &[0.0_f32; 4])?;
-        pass.set_bind_group(0, &rig.group_of(BindingKind::UniformBuffer, Resource::buffer(&paint))?, &[])?;
+        pass.set_bind_group(
+            0,
+            &rig.group_of(BindingKind::UniformBuffer, Resource::buffer(&paint))?,
+            &[],
+        )?;
         paint.destroy();
         drop(paint);
         let _kept = successors(rig)?;

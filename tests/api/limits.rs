@@ -152,9 +152,9 @@ fn layouts_have_limits(rig: &Rig) -> Result<()> {
     check("max_binding_array_size", 128, |count| {
         rig.layout(&[LayoutEntry::new(0, Kind::Texture).array(count)])
     })?;
-    refused!(
+    breaks!(
         rig.compute_with("void main() {}", &[&rig.layout(&[])?; 5]),
-        Invalid,
+        GroupIndex,
         "5 bind groups"
     );
     check("max_push_constant_size", 32, |words| {

@@ -5,6 +5,7 @@
 #[macro_use]
 mod support;
 
+mod adapters;
 mod bind_groups;
 mod blending;
 mod buffers;
@@ -34,6 +35,7 @@ mod pitch;
 mod png;
 mod queries;
 mod random_calls;
+mod rules;
 mod sampling;
 #[cfg(feature = "wgpu")]
 mod sharing;
@@ -57,6 +59,7 @@ const BOTH: &[Backend] = &[Backend::Soft, Backend::Wgpu];
 const ALL: &[Backend] = &[Backend::Soft, Backend::Wgpu, Backend::Compare];
 
 const MODULES: &[(&[Test], &[Backend])] = &[
+    (adapters::TESTS, BOTH),
     (bind_groups::TESTS, ALL),
     (blending::TESTS, BOTH),
     (buffers::TESTS, ALL),
@@ -86,6 +89,7 @@ const MODULES: &[(&[Test], &[Backend])] = &[
     (queries::TESTS, ALL),
     (png::TESTS, BOTH),
     (random_calls::TESTS, BOTH),
+    (rules::TESTS, BOTH),
     (sampling::TESTS, BOTH),
     #[cfg(feature = "wgpu")]
     (sharing::TESTS, &[Backend::Wgpu]),

@@ -139,9 +139,9 @@ fn a_multi_draw_stays_within_its_buffer(rig: &Rig) -> Result<()> {
             OutOfBounds,
             "0..100"
         );
-        refused!(
+        breaks!(
             draws.multi_draw_indirect(&arguments, 0, MAX_MULTI_DRAWS + 1),
-            Invalid,
+            MultiDrawCount,
             "at most"
         );
         draws.multi_draw_indirect(&arguments, 0, 0)

@@ -10,6 +10,7 @@ tests![
     vertex_attributes_are_checked,
     targets_and_outputs_are_checked,
     each_stage_has_its_own_constants,
+    settings_that_could_do_nothing_are_refused,
     includes_and_defines_reach_the_shader,
 ];
 
@@ -39,7 +40,7 @@ fn stages_must_fit_together(rig: &Rig) -> Result<()> {
         "location 3"
     );
     let with = |topology| rig.pipeline(&rig.painter()?.with_target(RGBA8).with_topology(topology));
-    refused!(with(Topology::PatchList(3)), Invalid, "tessellation");
+    breaks!(with(Topology::PatchList(3)), PatchTopology, "tessellation");
     refused!(
         with(Topology::LineListAdjacency),
         MissingFeature,
@@ -66,15 +67,15 @@ fn vertex_attributes_are_checked(rig: &Rig) -> Result<()> {
         rig.pipeline(&desc)
     };
     let floats = Format::Rgb32Float;
-    refused!(
+    breaks!(
         with(12, &[(1, floats, 0)]),
-        Invalid,
+        AttributeMissing,
         "`position`",
         "location 0"
     );
-    refused!(
+    breaks!(
         with(12, &[(0, Format::Rgb32Uint, 0)]),
-        Invalid,
+        AttributeType,
         "`position`",
         "floats, not rgb32uint"
     );
@@ -84,15 +85,15 @@ fn vertex_attributes_are_checked(rig: &Rig) -> Result<()> {
         Misaligned,
         "offset of attribute 0"
     );
-    refused!(
+    breaks!(
         with(12, &[(0, floats, 4)]),
-        Invalid,
+        AttributeExtent,
         "byte 16",
         "stride of 12"
     );
-    refused!(
+    breaks!(
         with(12, &[(0, floats, 0), (0, floats, 0)]),
-        Invalid,
+        AttributeRepeated,
         "two attributes"
     );
     refused!(
@@ -105,10 +106,10 @@ fn vertex_attributes_are_checked(rig: &Rig) -> Result<()> {
 
 fn targets_and_outputs_are_checked(rig: &Rig) -> Result<()> {
     let with = |target: ColorTargetState| rig.pipeline(&rig.painter()?.with_target(target));
-    refused!(rig.pipeline(&rig.painter()?), Invalid, "no target");
-    refused!(
+    breaks!(rig.pipeline(&rig.painter()?), TargetCount, "no target");
+    breaks!(
         with(Format::R32Uint.into()),
-        Invalid,
+        OutputType,
         "`color`",
         "floats, not r32uint"
     );
@@ -174,5 +175,41 @@ fn includes_and_defines_reach_the_shader(rig: &Rig) -> Result<()> {
     )?;
     rig.run(&pipeline, &[Resource::buffer(&counter)])?;
     assert_eq!(counter.read::<u32>(..)?, [42]);
+    Ok(())
+}
+
+fn settings_that_could_do_nothing_are_refused(rig: &Rig) -> Result<()> {
+    let painter = rig.painter()?.with_target(RGBA8);
+    let testing = |tests| rig.pipeline(&painter.clone().with_depth_stencil(tests));
+    breaks!(
+        testing(DepthStencilState::new(Format::Stencil8, Compare::Less)),
+        TestedAspect,
+        "depth",
+        "stencil8"
+    );
+    let stencil = StencilState::both(StencilFace {
+        compare: Compare::Equal,
+        ..StencilFace::IGNORE
+    });
+    let depth_alone = DepthStencilState::new(Format::Depth32Float, Compare::Less);
+    breaks!(
+        testing(DepthStencilState {
+            stencil,
+            ..depth_alone
+        }),
+        TestedAspect,
+        "stencil",
+        "depth32float"
+    );
+
+    let fragment = "layout(constant_id = 3) const float red = 0.0;
+        layout(location = 0) out vec4 color;
+        void main() { color = vec4(red); }";
+    let mut desc = rig.shaders(COVER, fragment)?.with_target(RGBA8);
+    // An id may be that of another stage.
+    desc.vertex.constants.set(3, 1.0);
+    rig.pipeline(&desc)?;
+    desc.vertex.constants.set(4, 1.0);
+    breaks!(rig.pipeline(&desc), UnknownConstant, "4");
     Ok(())
 }

@@ -100,15 +100,15 @@ fn copies_leave_the_gaps_between_layers_alone(rig: &Rig) -> Result<()> {
 fn rows_that_overlap_or_overrun_are_refused(rig: &Rig) -> Result<()> {
     let texture = box_of(rig, Dimension::D2Array, [2, 2, 2], Format::R8Uint)?;
     let (all, data) = (texture.level(0), [1_u8; 21]);
-    refused!(
+    breaks!(
         all.write_rows(&data, 1, None),
-        Invalid,
+        RowPitch,
         "1 bytes apart",
         "takes 2"
     );
-    refused!(
+    breaks!(
         all.write_rows(&data, 2, Some(1)),
-        Invalid,
+        ImagePitch,
         "1 rows apart",
         "takes 2"
     );
@@ -125,9 +125,9 @@ fn rows_that_overlap_or_overrun_are_refused(rig: &Rig) -> Result<()> {
         OutOfBounds,
         "rows"
     );
-    refused!(
+    breaks!(
         encoder.copy_texture_to_buffer(all, buffer.slice(..).rows(2).per_image(1)),
-        Invalid,
+        ImagePitch,
         "1 rows apart"
     );
     assert_eq!(texture.read::<u8>()?, [0; 8]);

@@ -166,7 +166,7 @@ impl Model {
             Call::Create {
                 slot, size, usage, ..
             } => {
-                require(size > 0, "Invalid")?;
+                require(size > 0, "EmptySize")?;
                 self.slots[slot] = self.buffers.len();
                 self.buffers.push(ModelBuffer {
                     bytes: vec![0; size],
@@ -232,7 +232,7 @@ impl Model {
             } => {
                 self.check_words(from, BufferUsage::COPY_SRC, start, size)?;
                 self.check_words(to, BufferUsage::COPY_DST, offset, size)?;
-                require(from != to, "Invalid")?
+                require(from != to, "CopyOverlap")?
             }
             Command::Clear {
                 buffer,
@@ -369,7 +369,14 @@ fn variant(error: Error) -> &'static str {
         Error::MissingUsage { .. } => "MissingUsage",
         Error::OutOfBounds { .. } => "OutOfBounds",
         Error::Misaligned { .. } => "Misaligned",
-        Error::Invalid { .. } => "Invalid",
+        Error::Invalid {
+            rule: Rule::EmptySize,
+            ..
+        } => "EmptySize",
+        Error::Invalid {
+            rule: Rule::CopyOverlap,
+            ..
+        } => "CopyOverlap",
         Error::DynamicOffset { .. } => "DynamicOffset",
         Error::DuringFrame { .. } => "DuringFrame",
         other => panic!("{other}"),

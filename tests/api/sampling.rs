@@ -51,38 +51,38 @@ fn level_numbers(rig: &Rig) -> Result<Texture> {
 }
 
 fn descriptions_are_checked(rig: &Rig) -> Result<()> {
-    refused!(
+    breaks!(
         rig.sampler(SamplerDesc {
             min_lod: 3.0,
             max_lod: 2.0,
             ..SamplerDesc::LINEAR
         }),
-        Invalid,
+        LodRange,
         "3 to 2"
     );
-    refused!(
+    breaks!(
         rig.sampler(SamplerDesc {
             min_lod: f32::NAN,
             ..SamplerDesc::LINEAR
         }),
-        Invalid,
+        LodRange,
         "NaN"
     );
-    refused!(
+    breaks!(
         rig.sampler(SamplerDesc {
             anisotropy: 17,
             ..SamplerDesc::LINEAR
         }),
-        Invalid,
+        AnisotropyRange,
         "17",
         "1 to 16"
     );
-    refused!(
+    breaks!(
         rig.sampler(SamplerDesc {
             anisotropy: 4,
             ..SamplerDesc::NEAREST
         }),
-        Invalid,
+        AnisotropyFilters,
         "linear"
     );
     Ok(())

@@ -217,9 +217,9 @@ fn what_would_change_a_read_only_aspect_is_refused(rig: &Rig) -> Result<()> {
             .with_depth_stencil(target)
             .with_depth_stencil_store(Store::ReadOnly)
     };
-    refused!(
+    breaks!(
         rig.in_render_pass(read_only(start(&tests, 0.5, 0)), |_| Ok(())),
-        Invalid,
+        ReadOnlyAspect,
         "read-only"
     );
     let pipeline = |tests| {
@@ -248,8 +248,8 @@ fn what_would_change_a_read_only_aspect_is_refused(rig: &Rig) -> Result<()> {
             let bundle = rig.create_render_bundle("writer", writer.target_formats(), |draws| {
                 draws.set_pipeline(&writer)
             })?;
-            refused!(pass.set_pipeline(&writer), Incompatible, aspect);
-            refused!(pass.run_bundle(&bundle), Incompatible, aspect);
+            breaks!(pass.set_pipeline(&writer), ReadOnlyAspect, aspect);
+            breaks!(pass.run_bundle(&bundle), ReadOnlyAspect, aspect);
         }
         pass.set_stencil_reference(3);
         rig.paint(

@@ -30,6 +30,15 @@ macro_rules! refused {
     }};
 }
 
+/// Asserts that a call breaks this [`Rule`], with these facts in the message.
+macro_rules! breaks {
+    ($call:expr, $rule:ident $(, $fact:expr)* $(,)?) => {{
+        let error = $call.map(drop).expect_err(stringify!($call));
+        assert_eq!(error.rule(), Some(isogfx::Rule::$rule), "{error}");
+        $(assert!(error.to_string().contains($fact), "{:?} is not in: {error}", $fact);)*
+    }};
+}
+
 pub const RGBA8: Format = Format::Rgba8Unorm;
 pub const BLACK: [f64; 4] = [0.0; 4];
 pub const WHITE: [f32; 4] = [1.0; 4];

@@ -248,60 +248,65 @@ fn targets_are_checked(rig: &Rig) -> Result<()> {
         TextureDesc::d2(8, 8, RGBA8, TextureUsage::all()).with_levels(2),
     )?;
     let load = ColorTarget::load;
-    refused!(begin(RenderPassDesc::default()), Invalid, "no target");
+    breaks!(begin(RenderPassDesc::default()), TargetCount, "no target");
     refused!(
         begin(load(&sampled).into()),
         MissingUsage,
         "sampled",
         "render-target"
     );
-    refused!(begin(load(&mips).into()), Invalid, "mips", "layer_view");
-    refused!(
+    breaks!(
+        begin(load(&mips).into()),
+        TargetLevels,
+        "mips",
+        "layer_view"
+    );
+    breaks!(
         begin(load(&depth).into()),
-        Invalid,
+        TargetFormat,
         "colour target",
         "depth16unorm"
     );
-    refused!(
+    breaks!(
         begin(DepthStencilTarget::load(&color).into()),
-        Invalid,
+        TargetFormat,
         "rgba8unorm"
     );
-    refused!(
+    breaks!(
         begin(DepthStencilTarget::clear(&depth, 1.5).into()),
-        Invalid,
+        ClearValue,
         "1.5"
     );
-    refused!(
+    breaks!(
         begin(ColorTarget::clear(&ids, [256.0; 4]).into()),
-        Invalid,
+        ClearValue,
         "256",
         "r8uint"
     );
-    refused!(
+    breaks!(
         begin(RenderPassDesc::new([load(&color), load(&small)])),
-        Incompatible,
+        TargetSize,
         "small",
         "4x8",
         "8x8"
     );
-    refused!(
+    breaks!(
         begin(RenderPassDesc::new([load(&color), load(&color)])),
-        Invalid,
+        TargetRepeated,
         "two of its targets"
     );
-    refused!(
+    breaks!(
         begin(load(&color).resolve_into(&small).into()),
-        Invalid,
+        ResolveSamples,
         "nothing to resolve"
     );
     let (samples, integer_samples) = (
         multisampled(rig, RGBA8)?,
         multisampled(rig, Format::R8Uint)?,
     );
-    refused!(
+    breaks!(
         begin(load(&samples).resolve_into(&ids).into()),
-        Incompatible,
+        ResolveFormat,
         "rgba8unorm, not r8uint"
     );
     refused!(
@@ -309,9 +314,9 @@ fn targets_are_checked(rig: &Rig) -> Result<()> {
         FormatNotCapable,
         "resolve"
     );
-    refused!(
+    breaks!(
         begin(RenderPassDesc::new([load(&samples), load(&color)])),
-        Incompatible,
+        TargetSize,
         "with 4 samples"
     );
     Ok(())
@@ -332,9 +337,9 @@ fn a_pipeline_must_match_the_targets(rig: &Rig) -> Result<()> {
                 "depth16unorm",
             ),
         ] {
-            refused!(
+            breaks!(
                 pass.set_pipeline(&rig.pipeline(&desc)?),
-                Incompatible,
+                TargetMismatch,
                 "render pipeline",
                 "[rgba8unorm]",
                 fact

@@ -119,9 +119,9 @@ fn every_shape_can_be_a_storage_texture(rig: &Rig) -> Result<()> {
             "layout(binding = 0, r32f) uniform image{suffix} t;
             void main() {{ imageStore(t, {at}, -imageLoad(t, {at})); }}"
         ))?;
-        refused!(
+        breaks!(
             rig.run(&pipeline, &[Resource::View(&texture)]),
-            Entry,
+            StorageLevels,
             "one level"
         );
         rig.run(&pipeline, &[Resource::View(&texture.level_view(1)?)])?;
@@ -137,54 +137,63 @@ fn descriptions_are_checked(rig: &Rig) -> Result<()> {
         |desc| rig.create_texture("sky", desc),
         TextureDesc::d2(4, 4, RGBA8, TextureUsage::SAMPLED),
     );
-    refused!(
+    breaks!(
         make(TextureDesc {
             size: [4, 0, 1],
             ..plain
         }),
-        Invalid,
+        EmptySize,
         "sky",
         "4x0x1"
     );
-    refused!(
+    breaks!(
         make(TextureDesc {
             dimension: Dimension::Cube,
             ..plain
         }),
-        Invalid,
+        ShapeSize,
         "six square layers"
     );
-    refused!(
+    breaks!(
         make(TextureDesc {
             dimension: Dimension::D1,
             ..plain
         }),
-        Invalid,
+        ShapeSize,
         "height of 1"
     );
-    refused!(
+    breaks!(
         make(TextureDesc {
             usage: TextureUsage::empty(),
             ..plain
         }),
-        Invalid,
+        EmptyUsage,
         "no usage"
     );
-    refused!(
+    breaks!(
         make(plain.with_levels(4)),
-        Invalid,
+        LevelCount,
         "4 mip levels",
         "1 to 3"
     );
-    refused!(make(plain.with_samples(2)), Invalid, "2 samples", "1 or 4");
-    refused!(make(plain.with_samples(4)), Invalid, "render-target");
-    refused!(
+    breaks!(
+        make(plain.with_samples(2)),
+        SampleCount,
+        "2 samples",
+        "1 or 4"
+    );
+    breaks!(
+        make(plain.with_samples(4)),
+        MultisampledUsage,
+        "render-target"
+    );
+    breaks!(
         make(TextureDesc {
             dimension: Dimension::D3,
             format: Format::Depth16Unorm,
             ..plain
         }),
-        Invalid,
+        ShapeFormat,
         "3D",
         "depth16unorm"
     );
@@ -212,9 +221,9 @@ fn descriptions_are_checked(rig: &Rig) -> Result<()> {
 
 fn writes_and_reads_are_checked(rig: &Rig) -> Result<()> {
     let texture = rig.create_texture("sky", TextureDesc::d2(3, 2, RGBA8, TextureUsage::SAMPLED))?;
-    refused!(
+    breaks!(
         texture.write(&[0_u8; 23]),
-        Invalid,
+        DataSize,
         "sky",
         "24 bytes",
         "has 23"
@@ -231,16 +240,16 @@ fn writes_and_reads_are_checked(rig: &Rig) -> Result<()> {
     );
     refused!(texture.read::<u8>(), MissingUsage, "copy-src");
     let depth = rig.texture("depth", [1, 1], Format::Depth24PlusStencil8)?;
-    refused!(depth.read::<u8>(), Invalid, "choose an aspect");
-    refused!(
+    breaks!(depth.read::<u8>(), OneAspect, "choose an aspect");
+    breaks!(
         depth.level(0).aspect(Aspect::Depth).read::<u8>(),
-        Invalid,
+        OpaqueDepth,
         "use depth32float"
     );
-    refused!(
+    breaks!(
         rig.texture("depth", [1, 1], Format::Depth32Float)?
             .write(&[0_f32]),
-        Invalid,
+        FloatDepthWrite,
         "cannot be filled"
     );
     Ok(())
@@ -317,22 +326,22 @@ fn views_are_checked(rig: &Rig) -> Result<()> {
         "mip levels 3..4"
     );
     refused!(texture.layer_view(0, u32::MAX), OutOfBounds, "layers");
-    refused!(
+    breaks!(
         texture.aspect_view(Aspect::Depth),
-        Invalid,
+        MissingAspect,
         "r32float",
         "Depth"
     );
-    refused!(view(Dimension::Cube), Invalid, "square", "4x2x6");
+    breaks!(view(Dimension::Cube), ShapeSize, "square", "4x2x6");
     let seven = numbered(rig, Dimension::D2Array, [1, 1, 7])?;
     let cube = ViewDesc {
         dimension: Dimension::Cube,
         layers: 0..6,
         ..seven.view_desc().clone()
     };
-    refused!(seven.view(cube), Invalid, "multiple of 6, not 7");
-    refused!(view(Dimension::D3), Invalid, "3D view");
-    refused!(view(Dimension::D2), Invalid, "one layer");
+    breaks!(seven.view(cube), CubeViewLayers, "multiple of 6, not 7");
+    breaks!(view(Dimension::D3), ViewShape, "3D view");
+    breaks!(view(Dimension::D2), ShapeSize, "one layer");
     Ok(())
 }
 

@@ -131,9 +131,9 @@ fn an_external_texture_is_one_rgba_plane(rig: &Rig) -> Result<()> {
     )?;
     assert_near(&read, &[2.2, 1.4, 0.6, 0.8], 0.005, "clamped to the edge");
     let wrong = rig.texture("ids", [2, 1], Format::R32Uint)?;
-    refused!(
+    breaks!(
         rig.group_of(BindingKind::ExternalTexture, Resource::View(&wrong)),
-        Entry,
+        ExternalPlane,
         "ids",
         "rgba8unorm"
     );

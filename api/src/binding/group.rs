@@ -6,7 +6,7 @@ use super::external;
 use crate::{
     Aspect, BUFFER_OFFSET_ALIGNMENT, BindGroupLayout, BindingKind as Kind, BufferSlice,
     BufferUsage, Device, Dimension, EntryProblem, Error, Format, FormatCapabilities as Can,
-    LayoutEntry, ObjectName, Resource, Result, Sampler, Texture, TextureUsage, TextureView,
+    LayoutEntry, ObjectName, Resource, Result, Rule, Sampler, Texture, TextureUsage, TextureView,
     ViewDesc,
     backend::{self, GroupEntry, Handle, ObjectId},
     error::check_limit,
@@ -140,7 +140,10 @@ impl Binding<'_> {
                 elements
             }
             (Some(count), _) => {
-                return Err(self.invalid(format!("takes an array of exactly {count}")));
+                return Err(self.invalid(
+                    Rule::ArrayLength,
+                    format!("takes an array of exactly {count}"),
+                ));
             }
         };
         let resources = elements
@@ -201,7 +204,10 @@ impl Binding<'_> {
             BUFFER_OFFSET_ALIGNMENT,
         )?;
         if size == 0 {
-            return Err(self.invalid("has an empty range; bind 1 byte or more".into()));
+            return Err(self.invalid(
+                Rule::EmptyRange,
+                "has an empty range; bind 1 byte or more".into(),
+            ));
         }
         if usage == BufferUsage::UNIFORM {
             check_limit!(
@@ -269,10 +275,13 @@ impl Binding<'_> {
             view.format().require(Can::STORAGE, &self)?;
         }
         if storage && view.desc.levels.len() > 1 {
-            return Err(self.invalid(format!(
-                "is a storage texture; bind a view of one level of {}",
-                view.name()
-            )));
+            return Err(self.invalid(
+                Rule::StorageLevels,
+                format!(
+                    "is a storage texture; bind a view of one level of {}",
+                    view.name()
+                ),
+            ));
         }
         self.parts.ids.push(texture.core().id());
         self.signature.texture_uses.push(TextureUse {
@@ -340,9 +349,10 @@ impl Binding<'_> {
         {
             let formats: Vec<_> = formats.iter().map(Format::to_string).collect();
             let (name, formats) = (view.name(), formats.join(" or "));
-            return Err(self.invalid(format!(
-                "needs {name} to be a 2D plane of {formats}, with one sample"
-            )));
+            return Err(self.invalid(
+                Rule::ExternalPlane,
+                format!("needs {name} to be a 2D plane of {formats}, with one sample"),
+            ));
         }
         Ok(handle)
     }
@@ -355,8 +365,8 @@ impl Binding<'_> {
         self.group.entry_error(self.entry.binding, problem)
     }
 
-    fn invalid(&self, problem: String) -> Error {
+    fn invalid(&self, rule: Rule, problem: String) -> Error {
         self.group
-            .entry_error(self.entry.binding, EntryProblem::Invalid(problem))
+            .entry_error(self.entry.binding, EntryProblem::Invalid(rule, problem))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use isogfx_shader::external::CHROMA_BINDING;
 
 use crate::{
-    BindingKind, Device, EntryProblem, Features, LayoutEntry, ObjectName, Result,
+    BindingKind, Device, EntryProblem, Features, LayoutEntry, ObjectName, Result, Rule,
     error::check_limit,
     object::{Core, object},
 };
@@ -46,16 +46,21 @@ impl Device {
 fn check_entry(device: &Device, name: &ObjectName, entry: &LayoutEntry) -> Result<()> {
     use BindingKind::{ExternalTexture, ReadOnlyStorageBuffer, StorageBuffer, UniformBuffer};
     let LayoutEntry { binding, kind, .. } = *entry;
-    let invalid = |problem| Err(name.entry_error(binding, EntryProblem::Invalid(problem)));
+    let invalid =
+        |rule, problem| Err(name.entry_error(binding, EntryProblem::Invalid(rule, problem)));
     if binding >= CHROMA_BINDING {
-        return invalid(format!("is too high; use a number below {CHROMA_BINDING}"));
+        return invalid(
+            Rule::BindingNumber,
+            format!("is too high; use a number below {CHROMA_BINDING}"),
+        );
     }
     if entry.dynamic_offset
         && !matches!(kind, UniformBuffer | StorageBuffer | ReadOnlyStorageBuffer)
     {
-        return invalid(format!(
-            "is a {kind}; only uniform and storage buffers have dynamic offsets"
-        ));
+        return invalid(
+            Rule::DynamicOffsetKind,
+            format!("is a {kind}; only uniform and storage buffers have dynamic offsets"),
+        );
     }
     if let Some(count) = entry.count {
         device.require(
@@ -69,9 +74,10 @@ fn check_entry(device: &Device, name: &ObjectName, entry: &LayoutEntry) -> Resul
             "binding {binding} of {name}"
         );
         if count == 0 || kind == ExternalTexture {
-            return invalid(format!(
-                "cannot be an array of {count} of the kind `{kind}`"
-            ));
+            return invalid(
+                Rule::BindingArray,
+                format!("cannot be an array of {count} of the kind `{kind}`"),
+            );
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Interface;
+use super::{Interface, shader::check_constants};
 use crate::{
     BindGroupLayout, Device, ObjectName, Result, ShaderStage, Stage, backend,
     error::check_limit,
@@ -54,6 +54,7 @@ impl Device {
         desc: &ComputePipelineDesc,
     ) -> Result<ComputePipeline> {
         let name = ObjectName::new("compute pipeline", label);
+        check_constants(&[&desc.shader])?;
         let compiled = desc
             .shader
             .compile(self, Stage::Compute, desc.layouts.as_deref())?;

@@ -6,16 +6,16 @@ use isogfx_shader::{
     ir::{self, ImageClass, ImageType, Scalar},
 };
 
-use crate::{Dimension, Format, tracking::Bound};
+use crate::{Dimension, Format, Rule, error::Violation, tracking::Bound};
 
 /// Tells what is wrong, in words that go between the variable's name and the group's.
-pub(super) fn check(declared: &ResourceKind, bound: &Bound) -> Result<(), String> {
+pub(super) fn check(declared: &ResourceKind, bound: &Bound) -> Result<(), Violation> {
     match *declared {
         ResourceKind::UniformBuffer { min_size } | ResourceKind::StorageBuffer { min_size, .. } => {
             if bound.size < min_size {
-                return Err(format!(
-                    "takes {min_size} bytes, but has only {}",
-                    bound.size
+                return Err((
+                    Rule::BoundSize,
+                    format!("takes {min_size} bytes, but has only {}", bound.size),
                 ));
             }
             Ok(())
@@ -25,33 +25,39 @@ pub(super) fn check(declared: &ResourceKind, bound: &Bound) -> Result<(), String
     }
 }
 
-fn check_sampler(compares: bool, bound: &Bound) -> Result<(), String> {
-    match (compares, bound.compares) {
-        (true, false) => Err("compares depths, but has a sampler with no compare function".into()),
-        (false, true) => {
-            Err("does not compare depths, but has a sampler with a compare function".into())
-        }
-        _ => Ok(()),
-    }
+fn check_sampler(compares: bool, bound: &Bound) -> Result<(), Violation> {
+    let problem = match (compares, bound.compares) {
+        (true, false) => "compares depths, but has a sampler with no compare function",
+        (false, true) => "does not compare depths, but has a sampler with a compare function",
+        _ => return Ok(()),
+    };
+    Err((Rule::BoundSampler, problem.into()))
 }
 
-fn check_image(image: &ImageUse, bound: &Bound) -> Result<(), String> {
+fn check_image(image: &ImageUse, bound: &Bound) -> Result<(), Violation> {
     if let (Some(wanted), Some(given)) = (dimension(&image.ty), bound.dimension)
         && wanted != given
     {
-        return Err(format!("needs a {wanted} view, but has a {given} one"));
+        return Err((
+            Rule::BoundShape,
+            format!("needs a {wanted} view, but has a {given} one"),
+        ));
     }
     if image.ty.multisampled != bound.multisampled {
         let samples = |several| if several { "4 samples" } else { "1 sample" };
         let (wanted, given) = (samples(image.ty.multisampled), samples(bound.multisampled));
-        return Err(format!(
-            "needs a texture of {wanted}, but has one of {given}"
+        return Err((
+            Rule::BoundSamples,
+            format!("needs a texture of {wanted}, but has one of {given}"),
         ));
     }
     if let Some(format) = bound.format
         && let Some(wanted) = format_demand(image, format)
     {
-        return Err(format!("needs {wanted}, but has {format}"));
+        return Err((
+            Rule::BoundFormat,
+            format!("needs {wanted}, but has {format}"),
+        ));
     }
     if image.ty.class == ImageClass::Combined && image.sampled {
         check_sampler(image.compared, bound)?;

@@ -11,9 +11,9 @@ use isogfx_shader::{
 use super::{Compiled, demand};
 use crate::{
     BindGroupLayout, BindingKind as Kind, Device, Error, LayoutEntry, MAX_BIND_GROUPS, ObjectName,
-    Result, Stage,
+    Result, Rule, Stage,
     backend::PipelineLayout,
-    error::{check_limit, ensure},
+    error::{Violation, check_limit, ensure},
     tracking::Shape,
 };
 
@@ -44,6 +44,7 @@ impl Interface {
         ensure!(
             count <= MAX_BIND_GROUPS,
             pipeline,
+            GroupIndex,
             "{count} bind groups; use at most {MAX_BIND_GROUPS}"
         );
         layouts
@@ -66,15 +67,19 @@ impl Interface {
         for stage in stages {
             for resource in resources(stage) {
                 let added = interface.add(stage.module.stage, resource);
-                added.map_err(|problem| binding_error(pipeline, resource, problem))?;
+                added.map_err(|violation| binding_error(pipeline, resource, violation))?;
             }
         }
         Ok(interface)
     }
 
     /// Finds a shader's resource in the layouts, or tells what is wrong.
-    fn add(&mut self, stage: Stage, resource: &Resource) -> Result<(), String> {
-        let lacking = || format!("is used by the {stage} shader, but is not in the layout; add it");
+    fn add(&mut self, stage: Stage, resource: &Resource) -> Result<(), Violation> {
+        let lacking = || {
+            let problem =
+                format!("is used by the {stage} shader, but is not in the layout; add it");
+            (Rule::BindingMissing, problem)
+        };
         let group = self
             .groups
             .get_mut(resource.binding.group as usize)
@@ -91,14 +96,18 @@ impl Interface {
             kind => kind == wanted,
         };
         if !fits {
-            return Err(format!(
-                "is of the kind `{wanted}` in the {stage} shader, but `{}` in the layout",
-                entry.kind
+            return Err((
+                Rule::BindingKind,
+                format!(
+                    "is of the kind `{wanted}` in the {stage} shader, but `{}` in the layout",
+                    entry.kind
+                ),
             ));
         }
         if !entry.visibility.contains(stage.into()) {
-            return Err(format!(
-                "is hidden from the {stage} shader, which uses it; widen its visibility"
+            return Err((
+                Rule::BindingVisibility,
+                format!("is hidden from the {stage} shader, which uses it; widen its visibility"),
             ));
         }
         let (declared, given) = (resource.binding.count, entry.count);
@@ -107,10 +116,13 @@ impl Interface {
                 Some(count) => format!("an array of {count}"),
                 None => "no array".into(),
             };
-            return Err(format!(
-                "is {} in the {stage} shader, but {} in the layout",
-                describe(declared),
-                describe(given)
+            return Err((
+                Rule::BindingCount,
+                format!(
+                    "is {} in the {stage} shader, but {} in the layout",
+                    describe(declared),
+                    describe(given)
+                ),
             ));
         }
         if !resource.external {
@@ -133,13 +145,17 @@ impl Interface {
         let wanted = &self.groups[index];
         if !Arc::ptr_eq(&wanted.entries, &given.entries) && wanted.entries != given.entries {
             let problem = difference(index, &wanted.entries, &given.entries);
-            return Err(name().incompatible(&self.pipeline, problem));
+            return Err(name().incompatible(&self.pipeline, Rule::GroupLayout, problem));
         }
         for (resource, first) in &wanted.uses {
             let count = resource.binding.count.unwrap_or(1) as usize;
             for bound in &given.bound[*first..][..count] {
-                demand::check(&resource.kind, bound).map_err(|problem| {
-                    binding_error(&self.pipeline, resource, format!("{problem} in {}", name()))
+                demand::check(&resource.kind, bound).map_err(|(rule, problem)| {
+                    binding_error(
+                        &self.pipeline,
+                        resource,
+                        (rule, format!("{problem} in {}", name())),
+                    )
                 })?;
             }
         }
@@ -216,7 +232,11 @@ fn derive(
         let (index, binding) = (resource.binding.group as usize, resource.binding.binding);
         if index >= MAX_BIND_GROUPS {
             let problem = format!("is in too high a group; use 0 to {}", MAX_BIND_GROUPS - 1);
-            return Err(binding_error(pipeline, resource, problem));
+            return Err(binding_error(
+                pipeline,
+                resource,
+                (Rule::GroupIndex, problem),
+            ));
         }
         groups.resize_with(groups.len().max(index + 1), BTreeMap::new);
         let kind = kind_of(resource);
@@ -291,12 +311,13 @@ fn difference(index: usize, wanted: &[LayoutEntry], given: &[LayoutEntry]) -> St
     )
 }
 
-fn binding_error(pipeline: &ObjectName, resource: &Resource, problem: String) -> Error {
+fn binding_error(pipeline: &ObjectName, resource: &Resource, (rule, problem): Violation) -> Error {
     Error::ShaderBinding {
         pipeline: pipeline.clone(),
         variable: resource.name.clone(),
         group: resource.binding.group,
         binding: resource.binding.binding,
+        rule,
         problem,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use isogfx_shader::ShaderFeatures;
 
-use super::{Compiled, Interface, render_checks::Checks};
+use super::{Compiled, Interface, render_checks::Checks, shader::check_constants};
 use crate::{
     BindGroupLayout, ColorTargetState, DepthStencilState, Device, Format, ObjectName,
     PrimitiveState, RenderState, Result, ShaderStage, Stage, TargetFormats, Topology,
@@ -165,6 +165,9 @@ impl Device {
             (Stage::Geometry, desc.geometry.as_ref()),
             (Stage::Fragment, desc.fragment.as_ref()),
         ];
+        check_constants(&Vec::from_iter(
+            given.iter().filter_map(|&(_, shader)| shader),
+        ))?;
         let compiled = given.into_iter().filter_map(|(stage, shader)| {
             Some(shader?.compile(self, stage, desc.layouts.as_deref()))
         });

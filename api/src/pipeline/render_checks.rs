@@ -6,8 +6,8 @@ use super::{Compiled, demand::scalar_class};
 use crate::{
     BlendFactor, BlendOp, ColorMask, ColorTargetState, Compare, Cull, DepthBias, Device, Features,
     FormatCapabilities as Can, MAX_COLOR_TARGETS, MAX_PATCH_VERTICES, MAX_VERTEX_BUFFERS,
-    ObjectName, PolygonMode, RenderState, Result, Stage, StencilState, TargetFormats, Topology,
-    VertexAttribute,
+    ObjectName, PolygonMode, RenderState, Result, Rule, Stage, StencilFace, StencilState,
+    TargetFormats, Topology, VertexAttribute,
     error::{check_limit, ensure},
 };
 
@@ -27,6 +27,7 @@ impl Checks<'_> {
         let drawn = self.primitives()?;
         self.rasterizer()?;
         self.targets()?;
+        self.tested_aspects()?;
         Ok(self.effective_state(drawn))
     }
 
@@ -43,6 +44,7 @@ impl Checks<'_> {
         ensure!(
             count <= MAX_VERTEX_BUFFERS,
             name,
+            VertexBufferSlot,
             "{count} vertex buffers; use at most {MAX_VERTEX_BUFFERS}"
         );
         let mut attributes = Vec::<VertexAttribute>::new();
@@ -87,6 +89,7 @@ impl Checks<'_> {
                 ensure!(
                     end <= room.into(),
                     name,
+                    AttributeExtent,
                     "attribute {location} ends at byte {end}, past the stride of {room}"
                 );
                 let repeated = attributes
@@ -95,6 +98,7 @@ impl Checks<'_> {
                 ensure!(
                     !repeated,
                     name,
+                    AttributeRepeated,
                     "two attributes have the location {location}; keep one"
                 );
                 attributes.push(attribute);
@@ -110,13 +114,14 @@ impl Checks<'_> {
             ensure!(
                 input.scalar.size() <= 4,
                 name,
+                AttributeType,
                 "the vertex input `{variable}` has 64 bits, which no vertex format has"
             );
             let Some(attribute) = attributes
                 .iter()
                 .find(|attribute| attribute.location == location)
             else {
-                return Err(name.invalid(format!(
+                return Err(name.invalid(Rule::AttributeMissing, format!(
                     "the vertex input `{variable}` has no attribute at location {location}; add one"
                 )));
             };
@@ -124,6 +129,7 @@ impl Checks<'_> {
             ensure!(
                 wanted == scalar_class(format.scalar()),
                 name,
+                AttributeType,
                 "the vertex input `{variable}` at location {location} needs a format of {wanted}, not {format}"
             );
         }
@@ -162,6 +168,7 @@ impl Checks<'_> {
         ensure!(
             tessellates == matches!(topology, Topology::PatchList(_)),
             name,
+            PatchTopology,
             "tessellation shaders and the topology PatchList need each other, but the topology is {topology:?}"
         );
         let primitive = match topology {
@@ -187,11 +194,12 @@ impl Checks<'_> {
             modes.output_primitive,
             modes.output_vertices,
         ) else {
-            return Err(name.invalid("the geometry shader must declare its input primitive, its output primitive and `max_vertices`"));
+            return Err(name.invalid(Rule::StageModes, "the geometry shader must declare its input primitive, its output primitive and `max_vertices`"));
         };
         ensure!(
             input == primitive,
             name,
+            GeometryInput,
             "the geometry shader takes {input:?}, but gets {primitive:?}"
         );
         Ok(output)
@@ -203,6 +211,7 @@ impl Checks<'_> {
         let modes = || self.stages[1..3].iter().map(|stage| &stage.module.modes);
         let Some(output_vertices) = modes().find_map(|modes| modes.output_vertices) else {
             return Err(name.invalid(
+                Rule::StageModes,
                 "the tessellation control shader must declare `layout(vertices = N) out`",
             ));
         };
@@ -210,11 +219,13 @@ impl Checks<'_> {
             ensure!(
                 (1..=MAX_PATCH_VERTICES).contains(&count),
                 name,
+                PatchSize,
                 "a patch of {count} vertices; use 1 to {MAX_PATCH_VERTICES}"
             );
         }
         match modes().find_map(|modes| modes.input_primitive) {
             None => Err(name.invalid(
+                Rule::StageModes,
                 "the tessellation evaluation shader must declare triangles, quads or isolines",
             )),
             Some(_) if modes().any(|modes| modes.point_mode) => Ok(Primitive::Points),
@@ -243,6 +254,7 @@ impl Checks<'_> {
                 .iter()
                 .any(|stage| stage.uses(ShaderFeatures::VIEWPORT_INDEX)),
             name,
+            ViewportIndex,
             "a shader uses `gl_ViewportIndex`, but a pass has one viewport; draw once for each, or into layers with `gl_Layer`"
         );
         if let Some(DepthBias {
@@ -252,6 +264,7 @@ impl Checks<'_> {
             ensure!(
                 slope_scale.is_finite() && clamp.is_finite(),
                 name,
+                DepthBias,
                 "its depth bias must be finite"
             );
         }
@@ -265,6 +278,7 @@ impl Checks<'_> {
                     && has_alpha
                     && self.outputs_at(0).next().is_some(),
                 name,
+                AlphaToCoverage,
                 "alpha to coverage needs 4 samples, and an output and a blendable target with alpha at location 0"
             );
         }
@@ -276,6 +290,7 @@ impl Checks<'_> {
         ensure!(
             count <= MAX_COLOR_TARGETS,
             name,
+            TargetCount,
             "{count} colour targets; use at most {MAX_COLOR_TARGETS}"
         );
         TargetFormats::of(self.state).check(self.device, name)?;
@@ -288,6 +303,7 @@ impl Checks<'_> {
                 ensure!(
                     given == scalar_class(format.scalar()),
                     name,
+                    OutputType,
                     "the fragment output `{variable}` at location {location} needs a target of {given}, not {format}"
                 );
             }
@@ -304,9 +320,35 @@ impl Checks<'_> {
                             .outputs_at(0)
                             .any(|output| output.slot.blend_source == 1),
                     name,
+                    DualSource,
                     "dual-source blending needs a single colour target, and a second output for it"
                 );
             }
+        }
+        Ok(())
+    }
+
+    /// A test of what is not there would pass every fragment, unseen.
+    fn tested_aspects(&self) -> Result<()> {
+        let Some(tests) = &self.state.depth_stencil else {
+            return Ok(());
+        };
+        let (format, stencil) = (tests.format, tests.stencil);
+        let tests_stencil = [stencil.front, stencil.back] != [StencilFace::IGNORE; 2];
+        for (aspect, is_tested, exists) in [
+            (
+                "depth",
+                tests.depth_compare != Compare::Always,
+                format.info().depth,
+            ),
+            ("stencil", tests_stencil, format.info().stencil),
+        ] {
+            ensure!(
+                exists || !is_tested,
+                self.name,
+                TestedAspect,
+                "it tests {aspect}, which {format} lacks; choose another format, or drop the test"
+            );
         }
         Ok(())
     }
@@ -338,9 +380,7 @@ impl Checks<'_> {
         }
         if let Some(tests) = &mut state.depth_stencil {
             let format = tests.format.info();
-            if !format.depth {
-                (tests.depth_compare, tests.depth_write) = (Compare::Always, false);
-            }
+            tests.depth_write &= format.depth;
             if !format.depth || drawn != Primitive::Triangles {
                 tests.bias = DepthBias::default();
             }

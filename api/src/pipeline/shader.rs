@@ -50,6 +50,11 @@ impl Shader {
         self.parsed.entry_points()
     }
 
+    /// Whether it has a specialization constant or an override with this id or name.
+    pub fn has_constant(&self, key: &ConstantKey) -> bool {
+        self.parsed.declares(key)
+    }
+
     /// The stage of a pipeline that runs the entry point `name`.
     pub fn entry_point(&self, name: &str) -> ShaderStage {
         ShaderStage {
@@ -66,8 +71,8 @@ pub struct ShaderStage {
     pub shader: Shader,
     /// The entry point, if the shader has several of this stage.
     pub entry_point: Option<String>,
-    /// Values for specialization constants or overrides. As in Vulkan, an id that the shader lacks
-    /// is ignored; a name that it lacks is an error.
+    /// Values for specialization constants or overrides. A name that the shader lacks is an error.
+    /// So is an id that every stage of the pipeline lacks: one set of ids can serve them all.
     pub constants: Specialization,
 }
 
@@ -113,13 +118,6 @@ impl ShaderStage {
     ) -> Result<Compiled> {
         let (name, parsed) = (self.shader.name(), &self.shader.parsed);
         self.shader.core.check(device)?;
-        for key in self
-            .constants
-            .keys()
-            .filter(|key| matches!(key, ConstantKey::Name(_)))
-        {
-            ensure!(parsed.declares(key), name, "it has no constant {key}");
-        }
         let mut module = parsed.module(stage, self.entry_point.as_deref(), &self.constants)?;
         size_binding_arrays(name, &mut module, layouts.unwrap_or_default())?;
         let reflection = Reflection::of(&module);
@@ -136,6 +134,25 @@ impl ShaderStage {
         );
         Ok(Compiled { module, reflection })
     }
+}
+
+/// Checks that the constants that the stages of a pipeline set exist.
+pub(super) fn check_constants(stages: &[&ShaderStage]) -> Result<()> {
+    for stage in stages {
+        for key in stage.constants.keys() {
+            let exists = match key {
+                ConstantKey::Name(_) => stage.shader.has_constant(key),
+                ConstantKey::Id(_) => stages.iter().any(|any| any.shader.has_constant(key)),
+            };
+            ensure!(
+                exists,
+                stage.shader.name(),
+                UnknownConstant,
+                "it has no constant {key}"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Gives each array of resources that the shader left unsized the size that the layouts give it.
@@ -163,6 +180,7 @@ fn size_binding_arrays(
         ensure!(
             count.is_some(),
             name,
+            UnsizedArray,
             "`{}` (group {}, binding {}) has no size; give the pipeline a layout with an array there",
             global.name,
             at.group,

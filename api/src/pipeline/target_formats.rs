@@ -33,18 +33,21 @@ impl TargetFormats {
         ensure!(
             matches!(samples, 1 | 4),
             name,
+            SampleCount,
             "{samples} samples; use 1 or 4"
         );
         let colors = || self.colors.iter().flatten();
         ensure!(
             colors().next().is_some() || self.depth_stencil.is_some(),
             name,
+            TargetCount,
             "it has no target; give it a colour or a depth and stencil target"
         );
         for format in colors() {
             ensure!(
                 format.is_color(),
                 name,
+                TargetFormat,
                 "a colour target cannot have the format {format}"
             );
         }
@@ -52,6 +55,7 @@ impl TargetFormats {
             ensure!(
                 !format.is_color(),
                 name,
+                TargetFormat,
                 "a depth and stencil target cannot have the format {format}"
             );
         }

@@ -107,6 +107,7 @@ impl<'a> Binder<'a> {
         ensure!(
             slot < MAX_BIND_GROUPS,
             self.name,
+            GroupIndex,
             "there is no bind group {index}; use 0 to {}",
             MAX_BIND_GROUPS - 1
         );

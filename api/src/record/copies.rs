@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::{
-    Aspect, Buffer, BufferRows, BufferSlice, BufferUsage, Encoder, QuerySet, Result, TextureSlice,
-    TextureUsage,
+    Aspect, Buffer, BufferRows, BufferSlice, BufferUsage, Encoder, QuerySet, Result, Rule,
+    TextureSlice, TextureUsage,
     backend::{BufferTexels, Step},
-    error::ensure,
+    error::{Violation, ensure},
     resource::Transfer,
     tracking::overlap,
 };
@@ -29,6 +29,7 @@ impl Encoder {
         ensure!(
             from.buffer != to,
             to.name(),
+            CopyOverlap,
             "it cannot be copied onto itself; go through another buffer"
         );
         if from.size() > 0 {
@@ -91,8 +92,11 @@ impl Encoder {
         let (from, to) = (from.into(), to.into());
         from.check(&self.device, TextureUsage::COPY_SRC, "a copy")?;
         to.check(&self.device, TextureUsage::COPY_DST, "a copy")?;
-        if let Some(problem) = copy_mismatch(&from, &to) {
-            return Err(from.texture.name().incompatible(to.texture.name(), problem));
+        if let Some((rule, problem)) = copy_mismatch(&from, &to) {
+            return Err(from
+                .texture
+                .name()
+                .incompatible(to.texture.name(), rule, problem));
         }
         if !from.is_empty() {
             self.push(Step::CopyTexture {
@@ -177,7 +181,7 @@ impl Encoder {
     }
 }
 
-fn copy_mismatch(from: &TextureSlice<'_>, to: &TextureSlice<'_>) -> Option<String> {
+fn copy_mismatch(from: &TextureSlice<'_>, to: &TextureSlice<'_>) -> Option<Violation> {
     let (source, target) = (from.texture.desc(), to.texture.desc());
     let layers = |slice: &TextureSlice<'_>| match source.layers() {
         1 => 0..1,
@@ -187,31 +191,29 @@ fn copy_mismatch(from: &TextureSlice<'_>, to: &TextureSlice<'_>) -> Option<Strin
         slice.region.aspect != Aspect::All
             && source.format.aspect(slice.region.aspect) != Some(source.format)
     };
-    Some(
-        if source.format != target.format && source.format.srgb_twin() != Some(target.format) {
-            format!(
-                "a copy cannot turn {} into {}; draw instead",
-                source.format, target.format
-            )
-        } else if source.samples != target.samples {
-            format!(
-                "a copy cannot turn {} samples into {}; resolve instead",
-                source.samples, target.samples
-            )
-        } else if from.region.size != to.region.size {
-            format!(
-                "a copy needs boxes of one size, not {:?} and {:?}",
-                from.region.size, to.region.size
-            )
-        } else if partial(from) || partial(to) {
-            "a copy between textures moves every aspect".into()
-        } else if from.texture == to.texture
-            && from.region.level == to.region.level
-            && overlap(&layers(from), &layers(to))
-        {
-            "a copy within a texture needs different mip levels or layers".into()
-        } else {
-            return None;
-        },
-    )
+    let (from_format, to_format) = (source.format, target.format);
+    let (from_samples, to_samples) = (source.samples, target.samples);
+    let (from_size, to_size) = (from.region.size, to.region.size);
+    if from_format != to_format && from_format.srgb_twin() != Some(to_format) {
+        let problem = format!("a copy cannot turn {from_format} into {to_format}; draw instead");
+        Some((Rule::CopyFormat, problem))
+    } else if from_samples != to_samples {
+        let problem =
+            format!("a copy cannot turn {from_samples} samples into {to_samples}; resolve instead");
+        Some((Rule::CopySamples, problem))
+    } else if from_size != to_size {
+        let problem = format!("a copy needs boxes of one size, not {from_size:?} and {to_size:?}");
+        Some((Rule::CopySize, problem))
+    } else if partial(from) || partial(to) {
+        let problem = "a copy between textures moves every aspect";
+        Some((Rule::CopyAspect, problem.into()))
+    } else if from.texture == to.texture
+        && from.region.level == to.region.level
+        && overlap(&layers(from), &layers(to))
+    {
+        let problem = "a copy within a texture needs different mip levels or layers";
+        Some((Rule::CopyOverlap, problem.into()))
+    } else {
+        None
+    }
 }

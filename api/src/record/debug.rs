@@ -22,6 +22,7 @@ impl DebugGroups {
         ensure!(
             self.0 > 0,
             owner,
+            DebugGroupNotOpen,
             "it has no open debug group; push one first"
         );
         self.0 -= 1;

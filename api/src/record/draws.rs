@@ -7,7 +7,7 @@ use bytemuck::NoUninit;
 use super::{binder::Binder, open_pass::OpenPass};
 use crate::{
     BindGroup, Buffer, BufferSlice, BufferUsage, IndexFormat, MAX_MULTI_DRAWS, MAX_VERTEX_BUFFERS,
-    RenderPipeline, Result, TargetFormats, VertexStep,
+    RenderPipeline, Result, Rule, TargetFormats, VertexStep,
     backend::{BufferRange, Command, ObjectId},
     error::{ensure, is_within},
     object::Core,
@@ -91,6 +91,7 @@ impl<'a> Draws<'a> {
         ensure!(
             slot as usize <= last,
             self.binder.name,
+            VertexBufferSlot,
             "there is no vertex buffer {slot}; use 0 to {last}"
         );
         let slice = buffer.into();
@@ -219,12 +220,18 @@ impl<'a> Draws<'a> {
         ensure!(
             count <= MAX_MULTI_DRAWS,
             self.binder.name,
+            MultiDrawCount,
             "a multi-draw of {count} draws; use at most {MAX_MULTI_DRAWS}"
         );
-        self.binder.check_indirect(buffer, offset, words * u64::from(count))?;
-        self.run(0..0, 0..0, (count > 0).then_some(|| command(buffer.core().id())))?;
- self.binder.track(buffer.core());
- Ok(())
+        self.binder
+            .check_indirect(buffer, offset, words * u64::from(count))?;
+        self.run(
+            0..0,
+            0..0,
+            (count > 0).then_some(|| command(buffer.core().id())),
+        )?;
+        self.binder.track(buffer.core());
+        Ok(())
     }
 
     /// Checks a draw that is known to read these vertices and instances, and records it.
@@ -333,6 +340,7 @@ impl<'a> Draws<'a> {
         ensure!(
             slice.size() > 0,
             core.name,
+            EmptyRange,
             "{role} has an empty range; give it 1 byte or more"
         );
         Ok(BufferRange {
@@ -350,21 +358,26 @@ impl<'a> Draws<'a> {
         outputs: Outputs,
     ) -> Result<()> {
         let clash = outputs & self.binder.recording.hazards.forbidden;
-        let problem = if *wanted != self.targets {
-            format!(
+        let (rule, problem) = if *wanted != self.targets {
+            let problem = format!(
                 "it draws into {wanted}, but the targets are {}",
                 self.targets
-            )
+            );
+            (Rule::TargetMismatch, problem)
         } else if clash.contains(Outputs::DEPTH) {
-            "it writes depth, which is read-only there; turn `depth_write` off".into()
+            let problem = "it writes depth, which is read-only there; turn `depth_write` off";
+            (Rule::ReadOnlyAspect, problem.into())
         } else if clash.contains(Outputs::STENCIL) {
-            "it writes stencil, which is read-only there; give it a write mask of 0".into()
+            let problem = "it writes stencil, which is read-only there; give it a write mask of 0";
+            (Rule::ReadOnlyAspect, problem.into())
         } else if clash.contains(Outputs::LAYER) {
-            "it writes `gl_Layer`, but in a multiview pass each view has its own layer".into()
+            let problem =
+                "it writes `gl_Layer`, but in a multiview pass each view has its own layer";
+            (Rule::LayerInMultiview, problem.into())
         } else {
             return Ok(());
         };
-        Err(object.name.incompatible(&self.binder.name, problem))
+        Err(object.name.incompatible(&self.binder.name, rule, problem))
     }
 }
 

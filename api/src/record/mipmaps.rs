@@ -80,6 +80,7 @@ impl Encoder {
         ensure!(
             desc.format.is_color(),
             texture.name(),
+            MipmapFormat,
             "mip levels of depth or stencil cannot be generated"
         );
         desc.format.require(

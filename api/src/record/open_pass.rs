@@ -6,7 +6,7 @@ use super::binder::Binder;
 use crate::{
     Aspect, ColorTarget, DepthStencilTarget, Device, Dimension, Features, FormatCapabilities,
     MAX_COLOR_TARGETS, MAX_VIEWS, Numeric, ObjectName, QueryKind, QuerySet, RenderPassDesc, Result,
-    Store, TargetFormats, TextureUsage, TextureView,
+    Rule, Store, TargetFormats, TextureUsage, TextureView,
     backend::{self, ColorAttachment, Command, DepthStencilAttachment, ObjectId, Step},
     error::ensure,
     tracking::{Outputs, Subresources},
@@ -142,6 +142,7 @@ impl Targets<'_> {
         ensure!(
             views <= MAX_VIEWS,
             self.pass,
+            ViewCount,
             "its targets have {views} layers; a multiview pass has at most {MAX_VIEWS}"
         );
         Ok((1 << views) - 1)
@@ -158,11 +159,13 @@ impl Targets<'_> {
         ensure!(
             desc.levels.len() == 1,
             name,
+            TargetLevels,
             "a target has one mip level; draw into a `level_view` or a `layer_view` of it"
         );
         ensure!(
             slice.is_some() == (desc.dimension == Dimension::D3),
             name,
+            TargetSlice,
             "a 3D colour target needs a slice, and no other target has one"
         );
         if let Some(slice) = slice {
@@ -182,7 +185,7 @@ impl Targets<'_> {
                 describe(view.size(), view.samples()),
                 describe(self.size, samples)
             );
-            return Err(name.incompatible(self.pass, problem));
+            return Err(name.incompatible(self.pass, Rule::TargetSize, problem));
         }
         if desc.layers.len() != self.layers as usize {
             let problem = format!(
@@ -190,12 +193,13 @@ impl Targets<'_> {
                 desc.layers.len(),
                 self.layers
             );
-            return Err(name.incompatible(self.pass, problem));
+            return Err(name.incompatible(self.pass, Rule::TargetLayers, problem));
         }
         let part = view.subresources();
         ensure!(
             !self.used.iter().any(|used| used.overlaps(&part)),
             self.pass,
+            TargetRepeated,
             "{name} is two of its targets; use it once"
         );
         self.used.push(part);
@@ -219,6 +223,7 @@ impl Targets<'_> {
                 ensure!(
                     fits,
                     name,
+                    ClearValue,
                     "the clear value {value} is no integer that {format} can hold"
                 );
             }
@@ -228,12 +233,14 @@ impl Targets<'_> {
             ensure!(
                 self.samples > 1,
                 name,
+                ResolveSamples,
                 "it has 1 sample, so there is nothing to resolve"
             );
             format.require(FormatCapabilities::RESOLVE, name)?;
             if into.format() != format {
                 return Err(into.name().incompatible(
                     name,
+                    Rule::ResolveFormat,
                     format!("a resolve needs the format {format}, not {}", into.format()),
                 ));
             }
@@ -258,6 +265,7 @@ impl Targets<'_> {
         ensure!(
             format == target.view.texture.desc.format,
             name,
+            TargetAspects,
             "a target is a view of every aspect"
         );
         let clear_depth = target.clear_depth.filter(|_| format.info().depth);
@@ -265,6 +273,7 @@ impl Targets<'_> {
             ensure!(
                 (0.0..=1.0).contains(&depth),
                 name,
+                ClearValue,
                 "the clear depth is {depth}; use 0 to 1"
             );
         }
@@ -281,6 +290,7 @@ impl Targets<'_> {
             ensure!(
                 store != Store::ReadOnly || !is_cleared,
                 name,
+                ReadOnlyAspect,
                 "its {aspect:?} aspect is read-only, so the pass cannot clear it"
             );
             if store != Store::ReadOnly && format.aspect(aspect).is_some() {

@@ -54,11 +54,13 @@ impl RenderPass<'_> {
         ensure!(
             fits(x, width) && fits(y, height),
             name,
+            ViewportSize,
             "the viewport is {width}x{height} at ({x}, {y}); its sides must be 0 to {most}, and its edges within twice that"
         );
         ensure!(
             (0.0..=1.0).contains(&min_depth) && (0.0..=1.0).contains(&max_depth),
             name,
+            ViewportDepth,
             "the viewport's depths are {min_depth} to {max_depth}; both must be within 0 to 1"
         );
         self.draws.binder.push(Command::SetViewport(viewport));
@@ -107,11 +109,13 @@ impl RenderPass<'_> {
         ensure!(
             !queries.is_open,
             binder.name,
+            QueryOpen,
             "an occlusion query is open; end it first"
         );
         ensure!(
             queries.used.insert(index),
             binder.name,
+            QueryRepeated,
             "it has used occlusion query {index}; use another"
         );
         queries.is_open = true;
@@ -127,6 +131,7 @@ impl RenderPass<'_> {
         ensure!(
             was_open,
             binder.name,
+            QueryNotOpen,
             "no occlusion query is open; begin one first"
         );
         binder.push(Command::EndOcclusionQuery);

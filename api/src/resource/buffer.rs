@@ -73,10 +73,16 @@ impl Device {
         make: impl FnOnce(&dyn backend::Device) -> Result<Handle>,
     ) -> Result<Buffer> {
         let name = ObjectName::new("buffer", label);
-        ensure!(size > 0, name, "its size is 0; give it 1 byte or more");
+        ensure!(
+            size > 0,
+            name,
+            EmptySize,
+            "its size is 0; give it 1 byte or more"
+        );
         ensure!(
             !usage.is_empty(),
             name,
+            EmptyUsage,
             "it has no usage; give it some of: {}",
             BufferUsage::all()
         );

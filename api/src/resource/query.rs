@@ -33,6 +33,7 @@ impl Device {
         ensure!(
             (1..=MAX_QUERIES).contains(&count),
             name,
+            QueryCount,
             "{count} queries; use 1 to {MAX_QUERIES}"
         );
         let handle = self.call(|backend| backend.create_query_set(label, kind, count))?;
@@ -79,6 +80,7 @@ impl QuerySet {
         ensure!(
             self.kind == kind,
             self.name(),
+            QueryKind,
             "it has {:?} queries; use a {kind:?} set",
             self.kind
         );

@@ -31,17 +31,20 @@ impl Device {
         ensure!(
             0.0 <= min_lod && min_lod <= max_lod,
             name,
+            LodRange,
             "its levels of detail are {min_lod} to {max_lod}; they must rise from 0 or more"
         );
         ensure!(
             (1..=16).contains(&anisotropy),
             name,
+            AnisotropyRange,
             "its anisotropy is {anisotropy}; use 1 to 16"
         );
         ensure!(
             anisotropy == 1
                 || [desc.mag_filter, desc.min_filter, desc.mip_filter] == [Filter::Linear; 3],
             name,
+            AnisotropyFilters,
             "an anisotropy of {anisotropy} needs all three filters to be linear"
         );
         let handle = self.call(|backend| backend.create_sampler(label, &desc))?;

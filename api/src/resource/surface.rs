@@ -50,6 +50,7 @@ impl Device {
         ensure!(
             SurfaceDesc::FORMATS.contains(&format),
             name,
+            SurfaceFormat,
             "a window cannot show {format}; use one of: {}",
             SurfaceDesc::FORMATS
                 .map(|format| format.info().name)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::TextureUse;
 use crate::{
-    BUFFER_OFFSET_ALIGNMENT, Dimension, Error, Format, LayoutEntry, ObjectName, Result,
+    BUFFER_OFFSET_ALIGNMENT, Dimension, Error, Format, LayoutEntry, ObjectName, Result, Rule,
     error::ensure,
 };
 
@@ -53,21 +53,27 @@ impl Signature {
         ensure!(
             wanted == given,
             group,
+            DynamicOffsetCount,
             "it takes {wanted} dynamic offsets, but got {given}"
         );
         let Some(position) = self.misplaced(offsets) else {
             return Ok(());
         };
         let (value, (buffer, room)) = (offsets[position], &self.dynamic[position]);
+        let (rule, problem) = if is_aligned(value) {
+            let problem =
+                format!("which moves its range past the end of {buffer}; it may be at most {room}");
+            (Rule::DynamicOffsetRange, problem)
+        } else {
+            let problem = format!("and must be a multiple of {BUFFER_OFFSET_ALIGNMENT}");
+            (Rule::DynamicOffsetAlignment, problem)
+        };
         Err(Error::DynamicOffset {
             group: group.clone(),
             position,
             value,
-            problem: if is_aligned(value) {
-                format!("which moves its range past the end of {buffer}; it may be at most {room}")
-            } else {
-                format!("and must be a multiple of {BUFFER_OFFSET_ALIGNMENT}")
-            },
+            rule,
+            problem,
         })
     }
 

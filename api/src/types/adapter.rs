@@ -51,6 +51,8 @@ pub struct DeviceInfo {
     pub hardware: bool,
     /// Its optional features.
     pub features: Features,
+    /// The optional features that a device on its adapter can ask for.
+    pub offered_features: Features,
     /// Its limits.
     pub limits: Limits,
 }

@@ -197,7 +197,7 @@ pub enum PolygonMode {
     Point,
 }
 
-/// The depth and stencil tests. Those of an aspect that the format lacks do nothing.
+/// The depth and stencil tests. An aspect that the format lacks cannot be tested.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DepthStencilState {
     /// The format of the target.

@@ -45,7 +45,7 @@ pub(super) fn depth_stencil(state: &FixedState, format: Format) -> Option<(Depth
     }
     let state = DepthStencilState {
         format,
-        depth_compare: if state.depth_test {
+        depth_compare: if state.depth_test && format.info().depth {
             state.depth_compare
         } else {
             Compare::Always

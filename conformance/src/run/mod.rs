@@ -131,7 +131,7 @@ impl Fault {
                 line: None,
                 ..ScriptError::invalid(line, diagnostics.to_string())
             },
-            Self::Api(Error::MissingFeature { what, features }) => {
+            Self::Api(Error::MissingFeature { what, features, .. }) => {
                 ScriptError::unsupported(line, format_args!("the feature {features}, for {what}"))
             }
             // Whoever runs a script sets the limit on the command line.

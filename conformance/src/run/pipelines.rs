@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use isogfx_api::{
+use isogfx_api::{ConstantKey, 
     BindGroupLayout, ColorTargetState, ComputePipeline, ComputePipelineDesc, MultisampleState,
     PrimitiveState, RenderPipeline, RenderPipelineDesc, RenderState, Shader, ShaderStage, Stage,
 };
@@ -54,10 +54,13 @@ impl Runner<'_> {
             .entry_point
             .clone()
             .or_else(|| has_main.then(|| "main".into()));
+        // As in Vulkan, a script may give a value to an id that its shader lacks.
+        let mut constants = used.constants.clone();
+        constants.retain(|key| matches!(key, ConstantKey::Name(_)) || shader.has_constant(key));
         Some(ShaderStage {
             shader,
             entry_point,
-            constants: used.constants.clone(),
+            constants,
         })
     }
 

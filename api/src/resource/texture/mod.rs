@@ -176,6 +176,7 @@ fn check_dimension(name: &ObjectName, dimension: Dimension, size: [u32; 3]) -> R
     ensure!(
         fits,
         name,
+        ShapeSize,
         "the shape {dimension} needs {rule}, but the size is {width}x{height}x{layers}"
     );
     Ok(())
@@ -186,6 +187,7 @@ fn check_shape(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result
     ensure!(
         !desc.size.contains(&0),
         name,
+        EmptySize,
         "its size is {width}x{height}x{depth}; make each side 1 or more"
     );
     check_dimension(name, desc.dimension, desc.size)?;
@@ -209,24 +211,28 @@ fn check_shape(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result
     ensure!(
         (1..=most).contains(&levels),
         name,
+        LevelCount,
         "{levels} mip levels; its size allows 1 to {most}"
     );
     let samples = desc.samples;
     ensure!(
         matches!(samples, 1 | 4),
         name,
+        SampleCount,
         "{samples} samples; use 1 or 4"
     );
     if samples > 1 {
         ensure!(
             desc.dimension == Dimension::D2 && levels == 1,
             name,
+            MultisampledShape,
             "a multisampled texture must be 2D, with one layer and one level"
         );
         ensure!(
             desc.usage.contains(TextureUsage::RENDER_TARGET)
                 && !desc.usage.contains(TextureUsage::STORAGE),
             name,
+            MultisampledUsage,
             "a multisampled texture must have the usage render-target, and not storage"
         );
     }
@@ -242,13 +248,25 @@ fn check_shape(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result
     Ok(())
 }
 
+/// The usages, each enough alone, that a texture of this format can have.
+fn possible_usages(desc: &TextureDesc) -> TextureUsage {
+    let mut usage = TextureUsage::SAMPLED | TextureUsage::COPY_SRC | TextureUsage::COPY_DST;
+    usage.set(
+        TextureUsage::RENDER_TARGET,
+        desc.format.supports(Can::RENDER),
+    );
+    usage.set(TextureUsage::STORAGE, desc.format.supports(Can::STORAGE));
+    usage
+}
+
 fn check_format(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result<()> {
     let (format, dimension) = (desc.format, desc.dimension);
     ensure!(
         !(desc.usage - TextureUsage::FORMAT_VIEWS).is_empty(),
         name,
+        EmptyUsage,
         "it has no usage; give it some of: {}",
-        TextureUsage::all() - TextureUsage::FORMAT_VIEWS
+        possible_usages(desc)
     );
     let mut needed = Can::TEXTURE;
     needed.set(
@@ -270,6 +288,7 @@ fn check_format(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Resul
     ensure!(
         allowed,
         name,
+        ShapeFormat,
         "a {dimension} texture cannot have the format {format}; make it 2D"
     );
     let block = format.info().block_side.into();

@@ -61,6 +61,7 @@ impl TextureSlice<'_> {
         ensure!(
             wanted == given as u64,
             self.texture.name(),
+            DataSize,
             "{width}x{height}x{depth} texels of {format} take {wanted} bytes, but the data has {given}"
         );
         self.write_bytes(data, Pitch::packed(format, self.region.size))
@@ -115,11 +116,13 @@ impl TextureSlice<'_> {
         ensure!(
             bytes_per_row >= row,
             owner,
+            RowPitch,
             "its rows are {bytes_per_row} bytes apart, but each takes {row}"
         );
         ensure!(
             rows_per_image >= rows,
             owner,
+            ImagePitch,
             "its layers are {rows_per_image} rows apart, but each takes {rows}"
         );
         Ok(match (rows, self.region.size[2]) {
@@ -172,6 +175,7 @@ impl TextureSlice<'_> {
         ensure!(
             (desc.format.is_color() && desc.samples == 1) || region.size[..2] == extent[..2],
             name,
+            WholeLayers,
             "depth, stencil and multisampled texels move by whole layers; give all {}x{}",
             extent[0],
             extent[1]
@@ -185,22 +189,26 @@ impl TextureSlice<'_> {
         ensure!(
             self.texture.samples() == 1,
             name,
+            MultisampledBytes,
             "its samples have no bytes to move; resolve it first"
         );
         let format = self.texture.aspect_format(self.region.aspect)?;
         ensure!(
             !(format.info().depth && format.info().stencil),
             name,
+            OneAspect,
             "depth and stencil move one at a time; choose an aspect"
         );
         ensure!(
             format != Format::Depth24Plus,
             name,
+            OpaqueDepth,
             "{format} has no bytes to move; use depth32float"
         );
         ensure!(
             format != Format::Depth32Float || transfer == Transfer::OutOfTexture,
             name,
+            FloatDepthWrite,
             "{format} cannot be filled from bytes; clear it, draw into it, or use depth16unorm"
         );
         Ok(format)

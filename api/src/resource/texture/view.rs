@@ -4,7 +4,7 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use super::{TextureInner, check_dimension};
 use crate::{
-    Aspect, Device, Dimension, Format, ObjectName, Result, Texture, TextureUsage, ViewDesc,
+    Aspect, Device, Dimension, Format, ObjectName, Result, Rule, Texture, TextureUsage, ViewDesc,
     backend::{self, Handle},
     error::ensure,
     tracking::Subresources,
@@ -32,6 +32,7 @@ impl Texture {
         ensure!(
             !desc.levels.is_empty() && !desc.layers.is_empty(),
             name,
+            EmptyView,
             "a view needs at least one mip level and one layer"
         );
         self.aspect_format(desc.aspect)?;
@@ -39,6 +40,7 @@ impl Texture {
         ensure!(
             layer_shape(from) == layer_shape(to) && (texture.samples == 1 || from == to),
             name,
+            ViewShape,
             "this {from} texture cannot have a {to} view"
         );
         check_dimension(
@@ -50,6 +52,7 @@ impl Texture {
         ensure!(
             !matches!(to, Dimension::Cube | Dimension::CubeArray) || texture.layers() % 6 == 0,
             name,
+            CubeViewLayers,
             "a {to} view needs a texture whose layers are a multiple of 6, not {}",
             texture.layers()
         );
@@ -85,8 +88,10 @@ impl Texture {
     pub(super) fn aspect_format(&self, aspect: Aspect) -> Result<Format> {
         let format = self.desc().format;
         let lacking = || {
-            self.name()
-                .invalid(format!("the format {format} has no {aspect:?} aspect"))
+            self.name().invalid(
+                Rule::MissingAspect,
+                format!("the format {format} has no {aspect:?} aspect"),
+            )
         };
         format.aspect(aspect).ok_or_else(lacking)
     }
@@ -110,6 +115,7 @@ impl TextureView {
         ensure!(
             format == own || Some(format) == twin,
             self.name(),
+            ViewFormat,
             "a view of it cannot have the format {format}; use {own}{}",
             twin.map(|twin| format!(" or {twin}")).unwrap_or_default()
         );

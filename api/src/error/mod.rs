@@ -1,8 +1,11 @@
 //! Everything that can go wrong.
 
+mod rule;
+
 use std::{fmt, ops::Range, sync::Arc, time::Duration};
 
 use isogfx_shader::Diagnostics;
+pub use rule::Rule;
 
 use crate::{BindingKind, Features, Format, FormatCapabilities, SourceLine};
 
@@ -20,9 +23,17 @@ pub enum Error {
     /// An object was used with another device than its own.
     #[error("{object} belongs to another device; make it on this one")]
     WrongDevice { object: ObjectName },
-    /// Something needs a feature that the device was not opened with.
-    #[error("{what} needs the feature {features}; ask for it when the device opens")]
-    MissingFeature { what: String, features: Features },
+    /// Something needs a feature that the device was not opened with. If its adapter offers the
+    /// feature, another device can have it.
+    #[error(
+        "{what} needs the feature {features}{}",
+        if *offered { "; ask for it when the device opens" } else { ", which this adapter does not offer" }
+    )]
+    MissingFeature {
+        what: String,
+        features: Features,
+        offered: bool,
+    },
     /// An object was made without the usage that a call needs.
     #[error("{object} lacks the usage {usage}, which {purpose} needs; add it when making it")]
     MissingUsage {
@@ -55,7 +66,11 @@ pub enum Error {
     },
     /// A description or an argument breaks a rule that no other variant covers.
     #[error("{object}: {problem}")]
-    Invalid { object: ObjectName, problem: String },
+    Invalid {
+        object: ObjectName,
+        rule: Rule,
+        problem: String,
+    },
     /// An entry of a layout or of a bind group is wrong.
     #[error("{object}: binding {binding} {problem}")]
     Entry {
@@ -70,6 +85,7 @@ pub enum Error {
         variable: String,
         group: u32,
         binding: u32,
+        rule: Rule,
         problem: String,
     },
     /// A dynamic offset is no multiple of 256, or moves its range past the buffer.
@@ -78,6 +94,7 @@ pub enum Error {
         group: ObjectName,
         position: usize,
         value: u32,
+        rule: Rule,
         problem: String,
     },
     /// A draw or dispatch came before something that it needs was set.
@@ -88,6 +105,7 @@ pub enum Error {
     Incompatible {
         object: ObjectName,
         other: ObjectName,
+        rule: Rule,
         problem: String,
     },
     /// A render pass would read a texture that it draws into.
@@ -165,6 +183,27 @@ pub enum Error {
     Internal { message: String },
 }
 
+impl Error {
+    /// The rule that was broken, for the variants that stand for several. Any other variant is the
+    /// identity of its own rule.
+    pub fn rule(&self) -> Option<Rule> {
+        match self {
+            Self::Invalid { rule, .. }
+            | Self::ShaderBinding { rule, .. }
+            | Self::DynamicOffset { rule, .. }
+            | Self::Incompatible { rule, .. }
+            | Self::Entry {
+                problem: EntryProblem::Invalid(rule, _),
+                ..
+            } => Some(*rule),
+            _ => None,
+        }
+    }
+}
+
+/// A rule that is broken, and the words that tell how.
+pub(crate) type Violation = (Rule, String);
+
 /// Shows the message, since that is what `unwrap` and a failing `main` print.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -188,8 +227,8 @@ pub enum EntryProblem {
         expected: BindingKind,
         found: &'static str,
     },
-    #[error("{0}")]
-    Invalid(String),
+    #[error("{1}")]
+    Invalid(Rule, String),
 }
 
 /// An object, as a message names it.
@@ -210,9 +249,10 @@ impl ObjectName {
         }
     }
 
-    pub(crate) fn invalid(&self, problem: impl Into<String>) -> Error {
+    pub(crate) fn invalid(&self, rule: Rule, problem: impl Into<String>) -> Error {
         Error::Invalid {
             object: self.clone(),
+            rule,
             problem: problem.into(),
         }
     }
@@ -225,10 +265,11 @@ impl ObjectName {
         }
     }
 
-    pub(crate) fn incompatible(&self, other: &Self, problem: String) -> Error {
+    pub(crate) fn incompatible(&self, other: &Self, rule: Rule, problem: String) -> Error {
         Error::Incompatible {
             object: self.clone(),
             other: other.clone(),
+            rule,
             problem,
         }
     }
@@ -340,12 +381,12 @@ macro_rules! check_limit {
 }
 pub(crate) use check_limit;
 
-/// Returns [`Error::Invalid`] about the named object unless a condition holds.
+/// Returns [`Error::Invalid`] about the named object and a [`Rule`] unless a condition holds.
 macro_rules! ensure {
-    ($condition:expr, $name:expr, $($problem:tt)+) => {{
+    ($condition:expr, $name:expr, $rule:ident, $($problem:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
-            return Err($name.invalid(format!($($problem)+)));
+            return Err($name.invalid(crate::Rule::$rule, format!($($problem)+)));
         }
     }};
 }
