@@ -45,7 +45,7 @@ pub mod testing;
 
 /// Vectors and matrices that go straight into buffers.
 pub use glam;
-pub use isogfx_api::*;
+pub use isogfx_api::public::*;
 #[cfg(feature = "wgpu")]
 pub use isogfx_backend_wgpu::sharing;
 pub use open::{adapters, open};

@@ -1,6 +1,6 @@
 //! Chooses a back end and opens it.
 
-use isogfx_api::{Backend, Device, DeviceInfo, DeviceOptions, Result, backend};
+use isogfx_api::{AdapterChoice, Backend, Device, DeviceInfo, DeviceOptions, Error, Result};
 use isogfx_backend_soft as soft;
 #[cfg(feature = "wgpu")]
 use isogfx_backend_wgpu as gpu;
@@ -25,20 +25,39 @@ pub fn adapters() -> Vec<DeviceInfo> {
 
 fn open_backend(backend: Backend, options: &DeviceOptions) -> Result<Device> {
     match backend {
-        Backend::Soft => Device::from_backend(soft::open(options)?, options),
-        Backend::Wgpu => Device::from_backend(gpu::open(options)?, options),
+        Backend::Soft => soft::open(options),
+        Backend::Wgpu => gpu::open(&among_gpus(options)?),
         #[cfg(feature = "wgpu")]
-        Backend::Compare => isogfx_backend_compare::open(options, Tolerance::DEFAULT),
+        Backend::Compare => open_compare(options.clone(), Tolerance::DEFAULT),
         #[cfg(not(feature = "wgpu"))]
-        Backend::Compare => open_backend(Backend::Wgpu, options),
+        Backend::Compare => gpu::open(options),
         Backend::Auto => match backend_from_environment()? {
-            Backend::Auto => Device::from_backend(open_best(options)?, options),
+            Backend::Auto if options.adapter == AdapterChoice::Best => open_best(options),
+            Backend::Auto => {
+                let adapters = adapters();
+                let DeviceInfo { backend, name, .. } =
+                    &adapters[options.adapter.find(&adapters)?];
+                log::info!("opening {backend}, because the options choose {name}");
+                open_backend(*backend, options)
+            }
             named => {
                 log::info!("opening {named}, because {BACKEND_VARIABLE} names it");
                 open_backend(named, options)
             }
         },
     }
+}
+
+/// The same options, with a position in [`adapters`] made one among wgpu's adapters alone.
+fn among_gpus(options: &DeviceOptions) -> Result<DeviceOptions> {
+    let mut options = options.clone();
+    if let AdapterChoice::Index(_) = options.adapter {
+        let among_gpus = options.adapter.find(&adapters())?.checked_sub(1);
+        options.adapter = AdapterChoice::Index(among_gpus.ok_or_else(|| Error::NoDevice {
+            reason: "the adapter at position 0 is soft, and none of wgpu's".into(),
+        })?);
+    }
+    Ok(options)
 }
 
 fn backend_from_environment() -> Result<Backend> {
@@ -48,7 +67,7 @@ fn backend_from_environment() -> Result<Backend> {
     }
 }
 
-fn open_best(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+fn open_best(options: &DeviceOptions) -> Result<Device> {
     let reason = match gpu::adapters().first() {
         Some(adapter) if adapter.hardware => match gpu::open(options) {
             Ok(device) => {
@@ -67,19 +86,19 @@ fn open_best(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
 /// Opens the `compare` device with a tolerance of one's own. [`Backend::Compare`] has the default.
 #[cfg(feature = "wgpu")]
 pub fn open_compare(options: impl Into<DeviceOptions>, tolerance: Tolerance) -> Result<Device> {
-    isogfx_backend_compare::open(&options.into(), tolerance)
+    isogfx_backend_compare::open(&among_gpus(&options.into())?, tolerance)
 }
 
 /// Stands in for the GPU back end in a build without it.
 #[cfg(not(feature = "wgpu"))]
 mod gpu {
-    use isogfx_api::{DeviceInfo, DeviceOptions, Error, Result, backend};
+    use isogfx_api::{Device, DeviceInfo, DeviceOptions, Error, Result};
 
     pub fn adapters() -> Vec<DeviceInfo> {
         Vec::new()
     }
 
-    pub fn open(_: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+    pub fn open(_: &DeviceOptions) -> Result<Device> {
         Err(Error::NoDevice {
             reason: "isogfx was built without its `wgpu` feature".into(),
         })

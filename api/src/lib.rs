@@ -36,24 +36,30 @@ mod resource;
 mod tracking;
 mod types;
 
-pub use binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
-pub use device::Device;
-pub use error::{EntryProblem, Error, ObjectName, Result, Rule};
-pub use isogfx_shader::{
-    ConstantKey, ConstantValue, Diagnostic, Diagnostics, Dialect, Include, IncludeRequest,
-    ShaderSource, Specialization, ir::Stage,
-};
-pub use options::{AdapterChoice, DeviceOptions};
-pub use pipeline::{
-    ComputePipeline, ComputePipelineDesc, RenderPipeline, RenderPipelineDesc, Shader, ShaderStage,
-    TargetFormats,
-};
-pub use queue::Readback;
-pub use record::{
-    ColorTarget, ComputePass, DepthStencilTarget, Draws, Encoder, Frame, RenderBundle, RenderPass,
-    RenderPassDesc,
-};
-pub use resource::{
-    Buffer, BufferRows, BufferSlice, QuerySet, Sampler, Surface, Texture, TextureSlice, TextureView,
-};
-pub use types::*;
+pub use public::*;
+
+/// All that programs use, without what is for back ends. The `isogfx` crate publishes these.
+pub mod public {
+    pub use crate::binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
+    pub use crate::device::Device;
+    pub use crate::error::{EntryProblem, Error, ObjectName, Result, Rule};
+    pub use crate::options::{AdapterChoice, DeviceOptions};
+    pub use crate::pipeline::{
+        ComputePipeline, ComputePipelineDesc, RenderPipeline, RenderPipelineDesc, Shader,
+        ShaderStage, TargetFormats,
+    };
+    pub use crate::queue::Readback;
+    pub use crate::record::{
+        ColorTarget, ComputePass, DepthStencilTarget, Draws, Encoder, Frame, RenderBundle,
+        RenderPass, RenderPassDesc,
+    };
+    pub use crate::resource::{
+        Buffer, BufferRows, BufferSlice, QuerySet, Sampler, Surface, Texture, TextureSlice,
+        TextureView,
+    };
+    pub use crate::types::*;
+    pub use isogfx_shader::{
+        ConstantKey, ConstantValue, Diagnostic, Diagnostics, Dialect, Include, IncludeRequest,
+        ShaderSource, Specialization, ir::Stage,
+    };
+}

@@ -46,6 +46,7 @@ impl CompareDevice {
         let info = DeviceInfo {
             backend: Backend::Compare,
             name,
+            offered_features: soft.info().offered_features & gpu.info().offered_features,
             ..gpu.info().clone()
         };
         Self {

@@ -1,6 +1,6 @@
 //! Opens both sides with the same features and limits.
 
-use isogfx_api::{Device, DeviceInfo, DeviceOptions, Result};
+use isogfx_api::{AdapterChoice, Device, DeviceOptions, Result};
 use isogfx_backend_soft as soft;
 use isogfx_backend_wgpu as gpu;
 use isogfx_compare::Tolerance;
@@ -9,17 +9,21 @@ use crate::CompareDevice;
 
 /// Opens a device whose work runs on `soft` and on a GPU, and must agree within `tolerance`.
 pub fn open(options: &DeviceOptions, tolerance: Tolerance) -> Result<Device> {
-    let gpu = gpu::open(&DeviceOptions {
+    let for_gpu = DeviceOptions {
         optional_features: options.optional_features & soft::adapter().features,
         ..options.clone()
-    })?;
-    let DeviceInfo {
-        features, limits, ..
-    } = *gpu.info();
-    let soft = soft::open(&DeviceOptions {
-        features,
-        limits,
-        ..options.clone()
-    })?;
+    };
+    // SAFETY: both sides get only the calls of the `Device` below, each with its own handles, and the
+    // reads and writes of what those calls wrote.
+    let (soft, gpu) = unsafe {
+        let gpu = gpu::open_raw(&for_gpu)?;
+        let soft = soft::open_raw(&DeviceOptions {
+            adapter: AdapterChoice::Best,
+            features: gpu.info().features,
+            limits: gpu.info().limits,
+            ..options.clone()
+        })?;
+        (soft, gpu)
+    };
     Device::from_backend(Box::new(CompareDevice::new(soft, gpu, tolerance)), options)
 }

@@ -29,13 +29,24 @@ const MAX_THREADS: usize = 1024;
 
 /// Opens a device. `ISOGFX_THREADS` gives the threads unless the options do, and `ISOGFX_SIMD` the
 /// SIMD level.
-pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+pub fn open(options: &DeviceOptions) -> Result<isogfx_api::Device> {
+    isogfx_api::Device::from_backend(open_on(engine(options)?, options)?, options)
+}
+
+/// As [`open`], but gives the back end itself, with no validation in front of it.
+///
+/// # Safety
+///
+/// It trusts its caller, so every call must keep the rules of [`backend`]. Those of
+/// [`isogfx_api::Device::from_backend`] do.
+pub unsafe fn open_raw(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     open_on(engine(options)?, options)
 }
 
 /// Opens a device with these threads and this SIMD level.
 pub fn open_on(engine: Engine, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
-    let info = options.grant(&offered(&engine))?;
+    let offered = [offered(&engine)];
+    let info = options.grant(&offered[options.adapter.find(&offered)?])?;
     Ok(Box::new(Device {
         executor: Arc::new(Mutex::new(Executor::new(&engine, &info.limits))),
         info,
@@ -60,6 +71,7 @@ fn offered(engine: &Engine) -> DeviceInfo {
     let threads = engine.pool.threads();
     DeviceInfo {
         backend: Backend::Soft,
+        offered_features: Features::all(),
         name: "isogfx soft".into(),
         driver: format!(
             "{}, {threads} thread{}",

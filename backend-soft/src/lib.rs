@@ -59,7 +59,7 @@ mod window;
 
 use isogfx_lanes as lane;
 
-pub use device::{adapter, open};
+pub use device::{adapter, open, open_raw};
 
 /// Settings for a property test that tries the same cases on every run.
 #[cfg(test)]

@@ -83,7 +83,21 @@ pub fn adapters() -> Vec<DeviceInfo> {
 /// # Errors
 ///
 /// If there is none, or it lacks a feature or a limit that `options` require.
-pub fn open(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+pub fn open(options: &DeviceOptions) -> Result<isogfx_api::Device> {
+    isogfx_api::Device::from_backend(open_backend(options)?, options)
+}
+
+/// As [`open`], but gives the back end itself, with no validation in front of it.
+///
+/// # Safety
+///
+/// It trusts its caller, so every call must keep the rules of [`backend`]. Those of
+/// [`isogfx_api::Device::from_backend`] do.
+pub unsafe fn open_raw(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
+    open_backend(options)
+}
+
+fn open_backend(options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     let adapter = chosen_adapter(options)?;
     let (info, descriptor) = request(&adapter, options)?;
     let (device, queue) =
@@ -193,6 +207,7 @@ pub(crate) fn describe(
         name: info.name,
         hardware: info.device_type != wgpu::DeviceType::Cpu,
         features,
+        offered_features: features,
         limits: limits(native_limits).min(&Limits::HIGHEST),
     }
 }

@@ -265,11 +265,6 @@ impl backend::Device for Device {
         Some(&*self.gpu)
     }
 
-    fn is_done(&self, serial: u64) -> bool {
-        // A lost device does no more work.
-        self.wait_for(serial, Some(Duration::ZERO)).unwrap_or(true)
-    }
-
     fn wait(&self, serial: u64) -> Result<()> {
         self.wait_for(serial, None)?;
         self.overflows(serial).check(&self.gpu)

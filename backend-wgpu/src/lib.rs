@@ -45,4 +45,4 @@ mod stages;
 mod surface;
 mod transfer;
 
-pub use adapter::{adapters, open};
+pub use adapter::{adapters, open, open_raw};

@@ -128,6 +128,11 @@ impl Specialization {
         self
     }
 
+    /// Takes away the values of the constants that `keep` refuses.
+    pub fn retain(&mut self, mut keep: impl FnMut(&ConstantKey) -> bool) {
+        self.0.retain(|key, _| keep(key));
+    }
+
     /// The constants that have a value.
     pub fn keys(&self) -> impl Iterator<Item = &ConstantKey> {
         self.0.keys()

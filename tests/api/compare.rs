@@ -27,10 +27,13 @@ fn unequal_sides(tolerance: Tolerance) -> Result<Rig> {
         },
         ..options.clone()
     };
-    let (soft, other) = (
-        isogfx_backend_soft::open(&options)?,
-        isogfx_backend_soft::open(&limited)?,
-    );
+    // SAFETY: the `compare` device passes on the calls of the `Device` below.
+    let (soft, other) = unsafe {
+        (
+            isogfx_backend_soft::open_raw(&options)?,
+            isogfx_backend_soft::open_raw(&limited)?,
+        )
+    };
     Device::from_backend(
         Box::new(CompareDevice::new(soft, other, tolerance)),
         &options,

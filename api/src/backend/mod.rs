@@ -4,6 +4,9 @@
 //! features and limits that it granted; empty draws, dispatches, copies and writes are left out.
 //! Only what lies in buffers is unchecked: indices, vertices and indirect arguments.
 //!
+//! A back end's memory safety may rest on all this. So its crate hands it out in safe code only behind
+//! a [`Device`](crate::Device), and nothing in this crate gives a back end or a handle back.
+//!
 //! Mip generation, render bundles, upload memory and external textures are made of plainer things
 //! before they get here.
 

@@ -10,7 +10,7 @@ use isogfx_api::{ComputePipelineDesc, Device, DeviceOptions, Resource, Result, S
 
 fn open(options: DeviceOptions) -> Device {
     let options = options.with_all_offered();
-    Device::from_backend(isogfx_backend_soft::open(&options).unwrap(), &options).unwrap()
+    isogfx_backend_soft::open(&options).unwrap()
 }
 
 /// Runs a row of workgroups of a GLSL shader named `test`, whose bindings count from zero.

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use isogfx_api::{ConstantKey, 
-    BindGroupLayout, ColorTargetState, ComputePipeline, ComputePipelineDesc, MultisampleState,
-    PrimitiveState, RenderPipeline, RenderPipelineDesc, RenderState, Shader, ShaderStage, Stage,
+use isogfx_api::{
+    BindGroupLayout, ColorTargetState, ComputePipeline, ComputePipelineDesc, ConstantKey,
+    MultisampleState, PrimitiveState, RenderPipeline, RenderPipelineDesc, RenderState, Shader,
+    ShaderStage, Stage,
 };
 
 use super::{

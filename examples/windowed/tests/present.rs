@@ -2,7 +2,7 @@
 
 use std::{process::ExitCode, sync::Arc};
 
-use isogfx::{Backend, ColorTarget, testing};
+use isogfx::{Backend, ColorTarget, Format, PresentMode, Rule, SurfaceDesc, testing};
 use libtest_mimic::{Arguments, Failed, Trial};
 use winit::{
     application::ApplicationHandler,
@@ -15,11 +15,20 @@ use winit::{
 /// A minimised window has a size of zero.
 const SIZES: [[u32; 2]; 4] = [[64, 48], [200, 90], [0, 0], [33, 71]];
 
-fn resizing_and_minimising_just_work(
-    backend: Backend,
-    window: Option<Arc<Window>>,
-) -> Result<(), Failed> {
-    let window = window.ok_or("there is no display")?;
+type Test = fn(Backend, Arc<Window>) -> Result<(), Failed>;
+
+const TESTS: [(&str, Test); 2] = [
+    (
+        "resizing_and_minimising_just_work",
+        resizing_and_minimising_just_work,
+    ),
+    (
+        "a_surface_has_a_format_and_a_present_mode",
+        a_surface_has_a_format_and_a_present_mode,
+    ),
+];
+
+fn resizing_and_minimising_just_work(backend: Backend, window: Arc<Window>) -> Result<(), Failed> {
     let device = isogfx::open(backend)?;
     let surface = device.create_surface("window", window.clone())?;
     for size in SIZES {
@@ -44,27 +53,69 @@ fn resizing_and_minimising_just_work(
     Ok(())
 }
 
+fn a_surface_has_a_format_and_a_present_mode(
+    backend: Backend,
+    window: Arc<Window>,
+) -> Result<(), Failed> {
+    use PresentMode::{Fifo, Immediate, Mailbox};
+    let device = isogfx::open(backend)?;
+    let surface = |format, present_mode| {
+        device.create_surface_with(
+            "window",
+            window.clone(),
+            SurfaceDesc {
+                format,
+                present_mode,
+            },
+        )
+    };
+    let refusal = surface(Format::R32Float, Fifo).unwrap_err();
+    assert_eq!(refusal.rule(), Some(Rule::SurfaceFormat));
+    for (format, mode, pixel) in [
+        (Format::Bgra8UnormSrgb, Fifo, [0, 124, 255, 255]),
+        (Format::Bgra8Unorm, Mailbox, [0, 51, 255, 255]),
+        (Format::Rgba8UnormSrgb, Immediate, [255, 124, 0, 255]),
+        (Format::Rgba8Unorm, Fifo, [255, 51, 0, 255]),
+    ] {
+        let surface = surface(format, mode)?;
+        let size = window.inner_size();
+        let target = surface.texture(size.width, size.height)?;
+        let mut frame = device.begin_frame()?;
+        frame
+            .render_pass("orange", ColorTarget::clear(&target, [1.0, 0.2, 0.0, 1.0]))?
+            .end();
+        frame.present(&surface)?;
+        assert_eq!((surface.format(), target.format()), (format, format));
+        assert_eq!(target.read::<[u8; 4]>()?[0], pixel);
+        // `soft` cannot wait for the display, and every GPU can.
+        match backend {
+            Backend::Soft => assert_eq!(surface.present_mode(), Immediate),
+            _ => assert!(mode != Fifo || surface.present_mode() == Fifo),
+        }
+    }
+    Ok(())
+}
+
 /// `new_window` gives `None` where there is no display.
 fn run(new_window: impl Fn() -> Option<Arc<Window>>) -> ExitCode {
-    let trial = |backend: Backend| {
-        let window = new_window();
-        let (name, is_headless) = (
-            format!("{backend}::resizing_and_minimising_just_work"),
-            window.is_none(),
-        );
-        let trial = Trial::test(name, move || {
-            resizing_and_minimising_just_work(backend, window)
-        });
-        if is_headless {
-            trial.with_kind("needs a display").with_ignored_flag(true)
-        } else {
-            trial
-        }
+    let on = |backend: Backend| {
+        TESTS.map(|(name, test)| {
+            let window = new_window();
+            let is_headless = window.is_none();
+            let trial = Trial::test(format!("{backend}::{name}"), move || {
+                test(backend, window.ok_or("there is no display")?)
+            });
+            if is_headless {
+                trial.with_kind("needs a display").with_ignored_flag(true)
+            } else {
+                trial
+            }
+        })
     };
-    let mut trials = vec![trial(Backend::Soft)];
+    let mut trials = Vec::from(on(Backend::Soft));
     match trials[0].has_ignored_flag() {
-        true => trials.push(trial(Backend::Wgpu)),
-        false => trials.extend(testing::needing_wgpu([trial(Backend::Wgpu)])),
+        true => trials.extend(on(Backend::Wgpu)),
+        false => trials.extend(testing::needing_wgpu(on(Backend::Wgpu))),
     }
     // Some platforms let only the main thread touch a window.
     let arguments = Arguments {
