@@ -30,7 +30,7 @@ pub enum YuvMatrix {
 }
 
 impl ColorSpace {
-    /// That of most high-definition video.
+    /// The colour space of most high-definition video.
     pub const BT709: Self = Self {
         matrix: YuvMatrix::Bt709,
         full_range: false,

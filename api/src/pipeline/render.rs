@@ -144,7 +144,7 @@ impl Outputs {
 pub(crate) struct VertexRead {
     pub slot: usize,
     pub layout: VertexBufferLayout,
-    /// That of the layout, which each new buffer needs.
+    /// The layout's extent, computed once since each new buffer needs it.
     pub extent: u64,
 }
 

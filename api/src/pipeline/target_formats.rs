@@ -6,6 +6,7 @@ use crate::{
     Device, Format, FormatCapabilities as Can, MAX_COLOR_TARGETS, Numeric, ObjectName, RenderState,
     Result,
     error::{check_limit, ensure},
+    resource::check_samples,
 };
 
 /// The formats and samples of a pass's targets, which its pipelines and bundles must share.
@@ -30,12 +31,7 @@ impl TargetFormats {
 
     pub(crate) fn check(&self, device: &Device, name: &ObjectName) -> Result<()> {
         let samples = self.samples;
-        ensure!(
-            matches!(samples, 1 | 4),
-            name,
-            SampleCount,
-            "{samples} samples; use 1 or 4"
-        );
+        check_samples(name, samples)?;
         let colors = || self.colors.iter().flatten();
         ensure!(
             colors().next().is_some() || self.depth_stencil.is_some(),

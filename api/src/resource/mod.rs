@@ -10,7 +10,7 @@ pub use buffer::{Buffer, BufferRows, BufferSlice};
 pub use query::QuerySet;
 pub use sampler::Sampler;
 pub use surface::Surface;
-pub(crate) use texture::Transfer;
+pub(crate) use texture::{Transfer, check_samples};
 pub use texture::{Texture, TextureSlice, TextureView};
 
 use crate::{Error, ObjectName, Result};

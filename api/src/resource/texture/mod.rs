@@ -182,6 +182,11 @@ fn check_dimension(name: &ObjectName, dimension: Dimension, size: [u32; 3]) -> R
     Ok(())
 }
 
+pub(crate) fn check_samples(name: &ObjectName, samples: u32) -> Result<()> {
+    ensure!(matches!(samples, 1 | 4), name, SampleCount, "{samples} samples; use 1 or 4");
+    Ok(())
+}
+
 fn check_shape(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result<()> {
     let [width, height, depth] = desc.size;
     ensure!(
@@ -215,12 +220,7 @@ fn check_shape(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result
         "{levels} mip levels; its size allows 1 to {most}"
     );
     let samples = desc.samples;
-    ensure!(
-        matches!(samples, 1 | 4),
-        name,
-        SampleCount,
-        "{samples} samples; use 1 or 4"
-    );
+    check_samples(name, samples)?;
     if samples > 1 {
         ensure!(
             desc.dimension == Dimension::D2 && levels == 1,
