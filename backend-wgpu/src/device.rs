@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use isogfx_api::backend::{
     self, CommandList, ComputePipelineDesc, GroupEntry, Handle, PendingRead, Pitch,
@@ -129,7 +128,7 @@ impl Device {
         self.overflows.lock().take_through(serial)
     }
 
-    fn wait_for(&self, serial: u64, timeout: Option<Duration>) -> Result<bool> {
+    fn wait_for(&self, serial: u64) -> Result<()> {
         let last = self
             .in_flight
             .lock()
@@ -138,13 +137,11 @@ impl Device {
             .last()
             .copied();
         let Some((_, submission)) = last else {
-            return Ok(true);
+            return Ok(());
         };
-        let done = self.gpu.wait(submission, timeout)?;
-        if done {
-            self.in_flight.lock().retain(|(other, _)| *other > serial);
-        }
-        Ok(done)
+        self.gpu.wait(submission, None)?;
+        self.in_flight.lock().retain(|(other, _)| *other > serial);
+        Ok(())
     }
 }
 
@@ -255,7 +252,7 @@ impl backend::Device for Device {
         }
         let submission = submitted?;
         self.in_flight.lock().push_back((serial, submission));
-        self.wait_for(serial.saturating_sub(MAX_SUBMISSIONS_AHEAD), None)?;
+        self.wait_for(serial.saturating_sub(MAX_SUBMISSIONS_AHEAD))?;
         self.overflows
             .lock()
             .watch(gpu, &mut recording.scratch, serial)
@@ -266,7 +263,7 @@ impl backend::Device for Device {
     }
 
     fn wait(&self, serial: u64) -> Result<()> {
-        self.wait_for(serial, None)?;
+        self.wait_for(serial)?;
         self.overflows(serial).check(&self.gpu)
     }
 }

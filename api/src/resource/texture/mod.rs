@@ -183,7 +183,12 @@ fn check_dimension(name: &ObjectName, dimension: Dimension, size: [u32; 3]) -> R
 }
 
 pub(crate) fn check_samples(name: &ObjectName, samples: u32) -> Result<()> {
-    ensure!(matches!(samples, 1 | 4), name, SampleCount, "{samples} samples; use 1 or 4");
+    ensure!(
+        matches!(samples, 1 | 4),
+        name,
+        SampleCount,
+        "{samples} samples; use 1 or 4"
+    );
     Ok(())
 }
 
