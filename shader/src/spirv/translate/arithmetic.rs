@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 use spirv::Op;
 
 use super::{Translator, types};
+use crate::builder::fold;
 use crate::expand::{Formula, PairFormula, Term, common, float, integer, integer_dot};
 use crate::glsl::Spelled;
-use crate::ir::{Binary, Scalar, Type, Unary, ValueId};
+use crate::ir::{Binary, Domain, Scalar, Type, Unary, ValueId};
 use crate::spirv::{Id, Result, ensure, unit::Operands};
 
 /// What an instruction takes the components of an operand for.
@@ -222,8 +223,7 @@ impl Translator<'_> {
             Op::ShiftRightArithmetic => self.shift(Binary::ShiftRight, Signed, operands),
             Op::SMod => {
                 let [left, right] = self.read_pair(&mut operands, Signed)?;
-                let remainder = self.b.binary(Binary::Remainder, left, right);
-                Ok(Formula::Two(with_sign_of_divisor).apply(&mut self.b, &[remainder, right]))
+                Ok(self.signed_modulo(left, right))
             }
             Op::BitCount => {
                 let value = self.read_vector(operands.word()?, Integers)?;
@@ -247,6 +247,33 @@ impl Translator<'_> {
             }
             _ => Err("this instruction is not supported".into()),
         }
+    }
+
+    /// The remainder with the sign of the divisor. glslang makes this of every `%`, so the usual
+    /// divisors are worth their cheaper ways.
+    fn signed_modulo(&mut self, left: ValueId, right: ValueId) -> ValueId {
+        let scalar = self.b.scalar(right);
+        let divisors = self.b.constant_of(right).map(|constant| {
+            let components = 0..self.b.width(right).into();
+            components.map(|index| fold::to_integer(scalar, constant.part(index).bits()))
+        });
+        let all_are = |test: fn(i128) -> bool| divisors.clone().is_some_and(|mut it| it.all(test));
+        let is_positive = all_are(|it| it > 0);
+        if is_positive && all_are(|it| it.count_ones() == 1) {
+            self.b
+                .check(Domain::Integers(Binary::Remainder), &[left, right]);
+            return Formula::Two(|x, y| x & (y - 1)).apply(&mut self.b, &[left, right]);
+        }
+        let remainder = self.b.binary(Binary::Remainder, left, right);
+        let with_sign = match is_positive {
+            true => {
+                Formula::Two(|rest, y| rest + (y & rest >> i64::from(8 * y.scalar().size() - 1)))
+            }
+            false => {
+                Formula::Two(|rest, y| rest.unless((rest ^ y).below(0) & !rest.equals(0), rest + y))
+            }
+        };
+        with_sign.apply(&mut self.b, &[remainder, right])
     }
 
     fn bitcast(&mut self, result: &Type, operand: Id) -> Result<ValueId> {
@@ -415,11 +442,6 @@ impl Translator<'_> {
 fn result_scalar(result: &Type, reading: Reading) -> Result<Scalar> {
     let scalar = result.scalar().and_then(|scalar| reading.of(scalar));
     scalar.ok_or_else(|| format!("its result cannot have the type `{}`", Spelled(result)))
-}
-
-fn with_sign_of_divisor<'a>(remainder: Term<'a>, divisor: Term<'a>) -> Term<'a> {
-    let signs_differ = (remainder ^ divisor).below(0) & !remainder.equals(0);
-    remainder.unless(signs_differ, remainder + divisor)
 }
 
 fn low_and_high_product<'a>(factors: &[Term<'a>]) -> [Term<'a>; 2] {

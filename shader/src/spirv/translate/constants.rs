@@ -24,6 +24,7 @@ impl Translator<'_> {
         let ty = self.ty(ty)?;
         let constant = match op {
             Op::Undef | Op::ConstantNull => Constant::Zero,
+            _ if ty.is_empty_struct() => Constant::Zero,
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite(&ty, operands)?,
             Op::SpecConstantOp => self.evaluate(&ty, operands)?,
             _ => {

@@ -118,7 +118,7 @@ impl Translator<'_> {
         self.spend(ty.scalars - 1)?;
         let in_range = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
         let value = match op {
-            Op::Undef => self.b.zero(result.clone()),
+            _ if op == Op::Undef || ty.is_empty_struct() => self.b.zero(result.clone()),
             Op::Load => self.load_instruction(result, operands)?,
             Op::ArrayLength => self.array_length(operands)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {

@@ -54,6 +54,7 @@ impl Translator<'_> {
         let mention = self.position;
         let (_, operands) = self.visit(position);
         let variable = self.variable_declaration(operands)?;
+        self.spend(variable.ty.members.into())?;
         let pointer = Pointer::new(
             self.root(&variable)?,
             variable.class,

@@ -4,12 +4,15 @@ use std::{rc::Rc, sync::Arc};
 
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
-use super::{Translator, variable_pointers::ENCODED};
+use super::Translator;
 use crate::glsl::limits::{MAX_BLOCK_BYTES, MAX_MEMBERS, MAX_TYPE_SCALARS};
 use crate::ir::{Dimension, ImageClass, ImageType, Layout, Member, Scalar, Struct, Type};
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::spirv::unit::{Decorations, Operands};
 use crate::spirv::{Id, Result, ensure};
+
+/// The type of a pointer that is used as a value.
+const VARIABLE_POINTER: Type = Type::Vector(Scalar::U32, 3);
 
 /// A type of the module.
 pub struct Declared {
@@ -19,7 +22,7 @@ pub struct Declared {
     pub ir: Type,
     /// Whether a value can have it: it has a size, and holds no handle.
     is_data: bool,
-    /// The scalars in it. Every part counts for at least one.
+    /// The scalars in it.
     pub scalars: u64,
     depth: u32,
     /// The members of all the structures in it.
@@ -55,6 +58,10 @@ impl Declared {
             Kind::Array(element) => element.innermost(),
             _ => self,
         }
+    }
+
+    pub fn is_empty_struct(&self) -> bool {
+        matches!(&self.kind, Kind::Struct(members) if members.is_empty())
     }
 
     pub fn is_handle(&self) -> bool {
@@ -134,7 +141,7 @@ impl Translator<'_> {
                 let pointee = self.ty(operands.word()?)?;
                 Declared {
                     depth: pointee.depth + 1,
-                    ..plain(Kind::Pointer(class, pointee), ENCODED)
+                    ..plain(Kind::Pointer(class, pointee), VARIABLE_POINTER)
                 }
             }
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(id, op, operands)?,
@@ -228,6 +235,11 @@ impl Translator<'_> {
                 ty: ty.ir.clone(),
             });
         }
+        // The IR has no empty structures.
+        if members.is_empty() {
+            let (name, ty) = ("unused".into(), Type::BOOL);
+            members.push(Member { name, ty });
+        }
         let structure = Struct {
             name: self.unit.label(id),
             span: self.b.span,
@@ -282,11 +294,10 @@ impl Translator<'_> {
     }
 
     /// The layout of a block. Only a storage block may end in an array without a length.
-    pub(super) fn block_layout(&mut self, block: &Declared, is_storage: bool) -> Result<Layout> {
+    pub(super) fn block_layout(&self, block: &Declared, is_storage: bool) -> Result<Layout> {
         let Kind::Struct(members) = &block.kind else {
             return Err("the type of a buffer must be a structure".into());
         };
-        self.spend(block.members.into())?;
         for (index, member) in members.iter().enumerate() {
             match &member.kind {
                 Kind::Array(element) if is_storage && index + 1 == members.len() => element.data(),
@@ -313,7 +324,7 @@ impl Translator<'_> {
                 let stride = needed(decorations.of(ty.id), Decoration::ArrayStride)?;
                 strided(self.layout(element, member)?, stride, length.unwrap_or(1))
             }
-            (Kind::Struct(types), _) => {
+            (Kind::Struct(types), _) if !types.is_empty() => {
                 let (mut members, mut whole) = (Vec::new(), Extent::EMPTY);
                 for (index, part) in (0..).zip(types) {
                     let member = decorations.of_member(ty.id, index);

@@ -11,9 +11,6 @@ use super::{Translator, types};
 use crate::ir::{Binary, Place, Scalar, StatementKind, Step, Type, ValueId, Variable};
 use crate::spirv::{Result, ensure, unit::Operands};
 
-/// The type of a variable pointer.
-pub const ENCODED: Type = Type::Vector(Scalar::U32, 3);
-
 /// What is done with a pointer whose variable is known.
 type Access<'a, 'u, T> = &'a dyn Fn(&mut Translator<'u>, &Pointer) -> Result<T>;
 
@@ -103,7 +100,7 @@ impl<'u> Translator<'u> {
             (Op::PtrEqual, _) => self.b.equal(left, right),
             (Op::PtrNotEqual, _) => self.b.not_equal(left, right),
             (_, &Type::Scalar(scalar)) if types::is_integer(result) => {
-                let size = first.ty.scalar_count().max(1) as i64;
+                let size = first.ty.scalar_count() as i64;
                 self.b.expand(&[left, right], |it| {
                     ((it[0].at(2) - it[1].at(2)).to(Scalar::I32) / size)
                         .to(scalar)
@@ -190,7 +187,7 @@ impl<'u> Translator<'u> {
             return access(self, whole);
         }
         let Type::Struct(structure) = &whole.ty else {
-            let size = self.b.uint(whole.ty.part(0).scalar_count().max(1) as u32);
+            let size = self.b.uint(whole.ty.part(0).scalar_count() as u32);
             let index = self.b.binary(Binary::Divide, offset, size);
             let rest = self.b.binary(Binary::Remainder, offset, size);
             return self.descend(&whole.part(Step::Dynamic(index)), rest, wanted, access);

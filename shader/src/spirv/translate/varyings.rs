@@ -85,7 +85,7 @@ impl Translator<'_> {
             (Kind::Array(element), _) => {
                 (0..count).try_for_each(|_| self.place_parts(placement, element, decorations))
             }
-            (Kind::Struct(members), _) if count > 0 && !placement.is_pipeline_end => {
+            (Kind::Struct(members), _) if !members.is_empty() && !placement.is_pipeline_end => {
                 (0..).zip(members).try_for_each(|(index, member)| {
                     let own = self.unit.decorations.of_member(ty.id, index);
                     placement.next_location =
