@@ -69,6 +69,10 @@ fn cost(function: &Function, callees: &[Cost]) -> Cost {
                 _ => 1,
             };
             total.size = total.size.saturating_add(size);
+            // Counting a large structure's scalars is slow, so do not go on past the limit.
+            if total.size > MAX_INLINED_SIZE {
+                return total;
+            }
             let nested = statement.kind.blocks().into_iter();
             blocks.extend(nested.map(|block| (block, depth + 1)));
         }

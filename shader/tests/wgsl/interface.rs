@@ -5,7 +5,7 @@ use std::sync::Arc;
 use isogfx_shader::{
     Diagnostics, Reflection, ResourceKind, Shader, ShaderFeatures, ShaderSource, Specialization,
     check_link, external,
-    ir::{Module, Stage, StatementKind},
+    ir::{BuiltIn, Module, Stage, StatementKind},
 };
 
 fn module(
@@ -174,6 +174,15 @@ fn an_entry_point_needs_only_the_overrides_that_it_reaches() {
 }
 
 #[test]
+fn variables_keep_the_order_of_the_source() {
+    let text = "var<workgroup> first: vec4f; var<workgroup> second: f32;
+        @compute @workgroup_size(1) fn main() { second = first.x; }";
+    let module = module(text, Stage::Compute, &Specialization::new()).unwrap();
+    let names: Vec<_> = module.globals.iter().map(|global| &global.name).collect();
+    assert_eq!(names, ["first", "second"]);
+}
+
+#[test]
 fn abstract_numbers_need_no_feature() {
     let text = "const THIRD = frexp(1.0 / 3); var<private> x: vec2f;
         @compute @workgroup_size(1) fn main() { x = vec2(THIRD.fract, (1 << 40) >> 39); }";
@@ -196,4 +205,17 @@ fn an_enabled_extension_that_is_lacking_is_named_once_something_fails() {
     parse("enable wgpu_ray_query; fn f() {}").unwrap();
     let errors = parse("enable wgpu_ray_query; fn f() { var query: ray_query; }").unwrap_err();
     assert_eq!(errors.errors()[0].message, "ray queries are not supported");
+}
+
+#[test]
+fn the_view_and_the_draw_are_built_in_inputs() {
+    let text = "enable draw_index;
+        @vertex fn main(@builtin(view_index) view: u32, @builtin(draw_index) draw: u32) -> @builtin(position) vec4f {
+            return vec4(f32(view + draw));
+        }";
+    let inputs = reflect(text, Stage::Vertex).built_in_inputs;
+    assert!(
+        inputs.contains(&BuiltIn::ViewIndex) && inputs.contains(&BuiltIn::DrawIndex),
+        "{inputs:?}"
+    );
 }

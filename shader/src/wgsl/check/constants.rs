@@ -5,24 +5,14 @@ use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
-use super::Checker;
 use super::operands::{Phase, Value};
+use super::{Checker, Evaluation};
 use crate::builder::fold;
 use crate::errors::fault;
 use crate::ir::{Constant, Span};
 use crate::wgsl::Result;
 use crate::wgsl::syntax::tree::Expression;
 use crate::wgsl::types::{Leaf, Ty};
-
-/// Whether the expression being checked is evaluated at compile time.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Evaluation {
-    /// As far as it can be.
-    Optional,
-    Required,
-    /// No: it follows a constant `&&` or `||` that settles the result. Only its types count.
-    Skipped,
-}
 
 /// The numbers in a scalar, vector or matrix.
 pub type Numbers<T> = SmallVec<[T; 4]>;

@@ -101,8 +101,13 @@ impl<'a> Checker<'a, '_, '_> {
     ) -> Result<FxHashSet<&'static str>> {
         let (mut built_ins, mut slots, mut blended) =
             (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        self.spend(
+            fields
+                .iter()
+                .map(|it| u64::from(it.ty.facts().members))
+                .sum(),
+        )?;
         for field in fields.iter().flat_map(connected_parts) {
-            self.spend(1)?;
             let name = self.name(field.name);
             let outcome = match field.connection {
                 None => fault!(name.span, "{name} needs `@location` or `@builtin`"),

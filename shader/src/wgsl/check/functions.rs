@@ -105,7 +105,8 @@ impl<'a> Checker<'a, '_, '_> {
         if let Some(stage) = function.stage {
             let outcome = self.check_interface(stage, self.name(function.name), &signature);
             self.errors.keep(outcome);
-            signature.entry = Some((stage, self.modes(stage, function.name, attributes)?));
+            let modes = self.modes(stage, function.name, attributes);
+            signature.entry = Some((stage, self.errors.keep(modes).unwrap_or_default()));
         }
         Ok(Declared::Function(signature.into()))
     }

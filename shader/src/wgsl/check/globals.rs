@@ -1,10 +1,9 @@
 //! Variables, constants and overrides at module scope.
 
 use super::attributes::Attributes;
-use super::constants::Evaluation;
 use super::operands::{Phase, Reference, Value};
 use super::structures::uniform_misfit;
-use super::{Checker, Declared};
+use super::{Checker, Declared, Evaluation};
 use crate::errors::fault;
 use crate::ir::{self, Binding, Space};
 use crate::scopes::Name;
@@ -162,6 +161,7 @@ impl<'a> Checker<'a, '_, '_> {
             Ty::BindingArray(element, count) => (&**element, Some(*count)),
             _ => (&ty, None),
         };
+        self.spend(one.facts().members.into())?;
         self.check_storable(name, one, space)?;
         let binding = self.binding(name, attributes, space, count)?;
         let ir_space = match (space, binding, one) {

@@ -42,7 +42,6 @@ use crate::ir::{
 use crate::scopes::{Name, Scopes};
 use crate::specialization::Specializer;
 use crate::{Diagnostic, Diagnostics};
-use constants::Evaluation;
 use operands::{Operand, Phase, Reference};
 
 /// What a check of the whole shader learns. A declaration goes by its position in the tree.
@@ -115,7 +114,10 @@ pub fn translate(
 ) -> Result<ir::Module, Diagnostics> {
     let entry = survey.entry_points[index];
     let mut checker = Checker::new(source, tree, Some(survey), specializer);
-    for index in survey.reached([entry.declaration], |_, _| ()) {
+    // Variables keep the order of the source, in which back ends lay out workgroup memory.
+    let mut needed = survey.reached([entry.declaration], |_, _| ());
+    needed.sort_unstable();
+    for index in survey.reached(needed, |_, _| ()) {
         checker.announce(index);
         checker.declare(index);
     }
@@ -130,6 +132,16 @@ pub fn translate(
         sources: vec![source.clone()],
     };
     checker.finish(source).map(|()| module)
+}
+
+/// Whether the expression being checked is evaluated at compile time.
+#[derive(Clone, Copy, PartialEq)]
+enum Evaluation {
+    /// As far as it can be.
+    Optional,
+    Required,
+    /// No: it follows a constant `&&` or `||` that settles the result. Only its types count.
+    Skipped,
 }
 
 /// What a name stands for.

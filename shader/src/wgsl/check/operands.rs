@@ -1,6 +1,6 @@
 //! What an expression stands for, and how that becomes a value of a wanted type.
 
-use super::Checker;
+use super::{Checker, Evaluation};
 use crate::Diagnostic;
 use crate::errors::fault;
 use crate::ir::{Access, GlobalId, Op, Place, Span, Step, ValueId, Variable};
@@ -242,9 +242,13 @@ impl<'a> Checker<'a, '_, '_> {
     /// fit in `i32` take the first of `u32` and `f32` that holds them.
     pub(super) fn concrete(&mut self, value: Value) -> Result<Value> {
         match value.ty.leaf() {
-            Some(Leaf::AbstractInt) => (self.convert_leaf(value.clone(), Leaf::I32))
-                .or_else(|_| self.convert_leaf(value.clone(), Leaf::U32))
-                .or_else(|_| self.convert_leaf(value, Leaf::F32)),
+            // The type must not depend on whether evaluation is skipped.
+            Some(Leaf::AbstractInt) => self.evaluating(Evaluation::Required, |this| {
+                let mut convert = |leaf| this.convert_leaf(value.clone(), leaf);
+                convert(Leaf::I32)
+                    .or_else(|_| convert(Leaf::U32))
+                    .or_else(|_| convert(Leaf::F32))
+            }),
             Some(Leaf::AbstractFloat) => self.convert_leaf(value, Leaf::F32),
             _ => Ok(value),
         }

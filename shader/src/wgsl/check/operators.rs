@@ -1,8 +1,8 @@
 //! Prefix and binary operators.
 
-use super::Checker;
-use super::constants::{Evaluation, at};
+use super::constants::at;
 use super::operands::{Operand, Phase, Value};
+use super::{Checker, Evaluation};
 use crate::builder::fold;
 use crate::errors::fault;
 use crate::expand::{Formula, common};

@@ -48,7 +48,6 @@ fn textures() {
     _ = textureSampleCompare(colour, how, vec2(0), 0); // error: cannot take `texture_2d<f32>`
     _ = textureGather(4, colour, how, vec2(0)); // error: must be from 0 to 3
     _ = textureSample(colour, how, vec2(0), vec2(SIZE)); // error: must be constant
-    unsized_group();
 }
 
 @vertex fn corner() -> @builtin(position) vec4f { return sampled(); }

@@ -60,4 +60,5 @@ fn main() {
     let infinity = bitcast<f32>(0x7f800000u) * vec2f.x;
     let hash = 0x811c9dc5;
     let mixed: u32 = hash ^ (0x80000000 >> hash);
+    _ = false && (0x80000000 >> hash) == mixed;
 }
