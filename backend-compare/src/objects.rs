@@ -88,6 +88,7 @@ pub fn step_for(step: &Step, side: usize) -> Step {
             narrow(&mut pass.occlusion_queries, side);
         }
         Step::Compute(_) | Step::Debug(_) => {}
+        Step::Extra(_) => unreachable!("only the raw device of soft is given these"),
         Step::ResolveQueries { set, to, .. } => narrow([set, to], side),
         Step::CopyBuffer { from, to, .. } => narrow([&mut from.buffer, to], side),
         Step::ClearBuffer(range) => narrow([&mut range.buffer], side),

@@ -101,7 +101,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
             };
             outputs.add_buffer(range, contents);
         }
-        Step::WriteTimestamp { .. } | Step::Debug(_) => {}
+        Step::WriteTimestamp { .. } | Step::Debug(_) | Step::Extra(_) => {}
     }
     outputs
 }

@@ -97,6 +97,10 @@ impl Executor {
                 self.transfers
                     .write_buffer(to.get(), *to_offset, bytemuck::cast_slice(&results));
             }
+            Step::Extra(step) => {
+                let what = format!("{step:?}");
+                return Err(isogfx_api::Error::Unsupported { what });
+            }
             Step::Debug(text) => label::log(text, &list.labels),
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>()

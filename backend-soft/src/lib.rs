@@ -15,6 +15,7 @@
 //! | Module | Does |
 //! |---|---|
 //! | `device`, `engine` | makes objects; holds a device's threads and settings |
+//! | `formats` | says what the raw device can do with each format |
 //! | `execute` | runs a command list |
 //! | `compute` | runs a dispatch |
 //! | `raster` | runs a render pass: vertices, clipping, bins, tiles, fragments, blending |
@@ -43,6 +44,7 @@ mod compute;
 mod device;
 mod engine;
 mod execute;
+mod formats;
 mod label;
 mod lower;
 mod math;
@@ -60,6 +62,7 @@ mod window;
 use isogfx_lanes as lane;
 
 pub use device::{adapter, open, open_raw};
+pub use formats::capabilities;
 
 /// Settings for a property test that tries the same cases on every run.
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{BufferRange, Handle, ObjectId, Objects};
+use super::{BufferRange, ExtraCommand, ExtraStep, Handle, ObjectId, Objects};
 use crate::{Format, IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Store, Viewport};
 
 /// One submission. Its vectors are reused, so recording allocates nothing in steady state.
@@ -122,6 +122,9 @@ pub enum Step {
     /// Copies between regions of one size that share no level of a layer. The formats are the same
     /// but for sRGB, and so are the sample counts. Depth, stencil and multisampled textures are
     /// copied by whole levels of layers, with every aspect.
+    ///
+    /// *Extra:* any two boxes that do not overlap, of any aspect, and of formats whose texels or blocks
+    /// have one size. Each region counts its own texture's texels. Layers and slices are alike.
     CopyTexture {
         from: TextureRegion,
         to: TextureRegion,
@@ -138,6 +141,8 @@ pub enum Step {
     },
     /// Labels steps.
     Debug(DebugLabel),
+    /// A transfer that only `soft` has.
+    Extra(ExtraStep),
 }
 
 /// A label for tools such as GPU debuggers, with its text in [`CommandList::labels`]. It changes no
@@ -208,12 +213,19 @@ impl Pitch {
 ///
 /// It starts with nothing set, the viewport and scissor on the whole target, and a blend constant
 /// and stencil reference of zero.
+///
+/// *Extra:* it may have no target, and targets may be larger and have more layers than the pass. With a
+/// view mask, only the views' layers are cleared, resolved and discarded. Its groups may hold a target
+/// that it does not clear: a fragment then reads its own pixel as it was when the pass began, unless
+/// another fragment has changed it.
 #[derive(Clone, Debug)]
 pub struct RenderPass {
     /// Its name in messages.
     pub label: Arc<str>,
     /// The width and height of every target.
     pub size: [u32; 2],
+    /// *Extra:* the only pixels that are cleared, drawn, resolved and discarded. `None` is all of them.
+    pub area: Option<Rect>,
     /// The samples in each pixel of every target.
     pub samples: u32,
     /// The layers of every target. A primitive is drawn into the one that the last shader before the
@@ -242,7 +254,7 @@ pub struct ColorAttachment {
     pub slice: Option<u32>,
     /// The linear colour, or the integers, that it starts with. `None` loads it.
     pub clear: Option<[f64; 4]>,
-    /// The 2D view that gets the mean of the samples at the end.
+    /// The 2D view that gets the mean of the samples at the end; of integers, the first.
     pub resolve: Option<Handle>,
     /// Whether it reads as zero after the pass and its resolve.
     pub discard: bool,
@@ -279,6 +291,10 @@ pub struct ComputePass {
 /// in the pipeline's layout is set to a group with the same entries, and every vertex buffer that
 /// has attributes is set. Other slots may hold anything. One buffer may be bound in several places,
 /// writable in some.
+///
+/// *Extra:* vertex buffers start at any byte, and fill [`MAX_VERTEX_SLOTS`](super::MAX_VERTEX_SLOTS). A direct
+/// draw may name indices, vertices and instances that lie past their buffer's end, or in an unset slot: they
+/// are zeros. A viewport's height may be negative: `y` is then its bottom edge, and the picture is upside down.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Command {
@@ -351,6 +367,8 @@ pub enum Command {
     /// Runs the workgroups that the three words at `offset` count, or none if a count is above the
     /// limit.
     DispatchIndirect { buffer: ObjectId, offset: u64 },
+    /// A command that only `soft` has.
+    Extra(ExtraCommand),
 }
 
 impl Command {
@@ -368,6 +386,7 @@ impl Command {
             Self::SetOffsets { .. }
             | Self::SetPushConstants(_)
             | Self::Debug(_)
+            | Self::Extra(_)
             | Self::SetViewport(_)
             | Self::SetScissor(_)
             | Self::SetBlendConstant(_)

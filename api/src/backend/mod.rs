@@ -9,8 +9,13 @@
 //!
 //! Mip generation, render bundles, upload memory and external textures are made of plainer things
 //! before they get here.
+//!
+//! The Vulkan driver calls the raw device of `soft`, which takes more than this crate ever sends: the
+//! items whose names start with `Extra`, and what the paragraphs headed *Extra* allow. No other back end
+//! is given those.
 
 mod command;
+mod extra;
 mod interner;
 mod object;
 mod prefetch;
@@ -19,6 +24,7 @@ mod table;
 use std::{any::Any, fmt, sync::Arc};
 
 pub use command::*;
+pub use extra::*;
 pub use interner::Interner;
 pub use object::*;
 pub use prefetch::Prefetcher;
@@ -93,6 +99,13 @@ pub trait Device: Send + Sync {
     /// Makes a sampler.
     fn create_sampler(&self, label: &str, desc: &SamplerDesc) -> Result<Handle>;
 
+    /// Makes a sampler with more settings. It may be anisotropic with any filters.
+    fn create_extra_sampler(&self, _desc: &SamplerDesc, _extra: &ExtraSampling) -> Result<Handle> {
+        Err(Error::Unsupported {
+            what: "Vulkan's samplers".into(),
+        })
+    }
+
     /// Makes a bind group, with one entry for each binding of its layout, sorted by binding.
     fn create_bind_group(&self, label: &str, entries: &[GroupEntry]) -> Result<Handle>;
 
@@ -147,6 +160,8 @@ pub trait Device: Send + Sync {
     /// As in WebGPU, copies and the CPU see one aspect of a depth and stencil texture at a time,
     /// always a whole level of a layer; they never see `Depth24Plus`, and never write
     /// `Depth32Float`.
+    ///
+    /// *Extra:* they see any box of any aspect, and `Depth24Plus` as 24 normalized bits in a word.
     fn write_texture(
         &self,
         texture: &Handle,
@@ -159,7 +174,7 @@ pub trait Device: Send + Sync {
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()>;
 
     /// Waits for earlier work, and reads queries from `first` on: nanoseconds, or any number but
-    /// zero where a sample passed.
+    /// zero where a sample passed. On `soft` that is the number of samples.
     fn read_queries(&self, set: &Handle, first: u32, into: &mut [u64]) -> Result<()>;
 
     /// Runs the list's writes and then its steps, or queues them. `serial` counts up from 1. A

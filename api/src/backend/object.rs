@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use isogfx_shader::ir::Module;
 
-use super::Handle;
+use super::{ExtraState, Handle, Swizzle};
 use crate::{Aspect, Dimension, Format, LayoutEntry, RenderState};
 
 /// Some bytes of a buffer.
@@ -30,6 +30,10 @@ impl BufferRange {
 }
 
 /// A view of a texture.
+///
+/// *Extra:* it may have any format whose texels, or blocks, have the size of the texture's. A view of a
+/// compressed texture's blocks as texels has one level. A 2D view or array may show slices of one level of a
+/// volume as its layers. A cube may be made of any square layers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ViewDesc {
     /// The shape that shaders see.
@@ -44,6 +48,8 @@ pub struct ViewDesc {
     /// the usage format-views, its [`srgb_twin`](Format::srgb_twin).
     /// An sRGB view is never bound for storage.
     pub format: Format,
+    /// *Extra:* where the components that are sampled or fetched come from.
+    pub swizzle: [Swizzle; 4],
 }
 
 impl ViewDesc {
@@ -54,6 +60,7 @@ impl ViewDesc {
             layers: part.layers.clone(),
             aspect: part.aspect,
             format,
+            swizzle: Swizzle::IDENTITY,
         }
     }
 }
@@ -106,6 +113,10 @@ pub struct PipelineLayout {
 /// target that the fragment shader has no output for has an empty write mask. `Min` and `Max`
 /// blending have factors of one. The tests of an aspect that the format lacks are off. A stencil test that
 /// changes nothing has a write mask of 0. No shader uses `gl_ViewportIndex`. It may be set in passes of any layers and views.
+///
+/// *Extra:* strides and attribute offsets are any number of bytes. An attribute of integers that the shader
+/// reads as floats is converted, as Vulkan's scaled formats are. An input that nothing feeds is zero. The
+/// pipeline may have targets that the pass lacks, and lack some that it has.
 #[derive(Clone, Debug)]
 pub struct RenderPipelineDesc {
     /// Its name in messages.
@@ -122,6 +133,8 @@ pub struct RenderPipelineDesc {
     pub layout: PipelineLayout,
     /// Its fixed-function state.
     pub state: RenderState,
+    /// The rest of that state.
+    pub extra: ExtraState,
 }
 
 impl RenderPipelineDesc {

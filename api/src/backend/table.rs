@@ -12,6 +12,11 @@ const PAGE: usize = 512;
 pub struct ObjectId(pub(crate) u32);
 
 impl ObjectId {
+    /// The id of this place in a table.
+    pub const fn new(index: u32) -> Self {
+        Self(index)
+    }
+
     #[inline(always)]
     pub(crate) fn index(self) -> usize {
         self.0 as usize

@@ -193,6 +193,7 @@ impl Device {
             fragment: module(Stage::Fragment),
             layout: interface.raw(),
             state,
+            extra: backend::ExtraState::default(),
         };
         let handle = self.call(|backend| backend.create_render_pipeline(&raw))?;
         Ok(RenderPipeline(Arc::new(Inner {

@@ -64,6 +64,7 @@ impl Device {
                 targets: vec![Some(format.into())],
                 ..RenderState::default()
             },
+            extra: backend::ExtraState::default(),
         };
         let pipeline = self.call(|backend| backend.create_render_pipeline(&desc))?;
         pipelines.insert((format, dimension), pipeline.clone());
@@ -162,6 +163,7 @@ impl Encoder {
         list.steps.push(Step::Render(backend::RenderPass {
             label: LABEL.into(),
             size,
+            area: None,
             samples: 1,
             layers: 1,
             view_mask: 0,

@@ -125,6 +125,7 @@ impl Targets<'_> {
         Ok(backend::RenderPass {
             label: self.pass.label.clone(),
             size: self.size,
+            area: None,
             samples: self.samples,
             layers: self.layers,
             view_mask: if desc.multiview { self.view_mask()? } else { 0 },

@@ -82,6 +82,7 @@ impl<'l> Encoder<'l> {
                     .resolve(self.gpu, self.raw, queries.clone(), to)?;
             }
             Step::Debug(label) => self.raw.label(label, &self.list.labels),
+            Step::Extra(_) => unreachable!("only the raw device of soft is given these"),
         }
         Ok(())
     }

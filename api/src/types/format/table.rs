@@ -4,22 +4,27 @@ use super::Numeric::{Float, SharedExponent, Sint, Snorm, Srgb, Ufloat, Uint, Uno
 use super::{Channel, Features, FormatCapabilities as Can, FormatInfo, Numeric};
 
 macro_rules! formats {
-    ($($variant:ident $name:literal $row:expr;)*) => {
+    ($($variant:ident $name:literal $row:expr;)* @extra $($extra:ident $extra_name:literal $extra_row:expr;)*) => {
         /// The format of a texture, a texel buffer or a vertex attribute.
         ///
         /// `Depth24Plus` has at least 24 bits, and no bytes that a copy could see.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Format {
             $(#[doc = concat!("`", $name, "`")] $variant,)*
+            $(#[doc(hidden)] $extra,)*
         }
 
         impl Format {
             /// Every format.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
+            pub(crate) const EXTRA: &[Self] = &[$(Self::$extra,)*];
 
             /// Its row of the format table.
             pub const fn info(self) -> &'static FormatInfo {
-                const TABLE: &[FormatInfo] = &[$(FormatInfo { name: $name, ..$row },)*];
+                const TABLE: &[FormatInfo] = &[
+                    $(FormatInfo { name: $name, ..$row },)*
+                    $(FormatInfo { name: $extra_name, ..$extra_row },)*
+                ];
                 &TABLE[self as usize]
             }
         }
@@ -93,6 +98,41 @@ formats! {
     Bc6hRgbFloat "bc6h-rgb-float" compressed(Float, 16);
     Bc7RgbaUnorm "bc7-rgba-unorm" compressed(Unorm, 16);
     Bc7RgbaUnormSrgb "bc7-rgba-unorm-srgb" compressed(Srgb, 16);
+
+    // Vulkan's other formats. A name that gives each channel's width starts at the highest bit.
+    @extra
+    R8UnormSrgb "r8unorm-srgb" row(Srgb, R8, Can::empty());
+    Rg8UnormSrgb "rg8unorm-srgb" row(Srgb, RG8, Can::empty());
+    Rgb8Unorm "rgb8unorm" row(Unorm, RGB8, Can::empty());
+    Rgb8Snorm "rgb8snorm" row(Snorm, RGB8, Can::empty());
+    Rgb8Uint "rgb8uint" row(Uint, RGB8, Can::empty());
+    Rgb8Sint "rgb8sint" row(Sint, RGB8, Can::empty());
+    Bgra8Snorm "bgra8snorm" row(Snorm, BGRA8, Can::empty());
+    Bgra8Uint "bgra8uint" row(Uint, BGRA8, Can::empty());
+    Bgra8Sint "bgra8sint" row(Sint, BGRA8, Can::empty());
+    Rgb16Unorm "rgb16unorm" row(Unorm, RGB16, Can::empty());
+    Rgb16Snorm "rgb16snorm" row(Snorm, RGB16, Can::empty());
+    Rgb16Uint "rgb16uint" row(Uint, RGB16, Can::empty());
+    Rgb16Sint "rgb16sint" row(Sint, RGB16, Can::empty());
+    Rgb16Float "rgb16float" row(Float, RGB16, Can::empty());
+    Rgb10a2Snorm "rgb10a2snorm" row(Snorm, RGB10A2, Can::empty());
+    Rgb10a2Sint "rgb10a2sint" row(Sint, RGB10A2, Can::empty());
+    Bgr10a2Unorm "bgr10a2unorm" row(Unorm, BGR10A2, Can::empty());
+    Bgr10a2Snorm "bgr10a2snorm" row(Snorm, BGR10A2, Can::empty());
+    Bgr10a2Uint "bgr10a2uint" row(Uint, BGR10A2, Can::empty());
+    Bgr10a2Sint "bgr10a2sint" row(Sint, BGR10A2, Can::empty());
+    R4g4Unorm "r4g4unorm" row(Unorm, &[at(4, 4), at(0, 4)], Can::empty());
+    R5g6b5Unorm "r5g6b5unorm" row(Unorm, &[at(11, 5), at(5, 6), at(0, 5)], Can::empty());
+    B5g6r5Unorm "b5g6r5unorm" row(Unorm, &[at(0, 5), at(5, 6), at(11, 5)], Can::empty());
+    R5g5b5a1Unorm "r5g5b5a1unorm" row(Unorm, &[at(11, 5), at(6, 5), at(1, 5), at(0, 1)], Can::empty());
+    B5g5r5a1Unorm "b5g5r5a1unorm" row(Unorm, &[at(1, 5), at(6, 5), at(11, 5), at(0, 1)], Can::empty());
+    A1r5g5b5Unorm "a1r5g5b5unorm" row(Unorm, &[at(10, 5), at(5, 5), at(0, 5), at(15, 1)], Can::empty());
+    R4g4b4a4Unorm "r4g4b4a4unorm" row(Unorm, &[at(12, 4), at(8, 4), at(4, 4), at(0, 4)], Can::empty());
+    B4g4r4a4Unorm "b4g4r4a4unorm" row(Unorm, &[at(4, 4), at(8, 4), at(12, 4), at(0, 4)], Can::empty());
+    A4r4g4b4Unorm "a4r4g4b4unorm" row(Unorm, &[at(8, 4), at(4, 4), at(0, 4), at(12, 4)], Can::empty());
+    A4b4g4r4Unorm "a4b4g4r4unorm" row(Unorm, &[at(0, 4), at(4, 4), at(8, 4), at(12, 4)], Can::empty());
+    Bc1RgbUnorm "bc1-rgb-unorm" compressed(Unorm, 8).unoffered();
+    Bc1RgbUnormSrgb "bc1-rgb-unorm-srgb" compressed(Srgb, 8).unoffered();
 }
 
 const FILTERED: Can = Can::TEXTURE.union(Can::FILTER);
@@ -110,9 +150,11 @@ const COLOR: Can = INTEGER.union(TARGET);
 
 const R8: &[Channel] = &[at(0, 8)];
 const RG8: &[Channel] = &[at(0, 8), at(8, 8)];
+const RGB8: &[Channel] = &[at(0, 8), at(8, 8), at(16, 8)];
 const RGBA8: &[Channel] = &[at(0, 8), at(8, 8), at(16, 8), at(24, 8)];
 const R16: &[Channel] = &[at(0, 16)];
 const RG16: &[Channel] = &[at(0, 16), at(16, 16)];
+const RGB16: &[Channel] = &[at(0, 16), at(16, 16), at(32, 16)];
 const RGBA16: &[Channel] = &[at(0, 16), at(16, 16), at(32, 16), at(48, 16)];
 const R32: &[Channel] = &[at(0, 32)];
 const RG32: &[Channel] = &[at(0, 32), at(32, 32)];
@@ -120,6 +162,7 @@ const RGB32: &[Channel] = &[at(0, 32), at(32, 32), at(64, 32)];
 const RGBA32: &[Channel] = &[at(0, 32), at(32, 32), at(64, 32), at(96, 32)];
 const BGRA8: &[Channel] = &[at(16, 8), at(8, 8), at(0, 8), at(24, 8)];
 const RGB10A2: &[Channel] = &[at(0, 10), at(10, 10), at(20, 10), at(30, 2)];
+const BGR10A2: &[Channel] = &[at(20, 10), at(10, 10), at(0, 10), at(30, 2)];
 const RG11B10: &[Channel] = &[at(0, 11), at(11, 11), at(22, 10)];
 const RGB9: &[Channel] = &[at(0, 9), at(9, 9), at(18, 9)];
 
@@ -166,6 +209,13 @@ impl FormatInfo {
 
     const fn needs(self, features: Features) -> Self {
         Self { features, ..self }
+    }
+
+    const fn unoffered(self) -> Self {
+        Self {
+            capabilities: Can::empty(),
+            ..self
+        }
     }
 
     const fn depth(self) -> Self {

@@ -164,6 +164,10 @@ impl<'a> PassState<'a> {
                     }
                 }
             }
+            Command::Extra(command) => {
+                let what = format!("{command:?}");
+                return Err(isogfx_api::Error::Unsupported { what });
+            }
             Command::Dispatch(_) | Command::DispatchIndirect { .. } => {
                 unreachable!("a render pass has no dispatch")
             }

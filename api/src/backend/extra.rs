@@ -1,0 +1,188 @@
+//! What Vulkan can do and WebGPU cannot.
+//!
+//! This crate never asks for any of it. Only the raw device of `soft` takes it, from the Vulkan driver,
+//! and each item means what its namesake does in Vulkan.
+
+use super::{BufferRange, TextureRegion};
+use crate::{Filter, Format, MAX_COLOR_TARGETS};
+
+/// The number of vertex buffers that `soft` reads.
+pub const MAX_VERTEX_SLOTS: usize = 32;
+
+/// The formats that are not in [`Format::ALL`]. Their rows have no capabilities, so a
+/// [`Device`](crate::Device) refuses them.
+pub const EXTRA_FORMATS: &[Format] = Format::EXTRA;
+
+/// A transfer. Its regions are not empty, and do not overlap.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant's text covers its fields")]
+pub enum ExtraStep {
+    /// Repeats a word. Offset and size are multiples of 4.
+    FillBuffer { range: BufferRange, word: u32 },
+    /// Sets every sample of a box to a value in `format`, which a view of the texture could have.
+    ClearTexture {
+        to: TextureRegion,
+        format: Format,
+        value: ClearValue,
+    },
+    /// Stretches one box over another, mirrored along the axes in `flip`, and converts the format.
+    /// Both have one sample, and the same kind of number. Only volumes are stretched along z.
+    Blit {
+        from: TextureRegion,
+        to: TextureRegion,
+        flip: [bool; 3],
+        filter: Filter,
+    },
+    /// Makes one texel of the samples of each texel of a box, in the aspects of the region. The
+    /// textures have one format.
+    Resolve {
+        from: TextureRegion,
+        to: TextureRegion,
+        mode: ResolveMode,
+    },
+}
+
+/// What a texture is cleared to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ClearValue {
+    /// A linear colour, or integers.
+    Color([f64; 4]),
+    /// A depth and a stencil value. `None` leaves that aspect alone.
+    DepthStencil(Option<f32>, Option<u8>),
+}
+
+/// How the samples of a texel become one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ResolveMode {
+    /// Their mean; of integers, the first.
+    Mean,
+    /// The first.
+    First,
+    /// The lowest.
+    Min,
+    /// The highest.
+    Max,
+}
+
+/// A command in a render pass.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each variant's text covers its fields")]
+pub enum ExtraCommand {
+    /// Sets `gl_DrawID` of the direct draws that follow.
+    SetDrawIndex(u32),
+    /// Sets the values of the stencil test for front and for back faces. The masks replace the
+    /// pipeline's until the next `SetPipeline`.
+    SetStencil([StencilValues; 2]),
+    /// Replaces the pipeline's depth bias until the next `SetPipeline`.
+    SetDepthBias {
+        constant: f32,
+        slope_scale: f32,
+        clamp: f32,
+    },
+}
+
+/// The values of the stencil test for one face.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StencilValues {
+    /// What is compared, and what `Replace` stores.
+    pub reference: u8,
+    /// The bits that are compared.
+    pub read_mask: u8,
+    /// The bits that are changed.
+    pub write_mask: u8,
+}
+
+/// Fixed-function state beyond [`RenderState`](crate::RenderState). The default adds nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ExtraState {
+    /// Whether an index with every bit set starts anew. `None` means in strips only.
+    pub primitive_restart: Option<bool>,
+    /// Whether the topology, which is `TriangleStrip`, is a fan instead.
+    pub fan: bool,
+    /// Whether flat values come from a primitive's last vertex instead of its first.
+    pub last_vertex_provokes: bool,
+    /// Whether triangles are culled whichever way they face.
+    pub cull_both: bool,
+    /// Whether every primitive is dropped before the rasterizer.
+    pub discard: bool,
+    /// Whether the fragment shader runs for each sample, whatever it reads.
+    pub sample_shading: bool,
+    /// Whether the alpha of every colour becomes 1, after it has thinned the coverage.
+    pub alpha_to_one: bool,
+    /// What joins new and stored bits in targets of integers, normalized or not. It turns blending off
+    /// in all targets.
+    pub logic_op: Option<LogicOp>,
+    /// For the `src` and the `dst` factor of each target's colour equation: whether a constant factor
+    /// takes the constant's alpha in every channel.
+    pub constant_alpha: [[bool; 2]; MAX_COLOR_TARGETS],
+}
+
+/// A function of the new bits and the stored ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names and their order are Vulkan's own")]
+pub enum LogicOp {
+    Clear,
+    And,
+    AndReverse,
+    Copy,
+    AndInverted,
+    NoOp,
+    Xor,
+    Or,
+    Nor,
+    Equivalent,
+    Invert,
+    OrReverse,
+    CopyInverted,
+    OrInverted,
+    Nand,
+    Set,
+}
+
+/// Where a component that a shader samples or fetches comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Swizzle {
+    Red,
+    Green,
+    Blue,
+    Alpha,
+    Zero,
+    One,
+}
+
+impl Swizzle {
+    /// Each component from its own channel.
+    pub const IDENTITY: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
+}
+
+/// Sampling beyond [`SamplerDesc`](crate::SamplerDesc). The default adds nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ExtraSampling {
+    /// What is added to every level of detail. With a shader's bias, it is kept within
+    /// [`MAX_LOD_BIAS`](Self::MAX_LOD_BIAS).
+    pub lod_bias: f32,
+    /// Whether coordinates count texels.
+    pub unnormalized: bool,
+    /// The axes that are mirrored about zero before their address mode, `ClampToEdge`, applies.
+    pub mirror_once: [bool; 3],
+    /// How the texels that a filter weights are combined.
+    pub reduction: Reduction,
+}
+
+impl ExtraSampling {
+    /// The largest bias, up or down.
+    pub const MAX_LOD_BIAS: f32 = 16.0;
+}
+
+/// How the texels that a filter gives any weight are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    /// By their weights.
+    #[default]
+    Weighted,
+    /// The lowest of each component.
+    Min,
+    /// The highest of each component.
+    Max,
+}
