@@ -15,16 +15,30 @@ fn cargo(arguments: &str) -> String {
         .args(arguments.split(' '))
         .output()
         .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]
 fn the_default_build_carries_no_test_machinery() {
     let tree = cargo("tree --offline --package isogfx --edges normal --prefix none");
-    let crates: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    let crates: Vec<_> = tree
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .collect();
     assert!(crates.contains(&"isogfx-backend-wgpu"), "{tree}");
-    for name in ["isogfx-conformance", "proptest", "png", "walkdir", "base64", "libtest-mimic"] {
+    for name in [
+        "isogfx-conformance",
+        "proptest",
+        "png",
+        "walkdir",
+        "base64",
+        "libtest-mimic",
+    ] {
         assert!(!crates.contains(&name), "the default build has {name}");
     }
 }
@@ -34,7 +48,9 @@ fn no_two_modules_import_each_other() {
     let metadata = cargo("metadata --offline --no-deps --format-version 1");
     let metadata: serde_json::Value = serde_json::from_str(&metadata).unwrap();
     let packages = metadata["packages"].as_array().unwrap();
-    let targets = packages.iter().flat_map(|package| package["targets"].as_array().unwrap());
+    let targets = packages
+        .iter()
+        .flat_map(|package| package["targets"].as_array().unwrap());
     let mut report = String::new();
     for root in targets.map(|target| Path::new(target["src_path"].as_str().unwrap())) {
         let modules = Modules::parse(&fs::read_to_string(root).unwrap(), root.parent().unwrap());
@@ -87,12 +103,16 @@ impl Modules {
         let mut module = Module::default();
         let ends_item = |token: &TokenTree| is(token, ";") || block(token).is_some();
         for item in tokens.split_inclusive(ends_item) {
-            let text_of = |index: usize| item.get(index).map(ToString::to_string).unwrap_or_default();
+            let text_of =
+                |index: usize| item.get(index).map(ToString::to_string).unwrap_or_default();
             let is_attribute = |token: &TokenTree, start: &str| {
                 matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket
                     && group.stream().to_string().replace(' ', "").starts_with(start))
             };
-            if item.iter().any(|token| is_attribute(token, "cfg(test)") || is_attribute(token, "path=")) {
+            if item
+                .iter()
+                .any(|token| is_attribute(token, "cfg(test)") || is_attribute(token, "path="))
+            {
                 continue;
             }
             if let Some(at) = item.iter().position(|token| is(token, "mod")) {
@@ -139,14 +159,21 @@ impl Modules {
             return Some((from.to_vec(), false));
         }
         let mut globs = module.imports.iter().filter(|import| import.0 == "*");
-        globs.find_map(|(_, path)| self.resolve(from, &[path, &[name.to_owned()][..]].concat(), depth))
+        globs.find_map(|(_, path)| {
+            self.resolve(from, &[path, &[name.to_owned()][..]].concat(), depth)
+        })
     }
 
     /// Each pair of siblings that use each other, themselves or in their descendants.
     fn cycles(&self) -> Vec<String> {
         let mut uses = HashMap::new();
         for (name, module) in &self.0 {
-            for path in module.imports.iter().map(|import| &import.1).chain(&module.paths) {
+            for path in module
+                .imports
+                .iter()
+                .map(|import| &import.1)
+                .chain(&module.paths)
+            {
                 let Some((target, _)) = self.resolve(name, path, 5) else {
                     continue;
                 };
@@ -158,7 +185,12 @@ impl Modules {
         }
         let one_way = uses.iter().filter(|((a, b), _)| a < b);
         let mut cycles: Vec<_> = one_way
-            .filter_map(|((a, b), there)| Some(format!("{there}, and {}", uses.get(&(b.clone(), a.clone()))?)))
+            .filter_map(|((a, b), there)| {
+                Some(format!(
+                    "{there}, and {}",
+                    uses.get(&(b.clone(), a.clone()))?
+                ))
+            })
             .collect();
         cycles.sort();
         cycles
@@ -180,8 +212,15 @@ impl Module {
                 _ if defines && KEYWORDS.iter().any(|keyword| is(token, keyword)) => {
                     self.items.extend(after.first().map(ToString::to_string));
                 }
-                TokenTree::Ident(_) if starts_with_colons(after) && !starts_with_colons(&before[index.saturating_sub(2)..]) => {
-                    self.paths.extend(use_tree(&[], &tokens[index..]).into_iter().map(|leaf| leaf.1));
+                TokenTree::Ident(_)
+                    if starts_with_colons(after)
+                        && !starts_with_colons(&before[index.saturating_sub(2)..]) =>
+                {
+                    self.paths.extend(
+                        use_tree(&[], &tokens[index..])
+                            .into_iter()
+                            .map(|leaf| leaf.1),
+                    );
                 }
                 _ => {}
             }
@@ -197,7 +236,9 @@ fn use_tree(prefix: &[String], tokens: &[TokenTree]) -> Vec<(String, Segments)> 
     if let Some(branches) = block(first) {
         let branches = Vec::from_iter(branches);
         let branches = branches.split(|token| is(token, ","));
-        return branches.flat_map(|branch| use_tree(prefix, branch)).collect();
+        return branches
+            .flat_map(|branch| use_tree(prefix, branch))
+            .collect();
     }
     let mut path = prefix.to_vec();
     if matches!(first, TokenTree::Ident(_)) && (prefix.is_empty() || !is(first, "self")) {
@@ -215,7 +256,9 @@ fn use_tree(prefix: &[String], tokens: &[TokenTree]) -> Vec<(String, Segments)> 
 fn read_module(folder: &Path) -> TokenStream {
     let files: [PathBuf; 2] = [folder.with_extension("rs"), folder.join("mod.rs")];
     let text = files.iter().find_map(|file| fs::read_to_string(file).ok());
-    text.unwrap_or_else(|| panic!("there is no {}", files[0].display())).parse().unwrap()
+    text.unwrap_or_else(|| panic!("there is no {}", files[0].display()))
+        .parse()
+        .unwrap()
 }
 
 fn is(token: &TokenTree, text: &str) -> bool {

@@ -157,7 +157,7 @@ fn a_mistake_is_an_error_at_its_line() {
 
 fn what_no_device_has_is_a_skip_that_names_it() {
     let cases = [
-        (script("SHADER compute s SPIRV-ASM\nEND"), "SPIRV-ASM"),
+        (script("SHADER compute s HLSL\nEND"), "HLSL"),
         (
             script("SAMPLER s UNNORMALIZED_COORDS"),
             "unnormalized coordinates",
