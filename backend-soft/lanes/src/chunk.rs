@@ -26,6 +26,8 @@ pub struct Grouping {
     pub workgroup: usize,
     /// The lanes that stay in lock-step even when one of them waits. It divides `workgroup`.
     pub indivisible: usize,
+    /// The most lanes that go on together from a barrier that held them. The lowest go first.
+    pub released: usize,
 }
 
 impl Grouping {
@@ -33,7 +35,18 @@ impl Grouping {
     pub(crate) const LOCK_STEP: Self = Self {
         workgroup: MAX_CHUNKS * CHUNK_LANES,
         indivisible: MAX_CHUNKS * CHUNK_LANES,
+        released: MAX_CHUNKS * CHUNK_LANES,
     };
+
+    /// For a batch with no workgroups, whose one barrier puts its chunks back in order for
+    /// [`Builder::in_order`](crate::Builder::in_order).
+    pub fn ordered_chunks(indivisible: usize) -> Self {
+        Self {
+            indivisible,
+            released: CHUNK_LANES,
+            ..Self::LOCK_STEP
+        }
+    }
 }
 
 /// A chunk that fills one cache line.

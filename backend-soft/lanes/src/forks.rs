@@ -85,7 +85,8 @@ impl Forks {
 
     /// Gives a turn to each fork that no barrier holds. Gives whether any ended or split.
     fn round(&mut self, state: &mut State<'_, '_>) -> Result<bool, TimedOut> {
-        let forks = std::mem::take(&mut self.list);
+        let mut forks = std::mem::take(&mut self.list);
+        forks.sort_by_cached_key(|fork| fork.is_held.then(|| fork.lanes.chunks().next()));
         let on_their_way = forks.iter().filter(|fork| !fork.is_held);
         let on_their_way = on_their_way.fold(LaneSet::NONE, |all, fork| all | fork.lanes);
         let incomplete = on_their_way.widened(state.code.grouping.workgroup);
@@ -126,7 +127,10 @@ impl Forks {
                     false,
                 )
             }
-            _ => (state.incomplete_workgroups(call).collect(), true),
+            _ => {
+                let parts = |workgroup| (lanes & workgroup).groups(state.code.grouping.released);
+                (state.incomplete_workgroups(call).flat_map(parts).collect(), true)
+            }
         };
         let free = blocked.iter().fold(lanes, |free, &group| free - group);
         let blocked = blocked.into_iter().map(|group| (group & lanes, is_held));

@@ -74,6 +74,7 @@ impl Shape {
         Grouping {
             workgroup,
             indivisible,
+            released: workgroup,
         }
     }
 

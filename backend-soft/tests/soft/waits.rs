@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use isogfx_api::{BufferUsage, DeviceOptions, Error, Resource, Shader, Stage};
+use isogfx_api::*;
 
 use crate::{open, try_dispatch};
 
@@ -26,7 +26,7 @@ fn glsl(size: u32, functions: &str, body: &str) -> String {
     )
 }
 
-fn try_run(options: DeviceOptions, text: &str, groups: u32) -> Result<Vec<u32>, Error> {
+fn try_run(options: DeviceOptions, text: &str, groups: u32) -> Result<Vec<u32>> {
     let device = open(options);
     let shader: Shader = match text.starts_with("#version") {
         true => device.create_glsl("test", Stage::Compute, text),
@@ -102,6 +102,7 @@ fn a_lock_is_passed_on_though_its_spinners_count_their_tries() {
     let ways = [
         "for (uint tries = 0; atomicCompSwap(lock, 0, 1) != 0; tries++) if (tries == 1000000) return;",
         "while (atomicAdd(lock, 1) != 0) {}",
+        "uint found[20]; do found[group] = atomicExchange(lock, 1); while (found[group] != 0);",
         "while (atomicExchange(lock, 1) != 0) atomicAdd(ticket, 1);",
     ];
     for way in ways {
@@ -239,6 +240,63 @@ fn a_lock_works_in_wgsl() {
             atomicStore(&data.lock, mine + 1);
         }";
     assert_eq!(run(text, 40)[..3], [40, 40, 39 * 20]);
+}
+
+/// Each fragment but those of the last instance takes its pixel's lock. The instances are pairs of
+/// triangles, so with several samples the pixels of the diagonal get two fragments from each.
+#[test]
+fn fragments_get_their_pixels_lock_and_reach_the_target_in_order() -> Result<()> {
+    let vertex = "#version 450
+        layout(location = 0) flat out uint instance;
+        void main() {
+            instance = gl_InstanceIndex;
+            gl_Position = vec4(2 * (ivec2(0x32, 0x2c) >> gl_VertexIndex & 1) - 1, 0, 1);
+        }";
+    for (samples, slope) in [(1, "1"), (1, "dFdx(gl_FragCoord.x)"), (4, "1")] {
+        let fragment = format!(
+            "#version 450
+            layout(location = 0) flat in uint instance;
+            layout(location = 0) out vec4 color;
+            layout(binding = 0) coherent buffer Data {{ uint count[16], lock[16]; }};
+            void main() {{
+                uint pixel = uint(gl_FragCoord.y) * 4 + uint(gl_FragCoord.x);
+                if (instance != 5) {{
+                    while (atomicExchange(lock[pixel], 1) != 0) {{}}
+                    count[pixel] += 1;
+                    atomicExchange(lock[pixel], 0);
+                }}
+                color = vec4({slope} * instance / 255.0);
+            }}"
+        );
+        let (device, format) = (open(DeviceOptions::default()), Format::Rgba8Unorm);
+        let desc = RenderPipelineDesc::new(
+            &device.create_glsl("vertex", Stage::Vertex, vertex)?,
+            &device.create_glsl("fragment", Stage::Fragment, &fragment)?,
+        );
+        let pipeline = device.create_render_pipeline("test", &desc.with_target(format).with_samples(samples))?;
+        let data = device.create_buffer("data", 128, BufferUsage::STORAGE | BufferUsage::COPY_SRC)?;
+        let group = device.create_bind_group("test", &pipeline.bind_group_layout(0)?, &[(0, Resource::buffer(&data))])?;
+        let desc = |usage| TextureDesc::d2(4, 4, format, TextureUsage::RENDER_TARGET | usage);
+        let picture = device.create_texture("picture", desc(TextureUsage::COPY_SRC))?;
+        let sampled = device.create_texture("samples", desc(TextureUsage::empty()).with_samples(4))?;
+        let target = match samples {
+            1 => ColorTarget::clear(&picture, [0.0; 4]),
+            _ => ColorTarget::clear(&sampled, [0.0; 4]).resolve_into(&picture),
+        };
+
+        let mut encoder = device.encoder();
+        let mut pass = encoder.render_pass("test", target)?;
+        pass.set_pipeline(&pipeline)?;
+        pass.set_bind_group(0, &group, &[])?;
+        pass.draw(0..6, 0..6)?;
+        pass.end();
+        encoder.submit()?;
+        let is_split = |pixel: usize| samples > 1 && pixel % 4 + pixel / 4 == 3;
+        let counts: Vec<u32> = (0..16).map(|pixel| if is_split(pixel) { 10 } else { 5 }).collect();
+        assert_eq!(data.read::<u32>(..64)?, counts);
+        assert_eq!(picture.read::<u8>()?, [5; 64]);
+    }
+    Ok(())
 }
 
 #[test]

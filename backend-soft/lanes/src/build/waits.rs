@@ -21,6 +21,8 @@ const LONG_PATIENCE: u32 = 4096;
 struct Sources {
     /// The memories that it reads and that other lanes can write.
     memories: Vec<Memory>,
+    /// Whether it reads a scratch memory, through which any read may have come.
+    reads_scratch: bool,
     /// Its positions among the loop's carried values.
     carried: Vec<usize>,
 }
@@ -55,13 +57,17 @@ impl Builder {
         }
         let exit = self.sources(open, next, again);
         // With plain reads alone, only a loop that can do nothing but read again is waiting.
-        let only_reads = || exit.carried.is_empty() && !self.writes_for_others(open);
-        if exit.memories.is_empty() || observed == Value::ZERO && !only_reads() {
+        let reads_others = !exit.memories.is_empty();
+        let may_wait = match observed {
+            Value::ZERO => reads_others && exit.carried.is_empty() && !self.writes_for_others(open),
+            _ => reads_others || exit.reads_scratch,
+        };
+        if !may_wait {
             return;
         }
         let always_changes =
             |&position: &usize| !self.may_keep(open.carried[position], next[position]);
-        let patience = if exit.carried.iter().any(always_changes) {
+        let patience = if exit.reads_scratch || exit.carried.iter().any(always_changes) {
             LONG_PATIENCE
         } else {
             let polled = [exit, self.sources(open, next, observed)].map(|it| it.memories);
@@ -121,6 +127,9 @@ impl Builder {
                 && self.is_shared(memory)
             {
                 sources.memories.push(memory);
+            }
+            if let Kind::Load(Access { memory, .. }) = node.kind {
+                sources.reads_scratch |= self.sharing(memory) == Sharing::PerLane;
             }
             pending.extend(&node.args);
         }

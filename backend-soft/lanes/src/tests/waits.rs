@@ -29,6 +29,7 @@ fn builder() -> (Builder, Memory) {
     b.allow_waits(Grouping {
         workgroup: 4,
         indivisible: 1,
+        released: 4,
     });
     let memory = b.memory(Sharing::Device);
     (b, memory)
