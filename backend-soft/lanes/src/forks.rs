@@ -129,7 +129,10 @@ impl Forks {
             }
             _ => {
                 let parts = |workgroup| (lanes & workgroup).groups(state.code.grouping.released);
-                (state.incomplete_workgroups(call).flat_map(parts).collect(), true)
+                (
+                    state.incomplete_workgroups(call).flat_map(parts).collect(),
+                    true,
+                )
             }
         };
         let free = blocked.iter().fold(lanes, |free, &group| free - group);

@@ -273,12 +273,19 @@ fn fragments_get_their_pixels_lock_and_reach_the_target_in_order() -> Result<()>
             &device.create_glsl("vertex", Stage::Vertex, vertex)?,
             &device.create_glsl("fragment", Stage::Fragment, &fragment)?,
         );
-        let pipeline = device.create_render_pipeline("test", &desc.with_target(format).with_samples(samples))?;
-        let data = device.create_buffer("data", 128, BufferUsage::STORAGE | BufferUsage::COPY_SRC)?;
-        let group = device.create_bind_group("test", &pipeline.bind_group_layout(0)?, &[(0, Resource::buffer(&data))])?;
+        let pipeline = device
+            .create_render_pipeline("test", &desc.with_target(format).with_samples(samples))?;
+        let data =
+            device.create_buffer("data", 128, BufferUsage::STORAGE | BufferUsage::COPY_SRC)?;
+        let group = device.create_bind_group(
+            "test",
+            &pipeline.bind_group_layout(0)?,
+            &[(0, Resource::buffer(&data))],
+        )?;
         let desc = |usage| TextureDesc::d2(4, 4, format, TextureUsage::RENDER_TARGET | usage);
         let picture = device.create_texture("picture", desc(TextureUsage::COPY_SRC))?;
-        let sampled = device.create_texture("samples", desc(TextureUsage::empty()).with_samples(4))?;
+        let sampled =
+            device.create_texture("samples", desc(TextureUsage::empty()).with_samples(4))?;
         let target = match samples {
             1 => ColorTarget::clear(&picture, [0.0; 4]),
             _ => ColorTarget::clear(&sampled, [0.0; 4]).resolve_into(&picture),
@@ -292,7 +299,9 @@ fn fragments_get_their_pixels_lock_and_reach_the_target_in_order() -> Result<()>
         pass.end();
         encoder.submit()?;
         let is_split = |pixel: usize| samples > 1 && pixel % 4 + pixel / 4 == 3;
-        let counts: Vec<u32> = (0..16).map(|pixel| if is_split(pixel) { 10 } else { 5 }).collect();
+        let counts: Vec<u32> = (0..16)
+            .map(|pixel| if is_split(pixel) { 10 } else { 5 })
+            .collect();
         assert_eq!(data.read::<u32>(..64)?, counts);
         assert_eq!(picture.read::<u8>()?, [5; 64]);
     }

@@ -234,7 +234,7 @@ impl Builder {
         )
     }
 
-    fn base_and_offset(&self, address: Value) -> (Value, u32) {
+    pub(super) fn base_and_offset(&self, address: Value) -> (Value, u32) {
         match self.constant(address) {
             Some(offset) => (Value::ZERO, offset),
             None => self.split_offset(address),

@@ -8,10 +8,10 @@ use crate::graph::{Kind, Value};
 use crate::host::Position;
 use crate::memory::{Access, Memory, Sharing};
 use crate::op::Op;
-use crate::routine::{Callee, Pause};
+use crate::routine::{AtomicOp, Callee, Pause};
 
-/// The turns before a loop is looked at. In a compare-and-swap loop one lane wins each turn, so a
-/// full batch is through before that.
+/// The turns before a loop is looked at. Where one lane wins a word each turn, a full batch is
+/// through before that.
 const PATIENCE: u32 = 256;
 /// The same for a loop that may be on its way to an end, whatever it reads.
 const LONG_PATIENCE: u32 = 4096;
@@ -52,7 +52,7 @@ impl Builder {
         observed: Value,
         position: Position,
     ) {
-        if self.graph.grouping.is_none() {
+        if self.graph.grouping.is_none() || self.only_retries_a_swap(open, next, again) {
             return;
         }
         let exit = self.sources(open, next, again);
@@ -152,9 +152,61 @@ impl Builder {
         matches!(self.sharing(memory), Sharing::Workgroup | Sharing::Device)
     }
 
-    /// Whether `next` is a carried value itself, or a merge of paths, of which one may leave it as it is.
+    /// Whether some path through a turn leaves a carried value as it is.
     fn may_keep(&self, carried: Value, next: Value) -> bool {
-        let kind = &self.graph.node(next).kind;
-        next == carried || matches!(kind, Kind::Pure(Op::Select | Op::And | Op::AndNot | Op::Or))
+        let (mut pending, mut seen) = (vec![next], FxHashSet::default());
+        while let Some(value) = pending.pop().filter(|_| !seen.contains(&carried)) {
+            let node = self.graph.node(value);
+            let merges = matches!(
+                node.kind,
+                Kind::Pure(Op::Select | Op::And | Op::AndNot | Op::Or)
+                    | Kind::Latch
+                    | Kind::Carried
+            );
+            if seen.insert(value) && merges && value > carried {
+                pending.extend(&node.args);
+            }
+        }
+        seen.contains(&carried)
+    }
+
+    /// Whether a loop goes on just while a compare-and-swap fails, whose guess is what the word last
+    /// held. Only another lane's success makes that fail, so the loop never waits.
+    fn only_retries_a_swap(&self, open: &OpenLoop, next: &[Value], again: Value) -> bool {
+        let Some([success, Value::ALL, _]) = self.operands(again, Op::Xor) else {
+            return false;
+        };
+        let Some([a, b, _]) = self.operands(success, Op::IEq) else {
+            return false;
+        };
+        // The bits of a float that was only moved are those that were read.
+        let bits = |value| {
+            self.operands(value, Op::CanonicalNan)
+                .map_or(value, |it| it[0])
+        };
+        [[a, b], [b, a]]
+            .map(|pair| pair.map(bits))
+            .into_iter()
+            .any(|[found, guess]| {
+                let swap = self.graph.node(Value(found.0.saturating_sub(1)));
+                let source = match open.carried.binary_search(&guess) {
+                    Ok(position) => bits(next[position]),
+                    Err(_) => guess,
+                };
+                matches!(swap.kind, Kind::Atomic(_, AtomicOp::CompareExchange, 1))
+                    && bits(swap.args[3]) == guess
+                    && source > open.live
+                    && self.word_read_as(source) == self.word_read_as(found)
+            })
+    }
+
+    /// The memory and the address from which a value was read, if it is the first word of a read.
+    fn word_read_as(&self, value: Value) -> Option<(Memory, (Value, u32))> {
+        let read = self.graph.node(Value(value.0.checked_sub(1)?));
+        match read.kind {
+            Kind::Load(access) => Some((access.memory, (read.args[0], access.offset))),
+            Kind::Atomic(memory, ..) => Some((memory, self.base_and_offset(read.args[1]))),
+            _ => None,
+        }
     }
 }

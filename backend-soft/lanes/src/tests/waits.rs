@@ -102,3 +102,32 @@ fn a_stuck_batch_goes_on_in_another_session() {
         );
     }
 }
+
+#[test]
+fn a_swap_waits_only_if_its_guess_is_not_what_the_word_held() {
+    type Guess = fn(&mut Builder, Memory, Value) -> Value;
+    let guesses: [(Guess, bool); 5] = [
+        (|_, _, last_found| last_found, false),
+        (|b, memory, _| b.load_at(memory, 7), false),
+        (|b, memory, _| b.load_at(memory, 8), true),
+        (|b, _, last_found| b.with(Op::And, last_found, !1), true),
+        (|_, _, _| Value::ZERO, true),
+    ];
+    for (case, (guess, waits)) in guesses.into_iter().enumerate() {
+        let (mut b, memory) = builder();
+        let mut open = b.begin_loop(&[Value::ZERO]);
+        let (address, guess) = (b.uint(7), guess(&mut b, memory, open.carried[0]));
+        let found = b.atomic(
+            memory,
+            address,
+            AtomicOp::CompareExchange,
+            Value::LANE,
+            guess,
+        );
+        let success = b.ieq(found, guess);
+        let (again, mut next) = (b.not(success), vec![found]);
+        b.yield_when_idle(&mut open, &mut next, again, found, Position::default());
+        b.end_loop(open, &next, again, &[], Position::default());
+        assert_eq!(b.finish(Level::best()).has_waits(), waits, "case {case}");
+    }
+}

@@ -10,7 +10,8 @@ use super::lanes::{FragmentLanes, FragmentMemories, Packing};
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Grouping, Level, Memory, Op, Pattern, Program, Sharing, Value,
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Grouping, Level, Memory, Op, Pattern, Program, Sharing,
+    Value,
 };
 use crate::lower::{self, Outputs, Port};
 use crate::raster::scan::Tests;
@@ -100,7 +101,11 @@ impl FragmentStage {
         } else {
             Value::ALL
         };
-        b.allow_waits(Grouping::ordered_chunks(if needs_helpers { CHUNK_LANES } else { 1 }));
+        b.allow_waits(Grouping::ordered_chunks(if needs_helpers {
+            CHUNK_LANES
+        } else {
+            1
+        }));
         let outputs = b.when(running, |b| {
             lower::shader(b, module, &resources, &engine.checker, &mut inputs)
         })?;
