@@ -2,8 +2,8 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{BufferRange, ExtraCommand, ExtraStep, Handle, ObjectId, Objects};
-use crate::{Format, IndexFormat, MAX_COLOR_TARGETS, Rect, Region, Store, Viewport};
+use super::{BufferRange, ExtraCommand, ExtraStep, Handle, ObjectId, Objects, TextureRegion};
+use crate::{Format, IndexFormat, MAX_COLOR_TARGETS, Rect, Store, Viewport};
 
 /// One submission. Its vectors are reused, so recording allocates nothing in steady state.
 #[derive(Clone, Debug, Default)]
@@ -155,15 +155,6 @@ pub enum DebugLabel {
     PopGroup,
     /// Marks a place.
     Marker(Range<usize>),
-}
-
-/// A box of a texture's texels.
-#[derive(Clone, Debug)]
-pub struct TextureRegion {
-    /// The texture.
-    pub texture: Handle,
-    /// The box.
-    pub region: Region,
 }
 
 /// Where the texels of a copy lie in a buffer. Unlike in WebGPU, rows may be tightly packed.

@@ -18,6 +18,7 @@ mod command;
 mod extra;
 mod interner;
 mod object;
+mod part;
 mod prefetch;
 mod table;
 
@@ -27,6 +28,7 @@ pub use command::*;
 pub use extra::*;
 pub use interner::Interner;
 pub use object::*;
+pub use part::*;
 pub use prefetch::Prefetcher;
 pub use table::{ObjectId, Objects};
 

@@ -4,30 +4,8 @@ use std::{ops::Range, sync::Arc};
 
 use isogfx_shader::ir::Module;
 
-use super::{ExtraState, Handle, Swizzle};
+use super::{BufferRange, ExtraState, Handle, Swizzle};
 use crate::{Aspect, Dimension, Format, LayoutEntry, RenderState};
-
-/// Some bytes of a buffer.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BufferRange<B = Handle> {
-    /// The buffer: its handle, or in a command its id.
-    pub buffer: B,
-    /// The first byte.
-    pub offset: u64,
-    /// The number of bytes, which need not be a multiple of 4.
-    pub size: u64,
-}
-
-impl BufferRange {
-    /// The same, with its handle borrowed.
-    pub fn borrowed(&self) -> BufferRange<&Handle> {
-        BufferRange {
-            buffer: &self.buffer,
-            offset: self.offset,
-            size: self.size,
-        }
-    }
-}
 
 /// A view of a texture.
 ///
