@@ -15,10 +15,9 @@ tests![
 const SRGB: Format = Format::Rgba8UnormSrgb;
 /// The byte that encodes a linear 0.5 in sRGB, and what it means without the curve and with it.
 const GREY: u8 = 188;
-const PLAIN_GREY: f32 = 0.737;
+/// It is just above the byte, since lavapipe's fast path for flat colours rounds down.
+const PLAIN_GREY: f32 = 0.738;
 const DECODED_GREY: f32 = 0.503;
-/// A linear value that encodes to that byte too, also by the approximate curve that lavapipe draws with.
-const DRAWN_GREY: f32 = 0.505;
 
 fn sample(rig: &Rig, view: &TextureView) -> Result<Vec<f32>> {
     let resources = [Resource::Texture(view, &rig.sampler(SamplerDesc::LINEAR)?)];
@@ -58,7 +57,7 @@ fn a_view_decides_how_texels_are_sampled(rig: &Rig) -> Result<()> {
 }
 
 fn a_view_decides_how_texels_are_cleared_and_drawn(rig: &Rig) -> Result<()> {
-    for (format, seen_as, linear) in [(RGBA8, SRGB, DRAWN_GREY), (SRGB, RGBA8, PLAIN_GREY)] {
+    for (format, seen_as, linear) in [(RGBA8, SRGB, DECODED_GREY), (SRGB, RGBA8, PLAIN_GREY)] {
         let texture = rig.texture("target", [8, 8], format)?;
         let view = texture.layer_view(0, 0)?.format_view(seen_as)?;
         assert_eq!(view.format(), seen_as);

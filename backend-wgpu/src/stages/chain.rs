@@ -13,6 +13,7 @@ use isogfx_shader::stages::{Amplification, Junction, Tessellator, passthrough};
 
 use super::attributes;
 use super::source::Source;
+use crate::lower::Usage;
 use crate::program::{Compiler, Program};
 
 /// Invocations in most workgroups.
@@ -132,7 +133,7 @@ pub fn split(
     desc: &RenderPipelineDesc,
 ) -> Result<(Chain, RenderPipelineDesc)> {
     let mut stages: Vec<&Module> = desc.before_rasterizer().map(Arc::as_ref).collect();
-    let replay = passthrough(stages[stages.len() - 1]);
+    let replay = replay_of(stages[stages.len() - 1]);
     // Without either stage, one that hands vertices on stands in for a geometry shader.
     let geometry = match (
         &desc.geometry,
@@ -184,6 +185,19 @@ pub fn split(
     }
     let plain = plain_pipeline(desc, builder.chain.sizes, &replay, &last_two[1])?;
     Ok((builder.chain, plain))
+}
+
+/// The stage that hands the outputs of `last` to the rasterizer. It leaves out a point size that is
+/// always 1, since DirectX 12 could not tell that from the records.
+fn replay_of(last: &Module) -> Module {
+    if Usage::of(last).sizes_points {
+        return passthrough(last);
+    }
+    let mut last = last.clone();
+    for global in &mut last.globals {
+        global.used &= global.built_in() != Some(BuiltIn::PointSize);
+    }
+    passthrough(&last)
 }
 
 struct ChainBuilder<'a> {
