@@ -11,7 +11,7 @@ pub fn trials() -> Vec<Trial> {
         a_failed_probe_shows_the_pixel,
         a_mistake_is_an_error_at_its_line,
         what_no_device_has_is_a_skip_that_names_it,
-        every_option_acts_or_is_refused,
+        what_amber_passes_over_is_passed_over,
         shader_errors_have_the_lines_of_the_script,
         files_as_people_save_them_give_the_same_result,
         data_and_shaders_load_from_beside_the_script,
@@ -170,55 +170,20 @@ fn what_no_device_has_is_a_skip_that_names_it() {
     assert_each("skips", "skip", &cases);
 }
 
-fn every_option_acts_or_is_refused() {
+/// Stored scripts rely on these rules, odd as they are.
+fn what_amber_passes_over_is_passed_over() {
     let pair = "BUFFER a DATA_TYPE vec2<float> DATA 1 1 END\nEXPECT a IDX 0";
-    let setting = |line: &str| fill_script("vec4(1)", "").replace("  ATTACH paint", line);
-    let acting = [
-        script(&format!("{pair} TOLERANCE 0 0.5 EQ 1 1.4")),
+    let bounded = "  DEPTH\nBOUNDS min 0.2 max 0.3\nEND\n  ATTACH paint";
+    let scripts = [
+        script(&format!("{pair} TOLERANCE 0.5 0.1 EQ 1 1.4")),
+        script("IMAGE a FORMAT D32_SFLOAT WIDTH 1\nEXPECT a IDX 0 0 SIZE 1 1 EQ_RGB 9 9 9"),
         fill_script(
             "vec4(1)",
-            "EXPECT frame IDX 0 0 SIZE 1 1 EQ_RGB 255 255 200 TOLERANCE 0 0 0.3",
-        ),
-        script("BUFFER a DATA_TYPE uint32 SIZE 3 DATA 7 END\nEXPECT a IDX 0 EQ 7 0 0"),
-        script(
-            "STRUCT s\nfloat[] a ARRAY_STRIDE 16\nEND\nBUFFER a DATA_TYPE s DATA 1 2 END\nEXPECT a IDX 16 EQ 2",
-        ),
+            "EXPECT frame IDX 0 0 SIZE 1 1 EQ_RGB 255 255 255",
+        )
+        .replace("  ATTACH paint", bounded),
     ];
-    assert_each("acting", "pass", &acting.map(|script| (script, "")));
-    let second_margin = script(&format!("{pair} TOLERANCE 0.5 0.1 EQ 1 1.4"));
-    assert_each("acting", "fail", &[(second_margin, "within 0.1")]);
-
-    let image = |rest: &str| script(&format!("IMAGE a FORMAT D32_SFLOAT {rest}"));
-    let mistakes = [
-        (
-            image("WIDTH 1\nEXPECT a IDX 0 0 SIZE 1 1 EQ_RGB 9 9 9"),
-            "no colours to probe",
-        ),
-        (image("WIDTH 2 SIZE 3"), "which is not its SIZE"),
-        (image("DIM_CUBE WIDTH 2 HEIGHT 3"), "faces are squares"),
-        (
-            image("DIM_2D WIDTH 2 HEIGHT 2 DEPTH 2 LAYERS 2"),
-            "both DEPTH and LAYERS",
-        ),
-        (script("BUFFER a DATA_TYPE float HEIGHT 2"), "`WIDTH`"),
-        (
-            setting("BIND BUFFER frame AS resolve"),
-            "more resolve targets",
-        ),
-        (
-            setting("BIND BUFFER frame AS storage_image DESCRIPTOR_SET 0 BINDING 0 OFFSET 4"),
-            "only to buffers",
-        ),
-    ];
-    assert_each("acting", "error", &mistakes);
-    let lacks = [
-        (
-            setting("DEPTH\nBOUNDS min 0.2 max 1.0\nEND"),
-            "depth bounds",
-        ),
-        (image("WIDTH 1 SAMPLES 4 FILL 0.5"), "initial contents"),
-    ];
-    assert_each("acting", "skip", &lacks);
+    assert_each("as-in-amber", "pass", &scripts.map(|script| (script, "")));
 }
 
 fn shader_errors_have_the_lines_of_the_script() {

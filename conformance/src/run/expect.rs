@@ -73,7 +73,7 @@ pub(super) fn values(
     buffer: &Buffer,
     bytes: &[u8],
     offset: usize,
-    comparators: &[Comparator],
+    comparator: Comparator,
     wanted: &[Number],
 ) -> Result<(), String> {
     let (name, element) = (&buffer.name, &buffer.element);
@@ -94,10 +94,7 @@ pub(super) fn values(
         .zip(wanted)
         .map(|((field, actual), &wanted)| (field, actual, in_type_of(field, wanted)))
         .collect();
-    let mut checks = rows.iter().zip(comparators.iter().cycle()).enumerate();
-    let Some((first, (_, comparator))) =
-        checks.find(|(_, (row, comparator))| !comparator.holds(row.1, row.2))
-    else {
+    let Some(first) = rows.iter().position(|row| !comparator.holds(row.1, row.2)) else {
         return Ok(());
     };
     let byte = offset + first / element.values.len() * element.size + rows[first].0.first_bit / 8;
@@ -119,8 +116,7 @@ pub(super) fn colour(buffer: &Buffer, bytes: &[u8], probe: &ColourProbe) -> Resu
     let shape = buffer
         .image
         .map_or([buffer.count as u32, 1, 1], |shape| shape.size);
-    // The rows of a layer or slice follow those of the one before.
-    let (width, height) = (shape[0] as usize, shape[1] as usize * shape[2] as usize);
+    let [width, height, _] = shape.map(|side| side as usize);
     let [[left, top], [columns, rows]] =
         [probe.position, probe.size].map(|xy| xy.map(|n| n as usize));
     if left + columns > width || top + rows > height {

@@ -190,7 +190,7 @@ impl<'a> Memory<'a> {
         // Widened zeros may have an alpha of 1.
         let starts_right = self.is_still_zero(id)
             && texture.desc().format.info().block_bytes as usize <= declared.element.size + 1;
-        // A multisampled image takes no bytes, and starts as zeros.
+        // Amber gives a multisampled image no initial contents either.
         if !self.copies[id].texture_is_current && !starts_right && declared.samples == 1 {
             upload(declared, &texture, self.bytes([id])?[0])?;
         }

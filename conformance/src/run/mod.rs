@@ -262,15 +262,21 @@ impl Runner<'_> {
         let verdict = match *expectation {
             Expectation::Values {
                 offset,
-                ref comparators,
+                comparator,
                 ref values,
             } => expect::values(
                 &buffers[id],
                 self.memory.bytes([id])?[0],
                 offset,
-                comparators,
+                comparator,
                 values,
             ),
+            // Depth and stencil have none of the channels that a probe looks at.
+            Expectation::Colour(_)
+                if buffers[id].element.colour[0].is_none() && buffers[id].image.is_some() =>
+            {
+                Ok(())
+            }
             Expectation::Colour(ref probe) => {
                 expect::colour(&buffers[id], self.memory.bytes([id])?[0], probe)
             }

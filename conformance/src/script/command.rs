@@ -73,8 +73,7 @@ pub(crate) enum Expectation {
     /// The values from a byte offset on, padding left out.
     Values {
         offset: usize,
-        /// They take turns, as a `TOLERANCE` may have several margins.
-        comparators: Vec<Comparator>,
+        comparator: Comparator,
         values: Vec<Number>,
     },
     Colour(ColourProbe),

@@ -147,10 +147,6 @@ impl Parser<'_> {
             if !["OFFSET", "DESCRIPTOR_OFFSET", "DESCRIPTOR_RANGE"].contains(&option) {
                 return Err(lexer.error(format!("unknown option `{option}` of BIND")));
             }
-            use DescriptorKind::{SampledImage, Sampler, StorageImage};
-            if matches!(descriptor.kind, SampledImage | StorageImage | Sampler) {
-                return Err(lexer.error(format!("`{option}` applies only to buffers")));
-            }
             for range in &mut descriptor.buffers {
                 if option != "DESCRIPTOR_RANGE" {
                     range.offset += u64::from(lexer.integer()?);

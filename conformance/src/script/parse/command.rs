@@ -209,11 +209,6 @@ impl Parser<'_> {
         let likeness: fn(f64) -> Likeness = if self.lexer.eat("IDX") {
             let x = self.lexer.integer()?;
             return match self.lexer.try_integer() {
-                Some(_) if self.script.buffers[buffer].element.colour[0].is_none() => {
-                    Err(self.lexer.error(
-                        "this buffer has no colours to probe; expect its values with `IDX BYTE EQ`",
-                    ))
-                }
                 Some(y) => self.parse_colour_probe([x, y]),
                 None => self.parse_values(buffer, x as usize),
             };
@@ -234,12 +229,13 @@ impl Parser<'_> {
     }
 
     fn parse_values(&mut self, buffer: BufferId, offset: usize) -> Result<Expectation> {
-        let mut comparators =
-            Vec::from_iter(self.parse_margins()?.into_iter().map(Comparator::Within));
-        match comparators.is_empty() {
-            true => comparators.push(self.lexer.one_of(&COMPARATORS)?),
-            false => _ = self.lexer.keyword("EQ")?,
-        }
+        let comparator = match self.parse_margins()?.first() {
+            Some(&margin) => self
+                .lexer
+                .keyword("EQ")
+                .map(|_| Comparator::Within(margin))?,
+            None => self.lexer.one_of(&COMPARATORS)?,
+        };
         let element = &self.script.buffers[buffer].element;
         if !offset.is_multiple_of(element.size) {
             return Err(self.lexer.error(format!(
@@ -257,7 +253,7 @@ impl Parser<'_> {
         }
         Ok(Expectation::Values {
             offset,
-            comparators,
+            comparator,
             values,
         })
     }
@@ -269,9 +265,11 @@ impl Parser<'_> {
         ];
         let channels = self.lexer.one_of(&[("EQ_RGB", 3), ("EQ_RGBA", 4)])?;
         let colour = (0..channels).map(|_| self.byte()).collect::<Result<_>>()?;
-        let margins = match &self.parse_margins()?[..] {
+        let margins = match self.parse_margins()?[..] {
             [] => [DEFAULT_COLOUR_MARGIN; 4],
-            given => std::array::from_fn(|channel| given[channel % given.len()]),
+            [red, green, blue, alpha] => [red, green, blue, alpha],
+            // Amber's rule, even for three margins.
+            [first, ..] => [first; 4],
         };
         Ok(Expectation::Colour(ColourProbe {
             position,

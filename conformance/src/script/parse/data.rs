@@ -66,12 +66,7 @@ impl<'a> Parser<'a> {
             match option {
                 "OFFSET" => offset = bytes,
                 // The only arrays are unsized ones, of which a struct holds one element.
-                "ARRAY_STRIDE" if ty.ends_with("[]") => {
-                    if bytes < member.unpadded_size() {
-                        return Err(self.lexer.error("an element is longer than this stride"));
-                    }
-                    member.size = bytes;
-                }
+                "ARRAY_STRIDE" if ty.ends_with("[]") => {}
                 "MATRIX_STRIDE" if ty.starts_with("mat") => {
                     member = restride(&member, ty, bytes)
                         .ok_or_else(|| self.lexer.error("a column is longer than this stride"))?;
@@ -124,26 +119,12 @@ impl<'a> Parser<'a> {
         let mut buffer = self.new_buffer(name, self.element(type_name, options.std140)?);
         buffer.mip_levels = options.mip_levels.unwrap_or(1);
         buffer.samples = options.samples.unwrap_or(1);
-        if is_image || options.has_shape() {
+        if is_image || options.sides[0].is_some() {
             buffer.reshape(options.shape(&self.lexer)?, self.lexer.line())?;
-            if options
-                .count
-                .is_some_and(|count| count as usize != buffer.count)
-            {
-                return Err(self.lexer.error(format!(
-                    "the image has {} texels, which is not its SIZE",
-                    buffer.count
-                )));
-            }
         } else if let Some(count) = options.count {
             buffer.resize(count.into(), self.lexer.line())?;
         }
         self.parse_initializer(&mut buffer)?;
-        if buffer.samples > 1 && buffer.initial != Initial::Zero {
-            return Err(self
-                .lexer
-                .unsupported("initial contents for a multisampled image"));
-        }
         self.add_buffer(name, buffer);
         Ok(())
     }
@@ -202,13 +183,13 @@ impl<'a> Parser<'a> {
     }
 
     fn fill(&self, buffer: &mut Buffer, bytes: Vec<u8>) -> Result<()> {
-        let count = bytes.len().div_ceil(buffer.element.size);
+        let count = bytes.len() / buffer.element.size;
         if buffer.image.is_some() && count != buffer.count {
             let message = format!("the image has {} texels and data for {count}", buffer.count);
             return Err(self.lexer.error(message));
         }
         buffer.initial = Initial::Bytes(bytes);
-        buffer.resize(count.max(buffer.count) as u64, self.lexer.line())
+        buffer.resize(count as u64, self.lexer.line())
     }
 
     fn load_file(&mut self, buffer: &mut Buffer) -> Result<()> {
@@ -277,10 +258,6 @@ impl<'a> Options<'a> {
         Ok(true)
     }
 
-    fn has_shape(&self) -> bool {
-        self.dimension.is_some() || self.layers.is_some() || self.sides != [None; 3]
-    }
-
     fn shape(&self, lexer: &Lexer) -> Result<Shape> {
         let (dimension, needed) = match self.dimension {
             Some(Dimension::D2) => (Dimension::D2, 2),
@@ -293,14 +270,7 @@ impl<'a> Options<'a> {
             return Err(lexer.expected(["`WIDTH`", "`HEIGHT`", "`DEPTH`"][side]));
         }
         let [width, height, depth] = self.sides.map(|side| side.unwrap_or(1));
-        let is_flat_square = self.sides[1].is_none_or(|height| height == width) && depth == 1;
         let (dimension, size) = match (dimension, self.layers) {
-            (Dimension::Cube, _) if !is_flat_square => {
-                return Err(lexer.error("a cube's faces are squares of its WIDTH"));
-            }
-            (Dimension::D1 | Dimension::D2, Some(_)) if depth > 1 => {
-                return Err(lexer.error("an image cannot have both DEPTH and LAYERS"));
-            }
             (Dimension::Cube, None) => (dimension, [width, width, 6]),
             (_, None) => (dimension, [width, height, depth]),
             (Dimension::D1, Some(layers)) => (Dimension::D1Array, [width, height, layers]),

@@ -9,7 +9,7 @@ use isogfx_shader::{ConstantValue, Specialization, ir::Stage};
 
 use super::{Parser, data::checked, shader::STAGES};
 use crate::script::{
-    ColourTarget, Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result,
+    Pipeline, PipelineId, ScriptError, Shape, StageUse, VertexData, lexer::Result,
 };
 
 impl<'a> Parser<'a> {
@@ -48,14 +48,6 @@ impl<'a> Parser<'a> {
                 format!("`{name}` needs a {needed} shader"),
             ));
         }
-        let is_multisampled =
-            |target: &&ColourTarget| self.script.buffers[target.buffer].samples > 1;
-        if pipeline.resolves.len() > pipeline.colour.iter().filter(is_multisampled).count() {
-            return Err(ScriptError::invalid(
-                pipeline.line,
-                format!("`{name}` has more resolve targets than multisampled colour targets"),
-            ));
-        }
         let id = self.script.pipelines.len();
         self.pipeline_ids.declare(name, id);
         self.script.pipelines.push(pipeline);
@@ -78,12 +70,6 @@ impl<'a> Parser<'a> {
             {
                 shape.size[2] = layers;
                 shape.dimension = match dimension {
-                    Dimension::D3 => {
-                        return Err(ScriptError::unsupported(
-                            pipeline.line,
-                            "3D images as targets",
-                        ));
-                    }
                     Dimension::Cube | Dimension::CubeArray => dimension,
                     _ => Dimension::D2Array,
                 };

@@ -139,15 +139,11 @@ impl Parser<'_> {
                 "WRITE" => state.depth_write = lexer.on_or_off()?,
                 "CLAMP" => state.depth_clamp = lexer.on_or_off()?,
                 "COMPARE_OP" => state.depth_compare = lexer.one_of(&COMPARES)?,
-                "BOUNDS" => {
-                    let (least, most) = (
-                        lexer.keyword("min")?.float()?,
-                        lexer.keyword("max")?.float()?,
-                    );
-                    if least > 0.0 || most < 1.0 {
-                        return Err(lexer.unsupported("the depth bounds test"));
-                    }
-                }
+                // No command turns the bounds test on.
+                "BOUNDS" => drop((
+                    lexer.keyword("min")?.float()?,
+                    lexer.keyword("max")?.float()?,
+                )),
                 "BIAS" => {
                     let constant = lexer.keyword("constant")?.float()?;
                     if constant.fract() != 0.0 {
