@@ -53,6 +53,7 @@ pub fn entries_for(entries: &[GroupEntry], side: usize) -> Vec<GroupEntry> {
             }
             Resource::Combined { view, sampler } => narrow([view, sampler], side),
             Resource::View(handle) | Resource::Sampler(handle) => narrow([handle], side),
+            Resource::Nothing => {}
         }
     }
     entries

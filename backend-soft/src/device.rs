@@ -1,10 +1,12 @@
 //! The device: makes objects, and runs each submission before it returns.
 
 use std::num::NonZeroUsize;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use isogfx_api::backend::{
-    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, Pitch, RenderPipelineDesc, ViewDesc,
+    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, Pitch, RenderPipelineDesc,
+    TextureLayout, ViewDesc,
 };
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
@@ -142,6 +144,25 @@ impl backend::Device for Device {
 
     fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle> {
         Texture::new(label, desc).map(Handle::new)
+    }
+
+    fn map_buffer(&self, buffer: &Handle) -> Option<NonNull<u8>> {
+        let words = buffer.get::<Storage>().words();
+        (!words.is_empty()).then(|| NonNull::from(words).cast())
+    }
+
+    fn texture_layout(&self, desc: &TextureDesc) -> Option<TextureLayout> {
+        Texture::layout_in_buffer(desc)
+    }
+
+    fn place_texture(
+        &self,
+        _: &str,
+        desc: &TextureDesc,
+        buffer: &Handle,
+        offset: u64,
+    ) -> Result<Handle> {
+        Ok(Handle::new(Texture::placed(desc, buffer.shared(), offset)))
     }
 
     fn create_view(&self, texture: &Handle, desc: &ViewDesc) -> Result<Handle> {

@@ -66,8 +66,7 @@ impl Executor {
                 to,
                 to_offset,
             } => {
-                self.transfers
-                    .copy_buffer(buffer::words(from.borrowed()), to.get(), *to_offset);
+                self.transfers.copy_buffer(from, to.get(), *to_offset);
             }
             Step::ClearBuffer(range) => {
                 self.transfers.clear_buffer(buffer::words(range.borrowed()))
@@ -119,7 +118,7 @@ fn compute_pass<'a>(
 ) -> Result<()> {
     let mut pipeline = None;
     for command in commands {
-        let count = match command {
+        let (base, count) = match command {
             Command::SetPipeline(id) => {
                 pipeline = Some(binder.objects[*id].get::<compute::Pipeline>());
                 continue;
@@ -128,9 +127,10 @@ fn compute_pass<'a>(
                 label::log(text, binder.labels);
                 continue;
             }
-            Command::Dispatch(count) => *count,
+            Command::Dispatch(count) => ([0; 3], *count),
+            Command::DispatchFrom { base, count } => (*base, *count),
             Command::DispatchIndirect { buffer, offset } => {
-                buffer::arguments(&binder.objects[*buffer], *offset)
+                ([0; 3], buffer::arguments(&binder.objects[*buffer], *offset))
             }
             _ => {
                 binder.apply(command);
@@ -138,9 +138,12 @@ fn compute_pass<'a>(
             }
         };
         if count.iter().all(|count| (1..=most).contains(count)) {
-            pipeline
-                .expect("a dispatch has a pipeline")
-                .dispatch(engine, &binder.bound, count)?;
+            pipeline.expect("a dispatch has a pipeline").dispatch(
+                engine,
+                &binder.bound,
+                base,
+                count,
+            )?;
         }
     }
     Ok(())

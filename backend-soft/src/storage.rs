@@ -2,6 +2,7 @@
 
 use std::cell::UnsafeCell;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use isogfx_api::{Error, Result};
@@ -13,7 +14,10 @@ pub const LINE_WORDS: usize = 16;
 
 /// Words that start on a cache line, which any thread may read and write.
 pub struct Storage {
+    /// Empty for a part of another storage.
     allocation: UnsafeCell<Box<[AtomicU32]>>,
+    /// The storage that this one is a part of.
+    whole: Option<Arc<Storage>>,
     used: Range<usize>,
 }
 
@@ -33,18 +37,31 @@ impl Storage {
         let start = allocation.as_ptr().addr().wrapping_neg() / 4 % LINE_WORDS;
         Ok(Self {
             allocation: UnsafeCell::new(allocation),
+            whole: None,
             used: start..start + count as usize,
         })
     }
 
-    /// All the words; none, once they are released.
-    pub fn words(&self) -> &[AtomicU32] {
-        // SAFETY: `release` is not called while this borrow lasts.
-        let allocation = unsafe { &*self.allocation.get() };
-        allocation.get(self.used.clone()).unwrap_or_default()
+    /// Some words of another storage, from a cache line on. They go when that one is released.
+    pub fn part(whole: Arc<Self>, used: Range<usize>) -> Self {
+        Self {
+            allocation: UnsafeCell::default(),
+            whole: Some(whole),
+            used,
+        }
     }
 
-    /// Frees the words.
+    /// All the words; none, once they are released.
+    pub fn words(&self) -> &[AtomicU32] {
+        let all = match &self.whole {
+            Some(whole) => whole.words(),
+            // SAFETY: `release` is not called while this borrow lasts.
+            None => unsafe { &**self.allocation.get() },
+        };
+        all.get(self.used.clone()).unwrap_or_default()
+    }
+
+    /// Frees the words, unless they are a part of another storage.
     ///
     /// # Safety
     ///
@@ -74,6 +91,24 @@ pub fn prefetch<T>(elements: &[T], index: usize) {
 pub unsafe fn exclusive(words: &[AtomicU32]) -> &mut [u32] {
     // SAFETY: the two types have one layout, and the caller has sole access.
     unsafe { std::slice::from_raw_parts_mut(words.as_ptr().cast_mut().cast(), words.len()) }
+}
+
+/// Some bytes of words as plain ones. The others may be in use, even in the first and the last word.
+///
+/// # Safety
+///
+/// While the result lasts, nothing else may read or write those bytes.
+#[allow(
+    clippy::mut_from_ref,
+    reason = "atomic words may be written through a shared borrow"
+)]
+pub unsafe fn exclusive_bytes(words: &[AtomicU32], bytes: Range<usize>) -> &mut [u8] {
+    assert!(bytes.start <= bytes.end && bytes.end <= size_of_val(words));
+    // SAFETY: the bytes are within the words, and the caller has sole access to them.
+    unsafe {
+        let first = words.as_ptr().cast_mut().cast::<u8>().add(bytes.start);
+        std::slice::from_raw_parts_mut(first, bytes.len())
+    }
 }
 
 /// Words as plain ones that are only read, which other threads may do too.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use isogfx_api::Region;
-use isogfx_api::backend::{BufferTexels, Pitch};
+use isogfx_api::backend::{BufferRange, BufferTexels, Pitch};
 use parking_lot::Mutex;
 
 use crate::parallel::Pool;
@@ -18,7 +18,7 @@ const TASK_BYTES: usize = 2 << 20;
 /// The right to treat a device's memory as plain bytes.
 ///
 /// A device has one, behind the lock that its submissions take too. So while a method runs, nothing
-/// else touches its buffers and textures.
+/// else touches the bytes that it uses: a caller that has mapped a buffer keeps off them.
 pub struct Transfers(Arc<Pool>);
 
 /// The bytes of words that a transfer reads or writes.
@@ -30,6 +30,20 @@ fn plain(words: &[AtomicU32]) -> &mut [u8] {
     // SAFETY: only the methods of `Transfers` call this, each once for any word: the two sides of a
     // copy never overlap, and neither do the rows of a region.
     bytemuck::cast_slice_mut(unsafe { storage::exclusive(words) })
+}
+
+/// The bytes of a buffer that a transfer reads or writes. The host may be using the others.
+#[allow(
+    clippy::mut_from_ref,
+    reason = "atomic words may be written through a shared borrow"
+)]
+fn bytes_of(buffer: &Storage, bytes: Range<usize>) -> &mut [u8] {
+    // SAFETY: as in `plain`.
+    unsafe { storage::exclusive_bytes(buffer.words(), bytes) }
+}
+
+fn range(offset: u64, size: usize) -> Range<usize> {
+    offset as usize..offset as usize + size
 }
 
 impl Transfers {
@@ -46,24 +60,19 @@ impl Transfers {
 
     /// Writes any number of bytes at any offset.
     pub fn write_buffer(&mut self, buffer: &Storage, offset: u64, data: &[u8]) {
-        self.copy(
-            data,
-            &mut plain(buffer.words())[offset as usize..][..data.len()],
-        );
+        self.copy(data, bytes_of(buffer, range(offset, data.len())));
     }
 
     /// Reads any number of bytes at any offset.
     pub fn read_buffer(&mut self, buffer: &Storage, offset: u64, into: &mut [u8]) {
         storage::ask_for_huge_pages(into);
-        self.copy(
-            &plain(buffer.words())[offset as usize..][..into.len()],
-            into,
-        );
+        self.copy(bytes_of(buffer, range(offset, into.len())), into);
     }
 
-    /// Copies words to a different buffer, from its byte `offset` on.
-    pub fn copy_buffer(&mut self, from: &[AtomicU32], to: &Storage, offset: u64) {
-        self.write_buffer(to, offset, plain(from));
+    /// Copies bytes to a buffer from its byte `offset` on. The two ranges must not overlap.
+    pub fn copy_buffer(&mut self, from: &BufferRange, to: &Storage, offset: u64) {
+        let bytes = bytes_of(from.buffer.get(), range(from.offset, from.size as usize));
+        self.write_buffer(to, offset, bytes);
     }
 
     /// Zeroes words.
@@ -123,13 +132,13 @@ impl Transfers {
 
     /// Writes a region from a buffer.
     pub fn copy_buffer_to_texture(&mut self, from: &BufferTexels, to: &Texture, region: &Region) {
-        let data = &plain(from.buffer.get::<Storage>().words())[span(from, to, region)];
+        let data = bytes_of(from.buffer.get(), span(from, to, region));
         self.write_texture(to, region, data, from.pitch);
     }
 
     /// Reads a region into a buffer.
     pub fn copy_texture_to_buffer(&mut self, from: &Texture, region: &Region, to: &BufferTexels) {
-        let into = &mut plain(to.buffer.get::<Storage>().words())[span(to, from, region)];
+        let into = bytes_of(to.buffer.get(), span(to, from, region));
         self.read_texture(from, region, into, to.pitch);
     }
 

@@ -102,6 +102,8 @@ pub enum Step {
     /// Dispatches. Each sees what the one before it wrote.
     Compute(ComputePass),
     /// Copies between two different buffers. Offsets and size are multiples of 4.
+    ///
+    /// *Extra:* any bytes, and within one buffer if the two ranges do not overlap.
     CopyBuffer {
         from: BufferRange,
         to: Handle,
@@ -162,7 +164,7 @@ pub enum DebugLabel {
 pub struct BufferTexels {
     /// The buffer.
     pub buffer: Handle,
-    /// The first texel: a multiple of the texel's size and of 4.
+    /// The first texel: a multiple of the texel's size and of 4. *Extra:* of the size alone.
     pub offset: u64,
     /// Its rows are a multiple of the texel's size apart.
     pub pitch: Pitch,
@@ -283,6 +285,9 @@ pub struct ComputePass {
 /// has attributes is set. Other slots may hold anything. One buffer may be bound in several places,
 /// writable in some.
 ///
+/// *Extra:* there are [`MAX_GROUPS`](super::MAX_GROUPS) groups, and one that is not set holds
+/// [`Resource::Nothing`](super::Resource::Nothing).
+///
 /// *Extra:* vertex buffers start at any byte, and fill [`MAX_VERTEX_SLOTS`](super::MAX_VERTEX_SLOTS). A direct
 /// draw may name indices, vertices and instances that lie past their buffer's end, or in an unset slot: they
 /// are zeros. A viewport's height may be negative: `y` is then its bottom edge, and the picture is upside down.
@@ -355,6 +360,8 @@ pub enum Command {
     EndOcclusionQuery,
     /// Runs this many workgroups.
     Dispatch([u32; 3]),
+    /// *Extra:* as `Dispatch`, with workgroup ids that start at `base`.
+    DispatchFrom { base: [u32; 3], count: [u32; 3] },
     /// Runs the workgroups that the three words at `offset` count, or none if a count is above the
     /// limit.
     DispatchIndirect { buffer: ObjectId, offset: u64 },
@@ -386,6 +393,7 @@ impl Command {
             | Self::DrawIndexed { .. }
             | Self::BeginOcclusionQuery(_)
             | Self::EndOcclusionQuery
+            | Self::DispatchFrom { .. }
             | Self::Dispatch(_) => None,
         }
     }

@@ -6,6 +6,9 @@
 use super::{BufferRange, TextureRegion};
 use crate::{Filter, Format, MAX_COLOR_TARGETS};
 
+/// The number of bind groups that `soft` reads.
+pub const MAX_GROUPS: usize = 8;
+
 /// The number of vertex buffers that `soft` reads.
 pub const MAX_VERTEX_SLOTS: usize = 32;
 

@@ -22,7 +22,7 @@ mod part;
 mod prefetch;
 mod table;
 
-use std::{any::Any, fmt, sync::Arc};
+use std::{any::Any, fmt, ptr::NonNull, sync::Arc};
 
 pub use command::*;
 pub use extra::*;
@@ -77,6 +77,17 @@ impl fmt::Debug for Handle {
     }
 }
 
+/// *Extra:* how a texture lies in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureLayout {
+    /// The bytes that it takes.
+    pub size: u64,
+    /// What its offset must be a multiple of.
+    pub alignment: u64,
+    /// The rows of the first level, which starts at the first byte, if its texels lie as a copy sees them.
+    pub linear: Option<Pitch>,
+}
+
 /// An open device of a back end.
 ///
 /// The `create_` methods and `wait` may be called from any thread at any time. The
@@ -94,6 +105,38 @@ pub trait Device: Send + Sync {
     /// below, if it has one sample and its format allows. Unlike in WebGPU, a 1D texture may have
     /// layers, mip levels, any uncompressed format and every usage.
     fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle>;
+
+    /// *Extra:* the first byte of a buffer, at a multiple of 64. It is valid until the buffer is
+    /// released or dropped.
+    ///
+    /// While a call runs, the caller may touch any bytes that the call does not use. A copy of texels
+    /// uses its whole span, with the gaps between rows.
+    fn map_buffer(&self, _buffer: &Handle) -> Option<NonNull<u8>> {
+        None
+    }
+
+    /// *Extra:* how a texture would lie in a buffer, unless it is too large for any.
+    fn texture_layout(&self, _desc: &TextureDesc) -> Option<TextureLayout> {
+        None
+    }
+
+    /// *Extra:* makes a texture of the bytes of a buffer from `offset` on, as they are. They must hold
+    /// its [`texture_layout`](Self::texture_layout).
+    ///
+    /// It may share them with anything, but what one step writes as a target or by a transfer, that step
+    /// must not also reach through another object. Once the buffer is released, groups may still hold the
+    /// texture's views, which read as zeros.
+    fn place_texture(
+        &self,
+        _label: &str,
+        _desc: &TextureDesc,
+        _buffer: &Handle,
+        _offset: u64,
+    ) -> Result<Handle> {
+        Err(Error::Unsupported {
+            what: "textures in a buffer".into(),
+        })
+    }
 
     /// Makes a view, which keeps its texture alive.
     fn create_view(&self, texture: &Handle, desc: &ViewDesc) -> Result<Handle>;

@@ -48,7 +48,8 @@ impl ViewDesc {
 pub struct GroupEntry {
     /// Its entry in the layout.
     pub layout: LayoutEntry,
-    /// One resource, or each of an array.
+    /// One resource, or each of an array. *Extra:* those that are left out at the end are
+    /// [`Resource::Nothing`].
     pub resources: Vec<Resource>,
 }
 
@@ -57,6 +58,9 @@ pub struct GroupEntry {
 /// At a draw or dispatch it fits the shader's declaration in shape, scalar type, storage format and
 /// comparison. A view has one aspect, and a storage texture's has one level. A sampler may be
 /// linear whatever the format; integer texels are then not filtered.
+///
+/// *Extra:* it need not fit, and then gives any values from its own bytes. A storage texture's format is its
+/// view's. A range starts at any multiple of 4, and is cut off at the end of its buffer.
 #[derive(Clone, Debug)]
 pub enum Resource {
     /// For the three plain buffer kinds.
@@ -74,6 +78,8 @@ pub enum Resource {
     View(Handle),
     /// For a sampler.
     Sampler(Handle),
+    /// *Extra:* for any kind. It reads as zeros, has a size of zero, and drops stores.
+    Nothing,
 }
 
 /// What a pipeline's shaders can be bound to.

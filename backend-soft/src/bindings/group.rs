@@ -42,13 +42,20 @@ enum Contents {
 impl BindGroup {
     /// The group with these entries.
     pub fn new(entries: &[GroupEntry]) -> Self {
+        let given = entries.iter().map(|entry| entry.resources.len()).sum();
         let mut group = Self {
-            slots: Vec::new(),
-            descriptors: Vec::new(),
+            slots: Vec::with_capacity(given),
+            descriptors: Vec::with_capacity(given),
         };
         let mut dynamic_offsets = 0..;
-        for entry in entries {
-            for resource in &entry.resources {
+        for (position, entry) in entries.iter().enumerate() {
+            // The last array may be huge and mostly empty, and no slot comes after it.
+            let count = match position + 1 == entries.len() {
+                true => entry.resources.len(),
+                false => entry.layout.count.unwrap_or(1) as usize,
+            };
+            let padding = std::iter::repeat(&Resource::Nothing);
+            for resource in entry.resources.iter().chain(padding).take(count) {
                 let mut filling = Filling::default();
                 filling.add(resource);
                 if entry.layout.dynamic_offset {
@@ -63,6 +70,14 @@ impl BindGroup {
 }
 
 impl Slot {
+    /// What a program finds where no resource is bound.
+    pub const NOTHING: Self = Self {
+        contents: Contents::Nothing,
+        dynamic_offset: None,
+        image: None,
+        sampler: None,
+    };
+
     /// The words that a program may reach.
     pub fn words(&self, dynamic_offsets: &[u32]) -> &[AtomicU32] {
         match &self.contents {
@@ -73,11 +88,12 @@ impl Slot {
                 first,
                 count,
             } => {
-                let first = first
-                    + self
-                        .dynamic_offset
-                        .map_or(0, |index| dynamic_offsets[index] as usize / 4);
-                buffer.words().get(first..first + count).unwrap_or_default()
+                let offset = self
+                    .dynamic_offset
+                    .and_then(|index| dynamic_offsets.get(index));
+                let first = first + offset.map_or(0, |&bytes| bytes as usize / 4);
+                let rest = buffer.words().get(first..).unwrap_or_default();
+                &rest[..rest.len().min(*count)]
             }
         }
     }
@@ -93,6 +109,7 @@ struct Filling {
 impl Filling {
     fn add(&mut self, resource: &Resource) {
         match resource {
+            Resource::Nothing => {}
             Resource::Buffer(range) => self.add_buffer(range, 1),
             Resource::TexelBuffer(range, format) => {
                 let codec = Codec::of(*format);

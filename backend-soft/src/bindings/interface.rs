@@ -43,7 +43,7 @@ pub(super) struct State {
 }
 
 impl Interface {
-    /// That of `module`, which is one of the pipeline's `stages`.
+    /// The interface of `module`, which is one of the pipeline's `stages`.
     pub fn new(module: &Module, layout: &PipelineLayout, stages: &[&Module]) -> Self {
         let used = module
             .globals

@@ -10,7 +10,7 @@ mod interface;
 
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::MAX_BIND_GROUPS;
+use isogfx_api::backend::MAX_GROUPS;
 use isogfx_shader::ir::{Binding, ImageType};
 
 pub use binder::Binder;
@@ -26,16 +26,17 @@ use interface::{Element, State};
 #[derive(Clone, Copy, Default)]
 pub struct Bound<'a> {
     /// Each group, with its dynamic offsets.
-    pub groups: [Option<(&'a BindGroup, &'a [u32])>; MAX_BIND_GROUPS],
+    pub groups: [Option<(&'a BindGroup, &'a [u32])>; MAX_GROUPS],
     /// The push constants.
     pub push_constants: &'a [u32],
 }
 
 impl<'a> Bound<'a> {
     fn slot(&self, element: &Element) -> (&'a Slot, &'a [u32]) {
-        let (group, offsets) =
-            self.groups[element.group as usize].expect("every used group is set");
-        (&group.slots[element.slot as usize], offsets)
+        static NOTHING: Slot = Slot::NOTHING;
+        let found = self.groups[element.group as usize]
+            .and_then(|(group, offsets)| Some((group.slots.get(element.slot as usize)?, offsets)));
+        found.unwrap_or((&NOTHING, &[]))
     }
 
     fn words(&self, element: &Element) -> &'a [AtomicU32] {
@@ -48,7 +49,7 @@ impl<'a> Bound<'a> {
 pub struct Resources {
     /// Sorted by element.
     declared: Vec<Declared>,
-    descriptors: [Option<Memory>; MAX_BIND_GROUPS],
+    descriptors: [Option<Memory>; MAX_GROUPS],
     push_constants: Memory,
 }
 
@@ -62,7 +63,7 @@ struct Declared {
 impl Resources {
     /// Declares a memory for each resource of an interface.
     pub fn declare(b: &mut Builder, interface: &Interface, key: &Key) -> Self {
-        let mut descriptors = [None; MAX_BIND_GROUPS];
+        let mut descriptors = [None; MAX_GROUPS];
         let declare = |(&element, &state): (&Element, &State)| {
             let of_group = *descriptors[element.group as usize]
                 .get_or_insert_with(|| b.memory(Sharing::Constant));
@@ -124,29 +125,29 @@ impl Resources {
             .get(b, Property::Width)
     }
 
-    /// A texture, storage image or texel buffer, which the shader declares as `ty`.
-    pub fn image(&self, binding: Binding, element: u32, ty: ImageType) -> Image {
+    /// A texture, storage image or texel buffer, which the shader declares as `ty`, unless none is bound.
+    pub fn image(&self, binding: Binding, element: u32, ty: ImageType) -> Option<Image> {
         let &Declared {
             state,
             memory,
             descriptor,
             ..
         } = self.find(binding, element);
-        Image {
+        Some(Image {
             ty,
-            state: state.image.expect("the binding holds an image"),
+            state: state.image?,
             descriptor,
             memory,
-        }
+        })
     }
 
-    /// A sampler, alone or with its texture.
+    /// A sampler, alone or with its texture. Where none is bound, it is a default one.
     pub fn sampler(&self, binding: Binding, element: u32) -> Sampler {
         let &Declared {
             state, descriptor, ..
         } = self.find(binding, element);
         Sampler {
-            state: state.sampler.expect("the binding holds a sampler"),
+            state: state.sampler.unwrap_or_default(),
             descriptor,
         }
     }

@@ -59,8 +59,14 @@ impl Pipeline {
         }
     }
 
-    /// Runs so many workgroups along each axis.
-    pub fn dispatch(&self, engine: &Engine, bound: &Bound<'_>, count: [u32; 3]) -> Result<()> {
+    /// Runs so many workgroups along each axis, whose ids start at `base`.
+    pub fn dispatch(
+        &self,
+        engine: &Engine,
+        bound: &Bound<'_>,
+        base: [u32; 3],
+        count: [u32; 3],
+    ) -> Result<()> {
         let variant = self
             .variants
             .get(self.interface.key(bound), |key| self.build(engine, key))?;
@@ -106,6 +112,7 @@ impl Pipeline {
             variant: &variant,
             engine,
             shape: self.shape,
+            base,
             count,
             groups,
             per_batch,
@@ -153,6 +160,7 @@ struct Dispatch<'a> {
     variant: &'a Variant,
     engine: &'a Engine,
     shape: Shape,
+    base: [u32; 3],
     count: [u32; 3],
     groups: u64,
     per_batch: u64,
@@ -248,6 +256,7 @@ impl Dispatch<'_> {
         while !slots.is_empty() {
             let length = slots.len().min((self.count[0] - *x) as usize);
             for (axis, first, step) in [(0, *x, 1), (1, *y, 0), (2, *z, 0)] {
+                let first = self.base[axis as usize] + first;
                 let ids = &mut parameters[parameter::ids(axis) as usize + slots.start..][..length];
                 ids.iter_mut()
                     .zip(0..)

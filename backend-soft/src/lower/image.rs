@@ -108,8 +108,10 @@ impl Lowering<'_> {
             ref other => unreachable!("{other:?} is no image"),
         };
         self.with_resource(handle, size, |it, (binding, element)| {
-            let image = it.resources.image(binding, element, ty);
-            body(it, &image, (binding, element))
+            match it.resources.image(binding, element, ty) {
+                Some(image) => body(it, &image, (binding, element)),
+                None => Words::from_elem(Value::ZERO, size),
+            }
         })
     }
 

@@ -9,10 +9,11 @@ mod rows;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::backend::ViewDesc;
+use isogfx_api::backend::{Pitch, TextureLayout, ViewDesc};
 use isogfx_api::{Aspect, Format, Result, TextureDesc};
 
-use crate::storage::Storage;
+use crate::lane::OUT_OF_RANGE;
+use crate::storage::{LINE_WORDS, Storage};
 use crate::texel::Codec;
 
 /// One kind of data that a texture has for each texel.
@@ -107,26 +108,35 @@ pub struct Texture {
 impl Texture {
     /// A texture of zeros.
     pub fn new(label: &str, desc: &TextureDesc) -> Result<Self> {
-        let mut planes = [Levels::default(); 3];
-        let mut end = 0;
-        for plane in planes_of(desc.format, Aspect::All) {
-            let words = |level| LevelLayout::of(desc, plane, level).word_count();
-            let span = (0..desc.levels)
-                .map(|level| words(level) << (level + 1))
-                .max()
-                .unwrap_or(0);
-            // Whatever does not fit is refused below.
-            planes[plane as usize] = Levels {
-                limit: (end + span) as u32,
-                span: span as u32,
-            };
-            let last = desc.levels - 1;
-            end += span - (span >> last) + words(last);
-        }
+        let (planes, words) = arrange(desc);
         Ok(Self {
             desc: *desc,
-            storage: Storage::zeroed(label, end)?,
+            storage: Storage::zeroed(label, words)?,
             planes,
+        })
+    }
+
+    /// A texture of the words of a buffer, from its byte `offset` on.
+    pub fn placed(desc: &TextureDesc, buffer: Arc<Storage>, offset: u64) -> Self {
+        let ((planes, words), first) = (arrange(desc), offset as usize / 4);
+        Self {
+            desc: *desc,
+            storage: Storage::part(buffer, first..first + words as usize),
+            planes,
+        }
+    }
+
+    /// How a texture lies in a buffer, unless programs could not address it.
+    pub fn layout_in_buffer(desc: &TextureDesc) -> Option<TextureLayout> {
+        let (format, words) = (desc.format, arrange(desc).1);
+        let is_linear = desc.samples == 1
+            && !format.is_compressed()
+            && format.aspect(Aspect::Depth).is_none()
+            && format.info().block_bytes.is_multiple_of(4);
+        (words < OUT_OF_RANGE.into()).then(|| TextureLayout {
+            size: 4 * words,
+            alignment: 4 * LINE_WORDS as u64,
+            linear: is_linear.then(|| Pitch::packed(format, desc.size)),
         })
     }
 
@@ -143,6 +153,27 @@ impl Texture {
             ..LevelLayout::of(&self.desc, plane, level)
         }
     }
+}
+
+/// Where the levels of each plane are, and the words that all take.
+fn arrange(desc: &TextureDesc) -> ([Levels; 3], u64) {
+    let mut planes = [Levels::default(); 3];
+    let mut end = 0;
+    for plane in planes_of(desc.format, Aspect::All) {
+        let words = |level| LevelLayout::of(desc, plane, level).word_count();
+        let span = (0..desc.levels)
+            .map(|level| words(level) << (level + 1))
+            .max()
+            .unwrap_or(0);
+        // The callers refuse whatever does not fit.
+        planes[plane as usize] = Levels {
+            limit: (end + span) as u32,
+            span: span as u32,
+        };
+        let last = desc.levels - 1;
+        end += span - (span >> last) + words(last);
+    }
+    (planes, end)
 }
 
 /// The planes that hold an aspect of a format. Shaders read the first, and the CPU sees the last.

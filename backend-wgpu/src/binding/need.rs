@@ -162,6 +162,7 @@ impl Need {
             }
         };
         match resource {
+            Resource::Nothing => unreachable!("only `soft` is given it"),
             Resource::Buffer(range) => buffer(range),
             Resource::TexelBuffer(range, format) => Bound {
                 format: Some(*format),

@@ -168,7 +168,9 @@ impl<'a> PassState<'a> {
                 let what = format!("{command:?}");
                 return Err(isogfx_api::Error::Unsupported { what });
             }
-            Command::Dispatch(_) | Command::DispatchIndirect { .. } => {
+            Command::Dispatch(_)
+            | Command::DispatchFrom { .. }
+            | Command::DispatchIndirect { .. } => {
                 unreachable!("a render pass has no dispatch")
             }
         }
