@@ -91,7 +91,7 @@ pub struct Check {
     pub defines: Vec<String>,
     #[command(flatten)]
     pub output: Output,
-    /// Files ending in .vert, .tesc, .tese, .geom, .frag, .comp or .wgsl, or folders of them
+    /// Files ending in .vert, .tesc, .tese, .geom, .frag, .comp, .wgsl or .spv, or folders of them
     #[arg(required = true, value_name = "SHADER")]
     pub paths: Vec<PathBuf>,
 }

@@ -3,12 +3,38 @@
 mod resources;
 mod run;
 
-use std::{hint::black_box, sync::Arc};
+use std::{
+    hint::black_box,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
-use isogfx::{Include, ShaderSource, Specialization, Stage};
+use isogfx::{Backend, Device, DeviceOptions, Error, Include, ShaderSource, Specialization, Stage};
 use isogfx_shader::{Reflection, Shader, ir::Module};
 
-pub use run::run_once;
+static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+    let wgpu = cfg!(feature = "wgpu").then_some(Backend::Wgpu);
+    let open = |backend| {
+        let mut options = DeviceOptions::from(backend).with_all_offered();
+        options.shader_time_limit = Duration::from_millis(200);
+        isogfx::open(options).unwrap()
+    };
+    [Backend::Soft].into_iter().chain(wgpu).map(open).collect()
+});
+
+/// Runs each entry point that compiles once on each device, and panics at an internal error.
+pub fn run_entry_points(source: &ShaderSource) {
+    for module in modules(source) {
+        // Only `soft` stops an endless loop, so the GPU gets what ran there.
+        let outcome = DEVICES
+            .iter()
+            .try_for_each(|device| run::run_once(device, source, &module));
+        assert!(
+            !matches!(outcome, Err(Error::Internal { .. })),
+            "{outcome:?}"
+        );
+    }
+}
 
 /// The text as GLSL of each stage. Whatever it includes is itself, without its first line.
 pub fn as_each_stage(text: &str) -> impl Iterator<Item = ShaderSource> {

@@ -66,6 +66,9 @@ pub struct ShaderSource {
     pub text: Arc<str>,
     /// The bytes of a SPIR-V module.
     pub binary: Arc<[u8]>,
+    /// Whether SPIR-V's subpass inputs are 2D arrays, read at the layer or view that is being drawn.
+    /// Otherwise they are plain 2D textures, as in GLSL.
+    pub layered_subpass_inputs: bool,
     /// The number of the text's first line.
     pub first_line: u32,
     /// GLSL macros and their bodies, defined before the first line.
@@ -82,6 +85,7 @@ impl ShaderSource {
             name: "shader".into(),
             text: text.as_ref().trim_start_matches('\u{feff}').into(),
             binary: Arc::default(),
+            layered_subpass_inputs: false,
             first_line: 1,
             defines: Vec::new(),
             include_resolver: None,

@@ -18,6 +18,7 @@ tests![
     subgroups_exchange_values[SUBGROUPS],
     wide_types_keep_their_bits[F64, I64],
     float_atomics_add[FLOAT_ATOMICS],
+    each_sample_of_a_storage_texture_is_its_own[MULTISAMPLED_STORAGE],
     later_stages_see_bind_groups_and_run_in_bundles[GEOMETRY, TESSELLATION],
 ];
 
@@ -439,6 +440,27 @@ fn float_atomics_add(rig: &Rig) -> Result<()> {
     )?;
     rig.run(&pipeline, &[Resource::buffer(&sum)])?;
     assert_eq!(sum.read::<f32>(..)?, [5.0]);
+    Ok(())
+}
+
+fn each_sample_of_a_storage_texture_is_its_own(rig: &Rig) -> Result<()> {
+    let usage = TextureUsage::RENDER_TARGET | TextureUsage::STORAGE;
+    let desc = TextureDesc::d2(2, 2, RGBA8, usage).with_samples(4);
+    let image = rig.create_texture("image", desc)?;
+    let reds = rig.buffer("reds", &[0_u32; 4])?;
+    let pipeline = rig.compute(
+        "layout(binding = 0) buffer B { uint reds[4]; };
+        layout(binding = 1, rgba8) uniform image2DMS image;
+        void main() {
+            for (int i = 0; i < imageSamples(image); i++) imageStore(image, ivec2(1), i, vec4(i + 1) / 255.0);
+            for (int i = 0; i < 4; i++) reds[i] = uint(round(imageLoad(image, ivec2(1), 3 - i).r * 255.0));
+        }",
+    )?;
+    rig.run(
+        &pipeline,
+        &[Resource::buffer(&reds), Resource::View(&image)],
+    )?;
+    assert_eq!(reds.read::<u32>(..)?, [4, 3, 2, 1]);
     Ok(())
 }
 

@@ -26,7 +26,7 @@ pub enum Rule {
     SampleCount,
     /// A multisampled texture is 2D, with one layer and one level.
     MultisampledShape,
-    /// A multisampled texture is a render target, and no storage texture.
+    /// A multisampled texture is a render target. It is a storage texture only with that feature.
     MultisampledUsage,
     /// The format has the aspect that is asked for.
     MissingAspect,

@@ -14,7 +14,7 @@ use crate::{
     object::{Core, object},
 };
 
-/// GLSL or WGSL that was found free of errors.
+/// GLSL, WGSL or SPIR-V that was found free of errors.
 #[derive(Clone)]
 pub struct Shader {
     core: Arc<Core>,
@@ -41,6 +41,11 @@ impl Device {
     /// Compiles WGSL.
     pub fn create_wgsl(&self, label: &str, text: &str) -> Result<Shader> {
         self.create_shader(&ShaderSource::wgsl(text).name(label))
+    }
+
+    /// Compiles a SPIR-V module, from the bytes of a `.spv` file.
+    pub fn create_spirv(&self, label: &str, binary: &[u8]) -> Result<Shader> {
+        self.create_shader(&ShaderSource::spirv(binary).name(label))
     }
 }
 

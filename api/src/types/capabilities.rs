@@ -65,6 +65,8 @@ bitflags::bitflags! {
         const I64_ATOMICS = 1 << 21;
         /// Render passes that draw everything into each layer, and `gl_ViewIndex`.
         const MULTIVIEW = 1 << 22;
+        /// Multisampled storage textures. Only `soft` offers it.
+        const MULTISAMPLED_STORAGE = 1 << 23;
     }
 }
 super::flags_as_text!(Features);

@@ -53,6 +53,10 @@ fn are_the_committed_ones() {
     let wanted: Vec<_> = Folder::project()
         .read(FILE)
         .lines()
+        .filter(|line| {
+            line.split_once("  ")
+                .is_none_or(|(_, script)| scripts::can_run(script))
+        })
         .map(str::to_owned)
         .collect();
     let why = "if the change is meant, run `UPDATE_SNAPSHOTS=1 cargo test -p isogfx-cli digests`";

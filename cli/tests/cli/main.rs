@@ -7,6 +7,7 @@ mod fuzz;
 mod limits;
 mod precision;
 mod scripts;
+mod spirv;
 mod support;
 
 use isogfx::Backend;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(scripts::trials());
     trials.extend(fuzz::trials());
     trials.extend(limits::trials());
+    trials.extend(spirv::trials());
     trials.extend(precision::trials(Backend::Soft));
     let on_wgpu = command::wgpu_trials()
         .into_iter()

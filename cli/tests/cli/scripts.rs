@@ -1,11 +1,11 @@
 //! Each script of `tests/scripts`, as the README there says.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use isogfx_conformance::suite::find_scripts;
 use libtest_mimic::Trial;
 
-use crate::support::Folder;
+use crate::support::{Folder, is_installed};
 
 const FINDINGS: &str = "tests/scripts/findings/";
 const WITH_BARRIERS: [&str; 2] = [
@@ -14,13 +14,22 @@ const WITH_BARRIERS: [&str; 2] = [
 ];
 const LIMITS: &str = "tests/scripts/limits/";
 
-/// The scripts under these folders of the project, by their paths from there.
+/// Whether a script has the tools that it needs. The tests of SPIR-V tell if they are missing.
+pub fn can_run(script: &str) -> bool {
+    static HAS_ASSEMBLER: LazyLock<bool> = LazyLock::new(|| is_installed("spirv-as"));
+    *HAS_ASSEMBLER || !Folder::project().read(script).contains(" SPIRV-ASM")
+}
+
+/// The scripts under these folders of the project that can run, by their paths from there.
 pub fn under(folders: &[&str]) -> Vec<String> {
     let project = Folder::project().0;
     let folders: Vec<_> = folders.iter().map(|folder| project.join(folder)).collect();
     let scripts = find_scripts(&folders).unwrap().into_iter();
     let relative = scripts.map(|path| path.strip_prefix(&project).unwrap().display().to_string());
-    relative.map(|path| path.replace('\\', "/")).collect()
+    relative
+        .map(|path| path.replace('\\', "/"))
+        .filter(|script| can_run(script))
+        .collect()
 }
 
 /// The scripts that pass on every back end.

@@ -106,6 +106,11 @@ impl Finished {
     }
 }
 
+/// Whether a program is on the PATH.
+pub fn is_installed(program: &str) -> bool {
+    Command::new(program).arg("--version").output().is_ok()
+}
+
 /// A script whose compute shader has `body` on line 6 and writes `uint result[4]`, followed by
 /// `commands` from line 13 on.
 pub fn compute_script(body: &str, commands: &str) -> String {

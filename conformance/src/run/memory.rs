@@ -246,7 +246,7 @@ fn texture_desc(declared: &script::Buffer, usage: TextureUsage) -> Result<Textur
         .with_levels(declared.mip_levels)
         .with_samples(declared.samples);
     desc.usage.set(TextureUsage::COPY_SRC, has_bytes(&desc));
-    if is_drawn(format) {
+    if is_drawn(format) || desc.samples > 1 {
         desc.usage |= TextureUsage::RENDER_TARGET;
     }
     Ok(desc)

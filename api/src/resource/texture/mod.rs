@@ -17,8 +17,8 @@ pub(crate) use slice::Transfer;
 pub use view::TextureView;
 
 use crate::{
-    Aspect, Device, Dimension, FormatCapabilities as Can, ObjectName, Region, Result, TextureDesc,
-    TextureUsage, ViewDesc,
+    Aspect, Device, Dimension, Features, FormatCapabilities as Can, ObjectName, Region, Result,
+    TextureDesc, TextureUsage, ViewDesc,
     backend::{self, Handle},
     error::{check_limit, ensure},
     object::{Core, object},
@@ -235,10 +235,11 @@ fn check_shape(device: &Device, name: &ObjectName, desc: &TextureDesc) -> Result
         );
         ensure!(
             desc.usage.contains(TextureUsage::RENDER_TARGET)
-                && !desc.usage.contains(TextureUsage::STORAGE),
+                && (!desc.usage.contains(TextureUsage::STORAGE)
+                    || device.features().contains(Features::MULTISAMPLED_STORAGE)),
             name,
             MultisampledUsage,
-            "a multisampled texture must have the usage render-target, and not storage"
+            "a multisampled texture must have the usage render-target, and not storage without the feature multisampled-storage"
         );
     }
     let bytes: u64 = (0..levels)

@@ -1,7 +1,7 @@
 //! Simplifications that keep every bit, and the bounds that some of them rest on.
 
 use super::Builder;
-use crate::graph::Value;
+use crate::graph::{BlockId, Value};
 use crate::op::Op::{self, *};
 use crate::op::SIGN;
 
@@ -110,6 +110,11 @@ impl Builder {
             (AndNot, _) => self.with(And, a, !bits),
             (ISub, _) => self.with(IAdd, a, bits.wrapping_neg()),
             (UMin, _) if bound <= bits => a,
+            // An index that the shader has clamped is clamped once, to the lower of two limits.
+            (UMin, _) if let Some((index, limit)) = self.split_limit(a) => {
+                let lower = self.with(UMin, limit, bits);
+                self.op(UMin, &[index, lower])
+            }
             (IMin, ..SIGN) if bound <= bits => a,
             (IMax, 0) if never_negative => a,
             (ULe, _) if bound <= bits => Value::ALL,
@@ -141,6 +146,16 @@ impl Builder {
     fn flipped(&self, value: Value, bits: u32) -> Option<Value> {
         let [x, flips, _] = self.operands(value, Xor)?;
         (self.constant(flips) == Some(bits)).then_some(x)
+    }
+
+    /// A value as the minimum of another and one that is computed only once.
+    fn split_limit(&self, value: Value) -> Option<(Value, Value)> {
+        let [a, b, _] = self.operands(value, UMin)?;
+        match [a, b].map(|it| self.graph.nodes[it.index()].block == BlockId::PROLOGUE) {
+            [false, true] => Some((a, b)),
+            [true, false] => Some((b, a)),
+            _ => None,
+        }
     }
 
     /// A value as the sum of another and a constant.

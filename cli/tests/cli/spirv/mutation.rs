@@ -32,7 +32,10 @@ fn mutate(binary: &[u8], edits: &[(Index, Index, Option<i8>)]) -> Vec<u8> {
 }
 
 fn changed_modules_run_or_get_errors() {
-    let (mut runner, mut folder) = (TestRunner::deterministic(), Folder::scratch("spirv-mutation"));
+    let (mut runner, mut folder) = (
+        TestRunner::deterministic(),
+        Folder::scratch("spirv-mutation"),
+    );
     let edits = prop::collection::vec(any::<(Index, Index, Option<i8>)>(), 1..3);
     let mut count = 0;
     for path in scripts::under(&["tests/scripts/spirv", "tests/scripts/stages"]) {
@@ -47,15 +50,28 @@ fn changed_modules_run_or_get_errors() {
         };
         for _ in 0..MUTANTS_OF_EACH {
             let mutant = mutate(&binary, &edits.new_tree(&mut runner).unwrap().current());
-            folder = folder.with(&format!("{count}.amber"), shader.replaced(&text, &hexadecimal(&mutant)));
+            folder = folder.with(
+                &format!("{count}.amber"),
+                shader.replaced(&text, &hexadecimal(&mutant)),
+            );
             count += 1;
         }
     }
-    let outcomes = folder.isogfx("run --json --check --time-limit 0.1 .").objects();
+    let outcomes = folder
+        .isogfx("run --json --check --time-limit 0.1 .")
+        .objects();
     assert_eq!(outcomes.len(), count);
     for outcome in &outcomes {
-        assert!(!outcome["message"].to_string().contains("internal error"), "{outcome}");
+        assert!(
+            !outcome["message"].to_string().contains("internal error"),
+            "{outcome}"
+        );
     }
-    let ran = outcomes.iter().filter(|outcome| outcome["status"] != "error");
-    assert!(ran.count() > count / 10, "too few mutants reach the back end");
+    let ran = outcomes
+        .iter()
+        .filter(|outcome| outcome["status"] != "error");
+    assert!(
+        ran.count() > count / 10,
+        "too few mutants reach the back end"
+    );
 }

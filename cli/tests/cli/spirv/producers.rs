@@ -30,7 +30,11 @@ impl Embedded<'_> {
     /// The script with `SPIRV-HEX` in place of this shader.
     pub fn replaced(&self, script: &str, hexadecimal: &str) -> String {
         let Self { stage, name, .. } = self;
-        script.replacen(self.whole, &format!("{stage} {name} SPIRV-HEX\n{hexadecimal}"), 1)
+        script.replacen(
+            self.whole,
+            &format!("{stage} {name} SPIRV-HEX\n{hexadecimal}"),
+            1,
+        )
     }
 }
 
@@ -39,10 +43,18 @@ pub fn shaders_in(script: &str) -> Vec<Embedded<'_>> {
     let shaders = script.split("\nSHADER ").skip(1).filter_map(|rest| {
         let whole = rest.split_once("\nEND")?.0;
         let (header, text) = whole.split_once('\n')?;
-        let [stage, name, format @ ("GLSL" | "SPIRV-ASM"), ..] = header.split(' ').collect::<Vec<_>>()[..] else {
+        let [stage, name, format @ ("GLSL" | "SPIRV-ASM"), ..] =
+            header.split(' ').collect::<Vec<_>>()[..]
+        else {
             return None;
         };
-        Some(Embedded { stage, name, format, text, whole })
+        Some(Embedded {
+            stage,
+            name,
+            format,
+            text,
+            whole,
+        })
     });
     shaders.collect()
 }
@@ -56,8 +68,12 @@ pub fn from_glsl(shader: &Embedded<'_>, options: &str) -> Vec<u8> {
     glslang(extension, shader.text, options)
 }
 
-fn glslang(extension: &str, text: &str, options: &str) -> Vec<u8> {
-    run_tool(&format!("glslangValidator --target-env vulkan1.1{options}"), extension, text)
+pub fn glslang(extension: &str, text: &str, options: &str) -> Vec<u8> {
+    run_tool(
+        &format!("glslangValidator --target-env vulkan1.1{options}"),
+        extension,
+        text,
+    )
 }
 
 fn optimized(binary: &[u8]) -> Vec<u8> {
@@ -75,14 +91,27 @@ fn scripts_pass_through_glslang() {
             fast = shader.replaced(&fast, &hexadecimal(&optimized(&binary)));
         }
         assert!(plain.contains("SPIRV-HEX"), "{path}");
-        folder = folder.with(&format!("{index}.amber"), plain).with(&format!("{index}-O.amber"), fast);
+        folder = folder
+            .with(&format!("{index}.amber"), plain)
+            .with(&format!("{index}-O.amber"), fast);
     }
     let run = folder.isogfx("run --json .");
-    assert!(run.objects().iter().all(|it| it["status"] == "pass"), "{run:#?}");
+    assert!(
+        run.objects().iter().all(|it| it["status"] == "pass"),
+        "{run:#?}"
+    );
 }
 
 /// Those that rely on nothing that only isogfx defines.
-const SCRIPTS: [&str; 1] = ["tests/scripts/stages"];
+const SCRIPTS: [&str; 7] = [
+    "tests/scripts/built_ins",
+    "tests/scripts/glsl/interface_blocks.amber",
+    "tests/scripts/lowering/atomics_everywhere.amber",
+    "tests/scripts/lowering/cull_distance.amber",
+    "tests/scripts/lowering/interpolation_points.amber",
+    "tests/scripts/lowering/texel_buffer_formats.amber",
+    "tests/scripts/stages",
+];
 
 fn findings_and_printing_name_the_users_lines() {
     let text = "#version 450
@@ -92,12 +121,13 @@ fn findings_and_printing_name_the_users_lines() {
             debugPrintfEXT(\"first is %d\", data[0]);
             data[1] = data[data[0] + 9];
         }";
-    // `OpLine` with and without the preamble of SPIR-V 1.0, and `NonSemantic.Shader.DebugInfo.100`.
+    // `OpLine` with and without the preamble of SPIR-V 1.0, and `NonSemantic.Shader.DebugInfo`.
     for options in [" -g", " -g --target-env spirv1.0", " -gVS"] {
         let binary = glslang("comp", text, options);
         let module = compile(&binary).unwrap();
         assert_eq!(module.sources[1].text.trim_end(), text, "{options}");
-        let folder = Folder::scratch("spirv-debug").with("a.amber", script("SPIRV-HEX", &hexadecimal(&binary)));
+        let folder = Folder::scratch("spirv-debug")
+            .with("a.amber", script("SPIRV-HEX", &hexadecimal(&binary)));
         let run = folder.isogfx("run --check a.amber");
         let printed = run.stdout.clone() + &run.stderr;
         assert!(printed.contains("input.comp:6: out-of-bounds"), "{run:#?}");
@@ -109,10 +139,12 @@ fn findings_and_printing_name_the_users_lines() {
 #[track_caller]
 fn assert_counts(module: &Module) {
     let entry = module.function(module.entry);
-    let mut loops = entry.statements().filter_map(|statement| match &statement.kind {
-        StatementKind::Loop(repeat) => Some(repeat),
-        _ => None,
-    });
+    let mut loops = entry
+        .statements()
+        .filter_map(|statement| match &statement.kind {
+            StatementKind::Loop(repeat) => Some(repeat),
+            _ => None,
+        });
     let repeat = loops.next().unwrap();
     let test = repeat.test.as_ref().unwrap();
     let StatementKind::Store(counter, _) = &repeat.continuing.last().unwrap().kind else {
@@ -122,7 +154,10 @@ fn assert_counts(module: &Module) {
         panic!("{repeat:#?}");
     };
     assert_eq!(entry.value(tested).op, Op::Load(counter.clone()));
-    assert!(test.before_first_turn && test.block.len() == 2 && repeat.continuing.len() == 3, "{repeat:#?}");
+    assert!(
+        test.before_first_turn && test.block.len() == 2 && repeat.continuing.len() == 3,
+        "{repeat:#?}"
+    );
 }
 
 fn counted_loops_and_constant_tables_come_back() {
@@ -156,16 +191,27 @@ fn guards_of_naga_are_dropped() {
     let mut validator = naga::valid::Validator::new(Default::default(), Default::default());
     let options = naga::back::spv::Options {
         force_loop_bounding: true,
-        zero_initialize_workgroup_memory: naga::back::spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        zero_initialize_workgroup_memory:
+            naga::back::spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
         ..Default::default()
     };
-    let words = naga::back::spv::write_vec(&source, &validator.validate(&source).unwrap(), &options, None).unwrap();
+    let words = naga::back::spv::write_vec(
+        &source,
+        &validator.validate(&source).unwrap(),
+        &options,
+        None,
+    )
+    .unwrap();
     let binary: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let module = compile(&binary).unwrap();
     assert_counts(&module);
-    assert!(!module.any_statement(|_, kind| matches!(kind, StatementKind::If(..) | StatementKind::Call { .. })));
+    assert!(!module.any_statement(|_, kind| matches!(
+        kind,
+        StatementKind::If(..) | StatementKind::Call { .. }
+    )));
     // The checker still knows that the shared memory was zeroed.
-    let folder = Folder::scratch("spirv-naga").with("a.amber", script("SPIRV-HEX", &hexadecimal(&binary)));
+    let folder =
+        Folder::scratch("spirv-naga").with("a.amber", script("SPIRV-HEX", &hexadecimal(&binary)));
     let run = folder.isogfx("run --json --check a.amber");
     assert!(!run.stdout.contains("uninitialized"), "{run:#?}");
 }

@@ -41,6 +41,7 @@ fn features_for(name: &str) -> Option<Features> {
         (_, "fillModeNonSolid") => Features::WIREFRAME,
         (_, "shaderBufferInt64Atomics" | "shaderSharedInt64Atomics") => Features::I64_ATOMICS,
         (_, "multiview") => Features::MULTIVIEW,
+        (_, "shaderStorageImageMultisample") => Features::MULTISAMPLED_STORAGE,
         (_, "depthClamp") => Features::DEPTH_CLAMP,
         (_, "dualSrcBlend") => Features::DUAL_SOURCE_BLENDING,
         (_, "textureCompressionBC") => Features::BC_FORMATS,

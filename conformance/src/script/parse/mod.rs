@@ -79,6 +79,9 @@ impl Parser<'_> {
             }
             "DEVICE_PROPERTY" => {
                 let name = self.lexer.word("a property's name")?;
+                if name == "FloatControlsProperties.shaderSignedZeroInfNanPreserveFloat32" {
+                    return Ok(());
+                }
                 return Err(self.lexer.unsupported(format_args!("the property {name}")));
             }
             "ACCELERATION_STRUCTURE" => return Err(self.lexer.unsupported("ray tracing")),

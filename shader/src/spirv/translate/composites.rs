@@ -22,6 +22,10 @@ impl Translator<'_> {
         }
         let first = self.value(operands.word()?)?;
         match op {
+            // spirv-opt can make this of a block's `uint` that stands for a `bool`.
+            Op::CopyLogical if *result == Type::BOOL && types::is_integer(self.b.ty(first)) => {
+                Ok(self.b.convert(first, Scalar::Bool))
+            }
             Op::CopyLogical => Ok(first),
             Op::CompositeExtract => {
                 operands.try_fold(first, |whole, index| self.extract(whole, index))

@@ -165,6 +165,24 @@ impl Translator<'_> {
         Ok(values)
     }
 
+    /// The texel of a subpass input that is `offset` from the fragment's own.
+    fn subpass_coordinate(&mut self, offset: ValueId, is_layered: bool) -> Result<ValueId> {
+        let fragment = self.read_built_in(BuiltIn::FragCoord)?;
+        let mut components = self.leading(offset, Reading::Integers, 2)?;
+        for (component, axis) in components.iter_mut().zip(0..) {
+            *component = self.b.expand(&[fragment, *component], |it| {
+                (it[0].at(axis).to(Scalar::I32) + it[1].to(Scalar::I32)).id
+            });
+        }
+        if is_layered {
+            // A pass has views or layers, and the other number is 0.
+            let view = self.read_built_in(BuiltIn::ViewIndex)?;
+            let layer = self.read_built_in(BuiltIn::Layer)?;
+            components.push(self.b.binary(Binary::Max, view, layer));
+        }
+        Ok(self.b.vector(&components))
+    }
+
     fn read_texel(&mut self, result: &Type, mut operands: Operands<'_>) -> Result<ValueId> {
         let image = self.image_operand(operands.word()?)?;
         self.check_access(
@@ -174,16 +192,13 @@ impl Translator<'_> {
                 write: false,
             },
         )?;
-        let coordinate = self.value(operands.word()?)?;
+        let mut coordinate = self.value(operands.word()?)?;
+        if self.subpass_inputs.contains(&image.global) {
+            coordinate = self.subpass_coordinate(coordinate, image.ty.arrayed)?;
+        }
         let options = self.options(operands)?;
         let mut values =
             self.texel_arguments(image, coordinate, options.sample.or(options.level))?;
-        if self.subpass_inputs.contains(&image.global) {
-            let fragment = self.read_built_in(BuiltIn::FragCoord)?;
-            let pixel = self.b.swizzle(fragment, &[0, 1]);
-            let pixel = self.b.convert(pixel, Scalar::I32);
-            values[1] = self.b.binary(Binary::Add, values[1], pixel);
-        }
         values.extend(options.offset);
         let name = match (image.ty.class, options.offset) {
             (ImageClass::Storage, _) => "imageLoad",

@@ -285,7 +285,7 @@ impl Translator<'_> {
                 _ => ImageClass::Sampled,
             },
             dimension,
-            arrayed,
+            arrayed: arrayed || is_subpass_input && self.unit.layered_subpass_inputs,
             multisampled,
             scalar,
             depth: false,

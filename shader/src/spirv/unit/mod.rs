@@ -40,6 +40,7 @@ pub(crate) struct Unit {
     pub(super) functions: FxHashMap<Id, FunctionCode>,
     pub(super) decorations: DecorationTable,
     pub(super) instruction_sets: FxHashMap<Id, InstructionSet>,
+    pub(super) layered_subpass_inputs: bool,
     /// The instruction that holds each name, and each `OpString`.
     names: FxHashMap<Target, usize>,
     strings: FxHashMap<Id, usize>,
@@ -81,6 +82,7 @@ pub(crate) fn parse(
             spans,
             sources: vec![listing],
             instructions,
+            layered_subpass_inputs: source.layered_subpass_inputs,
             ..Unit::default()
         },
         lines: Lines::default(),
@@ -296,7 +298,7 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    /// Reads an instruction of `NonSemantic.Shader.DebugInfo.100`.
+    /// Reads an instruction of `NonSemantic.Shader.DebugInfo`, whose versions agree on these.
     fn read_debug_info(&mut self, id: Id, number: u32, mut operands: Operands<'_>) -> Result {
         use NonsemanticShaderDebuginfo100Op::{DebugLine, DebugSource, DebugSourceContinued};
         match NonsemanticShaderDebuginfo100Op::from_u32(number) {
@@ -349,7 +351,7 @@ fn instruction_set(name: &str) -> Result<InstructionSet> {
     Ok(match name {
         "GLSL.std.450" => InstructionSet::Glsl,
         "NonSemantic.DebugPrintf" => InstructionSet::DebugPrintf,
-        "NonSemantic.Shader.DebugInfo.100" => InstructionSet::DebugInfo,
+        _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => InstructionSet::DebugInfo,
         "DebugInfo" | "OpenCL.DebugInfo.100" => InstructionSet::Ignored,
         _ if name.starts_with("NonSemantic.") => InstructionSet::Ignored,
         _ => return Err(format!("the instruction set `{name}` is not supported")),
