@@ -38,7 +38,7 @@ impl Grouping {
         released: MAX_CHUNKS * CHUNK_LANES,
     };
 
-    /// For a batch with no workgroups, whose one barrier puts its chunks back in order for
+    /// The grouping of a batch with no workgroups, whose one barrier puts its chunks in order for
     /// [`Builder::in_order`](crate::Builder::in_order).
     pub fn ordered_chunks(indivisible: usize) -> Self {
         Self {

@@ -23,7 +23,7 @@ pub struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    /// For a caller that runs its batches one after another, or has no ordered atomics.
+    /// The host of a caller that runs its batches one after another, or has no ordered atomics.
     #[inline]
     pub fn new(time_limit: Duration) -> Self {
         Self {
@@ -32,7 +32,7 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// For one item of a queue that several threads work on.
+    /// The host of one item of a queue that several threads work on.
     #[inline]
     pub fn queued(queue: &'a dyn Turns, item: usize, time_limit: Duration) -> Self {
         Self {

@@ -10,7 +10,7 @@ pub const SIGN: u32 = 1 << 31;
 
 /// The only NaN that arithmetic ever lets a program see.
 pub const CANONICAL_NAN: u32 = 0x7fc0_0000;
-/// The same for doubles.
+/// The only NaN that arithmetic on doubles lets a program see.
 pub const CANONICAL_DOUBLE_NAN: u64 = 0x7ff8 << 48;
 
 /// Receives the definition of an operation as a function that it can inline.

@@ -18,7 +18,7 @@ const MAX_WIDTH: usize = 400;
 #[derive(Default)]
 pub(super) struct Printed {
     done: Vec<String>,
-    /// That of the current draw or dispatch, in the order that lanes ran.
+    /// The text of the current draw or dispatch, in the order that lanes ran.
     current: Vec<(Stage, InvocationWords, String)>,
     bytes: usize,
     dropped: u64,

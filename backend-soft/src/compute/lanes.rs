@@ -36,7 +36,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// That of a shader. Where it is `checked`, a workgroup's lanes are consecutive.
+    /// The shape of a shader. Where it is `checked`, a workgroup's lanes are consecutive.
     pub fn of(module: &Module, checked: bool) -> Self {
         let size = module.modes.workgroup_size;
         let invocations: u32 = size.iter().product();

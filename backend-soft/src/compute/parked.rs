@@ -10,7 +10,7 @@ use crate::lane::{Host, Memory, Session, Stuck, TimedOut, Words};
 
 /// The most batches that wait at once. No further one starts until one of them ends.
 const MAX_BATCHES: usize = 1024;
-/// The same for the memory that they keep.
+/// The most memory that waiting batches keep.
 const MAX_BYTES: usize = 256 << 20;
 
 /// The memories that belong to one batch.

@@ -19,7 +19,7 @@ impl Lowering<'_> {
         words
     }
 
-    /// The same, followed by its taints if it has any.
+    /// The words of a value, followed by its taints if it has any.
     pub(super) fn value_and_taints(&mut self, id: ValueId) -> Words {
         let value = self.frame.function.value(id);
         match &value.op {

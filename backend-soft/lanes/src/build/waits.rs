@@ -13,7 +13,7 @@ use crate::routine::{AtomicOp, Callee, Pause};
 /// The turns before a loop is looked at. Where one lane wins a word each turn, a full batch is
 /// through before that.
 const PATIENCE: u32 = 256;
-/// The same for a loop that may be on its way to an end, whatever it reads.
+/// The turns before a look at a loop that may be on its way to an end, whatever it reads.
 const LONG_PATIENCE: u32 = 4096;
 
 /// What a value of a loop depends on within that loop.

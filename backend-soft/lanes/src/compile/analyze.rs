@@ -7,7 +7,7 @@ use crate::routine::{AtomicOp, Callee, Contention, Pause};
 
 /// A divergent region that costs no more than this many operations is cheaper to run than to skip.
 const CHEAP_DIVERGENT: u32 = 24;
-/// The same for a region that all lanes take or none.
+/// The highest such cost of a region that all lanes take or none.
 const CHEAP_UNIFORM: u32 = 6;
 /// What a load or store costs, in operations.
 const ACCESS_COST: u32 = 8;
@@ -17,7 +17,7 @@ pub(super) struct Facts {
     pub varying: Vec<bool>,
     /// Whether anything needs it. A region is needed only if it is worth skipping.
     pub needed: Vec<bool>,
-    /// That of atomics on device memory.
+    /// How other threads' atomics meet this program's in device memory.
     pub contention: Contention,
     /// Whether the result depends on the order of those atomics.
     pub ordered_atomics: bool,

@@ -47,9 +47,9 @@ pub enum Sharing {
 pub enum Pattern {
     /// In no known way.
     Any,
-    /// That of each odd lane is so many words after that of the lane before.
+    /// Each odd lane's address is so many words after the address of the lane before.
     Pairs(u16),
-    /// In each half, that of each lane is so many words after that of the lane before.
+    /// In each half, each lane's address is so many words after the address of the lane before.
     Rows(u16),
     /// They are all the same. Only for loads that are not by quads.
     Chunks,

@@ -20,7 +20,7 @@ pub(crate) enum Contention {
     InTurn,
     /// Other threads update it at any time.
     Concurrent,
-    /// The same, and the program cannot tell when its own updates take effect.
+    /// Other threads update it at any time, and the program cannot tell when its own updates take effect.
     Unobserved,
 }
 

@@ -8,7 +8,7 @@ use crate::routine::{Call, Pause};
 /// A loop whose lanes keep reading new values may be working, or may be spinning on a counter. It
 /// lets the lanes outside it go on after each this many turns.
 const TIME_SLICE: u32 = 16_384;
-/// The same in a batch that is already split, where that costs little.
+/// The time slice in a batch that is already split, where that costs little.
 const SPLIT_TIME_SLICE: u32 = 64;
 
 /// The part of a split batch that runs.
@@ -27,7 +27,7 @@ impl State<'_, '_> {
             .map_or_else(|| LaneSet::of(self.chunks), |split| split.own)
     }
 
-    /// Those of `lanes` in which a mask is set.
+    /// The members of `lanes` in which a mask is set.
     pub fn narrowed(&self, mut lanes: LaneSet, mask: Register) -> LaneSet {
         for chunk in lanes.chunks() {
             lanes.0[chunk] &= self.registers.lanes(mask, chunk);

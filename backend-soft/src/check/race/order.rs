@@ -28,9 +28,9 @@ pub struct Order {
     group: [u16; MAX_LANES],
     /// The clock just after the last barrier of the whole batch.
     all_passed: u32,
-    /// The same for each workgroup, by its first lane; empty while all pass theirs together.
+    /// The clock after each workgroup's last barrier, by its first lane; empty while all pass together.
     group_passed: Vec<u32>,
-    /// The same for each subgroup.
+    /// The clock after each subgroup's last barrier.
     subgroup_passed: [u32; MAX_CHUNKS],
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
-    /// Those of an access, if there is code here for it.
+    /// The neighbours in an access, if there is code here for its pattern.
     pub fn of(access: Access) -> Option<Self> {
         let (lanes, stride) = match access.pattern {
             Pattern::Pairs(stride) => (2, stride.into()),
