@@ -161,12 +161,16 @@ impl Words {
     }
 
     pub fn load<'c>(self, code: &'c Code, offset: ByteOffset<'c>, scalar: Scalar) -> Val<'c> {
-        let word = |index| self.word(code, offset.plus(4 * index));
+        let word = |index| {
+            let start = offset.plus(4 * index);
+            self.word(code, start)
+                .or_zero(self.holds(code, start, scalar.size().min(4)))
+        };
         let mut words: Vec<_> = (0..word_count(scalar)).map(word).collect();
         if scalar.size() < 4 {
             words[0] = words[0] >> (offset.within(code, 4, 1) * 8);
         }
-        from_words(&words, scalar).or_zero(self.holds(code, offset, scalar.size()))
+        from_words(&words, scalar)
     }
 
     /// Stores a scalar that the range [`holds`](Self::holds).
