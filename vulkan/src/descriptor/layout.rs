@@ -1,0 +1,138 @@
+//! `VkDescriptorSetLayout`.
+
+use std::sync::Arc;
+
+use ash::vk::{self, DescriptorType as Type};
+use isogfx_api::backend::Handle;
+use isogfx_api::{BindingKind, LayoutEntry};
+
+use crate::convert::conversions;
+use crate::device::Device;
+use crate::error::Result;
+use crate::ffi::{Allocator, Given, Object, Out, Output, Owned, Ref, entry_points, fields, give};
+use crate::physical_device::limits::MAX_SET_DESCRIPTORS;
+use crate::resource::Sampler;
+
+/// A `VkDescriptorSetLayout`.
+pub struct SetLayout {
+    /// The bindings that have descriptors, sorted.
+    pub entries: Arc<[LayoutEntry]>,
+    /// The immutable samplers of each entry, or none.
+    pub(super) samplers: Vec<Vec<Handle>>,
+    /// How many dynamic offsets a set takes.
+    pub dynamic_offsets: usize,
+}
+
+impl Object for SetLayout {
+    type Handle = vk::DescriptorSetLayout;
+}
+
+impl SetLayout {
+    fn new(info: &Given<vk::DescriptorSetLayoutCreateInfo>) -> Self {
+        let mut bindings = Vec::from_iter(info.entries());
+        bindings.retain(|binding| binding.descriptor_count > 0);
+        bindings.sort_by_key(|binding| binding.binding);
+        let entries: Arc<[_]> = bindings.iter().map(|binding| entry(binding)).collect();
+        Self {
+            samplers: bindings.into_iter().map(immutable_samplers).collect(),
+            dynamic_offsets: entries.iter().map(|it| it.dynamic_offsets() as usize).sum(),
+            entries,
+        }
+    }
+
+    /// The entry and the element of each descriptor, from this one on. An update that has more than a
+    /// binding holds goes on in the next.
+    pub(super) fn places(
+        &self,
+        binding: u32,
+        element: u32,
+    ) -> impl Iterator<Item = (usize, usize)> {
+        let mut index = self.entries.partition_point(|it| it.binding < binding);
+        let mut next = element as usize;
+        std::iter::from_fn(move || {
+            loop {
+                let count = self.entries.get(index)?.count.unwrap_or(1) as usize;
+                if next < count {
+                    next += 1;
+                    return Some((index, next - 1));
+                }
+                (index, next) = (index + 1, next - count);
+            }
+        })
+    }
+}
+
+conversions! {
+    fn kind(vk::DescriptorType) -> BindingKind {
+        SAMPLER => Sampler,
+        COMBINED_IMAGE_SAMPLER => Texture,
+        SAMPLED_IMAGE | INPUT_ATTACHMENT => SampledTexture,
+        STORAGE_IMAGE => StorageTexture,
+        UNIFORM_TEXEL_BUFFER => UniformTexelBuffer,
+        STORAGE_TEXEL_BUFFER => StorageTexelBuffer,
+        UNIFORM_BUFFER | UNIFORM_BUFFER_DYNAMIC => UniformBuffer,
+        STORAGE_BUFFER | STORAGE_BUFFER_DYNAMIC => StorageBuffer,
+    }
+}
+
+fn entry(binding: &vk::DescriptorSetLayoutBinding) -> LayoutEntry {
+    LayoutEntry {
+        dynamic_offset: matches!(
+            binding.descriptor_type,
+            Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC
+        ),
+        count: Some(binding.descriptor_count).filter(|&count| count > 1),
+        ..LayoutEntry::new(binding.binding, kind(binding.descriptor_type))
+    }
+}
+
+fn immutable_samplers(binding: &Given<vk::DescriptorSetLayoutBinding>) -> Vec<Handle> {
+    let samplers = match binding.descriptor_type {
+        // SAFETY: Vulkan ignores the pointer for the other types only.
+        Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER => unsafe { binding.samplers() },
+        _ => &[],
+    };
+    samplers.iter().map(|it| it.handle.clone()).collect()
+}
+
+fields! {
+    vk::DescriptorSetLayoutCreateInfo<'_> {
+        entries: &[Given<vk::DescriptorSetLayoutBinding>] = p_bindings[binding_count];
+    }
+    vk::DescriptorSetLayoutBinding<'_> {
+        unsafe samplers: &[Ref<Sampler>] = p_immutable_samplers[descriptor_count];
+    }
+}
+
+entry_points!(
+    fn vkCreateDescriptorSetLayout(
+        _device: Ref<Device>,
+        info: &Given<vk::DescriptorSetLayoutCreateInfo>,
+        _allocator: Allocator,
+        out: Out<Owned<SetLayout>>,
+    ) -> Result {
+        give(out, SetLayout::new(info))
+    }
+
+    fn vkDestroyDescriptorSetLayout(
+        _device: Ref<Device>,
+        _layout: Option<Owned<SetLayout>>,
+        _allocator: Allocator,
+    ) {
+    }
+
+    #[alias(KHR, khr::maintenance3)]
+    fn vkGetDescriptorSetLayoutSupport(
+        _device: Ref<Device>,
+        info: &Given<vk::DescriptorSetLayoutCreateInfo>,
+        out: &mut Output<vk::DescriptorSetLayoutSupport>,
+    ) {
+        let counts = info.entries().iter().map(|it| it.descriptor_count);
+        let total: u64 = counts.map(u64::from).sum();
+        out.supported = (total <= MAX_SET_DESCRIPTORS.into()).into();
+        if let Some(variable) = out.next::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>()
+        {
+            variable.max_variable_descriptor_count = 0;
+        }
+    }
+);

@@ -1,0 +1,69 @@
+//! `VkDescriptorUpdateTemplate`.
+
+use ash::vk;
+
+use super::set::DescriptorSet;
+use super::update::{self, Run};
+use crate::device::Device;
+use crate::error::Result;
+use crate::ffi::{Allocator, Given, Object, Out, Owned, Ref, entry_points, fields, give};
+
+/// A `VkDescriptorUpdateTemplate`.
+pub struct UpdateTemplate {
+    /// Each run, and its offset in the application's data.
+    runs: Vec<(Run, usize)>,
+}
+
+impl Object for UpdateTemplate {
+    type Handle = vk::DescriptorUpdateTemplate;
+}
+
+fields! {
+    vk::DescriptorUpdateTemplateCreateInfo<'_> {
+        entries: &[Given<vk::DescriptorUpdateTemplateEntry>] =
+            p_descriptor_update_entries[descriptor_update_entry_count];
+    }
+}
+
+entry_points!(
+    #[alias(KHR, khr::descriptor_update_template)]
+    fn vkCreateDescriptorUpdateTemplate(
+        _device: Ref<Device>,
+        info: &Given<vk::DescriptorUpdateTemplateCreateInfo>,
+        _allocator: Allocator,
+        out: Out<Owned<UpdateTemplate>>,
+    ) -> Result {
+        let runs = info.entries().iter().map(|entry| {
+            let run = Run {
+                binding: entry.dst_binding,
+                element: entry.dst_array_element,
+                count: entry.descriptor_count,
+                stride: entry.stride,
+            };
+            (run, entry.offset)
+        });
+        let runs = runs.collect();
+        give(out, UpdateTemplate { runs })
+    }
+
+    #[alias(KHR, khr::descriptor_update_template)]
+    fn vkDestroyDescriptorUpdateTemplate(
+        _device: Ref<Device>,
+        _template: Option<Owned<UpdateTemplate>>,
+        _allocator: Allocator,
+    ) {
+    }
+
+    #[alias(KHR, khr::descriptor_update_template)]
+    fn vkUpdateDescriptorSetWithTemplate(
+        _device: Ref<Device>,
+        set: Ref<DescriptorSet>,
+        template: Ref<UpdateTemplate>,
+        data: *const u8,
+    ) {
+        for &(run, offset) in &template.runs {
+            // SAFETY: the application has laid out its data as the template says.
+            unsafe { update::write(&set, run, data.wrapping_add(offset)) };
+        }
+    }
+);

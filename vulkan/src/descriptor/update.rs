@@ -1,0 +1,147 @@
+//! Writes and copies of descriptors.
+
+use ash::vk;
+use isogfx_api::BindingKind as Kind;
+use isogfx_api::backend::{Handle, Resource};
+
+use super::set::DescriptorSet;
+use crate::device::Device;
+use crate::ffi::{Given, Ref, entry_points, fields};
+use crate::resource::{Buffer, BufferView, ImageView, Sampler};
+
+/// Descriptors that follow each other in a set, and how far apart the application keeps them.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub binding: u32,
+    pub element: u32,
+    pub count: u32,
+    pub stride: usize,
+}
+
+/// Writes a run of descriptors.
+///
+/// # Safety
+///
+/// `first` must lead to valid structures of the kind that the binding's type calls for.
+pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
+    let mut entries = set.edit();
+    let places = set.layout.places(run.binding, run.element);
+    for (index, (entry, element)) in places.take(run.count as usize).enumerate() {
+        let immutable = set.layout.samplers[entry].get(element);
+        let entry = &mut entries[entry];
+        // SAFETY: the caller vouches for the structures, and all bindings of a run have one type.
+        entry.resources[element] =
+            unsafe { read(entry.layout.kind, first.add(index * run.stride), immutable) };
+    }
+}
+
+/// What a descriptor of this kind holds. A template's structures need not be aligned.
+///
+/// # Safety
+///
+/// `source` must lead to a valid structure of the kind that it calls for.
+unsafe fn read(kind: Kind, source: *const u8, immutable: Option<&Handle>) -> Resource {
+    // SAFETY: the structure is the kind's. Its view is ignored only for a sampler, and its sampler only
+    // for a lone image or in favour of an immutable one.
+    let resource = unsafe {
+        let image = || {
+            source
+                .cast::<Given<vk::DescriptorImageInfo>>()
+                .read_unaligned()
+        };
+        let view = || Some(image().view()?.for_shaders.clone());
+        let sampler = || immutable.map_or_else(|| image().sampler().handle.clone(), Handle::clone);
+        match kind {
+            Kind::Sampler => Some(Resource::Sampler(sampler())),
+            Kind::Texture => view().map(|view| Resource::Combined {
+                view,
+                sampler: sampler(),
+            }),
+            Kind::SampledTexture | Kind::StorageTexture => view().map(Resource::View),
+            Kind::UniformTexelBuffer | Kind::StorageTexelBuffer => {
+                let view = source.cast::<Option<Ref<BufferView>>>().read_unaligned();
+                view.map(|view| view.resource.clone())
+            }
+            _ => {
+                let info = source
+                    .cast::<Given<vk::DescriptorBufferInfo>>()
+                    .read_unaligned();
+                let range = info.buffer().map(|it| it.range(info.offset, info.range));
+                range.map(Resource::Buffer)
+            }
+        }
+    };
+    resource.unwrap_or(Resource::Nothing)
+}
+
+fn apply_write(info: &Given<vk::WriteDescriptorSet>) {
+    use vk::DescriptorType as Type;
+    fn array<T>(first: *const T) -> (*const u8, usize) {
+        (first.cast(), size_of::<T>())
+    }
+    let (first, stride) = match info.descriptor_type {
+        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => array(info.p_texel_buffer_view),
+        Type::UNIFORM_BUFFER
+        | Type::STORAGE_BUFFER
+        | Type::UNIFORM_BUFFER_DYNAMIC
+        | Type::STORAGE_BUFFER_DYNAMIC => array(info.p_buffer_info),
+        _ => array(info.p_image_info),
+    };
+    let run = Run {
+        binding: info.dst_binding,
+        element: info.dst_array_element,
+        count: info.descriptor_count,
+        stride,
+    };
+    // SAFETY: a valid write has the binding's type, and an array of that length for it.
+    unsafe { write(&info.set(), run, first) };
+}
+
+fn apply_copy(info: &Given<vk::CopyDescriptorSet>) {
+    let (from, to) = (info.from(), info.to());
+    let copied = from.read(
+        info.src_binding,
+        info.src_array_element,
+        info.descriptor_count,
+    );
+    let mut entries = to.edit();
+    let places = to.layout.places(info.dst_binding, info.dst_array_element);
+    for (mut resource, (entry, element)) in copied.into_iter().zip(places) {
+        if let Resource::Combined { sampler, .. } | Resource::Sampler(sampler) = &mut resource
+            && let Some(immutable) = to.layout.samplers[entry].get(element)
+        {
+            sampler.clone_from(immutable);
+        }
+        entries[entry].resources[element] = resource;
+    }
+}
+
+fields! {
+    vk::WriteDescriptorSet<'_> {
+        set: Ref<DescriptorSet> = dst_set;
+    }
+    vk::CopyDescriptorSet<'_> {
+        from: Ref<DescriptorSet> = src_set;
+        to: Ref<DescriptorSet> = dst_set;
+    }
+    vk::DescriptorImageInfo {
+        unsafe view: Option<Ref<ImageView>> = image_view;
+        unsafe sampler: Ref<Sampler> = sampler;
+    }
+    vk::DescriptorBufferInfo {
+        buffer: Option<Ref<Buffer>> = buffer;
+    }
+}
+
+entry_points!(
+    fn vkUpdateDescriptorSets(
+        _device: Ref<Device>,
+        write_count: u32,
+        #[len(write_count)] writes: &[Given<vk::WriteDescriptorSet>],
+        copy_count: u32,
+        #[len(copy_count)] copies: &[Given<vk::CopyDescriptorSet>],
+    ) {
+        writes.iter().for_each(apply_write);
+        copies.iter().for_each(apply_copy);
+    }
+);

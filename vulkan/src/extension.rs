@@ -1,0 +1,115 @@
+//! The extensions that are offered.
+
+use std::ffi::CStr;
+
+use ash::{ext, khr, vk};
+
+use crate::error::{Result, ensure};
+use crate::ffi::{Listing, Text, list, text};
+
+/// An extension's name and revision.
+pub type Extension = (&'static CStr, u32);
+
+macro_rules! extensions {
+    ($($vendor:ident::$name:ident),* $(,)?) => {
+        &[$(($vendor::$name::NAME, $vendor::$name::SPEC_VERSION)),*]
+    };
+}
+
+/// Those of an instance.
+pub const OF_INSTANCE: &[Extension] = extensions![
+    khr::device_group_creation,
+    khr::external_fence_capabilities,
+    khr::external_memory_capabilities,
+    khr::external_semaphore_capabilities,
+    khr::get_physical_device_properties2,
+];
+
+/// Those of a device.
+pub const OF_DEVICE: &[Extension] = extensions![
+    // Core in Vulkan 1.1
+    khr::_16bit_storage,
+    khr::bind_memory2,
+    khr::dedicated_allocation,
+    khr::descriptor_update_template,
+    khr::device_group,
+    khr::external_fence,
+    khr::external_memory,
+    khr::external_semaphore,
+    khr::get_memory_requirements2,
+    khr::maintenance1,
+    khr::maintenance2,
+    khr::maintenance3,
+    khr::multiview,
+    khr::relaxed_block_layout,
+    khr::shader_draw_parameters,
+    khr::storage_buffer_storage_class,
+    khr::variable_pointers,
+    // Core in Vulkan 1.2
+    ext::host_query_reset,
+    ext::scalar_block_layout,
+    ext::separate_stencil_usage,
+    khr::_8bit_storage,
+    khr::create_renderpass2,
+    khr::depth_stencil_resolve,
+    khr::draw_indirect_count,
+    khr::driver_properties,
+    khr::image_format_list,
+    khr::imageless_framebuffer,
+    khr::sampler_mirror_clamp_to_edge,
+    khr::separate_depth_stencil_layouts,
+    khr::shader_float16_int8,
+    khr::shader_float_controls,
+    khr::shader_subgroup_extended_types,
+    khr::spirv_1_4,
+    khr::timeline_semaphore,
+    khr::uniform_buffer_standard_layout,
+    // Core in Vulkan 1.3
+    ext::image_robustness,
+    ext::shader_demote_to_helper_invocation,
+    ext::subgroup_size_control,
+    khr::shader_integer_dot_product,
+    khr::shader_non_semantic_info,
+    khr::shader_terminate_invocation,
+    khr::zero_initialize_workgroup_memory,
+    // Others
+    ext::robustness2,
+    ext::shader_atomic_float,
+];
+
+/// The extensions that an instance or a device was made with.
+pub struct Enabled(Vec<&'static CStr>);
+
+impl Enabled {
+    /// Those that are asked for, if all are offered.
+    pub fn new(asked: &[Text], offered: &[Extension]) -> Result<Self> {
+        let find = |asked: &Text| {
+            let mut names = offered.iter().map(|&(name, _)| name);
+            let found = names.find(|&name| name == asked.get());
+            found.ok_or(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
+        };
+        asked.iter().map(find).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn contains(&self, name: &CStr) -> bool {
+        self.0.contains(&name)
+    }
+}
+
+/// Answers a call that lists the extensions of a layer, or else those that are offered.
+pub fn enumerate(
+    offered: &[Extension],
+    layer: Option<Text>,
+    count: &mut u32,
+    out: Listing<'_, vk::ExtensionProperties>,
+) -> Result {
+    ensure(
+        layer.is_none_or(|name| name.get().is_empty()),
+        vk::Result::ERROR_LAYER_NOT_PRESENT,
+    )?;
+    let properties = |&(name, spec_version): &Extension| vk::ExtensionProperties {
+        extension_name: text(name.to_bytes()),
+        spec_version,
+    };
+    list(count, out, offered.iter().map(properties))
+}

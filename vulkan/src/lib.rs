@@ -1,0 +1,53 @@
+//! A Vulkan 1.2 driver on `soft`, for the Khronos loader or in its place.
+//!
+//! Three decisions shape it.
+//!
+//! - **It draws nothing.** Commands are recorded as Vulkan gives them. The queue's thread turns them
+//!   into the command lists of [`isogfx_api::backend`], one pass or transfer at a time.
+//! - **All work runs in order, on one queue.** So barriers, image layouts and binary semaphores
+//!   have nothing to do, and a command may read what those before it left in memory.
+//! - **Valid usage is trusted once.** The types of `ffi` stand for what Vulkan makes the application
+//!   promise about its handles and pointers. Code that is given them is safe.
+//!
+//! Each module imports only those above it.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `error`, `ffi` | results; handles, structures and entry points as Rust sees them |
+//! | `convert`, `format`, `extension` | Vulkan's names for the back end's things; what is offered |
+//! | `thread`, `report`, `engine` | the driver's threads; what it tells the user; the back end |
+//! | `queue` | the order of work, and all waiting |
+//! | `physical_device`, `instance`, `device` | features and limits; the objects that others belong to |
+//! | `resource` | memory, buffers, images, their views, and samplers |
+//! | `sync`, `query` | fences, semaphores and events; query pools |
+//! | `descriptor`, `render_pass`, `pipeline` | what commands bind |
+//! | `command` | command buffers, and their recording |
+//! | `execute`, `submit` | from command buffers to command lists; `vkQueueSubmit` |
+//! | `unoffered`, `loader` | commands that only have to exist; finds entry points by name |
+
+// Every handle is a pointer.
+#![cfg(target_pointer_width = "64")]
+
+mod command;
+mod convert;
+mod descriptor;
+mod device;
+mod engine;
+mod error;
+mod execute;
+mod extension;
+mod ffi;
+mod format;
+mod instance;
+mod loader;
+mod physical_device;
+mod pipeline;
+mod query;
+mod queue;
+mod render_pass;
+mod report;
+mod resource;
+mod submit;
+mod sync;
+mod thread;
+mod unoffered;

@@ -1,0 +1,221 @@
+//! What each format can be used for, and which images can be made.
+
+use ash::vk::{self, FormatFeatureFlags as Has, ImageCreateFlags, ImageUsageFlags as Usage};
+use isogfx_api::{Format, FormatCapabilities as Can, Limits};
+use isogfx_backend_soft::capabilities;
+
+use super::PhysicalDevice;
+use super::limits::{MAX_ALLOCATION, SAMPLE_COUNTS};
+use crate::error::{Result, ensure};
+use crate::ffi::{Given, Out, Output, Ref, entry_points};
+use crate::format;
+
+const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+
+/// All the features whose conditions hold.
+fn features<const N: usize>(rows: [(bool, Has); N]) -> Has {
+    let offered = rows.into_iter().filter(|&(holds, _)| holds);
+    offered.fold(Has::empty(), |all, (_, features)| all | features)
+}
+
+fn has_atomics(format: Format) -> bool {
+    matches!(format, Format::R32Uint | Format::R32Sint)
+}
+
+fn image_features(format: Format) -> Has {
+    let can = |wanted| capabilities(format).contains(Can::TEXTURE | wanted);
+    let copied = Has::TRANSFER_SRC | Has::TRANSFER_DST | Has::BLIT_SRC;
+    let attachment = if format.is_color() {
+        Has::COLOR_ATTACHMENT
+    } else {
+        Has::DEPTH_STENCIL_ATTACHMENT
+    };
+    features([
+        (can(Can::TEXTURE), Has::SAMPLED_IMAGE | copied),
+        (can(Can::FILTER), Has::SAMPLED_IMAGE_FILTER_LINEAR),
+        (can(Can::RENDER), attachment | Has::BLIT_DST),
+        (can(Can::BLEND), Has::COLOR_ATTACHMENT_BLEND),
+        (can(Can::STORAGE), Has::STORAGE_IMAGE),
+        (has_atomics(format), Has::STORAGE_IMAGE_ATOMIC),
+    ])
+}
+
+fn buffer_features(format: Format) -> Has {
+    let can = |wanted| capabilities(format).contains(wanted);
+    features([
+        (can(Can::VERTEX), Has::VERTEX_BUFFER),
+        (can(Can::UNIFORM_TEXEL), Has::UNIFORM_TEXEL_BUFFER),
+        (can(Can::STORAGE_TEXEL), Has::STORAGE_TEXEL_BUFFER),
+        (has_atomics(format), Has::STORAGE_TEXEL_BUFFER_ATOMIC),
+    ])
+}
+
+/// The back end gives each texel whole words, so only texels that fill them lie as the host expects.
+fn can_be_linear(format: Format) -> bool {
+    format.is_color() && !format.is_compressed() && format.info().block_bytes.is_multiple_of(4)
+}
+
+fn format_properties(format: vk::Format) -> vk::FormatProperties {
+    if let Some(integers) = format::find_scaled(format) {
+        let features = buffer_features(integers) & Has::VERTEX_BUFFER;
+        return vk::FormatProperties::default().buffer_features(features);
+    }
+    let of_format = |format| vk::FormatProperties {
+        linear_tiling_features: features([(can_be_linear(format), image_features(format))]),
+        optimal_tiling_features: image_features(format),
+        buffer_features: buffer_features(format),
+    };
+    format::find(format).map(of_format).unwrap_or_default()
+}
+
+fn allows_usage(features: Has, usage: Usage) -> bool {
+    let attachment = Has::COLOR_ATTACHMENT | Has::DEPTH_STENCIL_ATTACHMENT;
+    let needs = [
+        (Usage::SAMPLED, Has::SAMPLED_IMAGE),
+        (Usage::STORAGE, Has::STORAGE_IMAGE),
+        (Usage::COLOR_ATTACHMENT, Has::COLOR_ATTACHMENT),
+        (
+            Usage::DEPTH_STENCIL_ATTACHMENT,
+            Has::DEPTH_STENCIL_ATTACHMENT,
+        ),
+        (Usage::INPUT_ATTACHMENT, attachment),
+    ];
+    needs
+        .into_iter()
+        .all(|(used, needed)| !usage.contains(used) || features.intersects(needed))
+}
+
+fn image_properties(
+    info: &vk::PhysicalDeviceImageFormatInfo2,
+) -> Result<vk::ImageFormatProperties> {
+    let format = format::find(info.format).ok_or(UNSUPPORTED)?;
+    let (features, is_linear) = (
+        image_features(format),
+        info.tiling == vk::ImageTiling::LINEAR,
+    );
+    let offered_flags = ImageCreateFlags::MUTABLE_FORMAT
+        | ImageCreateFlags::CUBE_COMPATIBLE
+        | ImageCreateFlags::ALIAS
+        | ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE
+        | ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE
+        | ImageCreateFlags::EXTENDED_USAGE;
+    // An extended usage need only suit the format of some view.
+    let is_extended = info.flags.contains(ImageCreateFlags::EXTENDED_USAGE) && format.is_color();
+    let limits = Limits::HIGHEST;
+    let (side, layers) = (limits.max_texture_size, limits.max_texture_layers);
+    let (fits_shape, [width, height, depth], layers) = match info.ty {
+        vk::ImageType::TYPE_1D => (!format.is_compressed(), [side, 1, 1], layers),
+        vk::ImageType::TYPE_2D => (true, [side, side, 1], layers),
+        _ => (format.is_color(), [limits.max_texture_size_3d; 3], 1),
+    };
+    ensure(
+        !features.is_empty()
+            && fits_shape
+            && offered_flags.contains(info.flags)
+            && (!is_linear || can_be_linear(format))
+            && (is_extended || allows_usage(features, info.usage)),
+        UNSUPPORTED,
+    )?;
+    let is_multisampled = !is_linear
+        && info.ty == vk::ImageType::TYPE_2D
+        && !info.flags.contains(ImageCreateFlags::CUBE_COMPATIBLE)
+        && capabilities(format).contains(Can::MULTISAMPLE);
+    Ok(vk::ImageFormatProperties {
+        max_extent: vk::Extent3D {
+            width,
+            height,
+            depth,
+        },
+        max_mip_levels: if is_linear { 1 } else { width.ilog2() + 1 },
+        max_array_layers: if is_linear { 1 } else { layers },
+        sample_counts: if is_multisampled {
+            SAMPLE_COUNTS
+        } else {
+            vk::SampleCountFlags::TYPE_1
+        },
+        max_resource_size: MAX_ALLOCATION,
+    })
+}
+
+entry_points!(
+    fn vkGetPhysicalDeviceFormatProperties(
+        _device: Ref<PhysicalDevice>,
+        format: vk::Format,
+        out: Out<vk::FormatProperties>,
+    ) {
+        out.write(format_properties(format));
+    }
+
+    #[alias(KHR, khr::get_physical_device_properties2)]
+    fn vkGetPhysicalDeviceFormatProperties2(
+        _device: Ref<PhysicalDevice>,
+        format: vk::Format,
+        out: &mut Output<vk::FormatProperties2>,
+    ) {
+        out.format_properties = format_properties(format);
+    }
+
+    fn vkGetPhysicalDeviceImageFormatProperties(
+        _device: Ref<PhysicalDevice>,
+        format: vk::Format,
+        ty: vk::ImageType,
+        tiling: vk::ImageTiling,
+        usage: Usage,
+        flags: ImageCreateFlags,
+        out: Out<vk::ImageFormatProperties>,
+    ) -> Result {
+        let info = vk::PhysicalDeviceImageFormatInfo2 {
+            format,
+            ty,
+            tiling,
+            usage,
+            flags,
+            ..Default::default()
+        };
+        let out = out.write(Default::default());
+        *out = image_properties(&info)?;
+        Ok(())
+    }
+
+    #[alias(KHR, khr::get_physical_device_properties2)]
+    fn vkGetPhysicalDeviceImageFormatProperties2(
+        _device: Ref<PhysicalDevice>,
+        info: &Given<vk::PhysicalDeviceImageFormatInfo2>,
+        out: &mut Output<vk::ImageFormatProperties2>,
+    ) -> Result {
+        out.image_format_properties = Default::default();
+        if let Some(external) = out.next::<vk::ExternalImageFormatProperties>() {
+            external.external_memory_properties = Default::default();
+        }
+        let external = info.next::<vk::PhysicalDeviceExternalImageFormatInfo>();
+        ensure(
+            external.is_none_or(|it| it.handle_type.is_empty()),
+            UNSUPPORTED,
+        )?;
+        out.image_format_properties = image_properties(info)?;
+        Ok(())
+    }
+
+    fn vkGetPhysicalDeviceSparseImageFormatProperties(
+        _device: Ref<PhysicalDevice>,
+        _format: vk::Format,
+        _ty: vk::ImageType,
+        _samples: vk::SampleCountFlags,
+        _usage: Usage,
+        _tiling: vk::ImageTiling,
+        count: Out<u32>,
+        _out: *mut vk::SparseImageFormatProperties,
+    ) {
+        count.write(0);
+    }
+
+    #[alias(KHR, khr::get_physical_device_properties2)]
+    fn vkGetPhysicalDeviceSparseImageFormatProperties2(
+        _device: Ref<PhysicalDevice>,
+        _info: &vk::PhysicalDeviceSparseImageFormatInfo2,
+        count: Out<u32>,
+        _out: *mut vk::SparseImageFormatProperties2,
+    ) {
+        count.write(0);
+    }
+);

@@ -1,0 +1,195 @@
+//! The one queue of a device. Its jobs run in order, on a thread of its own: work may wait for a
+//! signal that the application has yet to give.
+
+use std::collections::VecDeque;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::engine::Engine;
+use crate::error::{Result, UNREPORTED_FAULTS, catch, ensure};
+use crate::ffi::{Object, Ref, entry_points};
+
+/// The timeout, in nanoseconds, of a wait that has none.
+pub const FOREVER: u64 = u64::MAX;
+
+/// A `VkQueue`.
+pub struct Queue {
+    scheduler: Arc<Scheduler>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Object for Queue {
+    type Handle = vk::Queue;
+}
+
+impl Queue {
+    pub fn start(engine: Engine) -> Result<Self> {
+        let scheduler = Arc::new(Scheduler {
+            engine,
+            state: Mutex::default(),
+            has_work: Condvar::new(),
+            changed: Condvar::new(),
+        });
+        let (shared, faults) = (scheduler.clone(), UNREPORTED_FAULTS.count());
+        let thread = crate::thread::spawn("isogfx-queue", move || shared.work(faults))?;
+        Ok(Self {
+            scheduler,
+            thread: Some(thread),
+        })
+    }
+}
+
+impl Deref for Queue {
+    type Target = Scheduler;
+
+    fn deref(&self) -> &Scheduler {
+        &self.scheduler
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.state.lock().is_closing = true;
+        self.has_work.notify_one();
+        self.changed.notify_all();
+        _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// Work for the queue's thread. An error loses the device.
+type Job = Box<dyn FnOnce(&Scheduler) -> Result + Send>;
+
+/// What a queue shares with its thread. Every wait of a device, for whatever, sleeps here.
+pub struct Scheduler {
+    pub engine: Engine,
+    state: Mutex<State>,
+    has_work: Condvar,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    jobs: VecDeque<Job>,
+    is_running: bool,
+    /// Only the queue's thread sets it, between jobs: the application may then destroy what they use.
+    is_lost: bool,
+    is_closing: bool,
+}
+
+impl State {
+    fn is_idle(&self) -> bool {
+        !self.is_running && self.jobs.is_empty()
+    }
+
+    fn check(&self) -> Result {
+        ensure(
+            !self.is_lost && !self.is_closing,
+            vk::Result::ERROR_DEVICE_LOST,
+        )
+    }
+}
+
+impl Scheduler {
+    /// Fails if the device is lost.
+    pub fn check(&self) -> Result {
+        self.state.lock().check()
+    }
+
+    /// Runs a job after all earlier ones.
+    pub fn push(&self, job: impl FnOnce(&Self) -> Result + Send + 'static) -> Result {
+        self.push_locked(self.state.lock(), Box::new(job))
+    }
+
+    /// As [`push`](Self::push), for a job that is brief and never waits. An idle queue's thread is not
+    /// woken for it.
+    pub fn push_brief(&self, job: impl FnOnce(&Engine) + Send + 'static) -> Result {
+        let state = self.state.lock();
+        if state.is_idle() && !state.is_lost {
+            job(&self.engine);
+            self.changed.notify_all();
+            return Ok(());
+        }
+        let job = |scheduler: &Self| {
+            job(&scheduler.engine);
+            Ok(())
+        };
+        self.push_locked(state, Box::new(job))
+    }
+
+    fn push_locked(&self, mut state: MutexGuard<'_, State>, job: Job) -> Result {
+        state.check()?;
+        state.jobs.push_back(job);
+        drop(state);
+        self.has_work.notify_one();
+        Ok(())
+    }
+
+    /// Makes every wait look at its condition again. The end of a job does so too.
+    pub fn notify(&self) {
+        // With the lock, no waiter is between its look and its sleep.
+        drop(self.state.lock());
+        self.changed.notify_all();
+    }
+
+    /// Waits until a condition holds, the device is lost, or `timeout` nanoseconds have passed.
+    pub fn wait_until(&self, timeout: u64, condition: impl Fn() -> bool) -> Result {
+        if condition() {
+            return Ok(());
+        }
+        self.wait(timeout, |_| condition())
+    }
+
+    /// Waits until every job has run.
+    pub fn wait_idle(&self) -> Result {
+        self.wait(FOREVER, |state| state.is_idle() && !state.is_lost)
+    }
+
+    fn wait(&self, timeout: u64, condition: impl Fn(&State) -> bool) -> Result {
+        let deadline = Instant::now().checked_add(Duration::from_nanos(timeout));
+        let mut state = self.state.lock();
+        while !condition(&state) {
+            state.check()?;
+            match deadline.filter(|_| timeout != FOREVER) {
+                None => self.changed.wait(&mut state),
+                Some(deadline) => {
+                    ensure(Instant::now() < deadline, vk::Result::TIMEOUT)?;
+                    self.changed.wait_until(&mut state, deadline);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The life of the queue's thread. `faults` is the count from before the device was opened.
+    fn work(&self, faults: u64) {
+        let mut state = self.state.lock();
+        while !state.is_closing {
+            let Some(job) = state.jobs.pop_front() else {
+                self.has_work.wait(&mut state);
+                continue;
+            };
+            state.is_running = true;
+            let succeeded = MutexGuard::unlocked(&mut state, || {
+                UNREPORTED_FAULTS.count() == faults
+                    && catch("the work of a queue", || job(self)) == Ok(Ok(()))
+            });
+            state.is_running = false;
+            if !succeeded {
+                state.is_lost = true;
+                state.jobs.clear();
+            }
+            self.changed.notify_all();
+        }
+    }
+}
+
+entry_points!(
+    fn vkQueueWaitIdle(queue: Ref<Queue>) -> Result {
+        queue.wait_idle()
+    }
+);

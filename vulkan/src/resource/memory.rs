@@ -1,0 +1,107 @@
+//! `VkDeviceMemory`. It is one buffer of the back end, which starts as zeros and is always mapped.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use ash::vk;
+use isogfx_api::BufferUsage;
+use isogfx_api::backend::Handle;
+
+use crate::device::Device;
+use crate::error::{Result, code_of, ensure};
+use crate::ffi::{Allocator, Object, Out, Output, Owned, Ref, entry_points, give};
+use crate::physical_device::limits::{MAX_ALLOCATION, heap_size};
+
+/// A `VkDeviceMemory`.
+pub struct Memory {
+    pub buffer: Handle,
+    size: u64,
+}
+
+impl Object for Memory {
+    type Handle = vk::DeviceMemory;
+}
+
+/// What a resource needs of the one type of memory.
+pub fn requirements(size: u64, alignment: u64) -> vk::MemoryRequirements {
+    vk::MemoryRequirements {
+        size,
+        alignment,
+        memory_type_bits: 1,
+    }
+}
+
+/// Fills in the requirements of a resource, which gains nothing from an allocation of its own.
+pub fn fill_requirements(out: &mut Output<vk::MemoryRequirements2>, of: vk::MemoryRequirements) {
+    out.memory_requirements = of;
+    if let Some(dedicated) = out.next::<vk::MemoryDedicatedRequirements>() {
+        dedicated.prefers_dedicated_allocation = vk::FALSE;
+        dedicated.requires_dedicated_allocation = vk::FALSE;
+    }
+}
+
+entry_points!(
+    fn vkAllocateMemory(
+        device: Ref<Device>,
+        info: &vk::MemoryAllocateInfo,
+        _allocator: Allocator,
+        out: Out<Owned<Memory>>,
+    ) -> Result {
+        const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+        let size = info.allocation_size;
+        ensure(size <= MAX_ALLOCATION, FULL)?;
+        let buffer = device
+            .backend()
+            .create_buffer("device memory", size.max(1), BufferUsage::all())
+            .map_err(code_of)?;
+        // The system grants pages that it cannot back, and would end the process when they are touched.
+        let grown = |total: u64| Some(total + size).filter(|&total| total <= heap_size());
+        let counted = device.allocated.fetch_update(Relaxed, Relaxed, grown);
+        counted.or(Err(FULL))?;
+        give(out, Memory { buffer, size })
+    }
+
+    fn vkFreeMemory(device: Ref<Device>, memory: Option<Owned<Memory>>, _allocator: Allocator) {
+        let Some(memory) = memory else { return };
+        device.allocated.fetch_sub(memory.size, Relaxed);
+        // Resources and descriptors may hold the buffer for long. On a lost device it ends with them.
+        _ = device
+            .queue
+            .push_brief(move |engine| engine.backend.release_buffer(&memory.buffer));
+    }
+
+    fn vkMapMemory(
+        device: Ref<Device>,
+        memory: Ref<Memory>,
+        offset: u64,
+        _size: u64,
+        _flags: vk::MemoryMapFlags,
+        out: Out<*mut u8>,
+    ) -> Result {
+        let start = device.backend().map_buffer(&memory.buffer);
+        let start = start.ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
+        out.write(start.as_ptr().wrapping_add(offset as usize));
+        Ok(())
+    }
+
+    fn vkUnmapMemory(_device: Ref<Device>, _memory: Ref<Memory>) {}
+
+    fn vkFlushMappedMemoryRanges(
+        _device: Ref<Device>,
+        _count: u32,
+        _ranges: *const vk::MappedMemoryRange,
+    ) -> Result {
+        Ok(())
+    }
+
+    fn vkInvalidateMappedMemoryRanges(
+        _device: Ref<Device>,
+        _count: u32,
+        _ranges: *const vk::MappedMemoryRange,
+    ) -> Result {
+        Ok(())
+    }
+
+    fn vkGetDeviceMemoryCommitment(_device: Ref<Device>, memory: Ref<Memory>, out: Out<u64>) {
+        out.write(memory.size);
+    }
+);
