@@ -116,7 +116,8 @@ pub(super) fn colour(buffer: &Buffer, bytes: &[u8], probe: &ColourProbe) -> Resu
     let shape = buffer
         .image
         .map_or([buffer.count as u32, 1, 1], |shape| shape.size);
-    let [width, height, _] = shape.map(|side| side as usize);
+    // The rows of a layer or slice follow those of the one before.
+    let (width, height) = (shape[0] as usize, shape[1] as usize * shape[2] as usize);
     let [[left, top], [columns, rows]] =
         [probe.position, probe.size].map(|xy| xy.map(|n| n as usize));
     if left + columns > width || top + rows > height {
