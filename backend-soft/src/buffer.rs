@@ -6,10 +6,15 @@ use isogfx_api::backend::{BufferRange, Handle};
 
 use crate::storage::Storage;
 
-/// The words that hold a range of bytes.
+/// The words that hold a range of bytes, as far as the buffer has them.
 pub fn words(range: BufferRange<&Handle>) -> &[AtomicU32] {
     let words = range.buffer.get::<Storage>().words();
-    &words[(range.offset / 4) as usize..(range.offset + range.size).div_ceil(4) as usize]
+    let ends = [
+        range.offset / 4,
+        range.offset.saturating_add(range.size).div_ceil(4),
+    ];
+    let [start, end] = ends.map(|word| word.min(words.len() as u64) as usize);
+    &words[start..end]
 }
 
 /// The arguments of an indirect command.

@@ -5,8 +5,8 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use isogfx_api::backend::{
-    self, CommandList, ComputePipelineDesc, GroupEntry, Handle, Pitch, RenderPipelineDesc,
-    TextureLayout, ViewDesc,
+    self, CommandList, ComputePipelineDesc, ExtraSampling, GroupEntry, Handle, Pitch,
+    RenderPipelineDesc, TextureLayout, ViewDesc,
 };
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
@@ -21,6 +21,7 @@ use crate::execute::Executor;
 use crate::lane::Level;
 use crate::parallel::Pool;
 use crate::query::QuerySet;
+use crate::sample::SamplerObject;
 use crate::storage::Storage;
 use crate::texture::{Texture, View};
 use crate::transfer::Transfers;
@@ -170,7 +171,11 @@ impl backend::Device for Device {
     }
 
     fn create_sampler(&self, _: &str, desc: &SamplerDesc) -> Result<Handle> {
-        Ok(Handle::new(*desc))
+        self.create_extra_sampler(desc, &ExtraSampling::default())
+    }
+
+    fn create_extra_sampler(&self, desc: &SamplerDesc, extra: &ExtraSampling) -> Result<Handle> {
+        Ok(Handle::new(SamplerObject::new(desc, extra)))
     }
 
     fn create_bind_group(&self, _: &str, entries: &[GroupEntry]) -> Result<Handle> {
@@ -189,8 +194,8 @@ impl backend::Device for Device {
         Ok(Handle::new(compute::Pipeline::new(desc, &self.engine)))
     }
 
-    fn create_query_set(&self, _: &str, _: QueryKind, count: u32) -> Result<Handle> {
-        Ok(Handle::new(QuerySet::new(count)))
+    fn create_query_set(&self, _: &str, kind: QueryKind, count: u32) -> Result<Handle> {
+        Ok(Handle::new(QuerySet::new(kind, count)))
     }
 
     #[cfg(feature = "window")]

@@ -2,13 +2,15 @@
 
 use std::time::Instant;
 
-use isogfx_api::backend::{Command, CommandList, Step};
+use isogfx_api::backend::{Command, CommandList, ExtraStep, Step};
 use isogfx_api::{Limits, Result};
 
-use crate::bindings::Binder;
+use crate::bindings::{Binder, Gathered};
 use crate::engine::Engine;
 use crate::query::QuerySet;
 use crate::raster::Rasterizer;
+use crate::repaint::Repainter;
+use crate::texture::View;
 use crate::transfer::Transfers;
 use crate::{buffer, compute, label};
 
@@ -19,8 +21,8 @@ pub struct Executor {
     max_workgroups: u32,
     opened: Instant,
     rasterizer: Rasterizer,
-    /// The push constants of the current pass as words, in the order in which they are set.
-    push_constants: Vec<u32>,
+    repainter: Repainter,
+    gathered: Gathered,
 }
 
 impl Executor {
@@ -31,7 +33,8 @@ impl Executor {
             max_workgroups: limits.max_workgroups,
             opened: Instant::now(),
             rasterizer: Rasterizer::default(),
-            push_constants: Vec::new(),
+            repainter: Repainter::new(engine),
+            gathered: Gathered::default(),
         }
     }
 
@@ -52,13 +55,15 @@ impl Executor {
     fn step(&mut self, engine: &Engine, list: &CommandList, step: &Step) -> Result<()> {
         match step {
             Step::Render(pass) => {
-                let (commands, binder) =
-                    Binder::start(list, &pass.commands, &mut self.push_constants);
-                self.rasterizer.run(engine, pass, commands, binder)?;
+                let (commands, binder) = Binder::start(list, &pass.commands, &mut self.gathered);
+                self.rasterizer
+                    .run(engine, pass, commands, binder, &mut self.repainter)?;
+                for color in pass.colors.iter().flatten() {
+                    color.view.get::<View>().decompress();
+                }
             }
             Step::Compute(pass) => {
-                let (commands, binder) =
-                    Binder::start(list, &pass.commands, &mut self.push_constants);
+                let (commands, binder) = Binder::start(list, &pass.commands, &mut self.gathered);
                 compute_pass(engine, commands, binder, self.max_workgroups)?;
             }
             Step::CopyBuffer {
@@ -68,9 +73,9 @@ impl Executor {
             } => {
                 self.transfers.copy_buffer(from, to.get(), *to_offset);
             }
-            Step::ClearBuffer(range) => {
-                self.transfers.clear_buffer(buffer::words(range.borrowed()))
-            }
+            Step::ClearBuffer(range) => self
+                .transfers
+                .fill_buffer(buffer::words(range.borrowed()), 0),
             Step::CopyBufferToTexture { from, to } => {
                 self.transfers
                     .copy_buffer_to_texture(from, to.texture.get(), &to.region);
@@ -91,22 +96,40 @@ impl Executor {
                 to,
                 to_offset,
             } => {
-                let mut results = vec![0; queries.len()];
-                set.get::<QuerySet>().read(queries.start, &mut results);
+                let results = set.get::<QuerySet>().resolved(queries.clone());
                 self.transfers
                     .write_buffer(to.get(), *to_offset, bytemuck::cast_slice(&results));
             }
-            Step::Extra(step) => {
-                let what = format!("{step:?}");
-                return Err(isogfx_api::Error::Unsupported { what });
-            }
+            Step::Extra(step) => self.extra_step(step),
             Step::Debug(text) => label::log(text, &list.labels),
             Step::WriteTimestamp { set, index } => {
                 set.get::<QuerySet>()
                     .set(*index, self.opened.elapsed().as_nanos() as u64);
             }
         }
+        self.gathered
+            .block_views
+            .drain(..)
+            .for_each(|view| view.decompress());
         Ok(())
+    }
+
+    fn extra_step(&mut self, step: &ExtraStep) {
+        match step {
+            ExtraStep::FillBuffer { range, word } => self
+                .transfers
+                .fill_buffer(buffer::words(range.borrowed()), *word),
+            ExtraStep::ClearTexture { to, format, value } => {
+                self.repainter.clear(to, *format, *value)
+            }
+            ExtraStep::Blit {
+                from,
+                to,
+                flip,
+                filter,
+            } => self.repainter.blit(from, to, *flip, *filter),
+            ExtraStep::Resolve { from, to, mode } => self.repainter.resolve(from, to, *mode),
+        }
     }
 }
 

@@ -19,7 +19,8 @@
 //! | `execute` | runs a command list |
 //! | `compute` | runs a dispatch |
 //! | `raster` | runs a render pass: vertices, clipping, bins, tiles, fragments, blending |
-//! | `transfer`, `query`, `label`, `window` | copies and clears; queries; debug labels; presentation |
+//! | `transfer`, `repaint` | copies; clears, blits and resolves |
+//! | `query`, `label`, `window` | queries; debug labels; presentation |
 //! | `parallel` | spreads that work over threads |
 //! | `storage`, `buffer`, `texture` | hold the words of resources |
 //!
@@ -51,6 +52,7 @@ mod math;
 mod parallel;
 mod query;
 mod raster;
+mod repaint;
 mod sample;
 mod storage;
 mod texel;

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::Region;
 use isogfx_api::backend::{BufferRange, BufferTexels, Pitch};
+use isogfx_api::{Format, Region};
 use parking_lot::Mutex;
 
 use crate::parallel::Pool;
@@ -75,34 +75,34 @@ impl Transfers {
         self.write_buffer(to, offset, bytes);
     }
 
-    /// Zeroes words.
-    pub fn clear_buffer(&mut self, words: &[AtomicU32]) {
+    /// Gives words one value.
+    pub fn fill_buffer(&mut self, words: &[AtomicU32], word: u32) {
         self.spread(
             plain(words).chunks_mut(TASK_BYTES),
             size_of_val(words),
             TASK_BYTES,
-            |bytes| bytes.fill(0),
+            |bytes| bytes.as_chunks_mut().0.fill(word.to_le_bytes()),
         );
     }
 
     /// Writes texels, or blocks, whose rows lie in `data` as `pitch` says.
     pub fn write_texture(&mut self, texture: &Texture, region: &Region, data: &[u8], pitch: Pitch) {
-        let (plane, texel_bytes, row_bytes) = texture.packing(region);
+        let (plane, format, row_bytes) = texture.packing(region);
         let [image_step, row_step, height] = steps(texture, region, pitch);
         let images = data.chunks(image_step);
         let rows = texture
             .rows(plane, region)
             .zip(images.flat_map(|image| image.chunks(row_step).take(height)));
-        self.spread(
-            rows,
-            data.len(),
-            row_bytes,
-            |(words, bytes)| match texel_bytes {
+        self.spread(rows, data.len(), row_bytes, |(words, bytes)| {
+            match format.info().block_bytes {
+                _ if format == Format::Depth24Plus => {
+                    convert(bytes, plain(words), depth_from_24_bits)
+                }
                 1 => widen::<1>(bytes, plain(words)),
                 2 => widen::<2>(bytes, plain(words)),
                 _ => plain(words).copy_from_slice(&bytes[..row_bytes]),
-            },
-        );
+            }
+        });
         if plane == Plane::Blocks {
             texture.decompress(region);
         }
@@ -117,16 +117,21 @@ impl Transfers {
         pitch: Pitch,
     ) {
         storage::ask_for_huge_pages(into);
-        let ((plane, texel_bytes, row_bytes), total) = (texture.packing(region), into.len());
+        let ((plane, format, row_bytes), total) = (texture.packing(region), into.len());
         let [image_step, row_step, height] = steps(texture, region, pitch);
         let images = into.chunks_mut(image_step);
         let rows = texture
             .rows(plane, region)
             .zip(images.flat_map(|image| image.chunks_mut(row_step).take(height)));
-        self.spread(rows, total, row_bytes, |(words, bytes)| match texel_bytes {
-            1 => narrow::<1>(plain(words), bytes),
-            2 => narrow::<2>(plain(words), bytes),
-            _ => bytes[..row_bytes].copy_from_slice(plain(words)),
+        self.spread(rows, total, row_bytes, |(words, bytes)| {
+            match format.info().block_bytes {
+                _ if format == Format::Depth24Plus => {
+                    convert(plain(words), bytes, depth_to_24_bits)
+                }
+                1 => narrow::<1>(plain(words), bytes),
+                2 => narrow::<2>(plain(words), bytes),
+                _ => bytes[..row_bytes].copy_from_slice(plain(words)),
+            }
         });
     }
 
@@ -142,20 +147,20 @@ impl Transfers {
         self.read_texture(from, region, into, to.pitch);
     }
 
-    /// Copies a region to another of the same size and layout, with all its samples.
+    /// Copies a region to another of as many texels or blocks of the same size, with all its samples.
     pub fn copy_texture(
         &mut self,
         (from, source): (&Texture, &Region),
         (to, target): (&Texture, &Region),
     ) {
         let row_bytes = from.packing(source).2;
-        for plane in from.copied_planes(source) {
+        for (plane, to_plane) in from.copied_planes(source).zip(to.copied_planes(target)) {
             let total = from.rows(plane, source).map(size_of_val).sum();
-            let rows = from.rows(plane, source).zip(to.rows(plane, target));
+            let rows = from.rows(plane, source).zip(to.rows(to_plane, target));
             self.spread(rows, total, row_bytes, |(from, to)| {
                 plain(to).copy_from_slice(plain(from))
             });
-            if plane == Plane::Blocks {
+            if to_plane == Plane::Blocks {
                 to.decompress(target);
             }
         }
@@ -210,6 +215,24 @@ fn steps(texture: &Texture, region: &Region, pitch: Pitch) -> [usize; 3] {
     let height = texture.packed(region).rows_per_image.into();
     // A step past all memory is never taken: it follows the only image or row.
     [image, pitch.bytes_per_row, height].map(|step| usize::try_from(step).unwrap_or(usize::MAX))
+}
+
+/// Changes each word of a row on its way.
+fn convert(from: &[u8], to: &mut [u8], change: impl Fn(u32) -> u32) {
+    for (from, to) in from.as_chunks().0.iter().zip(to.as_chunks_mut().0) {
+        *to = change(u32::from_le_bytes(*from)).to_le_bytes();
+    }
+}
+
+/// The 24 bits of a depth of 1. A float keeps each of those depths apart from the others.
+const DEEPEST: u32 = (1 << 24) - 1;
+
+fn depth_from_24_bits(word: u32) -> u32 {
+    ((word & DEEPEST) as f32 / DEEPEST as f32).to_bits()
+}
+
+fn depth_to_24_bits(word: u32) -> u32 {
+    (f64::from(f32::from_bits(word)) * f64::from(DEEPEST) + 0.5) as u32
 }
 
 /// Gives each `N` bytes a word.

@@ -10,7 +10,7 @@ use crate::{Filter, Format, MAX_COLOR_TARGETS};
 pub const MAX_GROUPS: usize = 8;
 
 /// The number of vertex buffers that `soft` reads.
-pub const MAX_VERTEX_SLOTS: usize = 32;
+pub const MAX_VERTEX_SLOTS: usize = 16;
 
 /// The formats that are not in [`Format::ALL`]. Their rows have no capabilities, so a
 /// [`Device`](crate::Device) refuses them.
@@ -82,6 +82,10 @@ pub enum ExtraCommand {
         slope_scale: f32,
         clamp: f32,
     },
+    /// Drops the samples whose stored depth is outside these bounds, until the next `SetPipeline`.
+    SetDepthBounds([f32; 2]),
+    /// Sets the width of lines in pixels, from 1 to 2,048. A pass starts with 1.
+    SetLineWidth(f32),
 }
 
 /// The values of the stencil test for one face.
@@ -108,9 +112,12 @@ pub struct ExtraState {
     pub cull_both: bool,
     /// Whether every primitive is dropped before the rasterizer.
     pub discard: bool,
-    /// Whether the fragment shader runs for each sample, whatever it reads.
+    /// Whether a biased depth, or one that a shader writes, may leave the viewport's range for anywhere from 0
+    /// to 1. `depth_clamp` overrides it.
+    pub depth_leaves_viewport: bool,
+    /// Whether the fragment shader runs for each sample, with all its inputs taken there.
     pub sample_shading: bool,
-    /// Whether the alpha of every colour becomes 1, after it has thinned the coverage.
+    /// Whether the alpha of colour 0 becomes 1, after it has thinned the coverage.
     pub alpha_to_one: bool,
     /// What joins new and stored bits in targets of integers, normalized or not. It turns blending off
     /// in all targets.

@@ -9,8 +9,9 @@ use crate::{Aspect, Dimension, Format, LayoutEntry, RenderState};
 
 /// A view of a texture.
 ///
-/// *Extra:* it may have any format whose texels, or blocks, have the size of the texture's. A view of a
-/// compressed texture's blocks as texels has one level. A 2D view or array may show slices of one level of a
+/// *Extra:* it may have any uncompressed format whose texels have the size of the texture's, or of its blocks. A view of a
+/// compressed texture's blocks as texels has one level, and lookups see what
+/// a pass writes through it once that pass has ended. A 2D view or array may show slices of one level of a
 /// volume as its layers. A cube may be made of any square layers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ViewDesc {
@@ -100,7 +101,8 @@ pub struct PipelineLayout {
 ///
 /// *Extra:* strides and attribute offsets are any number of bytes. An attribute of integers that the shader
 /// reads as floats is converted, as Vulkan's scaled formats are. An input that nothing feeds is zero. The
-/// pipeline may have targets that the pass lacks, and lack some that it has.
+/// pipeline may have targets and aspects that the pass lacks, and lack some that it has. Write masks and blend factors may
+/// be anything: a target that the shader has no output for is left alone, and so is a read-only aspect.
 #[derive(Clone, Debug)]
 pub struct RenderPipelineDesc {
     /// Its name in messages.

@@ -4,7 +4,17 @@ use std::ops::Range;
 
 use isogfx_api::backend::{Command, CommandList, Objects};
 
-use super::Bound;
+use super::{BindGroup, Bound};
+use crate::texture::View;
+
+/// What a [`Binder`] gathers during a pass. The memory serves one pass after another.
+#[derive(Default)]
+pub struct Gathered {
+    /// The push constants as words, in the order in which they are set.
+    push_constants: Vec<u32>,
+    /// The views through which shaders may have stored compressed blocks.
+    pub block_views: Vec<View>,
+}
 
 /// Follows the groups and the push constants that a pass sets.
 pub struct Binder<'a> {
@@ -17,14 +27,18 @@ pub struct Binder<'a> {
     offsets: &'a [u32],
     /// The push constants that are yet to be set.
     push_constants: &'a [u32],
+    block_views: &'a mut Vec<View>,
 }
 
 impl<'a> Binder<'a> {
-    /// The commands of a pass and a binder for them, which keeps their push constants in `words`.
+    /// The commands of a pass and a binder for them.
     pub fn start(
         list: &'a CommandList,
         commands: &Range<usize>,
-        words: &'a mut Vec<u32>,
+        Gathered {
+            push_constants: words,
+            block_views,
+        }: &'a mut Gathered,
     ) -> (&'a [Command], Self) {
         let commands = &list.commands[commands.clone()];
         words.clear();
@@ -48,6 +62,7 @@ impl<'a> Binder<'a> {
                 labels: &list.labels,
                 offsets: &list.offsets,
                 push_constants: words,
+                block_views,
             },
         )
     }
@@ -60,8 +75,11 @@ impl<'a> Binder<'a> {
                 group,
                 offsets,
             } => {
-                self.bound.groups[*index as usize] =
-                    Some((self.objects[*group].get(), &self.offsets[offsets.clone()]));
+                let group = self.objects[*group].get::<BindGroup>();
+                if !group.block_views.is_empty() {
+                    self.block_views.extend_from_slice(&group.block_views);
+                }
+                self.bound.groups[*index as usize] = Some((group, &self.offsets[offsets.clone()]));
             }
             Command::SetOffsets { index, offsets } => {
                 if let Some((_, set)) = &mut self.bound.groups[*index as usize] {

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::SamplerDesc;
-use isogfx_api::backend::{BufferRange, GroupEntry, Resource};
+use isogfx_api::BindingKind;
+use isogfx_api::backend::{BufferRange, GroupEntry, Resource, Swizzle};
 
-use crate::sample::{Descriptor, ImageState, Property, SamplerState};
+use crate::sample::{Description, ImageState, Property, SamplerObject, SamplerState};
 use crate::storage::Storage;
 use crate::texel::Codec;
-use crate::texture::{Texture, View};
+use crate::texture::{Plane, Texture, View};
 
 /// A bind group. Each resource has a slot, by binding and then by array element.
 pub struct BindGroup {
     pub(super) slots: Vec<Slot>,
-    pub(super) descriptors: Vec<[u32; Descriptor::WORDS]>,
+    pub(super) descriptors: Vec<Description>,
+    /// The views through which shaders may store compressed blocks.
+    pub(super) block_views: Vec<View>,
 }
 
 /// One bound resource.
@@ -46,6 +48,7 @@ impl BindGroup {
         let mut group = Self {
             slots: Vec::with_capacity(given),
             descriptors: Vec::with_capacity(given),
+            block_views: Vec::new(),
         };
         let mut dynamic_offsets = 0..;
         for (position, entry) in entries.iter().enumerate() {
@@ -60,6 +63,12 @@ impl BindGroup {
                 filling.add(resource);
                 if entry.layout.dynamic_offset {
                     filling.slot.dynamic_offset = dynamic_offsets.next();
+                }
+                if let (BindingKind::StorageTexture, Resource::View(view)) =
+                    (entry.layout.kind, resource)
+                    && view.get::<View>().plane() == Plane::Blocks
+                {
+                    group.block_views.push(view.get::<View>().clone());
                 }
                 group.slots.push(filling.slot);
                 group.descriptors.push(filling.descriptor);
@@ -103,7 +112,7 @@ impl Slot {
 #[derive(Default)]
 struct Filling {
     slot: Slot,
-    descriptor: [u32; Descriptor::WORDS],
+    descriptor: Description,
 }
 
 impl Filling {
@@ -114,12 +123,13 @@ impl Filling {
             Resource::TexelBuffer(range, format) => {
                 let codec = Codec::of(*format);
                 self.add_buffer(range, codec.bytes());
-                self.set(Property::Depth, 1);
+                self.descriptor.set(Property::Depth, 1);
                 self.slot.image = Some(ImageState {
                     codec,
                     mipmapped: false,
                     skips_layers: false,
                     pads_alpha: false,
+                    swizzle: Swizzle::IDENTITY,
                 });
             }
             Resource::Combined { view, sampler } => {
@@ -138,48 +148,18 @@ impl Filling {
             first,
             count,
         };
-        self.set(Property::Width, (range.size / u64::from(unit_bytes)) as u32);
+        self.descriptor
+            .set(Property::Width, (range.size / u64::from(unit_bytes)) as u32);
     }
 
     fn add_view(&mut self, view: &View) {
-        let (texture, levels, layers) = (&view.texture.desc, &view.desc.levels, &view.desc.layers);
         self.slot.contents = Contents::Texture(view.texture.clone());
-        self.slot.image = Some(ImageState {
-            codec: view.codec(),
-            mipmapped: levels.len() > 1,
-            skips_layers: layers.start > 0,
-            pads_alpha: matches!(
-                texture.format,
-                isogfx_api::Format::Bc6hRgbUfloat | isogfx_api::Format::Bc6hRgbFloat
-            ),
-        });
-        let [width, height, depth] = texture.level_size(levels.start);
-        let is_volume = texture.dimension == isogfx_api::Dimension::D3;
-        self.set(Property::Width, width);
-        self.set(Property::Height, height);
-        self.set(
-            Property::Depth,
-            if is_volume {
-                depth
-            } else {
-                layers.len() as u32
-            },
-        );
-        self.set(Property::FirstLayer, layers.start);
-        self.set(Property::Levels, levels.len() as u32);
-        self.set(Property::Samples, texture.samples);
-        self.set(Property::LevelLimit, view.levels().limit);
-        self.set(Property::LevelSpan, view.levels().span);
+        self.slot.image = Some(ImageState::of(view));
+        self.descriptor.set_view(view);
     }
 
-    fn add_sampler(&mut self, sampler: &SamplerDesc) {
-        self.slot.sampler = Some(SamplerState::of(sampler));
-        self.set(Property::MinLod, sampler.min_lod.to_bits());
-        self.set(Property::MaxLod, sampler.max_lod.to_bits());
-        self.set(Property::Anisotropy, (sampler.anisotropy as f32).to_bits());
-    }
-
-    fn set(&mut self, property: Property, bits: u32) {
-        self.descriptor[property as usize] = bits;
+    fn add_sampler(&mut self, sampler: &SamplerObject) {
+        self.slot.sampler = Some(sampler.state);
+        self.descriptor.set_sampler(sampler);
     }
 }

@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicU32;
 use isogfx_api::backend::MAX_GROUPS;
 use isogfx_shader::ir::{Binding, ImageType};
 
-pub use binder::Binder;
+pub use binder::{Binder, Gathered};
 pub use group::BindGroup;
 pub use interface::{Interface, Key};
 
@@ -95,7 +95,7 @@ impl Resources {
         memories.bind(self.push_constants, bound.push_constants);
         for pair in self.descriptors.iter().zip(&bound.groups) {
             if let (Some(memory), Some((group, _))) = pair {
-                memories.bind(*memory, group.descriptors.as_flattened());
+                memories.bind(*memory, bytemuck::cast_slice::<_, u32>(&group.descriptors));
             }
         }
         for declared in &self.declared {

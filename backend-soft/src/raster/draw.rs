@@ -3,13 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use isogfx_api::DepthBias;
-
 use super::fragment::{FragmentStage, Packing};
 use super::pipeline::{Pipeline, Variant};
 use super::primitive::Rect;
-use super::scan::{Coverage, Tests};
-use super::setup::{Frustum, SetupState};
+use super::scan::{Block, Coverage, Tests};
+use super::setup::{Bias, Frustum, SetupState};
 use super::vertex::{Bindings, Stream};
 use crate::engine::Engine;
 
@@ -25,6 +23,8 @@ pub struct Draw<'a> {
     /// How many layers the targets have.
     pub layers: u32,
     pub tests: Tests,
+    pub bias: Option<Bias>,
+    pub line_width: f32,
     pub blend_constant: [f32; 4],
     pub level: fearless_simd::Level,
     pub query: Option<&'a AtomicU64>,
@@ -34,15 +34,14 @@ impl Draw<'_> {
     /// The state that set-up needs, for the draw at `position` of a scene.
     pub fn setup_state(&self, position: u32) -> SetupState<'_> {
         let state = &self.pipeline.desc.state;
-        let biased = state
-            .depth_stencil
-            .filter(|state| state.bias != DepthBias::default());
         SetupState {
             draw: position,
             layout: self.variant.pre_raster.layout(),
             shape: self.pipeline.shape,
             primitive: state.primitive,
-            bias: biased.map(|state| (state.bias, state.format)),
+            last_provokes: self.stream.order.last_provokes,
+            bias: self.bias,
+            line_width: self.line_width,
             samples: state.multisample.samples as usize,
             frustum: self.frustum,
             scissor: self.scissor,
@@ -80,10 +79,13 @@ impl Draw<'_> {
         disabled.map(|sample| 0xffff << (16 * sample)).sum()
     }
 
-    /// Tells the open occlusion query, if there is one, that a sample passed the tests.
-    pub fn report_visible(&self) {
+    /// Adds the samples of blocks that passed the tests to the open occlusion query, if there is one.
+    pub fn count_samples(&self, blocks: &[Block]) {
         if let Some(query) = self.query {
-            query.store(1, Relaxed);
+            let samples = blocks
+                .iter()
+                .map(|block| u64::from(block.coverage.count_ones()));
+            query.fetch_add(samples.sum(), Relaxed);
         }
     }
 }

@@ -29,24 +29,23 @@ mod tests;
 mod tile;
 mod vertex;
 
+use isogfx_api::Result;
 use isogfx_api::backend::{Command, Prefetcher, RenderPass};
-use isogfx_api::{Format, Result};
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 pub use pipeline::Pipeline;
 
 use crate::bindings::Binder;
 use crate::engine::Engine;
+use crate::repaint::Repainter;
 use pass::{PassState, SceneBuilder};
 use setup::Packet;
-use tile::{Resolver, Targets};
+use tile::Targets;
 
 /// What a device keeps from one render pass to the next.
 #[derive(Default)]
 pub struct Rasterizer {
     packets: Vec<Mutex<Packet>>,
-    resolvers: FxHashMap<Format, Resolver>,
 }
 
 impl Rasterizer {
@@ -57,11 +56,12 @@ impl Rasterizer {
         pass: &RenderPass,
         commands: &[Command],
         binder: Binder<'_>,
+        repainter: &mut Repainter,
     ) -> Result<()> {
-        let targets = Targets::new(pass, &mut self.resolvers, engine.level);
-        let mut scenes = SceneBuilder::new(engine, targets, &mut self.packets);
+        let targets = Targets::new(pass, repainter);
         let mut prefetcher = Prefetcher::new(commands, binder.objects);
-        let mut state = PassState::new(pass, binder, engine);
+        let mut state = PassState::new(pass, &targets, binder, engine);
+        let mut scenes = SceneBuilder::new(engine, targets, &mut self.packets);
         for (at, command) in commands.iter().enumerate() {
             prefetcher.reach(at);
             state.apply(command, &mut scenes)?;

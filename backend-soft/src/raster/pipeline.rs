@@ -9,17 +9,22 @@ use isogfx_shader::Reflection;
 use isogfx_shader::ir::{Language, Module};
 use smallvec::SmallVec;
 
-use super::fragment::{FragmentStage, Packing, Timing, has_side_effects};
+use super::fragment::{FragmentStage, Packing, Setting, has_side_effects};
 use super::scan::Tests;
+use super::setup::Bias;
 use super::stages::{BoundShader, Stages};
-use super::vertex::{Shape, VertexLayout, VertexStage};
+use super::vertex::{Misalignments, Shape, VertexLayout, VertexOrder, VertexStage};
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
 
 /// A render pipeline. It is compiled at its first draw, when its textures are known.
 pub struct Pipeline {
     pub(super) desc: RenderPipelineDesc,
+    pub(super) order: VertexOrder,
     pub(super) tests: Tests,
+    pub(super) bias: Option<Bias>,
+    /// Whether no primitive gets past set-up.
+    pub(super) culls_all: bool,
     /// Whether any of its shaders does more than give outputs.
     pub(super) has_side_effects: bool,
     /// The kind of primitive that reaches set-up.
@@ -35,8 +40,8 @@ pub struct Pipeline {
 struct VariantKey {
     vertex: SmallVec<[Key; 1]>,
     fragment: Option<Key>,
-    /// Whether an occlusion query is open.
-    counted: bool,
+    misalignments: Misalignments,
+    setting: Setting,
 }
 
 /// The programs of a pipeline.
@@ -46,6 +51,7 @@ pub(super) struct Variant {
     pub fragment: Option<FragmentStage>,
     pub for_blocks: LazyStage,
     pub for_pixels: LazyStage,
+    setting: Setting,
 }
 
 /// A fragment stage for another packing. It only saves time, so it is compiled once that can pay.
@@ -105,7 +111,17 @@ impl Pipeline {
             .chain(desc.fragment.as_deref())
             .collect();
         let interface = |module: &Module| Interface::new(module, &desc.layout, &modules);
+        let (shape, extra) = (Shape::of(desc), &desc.extra);
+        let bias = desc.state.depth_stencil.map(|state| Bias {
+            constant: state.bias.constant as f32,
+            slope_scale: state.bias.slope_scale,
+            clamp: state.bias.clamp,
+            format: state.format,
+        });
         Ok(Self {
+            order: VertexOrder::of(desc),
+            bias: bias.and_then(Bias::if_any),
+            culls_all: extra.discard || extra.cull_both && shape == Shape::Triangle,
             tests: desc
                 .state
                 .depth_stencil
@@ -115,7 +131,7 @@ impl Pipeline {
             has_side_effects: modules
                 .iter()
                 .any(|module| has_side_effects(module, &Reflection::of(module))),
-            shape: Shape::of(desc),
+            shape,
             vertex: before_rasterizer().map(interface).collect(),
             fragment: desc.fragment.as_deref().map(interface),
             variants: Variants::default(),
@@ -133,14 +149,16 @@ impl Pipeline {
     pub(super) fn variant(
         &self,
         bound: &Bound<'_>,
-        counted: bool,
+        misalignments: Misalignments,
+        setting: Setting,
         engine: &Engine,
     ) -> Result<Arc<Variant>> {
         let fragment = self.fragment.as_ref().map(|interface| interface.key(bound));
         let key = VariantKey {
             vertex: self.vertex.iter().map(|it| it.key(bound)).collect(),
             fragment,
-            counted,
+            misalignments,
+            setting,
         };
         self.variants.get(key, |key| self.compile(key, engine))
     }
@@ -155,9 +173,9 @@ impl Pipeline {
                 FragmentStage::new(
                     module,
                     declare,
-                    state,
+                    &self.desc,
                     (Packing::Quads, shape),
-                    key.counted,
+                    key.setting,
                     engine,
                 )?
             }
@@ -165,12 +183,12 @@ impl Pipeline {
         };
         let (fragment, varyings) = fragment.unzip();
         let varyings = varyings.unwrap_or_default();
-        let pre_raster = if let ([interface], [key]) = (&self.vertex[..], &key.vertex[..]) {
+        let pre_raster = if let ([interface], [bindings]) = (&self.vertex[..], &key.vertex[..]) {
             let module = &self.desc.vertex;
             PreRaster::Vertex(Box::new(VertexStage::new(
                 module,
-                |b| Resources::declare(b, interface, key),
-                &state.vertex_buffers,
+                |b| Resources::declare(b, interface, bindings),
+                (&state.vertex_buffers, key.misalignments),
                 |ports| VertexLayout::new(module, ports, varyings, shape),
                 engine,
             )?))
@@ -189,6 +207,7 @@ impl Pipeline {
             PreRaster::Stages(Box::new(Stages::new(
                 &self.desc,
                 &shaders,
+                key.misalignments,
                 (varyings, shape),
                 engine,
             )?))
@@ -198,6 +217,7 @@ impl Pipeline {
             fragment,
             for_blocks: LazyStage::default(),
             for_pixels: LazyStage::default(),
+            setting: key.setting,
         })
     }
 
@@ -211,7 +231,7 @@ impl Pipeline {
         engine: &Engine,
     ) -> Option<FragmentStage> {
         let (module, interface) = (self.desc.fragment.as_ref()?, self.fragment.as_ref()?);
-        let for_quads = variant
+        variant
             .fragment
             .as_ref()
             .filter(|stage| !stage.per_sample && !stage.batching_shows)?;
@@ -219,9 +239,15 @@ impl Pipeline {
         let state = &self.desc.state;
         let shape = self.shape.drawn_as(state.primitive.polygon_mode);
         let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));
-        let late = matches!(for_quads.timing, Timing::Late(_));
-        let (stage, varyings) =
-            FragmentStage::new(module, declare, state, (packing, shape), late, engine).ok()??;
+        let (stage, varyings) = FragmentStage::new(
+            module,
+            declare,
+            &self.desc,
+            (packing, shape),
+            variant.setting,
+            engine,
+        )
+        .ok()??;
         (varyings == variant.pre_raster.layout().varyings).then_some(stage)
     }
 }

@@ -12,7 +12,7 @@ const FAR: f32 = (1 << 30) as f32;
 /// A coordinate, with what is needed to find its texels.
 #[derive(Clone, Copy)]
 pub struct Axis {
-    /// From 0 to 1 across the texture.
+    /// From 0 to 1 across the texture, unless it `counts_texels`.
     pub coordinate: Value,
     /// The number of texels.
     pub size: Value,
@@ -20,6 +20,10 @@ pub struct Axis {
     pub offset: Value,
     /// What lies beyond the edges.
     pub mode: AddressMode,
+    /// Whether what lies before the first texel is the mirror image of what lies after it.
+    pub mirrors_once: bool,
+    /// Whether the coordinate is unnormalized. The mode then clamps.
+    pub counts_texels: bool,
 }
 
 /// One texel along an axis.
@@ -58,8 +62,12 @@ impl Axis {
     /// The texel that holds the coordinate.
     pub fn nearest(self, b: &mut Builder) -> Tap {
         let (coordinate, size) = (self.reduced(b), b.itof(self.size));
-        let texels = b.fmul(coordinate, size);
-        if self.mode == AddressMode::ClampToEdge && self.offset == Value::ZERO {
+        let texels = if self.counts_texels {
+            coordinate
+        } else {
+            b.fmul(coordinate, size)
+        };
+        if self.only_clamps() && self.offset == Value::ZERO {
             let last = b.with_float(Op::FSub, size, 1.0);
             let clamped = clamp_between(b, texels, Value::ZERO, last);
             return Tap::at(b.ftoi(clamped));
@@ -83,7 +91,7 @@ impl Axis {
             }
             .linear(b);
         }
-        if self.mode != AddressMode::ClampToEdge {
+        if !self.only_clamps() {
             return self.footprint(b);
         }
         // Clamping the position, and not each texel, keeps the two next to each other.
@@ -137,9 +145,18 @@ impl Axis {
     fn steps(self, b: &mut Builder) -> Value {
         let offset = b.with(Op::Shl, self.offset, WEIGHT_BITS);
         let origin = b.with(Op::ISub, offset, 1 << (WEIGHT_BITS - 1));
-        let (coordinate, size_steps, origin) =
-            (self.reduced(b), self.size_steps(b), b.itof(origin));
-        b.fma(coordinate, size_steps, origin)
+        let coordinate = self.reduced(b);
+        let scale = if self.counts_texels {
+            b.float(WEIGHT_STEPS)
+        } else {
+            self.size_steps(b)
+        };
+        let origin = b.itof(origin);
+        b.fma(coordinate, scale, origin)
+    }
+
+    fn only_clamps(self) -> bool {
+        self.mode == AddressMode::ClampToEdge && !self.mirrors_once
     }
 
     fn size_steps(self, b: &mut Builder) -> Value {
@@ -184,7 +201,12 @@ impl Axis {
                 Tap::at(b.umin(forward, backward))
             }
             AddressMode::ClampToEdge | AddressMode::ClampToBorder => {
-                let raised = b.imax(index, Value::ZERO);
+                let mirrored = if self.mirrors_once {
+                    b.not(index)
+                } else {
+                    Value::ZERO
+                };
+                let raised = b.imax(index, mirrored);
                 let clamped = b.imin(raised, last);
                 let outside = match self.mode {
                     AddressMode::ClampToBorder => b.ult(last, index),

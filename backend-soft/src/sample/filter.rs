@@ -3,6 +3,7 @@
 //! Loads are most of the cost. Two texels side by side are one load, and a lookup at the centre of a
 //! texel, as most in a full-screen pass are, loads only that texel's row.
 
+use isogfx_api::backend::Reduction;
 use isogfx_api::{AddressMode, BorderColor, Compare, Format, Numeric};
 use isogfx_shader::ir::Dimension;
 
@@ -71,10 +72,11 @@ impl<'a> Filtering<'a> {
 
     /// The components that a shader sees.
     pub fn finish(&self, b: &mut Builder, channels: &[Value]) -> [Value; 4] {
-        match self.lookup.compare {
+        let texel = match self.lookup.compare {
             Some(_) => [channels[0]; 4],
             None => self.codec.normalize(b, channels),
-        }
+        };
+        self.image.state.swizzled(b, texel)
     }
 
     /// One component of each texel of the bilinear footprint, in the first level.
@@ -129,7 +131,16 @@ impl<'a> Filtering<'a> {
         let can_be_infinite = self.lookup.compare.is_none()
             && matches!(self.codec.numeric(), Numeric::Float | Numeric::Ufloat);
         let is_wide = self.codec.bytes() == 4 * self.channel_count() as u32;
+        let extreme = match self.state.reduction {
+            Reduction::Weighted => None,
+            Reduction::Min => Some(Op::FMin),
+            Reduction::Max => Some(Op::FMax),
+        };
         let blend = |(&first, &second)| {
+            if let Some(op) = extreme {
+                let both = b.op(op, &[first, second]);
+                return b.select(weight.is_zero, first, both);
+            }
             if !can_be_infinite {
                 let difference = b.fsub(second, first);
                 return b.fma(difference, weight.share, first);
@@ -175,6 +186,8 @@ impl<'a> Filtering<'a> {
             size: level.size[axis],
             offset: offset[axis],
             mode: modes[axis],
+            mirrors_once: self.state.mirror_once[axis] && !is_cube,
+            counts_texels: self.state.unnormalized,
         };
         LookupSite {
             level,

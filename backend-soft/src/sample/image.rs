@@ -1,5 +1,6 @@
 //! The shape of a bound image, and single texels of it.
 
+use isogfx_api::backend::Swizzle;
 use isogfx_shader::ir::{Dimension, ImageType};
 
 use super::{Descriptor, Property};
@@ -17,6 +18,19 @@ pub struct ImageState {
     pub skips_layers: bool,
     /// Whether its format has no alpha, though its stored texels do.
     pub pads_alpha: bool,
+    /// Where the components that are read come from.
+    pub swizzle: [Swizzle; 4],
+}
+
+impl ImageState {
+    /// The components that a shader sees of a texel.
+    pub(super) fn swizzled(&self, b: &mut Builder, texel: [Value; 4]) -> [Value; 4] {
+        self.swizzle.map(|source| match source {
+            Swizzle::Zero => Value::ZERO,
+            Swizzle::One => b.uint(self.codec.one()),
+            channel => texel[channel as usize],
+        })
+    }
 }
 
 /// A bound view or texel buffer, as a program sees it.
@@ -112,7 +126,7 @@ impl Image {
         if b.constant(texel[3]).is_some() {
             texel[3] = b.and(texel[3], inside);
         }
-        texel
+        self.state.swizzled(b, texel)
     }
 
     /// Writes a texel from the live lanes, if there is such a texel.

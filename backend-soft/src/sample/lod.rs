@@ -1,13 +1,14 @@
 //! Chooses the mip levels and the filter of a lookup, and spreads an anisotropic one along a line.
 
 use isogfx_api::Filter;
+use isogfx_api::backend::ExtraSampling;
 use isogfx_shader::ir::Dimension;
 
 use super::cube::Face;
 use super::filter::{Filtering, padded};
 use super::{Image, Lod, Lookup, Property, Sampler, WEIGHT_STEPS, Weight};
 use crate::lane::{Builder, Op, Value};
-use crate::math::{affine, clamp_between, rough_log2};
+use crate::math::{affine, clamp, clamp_between, rough_log2};
 use crate::texel::Parts;
 
 /// How much of a texture one pixel covers.
@@ -57,10 +58,17 @@ impl Filtering<'_> {
     fn coverage(&self, b: &mut Builder) -> PixelFootprint {
         let coordinate = padded(self.lookup.coordinate);
         let (changes, bias) = match self.lookup.lod {
-            Lod::Explicit(lod) => return PixelFootprint { lod, line: None },
+            Lod::Explicit(mut lod) => {
+                if self.state.biased {
+                    let bias = self.total_bias(b, Value::ZERO);
+                    lod = b.fadd(lod, bias);
+                }
+                return PixelFootprint { lod, line: None };
+            }
             Lod::Gradient(along_x, along_y) => ([along_x, along_y], Value::ZERO),
             Lod::Implicit { bias } => (quad_differences(b, coordinate), bias),
         };
+        let bias = self.total_bias(b, bias);
         let [across, down] = changes.map(|change| self.squared_texels(b, coordinate, change));
         let longest = b.fmax(across, down);
         // This also replaces a NaN, whose bits the logarithm must not see.
@@ -84,6 +92,17 @@ impl Filtering<'_> {
             lod: b.fma(logarithm, half, bias),
             line,
         }
+    }
+
+    /// The bias of a shader with that of the sampler.
+    fn total_bias(&self, b: &mut Builder, of_shader: Value) -> Value {
+        const MOST: f32 = ExtraSampling::MAX_LOD_BIAS;
+        if !self.state.biased {
+            return of_shader;
+        }
+        let of_sampler = self.sampler.get(b, Property::LodBias);
+        let sum = b.fadd(of_sampler, of_shader);
+        clamp(b, sum, -MOST, MOST)
     }
 
     /// The squared distance, in texels of the first level, that a change of coordinates moves.

@@ -9,12 +9,15 @@
 
 mod axis;
 mod cube;
+mod description;
 mod filter;
 mod image;
 mod lod;
 
+use isogfx_api::backend::{ExtraSampling, Reduction};
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};
 
+pub use description::{Description, SamplerObject};
 pub use image::{Image, ImageState, Location, Position};
 
 use crate::lane::{Builder, Memory, Value};
@@ -42,6 +45,8 @@ pub enum Property {
     MinLod,
     /// The highest level of detail, as a float.
     MaxLod,
+    /// What is added to the level of detail, as a float.
+    LodBias,
     /// The most anisotropy, as a float.
     Anisotropy,
 }
@@ -78,28 +83,38 @@ pub struct SamplerState {
     border: BorderColor,
     anisotropic: bool,
     compare: Option<Compare>,
+    biased: bool,
+    unnormalized: bool,
+    mirror_once: [bool; 3],
+    reduction: Reduction,
 }
 
 impl SamplerState {
     /// The state of a sampler with this description.
-    pub fn of(desc: &SamplerDesc) -> Self {
+    pub fn of(desc: &SamplerDesc, extra: &ExtraSampling) -> Self {
         Self {
             mag_filter: desc.mag_filter,
             min_filter: desc.min_filter,
             mip_filter: desc.mip_filter,
             address: desc.address,
             border: desc.border,
-            anisotropic: desc.anisotropy > 1,
+            anisotropic: desc.anisotropy > 1 && extra.reduction == Reduction::Weighted,
             compare: desc.compare,
+            biased: extra.lod_bias != 0.0,
+            unnormalized: extra.unnormalized,
+            mirror_once: extra.mirror_once,
+            reduction: extra.reduction,
         }
     }
 
     /// This state with no blending of texels, for a format of integers.
     fn unfiltered(self) -> Self {
         Self {
-            address: self.address,
-            border: self.border,
-            ..Self::default()
+            mag_filter: Filter::Nearest,
+            min_filter: Filter::Nearest,
+            mip_filter: Filter::Nearest,
+            anisotropic: false,
+            ..self
         }
     }
 }

@@ -93,6 +93,15 @@ impl Codec {
         words
     }
 
+    /// The words of a texel with this colour, or these integers.
+    pub fn encode_clear(self, color: [f64; 4]) -> [u32; 4] {
+        self.encode_constant(color.map(|channel| match self.numeric() {
+            Numeric::Uint => channel as u32,
+            Numeric::Sint => channel as i32 as u32,
+            _ => (channel as f32).to_bits(),
+        }))
+    }
+
     /// Reads a tightly packed texel that starts `byte` bytes into the word at `address`. Only a
     /// texel of less than a word may start inside one.
     pub fn load_packed(
@@ -106,6 +115,29 @@ impl Codec {
         let shift = b.with(Op::Shl, byte, 3);
         words[0] = b.shr_u(words[0], shift);
         self.decode(b, &words)
+    }
+
+    /// As [`load_packed`](Self::load_packed), for a texel that starts at any byte.
+    pub fn load_unaligned(
+        self,
+        b: &mut Builder,
+        memory: Memory,
+        address: Value,
+        byte: Value,
+    ) -> [Value; 4] {
+        let latest = b.constant(byte).unwrap_or(3);
+        if latest == 0 || latest + self.bytes() <= 4 {
+            return self.load_packed(b, memory, address, byte);
+        }
+        let words = b.load_words(memory, address, self.words() as usize + 1);
+        let (down, word_bits) = (b.with(Op::Shl, byte, 3), b.uint(u32::BITS));
+        let up = b.isub(word_bits, down);
+        let join = |pair: &[Value]| {
+            let (low, high) = (b.shr_u(pair[0], down), b.shl(pair[1], up));
+            b.or(low, high)
+        };
+        let aligned: Parts = words.windows(2).map(join).collect();
+        self.decode(b, &aligned)
     }
 
     /// Writes a texel where [`load_packed`](Self::load_packed) reads it, and leaves its neighbours

@@ -53,7 +53,11 @@ fn normalized_channels_are_the_nearest_float() {
 
 #[test]
 fn every_format_keeps_what_it_decoded() {
-    for codec in Format::ALL.iter().map(|&format| Codec::of(format)) {
+    for codec in Format::ALL
+        .iter()
+        .chain(isogfx_api::backend::EXTRA_FORMATS)
+        .map(|&format| Codec::of(format))
+    {
         let format = codec.format();
         for seed in 0..512u32 {
             let words = [1, 3, 5, 7].map(|odd| (seed * odd).wrapping_mul(0x9e37_79b1));

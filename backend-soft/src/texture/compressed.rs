@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use half::f16;
-use isogfx_api::{Format, Numeric, Region};
+use isogfx_api::{Dimension, Format, Numeric, Region};
 
-use super::{Plane, Texture};
+use super::{Plane, Texture, View};
 
 /// Texels along each side of a block.
 const SIDE: usize = 4;
@@ -47,10 +47,27 @@ impl Texture {
     }
 }
 
+impl View {
+    /// Brings the texels up to date with what was written through this view, if it shows blocks.
+    pub fn decompress(&self) {
+        if self.plane() == Plane::Blocks {
+            let mut region = self.texture.desc.level_region(self.desc.levels.start);
+            if self.desc.dimension != Dimension::D3 {
+                (region.origin[2], region.size[2]) =
+                    (self.desc.layers.start, self.desc.layers.len() as u32);
+            }
+            self.texture.decompress(&region);
+        }
+    }
+}
+
 fn decode(format: Format, block: &[u8]) -> Texels {
     use Format::*;
     let is_signed = matches!(format.info().numeric, Numeric::Snorm | Numeric::Float);
     match format {
+        Bc1RgbUnorm | Bc1RgbUnormSrgb => {
+            bytes(bcdec_rs::bc1, block).map(|[texel, _]| [texel | 0xff << 24, 0])
+        }
         Bc1RgbaUnorm | Bc1RgbaUnormSrgb => bytes(bcdec_rs::bc1, block),
         Bc2RgbaUnorm | Bc2RgbaUnormSrgb => bytes(bcdec_rs::bc2, block),
         Bc3RgbaUnorm | Bc3RgbaUnormSrgb => bytes(bcdec_rs::bc3, block),

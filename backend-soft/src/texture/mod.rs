@@ -23,8 +23,18 @@ pub enum Plane {
     Main,
     /// Stencil.
     Stencil,
-    /// Compressed blocks as they were written, which only copies read.
+    /// Compressed blocks as they were written, which copies and uncompressed views see.
     Blocks,
+}
+
+impl Plane {
+    /// How its texels are stored in a texture, or seen through a view, of a format.
+    pub fn codec(self, format: Format) -> Codec {
+        match self {
+            Self::Stencil => Codec::STENCIL,
+            Self::Main | Self::Blocks => Codec::of(format),
+        }
+    }
 }
 
 /// Where the levels of a plane are.
@@ -195,6 +205,7 @@ fn planes_of(format: Format, aspect: Aspect) -> impl Iterator<Item = Plane> {
 }
 
 /// Some levels and layers of a texture.
+#[derive(Clone)]
 pub struct View {
     /// The texture.
     pub texture: Arc<Texture>,
@@ -213,10 +224,13 @@ impl View {
 
     /// How the texels that shaders read through it are stored.
     pub fn codec(&self) -> Codec {
-        match self.plane() {
-            Plane::Stencil => Codec::STENCIL,
-            _ => Codec::of(self.desc.format),
-        }
+        self.plane().codec(self.desc.format)
+    }
+
+    /// Its first level.
+    pub fn layout(&self) -> LevelLayout {
+        self.texture
+            .level_layout(self.plane(), self.desc.levels.start)
     }
 
     /// Where those texels' levels are, from the view's first.
@@ -228,7 +242,11 @@ impl View {
         }
     }
 
-    fn plane(&self) -> Plane {
+    /// The plane that shaders read through it.
+    pub fn plane(&self) -> Plane {
+        if self.texture.desc.format.is_compressed() && !self.desc.format.is_compressed() {
+            return Plane::Blocks;
+        }
         planes_of(self.texture.desc.format, self.desc.aspect)
             .next()
             .unwrap_or(Plane::Main)

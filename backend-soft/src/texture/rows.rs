@@ -19,18 +19,14 @@ impl Texture {
         Pitch::packed(self.copied_format(region), region.size)
     }
 
-    /// The plane that the CPU sees of a region, and the bytes in one of its texels and in one of its
+    /// The plane that the CPU sees of a region, its format, and the bytes in one of its
     /// rows when they are tightly packed.
-    pub fn packing(&self, region: &Region) -> (Plane, u32, usize) {
+    pub fn packing(&self, region: &Region) -> (Plane, Format, usize) {
         let format = self.copied_format(region);
         let plane = planes_of(format, region.aspect)
             .last()
             .unwrap_or(Plane::Main);
-        (
-            plane,
-            format.info().block_bytes,
-            format.row_bytes(region.size[0]) as usize,
-        )
+        (plane, format, format.row_bytes(region.size[0]) as usize)
     }
 
     /// The planes that a copy to another texture takes along.

@@ -2,6 +2,7 @@
 
 mod buffer_ends;
 mod checker;
+mod raw;
 mod raw_memory;
 mod sampling;
 mod transfers;

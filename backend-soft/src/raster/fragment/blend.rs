@@ -1,9 +1,11 @@
 //! The end of a fragment program: colours are blended, encoded and stored.
 
+use isogfx_api::backend::{LogicOp, RenderPipelineDesc};
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
 
 use super::lanes::{FragmentLanes, Packing};
 use super::parameters::Parameter;
+use super::setting::Setting;
 use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::{Codec, Parts};
 
@@ -15,9 +17,33 @@ pub type Colors = [[Value; 4]; 2];
 pub struct Target {
     pub location: usize,
     pub state: ColorTargetState,
+    logic_op: Option<LogicOp>,
+    /// Whether the constant factors of the new and of the stored colour take the constant's alpha.
+    constant_alpha: [bool; 2],
+    /// The location whose pitches it uses.
+    pitches: u32,
 }
 
 impl Target {
+    /// The pipeline's target at a location, unless nothing is written there.
+    pub fn of(desc: &RenderPipelineDesc, location: usize, setting: Setting) -> Option<Self> {
+        use Numeric::{Sint, Snorm, Uint, Unorm};
+        let state = desc.state.targets[location]?;
+        let (numeric, logic_op) = (state.format.info().numeric, desc.extra.logic_op);
+        let can_blend = logic_op.is_none() && !matches!(numeric, Uint | Sint);
+        let is_written = !state.write_mask.is_empty() && setting.locations >> location & 1 == 1;
+        is_written.then(|| Self {
+            location,
+            state: ColorTargetState {
+                blend: state.blend.filter(|_| can_blend),
+                ..state
+            },
+            logic_op: logic_op.filter(|_| matches!(numeric, Uint | Sint | Unorm | Snorm)),
+            constant_alpha: desc.extra.constant_alpha[location],
+            pitches: setting.pitches_for(location),
+        })
+    }
+
     /// The bits of each word of a texel that stay as they are.
     fn kept_bits(&self) -> [u32; 4] {
         Codec::of(self.state.format).channel_masks(self.state.write_mask.complement().bits())
@@ -25,7 +51,7 @@ impl Target {
 
     /// Whether what it stores owes nothing to what was there.
     pub fn is_replaced(&self) -> bool {
-        self.state.blend.is_none() && self.kept_bits() == [0; 4]
+        self.state.blend.is_none() && self.logic_op.is_none() && self.kept_bits() == [0; 4]
     }
 
     /// A colour within the range that the format can hold, as blending needs it.
@@ -53,6 +79,18 @@ impl Target {
         prepared
     }
 
+    /// The number of each lane's texel, and the texels from one sample to the next.
+    fn locate(&self, b: &mut Builder, lanes: &FragmentLanes) -> [Value; 2] {
+        let [row, picture] =
+            [0, 1].map(|at| lanes.parameter(b, Parameter::Pitches, 2 * self.pitches + at));
+        let origin = [0, 1].map(|axis| lanes.parameter(b, Parameter::Origin, axis));
+        let [tile, in_tile] = [origin, lanes.pixel].map(|[x, y]| {
+            let row_start = b.imul(y, row);
+            b.iadd(row_start, x)
+        });
+        [b.iadd(in_tile, tile), picture]
+    }
+
     /// The words that replace `stored`.
     fn combine(
         &self,
@@ -62,15 +100,22 @@ impl Target {
         stored: &[Value],
     ) -> Parts {
         let codec = Codec::of(self.state.format);
-        let words = match self.state.blend {
-            None => prepared[0].into(),
-            Some(blend) => {
+        let words = match (self.state.blend, self.logic_op) {
+            (None, None) => prepared[0].into(),
+            (None, Some(op)) => (stored.iter().zip(prepared[0]).zip(codec.channel_masks(!0)))
+                .map(|((&old, new), used)| {
+                    let bits = logic(b, op, new, old);
+                    b.with(Op::And, bits, used)
+                })
+                .collect(),
+            (Some(blend), _) => {
                 let constant =
                     [0, 1, 2, 3].map(|at| lanes.parameter(b, Parameter::BlendConstant, at));
                 let operands = Operands {
                     sources: prepared,
                     stored: codec.decode(b, stored),
                     constant: self.clamp(b, constant),
+                    constant_alpha: self.constant_alpha,
                     signed: self.state.format.info().numeric == Numeric::Snorm,
                 };
                 let color = [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel));
@@ -138,15 +183,14 @@ pub fn write_targets(
         .iter()
         .map(|(target, _)| (target.location, b.memory(Sharing::PerLane)))
         .collect();
-    let [row, picture] = [0, 1].map(|at| lanes.parameter(b, Parameter::Pitches, at));
-    let origin = [0, 1].map(|axis| lanes.parameter(b, Parameter::Origin, axis));
-    let [tile, in_tile] = [origin, lanes.pixel].map(|[x, y]| {
-        let row_start = b.imul(y, row);
-        b.iadd(row_start, x)
-    });
-    let pixel = b.iadd(in_tile, tile);
+    let places: Vec<_> = targets
+        .iter()
+        .map(|(target, _)| target.locate(b, lanes))
+        .collect();
     let write = |b: &mut Builder| {
-        for ((target, colors), &(_, memory)) in targets.iter().zip(&memories) {
+        for (((target, colors), &(_, memory)), [pixel, picture]) in
+            targets.iter().zip(&memories).zip(places)
+        {
             let words = Codec::of(target.state.format).words();
             b.promise(memory, lanes.packing.pattern(words));
             let address = |sample| {
@@ -175,10 +219,32 @@ pub fn write_targets(
     memories
 }
 
+/// The number of an operation is its truth table: one bit for each pair of a new and a stored bit.
+fn logic(b: &mut Builder, op: LogicOp, new: Value, old: Value) -> Value {
+    let (not_new, not_old) = (b.not(new), b.not(old));
+    let cases = [
+        (new, old),
+        (new, not_old),
+        (not_new, old),
+        (not_new, not_old),
+    ];
+    let chosen = (0..)
+        .zip(cases)
+        .filter(|(bit, _)| op as u32 >> bit & 1 == 1);
+    chosen.fold(Value::ZERO, |bits, (_, (new, old))| {
+        let both = b.and(new, old);
+        b.or(bits, both)
+    })
+}
+
+/// A channel of a colour, its factor, and the value of that factor.
+type Term = (Value, BlendFactor, Value);
+
 struct Operands {
     sources: Colors,
     stored: [Value; 4],
     constant: [Value; 4],
+    constant_alpha: [bool; 2],
     /// Whether the colours lie in -1 to 1, so that one minus a colour must be clamped.
     signed: bool,
 }
@@ -191,11 +257,23 @@ impl Operands {
             blend.color
         };
         let (source, stored) = (self.sources[0][channel], self.stored[channel]);
-        let (new, old) = ((source, equation.src), (stored, equation.dst));
+        let [new, old] =
+            [(0, source, equation.src), (1, stored, equation.dst)].map(|(side, color, factor)| {
+                let is_constant = matches!(
+                    factor,
+                    BlendFactor::Constant | BlendFactor::OneMinusConstant
+                );
+                let channel = if is_constant && self.constant_alpha[side] {
+                    3
+                } else {
+                    channel
+                };
+                (color, factor, self.factor(b, factor, channel))
+            });
         match equation.op {
-            BlendOp::Add => self.sum(b, new, old, false, channel),
-            BlendOp::Subtract => self.sum(b, new, old, true, channel),
-            BlendOp::ReverseSubtract => self.sum(b, old, new, true, channel),
+            BlendOp::Add => Self::sum(b, new, old, false),
+            BlendOp::Subtract => Self::sum(b, new, old, true),
+            BlendOp::ReverseSubtract => Self::sum(b, old, new, true),
             BlendOp::Min => b.fmin(source, stored),
             BlendOp::Max => b.fmax(source, stored),
         }
@@ -203,25 +281,16 @@ impl Operands {
 
     /// One colour times its factor, plus or minus another. A factor of zero leaves its term out, so
     /// that an infinity there makes no NaN.
-    fn sum(
-        &self,
-        b: &mut Builder,
-        first: (Value, BlendFactor),
-        second: (Value, BlendFactor),
-        subtract: bool,
-        channel: usize,
-    ) -> Value {
-        let [first_factor, second_factor] =
-            [first.1, second.1].map(|factor| self.factor(b, factor, channel));
+    fn sum(b: &mut Builder, first: Term, second: Term, subtract: bool) -> Value {
         let first = match first.1 {
             BlendFactor::Zero => Value::ZERO,
             BlendFactor::One => first.0,
-            _ => b.fmul(first.0, first_factor),
+            _ => b.fmul(first.0, first.2),
         };
         match (second.1, subtract) {
             (BlendFactor::Zero, _) => first,
-            (_, false) => b.fma(second.0, second_factor, first),
-            (_, true) => b.fnma(second.0, second_factor, first),
+            (_, false) => b.fma(second.0, second.2, first),
+            (_, true) => b.fnma(second.0, second.2, first),
         }
     }
 

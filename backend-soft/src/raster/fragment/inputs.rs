@@ -15,6 +15,8 @@ pub struct FragmentInputs {
     pub lanes: FragmentLanes,
     pub shape: Shape,
     pub per_sample: bool,
+    /// Whether inputs with no qualifier are taken at the sample too.
+    pub all_at_sample: bool,
     pub varyings: Varyings,
 }
 
@@ -160,9 +162,9 @@ impl Stage for FragmentInputs {
             Port::BuiltIn(built_in, index) => self.built_in(b, built_in, index),
             Port::Slot(slot) => {
                 let in_pixel = match slot.sampling {
-                    Sampling::Center => [b.float(0.5); 2],
+                    Sampling::Center if !self.all_at_sample => [b.float(0.5); 2],
                     Sampling::Centroid => self.centroid(b),
-                    Sampling::Sample => self.own_position(b),
+                    Sampling::Center | Sampling::Sample => self.own_position(b),
                 };
                 self.varying(b, port, slot.interpolation, in_pixel)
             }

@@ -5,8 +5,10 @@ mod inputs;
 mod interpolate;
 mod lanes;
 mod parameters;
+mod setting;
 mod stage;
 
 pub use lanes::Packing;
 pub use parameters::parameters;
+pub use setting::{Setting, TargetPitches};
 pub use stage::{FragmentProgram, FragmentStage, LateResults, Timing, has_side_effects};

@@ -1,5 +1,6 @@
 //! Fragment programs: inputs, the shader, and what becomes of its outputs.
 
+use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{RenderState, Result};
 use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
@@ -7,6 +8,7 @@ use isogfx_shader::{Reflection, ShaderFeatures};
 use super::blend::{Colors, Target, write_targets};
 use super::inputs::FragmentInputs;
 use super::lanes::{FragmentLanes, FragmentMemories, Packing};
+use super::setting::Setting;
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::{
@@ -14,7 +16,6 @@ use crate::lane::{
     Value,
 };
 use crate::lower::{self, Outputs, Port};
-use crate::raster::scan::Tests;
 use crate::raster::vertex::{Shape, Varyings};
 
 /// The size, as a builder counts it, below which a program is light.
@@ -71,18 +72,18 @@ pub struct FragmentStage {
 
 impl FragmentStage {
     /// Compiles a fragment shader, and tells what it reads. There is no stage if running it could
-    /// make no difference. Samples are `counted` during an occlusion query.
+    /// make no difference.
     pub fn new(
         module: &Module,
         declare: impl FnOnce(&mut Builder) -> Resources,
-        state: &RenderState,
+        desc: &RenderPipelineDesc,
         (packing, shape): (Packing, Shape),
-        counted: bool,
+        setting: Setting,
         engine: &Engine,
     ) -> Result<Option<(Self, Varyings)>> {
-        let reflection = Reflection::of(module);
+        let (reflection, state) = (Reflection::of(module), &desc.state);
         let samples = state.multisample.samples as usize;
-        let per_sample = reflection.per_sample && samples > 1;
+        let per_sample = (reflection.per_sample || desc.extra.sample_shading) && samples > 1;
         let has_side_effects = has_side_effects(module, &reflection);
 
         let b = &mut Builder::new();
@@ -92,6 +93,7 @@ impl FragmentStage {
             lanes,
             shape,
             per_sample,
+            all_at_sample: desc.extra.sample_shading,
             varyings: Varyings::default(),
         };
         let needs_helpers = needs_helpers(module);
@@ -112,7 +114,7 @@ impl FragmentStage {
         // Fragments that waited for each other still reach the targets in order.
         b.barrier();
 
-        let targets = written_targets(b, state, &outputs);
+        let targets = written_targets(b, desc, setting, &reflection, &outputs);
         let spared = spared_samples(b, state, &outputs);
         let kills = spared.iter().any(|&spared| spared != Value::ALL);
         let keeps: Vec<_> = (spared.iter().enumerate())
@@ -122,26 +124,20 @@ impl FragmentStage {
             })
             .collect();
 
-        let tests = state
-            .depth_stencil
-            .as_ref()
-            .map(Tests::new)
-            .unwrap_or_default();
         let forced_early = module.modes.early_fragment_tests;
         let depth =
-            output(&outputs, Port::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| tests.reads_depth());
-        let tests_leave_traces = tests.writes_depth() || tests.writes_stencil() || counted;
+            output(&outputs, Port::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| setting.tests_depth);
         let late = !forced_early
-            && (kills && tests_leave_traces
+            && (kills && setting.tests_leave_traces
                 || depth.is_some()
-                || has_side_effects && !tests.are_off());
+                || has_side_effects && setting.has_tests);
         if !late && !has_side_effects && targets.is_empty() {
             return Ok(None);
         }
         let is_opaque = !kills
             && !has_side_effects
             && !late
-            && targets.len() == state.targets.iter().flatten().count()
+            && targets.len() == setting.locations.count_ones() as usize
             && targets.iter().all(|(target, _)| target.is_replaced());
 
         let (timing, written) = if late {
@@ -302,17 +298,24 @@ fn colors(b: &mut Builder, outputs: &Outputs, location: usize, integer: bool) ->
 
 fn written_targets(
     b: &mut Builder,
-    state: &RenderState,
+    desc: &RenderPipelineDesc,
+    setting: Setting,
+    reflection: &Reflection,
     outputs: &Outputs,
 ) -> Vec<(Target, Colors)> {
-    let written = state
-        .targets
-        .iter()
-        .enumerate()
-        .filter_map(|(location, state)| {
-            let state = state.filter(|state| !state.write_mask.is_empty())?;
-            let colors = colors(b, outputs, location, state.format.scalar().is_integer());
-            let target = Target { location, state };
+    let has_output = |&location: &usize| {
+        let mut declared = reflection.outputs.iter();
+        declared.any(|output| output.slot.location as usize == location)
+    };
+    let written = (0..desc.state.targets.len())
+        .filter(has_output)
+        .filter_map(|location| {
+            let target = Target::of(desc, location, setting)?;
+            let is_integer = target.state.format.scalar().is_integer();
+            let mut colors = colors(b, outputs, location, is_integer);
+            if desc.extra.alpha_to_one && location == 0 && !is_integer {
+                colors[0][3] = b.float(1.0);
+            }
             Some((target, target.prepare(b, colors)))
         });
     written.collect()

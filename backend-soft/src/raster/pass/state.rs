@@ -4,18 +4,23 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use isogfx_api::backend::{BufferRange, Command, Handle, ObjectId, RenderPass};
-use isogfx_api::{IndexFormat, MAX_VERTEX_BUFFERS, Result, VertexStep, Viewport};
+use isogfx_api::backend::{
+    BufferRange, Command, ExtraCommand, Handle, MAX_VERTEX_SLOTS, ObjectId, RenderPass,
+};
+use isogfx_api::{IndexFormat, Result, Store, VertexStep, Viewport};
 
 use super::scene_builder::SceneBuilder;
 use crate::bindings::Binder;
 use crate::engine::{Engine, check_limit};
 use crate::query::QuerySet;
 use crate::raster::draw::Draw;
+use crate::raster::fragment::{Setting, TargetPitches};
 use crate::raster::pipeline::{Pipeline, Variant};
 use crate::raster::primitive::{Rect, set_bits};
-use crate::raster::setup::Frustum;
-use crate::raster::vertex::{Bindings, DrawParameters, Indices, Stream};
+use crate::raster::scan::Tests;
+use crate::raster::setup::{Bias, Frustum};
+use crate::raster::tile::Targets;
+use crate::raster::vertex::{Bindings, DrawParameters, Indices, Misalignments, Stream};
 use crate::{buffer, label};
 
 /// The arguments of one draw.
@@ -54,35 +59,58 @@ impl Arguments {
 /// What the commands of a pass have set so far.
 pub struct PassState<'a> {
     pass: &'a RenderPass,
+    area: Rect,
+    layers: u32,
+    pitches: TargetPitches,
+    /// What becomes of the depth and of the stencil, if the pass has them.
+    tested: [Option<Store>; 2],
     engine: &'a Engine,
     binder: Binder<'a>,
     pipeline: Option<&'a Pipeline>,
     /// The programs of the last draw, until something that they may depend on changes.
     variant: Option<Arc<Variant>>,
-    vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_BUFFERS],
+    vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_SLOTS],
+    misalignments: Misalignments,
     index_buffer: Option<(&'a BufferRange<ObjectId>, IndexFormat)>,
     viewport: Viewport,
     scissor: Rect,
     blend_constant: [f32; 4],
-    stencil_reference: u8,
+    tests: Tests,
+    bias: Option<Bias>,
+    line_width: f32,
+    /// `gl_DrawID` of direct draws.
+    draw_index: u32,
     query: Option<&'a AtomicU64>,
 }
 
 impl<'a> PassState<'a> {
-    pub fn new(pass: &'a RenderPass, binder: Binder<'a>, engine: &'a Engine) -> Self {
+    pub fn new(
+        pass: &'a RenderPass,
+        targets: &Targets<'_>,
+        binder: Binder<'a>,
+        engine: &'a Engine,
+    ) -> Self {
         let [width, height] = pass.size;
         Self {
             pass,
+            area: targets.area,
+            layers: targets.layers,
+            pitches: targets.pitches,
+            tested: targets.tested_stores(),
             engine,
             binder,
             pipeline: None,
             variant: None,
-            vertex_buffers: [None; MAX_VERTEX_BUFFERS],
+            vertex_buffers: [None; MAX_VERTEX_SLOTS],
+            misalignments: Misalignments::default(),
             index_buffer: None,
             viewport: Viewport::new(0.0, 0.0, width as f32, height as f32),
-            scissor: Rect::new(0, 0, width, height),
+            scissor: targets.area,
             blend_constant: [0.0; 4],
-            stencil_reference: 0,
+            tests: Tests::default(),
+            bias: None,
+            line_width: 1.0,
+            draw_index: 0,
             query: None,
         }
     }
@@ -91,16 +119,18 @@ impl<'a> PassState<'a> {
     pub fn apply(&mut self, command: &'a Command, scenes: &mut SceneBuilder<'a>) -> Result<()> {
         let objects = self.binder.objects;
         match *command {
-            Command::SetPipeline(pipeline) => {
-                (self.pipeline, self.variant) = (Some(objects[pipeline].get()), None)
-            }
+            Command::SetPipeline(pipeline) => self.set_pipeline(objects[pipeline].get()),
             Command::SetBindGroup { .. } | Command::SetOffsets { .. } => {
                 self.binder.apply(command);
                 self.variant = None;
             }
             Command::SetPushConstants(_) => self.binder.apply(command),
             Command::SetVertexBuffer { slot, ref range } => {
-                self.vertex_buffers[slot as usize] = Some(range)
+                self.vertex_buffers[slot as usize] = Some(range);
+                let misalignments = self.misalignments.with(slot, range.offset);
+                if misalignments != self.misalignments {
+                    (self.misalignments, self.variant) = (misalignments, None);
+                }
             }
             Command::SetIndexBuffer { ref range, format } => {
                 self.index_buffer = Some((range, format))
@@ -108,10 +138,11 @@ impl<'a> PassState<'a> {
             Command::Debug(ref text) => label::log(text, self.binder.labels),
             Command::SetViewport(viewport) => self.viewport = viewport,
             Command::SetScissor(rect) => {
-                self.scissor = Rect::new(rect.x, rect.y, rect.width, rect.height)
+                self.scissor =
+                    Rect::new(rect.x, rect.y, rect.width, rect.height).intersect(self.area)
             }
             Command::SetBlendConstant(color) => self.blend_constant = color,
-            Command::SetStencilReference(reference) => self.stencil_reference = reference,
+            Command::SetStencilReference(reference) => self.set_stencil_references([reference; 2]),
             Command::BeginOcclusionQuery(index) => {
                 let set = self
                     .pass
@@ -129,7 +160,7 @@ impl<'a> PassState<'a> {
                     elements: vertices.clone(),
                     instances: instances.clone(),
                     base_vertex: None,
-                    draw_index: 0,
+                    draw_index: self.draw_index,
                 };
                 self.draw(&arguments, scenes)?;
             }
@@ -142,7 +173,7 @@ impl<'a> PassState<'a> {
                     elements: indices.clone(),
                     instances: instances.clone(),
                     base_vertex: Some(base_vertex),
-                    draw_index: 0,
+                    draw_index: self.draw_index,
                 };
                 self.draw(&arguments, scenes)?;
             }
@@ -164,10 +195,7 @@ impl<'a> PassState<'a> {
                     }
                 }
             }
-            Command::Extra(command) => {
-                let what = format!("{command:?}");
-                return Err(isogfx_api::Error::Unsupported { what });
-            }
+            Command::Extra(command) => self.apply_extra(command),
             Command::Dispatch(_)
             | Command::DispatchFrom { .. }
             | Command::DispatchIndirect { .. } => {
@@ -175,6 +203,49 @@ impl<'a> PassState<'a> {
             }
         }
         Ok(())
+    }
+
+    fn set_pipeline(&mut self, pipeline: &'a Pipeline) {
+        let references = self.tests.stencil_values.map(|values| values.reference);
+        (self.pipeline, self.variant) = (Some(pipeline), None);
+        (self.tests, self.bias) = (pipeline.tests.within(self.tested), pipeline.bias);
+        self.set_stencil_references(references);
+    }
+
+    fn set_stencil_references(&mut self, references: [u8; 2]) {
+        for (values, reference) in self.tests.stencil_values.iter_mut().zip(references) {
+            values.reference = reference;
+        }
+    }
+
+    fn apply_extra(&mut self, command: ExtraCommand) {
+        match command {
+            ExtraCommand::SetDrawIndex(index) => self.draw_index = index,
+            ExtraCommand::SetStencil(values) => {
+                (self.tests.stencil_values, self.variant) = (values, None)
+            }
+            ExtraCommand::SetDepthBias {
+                constant,
+                slope_scale,
+                clamp,
+            } => {
+                let state = self.pipeline.and_then(|it| it.desc.state.depth_stencil);
+                let bias = state.map(|state| Bias {
+                    constant,
+                    slope_scale,
+                    clamp,
+                    format: state.format,
+                });
+                self.bias = bias.and_then(Bias::if_any);
+            }
+            ExtraCommand::SetDepthBounds(bounds) => {
+                if self.tested[0].is_some() {
+                    self.tests.set_depth_bounds(bounds);
+                    self.variant = None;
+                }
+            }
+            ExtraCommand::SetLineWidth(width) => self.line_width = width,
+        }
     }
 
     /// Whether an indirect draw passes the checks that a direct one gets when it is recorded.
@@ -226,7 +297,8 @@ impl<'a> PassState<'a> {
             Some(variant) => variant,
             None => self.variant.insert(pipeline.variant(
                 &self.binder.bound,
-                self.query.is_some(),
+                self.misalignments,
+                Setting::new(&self.pitches, &self.tests, self.query.is_some()),
                 self.engine,
             )?),
         };
@@ -250,8 +322,18 @@ impl<'a> PassState<'a> {
             max_depth,
         } = self.viewport;
         let depth_range = [min_depth, max_depth].map(f32::abs);
-        let [left, top, right, bottom] =
-            [x, y, x + width, y + height].map(|edge| (edge - 0.5).ceil() as i32);
+        let [left, top, right, bottom] = [x, y + height.min(0.0), x + width, y + height.max(0.0)]
+            .map(|edge| (edge - 0.5).ceil() as i32);
+        let inside = match pipeline.culls_all {
+            true => Rect::default(),
+            false => Rect {
+                left,
+                top,
+                right,
+                bottom,
+            },
+        };
+        let is_unclamped = pipeline.desc.extra.depth_leaves_viewport && !primitive.depth_clamp;
         Ok(Draw {
             pipeline,
             variant: variant.clone(),
@@ -269,7 +351,7 @@ impl<'a> PassState<'a> {
                 },
             },
             stream: Stream {
-                topology: primitive.topology,
+                order: pipeline.order,
                 elements,
                 instances,
                 indices,
@@ -280,17 +362,18 @@ impl<'a> PassState<'a> {
                 pipeline.y_points_up(),
                 !primitive.depth_clamp,
             ),
-            scissor: self.scissor.intersect(Rect {
-                left,
-                top,
-                right,
-                bottom,
+            scissor: self.scissor.intersect(inside),
+            tests: self.tests.between(if is_unclamped {
+                [0.0, 1.0]
+            } else {
+                depth_range
             }),
-            tests: pipeline.tests.for_draw(depth_range, self.stencil_reference),
+            bias: self.bias,
+            line_width: self.line_width,
             blend_constant: self.blend_constant,
             level: self.engine.level.simd,
             query: self.query,
-            layers: self.pass.layers,
+            layers: self.layers,
         })
     }
 }

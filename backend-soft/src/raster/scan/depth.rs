@@ -1,7 +1,8 @@
 //! The depth and stencil tests, on one block at a time.
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
-use isogfx_api::{Compare, DepthStencilState, Format, StencilFace, StencilOp};
+use isogfx_api::backend::StencilValues;
+use isogfx_api::{Compare, DepthStencilState, Format, StencilFace, StencilOp, Store};
 
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Coverage, PLACES};
 use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
@@ -65,15 +66,14 @@ struct DepthTest {
     writes: bool,
     /// Whether what fails now would also fail after any writes of the same draw.
     monotonic: bool,
-    unorm16: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct StencilTest {
     /// For front faces, then for back faces.
     faces: [(Comparison, StencilFace); 2],
-    read_mask: i32,
-    write_mask: i32,
+    /// Whether it stores anything where the write masks allow.
+    changes: bool,
 }
 
 /// The tests of a draw. Those that could change nothing are left out.
@@ -81,9 +81,13 @@ struct StencilTest {
 pub struct Tests {
     depth: Option<DepthTest>,
     stencil: Option<StencilTest>,
-    /// The least and the most of the viewport's depths, to which every fragment is clamped.
+    /// The least and the most of the stored depths that let a sample pass, as they are stored.
+    depth_bounds: Option<[i32; 2]>,
+    unorm16: bool,
+    /// The least and the most depth, to which every fragment is clamped.
     pub depth_range: [f32; 2],
-    stencil_reference: u8,
+    /// For front faces, then for back faces.
+    pub stencil_values: [StencilValues; 2],
 }
 
 impl Tests {
@@ -98,33 +102,54 @@ impl Tests {
                 comparison: Comparison::new(compare),
                 writes: state.depth_write,
                 monotonic: compare != Compare::NotEqual,
-                unorm16: state.format == Format::Depth16Unorm,
             }),
             stencil: (faces != [StencilFace::IGNORE; 2]).then(|| StencilTest {
                 faces: faces.map(|face| (Comparison::new(face.compare), face)),
-                read_mask: stencil.read_mask.into(),
-                write_mask: if changes_stencil {
-                    stencil.write_mask.into()
-                } else {
-                    0
-                },
+                changes: changes_stencil,
             }),
+            unorm16: state.format == Format::Depth16Unorm,
+            stencil_values: [StencilValues {
+                reference: 0,
+                read_mask: stencil.read_mask,
+                write_mask: stencil.write_mask,
+            }; 2],
             ..Self::default()
         }
     }
 
-    /// These tests with the state that commands set. The viewport's depths may rise or fall,
-    /// and neither is negative, not even zero.
-    pub fn for_draw(self, [near, far]: [f32; 2], stencil_reference: u8) -> Self {
+    /// As much of these tests as a pass allows, given what it does with its depth and its stencil, if it has them.
+    pub fn within(self, [depth, stencil]: [Option<Store>; 2]) -> Self {
         Self {
-            depth_range: [near.min(far), near.max(far)],
-            stencil_reference,
+            depth: self.depth.zip(depth).map(|(test, store)| DepthTest {
+                writes: test.writes && store != Store::ReadOnly,
+                ..test
+            }),
+            stencil: self.stencil.zip(stencil).map(|(test, store)| StencilTest {
+                changes: test.changes && store != Store::ReadOnly,
+                ..test
+            }),
             ..self
         }
     }
 
+    /// These tests between two depths, which may rise or fall. Neither is negative, not even zero.
+    pub fn between(self, [near, far]: [f32; 2]) -> Self {
+        Self {
+            depth_range: [near.min(far), near.max(far)],
+            ..self
+        }
+    }
+
+    /// Adds the depth bounds test.
+    pub fn set_depth_bounds(&mut self, bounds: [f32; 2]) {
+        self.depth_bounds = Some(bounds.map(|bound| match self.unorm16 {
+            true => (bound * 65535.0).round_ties_even() as i32,
+            false => bound.abs().to_bits().cast_signed(),
+        }));
+    }
+
     pub fn reads_depth(&self) -> bool {
-        self.depth.is_some()
+        self.depth.is_some() || self.depth_bounds.is_some()
     }
 
     pub fn reads_stencil(&self) -> bool {
@@ -136,7 +161,8 @@ impl Tests {
     }
 
     pub fn writes_stencil(&self) -> bool {
-        self.stencil.is_some_and(|test| test.write_mask != 0)
+        let [front, back] = self.stencil_values;
+        self.stencil.is_some_and(|test| test.changes) && front.write_mask | back.write_mask != 0
     }
 
     pub fn are_off(&self) -> bool {
@@ -153,6 +179,7 @@ impl Tests {
                 ..test
             }),
             stencil: self.stencil.filter(|_| harmless),
+            depth_bounds: self.depth_bounds.filter(|_| !self.writes_depth()),
             ..*self
         }
     }
@@ -166,35 +193,42 @@ impl Tests {
         block: BlockDepths<S, SAMPLES>,
         coverage: Coverage,
     ) -> Coverage {
-        let mut survivors = 0;
+        let (mut survivors, face) = (0, usize::from(block.back_facing));
         for sample in 0..SAMPLES {
             let slot = usize::from(block.position) * SAMPLES + sample;
-            let covered = mask32x16::from_bitmask(simd, coverage >> (16 * sample));
+            let mut covered = mask32x16::from_bitmask(simd, coverage >> (16 * sample));
+            if let Some([least, most]) = self.depth_bounds {
+                let stored = load(simd, &tile.depth[slot]);
+                covered &= stored.simd_ge(least) & stored.simd_le(most);
+            }
             let mut passed = covered;
             if let Some(test) = &self.stencil {
-                let (stored, mask) = (load(simd, &tile.stencil[slot]), test.read_mask);
-                let reference = i32x16::splat(simd, i32::from(self.stencil_reference) & mask);
-                passed &= test.faces[usize::from(block.back_facing)]
-                    .0
-                    .passes(reference, stored & mask);
+                let values = self.stencil_values[face];
+                let (stored, mask) = (load(simd, &tile.stencil[slot]), i32::from(values.read_mask));
+                let reference = i32x16::splat(simd, i32::from(values.reference) & mask);
+                passed &= test.faces[face].0.passes(reference, stored & mask);
             }
             let stencil_passed = passed;
             if let Some(test) = &self.depth {
                 let stored = load(simd, &tile.depth[slot]);
-                let new = self.quantize(block.depths[sample], test.unorm16);
+                let new = self.quantize(block.depths[sample]);
                 passed &= test.comparison.passes(new, stored);
                 if test.writes {
                     store(passed.select(new, stored), &mut tile.depth[slot]);
                 }
             }
-            if let Some(test) = self.stencil.as_ref().filter(|test| test.write_mask != 0) {
-                let face = &test.faces[usize::from(block.back_facing)].1;
+            if let Some(test) = self.stencil.as_ref().filter(|_| self.writes_stencil()) {
+                let (values, face) = (self.stencil_values[face], &test.faces[face].1);
                 let stored = load(simd, &tile.stencil[slot]);
-                let mut new = covered.select(self.operate(simd, face.fail, stored), stored);
-                new = stencil_passed.select(self.operate(simd, face.depth_fail, stored), new);
-                new = passed.select(self.operate(simd, face.pass, stored), new);
+                let mut new =
+                    covered.select(operate(simd, face.fail, values.reference, stored), stored);
+                new = stencil_passed.select(
+                    operate(simd, face.depth_fail, values.reference, stored),
+                    new,
+                );
+                new = passed.select(operate(simd, face.pass, values.reference, stored), new);
                 store(
-                    stored ^ ((new ^ stored) & test.write_mask),
+                    stored ^ ((new ^ stored) & i32::from(values.write_mask)),
                     &mut tile.stencil[slot],
                 );
             }
@@ -205,30 +239,30 @@ impl Tests {
 
     /// Depths as they are stored. The bits of floats that are not negative order as integers do.
     #[inline(always)]
-    fn quantize<S: Simd>(&self, depths: f32x16<S>, unorm16: bool) -> i32x16<S> {
+    fn quantize<S: Simd>(&self, depths: f32x16<S>) -> i32x16<S> {
         const ROUNDER: f32 = (1 << 23) as f32;
         let [least, most] = self.depth_range.map(|depth| depth.to_bits() as i32);
         let clamped = depths.bitcast::<i32x16<S>>().max(least).min(most);
-        match unorm16 {
+        match self.unorm16 {
             true => {
                 (clamped.bitcast::<f32x16<S>>() * 65535.0 + ROUNDER).bitcast::<i32x16<S>>() & 0xffff
             }
             false => clamped,
         }
     }
+}
 
-    #[inline(always)]
-    fn operate<S: Simd>(&self, simd: S, op: StencilOp, stored: i32x16<S>) -> i32x16<S> {
-        match op {
-            StencilOp::Keep => stored,
-            StencilOp::Zero => i32x16::splat(simd, 0),
-            StencilOp::Replace => i32x16::splat(simd, self.stencil_reference.into()),
-            StencilOp::Invert => !stored,
-            StencilOp::IncrementClamp => (stored + 1).min(255),
-            StencilOp::DecrementClamp => (stored - 1).max(0),
-            StencilOp::IncrementWrap => stored + 1,
-            StencilOp::DecrementWrap => stored - 1,
-        }
+#[inline(always)]
+fn operate<S: Simd>(simd: S, op: StencilOp, reference: u8, stored: i32x16<S>) -> i32x16<S> {
+    match op {
+        StencilOp::Keep => stored,
+        StencilOp::Zero => i32x16::splat(simd, 0),
+        StencilOp::Replace => i32x16::splat(simd, reference.into()),
+        StencilOp::Invert => !stored,
+        StencilOp::IncrementClamp => (stored + 1).min(255),
+        StencilOp::DecrementClamp => (stored - 1).max(0),
+        StencilOp::IncrementWrap => stored + 1,
+        StencilOp::DecrementWrap => stored - 1,
     }
 }
 

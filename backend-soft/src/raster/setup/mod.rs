@@ -11,5 +11,5 @@ mod writer;
 
 pub use clip::Frustum;
 pub use packet::Packet;
-pub use state::SetupState;
+pub use state::{Bias, SetupState};
 pub use writer::PacketWriter;

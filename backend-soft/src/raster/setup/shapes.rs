@@ -299,7 +299,7 @@ impl<'a> Setup<'a> {
         })
     }
 
-    /// A line is a rectangle one pixel wide, as on GPUs with strict lines.
+    /// A line is a rectangle, as on GPUs with strict lines.
     #[inline(always)]
     fn line(&mut self, start: Vertex, end: Vertex, inherited: Inherited) {
         let (from, to) = (start.screen, end.screen);
@@ -308,7 +308,8 @@ impl<'a> Setup<'a> {
         if squared_length == 0.0 {
             return;
         }
-        let half_width = f64::from(SUBPIXELS / 2) / squared_length.sqrt();
+        let half_width =
+            f64::from(self.state.line_width * (SUBPIXELS / 2) as f32) / squared_length.sqrt();
         let offset = [-along[1], along[0]]
             .map(|side| (side * half_width + 0.5f64.copysign(side)) as i32 as f32);
         let outline = Outline::parallelogram(from.at, to.at, offset);

@@ -1,11 +1,27 @@
 //! The state of a draw that set-up depends on.
 
 use fearless_simd::Level;
-use isogfx_api::{DepthBias, Format, PrimitiveState};
+use isogfx_api::{Format, PrimitiveState};
 
 use super::clip::Frustum;
 use crate::raster::primitive::{Rect, SUBPIXELS};
 use crate::raster::vertex::{Shape, VertexLayout};
+
+/// What is added to the depth of triangles in a target of `format`. See [`isogfx_api::DepthBias`].
+#[derive(Clone, Copy)]
+pub struct Bias {
+    pub constant: f32,
+    pub slope_scale: f32,
+    pub clamp: f32,
+    pub format: Format,
+}
+
+impl Bias {
+    /// Itself, unless it adds nothing.
+    pub fn if_any(self) -> Option<Self> {
+        (self.constant != 0.0 || self.slope_scale != 0.0).then_some(self)
+    }
+}
 
 /// How the primitives of one draw are set up.
 pub struct SetupState<'a> {
@@ -14,7 +30,11 @@ pub struct SetupState<'a> {
     pub layout: &'a VertexLayout,
     pub shape: Shape,
     pub primitive: PrimitiveState,
-    pub bias: Option<(DepthBias, Format)>,
+    /// Whether the strips of a geometry shader take flat values from each primitive's last vertex.
+    pub last_provokes: bool,
+    pub bias: Option<Bias>,
+    /// In pixels.
+    pub line_width: f32,
     pub samples: usize,
     pub frustum: Frustum,
     pub scissor: Rect,
@@ -28,10 +48,10 @@ pub struct SetupState<'a> {
 impl SetupState<'_> {
     /// What is added to the depth of a triangle, given that of each corner and its slopes.
     pub fn depth_bias(&self, depths: [f32; 3], slopes: [f32; 2]) -> f32 {
-        let Some((bias, format)) = &self.bias else {
+        let Some(bias) = &self.bias else {
             return 0.0;
         };
-        let step = match format {
+        let step = match bias.format {
             Format::Depth16Unorm => 1.0 / 65535.0,
             Format::Depth24Plus | Format::Depth24PlusStencil8 => 1.0 / 16_777_215.0,
             _ => {
@@ -40,7 +60,7 @@ impl SetupState<'_> {
             }
         };
         let steepest = slopes[0].abs().max(slopes[1].abs()) * SUBPIXELS as f32;
-        let sum = bias.constant as f32 * step + bias.slope_scale * steepest;
+        let sum = bias.constant * step + bias.slope_scale * steepest;
         match bias.clamp {
             _ if sum.is_nan() => 0.0,
             clamp if clamp > 0.0 => sum.min(clamp),

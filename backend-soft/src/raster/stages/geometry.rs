@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use isogfx_api::Result;
+use isogfx_api::{Result, Topology};
 use isogfx_shader::ir::{BuiltIn, Module};
 use isogfx_shader::stages::{Amplification, Record};
 
@@ -17,7 +17,7 @@ use crate::lower::{Port, Stage};
 use crate::raster::primitive::Primitive;
 use crate::raster::setup::{PacketWriter, SetupState};
 use crate::raster::vertex::{
-    Assembled, Bindings, Shape, Varyings, VertexLayout, VertexMemories, VertexSink,
+    Assembled, Bindings, Shape, Varyings, VertexLayout, VertexMemories, VertexOrder, VertexSink,
 };
 
 /// The most vertices that one [`StageInput`] may emit, unless a single batch may emit more.
@@ -151,7 +151,12 @@ impl Geometry {
                 let [to_positions, to_records] = writer.add_vertices(&self.layout, total);
                 self.pack(counts, widths[0], positions, to_positions);
                 self.pack(counts, widths[1], records, to_records);
-                self.connect(counts, notes.as_chunks().0, &mut workspace.primitives);
+                self.connect(
+                    counts,
+                    notes.as_chunks().0,
+                    state.last_provokes,
+                    &mut workspace.primitives,
+                );
                 writer.add_primitives(state, &workspace.primitives);
             }
             Ok(())
@@ -173,8 +178,24 @@ impl Geometry {
     }
 
     /// Lists the primitives between the packed vertices.
-    fn connect(&self, counts: &[u32], notes: &[[u32; 2]], primitives: &mut Vec<Assembled>) {
-        let before_last = self.declared.output_corners - 1;
+    fn connect(
+        &self,
+        counts: &[u32],
+        notes: &[[u32; 2]],
+        last_provokes: bool,
+        primitives: &mut Vec<Assembled>,
+    ) {
+        let before_last = self.declared.output_corners as usize - 1;
+        let strips = [
+            Topology::PointList,
+            Topology::LineStrip,
+            Topology::TriangleStrip,
+        ];
+        let order = VertexOrder {
+            last_provokes,
+            ..strips[before_last].into()
+        };
+        let drawn = order.drawn();
         let mut first = 0;
         primitives.clear();
         for (&count, notes) in counts
@@ -182,16 +203,14 @@ impl Geometry {
             .zip(notes.chunks(self.declared.max_vertices.max(1) as usize))
         {
             let notes = &notes[..count as usize];
-            let lasts = notes.get(before_last as usize..).unwrap_or_default();
-            for ((vertex, &[_, id]), &[position, _]) in (first..).zip(notes).zip(lasts) {
-                // Every other triangle of a strip is turned over, so that all wind one way.
-                let steps = match before_last {
-                    2 => [0, 1 + position % 2, 2 - position % 2],
-                    step => [0, step, step],
-                };
+            for (vertex, notes) in (first..).zip(notes.windows(before_last + 1)) {
+                let position = notes[before_last][0] as usize;
                 if position >= before_last {
-                    let corners = steps.map(|step| vertex + step);
-                    primitives.push(Assembled { corners, id });
+                    let picks = drawn[position % 2];
+                    primitives.push(Assembled {
+                        corners: picks.map(|pick| vertex + pick as u32),
+                        id: notes[picks[0]][1],
+                    });
                 }
             }
             first += count;

@@ -25,7 +25,9 @@ use isogfx_shader::stages::{Junction, Tessellator};
 
 use super::primitive::Primitive;
 use super::setup::{PacketWriter, SetupState};
-use super::vertex::{Bindings, Segment, Shape, Stream, Varyings, VertexLayout, VertexStage};
+use super::vertex::{
+    Bindings, Misalignments, Segment, Shape, Stream, Varyings, VertexLayout, VertexStage,
+};
 use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lane::Host;
@@ -72,6 +74,7 @@ impl Stages {
     pub fn new(
         desc: &RenderPipelineDesc,
         shaders: &[BoundShader<'_>],
+        misalignments: Misalignments,
         wanted: (Varyings, Shape),
         engine: &Engine,
     ) -> Result<Self> {
@@ -80,7 +83,7 @@ impl Stages {
         let vertex = VertexStage::new(
             shaders[0].module,
             |b| Resources::declare(b, shaders[0].interface, shaders[0].key),
-            &desc.state.vertex_buffers,
+            (&desc.state.vertex_buffers, misalignments),
             |_| records(0),
             engine,
         )?;

@@ -7,6 +7,7 @@ use isogfx_api::Store;
 
 use crate::raster::primitive::{Rect, TILE};
 use crate::raster::scan::{BLOCK_WIDTH, BLOCKS_ACROSS, BlockWords};
+use crate::repaint::Window;
 use crate::storage;
 use crate::texture::{LevelLayout, Plane, View};
 
@@ -43,6 +44,20 @@ impl<'a> Attachment<'a> {
     pub fn words(&self) -> &'a [AtomicU32] {
         let end = self.layout.address(0, 0, self.layout.samples);
         &self.words[self.layout.offset as usize..end as usize]
+    }
+
+    /// Texels from one row to the next, and from one sample to the next.
+    pub fn pitches(&self) -> [u32; 2] {
+        [self.layout.width, self.layout.width * self.layout.height]
+    }
+
+    /// The first layer, from the corner of a rectangle on.
+    pub fn window(&self, rect: Rect) -> Window<'a> {
+        Window {
+            words: self.words,
+            layout: self.layout,
+            origin: [rect.left as u32, rect.top as u32, 0],
+        }
     }
 
     pub fn samples(&self) -> usize {

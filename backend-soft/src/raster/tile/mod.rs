@@ -1,7 +1,6 @@
 //! Draws a scene tile by tile, from its bins to the attachments.
 
 mod attachment;
-mod resolve;
 mod scene;
 mod schedule;
 mod shade;
@@ -9,7 +8,6 @@ mod state;
 mod target;
 mod worker;
 
-pub use resolve::Resolver;
 pub use scene::Scene;
 pub use schedule::Schedule;
 pub use target::Targets;

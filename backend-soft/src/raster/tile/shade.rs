@@ -52,7 +52,7 @@ impl FragmentRunner {
         };
         let (origin, count) = (tile.origin(), runs.iter().map(|run| run.blocks.len()).sum());
         let parameters = parameters(
-            scene.targets.size,
+            &scene.targets.pitches,
             origin,
             draw.tests.depth_range,
             draw.blend_constant,
@@ -331,7 +331,7 @@ impl Running<'_> {
                 _ => shaded.test::<_, 4>(simd, batches.depth, batch),
             });
             if passed {
-                tile_draw.draw.report_visible();
+                tile_draw.draw.count_samples(batch);
                 run(
                     writer,
                     &late.writer,

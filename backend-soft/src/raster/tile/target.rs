@@ -3,25 +3,28 @@
 //! Programs write colours straight into their textures. Depth and stencil are copied into the
 //! block order of a [`DepthTile`] when a draw first needs them, and back if one changed them.
 
-use isogfx_api::backend::{ColorAttachment, Handle, RenderPass};
-use isogfx_api::{Format, MAX_COLOR_TARGETS, Numeric, Store};
-use rustc_hash::FxHashMap;
+use isogfx_api::backend::{ColorAttachment, Handle, RenderPass, ResolveMode};
+use isogfx_api::{MAX_COLOR_TARGETS, Store};
 
 use super::attachment::Attachment;
-use super::resolve::Resolver;
 use super::schedule::Slice;
-use crate::lane::{Level, Words};
-use crate::parallel::with_machine;
+use crate::lane::Words;
+use crate::raster::fragment::TargetPitches;
 use crate::raster::primitive::{Rect, TILE};
 use crate::raster::scan::{BLOCKS, BlockWords, DepthTile, Tests};
+use crate::repaint::{Repainter, Resolver};
 use crate::texel::Codec;
 use crate::texture::{Plane, View};
 
 /// The attachments of a pass. Tiles lie in their first layer, and [`Targets::layer`] gives the others.
 pub struct Targets<'a> {
-    pub size: [u32; 2],
+    size: [u32; 2],
+    /// The only pixels that the pass changes.
+    pub area: Rect,
     pub samples: u32,
-    layers: u32,
+    pub layers: u32,
+    view_mask: u32,
+    pub pitches: TargetPitches,
     colors: [Option<Attachment<'a>>; MAX_COLOR_TARGETS],
     resolves: [Option<(Attachment<'a>, &'a Resolver)>; MAX_COLOR_TARGETS],
     /// Depth, then stencil.
@@ -29,49 +32,38 @@ pub struct Targets<'a> {
 }
 
 impl<'a> Targets<'a> {
-    /// The attachments of `pass`. Any resolver that they need is added to `resolvers`.
-    pub fn new(
-        pass: &'a RenderPass,
-        resolvers: &'a mut FxHashMap<Format, Resolver>,
-        level: Level,
-    ) -> Self {
-        let format_of = |view: &Handle| view.get::<View>().desc.format;
-        for format in pass
-            .colors
-            .iter()
-            .flatten()
-            .filter_map(|color| color.resolve.as_ref())
-            .map(format_of)
-        {
-            resolvers
-                .entry(format)
-                .or_insert_with(|| Resolver::new(format, level));
+    /// The attachments of `pass`. Any resolver that they need is added to `repainter`.
+    pub fn new(pass: &'a RenderPass, repainter: &'a mut Repainter) -> Self {
+        let codec_of = |view: &Handle| view.get::<View>().codec();
+        let colors = pass.colors.iter().flatten();
+        for view in colors.filter_map(|color| color.resolve.as_ref()) {
+            repainter.resolver(codec_of(view), ResolveMode::Mean);
         }
-        let resolvers = &*resolvers;
+        let repainter = &*repainter;
         let color = |color: &'a ColorAttachment| {
             let clear = color
                 .clear
-                .map(|clear| encode(format_of(&color.view), clear));
+                .map(|clear| codec_of(&color.view).encode_clear(clear));
             let store = if color.discard {
                 Store::Discard
             } else {
                 Store::Keep
             };
-            Attachment::new(color.view.get(), Plane::Main, clear, store)
-                .skip_layers(color.slice.unwrap_or(0))
+            let view = color.view.get::<View>();
+            Attachment::new(view, view.plane(), clear, store).skip_layers(color.slice.unwrap_or(0))
         };
         let resolve = |color: &'a ColorAttachment| {
             let view = color.resolve.as_ref()?;
             Some((
                 Attachment::new(view.get(), Plane::Main, None, Store::Keep),
-                &resolvers[&format_of(view)],
+                repainter.known_resolver(codec_of(view), ResolveMode::Mean),
             ))
         };
         let tested = pass.depth_stencil.as_ref().map_or([None; 2], |target| {
-            let (view, format) = (target.view.get(), format_of(&target.view));
+            let (view, format) = (target.view.get(), target.view.get::<View>().desc.format);
             let depth = target
                 .clear_depth
-                .map(|depth| encode(format, [depth.abs().into(); 4]));
+                .map(|depth| Codec::of(format).encode_clear([depth.abs().into(); 4]));
             let stencil = target.clear_stencil.map(|stencil| [stencil.into(); 4]);
             [
                 format
@@ -84,17 +76,35 @@ impl<'a> Targets<'a> {
                     .then(|| Attachment::new(view, Plane::Stencil, stencil, target.stencil_store)),
             ]
         });
+        let colors = pass.colors.each_ref().map(|it| it.as_ref().map(color));
+        let whole = Rect::new(0, 0, pass.size[0], pass.size[1]);
+        let area = pass
+            .area
+            .map(|it| Rect::new(it.x, it.y, it.width, it.height));
         Self {
             size: pass.size,
+            area: area.unwrap_or(whole).intersect(whole),
             samples: pass.samples,
-            layers: pass.layers,
-            colors: pass.colors.each_ref().map(|it| it.as_ref().map(color)),
+            layers: pass.layers.max(u32::BITS - pass.view_mask.leading_zeros()),
+            view_mask: pass.view_mask,
+            pitches: TargetPitches::new(colors.map(|color| color.map(|it| it.pitches()))),
+            colors,
             resolves: pass
                 .colors
                 .each_ref()
                 .map(|it| it.as_ref().and_then(resolve)),
             tested,
         }
+    }
+
+    /// What becomes of the depth and of the stencil, if there are any.
+    pub fn tested_stores(&self) -> [Option<Store>; 2] {
+        self.tested.map(|plane| plane.map(|it| it.store))
+    }
+
+    /// Whether the pass touches a layer.
+    pub fn has_view(&self, layer: u32) -> bool {
+        self.view_mask == 0 || self.view_mask >> layer & 1 == 1
     }
 
     /// One layer of the attachments.
@@ -161,10 +171,10 @@ impl<'a> Targets<'a> {
 
     /// Ends the pass in a tile: resolves its colours, and then zeroes those that are discarded.
     pub fn finish_colors(&self, tile: Rect) {
-        for (location, resolve) in self.resolves.iter().enumerate() {
-            if let Some((resolved, resolver)) = resolve {
-                let words = [self.color(location), resolved.words().into()];
-                with_machine(|machine| resolver.resolve(machine, words, self.size, tile));
+        for pair in self.colors.iter().zip(&self.resolves) {
+            if let (Some(samples), Some((resolved, resolver))) = pair {
+                let (width, rows) = (tile.width() as u32, 0..(tile.bottom - tile.top) as u32);
+                resolver.resolve(samples.window(tile), resolved.window(tile), width, rows);
             }
         }
         for attachment in self.colors.iter().flatten() {
@@ -175,19 +185,11 @@ impl<'a> Targets<'a> {
     }
 }
 
-/// The words of a texel with this colour.
-fn encode(format: Format, color: [f64; 4]) -> [u32; 4] {
-    let codec = Codec::of(format);
-    codec.encode_constant(color.map(|channel| match codec.numeric() {
-        Numeric::Uint => channel as u32,
-        Numeric::Sint => channel as i32 as u32,
-        _ => (channel as f32).to_bits(),
-    }))
-}
-
 /// Which of a tile's depth and stencil planes are in its [`DepthTile`].
 pub struct Resident<'a> {
     tile: Rect,
+    /// The part of it that is in the pass's area.
+    inside: Rect,
     planes: [Option<ResidentPlane<'a>>; 2],
 }
 
@@ -201,15 +203,23 @@ struct ResidentPlane<'a> {
 
 impl<'a> Resident<'a> {
     /// No plane is loaded at first. Only if the pass `starts` here do its clears apply.
-    pub fn new(targets: &Targets<'a>, tile: Rect, starts: bool) -> Self {
-        let plane = |attachment: Attachment<'a>| ResidentPlane {
-            attachment,
-            clear: attachment.clear.filter(|_| starts),
-            loaded: false,
-            changed: false,
+    pub fn new(targets: &Targets<'a>, [tile, inside]: [Rect; 2], starts: bool) -> Self {
+        let plane = |attachment: Attachment<'a>| {
+            let mut clear = attachment.clear.filter(|_| starts);
+            // A clear of a part cannot wait, since the rest has to be loaded.
+            if let Some(texel) = clear.take_if(|_| inside != tile) {
+                attachment.fill(inside, texel);
+            }
+            ResidentPlane {
+                attachment,
+                clear,
+                loaded: false,
+                changed: false,
+            }
         };
         Self {
             tile,
+            inside,
             planes: targets.tested.map(|attachment| attachment.map(plane)),
         }
     }
@@ -249,7 +259,7 @@ impl<'a> Resident<'a> {
         {
             let Some(plane) = plane else { continue };
             if ends && plane.attachment.store == Store::Discard {
-                plane.attachment.fill(self.tile, [0; 4]);
+                plane.attachment.fill(self.inside, [0; 4]);
             } else if plane.changed {
                 plane.attachment.store_blocks(self.tile, blocks);
             } else if let Some(texel) = plane.clear {

@@ -40,7 +40,8 @@ impl TileWorker {
     /// Draws a tile, or a slice of one.
     pub fn draw(&mut self, scene: &Scene<'_>, slice: &Slice, host: &mut Host<'_>) -> Result<()> {
         let (tile, layer, rect) = scene.targets.locate(slice);
-        if rect.is_empty() {
+        let inside = rect.intersect(scene.targets.area);
+        if inside.is_empty() || !scene.targets.has_view(layer) {
             return Ok(());
         }
         let targets = &scene.targets.layer(layer);
@@ -60,9 +61,9 @@ impl TileWorker {
 
         (self.tile.rect, self.tile.colors_in_cache) = (rect, false);
         if scene.is_first {
-            targets.clear_colors(rect);
+            targets.clear_colors(inside);
         }
-        let mut resident = Resident::new(targets, rect, scene.is_first);
+        let mut resident = Resident::new(targets, [rect, inside], scene.is_first);
         for (number, (packet, range)) in scene.packets.iter().zip(&ranges).enumerate() {
             let draw_of = |&primitive: &u32| packet.primitives[primitive as usize].draw();
             let mut rest = &found[range.clone()];
@@ -83,7 +84,7 @@ impl TileWorker {
         self.shade(scene, host)?;
         resident.write_back(&mut self.tile.depth, scene.is_last);
         if scene.is_last {
-            targets.finish_colors(rect);
+            targets.finish_colors(inside);
         }
         Ok(())
     }
@@ -119,6 +120,7 @@ impl TileWorker {
         if stage.is_some_and(|stage| stage.is_opaque)
             && tests.are_off()
             && draw.disabled_samples() == 0
+            && draw.query.is_none()
             && draw.scissor.intersect(rect) == rect
             && let Some(last) = primitives.iter().rposition(covers_tile)
         {
@@ -133,8 +135,8 @@ impl TileWorker {
                 1 => self.tile.scan::<_, 1>(simd, draw, &tests, packet, &mut primitives),
                 _ => self.tile.scan::<_, 4>(simd, draw, &tests, packet, &mut primitives),
             });
-            if start < end && late.is_none() {
-                draw.report_visible();
+            if late.is_none() {
+                draw.count_samples(&self.tile.blocks[start..end]);
             }
             if start == end || stage.is_none() {
                 continue;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use isogfx_api::{IndexFormat, Topology};
 
+use super::order::VertexOrder;
 use crate::lane::Words;
 
 /// The most primitives in a segment. It bounds the memory of a segment, however large the draw.
@@ -46,7 +47,7 @@ impl Indices<'_> {
 /// What a draw command asks for.
 #[derive(Clone)]
 pub struct Stream<'a> {
-    pub topology: Topology,
+    pub order: VertexOrder,
     /// Positions in `indices`, or else the vertices themselves.
     pub elements: Range<u32>,
     pub instances: Range<u32>,
@@ -68,7 +69,7 @@ pub struct Segment {
 impl<'a> Stream<'a> {
     /// The most primitives that these elements make.
     pub fn primitives_in(&self, elements: &Range<u32>) -> u32 {
-        let (size, step) = self.topology.size_and_step();
+        let (size, step) = self.order.topology.size_and_step();
         (elements.end - elements.start)
             .checked_sub(size)
             .map_or(0, |spare| spare / step + 1)
@@ -81,12 +82,21 @@ impl<'a> Stream<'a> {
 
     /// The indices, if one of them may start a new strip.
     fn restartable(&self) -> Option<Indices<'a>> {
-        self.indices.filter(|_| self.topology.is_strip())
+        self.indices.filter(|_| self.order.restarts)
+    }
+
+    /// `gl_VertexIndex` of an element.
+    fn vertex(&self, element: u32) -> u32 {
+        self.indices.map_or(element, |indices| {
+            indices
+                .get(element)
+                .wrapping_add_signed(indices.base_vertex)
+        })
     }
 
     /// The segments of the draw, in order.
     pub fn segments(self) -> impl Iterator<Item = Segment> + 'a {
-        let (size, step) = self.topology.size_and_step();
+        let (size, step) = self.order.topology.size_and_step();
         let per_instance = self.primitives_in(&self.elements);
         let total = u64::from(per_instance) * self.instances.len() as u64;
         let per_segment =
@@ -196,7 +206,8 @@ impl Assembly {
     /// Replaces the contents with the vertices and primitives of a segment.
     pub fn assemble(&mut self, stream: &Stream<'_>, segment: &Segment) {
         self.find_vertices(stream, segment.elements.clone());
-        self.find_primitives(stream.topology, segment);
+        let hub = self.add_hub(stream, segment);
+        self.find_primitives(stream.order, hub, segment);
         let (vertices, primitives) = (self.repeat_vertices(segment), self.primitives.len());
         let instances = segment.instances.len();
         self.primitives
@@ -219,29 +230,37 @@ impl Assembly {
         corners: &mut Vec<u32>,
         ids: &mut Vec<u32>,
     ) {
-        let (size, step) = stream.topology.size_and_step();
+        let order = stream.order;
+        let (size, step) = order.topology.size_and_step();
         // Such a triangle reaches into the one before it and the one after it.
-        let reach = 2 * u32::from(stream.topology == Topology::TriangleStripAdjacency);
+        let reach = 2 * u32::from(order.topology == Topology::TriangleStripAdjacency);
         let lead = reach.min(segment.elements.start - stream.elements.start);
         let end = segment.elements.end.saturating_add(reach);
         self.find_vertices(
             stream,
             segment.elements.start - lead..end.min(stream.elements.end),
         );
+        let mut hub = self.add_hub(stream, segment);
         let (slots, size) = (&self.slots, size as usize);
         let is_whole = |at: Range<usize>| slots.get(at).is_some_and(|it| !it.contains(&RESTART));
         let mut position = segment.strip_position;
         for at in (lead as usize..).take((segment.elements.len() + 1).saturating_sub(size)) {
+            if position == 0 {
+                hub = slots[at];
+            }
             if position.is_multiple_of(step) && is_whole(at..at + size) {
                 let odd = position / step % 2 == 1;
                 let pick = |offset: isize| slots[at.wrapping_add_signed(offset)];
-                match stream.topology {
-                    Topology::TriangleStrip if odd => corners.extend([0, 2, 1].map(pick)),
+                match order.topology {
+                    Topology::TriangleStrip => {
+                        let first = if order.is_fan { hub } else { slots[at] };
+                        let own = [first, slots[at + 1], slots[at + 2]];
+                        corners.extend(order.shaded_triangle(odd).map(|pick| own[pick]));
+                    }
                     Topology::TriangleStripAdjacency => {
                         let previous = if position == 0 { 1 } else { -2 };
                         let next = if is_whole(at + 6..at + 8) { 6 } else { 5 };
-                        let orders = [[0, previous, 2, next, 4, 3], [0, 3, 4, next, 2, previous]];
-                        corners.extend(orders[usize::from(odd)].map(pick));
+                        corners.extend(order.shaded_with_adjacency(odd, previous, next).map(pick));
                     }
                     _ => corners.extend(&slots[at..at + size]),
                 }
@@ -259,6 +278,17 @@ impl Assembly {
             (primitive * size..(primitive + 1) * size)
                 .for_each(|at| corners.push(corners[at] + vertices));
         }
+    }
+
+    /// Adds the hub of a fan that began before the segment, and gives its position. It means nothing
+    /// if there is no such fan.
+    fn add_hub(&mut self, stream: &Stream<'_>, segment: &Segment) -> u32 {
+        let position = self.vertex_indices.len() as u32;
+        if stream.order.is_fan && segment.strip_position > 0 {
+            self.vertex_indices
+                .push(stream.vertex(segment.elements.start - segment.strip_position));
+        }
+        position
     }
 
     /// Adds the vertices of the segment's other instances, and gives the number in each.
@@ -306,14 +336,15 @@ impl Assembly {
         self.vertex_indices.truncate(count as usize);
     }
 
-    fn find_primitives(&mut self, topology: Topology, segment: &Segment) {
+    fn find_primitives(&mut self, order: VertexOrder, hub: u32, segment: &Segment) {
         self.primitives.clear();
-        let (size, step) = topology.size_and_step();
+        let ((size, step), drawn) = (order.topology.size_and_step(), order.drawn());
         let mut position = segment.strip_position;
         for strip in self.slots.split(|&slot| slot == RESTART) {
             let skipped = position.next_multiple_of(step) - position;
             let first = position.div_ceil(step);
-            let id = segment.first_primitive + self.primitives.len() as u32;
+            let before = self.primitives.len();
+            let id = segment.first_primitive + before as u32;
             let windows = strip
                 .get(skipped as usize..)
                 .unwrap_or_default()
@@ -321,28 +352,18 @@ impl Assembly {
             let numbered = (0..).zip(windows.step_by(step as usize));
             self.primitives
                 .extend(numbered.map(|(number, vertices)| Assembled {
-                    corners: corners(topology, (first + number) % 2 == 1, vertices),
+                    corners: drawn[((first + number) % 2) as usize].map(|pick| vertices[pick]),
                     id: id + number,
                 }));
+            if order.is_fan {
+                let corner = if order.last_provokes { 1 } else { 2 };
+                for primitive in &mut self.primitives[before..] {
+                    primitive.corners[corner] = if position == 0 { strip[0] } else { hub };
+                }
+            }
             position = 0;
         }
     }
-}
-
-/// The vertices of a primitive that are drawn, the provoking one first. Every other triangle of a
-/// strip is turned over, so that all wind one way.
-#[inline(always)]
-fn corners(topology: Topology, odd: bool, vertices: &[u32]) -> [u32; 3] {
-    let picks = match topology {
-        Topology::TriangleList => [0, 1, 2],
-        Topology::TriangleStrip => [0, 1 + usize::from(odd), 2 - usize::from(odd)],
-        Topology::LineList | Topology::LineStrip => [0, 1, 1],
-        Topology::LineListAdjacency | Topology::LineStripAdjacency => [1, 2, 2],
-        Topology::TriangleStripAdjacency if odd => [0, 4, 2],
-        Topology::TriangleListAdjacency | Topology::TriangleStripAdjacency => [0, 2, 4],
-        Topology::PointList | Topology::PatchList(_) => [0, 0, 0],
-    };
-    picks.map(|pick| vertices[pick])
 }
 
 #[cfg(test)]
@@ -374,7 +395,7 @@ mod tests {
             base_vertex: 10,
         };
         Stream {
-            topology,
+            order: topology.into(),
             elements: 0..words.len() as u32,
             instances,
             indices: Some(indices),
@@ -398,6 +419,42 @@ mod tests {
         });
         let found = assemble_all(&indexed(Topology::TriangleStrip, &words, 3..5));
         assert_eq!(found, expected.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn fans_and_lists_restart_in_any_segment() {
+        let words: Vec<_> = (0..3000)
+            .map(|at| if at % 701 == 5 || at == 256 { !0 } else { at })
+            .collect();
+        let runs = || words.split(|&index| index == !0);
+        let fans: Vec<_> = runs()
+            .flat_map(|fan| fan[1..].windows(2).map(|rim| [rim[0], rim[1], fan[0]]))
+            .collect();
+        let lists = runs()
+            .flat_map(|list| list.as_chunks().0.to_vec())
+            .collect();
+        for (topology, triangles) in [
+            (Topology::TriangleStrip, fans),
+            (Topology::TriangleList, lists),
+        ] {
+            let mut stream = indexed(topology, &words, 0..1);
+            (stream.order.is_fan, stream.order.restarts) = (topology.is_strip(), true);
+            let triangles = triangles.iter().map(|it| it.map(|index| index + 10));
+            let expected = (0..).zip(triangles.clone()).map(|(id, it)| (it, 0, id));
+            assert_eq!(assemble_all(&stream), expected.collect::<Vec<_>>());
+
+            let (mut assembly, mut shaded) = (Assembly::default(), Vec::new());
+            for segment in stream.clone().segments() {
+                let mut slots = Vec::new();
+                assembly.assemble_whole(&stream, &segment, &mut slots, &mut Vec::new());
+                shaded.extend(
+                    slots
+                        .iter()
+                        .map(|&slot| assembly.vertex_indices[slot as usize]),
+                );
+            }
+            assert_eq!(shaded, triangles.flatten().collect::<Vec<_>>());
+        }
     }
 
     #[test]

@@ -3,22 +3,22 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use isogfx_api::backend::{BufferRange, ObjectId, Objects};
-use isogfx_api::{Error, MAX_VERTEX_BUFFERS, Result, VertexBufferLayout, VertexStep};
+use isogfx_api::backend::{BufferRange, MAX_VERTEX_SLOTS, ObjectId, Objects};
+use isogfx_api::{Error, Result, VertexBufferLayout};
 use isogfx_shader::ir::{BuiltIn, Module};
 
 use super::assemble::Assembly;
+use super::fetch::{Attributes, Misalignments};
 use super::layout::{VertexMemories, VertexSink};
 use crate::bindings::{Bound, Resources};
 use crate::buffer;
 use crate::engine::Engine;
 use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Op, Pattern, Program, Sharing,
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Pattern, Program, Sharing,
     TimedOut, Value,
 };
 use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
-use crate::texel::Codec;
 
 /// The built-in inputs that are the same throughout a draw.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,7 +57,7 @@ impl DrawParameters {
 #[derive(Clone, Copy)]
 pub struct Bindings<'a> {
     pub bound: Bound<'a>,
-    pub vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_BUFFERS],
+    pub vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_SLOTS],
     /// What those ranges name.
     pub objects: &'a Objects,
     pub parameters: DrawParameters,
@@ -81,7 +81,7 @@ impl<S: VertexSink> VertexStage<S> {
     pub fn new(
         module: &Module,
         declare: impl FnOnce(&mut Builder) -> Resources,
-        layouts: &[VertexBufferLayout],
+        (layouts, misalignments): (&[VertexBufferLayout], Misalignments),
         layout: impl FnOnce(&[(Port, Value)]) -> S,
         engine: &Engine,
     ) -> Result<Self> {
@@ -89,10 +89,7 @@ impl<S: VertexSink> VertexStage<S> {
         let resources = declare(&mut b);
         let parameters = b.memory(Sharing::Constant);
         let inputs = [(); 3].map(|()| b.memory(Sharing::Batch));
-        let buffers: Vec<_> = layouts
-            .iter()
-            .map(|_| b.memory(Sharing::Constant))
-            .collect();
+        let attributes = Attributes::declare(&mut b, module, layouts, misalignments);
         let outputs = VertexMemories::declare(&mut b);
         let count = b.load_at(inputs[0], 0);
         let live = b.ilt(Value::LANE, count);
@@ -101,15 +98,13 @@ impl<S: VertexSink> VertexStage<S> {
                 b.promise(memory, Pattern::Rows(1));
                 b.load(memory, Value::LANE)
             });
-            let mut attributes = Attributes {
-                layouts,
-                buffers: &buffers,
+            let mut inputs = VertexInputs {
+                attributes: &attributes,
                 parameters,
                 vertex,
                 instance,
             };
-            let ports =
-                lower::shader(b, module, &resources, &engine.checker, &mut attributes)?.ports;
+            let ports = lower::shader(b, module, &resources, &engine.checker, &mut inputs)?.ports;
             let layout = layout(&ports);
             for (memory, words) in [outputs.positions, outputs.records]
                 .into_iter()
@@ -125,7 +120,7 @@ impl<S: VertexSink> VertexStage<S> {
             resources,
             parameters,
             layout,
-            buffers,
+            buffers: attributes.buffers,
             inputs,
             outputs,
         })
@@ -174,55 +169,22 @@ impl<S: VertexSink> VertexStage<S> {
 }
 
 /// Gives a vertex shader its inputs.
-struct Attributes<'a> {
-    layouts: &'a [VertexBufferLayout],
-    buffers: &'a [Memory],
+struct VertexInputs<'a> {
+    attributes: &'a Attributes<'a>,
     parameters: Memory,
     vertex: Value,
     instance: Value,
 }
 
-impl Attributes<'_> {
-    fn fetch(&self, b: &mut Builder, location: u32) -> Option<[Value; 4]> {
-        let (layout, buffer, attribute) =
-            self.layouts
-                .iter()
-                .zip(self.buffers)
-                .find_map(|(layout, &buffer)| {
-                    let attribute = layout
-                        .attributes
-                        .iter()
-                        .find(|attribute| attribute.location == location)?;
-                    Some((layout, buffer, attribute))
-                })?;
-        let element = if layout.step == VertexStep::Vertex {
-            self.vertex
-        } else {
-            self.instance
-        };
-        // A wild index must stay out of range, and not wrap around into the buffer.
-        let element = b.with(
-            Op::UMin,
-            element,
-            (1u32 << 31).div_ceil(layout.stride.max(1)),
-        );
-        let start = b.with(Op::IMul, element, layout.stride / 4);
-        let (address, byte) = (
-            b.with(Op::IAdd, start, attribute.offset / 4),
-            b.uint(attribute.offset % 4),
-        );
-        Some(Codec::of(attribute.format).load_packed(b, buffer, address, byte))
-    }
-}
-
-impl Stage for Attributes<'_> {
+impl Stage for VertexInputs<'_> {
     fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
         match port {
             Port::BuiltIn(BuiltIn::VertexIndex, _) => self.vertex,
             Port::BuiltIn(BuiltIn::InstanceIndex, _) => self.instance,
             Port::BuiltIn(built_in, _) => DrawParameters::load(b, self.parameters, built_in),
             Port::Slot(slot) => self
-                .fetch(b, slot.location)
+                .attributes
+                .fetch(b, slot.location, [self.vertex, self.instance])
                 .map_or(Value::ZERO, |words| words[usize::from(slot.component)]),
         }
     }
