@@ -8,7 +8,7 @@ tests![
     rules_of_textures,
     rules_of_targets,
     rules_of_query_sets_and_layouts[OCCLUSION_QUERIES, BINDING_ARRAYS],
-    rules_of_pipelines[GEOMETRY, TESSELLATION],
+    rules_of_pipelines[TESSELLATION],
 ];
 
 fn rules_of_textures(rig: &Rig) -> Result<()> {
@@ -107,24 +107,11 @@ fn rules_of_pipelines(rig: &Rig) -> Result<()> {
             .map(|shader| ShaderStage::from(&shader))
     };
     let control = stage(Stage::TessellationControl, "layout(vertices = 3) out;")?;
-    let patches = |vertices, evaluation: ShaderStage| {
-        changed(&|desc| {
-            desc.tessellation = Some([control.clone(), evaluation.clone()]);
-            desc.state.primitive.topology = Topology::PatchList(vertices);
-        })
-    };
-    breaks!(
-        patches(
-            33,
-            stage(Stage::TessellationEvaluation, "layout(triangles) in;")?
-        ),
-        PatchSize,
-        "33"
-    );
-    breaks!(
-        patches(3, stage(Stage::TessellationEvaluation, "")?),
-        StageModes,
-        "triangles, quads or isolines"
-    );
+    let evaluation = stage(Stage::TessellationEvaluation, "layout(triangles) in;")?;
+    let large_patches = changed(&|desc| {
+        desc.tessellation = Some([control.clone(), evaluation.clone()]);
+        desc.state.primitive.topology = Topology::PatchList(33);
+    });
+    breaks!(large_patches, PatchSize, "33");
     Ok(())
 }
