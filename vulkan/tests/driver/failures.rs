@@ -1,0 +1,72 @@
+//! What goes wrong ends in Vulkan's error for it, and the process lives.
+
+use ash::vk;
+
+use crate::harness::*;
+
+#[test]
+fn an_endless_loop_loses_its_device_and_no_other() {
+    let (gpu, other) = (Gpu::open(), Gpu::open());
+    let bindings = gpu.storage(&[gpu.buffer(&[1_u32, 0])]);
+    let endless = "
+        @group(0) @binding(0) var<storage, read_write> words: array<u32, 2>;
+        @compute @workgroup_size(1) fn main() { while words[0] != 0 { words[1] += 1; } }";
+    let pipeline = gpu.compute(endless, bindings);
+    let fence = gpu.start(|it| gpu.dispatch(it, pipeline, bindings));
+    let lost = Some(vk::Result::ERROR_DEVICE_LOST);
+    unsafe {
+        assert_eq!(gpu.wait_for_fences(&[fence], true, u64::MAX).err(), lost);
+        assert_eq!(gpu.get_fence_status(fence).err(), lost);
+        assert_eq!(gpu.device_wait_idle().err(), lost);
+    }
+    assert_eq!(gpu.submit(&[]).err(), lost);
+
+    let word = other.buffer(&[0_u32]);
+    other.run(|it| unsafe { other.cmd_fill_buffer(it, word.handle, 0, 4, 5) });
+    assert_eq!(other.read::<u32>(word), [5]);
+}
+
+#[test]
+fn allocations_fail_at_the_size_of_the_heap_and_succeed_once_memory_is_freed() {
+    const GIGABYTE: u64 = 1 << 30;
+    let gpu = Gpu::open();
+    let full = Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+    let allocate = |size| unsafe {
+        gpu.allocate_memory(
+            &vk::MemoryAllocateInfo::default().allocation_size(size),
+            None,
+        )
+    };
+    assert_eq!(allocate(u64::MAX), full);
+    let properties = unsafe {
+        gpu.instance
+            .get_physical_device_memory_properties(gpu.physical)
+    };
+    let most = properties.memory_heaps[0].size / GIGABYTE;
+    let held = Vec::from_iter((0..=most).map_while(|_| allocate(GIGABYTE).ok()));
+    assert!((1..=most).contains(&(held.len() as u64)));
+    assert_eq!(allocate(GIGABYTE), full);
+    for memory in held {
+        unsafe { gpu.free_memory(memory, None) };
+    }
+    gpu.memory(GIGABYTE);
+}
+
+#[test]
+fn an_image_that_no_allocation_could_hold_is_refused() {
+    let gpu = Gpu::open();
+    let info = Image::describe(FLOAT, [16384; 2]).array_layers(2048);
+    let made = unsafe { gpu.create_image(&info, None) };
+    assert_eq!(made, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+}
+
+#[test]
+fn a_broken_shader_gives_no_pipeline_and_leaves_the_device_usable() {
+    let gpu = Gpu::open();
+    let words = spirv("@compute @workgroup_size(1) fn main() {}");
+    let (bindings, constants) = (gpu.bindings(&[]), Default::default());
+    let cut = gpu.try_compute(&words[..words.len() - 3], bindings, &constants);
+    assert_eq!(cut, Err(vk::Result::ERROR_UNKNOWN));
+    let pipeline = gpu.try_compute(&words, bindings, &constants).unwrap();
+    gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
+}

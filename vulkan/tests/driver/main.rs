@@ -1,0 +1,17 @@
+//! Tests of the driver through `ash`, for what wgpu does not reach. No loader is involved.
+
+#![cfg(target_pointer_width = "64")]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each block is a call of Vulkan that keeps its rules"
+)]
+
+mod descriptors;
+mod draws;
+mod failures;
+mod harness;
+mod offers;
+mod passes;
+mod queries;
+mod sync;
+mod transfers;

@@ -1,0 +1,160 @@
+//! What the driver says that it is and has.
+
+use std::ffi::CStr;
+
+use ash::vk::{self, Format, FormatFeatureFlags as Has};
+
+use crate::harness::*;
+
+/// The minor version of Vulkan that an engine is offered, and whether it can ask who the driver is.
+fn offer_to(engine: &CStr) -> (u32, bool) {
+    let application = vk::ApplicationInfo::default().engine_name(engine);
+    let info = vk::InstanceCreateInfo::default().application_info(&application);
+    unsafe {
+        let instance = entry().create_instance(&info, None).unwrap();
+        let device = instance.enumerate_physical_devices().unwrap()[0];
+        let version = instance.get_physical_device_properties(device).api_version;
+        let extensions = instance
+            .enumerate_device_extension_properties(device)
+            .unwrap();
+        instance.destroy_instance(None);
+        let mut names = extensions.iter().map(|it| it.extension_name_as_c_str());
+        let can_ask = names.any(|name| name == Ok(ash::khr::driver_properties::NAME));
+        (vk::api_version_minor(version), can_ask)
+    }
+}
+
+#[test]
+fn it_is_a_cpu_device_that_claims_no_conformance() {
+    let gpu = Gpu::open();
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    driver.conformance_version.major = 9;
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+    unsafe {
+        gpu.instance
+            .get_physical_device_properties2(gpu.physical, &mut all)
+    };
+    let name = all.properties.device_name_as_c_str().unwrap();
+    assert!(name.to_bytes().starts_with(b"isogfx"));
+    assert_eq!(all.properties.device_type, vk::PhysicalDeviceType::CPU);
+    assert_eq!(driver.conformance_version.major, 0);
+}
+
+#[test]
+fn wgpu_is_offered_a_version_in_which_it_does_not_ask_for_conformance() {
+    assert_eq!(offer_to(c"wgpu-hal"), (1, false));
+    assert_eq!(offer_to(c"ANGLE"), (2, true));
+}
+
+#[test]
+fn a_device_with_what_is_not_offered_is_refused() {
+    let gpu = Gpu::open();
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let plain = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+    let refusal = |info| unsafe { gpu.instance.create_device(gpu.physical, &info, None).err() };
+    let sparse = vk::PhysicalDeviceFeatures::default().sparse_binding(true);
+    let mut protected = vk::PhysicalDeviceVulkan11Features::default().protected_memory(true);
+    let names = [ash::khr::ray_query::NAME.as_ptr()];
+    let no_feature = Some(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+    assert_eq!(refusal(plain.enabled_features(&sparse)), no_feature);
+    assert_eq!(refusal(plain.push_next(&mut protected)), no_feature);
+    let no_extension = Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT);
+    assert_eq!(refusal(plain.enabled_extension_names(&names)), no_extension);
+}
+
+#[test]
+fn every_core_command_is_found() {
+    let gpu = Gpu::open();
+    let (entry, instance, device) = (entry(), gpu.instance.handle(), gpu.handle());
+    let found = |name: &CStr, function: vk::PFN_vkVoidFunction| {
+        function.unwrap_or_else(|| panic!("{name:?} is missing")) as *const _
+    };
+    let of_instance = |name: &CStr| {
+        found(name, unsafe {
+            entry.get_instance_proc_addr(instance, name.as_ptr())
+        })
+    };
+    let of_device = |name: &CStr| {
+        found(name, unsafe {
+            gpu.instance.get_device_proc_addr(device, name.as_ptr())
+        })
+    };
+    ash::InstanceFnV1_0::load(of_instance);
+    ash::InstanceFnV1_1::load(of_instance);
+    ash::DeviceFnV1_0::load(of_device);
+    ash::DeviceFnV1_1::load(of_device);
+    ash::DeviceFnV1_2::load(of_device);
+}
+
+#[test]
+fn a_device_gives_no_command_of_an_instance_or_of_an_extension_that_it_lacks() {
+    let gpu = Gpu::open();
+    for name in [
+        c"vkCreateDevice",
+        c"vkTrimCommandPoolKHR",
+        c"vkCmdDrawX",
+        c"",
+    ] {
+        let function = unsafe {
+            gpu.instance
+                .get_device_proc_addr(gpu.handle(), name.as_ptr())
+        };
+        assert!(function.is_none(), "{name:?}");
+    }
+}
+
+#[test]
+fn a_list_that_does_not_fit_is_incomplete() {
+    let (mut count, mut room) = (1, [vk::ExtensionProperties::default(); 2]);
+    let list = entry().fp_v1_0().enumerate_instance_extension_properties;
+    let result = unsafe { list(std::ptr::null(), &mut count, room.as_mut_ptr()) };
+    assert_eq!((result, count), (vk::Result::INCOMPLETE, 1));
+    assert_eq!(room.map(|it| it.spec_version > 0), [true, false]);
+}
+
+#[test]
+fn a_pipeline_cache_starts_with_the_header_of_its_device() {
+    let gpu = Gpu::open();
+    unsafe {
+        let cache = gpu.create_pipeline_cache(&Default::default(), None);
+        let data = gpu.get_pipeline_cache_data(gpu.own(cache, ash::Device::destroy_pipeline_cache));
+        let device = gpu.instance.get_physical_device_properties(gpu.physical);
+        let words = [32, 1, device.vendor_id, device.device_id].map(u32::to_le_bytes);
+        assert_eq!(
+            data.unwrap()[..32],
+            [words.as_flattened(), &device.pipeline_cache_uuid].concat()
+        );
+    }
+}
+
+/// Those formats that Vulkan requires and WebGPU lacks.
+#[test]
+fn required_formats_have_their_features() {
+    let gpu = Gpu::open();
+    let filtered = Has::SAMPLED_IMAGE | Has::SAMPLED_IMAGE_FILTER_LINEAR | Has::BLIT_SRC;
+    let drawn = filtered | Has::COLOR_ATTACHMENT | Has::COLOR_ATTACHMENT_BLEND | Has::BLIT_DST;
+    let buffers = Has::VERTEX_BUFFER | Has::UNIFORM_TEXEL_BUFFER | Has::STORAGE_TEXEL_BUFFER;
+    for (format, of_images, of_buffers) in [
+        (Format::B4G4R4A4_UNORM_PACK16, filtered, Has::empty()),
+        (Format::R5G6B5_UNORM_PACK16, drawn, Has::empty()),
+        (Format::A1R5G5B5_UNORM_PACK16, drawn, Has::empty()),
+        (Format::A8B8G8R8_UNORM_PACK32, drawn, buffers),
+        (Format::A8B8G8R8_SRGB_PACK32, drawn, Has::empty()),
+        (Format::BC1_RGB_SRGB_BLOCK, filtered, Has::empty()),
+        (
+            Format::R32_SINT,
+            Has::STORAGE_IMAGE_ATOMIC,
+            Has::STORAGE_TEXEL_BUFFER_ATOMIC,
+        ),
+    ] {
+        let has = unsafe {
+            gpu.instance
+                .get_physical_device_format_properties(gpu.physical, format)
+        };
+        assert!(
+            has.optimal_tiling_features.contains(of_images),
+            "{format:?}"
+        );
+        assert!(has.buffer_features.contains(of_buffers), "{format:?}");
+    }
+}
