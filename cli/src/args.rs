@@ -1,12 +1,13 @@
 //! The command line.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser};
 use isogfx::{Backend, DeviceOptions, Tolerance};
 use isogfx_conformance::{generate::Kind, run::device_options, suite::Shard};
 
-/// Runs shader tests on the CPU, with the same bits everywhere, and on GPUs through wgpu.
+/// Runs Vulkan programs and shader tests on the CPU, with the same bits everywhere, and shader tests
+/// on GPUs through wgpu.
 ///
 /// The exit status is 0 if nothing failed, 1 if something did, and 2 for a wrong call or when no
 /// script ran.
@@ -25,6 +26,13 @@ pub enum Command {
     Fuzz(Fuzz),
     /// List the devices that can be opened
     Devices(Devices),
+    /// Print the path of the Vulkan driver's manifest, for VK_DRIVER_FILES
+    Driver,
+    /// Run a program, and its children, with the Vulkan driver as their only Vulkan device
+    ///
+    /// It exits as the program does, but with 1 if the checker found a fault, and with 2 if the
+    /// program never opened the device.
+    Exec(Exec),
 }
 
 #[derive(Args)]
@@ -133,6 +141,19 @@ pub struct Devices {
     /// Also list each device's highest limits
     #[arg(long)]
     pub limits: bool,
+}
+
+#[derive(Args)]
+pub struct Exec {
+    /// Look for faults in the program's shaders, and print them when it ends
+    #[arg(long)]
+    pub check: bool,
+    /// The threads of the driver [default: ISOGFX_THREADS, else one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// The program, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -1,4 +1,5 @@
-//! The `isogfx` command: runs, compares and times scripts, and checks shaders.
+//! The `isogfx` command: runs, compares and times scripts, checks shaders, and runs programs on the
+//! Vulkan driver.
 
 mod args;
 mod bench;
@@ -6,6 +7,8 @@ mod check;
 mod compare;
 mod console;
 mod devices;
+mod driver;
+mod exec;
 mod fuzz;
 mod logger;
 mod run;
@@ -18,7 +21,7 @@ use clap::Parser;
 /// Why the command could not do its job, as opposed to a script that failed.
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
-/// The exit status for a wrong call, or when no script ran.
+/// The exit status for a wrong call, or when nothing ran: no script, or no program on the driver.
 const NOTHING_RAN: u8 = 2;
 
 fn main() -> ExitCode {
@@ -30,6 +33,8 @@ fn main() -> ExitCode {
         Command::Check(args) => check::main(&args),
         Command::Fuzz(args) => fuzz::main(&args),
         Command::Devices(args) => devices::list(&args),
+        Command::Driver => driver::main(),
+        Command::Exec(args) => exec::main(&args),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error}");

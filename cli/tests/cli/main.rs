@@ -3,6 +3,7 @@
 mod amber;
 mod command;
 mod digests;
+mod driver;
 mod fuzz;
 mod limits;
 mod precision;
@@ -33,6 +34,7 @@ fn main() -> std::process::ExitCode {
         .flatten()
         .collect();
     trials.extend(scripts::trials());
+    trials.extend(driver::trials());
     trials.extend(fuzz::trials());
     trials.extend(limits::trials());
     trials.extend(spirv::trials());

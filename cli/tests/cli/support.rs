@@ -51,24 +51,29 @@ impl Folder {
     }
 
     pub fn isogfx_with(&self, variables: &[(&str, &str)], arguments: &str) -> Finished {
-        let output = Command::new(env!("CARGO_BIN_EXE_isogfx"))
-            .current_dir(&self.0)
-            .env("ISOGFX_BACKEND", "soft")
-            .envs(variables.iter().copied())
-            .args(arguments.split_whitespace())
-            .output()
-            .unwrap();
+        Finished::of(
+            Command::new(env!("CARGO_BIN_EXE_isogfx"))
+                .current_dir(&self.0)
+                .env("ISOGFX_BACKEND", "soft")
+                .envs(variables.iter().copied())
+                .args(arguments.split_whitespace()),
+        )
+    }
+}
+
+impl Finished {
+    /// Runs a command to its end.
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-        Finished {
+        Self {
             code: output.status.code(),
             stdout,
             stderr,
         }
     }
-}
 
-impl Finished {
     /// The lines of `--json`.
     pub fn objects(&self) -> Vec<Value> {
         self.stdout
