@@ -11,8 +11,8 @@ use crate::ffi::{Listing, Text, list, text};
 pub type Extension = (&'static CStr, u32);
 
 macro_rules! extensions {
-    ($($vendor:ident::$name:ident),* $(,)?) => {
-        &[$(($vendor::$name::NAME, $vendor::$name::SPEC_VERSION)),*]
+    ($($(#[$only:meta])? $vendor:ident::$name:ident),* $(,)?) => {
+        &[$($(#[$only])? ($vendor::$name::NAME, $vendor::$name::SPEC_VERSION)),*]
     };
 }
 
@@ -23,6 +23,14 @@ pub const OF_INSTANCE: &[Extension] = extensions![
     khr::external_memory_capabilities,
     khr::external_semaphore_capabilities,
     khr::get_physical_device_properties2,
+    // Surfaces
+    ext::headless_surface,
+    khr::get_surface_capabilities2,
+    khr::surface,
+    #[cfg(target_os = "linux")]
+    khr::xcb_surface,
+    #[cfg(target_os = "linux")]
+    khr::xlib_surface,
 ];
 
 /// Those of a device.
@@ -75,6 +83,8 @@ pub const OF_DEVICE: &[Extension] = extensions![
     // Others
     ext::robustness2,
     ext::shader_atomic_float,
+    khr::swapchain,
+    khr::swapchain_mutable_format,
 ];
 
 /// The extensions that an instance or a device was made with.

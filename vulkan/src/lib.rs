@@ -51,3 +51,4 @@ mod submit;
 mod sync;
 mod thread;
 mod unoffered;
+mod wsi;

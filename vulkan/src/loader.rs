@@ -10,7 +10,7 @@ use crate::ffi::{EntryPoint, Level, Ref, Text, entry_points};
 use crate::instance::Instance;
 use crate::{
     command, descriptor, device, extension, instance, physical_device, pipeline, query, queue,
-    render_pass, resource, submit, sync, unoffered,
+    render_pass, resource, submit, sync, unoffered, wsi,
 };
 
 /// The version of the loader's interface with drivers. From 5 on, the loader checks API versions.
@@ -34,6 +34,7 @@ static TABLES: &[&[&[EntryPoint]]] = &[
     render_pass::TABLES,
     pipeline::TABLES,
     command::TABLES,
+    wsi::TABLES,
 ];
 
 /// The command of this name, and the extension that the name belongs to.

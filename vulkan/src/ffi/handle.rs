@@ -65,6 +65,13 @@ impl<T> Ref<T> {
         Owned(self)
     }
 
+    /// Whether the driver made it. The loader's own surfaces start with the number of a window system.
+    /// It does not tell for a dispatchable handle, whose first word the loader replaces.
+    pub fn is_ours(self) -> bool {
+        // SAFETY: both kinds of object start with four bytes that nothing changes.
+        unsafe { self.0.cast::<[u8; 4]>().read() == LOADER_MAGIC.to_ne_bytes()[..4] }
+    }
+
     /// The right to change the object.
     ///
     /// # Safety

@@ -115,10 +115,6 @@ fields! {
     vk::ImageMemoryRequirementsInfo2<'_> {
         image: Ref<Image> = image;
     }
-    vk::BindImageMemoryInfo<'_> {
-        image: Ref<Image> = image;
-        memory: Ref<Memory> = memory;
-    }
 }
 
 entry_points!(
@@ -194,17 +190,5 @@ entry_points!(
         offset: u64,
     ) -> Result {
         image.bind(&device, &memory.buffer, offset)
-    }
-
-    #[alias(KHR, khr::bind_memory2)]
-    fn vkBindImageMemory2(
-        device: Ref<Device>,
-        count: u32,
-        #[len(count)] infos: &[Given<vk::BindImageMemoryInfo>],
-    ) -> Result {
-        infos.iter().try_for_each(|info| {
-            info.image()
-                .bind(&device, &info.memory().buffer, info.memory_offset)
-        })
     }
 );

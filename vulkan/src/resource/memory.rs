@@ -21,6 +21,32 @@ impl Object for Memory {
     type Handle = vk::DeviceMemory;
 }
 
+impl Memory {
+    pub fn allocate(device: &Device, size: u64) -> Result<Self> {
+        const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+        ensure(size <= MAX_ALLOCATION, FULL)?;
+        let buffer = device
+            .backend()
+            .create_buffer("device memory", size.max(1), BufferUsage::all())
+            .map_err(code_of)?;
+        // The system grants pages that it cannot back, and would end the process when they are touched.
+        let grown = |total: u64| Some(total + size).filter(|&total| total <= heap_size());
+        let counted = device.allocated.fetch_update(Relaxed, Relaxed, grown);
+        counted.or(Err(FULL))?;
+        Ok(Self { buffer, size })
+    }
+
+    /// Ends it, once the work that was submitted has run.
+    pub fn free(&self, device: &Device) {
+        device.allocated.fetch_sub(self.size, Relaxed);
+        // Resources and descriptors may hold the buffer for long. On a lost device it ends with them.
+        let buffer = self.buffer.clone();
+        _ = device
+            .queue
+            .push_brief(move |engine| engine.backend.release_buffer(&buffer));
+    }
+}
+
 /// What a resource needs of the one type of memory.
 pub fn requirements(size: u64, alignment: u64) -> vk::MemoryRequirements {
     vk::MemoryRequirements {
@@ -46,27 +72,13 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<Memory>>,
     ) -> Result {
-        const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
-        let size = info.allocation_size;
-        ensure(size <= MAX_ALLOCATION, FULL)?;
-        let buffer = device
-            .backend()
-            .create_buffer("device memory", size.max(1), BufferUsage::all())
-            .map_err(code_of)?;
-        // The system grants pages that it cannot back, and would end the process when they are touched.
-        let grown = |total: u64| Some(total + size).filter(|&total| total <= heap_size());
-        let counted = device.allocated.fetch_update(Relaxed, Relaxed, grown);
-        counted.or(Err(FULL))?;
-        give(out, Memory { buffer, size })
+        give(out, Memory::allocate(&device, info.allocation_size)?)
     }
 
     fn vkFreeMemory(device: Ref<Device>, memory: Option<Owned<Memory>>, _allocator: Allocator) {
-        let Some(memory) = memory else { return };
-        device.allocated.fetch_sub(memory.size, Relaxed);
-        // Resources and descriptors may hold the buffer for long. On a lost device it ends with them.
-        _ = device
-            .queue
-            .push_brief(move |engine| engine.backend.release_buffer(&memory.buffer));
+        if let Some(memory) = memory {
+            memory.free(&device);
+        }
     }
 
     fn vkMapMemory(

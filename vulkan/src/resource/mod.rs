@@ -11,6 +11,7 @@ pub use buffer::Buffer;
 pub use buffer_view::BufferView;
 pub use image::Image;
 pub use image_view::ImageView;
+pub use memory::Memory;
 pub use sampler::Sampler;
 
 use crate::ffi::EntryPoint;

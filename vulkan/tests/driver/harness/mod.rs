@@ -4,7 +4,7 @@ mod graphics;
 mod resources;
 mod shaders;
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::ops::Deref;
 use std::sync::Mutex;
 
@@ -38,7 +38,7 @@ pub struct Gpu {
     pub instance: ash::Instance,
     pub physical: vk::PhysicalDevice,
     device: ash::Device,
-    queue: Mutex<vk::Queue>,
+    pub queue: Mutex<vk::Queue>,
     cleanups: Mutex<Vec<Cleanup>>,
 }
 
@@ -52,6 +52,13 @@ impl Deref for Gpu {
 
 impl Gpu {
     pub fn open() -> Self {
+        Self::open_with(&[], &[])
+    }
+
+    /// Opens it with these extensions.
+    pub fn open_with(of_instance: &[&CStr], of_device: &[&CStr]) -> Self {
+        let [of_instance, of_device] = [of_instance, of_device]
+            .map(|names| Vec::from_iter(names.iter().map(|it| it.as_ptr())));
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
         let mut features11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut features12 = vk::PhysicalDeviceVulkan12Features::default();
@@ -60,12 +67,15 @@ impl Gpu {
             .push_next(&mut features12);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         unsafe {
-            let info = vk::InstanceCreateInfo::default().application_info(&application);
+            let info = vk::InstanceCreateInfo::default()
+                .application_info(&application)
+                .enabled_extension_names(&of_instance);
             let instance = entry().create_instance(&info, None).unwrap();
             let physical = instance.enumerate_physical_devices().unwrap()[0];
             instance.get_physical_device_features2(physical, &mut features);
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
+                .enabled_extension_names(&of_device)
                 .push_next(&mut features);
             let device = instance.create_device(physical, &info, None).unwrap();
             Self {
