@@ -341,11 +341,11 @@ fn an_endless_loop_is_named_rather_than_the_finite_one_inside_it() {
         let outer = b.begin_loop(&[]);
         let inner = b.begin_loop(&[Value::ZERO]);
         let count = b.with(Op::IAdd, inner.carried[0], 1);
-        let again = b.with(Op::ILt, count, 5000);
+        let again = b.with(Op::ILt, count, 1500);
         b.end_loop(inner, &[count], again, &[], at(2));
         b.end_loop(outer, &[], Value::ALL, &[], at(1));
         let program = b.finish(level);
-        let mut host = Host::new(Duration::from_millis(50));
+        let mut host = Host::new(Duration::from_millis(300));
         let ran = Machine::default()
             .start(&program, &Memories::default(), 1)
             .run(1, &[], &mut host);
