@@ -25,6 +25,7 @@ pub(super) struct Slot {
     contents: Contents,
     /// Its position among the group's dynamic offsets.
     dynamic_offset: Option<usize>,
+    pub ends_inside_word: bool,
     pub image: Option<ImageState>,
     pub sampler: Option<SamplerState>,
 }
@@ -83,6 +84,7 @@ impl Slot {
     pub const NOTHING: Self = Self {
         contents: Contents::Nothing,
         dynamic_offset: None,
+        ends_inside_word: false,
         image: None,
         sampler: None,
     };
@@ -119,7 +121,10 @@ impl Filling {
     fn add(&mut self, resource: &Resource) {
         match resource {
             Resource::Nothing => {}
-            Resource::Buffer(range) => self.add_buffer(range, 1),
+            Resource::Buffer(range) => {
+                self.add_buffer(range, 1);
+                self.slot.ends_inside_word = !range.size.is_multiple_of(4);
+            }
             Resource::TexelBuffer(range, format) => {
                 let codec = Codec::of(*format);
                 self.add_buffer(range, codec.bytes());

@@ -40,6 +40,8 @@ pub(super) struct State {
     /// Whether the pipeline may write its words, through this binding or another. If not, loads
     /// from it are shared and moved out of loops.
     pub changes: bool,
+    /// Whether it is a buffer's range that has only a part of its last word.
+    pub ends_inside_word: bool,
 }
 
 impl Interface {
@@ -70,6 +72,7 @@ impl Interface {
                 image: slot.image,
                 sampler: slot.sampler,
                 changes,
+                ends_inside_word: slot.ends_inside_word,
             }
         };
         Key(self.used.iter().map(state).collect())

@@ -125,6 +125,11 @@ impl Resources {
             .get(b, Property::Width)
     }
 
+    /// Whether the last word of a buffer's memory has bytes that are not bound.
+    pub fn ends_inside_word(&self, binding: Binding, element: u32) -> bool {
+        self.find(binding, element).state.ends_inside_word
+    }
+
     /// A texture, storage image or texel buffer, which the shader declares as `ty`, unless none is bound.
     pub fn image(&self, binding: Binding, element: u32, ty: ImageType) -> Option<Image> {
         let &Declared {

@@ -21,6 +21,9 @@ pub(super) struct Address<'a> {
     /// The lanes whose indices are all in range.
     pub inside: Value,
     layout: &'a Layout,
+    /// Whether the buffer ends inside a word. A memory has whole words, so each access must then
+    /// test its own bytes.
+    ends_inside_word: bool,
 }
 
 /// A scalar and its distance in bytes from the varying part of an address.
@@ -28,7 +31,7 @@ type Leaf = (u32, Scalar);
 
 impl<'a> Lowering<'a> {
     pub(super) fn load_from_buffer(&mut self, place: &Place, ty: &Type) -> Words {
-        self.in_buffer(place, words::count(ty), |it, memory, _, address| {
+        self.in_buffer(place, words::count(ty), |it, memory, bytes, address| {
             let mut loaded = Words::new();
             for run in leaves(ty, address).chunk_by(are_adjacent_words) {
                 let (word, shift) = it.word_address(address, run[0].0);
@@ -37,9 +40,16 @@ impl<'a> Lowering<'a> {
                     .map(|&(_, scalar)| words::per_scalar(scalar))
                     .sum();
                 let mut raw = it.b.load_words(memory, word, count).into_iter();
-                for &(_, scalar) in run {
+                for &(offset, scalar) in run {
                     let take = raw.by_ref().take(words::per_scalar(scalar));
-                    let stored: Words = take.map(|word| it.b.shr_u(word, shift)).collect();
+                    let mut stored: Words = take.map(|word| it.b.shr_u(word, shift)).collect();
+                    if address.ends_inside_word {
+                        for (word, part) in stored.iter_mut().zip(1..) {
+                            let last = offset.saturating_add(scalar.size().min(4) * part - 1);
+                            let (_, is_beyond) = it.word_of_byte(address, last, bytes);
+                            *word = it.b.and_not(*word, is_beyond);
+                        }
+                    }
                     loaded.extend(bits::decode(it.b, scalar, &stored));
                 }
             }
@@ -66,7 +76,8 @@ impl<'a> Lowering<'a> {
                 .collect();
             // One access is all or nothing by itself. Several must agree on it.
             let mut address = *address;
-            if runs.len() > 1
+            if address.ends_inside_word
+                || runs.len() > 1
                 || encoded.iter().map(|(_, bits)| bits.len()).sum::<usize>() > WIDEST_ACCESS
             {
                 let (_, is_beyond) = it.last_word(ty, &address, bytes);
@@ -86,8 +97,15 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn atomic_in_buffer(&mut self, place: &Place, update: Update) -> Words {
-        self.in_buffer(place, update.operand.len(), |it, memory, _, address| {
-            let (word, _) = it.word_address(address, address.fixed);
+        let size = update.operand.len();
+        self.in_buffer(place, size, |it, memory, bytes, address| {
+            let mut address = *address;
+            if address.ends_inside_word {
+                let last = address.fixed.saturating_add(4 * size as u32 - 1);
+                let (_, is_beyond) = it.word_of_byte(&address, last, bytes);
+                address.inside = it.b.and_not(address.inside, is_beyond);
+            }
+            let (word, _) = it.word_address(&address, address.fixed);
             update.apply(it, memory, word)
         })
     }
@@ -132,6 +150,10 @@ impl<'a> Lowering<'a> {
         self.for_element(index, binding.count.unwrap_or(1), size, |it, element| {
             let memory = it.resources.buffer(binding, element);
             let bytes = it.resources.buffer_size(it.b, binding, element);
+            let address = Address {
+                ends_inside_word: it.resources.ends_inside_word(binding, element),
+                ..address
+            };
             access(it, memory, bytes, &address)
         })
     }
@@ -175,10 +197,11 @@ impl<'a> Lowering<'a> {
             fixed,
             inside,
             layout,
+            ends_inside_word: false,
         }
     }
 
-    /// The last word of a value of type `ty`, and the lanes in which that is past a buffer of `bytes` bytes.
+    /// The last word of a value of type `ty`, and the lanes in which it ends past a buffer of `bytes` bytes.
     pub(super) fn last_word(
         &mut self,
         ty: &Type,
@@ -188,10 +211,20 @@ impl<'a> Lowering<'a> {
         let last_bytes = leaves(ty, address)
             .into_iter()
             .map(|(offset, scalar)| offset.saturating_add(scalar.size() - 1));
-        let (last, _) = self.word_address(address, last_bytes.max().unwrap_or(0));
-        let rounded_up = self.b.with(Op::IAdd, bytes, 3);
-        let words = self.b.with(Op::ShrU, rounded_up, 2);
-        (last, self.b.ule(words, last))
+        self.word_of_byte(address, last_bytes.max().unwrap_or(0), bytes)
+    }
+
+    /// The word of the byte at `offset`, and the lanes in which that byte is past a buffer of `bytes` bytes.
+    fn word_of_byte(&mut self, address: &Address<'_>, offset: u32, mut bytes: Value) -> (Value, Value) {
+        let (word, shift) = self.word_address(address, offset);
+        if address.ends_inside_word {
+            // The partial word counts as a whole one if it has this byte.
+            let position = self.b.with(Op::ShrU, shift, 3);
+            let rest_of_word = self.b.with(Op::Xor, position, 3);
+            bytes = self.b.iadd(bytes, rest_of_word);
+        }
+        let words = self.b.with(Op::ShrU, bytes, 2);
+        (word, self.b.ule(words, word))
     }
 
     /// The word that holds the byte this far past the varying part, and the bits below that byte.
