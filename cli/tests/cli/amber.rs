@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         a_mistake_is_an_error_at_its_line,
         what_no_device_has_is_a_skip_that_names_it,
         what_amber_passes_over_is_passed_over,
+        a_pass_has_the_layers_that_all_its_targets_have,
         shader_errors_have_the_lines_of_the_script,
         files_as_people_save_them_give_the_same_result,
         data_and_shaders_load_from_beside_the_script,
@@ -184,6 +185,21 @@ fn what_amber_passes_over_is_passed_over() {
         .replace("  ATTACH paint", bounded),
     ];
     assert_each("as-in-amber", "pass", &scripts.map(|script| (script, "")));
+}
+
+fn a_pass_has_the_layers_that_all_its_targets_have() {
+    let probe = "EXPECT frame IDX 0 0 SIZE 8 4 EQ_RGB 255 255 255";
+    let with = |declaration: &str, binding: &str| {
+        let array = format!("IMAGE other {declaration} DIM_2D WIDTH 8 HEIGHT 4 LAYERS 3");
+        fill_script("vec4(1)", probe)
+            .replace("PIPELINE", &format!("{array}\nPIPELINE"))
+            .replace("LOCATION 0\n", &format!("LOCATION 0\n{binding}\n"))
+    };
+    let depth = "BIND BUFFER other AS depth_stencil";
+    let multisampled = with("FORMAT B8G8R8A8_UNORM SAMPLES 4", "BIND BUFFER frame AS resolve")
+        .replace("frame AS color", "other AS color");
+    let scripts = [with("FORMAT D32_SFLOAT", depth), multisampled];
+    assert_each("layers", "pass", &scripts.map(|script| (script, "")));
 }
 
 fn shader_errors_have_the_lines_of_the_script() {

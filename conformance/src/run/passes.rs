@@ -1,7 +1,7 @@
 //! Records the one pass of a dispatch, a draw or a clear.
 
 use isogfx_api::{
-    ColorTarget, DepthStencilTarget, Encoder, Format, RenderPass, RenderPassDesc, Topology,
+    ColorTarget, DepthStencilTarget, Dimension, Encoder, Format, RenderPass, RenderPassDesc, TextureView, Topology, ViewDesc,
 };
 
 use super::{Result, Runner, geometry, memory::Access, vertices::Input};
@@ -148,6 +148,7 @@ impl Runner<'_> {
             self.memory.prepare(&[(id, Access::WriteTexture(level))])?;
             views.push(self.memory.texture(id)?.level_view(level)?);
         }
+        keep_common_layers(&mut views)?;
         let (colours, others) = views.split_at(pipeline.colour.len());
         let mut others = others.iter();
         let mut desc = RenderPassDesc::new([]);
@@ -169,4 +170,18 @@ impl Runner<'_> {
         }
         Ok(encoder.render_pass(&pipeline.name, desc)?)
     }
+}
+
+/// Narrows each view to the layers that all have, as a Vulkan framebuffer does.
+fn keep_common_layers(views: &mut [TextureView]) -> Result<()> {
+    let layers = |view: &TextureView| view.view_desc().layers.end;
+    let common = views.iter().map(layers).min().unwrap_or(1);
+    for view in views.iter_mut().filter(|view| layers(view) > common) {
+        *view = view.texture().view(ViewDesc {
+            dimension: Dimension::D2Array,
+            layers: 0..common,
+            ..view.view_desc().clone()
+        })?;
+    }
+    Ok(())
 }

@@ -67,6 +67,7 @@ impl<'a> Parser<'a> {
                 size: [.., layers],
             }) = target.image
                 && layers > 1
+                && target.samples == 1
             {
                 shape.size[2] = layers;
                 shape.dimension = match dimension {
