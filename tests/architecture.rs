@@ -1,7 +1,7 @@
 //! Rules about the shape of the workspace, checked against its source.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -44,7 +44,7 @@ fn the_default_build_carries_no_test_machinery() {
 }
 
 #[test]
-fn no_two_modules_import_each_other() {
+fn no_modules_import_each_other() {
     let metadata = cargo("metadata --offline --no-deps --format-version 1");
     let metadata: serde_json::Value = serde_json::from_str(&metadata).unwrap();
     let packages = metadata["packages"].as_array().unwrap();
@@ -70,6 +70,15 @@ fn a_cycle_is_found_through_a_parent_and_its_exports() {
     assert_eq!(
         Modules::parse(text, Path::new("")).cycles(),
         ["a uses super::Renamed, and b::inner uses crate::A"]
+    );
+}
+
+#[test]
+fn a_cycle_of_three_is_found() {
+    let text = "mod a { use crate::b; } mod b { use crate::c; } mod c { use crate::a; }";
+    assert_eq!(
+        Modules::parse(text, Path::new("")).cycles(),
+        ["a uses crate::b, and b uses crate::c, and c uses crate::a"]
     );
 }
 
@@ -164,9 +173,9 @@ impl Modules {
         })
     }
 
-    /// Each pair of siblings that use each other, themselves or in their descendants.
+    /// Each cycle of siblings that use each other, themselves or in their descendants.
     fn cycles(&self) -> Vec<String> {
-        let mut uses = HashMap::new();
+        let mut uses = Uses::new();
         for (name, module) in &self.0 {
             for path in module
                 .imports
@@ -183,18 +192,30 @@ impl Modules {
                 }
             }
         }
-        let one_way = uses.iter().filter(|((a, b), _)| a < b);
-        let mut cycles: Vec<_> = one_way
-            .filter_map(|((a, b), there)| {
-                Some(format!(
-                    "{there}, and {}",
-                    uses.get(&(b.clone(), a.clone()))?
-                ))
-            })
-            .collect();
-        cycles.sort();
-        cycles
+        let users = BTreeSet::from_iter(uses.keys().map(|(user, _)| user));
+        let cycles = users.into_iter().filter_map(|first| shortest_cycle(&uses, first));
+        cycles.collect()
     }
+}
+
+/// For each module and a sibling that it uses, the words that tell how.
+type Uses = BTreeMap<(Segments, Segments), String>;
+
+/// The shortest way from a module back to it through later ones, so that a cycle is found once.
+fn shortest_cycle(uses: &Uses, first: &Segments) -> Option<String> {
+    let (mut ways, mut seen) = (VecDeque::from([(first, Vec::new())]), BTreeSet::new());
+    while let Some((end, way)) = ways.pop_front() {
+        for ((_, used), how) in uses.iter().filter(|((user, _), _)| user == end) {
+            let way = [&way[..], &[how.as_str()]].concat();
+            if used == first {
+                return Some(way.join(", and "));
+            }
+            if used > first && seen.insert(used) {
+                ways.push_back((used, way));
+            }
+        }
+    }
+    None
 }
 
 impl Module {
