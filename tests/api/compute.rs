@@ -15,6 +15,7 @@ tests![
     push_constants_start_as_zeros_and_outlive_pipelines,
     specialization_constants_are_set_by_id_or_name,
     a_dispatch_needs_a_pipeline_and_valid_arguments,
+    a_shader_comes_from_the_bytes_of_spirv,
 ];
 
 pub const COUNT: &str = "layout(local_size_x = 2) in;
@@ -234,5 +235,40 @@ fn image_atomics_on_some_of_the_same_layers_lose_nothing(rig: &Rig) -> Result<()
             refused!(ran, Unsupported, "image atomics", "0..2", "1..2");
         }
     }
+    Ok(())
+}
+
+fn a_shader_comes_from_the_bytes_of_spirv(rig: &Rig) -> Result<()> {
+    #[rustfmt::skip]
+    let words: &[u32] = &[
+        0x0723_0203, 0x1_0000, 0, 11, 0,
+        0x20011, 1, // OpCapability Shader
+        0x3000e, 0, 1, // OpMemoryModel Logical GLSL450
+        0x5000f, 5, 1, 0x6e69616d, 0, // OpEntryPoint GLCompute %1 "main"
+        0x60010, 1, 17, 1, 1, 1, // OpExecutionMode %1 LocalSize 1 1 1
+        0x30047, 2, 3, // OpDecorate %2 BufferBlock
+        0x50048, 2, 0, 35, 0, // OpMemberDecorate %2 0 Offset 0
+        0x40047, 3, 34, 0, // OpDecorate %3 DescriptorSet 0
+        0x40047, 3, 33, 0, // OpDecorate %3 Binding 0
+        0x20013, 4, // %4 = OpTypeVoid
+        0x30021, 5, 4, // %5 = OpTypeFunction %4
+        0x40015, 6, 32, 0, // %6 = OpTypeInt 32 0
+        0x3001e, 2, 6, // %2 = OpTypeStruct %6
+        0x40020, 7, 2, 2, // %7 = OpTypePointer Uniform %2
+        0x4003b, 7, 3, 2, // %3 = OpVariable %7 Uniform
+        0x4002b, 6, 8, 42, // %8 = OpConstant %6 42
+        0x4002c, 2, 9, 8, // %9 = OpConstantComposite %2 %8
+        0x50036, 4, 1, 0, 5, // %1 = OpFunction %4 None %5
+        0x200f8, 10, // %10 = OpLabel
+        0x3003e, 3, 9, // OpStore %3 %9
+        0x100fd, // OpReturn
+        0x10038, // OpFunctionEnd
+    ];
+    let shader = rig.create_spirv("store.spv", bytemuck::cast_slice(words))?;
+    let pipeline = rig.create_compute_pipeline("store", &ComputePipelineDesc::new(&shader))?;
+    let result = rig.buffer("result", &[0_u32])?;
+    let group = rig.group_of(BindingKind::StorageBuffer, Resource::buffer(&result))?;
+    rig.in_compute_pass(|pass| dispatch(pass, &pipeline, &group))?;
+    assert_eq!(result.read::<u32>(..)?, [42]);
     Ok(())
 }
