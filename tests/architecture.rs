@@ -193,7 +193,9 @@ impl Modules {
             }
         }
         let users = BTreeSet::from_iter(uses.keys().map(|(user, _)| user));
-        let cycles = users.into_iter().filter_map(|first| shortest_cycle(&uses, first));
+        let cycles = users
+            .into_iter()
+            .filter_map(|first| shortest_cycle(&uses, first));
         cycles.collect()
     }
 }

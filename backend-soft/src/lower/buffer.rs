@@ -215,7 +215,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// The word of the byte at `offset`, and the lanes in which that byte is past a buffer of `bytes` bytes.
-    fn word_of_byte(&mut self, address: &Address<'_>, offset: u32, mut bytes: Value) -> (Value, Value) {
+    fn word_of_byte(
+        &mut self,
+        address: &Address<'_>,
+        offset: u32,
+        mut bytes: Value,
+    ) -> (Value, Value) {
         let (word, shift) = self.word_address(address, offset);
         if address.ends_inside_word {
             // The partial word counts as a whole one if it has this byte.

@@ -196,8 +196,11 @@ fn a_pass_has_the_layers_that_all_its_targets_have() {
             .replace("LOCATION 0\n", &format!("LOCATION 0\n{binding}\n"))
     };
     let depth = "BIND BUFFER other AS depth_stencil";
-    let multisampled = with("FORMAT B8G8R8A8_UNORM SAMPLES 4", "BIND BUFFER frame AS resolve")
-        .replace("frame AS color", "other AS color");
+    let multisampled = with(
+        "FORMAT B8G8R8A8_UNORM SAMPLES 4",
+        "BIND BUFFER frame AS resolve",
+    )
+    .replace("frame AS color", "other AS color");
     let scripts = [with("FORMAT D32_SFLOAT", depth), multisampled];
     assert_each("layers", "pass", &scripts.map(|script| (script, "")));
 }

@@ -1,7 +1,8 @@
 //! Records the one pass of a dispatch, a draw or a clear.
 
 use isogfx_api::{
-    ColorTarget, DepthStencilTarget, Dimension, Encoder, Format, RenderPass, RenderPassDesc, TextureView, Topology, ViewDesc,
+    ColorTarget, DepthStencilTarget, Dimension, Encoder, Format, RenderPass, RenderPassDesc,
+    TextureView, Topology, ViewDesc,
 };
 
 use super::{Result, Runner, geometry, memory::Access, vertices::Input};
