@@ -16,16 +16,17 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::bindings::BindGroup;
 use crate::check::Checker;
+use crate::compute::ComputePipeline;
 use crate::engine::{Engine, check_limit};
 use crate::execute::Executor;
 use crate::lane::Level;
 use crate::parallel::Pool;
 use crate::query::QuerySet;
+use crate::raster::RenderPipeline;
 use crate::sample::SamplerObject;
 use crate::storage::Storage;
 use crate::texture::{Texture, View};
 use crate::transfer::Transfers;
-use crate::{compute, raster};
 
 /// More threads than this are taken for a mistake.
 const MAX_THREADS: usize = 1024;
@@ -186,12 +187,12 @@ impl backend::Device for Device {
         desc.before_rasterizer()
             .chain(&desc.fragment)
             .for_each(|module| self.engine.checker.add_shader(module));
-        raster::Pipeline::new(desc).map(Handle::new)
+        RenderPipeline::new(desc).map(Handle::new)
     }
 
     fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
         self.engine.checker.add_shader(&desc.shader);
-        Ok(Handle::new(compute::Pipeline::new(desc, &self.engine)))
+        Ok(Handle::new(ComputePipeline::new(desc, &self.engine)))
     }
 
     fn create_query_set(&self, _: &str, kind: QueryKind, count: u32) -> Result<Handle> {

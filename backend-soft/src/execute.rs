@@ -6,13 +6,14 @@ use isogfx_api::backend::{Command, CommandList, ExtraStep, Step};
 use isogfx_api::{Limits, Result};
 
 use crate::bindings::{Binder, Gathered};
+use crate::compute::ComputePipeline;
 use crate::engine::Engine;
 use crate::query::QuerySet;
 use crate::raster::Rasterizer;
 use crate::repaint::Repainter;
 use crate::texture::View;
 use crate::transfer::Transfers;
-use crate::{buffer, compute, label};
+use crate::{buffer, label};
 
 /// What a device keeps from one submission to the next.
 pub struct Executor {
@@ -143,7 +144,7 @@ fn compute_pass<'a>(
     for command in commands {
         let (base, count) = match command {
             Command::SetPipeline(id) => {
-                pipeline = Some(binder.objects[*id].get::<compute::Pipeline>());
+                pipeline = Some(binder.objects[*id].get::<ComputePipeline>());
                 continue;
             }
             Command::Debug(text) => {

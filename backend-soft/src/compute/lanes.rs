@@ -23,7 +23,7 @@ pub mod parameter {
 
 /// How workgroups lie in a batch.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct BatchShape {
     pub size: [u32; 3],
     pub invocations: u32,
     /// Lanes from one workgroup to the next.
@@ -35,7 +35,7 @@ pub struct Shape {
     pub abreast: u32,
 }
 
-impl Shape {
+impl BatchShape {
     /// The shape of a shader. Where it is `checked`, a workgroup's lanes are consecutive.
     pub fn of(module: &Module, checked: bool) -> Self {
         let size = module.modes.workgroup_size;
@@ -103,14 +103,14 @@ fn uses_subgroups(module: &Module) -> bool {
 
 /// Tells each lane which invocation it is.
 pub struct Workgroups {
-    shape: Shape,
+    shape: BatchShape,
     pub parameters: Memory,
     pub shared: Memory,
     pub shared_words: u32,
 }
 
 impl Workgroups {
-    pub fn new(b: &mut Builder, shape: Shape) -> Self {
+    pub fn new(b: &mut Builder, shape: BatchShape) -> Self {
         Self {
             shape,
             parameters: b.memory(Sharing::Batch),
@@ -120,7 +120,7 @@ impl Workgroups {
     }
 
     pub fn live(&self, b: &mut Builder) -> Value {
-        let Shape {
+        let BatchShape {
             invocations,
             pitch,
             abreast,
@@ -141,7 +141,7 @@ impl Workgroups {
 
     /// The lane's number as it would be if no workgroups lay abreast.
     fn position(&self, b: &mut Builder) -> Value {
-        let Shape {
+        let BatchShape {
             size: [width, ..],
             pitch,
             abreast,

@@ -18,7 +18,7 @@ use crate::engine::{Engine, Variants, check_limit};
 use crate::lane::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
 use crate::lower;
 use crate::parallel::{Queue, with_machine};
-use lanes::{Shape, Workgroups, parameter};
+use lanes::{BatchShape, Workgroups, parameter};
 use parked::{BatchMemories, Parked};
 
 /// The most invocations in one dispatch. A wild argument could take hours, and only loops are timed.
@@ -31,15 +31,15 @@ const MAX_STRETCH: usize = 64;
 const MIN_PARALLEL_LANES: u64 = 16_384;
 
 /// A compute pipeline.
-pub struct Pipeline {
+pub struct ComputePipeline {
     module: Arc<Module>,
     interface: Interface,
-    shape: Shape,
-    variants: Variants<Key, Variant>,
+    shape: BatchShape,
+    variants: Variants<Key, ComputeVariant>,
 }
 
 /// The program for one kind of bound resources.
-struct Variant {
+struct ComputeVariant {
     program: Program,
     resources: Resources,
     parameters: Memory,
@@ -47,13 +47,13 @@ struct Variant {
     shared_words: usize,
 }
 
-impl Pipeline {
+impl ComputePipeline {
     /// The pipeline. Its program is built at the first dispatch, when formats are known.
     pub fn new(desc: &ComputePipelineDesc, engine: &Engine) -> Self {
         let module = desc.shader.clone();
         Self {
             interface: Interface::new(&module, &desc.layout, &[&module]),
-            shape: Shape::of(&module, engine.checker.finds_faults),
+            shape: BatchShape::of(&module, engine.checker.finds_faults),
             module,
             variants: Variants::default(),
         }
@@ -131,7 +131,7 @@ impl Pipeline {
         ran.map_err(|timed_out| engine.timeout(&self.module, timed_out))
     }
 
-    fn build(&self, engine: &Engine, key: &Key) -> Result<Variant> {
+    fn build(&self, engine: &Engine, key: &Key) -> Result<ComputeVariant> {
         let mut b = Builder::new();
         let resources = Resources::declare(&mut b, &self.interface, key);
         b.allow_waits(self.shape.grouping(&self.module));
@@ -146,7 +146,7 @@ impl Pipeline {
             shared_words,
             ..
         } = stage;
-        Ok(Variant {
+        Ok(ComputeVariant {
             program: b.finish(engine.level),
             resources,
             parameters,
@@ -157,9 +157,9 @@ impl Pipeline {
 }
 
 struct Dispatch<'a> {
-    variant: &'a Variant,
+    variant: &'a ComputeVariant,
     engine: &'a Engine,
-    shape: Shape,
+    shape: BatchShape,
     base: [u32; 3],
     count: [u32; 3],
     groups: u64,
@@ -170,7 +170,7 @@ struct Dispatch<'a> {
 impl Dispatch<'_> {
     /// Runs batches until none is left.
     fn work(&self, session: &mut Session<'_>, queue: &Queue<'_>) -> Result<(), TimedOut> {
-        let Variant {
+        let ComputeVariant {
             program,
             parameters: parameter_memory,
             shared: shared_memory,

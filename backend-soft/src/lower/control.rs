@@ -140,8 +140,8 @@ impl Lowering<'_> {
                 }
             }
             StatementKind::Declare(local) => {
-                let storage = self.storage(Variable::Local(*local)).clone();
-                self.clear(&storage, &self.frame.function.locals[local.index()].ty);
+                let home = self.home(Variable::Local(*local)).clone();
+                self.clear(&home, &self.frame.function.locals[local.index()].ty);
             }
             StatementKind::Store(place, id) => {
                 let value = self.value(*id);

@@ -6,7 +6,7 @@ use isogfx_shader::ir::{Block, Loop, LoopTest, Op, Span, StatementKind, Variable
 use rustc_hash::FxHashSet;
 
 use super::control::{Flow, Jump};
-use super::variables::Storage;
+use super::variables::Home;
 use super::{DEMOTED, Lowering, OBSERVED};
 use crate::lane::{Position, Value};
 
@@ -139,7 +139,7 @@ impl Lowering<'_> {
             .for_each(|block| self.survey.add_writes(block, &mut written));
         let mut words = Vec::new();
         for variable in written {
-            if let Storage::Registers(range) = self.storage(variable) {
+            if let Home::Registers(range) = self.home(variable) {
                 words.extend(range.clone());
             }
         }
@@ -185,8 +185,7 @@ impl Lowering<'_> {
 
     /// Whether a statement does nothing but arithmetic on variables in registers.
     fn only_counts(&self, kind: &StatementKind) -> bool {
-        let in_registers =
-            |variable: Variable| matches!(self.storage(variable), Storage::Registers(_));
+        let in_registers = |variable: Variable| matches!(self.home(variable), Home::Registers(_));
         match kind {
             StatementKind::Check(..) => true,
             StatementKind::Store(place, _) => in_registers(place.root),

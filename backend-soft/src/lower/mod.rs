@@ -39,7 +39,7 @@ use crate::lane::{Builder, Memory, Op, Value};
 use control::Jump;
 use observe::Observer;
 use survey::Survey;
-use variables::Storage;
+use variables::Home;
 use words::Words;
 
 /// The most values that a shader may come to once it is inlined and split into words.
@@ -106,7 +106,7 @@ struct Lowering<'a> {
     survey: &'a Survey,
     /// What each word of each variable in registers holds now: globals, then each open call's own.
     variables: Vec<Value>,
-    globals: Vec<Storage>,
+    globals: Vec<Home>,
     /// The memory of each private variable that has one.
     scratch: FxHashMap<(FunctionId, Variable), Memory>,
     scratch_bytes: usize,
@@ -129,7 +129,7 @@ struct Frame<'a> {
     function: &'a Function,
     arguments: Vec<Words>,
     values: Vec<Words>,
-    locals: Vec<Storage>,
+    locals: Vec<Home>,
     /// Where its results start in [`Lowering::variables`].
     results: usize,
 }

@@ -4,7 +4,7 @@ use isogfx_shader::ir::{
     self, BuiltIn, InterpolationPoint, Place, Scalar, Space, Step, Type, Variable,
 };
 
-use super::variables::{Spread, Storage};
+use super::variables::{Home, Spread};
 use super::words::{self, Words};
 use super::{Lowering, Point, Port};
 use crate::lane::{AtomicOp, Memory, OUT_OF_RANGE, Op, Value};
@@ -14,21 +14,21 @@ type Choice = (Value, usize);
 
 impl Lowering<'_> {
     pub(super) fn load(&mut self, place: &Place, ty: &Type) -> Words {
-        self.load_from(self.storage(place.root).clone(), place, ty)
+        self.load_from(self.home(place.root).clone(), place, ty)
     }
 
-    pub(super) fn load_from(&mut self, storage: Storage, place: &Place, ty: &Type) -> Words {
+    pub(super) fn load_from(&mut self, home: Home, place: &Place, ty: &Type) -> Words {
         let size = words::count(ty);
-        match storage {
-            Storage::Registers(range) => {
+        match home {
+            Home::Registers(range) => {
                 let choices = self.choices(self.root_type(place), &place.path);
                 self.pick(&choices, size, |it, word| it.variables[range.start + word])
             }
-            Storage::Memory(spread) => {
+            Home::Memory(spread) => {
                 let spread = self.locate(spread, place);
                 self.load_spread(spread, size)
             }
-            Storage::Stage(ports) => {
+            Home::Stage(ports) => {
                 let mut loaded = Words::new();
                 let vertices = self.vertices(place);
                 for (vertex, choices) in &vertices {
@@ -38,17 +38,17 @@ impl Lowering<'_> {
                 }
                 loaded
             }
-            Storage::Elsewhere => self.load_from_buffer(place, ty),
+            Home::Elsewhere => self.load_from_buffer(place, ty),
         }
     }
 
     pub(super) fn store(&mut self, place: &Place, ty: &Type, value: &[Value]) {
-        self.store_in(self.storage(place.root).clone(), place, ty, value);
+        self.store_in(self.home(place.root).clone(), place, ty, value);
     }
 
-    pub(super) fn store_in(&mut self, storage: Storage, place: &Place, ty: &Type, value: &[Value]) {
-        match storage {
-            Storage::Registers(range) => {
+    pub(super) fn store_in(&mut self, home: Home, place: &Place, ty: &Type, value: &[Value]) {
+        match home {
+            Home::Registers(range) => {
                 for (chosen, offset) in self.choices(self.root_type(place), &place.path) {
                     words::merge(
                         self.b,
@@ -58,12 +58,12 @@ impl Lowering<'_> {
                     );
                 }
             }
-            Storage::Memory(spread) => {
+            Home::Memory(spread) => {
                 let spread = self.locate(spread, place);
                 let value = self.with_fixed_nans(ty, value);
                 self.store_spread(spread, &value);
             }
-            Storage::Stage(ports) => {
+            Home::Stage(ports) => {
                 let value = self.with_fixed_nans(ty, value);
                 let vertices = self.vertices(place);
                 for ((vertex, choices), value) in vertices
@@ -77,13 +77,13 @@ impl Lowering<'_> {
                     }
                 }
             }
-            Storage::Elsewhere => self.store_in_buffer(place, ty, value),
+            Home::Elsewhere => self.store_in_buffer(place, ty, value),
         }
     }
 
     pub(super) fn atomic_on_place(&mut self, place: &Place, update: Update) -> Words {
-        match *self.storage(place.root) {
-            Storage::Memory(spread) => {
+        match *self.home(place.root) {
+            Home::Memory(spread) => {
                 let Spread {
                     memory, address, ..
                 } = self.locate(spread, place);
@@ -130,7 +130,7 @@ impl Lowering<'_> {
         point: InterpolationPoint,
         ty: &Type,
     ) -> Words {
-        let Storage::Stage(ports) = self.storage(place.root).clone() else {
+        let Home::Stage(ports) = self.home(place.root).clone() else {
             return self.load(place, ty);
         };
         let point = match point {

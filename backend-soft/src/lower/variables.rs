@@ -14,8 +14,9 @@ const MAX_REGISTER_WORDS: usize = 256;
 /// More words than this are cleared by a loop.
 const MAX_UNROLLED_CLEAR: usize = 64;
 
+/// Where the words of a variable are kept.
 #[derive(Clone, Debug)]
-pub(super) enum Storage {
+pub(super) enum Home {
     /// These words of [`Lowering::variables`].
     Registers(Range<usize>),
     Memory(Spread),
@@ -49,18 +50,18 @@ impl Lowering<'_> {
 
         for (index, global) in module.globals.iter().enumerate() {
             let variable = Variable::Global(GlobalId(index as u32));
-            let storage = match (&global.space, &mut shared) {
-                _ if !global.used => Storage::Elsewhere,
+            let home = match (&global.space, &mut shared) {
+                _ if !global.used => Home::Elsewhere,
                 (Space::Private, _) => {
-                    let storage = self.allocate(module.entry, variable, &global.ty);
-                    self.clear(&storage, &global.ty);
-                    storage
+                    let home = self.allocate(module.entry, variable, &global.ty);
+                    self.clear(&home, &global.ty);
+                    home
                 }
                 (Space::Shared, Some((memory, next))) => {
                     let after = self
                         .b
                         .with(Op::IAdd, *next, self.held_words(&global.ty) as u32);
-                    Storage::Memory(Spread {
+                    Home::Memory(Spread {
                         memory: *memory,
                         address: std::mem::replace(next, after),
                         stride: 1,
@@ -70,26 +71,26 @@ impl Lowering<'_> {
                     self.allocate_registers(&global.ty)
                 }
                 (Space::Input(varying) | Space::Output(varying), _) => {
-                    Storage::Stage(ports(varying, &global.ty))
+                    Home::Stage(ports(varying, &global.ty))
                 }
-                _ => Storage::Elsewhere,
+                _ => Home::Elsewhere,
             };
-            self.globals.push(storage);
+            self.globals.push(home);
         }
     }
 
     pub(super) fn declare_locals(&mut self, id: FunctionId) {
         for (index, local) in self.frame.function.locals.iter().enumerate() {
             let local_id = LocalId(index as u32);
-            let storage = self.allocate(id, Variable::Local(local_id), &local.ty);
+            let home = self.allocate(id, Variable::Local(local_id), &local.ty);
             if self.survey.may_read_before_writing(id, local_id) {
-                self.clear(&storage, &local.ty);
+                self.clear(&home, &local.ty);
             }
-            self.frame.locals.push(storage);
+            self.frame.locals.push(home);
         }
     }
 
-    fn allocate(&mut self, function: FunctionId, variable: Variable, ty: &Type) -> Storage {
+    fn allocate(&mut self, function: FunctionId, variable: Variable, ty: &Type) -> Home {
         let count = words::count(ty);
         if count <= MAX_REGISTER_WORDS && !self.survey.is_indexed(function, variable) {
             return self.allocate_registers(ty);
@@ -100,21 +101,21 @@ impl Lowering<'_> {
             self.scratch_bytes += 4 * count;
             self.b.scratch(words)
         });
-        Storage::Memory(Spread {
+        Home::Memory(Spread {
             memory,
             address: self.b.scratch_address(words),
             stride: CHUNK_LANES as u32,
         })
     }
 
-    pub(super) fn allocate_registers(&mut self, ty: &Type) -> Storage {
+    pub(super) fn allocate_registers(&mut self, ty: &Type) -> Home {
         let first = self.variables.len();
         self.variables
             .resize(first + self.held_words(ty), Value::ZERO);
-        Storage::Registers(first..self.variables.len())
+        Home::Registers(first..self.variables.len())
     }
 
-    pub(super) fn storage(&self, variable: Variable) -> &Storage {
+    pub(super) fn home(&self, variable: Variable) -> &Home {
         match variable {
             Variable::Local(id) => &self.frame.locals[id.index()],
             Variable::Global(id) => &self.globals[id.index()],
@@ -122,14 +123,14 @@ impl Lowering<'_> {
     }
 
     /// Makes a private variable zero.
-    pub(super) fn clear(&mut self, storage: &Storage, ty: &Type) {
+    pub(super) fn clear(&mut self, home: &Home, ty: &Type) {
         let count = self.held_words(ty);
-        match *storage {
-            Storage::Registers(ref range) => self.variables[range.clone()].fill(Value::ZERO),
-            Storage::Memory(spread) if count <= MAX_UNROLLED_CLEAR => {
+        match *home {
+            Home::Registers(ref range) => self.variables[range.clone()].fill(Value::ZERO),
+            Home::Memory(spread) if count <= MAX_UNROLLED_CLEAR => {
                 self.store_spread(spread, &vec![Value::ZERO; count]);
             }
-            Storage::Memory(Spread {
+            Home::Memory(Spread {
                 memory,
                 address,
                 stride,
@@ -141,15 +142,15 @@ impl Lowering<'_> {
                     (vec![next], b.with(Op::ILt, next, count as u32 * stride))
                 });
             }
-            Storage::Stage(_) | Storage::Elsewhere => {}
+            Home::Stage(_) | Home::Elsewhere => {}
         }
     }
 
     /// What the outputs hold now.
     pub(super) fn outputs(&self) -> Vec<(Port, Value)> {
         let mut outputs = Vec::new();
-        for (global, storage) in self.module.globals.iter().zip(&self.globals) {
-            if let (Space::Output(varying), Storage::Registers(range)) = (&global.space, storage) {
+        for (global, home) in self.module.globals.iter().zip(&self.globals) {
+            if let (Space::Output(varying), Home::Registers(range)) = (&global.space, home) {
                 let values = self.variables[range.clone()].iter().copied();
                 outputs.extend(ports(varying, &global.ty).into_iter().zip(values));
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::fragment::{FragmentStage, Packing};
-use super::pipeline::{Pipeline, Variant};
+use super::pipeline::{RenderPipeline, RenderVariant};
 use super::primitive::Rect;
 use super::scan::{Block, Coverage, Tests};
 use super::setup::{Bias, Frustum, SetupState};
@@ -13,8 +13,8 @@ use crate::engine::Engine;
 
 /// One draw of a pass.
 pub struct Draw<'a> {
-    pub pipeline: &'a Pipeline,
-    pub variant: Arc<Variant>,
+    pub pipeline: &'a RenderPipeline,
+    pub variant: Arc<RenderVariant>,
     pub bindings: Bindings<'a>,
     pub stream: Stream<'a>,
     pub frustum: Frustum,

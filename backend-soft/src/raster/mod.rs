@@ -33,7 +33,7 @@ use isogfx_api::Result;
 use isogfx_api::backend::{Command, Prefetcher, RenderPass};
 use parking_lot::Mutex;
 
-pub use pipeline::Pipeline;
+pub use pipeline::RenderPipeline;
 
 use crate::bindings::Binder;
 use crate::engine::Engine;

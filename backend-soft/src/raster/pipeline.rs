@@ -18,7 +18,7 @@ use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants};
 
 /// A render pipeline. It is compiled at its first draw, when its textures are known.
-pub struct Pipeline {
+pub struct RenderPipeline {
     pub(super) desc: RenderPipelineDesc,
     pub(super) order: VertexOrder,
     pub(super) tests: Tests,
@@ -32,7 +32,7 @@ pub struct Pipeline {
     /// The interface of each shader before the rasterizer.
     vertex: Vec<Interface>,
     fragment: Option<Interface>,
-    variants: Variants<VariantKey, Variant>,
+    variants: Variants<VariantKey, RenderVariant>,
 }
 
 /// All that a pipeline's programs depend on beside the pipeline.
@@ -45,7 +45,7 @@ struct VariantKey {
 }
 
 /// The programs of a pipeline.
-pub(super) struct Variant {
+pub(super) struct RenderVariant {
     pub pre_raster: PreRaster,
     /// The fragment stage for quads.
     pub fragment: Option<FragmentStage>,
@@ -104,7 +104,7 @@ impl PreRaster {
     }
 }
 
-impl Pipeline {
+impl RenderPipeline {
     pub fn new(desc: &RenderPipelineDesc) -> Result<Self> {
         let before_rasterizer = || desc.before_rasterizer().map(Arc::as_ref);
         let modules: Vec<&Module> = before_rasterizer()
@@ -152,7 +152,7 @@ impl Pipeline {
         misalignments: Misalignments,
         setting: Setting,
         engine: &Engine,
-    ) -> Result<Arc<Variant>> {
+    ) -> Result<Arc<RenderVariant>> {
         let fragment = self.fragment.as_ref().map(|interface| interface.key(bound));
         let key = VariantKey {
             vertex: self.vertex.iter().map(|it| it.key(bound)).collect(),
@@ -164,7 +164,7 @@ impl Pipeline {
     }
 
     /// The fragment shader goes first, since what it reads is all that the vertices keep.
-    fn compile(&self, key: &VariantKey, engine: &Engine) -> Result<Variant> {
+    fn compile(&self, key: &VariantKey, engine: &Engine) -> Result<RenderVariant> {
         let state = &self.desc.state;
         let shape = self.shape.drawn_as(state.primitive.polygon_mode);
         let fragment = match (&self.desc.fragment, &self.fragment, &key.fragment) {
@@ -212,7 +212,7 @@ impl Pipeline {
                 engine,
             )?))
         };
-        Ok(Variant {
+        Ok(RenderVariant {
             pre_raster,
             fragment,
             for_blocks: LazyStage::default(),
@@ -225,7 +225,7 @@ impl Pipeline {
     /// fragments are batched could show.
     pub(super) fn compile_again(
         &self,
-        variant: &Variant,
+        variant: &RenderVariant,
         packing: Packing,
         bound: &Bound<'_>,
         engine: &Engine,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::check::{Access, AccessKind, Extent, Number, Scope, Subject};
 use crate::lane::{Op, Sharing, Value};
 use crate::lower::buffer::{are_adjacent_words, leaves};
-use crate::lower::variables::Storage;
+use crate::lower::variables::Home;
 use crate::lower::words::{self, Words};
 use crate::lower::{Lowering, Port};
 use crate::sample::{Image, Location, Position};
@@ -87,8 +87,8 @@ impl Lowering<'_> {
             _ => Words::new(),
         };
         let subject = self.subject(Some(place));
-        match (&self.module.global(id).space, self.storage(place.root)) {
-            (Space::Shared, &Storage::Memory(spread)) => {
+        match (&self.module.global(id).space, self.home(place.root)) {
+            (Space::Shared, &Home::Memory(spread)) => {
                 let (memory, address) = (spread.memory, self.locate(spread, place).address);
                 self.watch(
                     act,
@@ -102,7 +102,7 @@ impl Lowering<'_> {
                     subject,
                 );
             }
-            (Space::Output(_), Storage::Stage(ports)) => {
+            (Space::Output(_), Home::Stage(ports)) => {
                 self.observe_patch_output(place, &ports.clone(), words::count(ty), act, &stored);
             }
             (Space::Uniform(..) | Space::Storage(..), _) => {

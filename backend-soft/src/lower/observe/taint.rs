@@ -15,7 +15,7 @@ use super::uses;
 use crate::check::{Origin, Subject, merge_taints, taint_nan};
 use crate::lane::{Op, Value};
 use crate::lower::Lowering;
-use crate::lower::variables::{Spread, Storage};
+use crate::lower::variables::{Home, Spread};
 use crate::lower::words::{self, Words};
 
 /// The bit of a taint which says that the word is unwritten, and that the next load is its origin.
@@ -69,8 +69,8 @@ impl Lowering<'_> {
     /// Reports the origin of each taint of the outputs.
     pub(in crate::lower) fn rely_on_outputs(&mut self) {
         let mut taints = Words::new();
-        for (global, storage) in self.module.globals.iter().zip(&self.globals) {
-            if let (Space::Output(_), Storage::Registers(range)) = (&global.space, storage) {
+        for (global, home) in self.module.globals.iter().zip(&self.globals) {
+            if let (Space::Output(_), Home::Registers(range)) = (&global.space, home) {
                 taints
                     .extend_from_slice(&self.variables[range.clone()][words::count(&global.ty)..]);
             }
@@ -258,10 +258,10 @@ impl Lowering<'_> {
 
     /// A load that only passes an argument in or out leaves the blame to the next.
     fn load_taints(&mut self, place: &Place, ty: &Type, only_passes: bool) -> Words {
-        let Some(storage) = self.taint_storage(place) else {
+        let Some(home) = self.taint_home(place) else {
             return Words::from_elem(Value::ZERO, words::count(ty));
         };
-        let stored = self.load_from(storage, place, ty);
+        let stored = self.load_from(home, place, ty);
         if !self.starts_unwritten(place.root) {
             return stored;
         }
@@ -288,22 +288,22 @@ impl Lowering<'_> {
 
     /// Comes before a store.
     pub(super) fn store_taints(&mut self, place: &Place, value: ValueId) {
-        match self.taint_storage(place) {
-            Some(storage) => {
+        match self.taint_home(place) {
+            Some(home) => {
                 let taints = self.taints(value);
-                self.put_taints(storage, place, self.ty(value), taints);
+                self.put_taints(home, place, self.ty(value), taints);
             }
             None => self.rely_on(value),
         }
     }
 
-    fn put_taints(&mut self, storage: Storage, place: &Place, ty: &Type, mut taints: Words) {
+    fn put_taints(&mut self, home: Home, place: &Place, ty: &Type, mut taints: Words) {
         if self.starts_unwritten(place.root) {
             taints
                 .iter_mut()
                 .for_each(|taint| *taint = self.b.with(Op::Xor, *taint, UNWRITTEN));
         }
-        self.store_in(storage, place, ty, &taints);
+        self.store_in(home, place, ty, &taints);
     }
 
     /// Any atomic but an exchange relies on what was there.
@@ -312,8 +312,8 @@ impl Lowering<'_> {
             self.load_taints(place, ty, false),
             Words::from_elem(Value::ZERO, words::count(ty)),
         );
-        if let Some(storage) = self.taint_storage(place) {
-            self.put_taints(storage, place, ty, clean.clone());
+        if let Some(home) = self.taint_home(place) {
+            self.put_taints(home, place, ty, clean.clone());
         }
         if op == AtomicOp::Exchange {
             return before;
@@ -323,17 +323,17 @@ impl Lowering<'_> {
     }
 
     /// Where the taints of a place's variable are, if it has any.
-    fn taint_storage(&mut self, place: &Place) -> Option<Storage> {
+    fn taint_home(&mut self, place: &Place) -> Option<Home> {
         let size = words::count(&self.root_type(place));
-        match self.has_taints.then(|| self.storage(place.root).clone())? {
-            Storage::Registers(range) => Some(Storage::Registers(range.start + size..range.end)),
-            Storage::Memory(spread) => {
+        match self.has_taints.then(|| self.home(place.root).clone())? {
+            Home::Registers(range) => Some(Home::Registers(range.start + size..range.end)),
+            Home::Memory(spread) => {
                 let address = self
                     .b
                     .with(Op::IAdd, spread.address, size as u32 * spread.stride);
-                Some(Storage::Memory(Spread { address, ..spread }))
+                Some(Home::Memory(Spread { address, ..spread }))
             }
-            Storage::Stage(_) | Storage::Elsewhere => None,
+            Home::Stage(_) | Home::Elsewhere => None,
         }
     }
 

@@ -15,7 +15,7 @@ use crate::engine::{Engine, check_limit};
 use crate::query::QuerySet;
 use crate::raster::draw::Draw;
 use crate::raster::fragment::{Setting, TargetPitches};
-use crate::raster::pipeline::{Pipeline, Variant};
+use crate::raster::pipeline::{RenderPipeline, RenderVariant};
 use crate::raster::primitive::{Rect, set_bits};
 use crate::raster::scan::Tests;
 use crate::raster::setup::{Bias, Frustum};
@@ -66,9 +66,9 @@ pub struct PassState<'a> {
     tested: [Option<Store>; 2],
     engine: &'a Engine,
     binder: Binder<'a>,
-    pipeline: Option<&'a Pipeline>,
+    pipeline: Option<&'a RenderPipeline>,
     /// The programs of the last draw, until something that they may depend on changes.
-    variant: Option<Arc<Variant>>,
+    variant: Option<Arc<RenderVariant>>,
     vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_SLOTS],
     misalignments: Misalignments,
     index_buffer: Option<(&'a BufferRange<ObjectId>, IndexFormat)>,
@@ -205,7 +205,7 @@ impl<'a> PassState<'a> {
         Ok(())
     }
 
-    fn set_pipeline(&mut self, pipeline: &'a Pipeline) {
+    fn set_pipeline(&mut self, pipeline: &'a RenderPipeline) {
         let references = self.tests.stencil_values.map(|values| values.reference);
         (self.pipeline, self.variant) = (Some(pipeline), None);
         (self.tests, self.bias) = (pipeline.tests.within(self.tested), pipeline.bias);
