@@ -55,6 +55,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::variable_pointers,
     // Core in Vulkan 1.2
     ext::host_query_reset,
+    ext::sampler_filter_minmax,
     ext::scalar_block_layout,
     ext::separate_stencil_usage,
     khr::_8bit_storage,
@@ -81,6 +82,8 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::shader_terminate_invocation,
     khr::zero_initialize_workgroup_memory,
     // Others
+    ext::primitive_topology_list_restart,
+    ext::provoking_vertex,
     ext::robustness2,
     ext::shader_atomic_float,
     khr::swapchain,

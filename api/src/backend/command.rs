@@ -291,6 +291,7 @@ pub struct ComputePass {
 /// *Extra:* vertex buffers start at any byte, and fill [`MAX_VERTEX_SLOTS`](super::MAX_VERTEX_SLOTS). A direct
 /// draw may name indices, vertices and instances that lie past their buffer's end, or in an unset slot: they
 /// are zeros. A viewport's height may be negative: `y` is then its bottom edge, and the picture is upside down.
+/// A scissor may reach outside the target.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "each variant's text covers its fields")]
 pub enum Command {

@@ -12,6 +12,9 @@ pub const MAX_GROUPS: usize = 8;
 /// The number of vertex buffers that `soft` reads.
 pub const MAX_VERTEX_SLOTS: usize = 16;
 
+/// The largest size of a point, and width of a line, in pixels.
+pub const MAX_WIDTH: f32 = 2048.0;
+
 /// The formats that are not in [`Format::ALL`]. Their rows have no capabilities, so a
 /// [`Device`](crate::Device) refuses them.
 pub const EXTRA_FORMATS: &[Format] = Format::EXTRA;
@@ -84,7 +87,7 @@ pub enum ExtraCommand {
     },
     /// Drops the samples whose stored depth is outside these bounds, until the next `SetPipeline`.
     SetDepthBounds([f32; 2]),
-    /// Sets the width of lines in pixels, from 1 to 2,048. A pass starts with 1.
+    /// Sets the width of lines in pixels, which is kept from 1 to [`MAX_WIDTH`]. A pass starts with 1.
     SetLineWidth(f32),
 }
 

@@ -44,8 +44,8 @@ impl Rect {
         Self {
             left: left as i32,
             top: top as i32,
-            right: (left + width) as i32,
-            bottom: (top + height) as i32,
+            right: left.saturating_add(width).min(i32::MAX as u32) as i32,
+            bottom: top.saturating_add(height).min(i32::MAX as u32) as i32,
         }
     }
 

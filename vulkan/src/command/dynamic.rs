@@ -27,8 +27,9 @@ entry_points!(
         recording.set(StateChange::Scissor(convert::rect(*only)));
     }
 
-    /// Without wide lines, the width can only be 1.
-    fn vkCmdSetLineWidth(_recording: Mut<CommandBuffer>, _width: f32) {}
+    fn vkCmdSetLineWidth(recording: Mut<CommandBuffer>, width: f32) {
+        recording.set(StateChange::LineWidth(width));
+    }
 
     fn vkCmdSetDepthBias(recording: Mut<CommandBuffer>, constant: f32, clamp: f32, slope: f32) {
         recording.set(StateChange::DepthBias([constant, slope, clamp]));
@@ -38,8 +39,9 @@ entry_points!(
         recording.set(StateChange::BlendConstants(*constants));
     }
 
-    /// No pipeline can turn the test of these bounds on.
-    fn vkCmdSetDepthBounds(_recording: Mut<CommandBuffer>, _min: f32, _max: f32) {}
+    fn vkCmdSetDepthBounds(recording: Mut<CommandBuffer>, min: f32, max: f32) {
+        recording.set(StateChange::DepthBounds([min, max]));
+    }
 
     fn vkCmdSetStencilCompareMask(recording: Mut<CommandBuffer>, faces: Faces, mask: u32) {
         recording.set(StateChange::StencilCompareMask(faces, mask as u8));

@@ -152,6 +152,8 @@ pub enum StateChange {
     Viewport(Viewport),
     Scissor(Rect),
     DepthBias([f32; 3]),
+    DepthBounds([f32; 2]),
+    LineWidth(f32),
     BlendConstants([f32; 4]),
     StencilCompareMask(vk::StencilFaceFlags, u8),
     StencilWriteMask(vk::StencilFaceFlags, u8),

@@ -1,8 +1,8 @@
 //! The state of draws, and the draws themselves.
 
 use ash::vk::StencilFaceFlags as Faces;
+use isogfx_api::IndexFormat;
 use isogfx_api::backend::{Command, ExtraCommand, MAX_VERTEX_SLOTS, StencilValues};
-use isogfx_api::{IndexFormat, Rect};
 
 use super::bindings::Bindings;
 use super::list::List;
@@ -35,13 +35,6 @@ struct Seen {
     draw_index: u32,
 }
 
-/// What a subpass lets its draws change.
-#[derive(Clone, Copy)]
-pub struct Confines {
-    pub area: Rect,
-    pub can_write_stencil: bool,
-}
-
 impl<'a> Graphics<'a> {
     pub fn bind_vertex_buffer(&mut self, slot: u32, buffer: Option<&'a Buffer>, offset: u64) {
         let bound = &mut self.vertex_buffers[slot as usize];
@@ -72,6 +65,8 @@ impl<'a> Graphics<'a> {
             StateChange::Viewport(viewport) => state.viewport = viewport,
             StateChange::Scissor(scissor) => state.scissor = scissor,
             StateChange::DepthBias(bias) => state.depth_bias = bias,
+            StateChange::DepthBounds(bounds) => state.depth_bounds = bounds,
+            StateChange::LineWidth(width) => state.line_width = width,
             StateChange::BlendConstants(constants) => state.blend_constants = constants,
             StateChange::StencilCompareMask(faces, mask) => {
                 set(&mut state.stencil_compare_masks, faces, mask);
@@ -94,13 +89,7 @@ impl<'a> Graphics<'a> {
 
     /// Adds a draw that has this position in its multi-draw.
     #[inline]
-    pub fn draw(
-        &mut self,
-        draw: Draw,
-        draw_index: u32,
-        confines: Confines,
-        list: &mut List<'_>,
-    ) -> Result {
+    pub fn draw(&mut self, draw: Draw, draw_index: u32, list: &mut List<'_>) -> Result {
         let elements = draw.first..draw.first.saturating_add(draw.count);
         let instances =
             draw.first_instance..draw.first_instance.saturating_add(draw.instance_count);
@@ -109,7 +98,7 @@ impl<'a> Graphics<'a> {
         }
         let is_new_pipeline = self.bindings.flush(list)?;
         if is_new_pipeline || !self.seen.dynamic {
-            self.flush_state(is_new_pipeline, confines, list);
+            self.flush_state(is_new_pipeline, list);
         }
         self.flush_buffers(draw.base_vertex.is_some(), list);
         if std::mem::replace(&mut self.seen.draw_index, draw_index) != draw_index {
@@ -129,25 +118,29 @@ impl<'a> Graphics<'a> {
         Ok(())
     }
 
-    fn flush_state(&mut self, is_new_pipeline: bool, confines: Confines, list: &mut List<'_>) {
-        let mut state = self.bindings.pipeline().fixed.complete(&self.dynamic);
-        if !confines.can_write_stencil {
-            state.stencil_write_masks = [0; 2];
-        }
+    fn flush_state(&mut self, is_new_pipeline: bool, list: &mut List<'_>) {
+        let state = self.bindings.pipeline().fixed.complete(&self.dynamic);
         self.seen.dynamic = true;
         let seen = self.seen.state.replace(state);
         if seen.is_none_or(|seen| seen.viewport != state.viewport) {
             list.push(Command::SetViewport(state.viewport));
         }
         if seen.is_none_or(|seen| seen.scissor != state.scissor) {
-            let scissor = intersection(state.scissor, confines.area);
-            list.push(Command::SetScissor(scissor));
+            list.push(Command::SetScissor(state.scissor));
         }
         if seen.is_none_or(|seen| seen.blend_constants != state.blend_constants) {
             list.push(Command::SetBlendConstant(state.blend_constants));
         }
-        // A new pipeline brings its own stencil masks, and no bias.
+        if seen.map_or(1.0, |seen| seen.line_width) != state.line_width {
+            list.push(Command::Extra(ExtraCommand::SetLineWidth(state.line_width)));
+        }
+        // A new pipeline brings its own stencil masks, no bias and no bounds.
         let seen = seen.filter(|_| !is_new_pipeline);
+        if seen.map_or(DrawState::ALL_DEPTHS, |seen| seen.depth_bounds) != state.depth_bounds {
+            list.push(Command::Extra(ExtraCommand::SetDepthBounds(
+                state.depth_bounds,
+            )));
+        }
         if seen.is_none_or(|seen| stencil(&seen) != stencil(&state)) {
             list.push(Command::Extra(ExtraCommand::SetStencil(stencil(&state))));
         }
@@ -184,23 +177,6 @@ fn stencil(state: &DrawState) -> [StencilValues; 2] {
         read_mask: state.stencil_compare_masks[face],
         write_mask: state.stencil_write_masks[face],
     })
-}
-
-/// The part of a rectangle that lies in `area`. If that is empty, it still lies there.
-fn intersection(rect: Rect, area: Rect) -> Rect {
-    let along = |start: u32, size: u32, area_start: u32, area_size: u32| {
-        let [start, end] = [start, start.saturating_add(size)]
-            .map(|edge| edge.clamp(area_start, area_start + area_size));
-        (start, end - start)
-    };
-    let (x, width) = along(rect.x, rect.width, area.x, area.width);
-    let (y, height) = along(rect.y, rect.height, area.y, area.height);
-    Rect {
-        x,
-        y,
-        width,
-        height,
-    }
 }
 
 /// Reads the arguments of indirect draws. No draw of their own pass can have written them.

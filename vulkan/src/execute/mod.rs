@@ -181,11 +181,9 @@ impl<'a> Executor<'a> {
 
     #[inline]
     fn draw(&mut self, draw: Draw, draw_index: u32) -> Result {
-        let subpass = self.subpass.as_ref().expect("a draw is in a subpass");
         self.samples = self.graphics.bindings.pipeline().samples;
         self.queries.before_draw(&mut self.list);
-        self.graphics
-            .draw(draw, draw_index, subpass.confines, &mut self.list)
+        self.graphics.draw(draw, draw_index, &mut self.list)
     }
 
     fn dispatch(&mut self, command: backend::Command) -> Result {

@@ -10,7 +10,6 @@ use isogfx_api::backend::{
 };
 use isogfx_api::{Aspect, Rect, Store};
 
-use super::graphics::Confines;
 use super::list::{List, PASS_LABEL};
 use crate::command::PassInstance;
 use crate::convert::{self, conversions};
@@ -24,7 +23,6 @@ pub struct OpenSubpass<'a> {
     index: usize,
     /// Whether no pass of the back end has run for it yet.
     is_fresh: bool,
-    pub confines: Confines,
 }
 
 conversions! {
@@ -45,12 +43,6 @@ impl<'a> OpenSubpass<'a> {
             subpass,
             index,
             is_fresh: true,
-            confines: Confines {
-                area: instance.area,
-                can_write_stencil: !subpass
-                    .depth_stencil
-                    .is_some_and(|it| it.is_stencil_read_only),
-            },
         };
         for &(attachment, views) in &subpass.clears {
             if let Some(value) = instance.clears[attachment]

@@ -52,9 +52,9 @@ features! {
             shader_uniform_buffer_array_dynamic_indexing, shader_sampled_image_array_dynamic_indexing,
             shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing,
             shader_clip_distance, shader_cull_distance, shader_float64, shader_int64, shader_int16,
-            inherited_queries;
-        no: logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
-            texture_compression_etc2, texture_compression_astc_ldr, pipeline_statistics_query,
+            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one;
+        no: multi_viewport, texture_compression_etc2, texture_compression_astc_ldr,
+            pipeline_statistics_query,
             shader_resource_residency, shader_resource_min_lod, sparse_binding,
             sparse_residency_buffer, sparse_residency_image2_d, sparse_residency_image3_d,
             sparse_residency2_samples, sparse_residency4_samples, sparse_residency8_samples,
@@ -83,8 +83,8 @@ features! {
 
     [PhysicalDeviceVulkan12Features] {
         yes: sampler_mirror_clamp_to_edge, draw_indirect_count, shader_output_layer,
-            subgroup_broadcast_dynamic_id;
-        no: descriptor_indexing, sampler_filter_minmax, shader_output_viewport_index;
+            subgroup_broadcast_dynamic_id, sampler_filter_minmax;
+        no: descriptor_indexing, shader_output_viewport_index;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDevice8BitStorageFeatures] {
         yes: storage_buffer8_bit_access, uniform_and_storage_buffer8_bit_access,
@@ -165,6 +165,13 @@ features! {
         yes: shader_zero_initialize_workgroup_memory;
     }
 
+    [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {
+        yes: primitive_topology_list_restart, primitive_topology_patch_list_restart;
+    }
+    [PhysicalDeviceProvokingVertexFeaturesEXT] {
+        yes: provoking_vertex_last;
+        no: transform_feedback_preserves_provoking_vertex;
+    }
     [PhysicalDeviceRobustness2FeaturesEXT] {
         yes: robust_buffer_access2, robust_image_access2, null_descriptor;
     }

@@ -32,7 +32,10 @@ fn image_features(format: Format) -> Has {
     };
     features([
         (can(Can::TEXTURE), Has::SAMPLED_IMAGE | copied),
-        (can(Can::FILTER), Has::SAMPLED_IMAGE_FILTER_LINEAR),
+        (
+            can(Can::FILTER),
+            Has::SAMPLED_IMAGE_FILTER_LINEAR | Has::SAMPLED_IMAGE_FILTER_MINMAX,
+        ),
         (can(Can::RENDER), attachment | Has::BLIT_DST),
         (can(Can::BLEND), Has::COLOR_ATTACHMENT_BLEND),
         (can(Can::STORAGE), Has::STORAGE_IMAGE),

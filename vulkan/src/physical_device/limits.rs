@@ -1,7 +1,7 @@
 //! The limits that are offered. Most are the back end's own.
 
 use ash::vk;
-use isogfx_api::backend::{ExtraSampling, MAX_GROUPS, MAX_VERTEX_SLOTS};
+use isogfx_api::backend::{ExtraSampling, MAX_GROUPS, MAX_VERTEX_SLOTS, MAX_WIDTH};
 use isogfx_api::{Limits, MAX_COLOR_TARGETS, MAX_PATCH_VERTICES};
 
 const SOFT: Limits = Limits::HIGHEST;
@@ -142,11 +142,11 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         max_cull_distances: 8,
         max_combined_clip_and_cull_distances: 8,
         discrete_queue_priorities: 2,
-        point_size_range: [1.0, 2048.0],
-        line_width_range: [1.0, 1.0],
+        point_size_range: [1.0, MAX_WIDTH],
+        line_width_range: [1.0, MAX_WIDTH],
         point_size_granularity: 1.0 / 128.0,
-        line_width_granularity: 0.0,
-        strict_lines: vk::FALSE,
+        line_width_granularity: 1.0 / 128.0,
+        strict_lines: vk::TRUE,
         standard_sample_locations: vk::TRUE,
         optimal_buffer_copy_offset_alignment: 1,
         optimal_buffer_copy_row_pitch_alignment: 1,

@@ -65,6 +65,11 @@ fn subgroup_operations() -> vk::SubgroupFeatureFlags {
     Has::BASIC | Has::VOTE | Has::ARITHMETIC | Has::BALLOT | Has::CLUSTERED | shuffles
 }
 
+fn stencil_resolve_modes() -> vk::ResolveModeFlags {
+    use vk::ResolveModeFlags as Mode;
+    Mode::SAMPLE_ZERO | Mode::MIN | Mode::MAX
+}
+
 properties! {
     [PhysicalDeviceVulkan11Properties, PhysicalDeviceIDProperties] {
         device_uuid: *b"isogfx soft\0\0\0\0\0",
@@ -81,7 +86,7 @@ properties! {
         supported_operations: subgroup_operations(),
     }
     [PhysicalDeviceVulkan11Properties, PhysicalDevicePointClippingProperties] {
-        point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
+        point_clipping_behavior: vk::PointClippingBehavior::USER_CLIP_PLANES_ONLY,
     }
     [PhysicalDeviceVulkan11Properties, PhysicalDeviceMultiviewProperties] {
         max_multiview_view_count: MAX_VIEWS,
@@ -106,10 +111,14 @@ properties! {
         shader_rounding_mode_rte_float16: vk::TRUE,
         shader_rounding_mode_rte_float32: vk::TRUE,
     }
-    [PhysicalDeviceDescriptorIndexingProperties, PhysicalDeviceSamplerFilterMinmaxProperties] {}
+    [PhysicalDeviceDescriptorIndexingProperties] {}
+    [PhysicalDeviceVulkan12Properties, PhysicalDeviceSamplerFilterMinmaxProperties] {
+        filter_minmax_single_component_formats: vk::TRUE,
+        filter_minmax_image_component_mapping: vk::TRUE,
+    }
     [PhysicalDeviceVulkan12Properties, PhysicalDeviceDepthStencilResolveProperties] {
-        supported_depth_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
-        supported_stencil_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
+        supported_depth_resolve_modes: stencil_resolve_modes() | vk::ResolveModeFlags::AVERAGE,
+        supported_stencil_resolve_modes: stencil_resolve_modes(),
         independent_resolve_none: vk::TRUE,
         independent_resolve: vk::TRUE,
     }
@@ -128,6 +137,9 @@ properties! {
         required_subgroup_size_stages: SUBGROUP_STAGES,
     }
 
+    [PhysicalDeviceProvokingVertexPropertiesEXT] {
+        provoking_vertex_mode_per_pipeline: vk::TRUE,
+    }
     [PhysicalDeviceRobustness2PropertiesEXT] {
         robust_storage_buffer_access_size_alignment: 4,
         robust_uniform_buffer_access_size_alignment: 4,

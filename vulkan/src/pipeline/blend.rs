@@ -4,7 +4,6 @@ use ash::vk;
 use isogfx_api::backend::LogicOp;
 use isogfx_api::{
     Blend, BlendComponent, BlendFactor, BlendOp, ColorMask, ColorTargetState, Format,
-    FormatCapabilities,
 };
 
 use crate::convert::conversions;
@@ -57,20 +56,18 @@ conversions! {
 }
 
 fn equation(src: vk::BlendFactor, dst: vk::BlendFactor, op: vk::BlendOp) -> BlendComponent {
-    let op = operation(op);
-    let [src, dst] = match op {
-        BlendOp::Min | BlendOp::Max => [BlendFactor::One; 2],
-        _ => [src, dst].map(factor),
-    };
-    BlendComponent { src, dst, op }
+    BlendComponent {
+        src: factor(src),
+        dst: factor(dst),
+        op: operation(op),
+    }
 }
 
-/// The state of an attachment that the fragment shader has an output for.
+/// The state of an attachment.
 pub(super) fn target(
     format: Format,
     state: &vk::PipelineColorBlendAttachmentState,
 ) -> ColorTargetState {
-    let can_blend = isogfx_backend_soft::capabilities(format).contains(FormatCapabilities::BLEND);
     let blend = || Blend {
         color: equation(
             state.src_color_blend_factor,
@@ -85,7 +82,7 @@ pub(super) fn target(
     };
     ColorTargetState {
         format,
-        blend: (can_blend && state.blend_enable != vk::FALSE).then(blend),
+        blend: (state.blend_enable != vk::FALSE).then(blend),
         write_mask: ColorMask::from_bits_truncate(state.color_write_mask.as_raw() as u8),
     }
 }

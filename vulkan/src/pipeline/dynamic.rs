@@ -40,11 +40,18 @@ macro_rules! draw_state {
     };
 }
 
+impl DrawState {
+    /// The depth bounds that every sample passes.
+    pub const ALL_DEPTHS: [f32; 2] = [0.0, 1.0];
+}
+
 draw_state! {
     viewport(VIEWPORT): Viewport = Viewport::new(0.0, 0.0, 0.0, 0.0);
     scissor(SCISSOR): Rect = Rect { x: 0, y: 0, width: 0, height: 0 };
     /// The constant factor, the slope factor and the clamp.
     depth_bias(DEPTH_BIAS): [f32; 3] = [0.0; 3];
+    depth_bounds(DEPTH_BOUNDS): [f32; 2] = DrawState::ALL_DEPTHS;
+    line_width(LINE_WIDTH): f32 = 1.0;
     blend_constants(BLEND_CONSTANTS): [f32; 4] = [0.0; 4];
     /// For front and for back faces, as are the next two.
     stencil_compare_masks(STENCIL_COMPARE_MASK): [u8; 2] = [0; 2];

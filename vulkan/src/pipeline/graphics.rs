@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use isogfx_api::backend::{ExtraState, RenderPipelineDesc};
-use isogfx_api::{ColorMask, ColorTargetState, MultisampleState, RenderState, Topology};
-use isogfx_shader::Reflection;
+use isogfx_api::{MultisampleState, RenderState, Topology};
 use isogfx_shader::ir::{Module, Stage};
 
 use super::cache::PipelineCache;
@@ -27,6 +26,7 @@ struct Reader<'a> {
     state: RenderState,
     extra: ExtraState,
     values: DrawState,
+    tests_depth_bounds: bool,
 }
 
 impl Reader<'_> {
@@ -54,6 +54,8 @@ impl Reader<'_> {
         self.extra.last_vertex_provokes = rasterization
             .next::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>()
             .is_some_and(|it| it.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX);
+        self.extra.depth_leaves_viewport = true;
+        self.values.line_width = rasterization.line_width;
         self.values.depth_bias = [
             rasterization.depth_bias_constant_factor,
             rasterization.depth_bias_slope_factor,
@@ -62,7 +64,7 @@ impl Reader<'_> {
     }
 
     /// All that follows the rasterizer.
-    fn read_fragments(&mut self, fragment: Option<&Module>) {
+    fn read_fragments(&mut self) {
         let mut targets = self.subpass.targets();
         let samples = targets.next().map(|it| self.pass.attachments[it].samples);
         self.state.multisample.samples = samples.unwrap_or(1);
@@ -77,7 +79,7 @@ impl Reader<'_> {
                 self.read_depth_stencil(used.attachment, self.info.depth_stencil());
             }
             if self.subpass.colors.iter().any(Option::is_some) {
-                self.read_colors(self.info.color_blend(), fragment);
+                self.read_colors(self.info.color_blend());
             }
         }
     }
@@ -112,29 +114,21 @@ impl Reader<'_> {
     ) {
         let format = self.pass.attachments[attachment].format;
         self.state.depth_stencil = Some(state::depth_stencil(format, info));
+        self.values.depth_bounds = [info.min_depth_bounds, info.max_depth_bounds];
+        self.tests_depth_bounds = info.depth_bounds_test_enable != vk::FALSE;
         let faces = [info.front, info.back];
         self.values.stencil_compare_masks = faces.map(|face| face.compare_mask as u8);
         self.values.stencil_write_masks = faces.map(|face| face.write_mask as u8);
         self.values.stencil_references = faces.map(|face| face.reference as u8);
     }
 
-    fn read_colors(
-        &mut self,
-        info: &Given<vk::PipelineColorBlendStateCreateInfo>,
-        fragment: Option<&Module>,
-    ) {
-        let outputs = fragment.map(Reflection::of).unwrap_or_default().outputs;
+    fn read_colors(&mut self, info: &Given<vk::PipelineColorBlendStateCreateInfo>) {
         let attachments = self.subpass.colors.iter().zip(info.attachments());
         for (location, (attachment, state)) in attachments.enumerate() {
-            let is_written = outputs.iter().any(|it| it.slot.location == location as u32);
-            let target = |attachment: usize| match self.pass.attachments[attachment].format {
-                format if is_written => blend::target(format, state),
-                format => ColorTargetState {
-                    write_mask: ColorMask::empty(),
-                    ..format.into()
-                },
-            };
-            self.state.targets.push(attachment.map(target));
+            let format = attachment.map(|it| self.pass.attachments[it].format);
+            self.state
+                .targets
+                .push(format.map(|format| blend::target(format, state)));
             self.extra.constant_alpha[location] = blend::constant_alpha(state);
         }
         let has_logic_op = info.logic_op_enable != vk::FALSE;
@@ -148,9 +142,8 @@ impl Reader<'_> {
         if self.info.rasterization().depth_bias_enable == vk::FALSE {
             fixed.depth_bias = Some([0.0; 3]);
         }
-        let tests = self.state.depth_stencil;
-        if tests.is_none_or(|tests| tests.stencil.write_mask == 0) {
-            fixed.stencil_write_masks = Some([0; 2]);
+        if !self.tests_depth_bounds {
+            fixed.depth_bounds = Some(DrawState::ALL_DEPTHS);
         }
         fixed
     }
@@ -181,10 +174,11 @@ fn create(device: &Device, info: &Given<vk::GraphicsPipelineCreateInfo>) -> Resu
         state: RenderState::default(),
         extra: ExtraState::default(),
         values: DrawState::default(),
+        tests_depth_bounds: false,
     };
     reader.read_primitives(tessellation.as_mut());
     let fragment = stage(Stage::Fragment).filter(|_| !reader.extra.discard);
-    reader.read_fragments(fragment.as_deref());
+    reader.read_fragments();
 
     let (usage, fixed) = (Usage::of(&modules), reader.fixed_state());
     let samples = reader.state.multisample.samples;

@@ -92,19 +92,15 @@ pub(super) fn depth_stencil(
     info: &vk::PipelineDepthStencilStateCreateInfo,
 ) -> DepthStencilState {
     let mut state = DepthStencilState::read_only(format, Compare::Always);
-    if format.info().depth && info.depth_test_enable != vk::FALSE {
+    if info.depth_test_enable != vk::FALSE {
         state.depth_compare = convert::compare(info.depth_compare_op);
         state.depth_write = info.depth_write_enable != vk::FALSE;
     }
-    if format.info().stencil && info.stencil_test_enable != vk::FALSE {
+    if info.stencil_test_enable != vk::FALSE {
         state.stencil = StencilState {
             back: stencil_face(&info.back),
             ..StencilState::both(stencil_face(&info.front))
         };
-    }
-    let keeps = |face: StencilFace| [face.fail, face.depth_fail, face.pass] == [StencilOp::Keep; 3];
-    if keeps(state.stencil.front) && keeps(state.stencil.back) {
-        state.stencil.write_mask = 0;
     }
     state
 }

@@ -136,6 +136,48 @@ fn each_face_has_its_own_stencil_values_and_a_negative_viewport_turns_a_triangle
 }
 
 #[test]
+fn dynamic_depth_bounds_count_only_where_a_pipeline_tests_them_and_lines_are_wide() {
+    let gpu = Gpu::open();
+    let images = [FLOAT, vk::Format::D16_UNORM];
+    let images = images.map(|format| gpu.image(Image::describe(format, [1, 5])));
+    let (colors, depth) = ([reference(0)], reference(1));
+    let subpass = vk::SubpassDescription2::default()
+        .color_attachments(&colors)
+        .depth_stencil_attachment(&depth);
+    let (pass, bindings) = (gpu.pass(&images, &[subpass]), gpu.bindings(&[]));
+    let across = "
+        @vertex fn main(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+            return vec4f(f32(index) * 2 - 1, 0, 0, 1);
+        }";
+    let [bounded, unbounded] = [true, false].map(|is_bounded| {
+        let desc = PipelineDesc {
+            vertex: spirv(across),
+            topology: vk::PrimitiveTopology::LINE_LIST,
+            tests: vk::PipelineDepthStencilStateCreateInfo::default()
+                .depth_bounds_test_enable(is_bounded),
+            dynamic: &[vk::DynamicState::DEPTH_BOUNDS, vk::DynamicState::LINE_WIDTH],
+            ..Default::default()
+        };
+        gpu.pipeline(pass, bindings, desc)
+    });
+    gpu.run(|it| {
+        gpu.within(it, pass, &[gray(0.0), depth_stencil(0.5, 0)], || unsafe {
+            for (pipeline, most, width, value) in [
+                (bounded, 0.5, 3.0, 1.0),
+                (bounded, 0.4, 5.0, 2.0),
+                (unbounded, 0.4, 1.0, 3.0),
+            ] {
+                gpu.cmd_bind_pipeline(it, GRAPHICS, pipeline);
+                gpu.cmd_set_depth_bounds(it, 0.25, most);
+                gpu.cmd_set_line_width(it, width);
+                gpu.cover(it, bindings, value, 0.0);
+            }
+        });
+    });
+    assert_eq!(gpu.floats(&images[0]), [0.0, 1.0, 3.0, 1.0, 0.0]);
+}
+
+#[test]
 fn a_fan_turns_about_its_first_vertex() {
     let gpu = Gpu::open();
     let ((image, pass), bindings) = (gpu.canvas([4, 4]), gpu.bindings(&[]));

@@ -18,7 +18,7 @@ use crate::raster::fragment::{Setting, TargetPitches};
 use crate::raster::pipeline::{RenderPipeline, RenderVariant};
 use crate::raster::primitive::{Rect, set_bits};
 use crate::raster::scan::Tests;
-use crate::raster::setup::{Bias, Frustum};
+use crate::raster::setup::{Bias, Frustum, drawn_width};
 use crate::raster::tile::Targets;
 use crate::raster::vertex::{Bindings, DrawParameters, Indices, Misalignments, Stream};
 use crate::{buffer, label};
@@ -244,7 +244,7 @@ impl<'a> PassState<'a> {
                     self.variant = None;
                 }
             }
-            ExtraCommand::SetLineWidth(width) => self.line_width = width,
+            ExtraCommand::SetLineWidth(width) => self.line_width = drawn_width(width),
         }
     }
 

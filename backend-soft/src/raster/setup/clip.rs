@@ -6,14 +6,13 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, prelude::*};
+use isogfx_api::backend::MAX_WIDTH;
 use smallvec::SmallVec;
 
 use crate::raster::primitive::SUBPIXELS;
 
-/// The largest size of a point, in pixels.
-pub const MAX_POINT_SIZE: f32 = 2048.0;
 /// How far from the origin a vertex may be, in sub-pixels. A point there stays within 2^23.
-const GUARD_BAND: f32 = (32768.0 - MAX_POINT_SIZE) * SUBPIXELS as f32;
+const GUARD_BAND: f32 = (32768.0 - MAX_WIDTH) * SUBPIXELS as f32;
 /// Unclipped depths are kept below this, so that their slopes stay finite.
 const DEPTH_LIMIT: f32 = 1e15;
 
@@ -23,6 +22,16 @@ const FIXED_PLANES: usize = 6;
 pub const NOT_FINITE: u32 = 1 << 31;
 /// An outcode's bit for a vertex that has no place on the screen.
 const UNPROJECTED: u32 = 1 << 30;
+
+/// The size of a point, or the width of a line, as it is drawn.
+#[inline(always)]
+pub fn drawn_width(pixels: f32) -> f32 {
+    if pixels > 1.0 {
+        pixels.min(MAX_WIDTH)
+    } else {
+        1.0
+    }
+}
 
 /// A vertex on the screen.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

@@ -9,7 +9,7 @@ mod triangles;
 mod vertex;
 mod writer;
 
-pub use clip::Frustum;
+pub use clip::{Frustum, drawn_width};
 pub use packet::Packet;
 pub use state::{Bias, SetupState};
 pub use writer::PacketWriter;

@@ -6,7 +6,7 @@ use isogfx_shader::ir::Interpolation;
 use smallvec::SmallVec;
 
 use super::bins::tile_span;
-use super::clip::{Corner, MAX_POINT_SIZE, ScreenVertex, is_rejected};
+use super::clip::{Corner, ScreenVertex, drawn_width, is_rejected};
 use super::packet::OpenPacket;
 use super::state::SetupState;
 use super::triangles::Triangles;
@@ -344,12 +344,7 @@ impl<'a> Setup<'a> {
 
     #[inline(always)]
     fn point(&mut self, centre: Vertex, number: u32, inherited: Inherited) {
-        let size = self.state.layout.point_size(self.position_words(number));
-        let size = if size > 1.0 {
-            size.min(MAX_POINT_SIZE)
-        } else {
-            1.0
-        };
+        let size = drawn_width(self.state.layout.point_size(self.position_words(number)));
         let outline = Outline::square(
             centre.screen.at,
             (size * (SUBPIXELS / 2) as f32 + 0.5) as i32 as f32,
