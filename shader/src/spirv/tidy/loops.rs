@@ -160,6 +160,9 @@ fn phi_store<'s>(function: &Function, statement: &'s Statement) -> Option<(&'s P
 /// An optimizer may compute a counter's next value anywhere, and move any work into the continue
 /// construct. This leaves in `continuing` only the steps, each of which reads its counter anew.
 fn separate_steps(function: &mut Function, repeat: &mut Loop) {
+    let Some(first) = first_value(repeat) else {
+        return;
+    };
     let is_straight = !continues(&repeat.body) && !ends_in_jump(&repeat.body);
     let end = match repeat.continuing.is_empty() && is_straight {
         true => &mut repeat.body,
@@ -172,7 +175,7 @@ fn separate_steps(function: &mut Function, repeat: &mut Loop) {
         .count();
     let mut steps = Block::new();
     for store in end.split_off(end.len() - count) {
-        if !add_step(function, &store, &mut steps) {
+        if !add_step(function, &store, first, &mut steps) {
             end.push(store);
         }
     }
@@ -182,8 +185,20 @@ fn separate_steps(function: &mut Function, repeat: &mut Loop) {
     repeat.continuing.append(&mut steps);
 }
 
-/// Adds the statements of `counter = counter op constant`, if that is what a store does.
-fn add_step(function: &mut Function, store: &Statement, steps: &mut Block) -> bool {
+/// The earliest value that a loop's own statements compute. None from before the loop is later.
+fn first_value(repeat: &Loop) -> Option<usize> {
+    let test = repeat.test.iter().flat_map(|test| &test.block);
+    let statements = test.chain(&repeat.body).chain(&repeat.continuing);
+    let values = statements.filter_map(|statement| match statement.kind {
+        StatementKind::Let(id) => Some(id.index()),
+        _ => None,
+    });
+    values.min()
+}
+
+/// Adds the statements of `counter = counter op constant`, if that is what a store does. A read
+/// before the value `first` is stale: an earlier inlined call of the function had the same local.
+fn add_step(function: &mut Function, store: &Statement, first: usize, steps: &mut Block) -> bool {
     let Some((counter, next)) = phi_store(function, store) else {
         return false;
     };
@@ -191,7 +206,7 @@ fn add_step(function: &mut Function, store: &Statement, steps: &mut Block) -> bo
         return false;
     };
     let read = Op::Load(counter.clone());
-    if function.value(old).op != read || !matches!(function.value(amount).op, Op::Constant(_)) {
+    if old.index() < first || function.value(old).op != read || !matches!(function.value(amount).op, Op::Constant(_)) {
         return false;
     }
     let ty = function.value(next).ty.clone();
