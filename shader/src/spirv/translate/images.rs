@@ -199,11 +199,17 @@ impl Translator<'_> {
         let options = self.options(operands)?;
         let mut values =
             self.texel_arguments(image, coordinate, options.sample.or(options.level))?;
-        values.extend(options.offset);
-        let name = match (image.ty.class, options.offset) {
-            (ImageClass::Storage, _) => "imageLoad",
-            (_, None) => "texelFetch",
-            (_, Some(_)) => "texelFetchOffset",
+        // GLSL's `texelFetchOffset` takes no multisampled image.
+        if let Some(offset) = options.offset {
+            let axes = image.ty.dimension.texel_axes();
+            let mut shift = self.leading(offset, Reading::Integers, axes)?;
+            shift.resize(self.b.width(values[1]).into(), self.b.int(0));
+            let shift = self.b.vector(&shift);
+            values[1] = self.b.binary(Binary::Add, values[1], shift);
+        }
+        let name = match image.ty.class {
+            ImageClass::Storage => "imageLoad",
+            _ => "texelFetch",
         };
         let texel = self.call_built_in(name, &values)?;
         Ok(match result.width() {
