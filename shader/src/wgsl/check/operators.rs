@@ -121,9 +121,6 @@ impl<'a> Checker<'a, '_, '_> {
         let right = self.convert_leaf(right, leaves[1])?;
         let result = Value::new(left.id, ty, phase, span);
         let folded = match leaves[0].scalar().is_float() {
-            true if operator == Operator::Remainder => {
-                self.fold_floats(result.clone(), [&left, &right], libm::fmod)
-            }
             true => None,
             false => self.check_integers(operator, &left, &right, &result)?,
         };
