@@ -84,6 +84,8 @@ pub enum Rule {
     /// Not even that, where the expression need not be constant: shaders make infinities this way.
     MayOverflow,
     OrderedBounds,
+    /// The first two arguments must differ in every component.
+    DistinctEdges,
     Power,
     /// The last two arguments are a field of bits, which must lie inside `T`.
     BitField,
@@ -188,7 +190,7 @@ pub fn find(name: &str) -> Option<Numeric> {
         "fma" => float(3, Three(common::fma)),
         "mix" => float(3, Three(common::mix)).taking(&[T, T, TOrComponent]),
         "step" => float(2, Two(common::step)),
-        "smoothstep" => float(3, Three(common::smoothstep)),
+        "smoothstep" => float(3, Three(common::smoothstep)).rule(Rule::DistinctEdges),
         "round" => float(1, Unary(U::RoundEven)),
         "ceil" => float(1, Unary(U::Ceil)),
         "floor" => float(1, Unary(U::Floor)),

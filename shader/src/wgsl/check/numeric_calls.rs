@@ -169,6 +169,11 @@ impl Checker<'_, '_, '_> {
                 };
                 (crossed, "has a lower bound above its upper one")
             }
+            Rule::DistinctEdges => {
+                let (lows, highs) = (self.known_floats(&arguments[0])?, self.known_floats(a)?);
+                let coincide = lows.into_iter().zip(highs).any(|(low, high)| low == high);
+                (coincide, "has the same two edges")
+            }
             Rule::Power => (
                 floats()?.any(|(base, exponent)| base < 0.0 || base == 0.0 && exponent == 0.0),
                 "has no value for this base",

@@ -18,6 +18,7 @@ fn constants() {
     _ = sqrt(vec2(1, -1)); // error: no finite value
     _ = pow(-2.0, 2.0); // error: no value for this base
     _ = clamp(1, 3, 2); // error: lower bound above
+    _ = smoothstep(vec2(0, 1), vec2(1), vec2(1)); // error: the same two edges
     _ = extractBits(counter, 30, 3); // error: runs past the last bit
     _ = array(1, 2)[2]; // error: the index 2 is out of range
     _ = false && 1; // error: expected `bool`, found `AbstractInt`
