@@ -39,6 +39,8 @@ pub struct Body {
     /// `None` outside any function.
     pub declaration: Option<usize>,
     pub result: Option<Ty>,
+    /// Whether its header has an error, so that what it must return is not known.
+    pub has_faulty_header: bool,
     /// Where an entry point's result goes: to one output, or to one for each member.
     pub outputs: Option<Vec<(ir::Place, Type)>>,
     pub enclosing: Enclosing,
@@ -127,7 +129,13 @@ impl<'a> Checker<'a, '_, '_> {
         let is_passable = !is_result && !in_entry_point && ty.facts().holds == Holds::OPAQUE;
         if !ty.is_constructible() && !is_passable {
             let verb = if is_result { "return" } else { "take" };
-            return fault!(field.ty.name, "this function cannot {verb} `{ty}`");
+            let error = Diagnostic::new(field.ty.name, format!("this function cannot {verb} `{ty}`"));
+            let is_in_memory = !is_result && !in_entry_point && !ty.facts().holds.contains(Holds::OPAQUE);
+            return Err(match is_in_memory {
+                true => error.note("pass a pointer to it instead"),
+                false => error,
+            }
+            .into());
         }
         Ok(Field {
             name: field.name,
@@ -146,11 +154,32 @@ impl<'a> Checker<'a, '_, '_> {
                 declaration,
             });
             self.found.entry_points.extend(entry);
-            self.function(&Instance {
+            let instance = Instance {
                 declaration,
                 targets,
-            });
+            };
+            if self.function(&instance).is_none() {
+                self.body_under_faulty_header(declaration, function);
+            }
         }
+    }
+
+    /// Finds the errors in a body that do not depend on its parameters or its result.
+    fn body_under_faulty_header(&mut self, declaration: usize, function: &'a tree::Function) {
+        self.builder = Builder::default();
+        self.body = Body {
+            declaration: Some(declaration),
+            has_faulty_header: true,
+            ..Body::default()
+        };
+        self.scopes.open();
+        for parameter in &function.parameters {
+            let outcome = self.scopes.insert(self.name(parameter.name), Symbol::Faulty);
+            self.errors.keep(outcome);
+        }
+        self.statements(&function.body);
+        self.scopes.close();
+        self.work += std::mem::take(&mut self.builder).value_count();
     }
 
     /// An entry point and all that it calls, and its settings.

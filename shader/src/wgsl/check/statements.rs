@@ -164,6 +164,9 @@ impl<'a> Checker<'a, '_, '_> {
     fn results(&mut self, value: Option<&'a Expression>, span: Span) -> Result<Vec<ValueId>> {
         let result = match (value, self.body.result.clone()) {
             (None, None) => return Ok(Vec::new()),
+            (Some(value), _) if self.body.has_faulty_header => {
+                return self.value(value).map(|_| Vec::new());
+            }
             (None, Some(ty)) => return fault!(span, "this function must return `{ty}`"),
             (Some(value), None) => return fault!(value.span, "this function returns no value"),
             (Some(value), Some(ty)) => self.value_as(value, &ty)?.id,

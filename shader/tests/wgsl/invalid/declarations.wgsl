@@ -30,6 +30,8 @@ var<uniform> unbound: f32; // error: needs `@group` and `@binding`
 var<push_constant> pushed: f32; // error: address space `immediate`
 var<workgroup> started = 1; // error: only a `private` variable
 var<private> sized: array<f32, SIZE>; // error: arrays whose length is an override
+fn copies(whole: array<f32, SIZE>) {} // error: pass a pointer
+fn points(whole: ptr<workgroup, array<f32, SIZE>>) {}
 var<private, read> fixed: f32; // error: only `storage` takes an access mode
 @group(0) @binding(0) var<storage> flag: bool; // error: cannot hold a `bool`
 @group(0) @binding(0) var<uniform> tight: array<f32, 4>; // error: 4 bytes apart

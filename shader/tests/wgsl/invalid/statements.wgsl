@@ -41,3 +41,9 @@ fn leaves(x: i32) -> i32 { switch x { default { if x > 0 { break; } return 1; } 
 
 fn ping() { pong(); }
 fn pong() { ping(); } // error: recursion is not allowed
+
+fn faulty_header(x: float) -> f32 { // error: `float`
+    let a: u32 = 1.5; // error: expected `u32`
+    if x > 0 { return x; }
+    return missing; // error: `missing`
+}
