@@ -12,6 +12,8 @@ tests![
     wgsl_has_y_up,
     textures_and_samplers_are_bound_apart,
     entry_points_and_overrides_are_chosen_by_the_pipeline,
+    views_and_draws_are_numbered[MULTIVIEW],
+    a_binding_array_without_a_length_takes_that_of_the_layout[BINDING_ARRAYS],
     an_external_texture_is_one_rgba_plane,
     an_external_texture_is_nv12_in_its_colour_space,
 ];
@@ -113,6 +115,58 @@ fn entry_points_and_overrides_are_chosen_by_the_pipeline(rig: &Rig) -> Result<()
         rig.run(&make(stage)?, &[Resource::buffer(&number)])?;
     }
     assert_eq!(number.read::<u32>(..)?, [23]);
+    Ok(())
+}
+
+fn views_and_draws_are_numbered(rig: &Rig) -> Result<()> {
+    // Each draw makes a point in the column of its number.
+    let shader = rig.create_wgsl(
+        "numbers",
+        "enable draw_index;
+        struct Point { @builtin(position) at: vec4f, @location(0) @interpolate(flat) number: u32 }
+        @vertex fn place(@builtin(view_index) view: u32, @builtin(draw_index) draw: u32) -> Point {
+            return Point(vec4(f32(draw) - 0.5, 0, 0, 1), 1000 + 100 * draw + 10 * view);
+        }
+        @fragment fn paint(point: Point, @builtin(view_index) view: u32) -> @location(0) u32 {
+            return point.number + view;
+        }",
+    )?;
+    let format = Format::R32Uint;
+    let desc = TextureDesc::new(Dimension::D2Array, [2, 1, 2], format, usages_of(format));
+    let target = rig.create_texture("views", desc)?;
+    let desc = RenderPipelineDesc::new(&shader, &shader).with_topology(Topology::PointList);
+    let pipeline = rig.pipeline(&desc.with_target(format))?;
+    let arguments = rig.buffer("arguments", &[[1_u32, 1, 0, 0]; 2])?;
+    let targets = RenderPassDesc {
+        multiview: true,
+        ..ColorTarget::load(&target).into()
+    };
+    rig.in_render_pass(targets, |pass| {
+        pass.set_pipeline(&pipeline)?;
+        pass.multi_draw_indirect(&arguments, 0, 2)
+    })?;
+    assert_eq!(target.read::<u32>()?, [1000, 1100, 1011, 1111]);
+    Ok(())
+}
+
+fn a_binding_array_without_a_length_takes_that_of_the_layout(rig: &Rig) -> Result<()> {
+    let shader = rig.create_wgsl(
+        "cells",
+        "enable wgpu_binding_array;
+        struct Cell { value: u32 }
+        @group(0) @binding(0) var<storage, read_write> cells: binding_array<Cell>;
+        @compute @workgroup_size(3) fn main(@builtin(local_invocation_index) index: u32) {
+            cells[index].value = 10 + index;
+        }",
+    )?;
+    let layout = rig.layout(&[LayoutEntry::new(0, BindingKind::StorageBuffer).array(3)])?;
+    let desc = ComputePipelineDesc::new(&shader).with_layout(&layout);
+    let cells = [(); 3].map(|()| rig.buffer("cell", &[0_u32]).unwrap());
+    rig.run(
+        &rig.create_compute_pipeline("cells", &desc)?,
+        &[Resource::Array(cells.iter().map(Resource::buffer).collect())],
+    )?;
+    assert_eq!(cells.map(|cell| cell.read::<u32>(..).unwrap()[0]), [10, 11, 12]);
     Ok(())
 }
 

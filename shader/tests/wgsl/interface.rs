@@ -219,3 +219,15 @@ fn the_view_and_the_draw_are_built_in_inputs() {
         "{inputs:?}"
     );
 }
+
+#[test]
+fn only_a_marked_buffer_is_coherent() {
+    let text = "@group(0) @binding(0) var<storage, read_write> plain: u32;
+        @group(0) @binding(1) @coherent var<storage, read_write> flag: u32;
+        @group(0) @binding(2) @volatile var<storage, read_write> ticket: u32;
+        @compute @workgroup_size(1) fn main() { plain = flag + ticket; }";
+    let module = module(text, Stage::Compute, &Specialization::new()).unwrap();
+    let coherent = module.globals.iter().filter(|global| global.coherent);
+    let names: Vec<_> = coherent.map(|global| global.name.as_str()).collect();
+    assert_eq!(names, ["flag", "ticket"]);
+}
