@@ -164,9 +164,14 @@ fn a_binding_array_without_a_length_takes_that_of_the_layout(rig: &Rig) -> Resul
     let cells = [(); 3].map(|()| rig.buffer("cell", &[0_u32]).unwrap());
     rig.run(
         &rig.create_compute_pipeline("cells", &desc)?,
-        &[Resource::Array(cells.iter().map(Resource::buffer).collect())],
+        &[Resource::Array(
+            cells.iter().map(Resource::buffer).collect(),
+        )],
     )?;
-    assert_eq!(cells.map(|cell| cell.read::<u32>(..).unwrap()[0]), [10, 11, 12]);
+    assert_eq!(
+        cells.map(|cell| cell.read::<u32>(..).unwrap()[0]),
+        [10, 11, 12]
+    );
     Ok(())
 }
 

@@ -206,7 +206,10 @@ fn add_step(function: &mut Function, store: &Statement, first: usize, steps: &mu
         return false;
     };
     let read = Op::Load(counter.clone());
-    if old.index() < first || function.value(old).op != read || !matches!(function.value(amount).op, Op::Constant(_)) {
+    if old.index() < first
+        || function.value(old).op != read
+        || !matches!(function.value(amount).op, Op::Constant(_))
+    {
         return false;
     }
     let ty = function.value(next).ty.clone();

@@ -129,8 +129,10 @@ impl<'a> Checker<'a, '_, '_> {
         let is_passable = !is_result && !in_entry_point && ty.facts().holds == Holds::OPAQUE;
         if !ty.is_constructible() && !is_passable {
             let verb = if is_result { "return" } else { "take" };
-            let error = Diagnostic::new(field.ty.name, format!("this function cannot {verb} `{ty}`"));
-            let is_in_memory = !is_result && !in_entry_point && !ty.facts().holds.contains(Holds::OPAQUE);
+            let error =
+                Diagnostic::new(field.ty.name, format!("this function cannot {verb} `{ty}`"));
+            let is_in_memory =
+                !is_result && !in_entry_point && !ty.facts().holds.contains(Holds::OPAQUE);
             return Err(match is_in_memory {
                 true => error.note("pass a pointer to it instead"),
                 false => error,
@@ -174,7 +176,9 @@ impl<'a> Checker<'a, '_, '_> {
         };
         self.scopes.open();
         for parameter in &function.parameters {
-            let outcome = self.scopes.insert(self.name(parameter.name), Symbol::Faulty);
+            let outcome = self
+                .scopes
+                .insert(self.name(parameter.name), Symbol::Faulty);
             self.errors.keep(outcome);
         }
         self.statements(&function.body);
