@@ -227,7 +227,13 @@ fn store_and_load(
 fn every_format_is_stored_and_loaded(rig: &Rig) -> Result<()> {
     for example in Example::all(Can::STORAGE) {
         let texture = rig.texture("image", [3, 1], example.format)?;
-        store_and_load(rig, &example, "2D", "ivec2(1, 0)", Resource::View(&texture))?;
+        match store_and_load(rig, &example, "2D", "ivec2(1, 0)", Resource::View(&texture)) {
+            Err(Error::Unsupported { what }) if what.contains("Bgra8Unorm storage") => {
+                eprintln!("SKIPPED bgra8unorm, which wgpu only stores on Vulkan 1.3 and up");
+                continue;
+            }
+            stored => stored?,
+        }
         assert_eq!(
             texture.read::<u8>()?,
             example.between(0),

@@ -16,9 +16,9 @@ pub fn ensure(condition: bool, code: vk::Result) -> Result {
     if condition { Ok(()) } else { Err(code) }
 }
 
-/// Writes a line to the standard error, which the application may have closed.
+/// Writes a line to the standard error, in one piece. The application may have closed it.
 pub fn tell(message: impl Display) {
-    _ = writeln!(std::io::stderr(), "isogfx: {message}");
+    _ = std::io::stderr().write_all(format!("isogfx: {message}\n").as_bytes());
 }
 
 /// The code for an error of the back end. The user is told whatever the code cannot say.

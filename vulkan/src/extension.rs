@@ -18,6 +18,7 @@ macro_rules! extensions {
 
 /// Those of an instance.
 pub const OF_INSTANCE: &[Extension] = extensions![
+    ext::debug_utils,
     khr::device_group_creation,
     khr::external_fence_capabilities,
     khr::external_memory_capabilities,
@@ -67,6 +68,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::imageless_framebuffer,
     khr::sampler_mirror_clamp_to_edge,
     khr::separate_depth_stencil_layouts,
+    khr::shader_atomic_int64,
     khr::shader_float16_int8,
     khr::shader_float_controls,
     khr::shader_subgroup_extended_types,
@@ -89,6 +91,10 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::swapchain,
     khr::swapchain_mutable_format,
 ];
+
+pub fn is_among(name: &CStr, extensions: &[Extension]) -> bool {
+    extensions.iter().any(|&(offered, _)| offered == name)
+}
 
 /// The extensions that an instance or a device was made with.
 pub struct Enabled(Vec<&'static CStr>);

@@ -1,19 +1,22 @@
 //! `VkInstance`.
 
 use ash::vk;
+use parking_lot::Mutex;
 
 use crate::error::{Result, ensure};
 use crate::extension::{self, Enabled};
 use crate::ffi::{
-    Allocator, Given, Level, Listing, Object, Out, Output, Owned, Ref, Text, entry_points, fields,
-    give, list, list_into,
+    Allocator, Children, Given, Level, Listing, Object, Out, Output, Owned, Ref, Text,
+    entry_points, fields, give, list, list_into,
 };
+use crate::messenger::Messenger;
 use crate::physical_device::{API_VERSION, PhysicalDevice};
 use crate::report;
 
 /// A `VkInstance`.
 pub struct Instance {
     pub extensions: Enabled,
+    pub messengers: Mutex<Children<Messenger>>,
     physical_device: Owned<PhysicalDevice>,
 }
 
@@ -66,6 +69,7 @@ entry_points!(
         let engine = info.application().and_then(|it| it.engine());
         let instance = Instance {
             extensions: Enabled::new(info.extensions(), extension::OF_INSTANCE)?,
+            messengers: Mutex::default(),
             physical_device: Owned::new(PhysicalDevice::for_engine(engine.as_ref().map(Text::get))),
         };
         give(out, instance)

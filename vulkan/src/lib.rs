@@ -15,7 +15,7 @@
 //! |---|---|
 //! | `error`, `ffi` | results; handles, structures and entry points as Rust sees them |
 //! | `convert`, `format`, `extension` | Vulkan's names for the back end's things; what is offered |
-//! | `thread`, `report`, `engine` | the driver's threads; what it tells the user; the back end |
+//! | `thread`, `report`, `messenger`, `engine` | the driver's threads; what it tells the user; the back end |
 //! | `queue` | the order of work, and all waiting |
 //! | `physical_device`, `instance`, `device` | features and limits; the objects that others belong to |
 //! | `resource` | memory, buffers, images, their views, and samplers |
@@ -23,6 +23,8 @@
 //! | `descriptor`, `render_pass`, `pipeline` | what commands bind |
 //! | `command` | command buffers, and their recording |
 //! | `execute`, `submit` | from command buffers to command lists; `vkQueueSubmit` |
+//! | `wsi` | surfaces and swapchains |
+//! | `debug_utils` | names and labels |
 //! | `unoffered`, `loader` | commands that only have to exist; finds entry points by name |
 
 // Every handle is a pointer.
@@ -30,6 +32,7 @@
 
 mod command;
 mod convert;
+mod debug_utils;
 mod descriptor;
 mod device;
 mod engine;
@@ -40,6 +43,7 @@ mod ffi;
 mod format;
 mod instance;
 mod loader;
+mod messenger;
 mod physical_device;
 mod pipeline;
 mod query;

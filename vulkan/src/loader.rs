@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::ffi::{EntryPoint, Level, Ref, Text, entry_points};
 use crate::instance::Instance;
 use crate::{
-    command, descriptor, device, extension, instance, physical_device, pipeline, query, queue,
-    render_pass, resource, submit, sync, unoffered, wsi,
+    command, debug_utils, descriptor, device, extension, instance, physical_device, pipeline,
+    query, queue, render_pass, resource, submit, sync, unoffered, wsi,
 };
 
 /// The version of the loader's interface with drivers. From 5 on, the loader checks API versions.
@@ -25,6 +25,7 @@ static TABLES: &[&[&[EntryPoint]]] = &[
         queue::ENTRY_POINTS,
         query::ENTRY_POINTS,
         submit::ENTRY_POINTS,
+        debug_utils::ENTRY_POINTS,
         unoffered::ENTRY_POINTS,
     ],
     physical_device::TABLES,
@@ -56,7 +57,7 @@ fn find_for_instance(instance: Option<Ref<Instance>>, name: Text) -> Option<&'st
         _ if entry.name == "vkGetInstanceProcAddr" => true,
         None => entry.level == Level::Global,
         Some(instance) => {
-            let is_of_device = |name| extension::OF_DEVICE.iter().any(|&(it, _)| it == name);
+            let is_of_device = |name| extension::is_among(name, extension::OF_DEVICE);
             entry.level != Level::Global
                 && extension.is_none_or(|it| instance.extensions.contains(it) || is_of_device(it))
         }
@@ -74,7 +75,10 @@ entry_points!(
 
     fn vkGetDeviceProcAddr(device: Ref<Device>, name: Text) -> vk::PFN_vkVoidFunction {
         let (entry, extension) = find(name)?;
-        let is_enabled = extension.is_none_or(|it| device.extensions.contains(it));
+        // An extension of the instance may have commands for devices too.
+        let is_enabled = extension.is_none_or(|it| {
+            device.extensions.contains(it) || extension::is_among(it, extension::OF_INSTANCE)
+        });
         (entry.level == Level::Device && is_enabled).then_some(entry.function)
     }
 

@@ -28,8 +28,26 @@ fn builder(name: &str) -> Builder {
     Builder::new().name(name.into()).stack_size(STACK_BYTES)
 }
 
-/// A new thread inherits the rounding, the flushing and the traps of the one that started it.
+/// Leaves signals to the application's threads, but for those that a thread's own instructions raise.
+#[cfg(unix)]
+fn block_signals() {
+    use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    let mut signals = std::mem::MaybeUninit::uninit();
+    // SAFETY: `sigfillset` initializes the set, and the mask is this thread's alone.
+    unsafe {
+        libc::sigfillset(signals.as_mut_ptr());
+        for signal in [SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP] {
+            libc::sigdelset(signals.as_mut_ptr(), signal);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), std::ptr::null_mut());
+    }
+}
+
+/// A new thread inherits the signals, the rounding, the flushing and the traps of the one that started it.
+/// The pool's threads in turn inherit what is set here.
 fn in_default_mode<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(unix)]
+    block_signals();
     #[cfg(target_arch = "x86_64")]
     // SAFETY: this is the mode that Rust assumes: to nearest, with denormals, and with no trap.
     unsafe {

@@ -91,8 +91,7 @@ impl Queries {
     pub fn publish(&mut self, engine: &Engine) -> bool {
         let any = !self.ended.is_empty();
         for ended in self.ended.drain(..) {
-            // Once a result can be seen, the application may destroy its pool.
-            let (pool, index) = (ended.query.pool.retain(), ended.query.index);
+            let Query { pool, index } = ended.query;
             if ended.is_timestamp {
                 pool.add(index, engine.timestamp());
             }

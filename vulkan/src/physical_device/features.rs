@@ -91,7 +91,7 @@ features! {
             storage_push_constant8;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDeviceShaderAtomicInt64Features] {
-        no: shader_buffer_int64_atomics, shader_shared_int64_atomics;
+        yes: shader_buffer_int64_atomics, shader_shared_int64_atomics;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDeviceShaderFloat16Int8Features] {
         yes: shader_float16, shader_int8;

@@ -29,7 +29,7 @@ fn core(device: &PhysicalDevice) -> vk::PhysicalDeviceProperties {
         vendor_id: 0,
         device_id: 0,
         device_type: vk::PhysicalDeviceType::CPU,
-        device_name: text("isogfx soft"),
+        device_name: text("isogfx CPU"),
         pipeline_cache_uuid: uuid(),
         limits: limits::core(),
         sparse_properties: vk::PhysicalDeviceSparseProperties::default(),

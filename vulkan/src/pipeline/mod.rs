@@ -6,23 +6,24 @@ mod compute;
 mod dynamic;
 mod graphics;
 mod layout;
+mod limits;
 mod shader;
 mod state;
 
 use std::sync::Arc;
 
 use ash::vk;
-use isogfx_api::backend::{self, Handle};
+use isogfx_api::backend::{self, Handle, MAX_GROUPS};
 use isogfx_shader::Reflection;
 use isogfx_shader::ir::Module;
 
 pub use dynamic::{DrawState, FixedState};
 pub use layout::PipelineLayout;
+pub use shader::ShaderModule;
 
 use crate::device::Device;
 use crate::error::Result;
 use crate::ffi::{Allocator, EntryPoint, Given, Object, Owned, Ref, Slots, entry_points};
-use crate::physical_device::limits::PUSH_CONSTANT_BYTES;
 
 pub static TABLES: &[&[EntryPoint]] = &[
     ENTRY_POINTS,
@@ -64,14 +65,17 @@ impl Usage {
                 usage.sets |= 1 << resource.binding.group;
             }
             let size = (reflection.push_constant_size as usize).next_multiple_of(4);
-            usage.push_constant_size = size.clamp(usage.push_constant_size, PUSH_CONSTANT_BYTES);
+            usage.push_constant_size = size.max(usage.push_constant_size);
         }
         usage
     }
 
     fn backend_layout(self, layout: &PipelineLayout) -> backend::PipelineLayout {
+        let mut groups = layout.sets.clone();
+        // A set that a shader uses and the layout lacks is empty.
+        groups.resize_with(MAX_GROUPS, Arc::default);
         backend::PipelineLayout {
-            groups: layout.sets.clone(),
+            groups,
             push_constant_size: self.push_constant_size as u32,
         }
     }

@@ -5,8 +5,10 @@ use std::sync::{Arc, OnceLock};
 use ash::vk;
 use isogfx_shader::ir::{Module, Stage};
 use isogfx_shader::{ConstantValue, Diagnostics, Shader, ShaderSource, Specialization};
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::limits;
 use crate::convert::conversions;
 use crate::device::Device;
 use crate::error::{Result, code_of};
@@ -15,6 +17,8 @@ use crate::ffi::{Allocator, Given, Object, Out, Owned, Ref, Text, entry_points, 
 /// A `VkShaderModule`. It is parsed for its first pipeline, since that takes a large stack.
 pub struct ShaderModule {
     code: Vec<u8>,
+    /// What the application calls it, or nothing.
+    name: Mutex<String>,
     parsed: OnceLock<std::result::Result<Shader, Diagnostics>>,
 }
 
@@ -23,10 +27,18 @@ impl Object for ShaderModule {
 }
 
 impl ShaderModule {
+    /// Names it for messages, which prefer the name of its source if it has one. A module with neither is
+    /// named by its hash. Its first pipeline fixes the name.
+    pub fn rename(&self, name: String) {
+        *self.name.lock() = name;
+    }
+
     fn parse(&self) -> std::result::Result<&Shader, Diagnostics> {
         let parsed = self.parsed.get_or_init(|| {
-            // Messages give this name unless the module names its source. It is the same in every run.
-            let name = format!("spirv-{:08x}", xxh3_64(&self.code) as u32);
+            let mut name = self.name.lock().clone();
+            if name.is_empty() {
+                name = format!("spirv-{:08x}", xxh3_64(&self.code) as u32);
+            }
             let mut source = ShaderSource::spirv(&self.code).name(name);
             source.layered_subpass_inputs = true;
             Shader::parse(&source)
@@ -57,10 +69,12 @@ pub(super) fn compile(info: &Given<vk::PipelineShaderStageCreateInfo>) -> Result
     }
     let (module, name) = (info.module(), info.name());
     let name = name.get().to_string_lossy();
-    module
+    let compiled = module
         .parse()
         .and_then(|shader| shader.module(stage(info.stage), Some(&name), &constants))
-        .map_err(|diagnostics| code_of(diagnostics.into()))
+        .map_err(|diagnostics| code_of(diagnostics.into()))?;
+    limits::check(&compiled)?;
+    Ok(compiled)
 }
 
 fields! {
@@ -86,6 +100,7 @@ entry_points!(
         let code: &[u8] = unsafe { crate::ffi::slice(info.p_code.cast(), info.code_size) };
         let module = ShaderModule {
             code: code.to_vec(),
+            name: Mutex::default(),
             parsed: OnceLock::new(),
         };
         give(out, module)

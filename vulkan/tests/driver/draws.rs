@@ -200,3 +200,27 @@ fn a_fan_turns_about_its_first_vertex() {
     });
     assert_eq!(gpu.floats(&image), [2.0; 16]);
 }
+
+/// naga declares the mask as a scalar, against the specification.
+#[test]
+fn a_sample_mask_from_naga_is_read_and_written() {
+    let gpu = Gpu::open();
+    let ((image, pass), bindings) = (gpu.canvas([2, 1]), gpu.bindings(&[]));
+    let odd_columns = "
+        struct Out { @location(0) color: vec4f, @builtin(sample_mask) mask: u32 }
+        @fragment fn main(@builtin(sample_mask) mask: u32, @builtin(position) at: vec4f) -> Out {
+            return Out(vec4f(f32(mask)), u32(at.x));
+        }";
+    let desc = PipelineDesc {
+        fragment: spirv(odd_columns),
+        ..Default::default()
+    };
+    let pipeline = gpu.pipeline(pass, bindings, desc);
+    gpu.run(|it| {
+        gpu.within(it, pass, &[gray(9.0)], || {
+            unsafe { gpu.cmd_bind_pipeline(it, GRAPHICS, pipeline) };
+            gpu.cover(it, bindings, 0.0, 0.0);
+        });
+    });
+    assert_eq!(gpu.floats(&image), [9.0, 1.0]);
+}

@@ -70,3 +70,35 @@ fn a_broken_shader_gives_no_pipeline_and_leaves_the_device_usable() {
     let pipeline = gpu.try_compute(&words, bindings, &constants).unwrap();
     gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
 }
+
+#[test]
+fn a_shader_past_a_limit_gives_no_pipeline() {
+    let gpu = Gpu::open();
+    let bindings = gpu.bindings(&[]);
+    for wgsl in [
+        "@compute @workgroup_size(64, 64) fn main() {}",
+        "var<workgroup> big: array<u32, 100000>; @compute @workgroup_size(1) fn main() { big[9] = 1; }",
+        "@group(40) @binding(0) var<storage, read_write> far: u32;
+        @compute @workgroup_size(1) fn main() { far = 1; }",
+    ] {
+        let made = gpu.try_compute(&spirv(wgsl), bindings, &Default::default());
+        assert_eq!(made, Err(vk::Result::ERROR_UNKNOWN), "{wgsl}");
+    }
+}
+
+#[test]
+fn a_shader_reaches_no_memory_outside_its_descriptors() {
+    let gpu = Gpu::open();
+    let (words, ty) = (gpu.buffer(&[7_u32; 12]), vk::DescriptorType::STORAGE_BUFFER);
+    let (bindings, middle) = (gpu.storage(&[words]), [whole(words).offset(16).range(16)]);
+    unsafe { gpu.update_descriptor_sets(&[bindings.write(0, ty).buffer_info(&middle)], &[]) };
+    let wild = "
+        @group(0) @binding(0) var<storage, read_write> words: array<u32>;
+        @group(3) @binding(5) var<storage, read_write> unbound: u32;
+        @compute @workgroup_size(16) fn main(@builtin(local_invocation_index) index: u32) {
+            words[index - 8] = words[index + 4] + unbound + 1;
+        }";
+    let pipeline = gpu.compute(wild, bindings);
+    gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
+    assert_eq!(gpu.read::<[u32; 4]>(words), [[7; 4], [1; 4], [7; 4]]);
+}

@@ -158,3 +158,43 @@ fn required_formats_have_their_features() {
         assert!(has.buffer_features.contains(of_buffers), "{format:?}");
     }
 }
+
+#[test]
+fn a_messenger_gets_the_messages_that_it_asked_for_until_it_is_destroyed() {
+    use vk::{
+        DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type,
+    };
+    unsafe extern "system" fn add(
+        _: Severity,
+        _: Type,
+        message: *const vk::DebugUtilsMessengerCallbackDataEXT,
+        sum: *mut std::ffi::c_void,
+    ) -> vk::Bool32 {
+        unsafe { *sum.cast::<i32>() += (*message).message_id_number };
+        vk::FALSE
+    }
+    let gpu = Gpu::open_with(&[ash::ext::debug_utils::NAME], &[]);
+    let (utils, mut sum) = (
+        ash::ext::debug_utils::Instance::new(&entry(), &gpu.instance),
+        0_i32,
+    );
+    let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+        .message_severity(Severity::ERROR)
+        .message_type(Type::GENERAL)
+        .pfn_user_callback(Some(add))
+        .user_data((&raw mut sum).cast());
+    let submit = |severity, number| unsafe {
+        let message = vk::DebugUtilsMessengerCallbackDataEXT::default().message(c"text");
+        utils.submit_debug_utils_message(
+            severity,
+            Type::GENERAL,
+            &message.message_id_number(number),
+        );
+    };
+    let messenger = unsafe { utils.create_debug_utils_messenger(&info, None) }.unwrap();
+    submit(Severity::ERROR, 1);
+    submit(Severity::INFO, 10);
+    unsafe { utils.destroy_debug_utils_messenger(messenger, None) };
+    submit(Severity::ERROR, 100);
+    assert_eq!(sum, 1);
+}

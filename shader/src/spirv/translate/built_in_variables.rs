@@ -104,6 +104,11 @@ impl Translator<'_> {
             .get(Decoration::BuiltIn)
             .and_then(Spirv::from_u32);
         let built_in = built_in.ok_or("the variable is not one of the known built-ins")?;
+        // naga declares the mask's one word as a scalar, and drivers take that.
+        if built_in == Spirv::SampleMask && matches!(own_type, Type::Scalar(_)) {
+            own_type = Type::Array(own_type.into(), Some(1));
+            path.insert(0, Step::Constant(0));
+        }
         let invariant = decorations.has(Decoration::Invariant);
         let global = self.built_in_global(built_in, pointer.class, &own_type, invariant)?;
         let root = Variable::Global(global);
