@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
     crate::trials![
         scripts_pass_through_glslang,
         findings_and_printing_name_the_users_lines,
+        unwritten_values_that_decide_nothing_are_no_finding,
         counted_loops_and_constant_tables_come_back,
         guards_of_naga_are_dropped,
     ]
@@ -133,6 +134,16 @@ fn findings_and_printing_name_the_users_lines() {
         assert!(printed.contains("input.comp:6: out-of-bounds"), "{run:#?}");
         assert!(printed.contains("first is 0"), "{run:#?}");
     }
+}
+
+fn unwritten_values_that_decide_nothing_are_no_finding() {
+    let source = Folder::project().read("tests/scripts/findings/clean_partial_writes.amber");
+    let shader = &shaders_in(&source)[0];
+    let text = shader.replaced(&source, &hexadecimal(&from_glsl(shader, "")));
+    let folder = Folder::scratch("spirv-unwritten").with("a.amber", text);
+    folder
+        .isogfx("run --json --check a.amber")
+        .assert_outcome("pass", "");
 }
 
 /// Asserts that the only loop is `for (; i < n; i++)`, as the back ends know it.

@@ -37,6 +37,8 @@ struct Usages {
     written: Vec<Variable>,
     /// Whether a function may have run, which could read any global.
     has_called: bool,
+    /// Whether a constant array has been stored anywhere.
+    has_tables: bool,
 }
 
 pub fn simplify(module: &mut Module) {
@@ -49,6 +51,7 @@ pub fn simplify(module: &mut Module) {
         globals: globals.collect(),
         written: Vec::new(),
         has_called: false,
+        has_tables: false,
     };
     // The entry point comes first, and what it has written at its end stays written.
     debug_assert_eq!(module.entry.index(), 0);
@@ -101,11 +104,12 @@ impl Usages {
 
     fn store(&mut self, place: &Place, value: &Value) {
         let is_late = self.has_called && matches!(place.root, Variable::Global(_));
-        let usage = self.of(place.root);
         let is_table = matches!(
             (&value.op, &value.ty),
             (Op::Constant(Constant::Composite(_)), Type::Array(..))
         );
+        self.has_tables |= is_table;
+        let usage = self.of(place.root);
         if is_table && place.path.is_empty() && !is_late {
             usage.must_stay |= usage.table.get_or_insert_with(|| value.clone()).op != value.op;
         } else {
@@ -124,6 +128,9 @@ impl Usages {
                 StatementKind::Store(place, _) => self.of(place.root).table().is_none(),
                 _ => true,
             });
+            if !self.has_tables {
+                return;
+            }
             let mut rewritten = Block::with_capacity(block.len());
             for statement in block.drain(..) {
                 if let StatementKind::Let(id) = statement.kind

@@ -68,8 +68,10 @@ fn formula(op: Op) -> Option<(Reading, Formula)> {
         Op::FUnordGreaterThanEqual => (Floats, Two(|a, b| !a.below(b))),
 
         Op::LogicalNot => (Booleans, U(Unary::Not)),
-        Op::LogicalAnd => (Booleans, B(Binary::And)),
-        Op::LogicalOr => (Booleans, B(Binary::Or)),
+        // Compilers make these of `&&` and `||`. As a choice, an unwritten right side counts for the
+        // checker only where it decides.
+        Op::LogicalAnd => (Booleans, Two(|a, b| a.like(0).unless(a, b))),
+        Op::LogicalOr => (Booleans, Two(|a, b| b.unless(a, 1))),
         Op::LogicalEqual => (Booleans, B(Binary::Equal)),
         Op::LogicalNotEqual => (Booleans, B(Binary::NotEqual)),
         _ => return None,

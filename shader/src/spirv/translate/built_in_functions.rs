@@ -1,6 +1,9 @@
 //! `GLSL.std.450`, and the way to GLSL's built-in functions. Their table checks the operands'
 //! types, and has the expansions.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::GlslStd450Op as Std;
 
@@ -8,7 +11,7 @@ use super::Translator;
 use super::arithmetic::Reading::{self, Floats, Integers, Signed, Unsigned};
 use crate::expand::{Formula, Term, float};
 use crate::glsl::Spelled;
-use crate::glsl::builtins::{self, Argument};
+use crate::glsl::builtins::{self, Argument, Overload};
 use crate::ir::{Link, Scalar, Space, Type, ValueId, Varying};
 use crate::spirv::{Result, ensure, unit::Operands};
 
@@ -65,6 +68,36 @@ fn saturate_to_i32(x: Term<'_>) -> Term<'_> {
         _ => x,
     }
     .to(Scalar::I32)
+}
+
+/// The overloads that have been called, by the types of their parameters and then by name.
+#[derive(Default)]
+pub struct Overloads(FxHashMap<Types, Vec<(String, Rc<Overload>)>>);
+
+type Types = SmallVec<[Type; 4]>;
+
+impl Overloads {
+    /// The overload that has exactly these types.
+    fn find(&mut self, name: &str, types: Types) -> Result<Rc<Overload>> {
+        let mut known = self.0.get(&types).into_iter().flatten();
+        if let Some((_, overload)) = known.find(|it| it.0 == name) {
+            return Ok(overload.clone());
+        }
+        let fits = |it: &Overload| it.parameters.iter().map(|it| &it.ty).eq(&types);
+        let Some(overload) = builtins::candidates(name, &types).into_iter().find(fits) else {
+            let types: Vec<_> = types.iter().map(|ty| Spelled(ty).to_string()).collect();
+            let types = types.join(", ");
+            return Err(format!(
+                "its operands do not fit: there is no `{name}({types})`"
+            ));
+        };
+        let overload = Rc::new(overload);
+        self.0
+            .entry(types)
+            .or_default()
+            .push((name.into(), overload.clone()));
+        Ok(overload)
+    }
 }
 
 impl Translator<'_> {
@@ -189,17 +222,9 @@ impl Translator<'_> {
         let rest = rest
             .iter()
             .map(|&value| (Argument::Value(value), self.b.ty(value).clone()));
-        let (mut arguments, types): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+        let (mut arguments, types): (SmallVec<[_; 4]>, Types) =
             first.into_iter().chain(rest).unzip();
-        let mut overloads = builtins::candidates(name, &types).into_iter();
-        let Some(overload) = overloads.find(|it| it.parameters.iter().map(|it| &it.ty).eq(&types))
-        else {
-            let types: Vec<_> = types.iter().map(|ty| Spelled(ty).to_string()).collect();
-            return Err(format!(
-                "its operands do not fit: there is no `{name}({})`",
-                types.join(", ")
-            ));
-        };
+        let overload = self.overloads.find(name, types)?;
         for &variable in overload.variables {
             arguments.push(Argument::Value(self.read_built_in(variable)?));
         }

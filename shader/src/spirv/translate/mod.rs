@@ -38,6 +38,7 @@ use crate::ir::{
     ValueId, Variable,
 };
 use crate::{Diagnostics, specialization::Specializer};
+use built_in_functions::Overloads;
 use flow::Construct;
 use pointers::Pointer;
 use resources::Initializer;
@@ -74,6 +75,7 @@ struct Translator<'u> {
     /// The values of the functions that are complete.
     finished_values: u64,
     declarations: FxHashMap<Id, Declaration>,
+    overloads: Overloads,
 
     globals: Vec<Global>,
     /// The variable that each of the globals comes from, or 0.
@@ -160,6 +162,7 @@ impl<'u> Translator<'u> {
             work: 0,
             finished_values: 0,
             declarations: FxHashMap::default(),
+            overloads: Overloads::default(),
             globals: Vec::new(),
             origins: Vec::new(),
             variables: FxHashMap::default(),

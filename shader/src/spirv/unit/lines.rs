@@ -1,7 +1,7 @@
 //! Gives each instruction a span: the user's line if debug information names one, and else the
 //! instruction's own line in a listing of the module.
 
-use std::fmt::Write;
+use std::{fmt::Write, ops::Range};
 
 use rustc_hash::FxHashMap;
 
@@ -18,9 +18,17 @@ pub fn listing(mut source: Source, instructions: &[Instruction]) -> (Source, Vec
     let mut spans = opcodes_in(&source.text);
     if spans.len() != instructions.len() {
         let mut text = String::with_capacity(16 * instructions.len());
+        let mut first_lines = FxHashMap::default();
         let mut add_line = |instruction: &Instruction| {
             let start = text.len();
-            _ = writeln!(text, "Op{:?}", instruction.op);
+            // Copying an earlier line is much faster than formatting.
+            match first_lines.get(&instruction.op) {
+                Some(line) => text.extend_from_within(Range::clone(line)),
+                None => {
+                    _ = writeln!(text, "Op{:?}", instruction.op);
+                    first_lines.insert(instruction.op, start..text.len());
+                }
+            }
             span(0, start, text.len() - 1)
         };
         spans = instructions.iter().map(&mut add_line).collect();
