@@ -1,7 +1,6 @@
 //! Command buffers, and the commands that are recorded into them.
 //!
 //! Recording appends a small [`Command`], which names objects by handle and counts no references.
-//! Transfers need no state, so they become the back end's steps at once.
 
 mod bind;
 mod buffer;
@@ -16,8 +15,10 @@ mod transfer;
 use std::ops::Range;
 
 use ash::vk;
-use isogfx_api::backend::{ClearValue, Step};
+use isogfx_api::backend::ClearValue;
 use isogfx_api::{IndexFormat, Rect, Viewport};
+
+pub use transfer::Transfer;
 
 use crate::descriptor::DescriptorSet;
 use crate::ffi::{EntryPoint, Object, Ref};
@@ -48,7 +49,7 @@ pub struct CommandBuffer {
     /// What their ranges of data index.
     pub bytes: Vec<u8>,
     /// What [`Command::Transfer`] indexes.
-    pub transfers: Vec<Step>,
+    pub transfers: Vec<Transfer>,
 }
 
 impl Object for CommandBuffer {
@@ -128,7 +129,7 @@ pub enum Command {
     NextSubpass,
     EndPass,
     ClearAttachment(Box<(vk::ClearAttachment, vk::ClearRect)>),
-    Transfer(usize),
+    Transfer(Range<usize>),
     UpdateBuffer {
         buffer: Ref<Buffer>,
         offset: u64,

@@ -1,110 +1,38 @@
 //! Copies, clears, blits and resolves.
 
 use ash::vk::{self, ImageLayout as Layout};
-use isogfx_api::Dimension;
-use isogfx_api::backend::{
-    BufferTexels, ClearValue, ExtraStep, Pitch, ResolveMode, Step, TextureRegion,
-};
+use isogfx_api::Filter;
+use isogfx_api::backend::ClearValue;
 
 use super::{Command, CommandBuffer, append};
 use crate::convert;
 use crate::ffi::{Mut, Ref, entry_points};
 use crate::resource::{Buffer, Image};
 
+/// One region of a transfer. The source comes before the target.
+pub enum Transfer {
+    CopyBuffer(Ref<Buffer>, Ref<Buffer>, vk::BufferCopy),
+    FillBuffer {
+        buffer: Ref<Buffer>,
+        offset: u64,
+        size: u64,
+        word: u32,
+    },
+    BufferToImage(Ref<Buffer>, Ref<Image>, vk::BufferImageCopy),
+    ImageToBuffer(Ref<Image>, Ref<Buffer>, vk::BufferImageCopy),
+    CopyImage(Ref<Image>, Ref<Image>, vk::ImageCopy),
+    Blit(Ref<Image>, Ref<Image>, vk::ImageBlit, Filter),
+    Resolve(Ref<Image>, Ref<Image>, vk::ImageResolve),
+    Clear(Ref<Image>, vk::ImageSubresourceRange, ClearValue),
+}
+
 impl CommandBuffer {
-    fn transfer(&mut self, step: Step) {
-        if !is_empty(&step) {
-            self.record(Command::Transfer(self.transfers.len()));
-            self.transfers.push(step);
-        }
+    /// Records a transfer for each region.
+    fn transfer<T: Copy>(&mut self, regions: &[T], of_region: impl Fn(T) -> Transfer) {
+        let first = self.transfers.len();
+        self.transfers.extend(regions.iter().copied().map(of_region));
+        self.record(Command::Transfer(first..self.transfers.len()));
     }
-
-    fn clear_image(&mut self, image: &Image, range: &vk::ImageSubresourceRange, value: ClearValue) {
-        for level in image.levels(range) {
-            let mut region = image.desc.level_region(level);
-            if image.desc.dimension != Dimension::D3 {
-                let layers = image.layers(range);
-                (region.origin[2], region.size[2]) = (layers.start, layers.end - layers.start);
-            }
-            let texture = image.texture().clone();
-            self.transfer(Step::Extra(ExtraStep::ClearTexture {
-                to: TextureRegion { texture, region },
-                format: image.desc.format,
-                value,
-            }));
-        }
-    }
-}
-
-/// Whether a transfer has nothing to move, which the back end does not allow.
-fn is_empty(step: &Step) -> bool {
-    let has_no_texel = |texels: &TextureRegion| texels.region.size.contains(&0);
-    match step {
-        Step::CopyBuffer { from: range, .. } | Step::Extra(ExtraStep::FillBuffer { range, .. }) => {
-            range.size == 0
-        }
-        Step::CopyBufferToTexture { to: texels, .. }
-        | Step::CopyTextureToBuffer { from: texels, .. }
-        | Step::CopyTexture { from: texels, .. }
-        | Step::Extra(ExtraStep::Resolve { from: texels, .. }) => has_no_texel(texels),
-        Step::Extra(ExtraStep::Blit { from, to, .. }) => has_no_texel(from) || has_no_texel(to),
-        _ => false,
-    }
-}
-
-/// The two sides of a copy between a buffer and an image.
-fn sides(
-    buffer: &Buffer,
-    image: &Image,
-    copy: &vk::BufferImageCopy,
-) -> (BufferTexels, TextureRegion) {
-    let texels = image.region(copy.image_subresource, copy.image_offset, copy.image_extent);
-    let format = image.desc.format.aspect(texels.region.aspect);
-    let format = format.expect("the image has the aspect that is copied");
-    // Zero stands for the size of the box.
-    let width = copy.buffer_row_length.max(copy.image_extent.width);
-    let height = copy.buffer_image_height.max(copy.image_extent.height);
-    let range = buffer.rest(copy.buffer_offset);
-    let rows = BufferTexels {
-        buffer: range.buffer,
-        offset: range.offset,
-        pitch: Pitch::packed(format, [width, height, 1]),
-    };
-    (rows, texels)
-}
-
-/// The extent of a copy counts the source's texels. The target's box has as many blocks, and as many
-/// slices or layers.
-fn copy_image(source: &Image, target: &Image, copy: &vk::ImageCopy) -> Step {
-    let from = source.region(copy.src_subresource, copy.src_offset, copy.extent);
-    let mut to = target.region(copy.dst_subresource, copy.dst_offset, copy.extent);
-    let [from_side, to_side] = [source, target].map(|image| image.desc.format.info().block_side);
-    let level_size = target.desc.level_size(to.region.level);
-    to.region.size = std::array::from_fn(|axis| match from.region.size[axis] {
-        depth if axis == 2 => depth,
-        size => (size.div_ceil(from_side) * to_side).min(level_size[axis] - to.region.origin[axis]),
-    });
-    Step::CopyTexture { from, to }
-}
-
-/// The box between two corners of a blit, and the axes along which they are swapped.
-fn blit_box(
-    image: &Image,
-    part: vk::ImageSubresourceLayers,
-    [a, b]: [vk::Offset3D; 2],
-) -> (TextureRegion, [bool; 3]) {
-    let offset = vk::Offset3D {
-        x: a.x.min(b.x),
-        y: a.y.min(b.y),
-        z: a.z.min(b.z),
-    };
-    let extent = vk::Extent3D {
-        width: a.x.abs_diff(b.x),
-        height: a.y.abs_diff(b.y),
-        depth: a.z.abs_diff(b.z),
-    };
-    let swapped = [a.x > b.x, a.y > b.y, a.z > b.z];
-    (image.region(part, offset, extent), swapped)
 }
 
 entry_points!(
@@ -115,14 +43,7 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::BufferCopy],
     ) {
-        for copy in copies {
-            let to = target.range(copy.dst_offset, copy.size);
-            recording.transfer(Step::CopyBuffer {
-                from: source.range(copy.src_offset, to.size),
-                to: to.buffer,
-                to_offset: to.offset,
-            });
-        }
+        recording.transfer(copies, |copy| Transfer::CopyBuffer(source, target, copy));
     }
 
     fn vkCmdUpdateBuffer(
@@ -147,9 +68,7 @@ entry_points!(
         size: u64,
         word: u32,
     ) {
-        let mut range = buffer.range(offset, size);
-        range.size -= range.size % 4;
-        recording.transfer(Step::Extra(ExtraStep::FillBuffer { range, word }));
+        recording.transfer(&[word], |word| Transfer::FillBuffer { buffer, offset, size, word });
     }
 
     fn vkCmdCopyBufferToImage(
@@ -160,9 +79,7 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::BufferImageCopy],
     ) {
-        for (from, to) in copies.iter().map(|copy| sides(&buffer, &image, copy)) {
-            recording.transfer(Step::CopyBufferToTexture { from, to });
-        }
+        recording.transfer(copies, |copy| Transfer::BufferToImage(buffer, image, copy));
     }
 
     fn vkCmdCopyImageToBuffer(
@@ -173,9 +90,7 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::BufferImageCopy],
     ) {
-        for (to, from) in copies.iter().map(|copy| sides(&buffer, &image, copy)) {
-            recording.transfer(Step::CopyTextureToBuffer { from, to });
-        }
+        recording.transfer(copies, |copy| Transfer::ImageToBuffer(image, buffer, copy));
     }
 
     fn vkCmdCopyImage(
@@ -187,9 +102,7 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::ImageCopy],
     ) {
-        for copy in copies {
-            recording.transfer(copy_image(&source, &target, copy));
-        }
+        recording.transfer(copies, |copy| Transfer::CopyImage(source, target, copy));
     }
 
     fn vkCmdBlitImage(
@@ -202,16 +115,8 @@ entry_points!(
         #[len(count)] blits: &[vk::ImageBlit],
         filter: vk::Filter,
     ) {
-        for blit in blits {
-            let (from, from_swapped) = blit_box(&source, blit.src_subresource, blit.src_offsets);
-            let (to, to_swapped) = blit_box(&target, blit.dst_subresource, blit.dst_offsets);
-            recording.transfer(Step::Extra(ExtraStep::Blit {
-                from,
-                to,
-                flip: std::array::from_fn(|axis| from_swapped[axis] != to_swapped[axis]),
-                filter: convert::filter(filter),
-            }));
-        }
+        let filter = convert::filter(filter);
+        recording.transfer(blits, |blit| Transfer::Blit(source, target, blit, filter));
     }
 
     fn vkCmdResolveImage(
@@ -223,13 +128,7 @@ entry_points!(
         count: u32,
         #[len(count)] resolves: &[vk::ImageResolve],
     ) {
-        for resolve in resolves {
-            recording.transfer(Step::Extra(ExtraStep::Resolve {
-                from: source.region(resolve.src_subresource, resolve.src_offset, resolve.extent),
-                to: target.region(resolve.dst_subresource, resolve.dst_offset, resolve.extent),
-                mode: ResolveMode::Mean,
-            }));
-        }
+        recording.transfer(resolves, |resolve| Transfer::Resolve(source, target, resolve));
     }
 
     fn vkCmdClearColorImage(
@@ -241,9 +140,7 @@ entry_points!(
         #[len(count)] ranges: &[vk::ImageSubresourceRange],
     ) {
         let value = ClearValue::Color(convert::clear_color(color, image.desc.format));
-        for range in ranges {
-            recording.clear_image(&image, range, value);
-        }
+        recording.transfer(ranges, |range| Transfer::Clear(image, range, value));
     }
 
     fn vkCmdClearDepthStencilImage(
@@ -254,9 +151,9 @@ entry_points!(
         count: u32,
         #[len(count)] ranges: &[vk::ImageSubresourceRange],
     ) {
-        for range in ranges {
+        recording.transfer(ranges, |range| {
             let value = convert::clear_depth_stencil(*value, image.desc.format, range.aspect_mask);
-            recording.clear_image(&image, range, value);
-        }
+            Transfer::Clear(image, range, value)
+        });
     }
 );

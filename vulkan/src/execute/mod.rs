@@ -8,6 +8,7 @@ mod graphics;
 mod list;
 mod queries;
 mod subpass;
+mod transfer;
 
 use isogfx_api::backend::{self, ComputePass, Step};
 
@@ -125,9 +126,11 @@ impl<'a> Executor<'a> {
                 let subpass = self.subpass.as_ref().expect("a clear is in a subpass");
                 subpass.clear_attachment(&clear.0, &clear.1, &mut self.list)?;
             }
-            Command::Transfer(index) => {
+            Command::Transfer(regions) => {
                 self.catch_up()?;
-                self.list.run(from.transfers[*index].clone())?;
+                for region in &from.transfers[regions.clone()] {
+                    transfer::run(region, &mut self.list)?;
+                }
             }
             Command::UpdateBuffer {
                 buffer,
