@@ -30,7 +30,8 @@ impl CommandBuffer {
     /// Records a transfer for each region.
     fn transfer<T: Copy>(&mut self, regions: &[T], of_region: impl Fn(T) -> Transfer) {
         let first = self.transfers.len();
-        self.transfers.extend(regions.iter().copied().map(of_region));
+        self.transfers
+            .extend(regions.iter().copied().map(of_region));
         self.record(Command::Transfer(first..self.transfers.len()));
     }
 }
@@ -68,7 +69,12 @@ entry_points!(
         size: u64,
         word: u32,
     ) {
-        recording.transfer(&[word], |word| Transfer::FillBuffer { buffer, offset, size, word });
+        recording.transfer(&[word], |word| Transfer::FillBuffer {
+            buffer,
+            offset,
+            size,
+            word,
+        });
     }
 
     fn vkCmdCopyBufferToImage(
@@ -128,7 +134,9 @@ entry_points!(
         count: u32,
         #[len(count)] resolves: &[vk::ImageResolve],
     ) {
-        recording.transfer(resolves, |resolve| Transfer::Resolve(source, target, resolve));
+        recording.transfer(resolves, |resolve| {
+            Transfer::Resolve(source, target, resolve)
+        });
     }
 
     fn vkCmdClearColorImage(

@@ -45,7 +45,7 @@ struct Executor<'a> {
     graphics: Graphics<'a>,
     compute: Bindings<'a>,
     subpass: Option<OpenSubpass<'a>>,
-    /// The samples in each pixel of the last draw.
+    /// The samples in each pixel of the gathered draws. One that is not rasterized has 1.
     samples: u32,
     queries: Queries,
 }
@@ -184,7 +184,7 @@ impl<'a> Executor<'a> {
 
     #[inline]
     fn draw(&mut self, draw: Draw, draw_index: u32) -> Result {
-        self.samples = self.graphics.bindings.pipeline().samples;
+        self.samples = self.samples.max(self.graphics.bindings.pipeline().samples);
         self.queries.before_draw(&mut self.list);
         self.graphics.draw(draw, draw_index, &mut self.list)
     }
@@ -217,7 +217,8 @@ impl<'a> Executor<'a> {
         let engine = self.list.engine;
         if let Some(subpass) = &mut self.subpass {
             let counts = self.queries.before_pass(&mut self.list)?;
-            subpass.run(ends_subpass, self.samples, counts.clone(), &mut self.list)?;
+            let samples = std::mem::replace(&mut self.samples, 1);
+            subpass.run(ends_subpass, samples, counts.clone(), &mut self.list)?;
             self.graphics.forget_pass();
             if let Some(counts) = counts {
                 self.queries.add_counts(&counts, engine)?;

@@ -111,9 +111,18 @@ impl Gpu {
         bindings: Bindings,
         constants: &vk::SpecializationInfo,
     ) -> ash::prelude::VkResult<vk::Pipeline> {
+        self.try_compute_of(self.shader(words), bindings, constants)
+    }
+
+    pub fn try_compute_of(
+        &self,
+        module: vk::ShaderModule,
+        bindings: Bindings,
+        constants: &vk::SpecializationInfo,
+    ) -> ash::prelude::VkResult<vk::Pipeline> {
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
-            .module(self.shader(words))
+            .module(module)
             .name(c"main")
             .specialization_info(constants);
         let info = vk::ComputePipelineCreateInfo::default()
