@@ -52,7 +52,7 @@ fn demands(module: &Module, reflection: &Reflection) -> [(&'static str, u64, u32
     let locations = |slots: &[InterfaceSlot]| {
         let used = slots.iter().filter(|slot| slot.used);
         let end = used.map(|slot| slot.components().end).max();
-        u64::from(end.unwrap_or(0).div_ceil(4))
+        end.unwrap_or(0).div_ceil(4)
     };
     let (most_inputs, most_outputs) = match module.stage {
         Stage::Vertex => (limits.max_vertex_attributes, limits.max_varying_locations),
