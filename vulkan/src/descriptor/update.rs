@@ -18,7 +18,7 @@ pub(super) struct Run {
     pub stride: usize,
 }
 
-/// Writes a run of descriptors.
+/// Writes a run of descriptors. A template's structures need not be aligned.
 ///
 /// # Safety
 ///
@@ -29,18 +29,41 @@ pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
     for (index, (entry, element)) in places.take(run.count as usize).enumerate() {
         let immutable = set.layout.samplers[entry].get(element);
         let entry = &mut entries[entry];
+        let (kind, place) = (entry.layout.kind, &mut entry.resources[element]);
         // SAFETY: the caller vouches for the structures, and all bindings of a run have one type.
-        entry.resources[element] =
-            unsafe { read(entry.layout.kind, first.add(index * run.stride), immutable) };
+        unsafe {
+            let source = first.add(index * run.stride);
+            if matches!(kind, Kind::UniformBuffer | Kind::StorageBuffer) {
+                let info = source.cast::<Given<vk::DescriptorBufferInfo>>();
+                write_buffer(place, &info.read_unaligned());
+            } else {
+                *place = read_image(kind, source, immutable);
+            }
+        }
     }
 }
 
-/// What a descriptor of this kind holds. A template's structures need not be aligned.
+/// A descriptor mostly moves within one allocation. That counts no reference, on which threads would contend.
+fn write_buffer(place: &mut Resource, info: &Given<vk::DescriptorBufferInfo>) {
+    let Some(buffer) = info.buffer() else {
+        *place = Resource::Nothing;
+        return;
+    };
+    let new = buffer.borrowed_range(info.offset, info.range);
+    match place {
+        Resource::Buffer(old) if old.buffer == *new.buffer => {
+            (old.offset, old.size) = (new.offset, new.size);
+        }
+        _ => *place = Resource::Buffer(buffer.range(info.offset, info.range)),
+    }
+}
+
+/// What a descriptor of an image, a sampler or a texel buffer holds.
 ///
 /// # Safety
 ///
 /// `source` must lead to a valid structure of the kind that it calls for.
-unsafe fn read(kind: Kind, source: *const u8, immutable: Option<&Handle>) -> Resource {
+unsafe fn read_image(kind: Kind, source: *const u8, immutable: Option<&Handle>) -> Resource {
     // SAFETY: the structure is the kind's. Its view is ignored only for a sampler, and its sampler only
     // for a lone image or in favour of an immutable one.
     let resource = unsafe {
@@ -58,16 +81,9 @@ unsafe fn read(kind: Kind, source: *const u8, immutable: Option<&Handle>) -> Res
                 sampler: sampler(),
             }),
             Kind::SampledTexture | Kind::StorageTexture => view().map(Resource::View),
-            Kind::UniformTexelBuffer | Kind::StorageTexelBuffer => {
+            _ => {
                 let view = source.cast::<Option<Ref<BufferView>>>().read_unaligned();
                 view.map(|view| view.resource.clone())
-            }
-            _ => {
-                let info = source
-                    .cast::<Given<vk::DescriptorBufferInfo>>()
-                    .read_unaligned();
-                let range = info.buffer().map(|it| it.range(info.offset, info.range));
-                range.map(Resource::Buffer)
             }
         }
     };

@@ -26,10 +26,21 @@ impl Buffer {
     /// Where some of its bytes are. The range stops at its end, which is what `VK_WHOLE_SIZE` asks for.
     #[inline]
     pub fn range(&self, offset: u64, size: u64) -> BufferRange {
+        let range = self.borrowed_range(offset, size);
+        BufferRange {
+            buffer: range.buffer.clone(),
+            offset: range.offset,
+            size: range.size,
+        }
+    }
+
+    /// As [`range`](Self::range), with no reference counted.
+    #[inline]
+    pub fn borrowed_range(&self, offset: u64, size: u64) -> BufferRange<&Handle> {
         let (memory, start) = self.place.get().expect("a buffer in use has memory");
         let offset = offset.min(self.size);
         BufferRange {
-            buffer: memory.clone(),
+            buffer: memory,
             offset: start + offset,
             size: size.min(self.size - offset),
         }
