@@ -81,7 +81,11 @@ impl Transfers {
             plain(words).chunks_mut(TASK_BYTES),
             size_of_val(words),
             TASK_BYTES,
-            |bytes| bytes.as_chunks_mut().0.fill(word.to_le_bytes()),
+            |bytes| match word {
+                // The system clears memory faster than a loop does.
+                0 => bytes.fill(0),
+                _ => bytes.as_chunks_mut().0.fill(word.to_le_bytes()),
+            },
         );
     }
 

@@ -111,6 +111,8 @@ pub struct ExtraState {
     pub fan: bool,
     /// Whether flat values come from a primitive's last vertex instead of its first.
     pub last_vertex_provokes: bool,
+    /// Whether a line covers the whole pixels whose diamonds it leaves, instead of a rectangle.
+    pub bresenham_lines: bool,
     /// Whether triangles are culled whichever way they face.
     pub cull_both: bool,
     /// Whether every primitive is dropped before the rasterizer.

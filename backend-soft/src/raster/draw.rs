@@ -42,6 +42,7 @@ impl Draw<'_> {
             last_provokes: self.stream.order.last_provokes,
             bias: self.bias,
             line_width: self.line_width,
+            bresenham_lines: self.pipeline.desc.extra.bresenham_lines,
             samples: state.multisample.samples as usize,
             frustum: self.frustum,
             scissor: self.scissor,

@@ -31,6 +31,10 @@ entry_points!(
         recording.set(StateChange::LineWidth(width));
     }
 
+    /// No pipeline can turn stippling on.
+    #[extension(ext::line_rasterization)]
+    fn vkCmdSetLineStippleEXT(_recording: Mut<CommandBuffer>, _factor: u32, _pattern: u16) {}
+
     fn vkCmdSetDepthBias(recording: Mut<CommandBuffer>, constant: f32, clamp: f32, slope: f32) {
         recording.set(StateChange::DepthBias([constant, slope, clamp]));
     }

@@ -165,6 +165,10 @@ features! {
         yes: shader_zero_initialize_workgroup_memory;
     }
 
+    [PhysicalDeviceLineRasterizationFeaturesEXT] {
+        yes: rectangular_lines, bresenham_lines;
+        no: smooth_lines, stippled_rectangular_lines, stippled_bresenham_lines, stippled_smooth_lines;
+    }
     [PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT] {
         yes: primitive_topology_list_restart, primitive_topology_patch_list_restart;
     }

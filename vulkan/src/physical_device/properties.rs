@@ -137,6 +137,9 @@ properties! {
         required_subgroup_size_stages: SUBGROUP_STAGES,
     }
 
+    [PhysicalDeviceLineRasterizationPropertiesEXT] {
+        line_sub_pixel_precision_bits: 8,
+    }
     [PhysicalDeviceProvokingVertexPropertiesEXT] {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
     }

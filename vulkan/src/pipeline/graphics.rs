@@ -54,6 +54,11 @@ impl Reader<'_> {
         self.extra.last_vertex_provokes = rasterization
             .next::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>()
             .is_some_and(|it| it.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX);
+        self.extra.bresenham_lines = rasterization
+            .next::<vk::PipelineRasterizationLineStateCreateInfoEXT>()
+            .is_some_and(|it| {
+                it.line_rasterization_mode == vk::LineRasterizationModeEXT::BRESENHAM
+            });
         self.extra.depth_leaves_viewport = true;
         self.values.line_width = rasterization.line_width;
         self.values.depth_bias = [

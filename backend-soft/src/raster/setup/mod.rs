@@ -1,6 +1,7 @@
 //! Set-up: shaded vertices and a list of primitives, from any stage, become a binned packet.
 
 mod bins;
+mod bresenham;
 mod clip;
 mod packet;
 mod shapes;

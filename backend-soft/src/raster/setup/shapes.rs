@@ -6,6 +6,7 @@ use isogfx_shader::ir::Interpolation;
 use smallvec::SmallVec;
 
 use super::bins::tile_span;
+use super::bresenham::BresenhamLine;
 use super::clip::{Corner, ScreenVertex, drawn_width, is_rejected};
 use super::packet::OpenPacket;
 use super::state::SetupState;
@@ -299,20 +300,40 @@ impl<'a> Setup<'a> {
         })
     }
 
-    /// A line is a rectangle, as on GPUs with strict lines.
+    /// A line is a rectangle, as on GPUs with strict lines, unless it is Bresenham's.
     #[inline(always)]
     fn line(&mut self, start: Vertex, end: Vertex, inherited: Inherited) {
-        let (from, to) = (start.screen, end.screen);
-        let along = [0, 1].map(|axis| f64::from(to.at[axis] - from.at[axis]));
-        let squared_length = along[0] * along[0] + along[1] * along[1];
+        let (along, squared_length) = extent(start, end);
         if squared_length == 0.0 {
             return;
+        }
+        if self.state.bresenham_lines {
+            return self.bresenham_line(start, end, inherited);
         }
         let half_width =
             f64::from(self.state.line_width * (SUBPIXELS / 2) as f32) / squared_length.sqrt();
         let offset = [-along[1], along[0]]
             .map(|side| (side * half_width + 0.5f64.copysign(side)) as i32 as f32);
-        let outline = Outline::parallelogram(from.at, to.at, offset);
+        let outline = Outline::parallelogram(start.screen.at, end.screen.at, offset);
+        self.push_line(start, end, outline, inherited);
+    }
+
+    #[inline(never)]
+    fn bresenham_line(&mut self, start: Vertex, end: Vertex, inherited: Inherited) {
+        let line = BresenhamLine::new(start.screen.at, end.screen.at, self.state.line_width);
+        if self.state.samples == 1 {
+            return self.push_line(start, end, line.around_centres(), inherited);
+        }
+        for outline in line.whole_pixels(self.state.scissor) {
+            self.push_line(start, end, outline, inherited);
+        }
+    }
+
+    /// Adds a shape whose depth and inputs vary along a line.
+    #[inline(always)]
+    fn push_line(&mut self, start: Vertex, end: Vertex, outline: Outline, inherited: Inherited) {
+        let ((from, to), (along, squared_length)) =
+            ((start.screen, end.screen), extent(start, end));
         let rise = (f64::from(to.depth) - f64::from(from.depth)) / squared_length;
         // The outline's top corner is beside the upper end, and its bottom corner beside the lower.
         let at_end = to.anchor_cost() < from.anchor_cost();
@@ -383,6 +404,13 @@ impl<'a> Setup<'a> {
             });
         }
     }
+}
+
+/// The sub-pixels from one vertex to another, and the square of their distance.
+#[inline(always)]
+fn extent(start: Vertex, end: Vertex) -> ([f64; 2], f64) {
+    let along = [0, 1].map(|axis| f64::from(end.screen.at[axis] - start.screen.at[axis]));
+    (along, along[0] * along[0] + along[1] * along[1])
 }
 
 /// The bits of a weighted sum of floats, whose weights come to one. It is exact if they are all alike.

@@ -35,6 +35,7 @@ pub struct SetupState<'a> {
     pub bias: Option<Bias>,
     /// In pixels.
     pub line_width: f32,
+    pub bresenham_lines: bool,
     pub samples: usize,
     pub frustum: Frustum,
     pub scissor: Rect,

@@ -82,7 +82,7 @@ impl<'a> Attachment<'a> {
         assert_ne!(self.store, Store::ReadOnly, "shaders may be reading it");
         self.for_each_row(tile, |sample, row, words| {
             // SAFETY: only the thread that draws a tile touches its texels. Slices do not overlap,
-            // and a pass may bind only those of its targets that are read-only.
+            // and a shader that has a target bound reads only its own pixel, on this thread and at another time.
             visit(sample, row, unsafe { storage::exclusive(words) })
         });
     }

@@ -3,7 +3,7 @@
 use isogfx_api::backend::{ExtraCommand, LogicOp, ResolveMode, StencilValues};
 use isogfx_api::{
     Blend, BlendComponent, BlendFactor, Compare, DepthStencilState, StencilFace, StencilOp,
-    StencilState, Topology, Viewport,
+    StencilState, Topology, VertexBufferLayout, VertexStep, Viewport,
 };
 
 use super::*;
@@ -62,6 +62,74 @@ fn lines_have_a_width() {
         Raw::new().picture::<u32>([1, 5], &desc, &commands),
         [0, 7, 7, 7, 0]
     );
+}
+
+/// Whether a line leaves the diamond of a pixel: it comes within half a pixel of the centre, and ends farther away.
+fn leaves_diamond([start, end]: [[f32; 2]; 2], pixel: [u32; 2]) -> bool {
+    let distance = |share: f32| -> f32 {
+        let along = |axis: usize| {
+            start[axis] + share * (end[axis] - start[axis]) - pixel[axis] as f32 - 0.5
+        };
+        along(0).abs() + along(1).abs()
+    };
+    distance(1.0) >= 0.5 && (0..2000).any(|step| distance(step as f32 / 2000.0) < 0.5)
+}
+
+#[test]
+fn bresenham_lines_cover_the_whole_pixels_whose_diamonds_they_leave() {
+    let vertex = "layout(location = 0) in vec2 pixels; void main() { gl_Position = vec4(pixels / 4.0 - 1.0, 0, 1); }";
+    let (raw, mut desc) = (&mut Raw::new(), pipeline(vertex, SEVEN, Format::R32Uint));
+    desc.state.vertex_buffers = vec![VertexBufferLayout::packed(
+        VertexStep::Vertex,
+        0,
+        &[Format::Rg32Float],
+    )];
+    (desc.state.primitive.topology, desc.extra.bresenham_lines) = (Topology::LineList, true);
+    // At centres, past them within a diamond and before them, and outside every diamond.
+    // No line passes through a corner of a diamond, where rounding decides.
+    let points = [
+        [0.5, 0.5],
+        [7.5, 0.5],
+        [7.625, 5.375],
+        [1.375, 6.6875],
+        [3.875, 3.125],
+        [3.75, 3.5625],
+    ];
+    for (start, end) in points
+        .iter()
+        .flat_map(|&start| points.map(|end| (start, end)))
+    {
+        let commands = [
+            Command::SetVertexBuffer {
+                slot: 0,
+                range: raw.range(bytemuck::cast_slice(&[start, end]), 0),
+            },
+            draw(0..2),
+        ];
+        let expected =
+            (0..64).map(|at| 7 * u32::from(leaves_diamond([start, end], [at % 8, at / 8])));
+        let expected: Vec<_> = expected.collect();
+        desc.state.multisample.samples = 1;
+        assert_eq!(
+            raw.picture::<u32>([8, 8], &desc, &commands),
+            expected,
+            "{start:?} to {end:?}"
+        );
+
+        desc.state.multisample.samples = 4;
+        let [samples, resolved] =
+            [4, 1].map(|count| raw.image(flat([8, 8], Format::R32Uint).with_samples(count)));
+        raw.draw(raw.pass(&samples), &desc, &commands);
+        for mode in [ResolveMode::Min, ResolveMode::Max] {
+            let (from, to) = (samples.whole(), resolved.whole());
+            raw.run_extra(ExtraStep::Resolve { from, to, mode });
+            assert_eq!(
+                raw.read::<u32>(&resolved.whole()),
+                expected,
+                "{start:?} to {end:?}"
+            );
+        }
+    }
 }
 
 #[test]
