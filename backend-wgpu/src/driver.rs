@@ -49,8 +49,7 @@ pub struct Target {
 impl Target {
     /// What every driver of a graphics API does, on a device with these features.
     pub fn of_backend(backend: Backend, features: Features) -> Self {
-        let [vulkan, metal, directx] =
-            [Backend::Vulkan, Backend::Metal, Backend::Dx12].map(|it| it == backend);
+        let [metal, directx] = [Backend::Metal, Backend::Dx12].map(|it| it == backend);
         Self {
             robust_buffers: directx,
             robust_images: directx,
@@ -62,8 +61,6 @@ impl Target {
             vertex_subgroups: features.contains(Features::SUBGROUP_VERTEX),
             coherent_buffers: features.contains(Features::MEMORY_DECORATION_COHERENT),
             early_depth_tests: features.contains(Features::SHADER_EARLY_DEPTH_TEST),
-            discard_ends: vulkan,
-
             indexes_all_stores: !directx,
             times_empty_passes: !metal,
             ..Self::default()
@@ -90,6 +87,8 @@ impl Target {
             draw_parameters: vulkan.multi_draw && features.contains(Features::SHADER_DRAW_INDEX),
             // wgpu leaves fast math on in Metal and in HLSL, and Vulkan lets any driver assume as much.
             keeps_nans: info.backend == Backend::Vulkan && info.driver == "NVIDIA",
+            // NVIDIA's Vulkan driver keeps a killed invocation in its loop, as HLSL and MSL do.
+            discard_ends: info.backend == Backend::Vulkan && on_cpu,
             indexes_all_stores: common.indexes_all_stores || has_dxc,
             // lavapipe gives LLVM no promise of progress.
             keeps_endless_loops: info.driver == "llvmpipe",

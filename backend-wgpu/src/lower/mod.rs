@@ -30,7 +30,7 @@ mod varyings;
 mod words;
 mod zeroing;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use isogfx_api::{Error, Result};
 use isogfx_shader::ir::{FunctionId, GlobalId, Module, Space, Stage, Type};
@@ -97,6 +97,10 @@ struct Lowering<'a> {
     demoted: Option<Handle<GlobalVariable>>,
     /// Whether it was discarded for good, where the driver lets it go on all the same.
     terminated: Option<Handle<GlobalVariable>>,
+    /// Whether `terminated` is acted on only at the end of the entry point.
+    kills_last: bool,
+    /// Whether a loop is left once `terminated` is set.
+    loops_until_terminated: Cell<bool>,
     /// How the buffers that the shader writes keep to its fences.
     ordering: Ordering,
     instances: RefCell<FxHashMap<(FunctionId, Handles), Handle<naga::Function>>>,
@@ -107,6 +111,10 @@ struct Lowering<'a> {
 
 /// Lowers a vertex, fragment or compute shader. Its loops need no bounding.
 pub fn lower(request: &Request<'_>) -> Result<naga::Module> {
+    lower_with(request, false)
+}
+
+fn lower_with(request: &Request<'_>, kills_last: bool) -> Result<naga::Module> {
     let Request {
         module,
         usage,
@@ -124,6 +132,8 @@ pub fn lower(request: &Request<'_>) -> Result<naga::Module> {
         copies: FxHashMap::default(),
         demoted: None,
         terminated: None,
+        kills_last,
+        loops_until_terminated: Cell::new(false),
         ordering: Ordering::Native,
         has_spares: target.shared_memory_with_spares > 0
             && globals::shared_bytes_with_spares(module, usage)
@@ -156,6 +166,10 @@ pub fn lower(request: &Request<'_>) -> Result<naga::Module> {
             what: what.to_owned(),
         });
     }
+    // A compiler may take what follows a `Kill` for unreachable, and so drop the flag that ends a loop.
+    if shader.loops_until_terminated.get() && !kills_last {
+        return lower_with(request, true);
+    }
     let mut lowered = shader.output.take();
     lowered.entry_points.push(entry_point);
     Ok(lowered)
@@ -174,7 +188,9 @@ impl Lowering<'_> {
             if let Some(flag) = self.terminated {
                 code.global(flag).store(code.bool(true));
             }
-            code.push(naga::Statement::Kill);
+            if !self.kills_last {
+                code.push(naga::Statement::Kill);
+            }
         });
     }
 

@@ -204,12 +204,27 @@ fn a_discarded_fragment_leaves_its_loops() {
         let case = Case::glsl(Stage::Fragment, declarations, body);
         for text in [case.hlsl(), case.msl()] {
             let lines: Vec<_> = text.lines().map(str::trim).collect();
-            let discard = lines
-                .iter()
-                .position(|line| line.ends_with("discard;") || line.contains("discard_fragment"));
-            let flag = lines[discard.unwrap() - 1]
-                .strip_suffix(" = true;")
-                .expect("a flag is set");
+            let is_discard =
+                |line: &&str| line.ends_with("discard;") || line.contains("discard_fragment");
+            let discard = lines.iter().position(is_discard).unwrap();
+            assert!(
+                lines[..discard]
+                    .iter()
+                    .any(|line| line.starts_with("while")),
+                "{text}"
+            );
+            assert!(
+                !lines[discard..]
+                    .iter()
+                    .any(|line| line.starts_with("while")),
+                "{text}"
+            );
+            // The line before its `if` loads the flag.
+            let (_, flag) = lines[discard - 2]
+                .trim_end_matches(';')
+                .split_once(" = ")
+                .expect(&text);
+            assert!(text.contains(&format!("{flag} = true;")), "{text}");
             // naga writes the test that ends a loop at its top, under `loop_init`.
             let after_top = &text[text.find("if (!loop_init").unwrap()..];
             let test = &after_top[..after_top.find("break;").unwrap()];

@@ -392,6 +392,9 @@ impl<'c> Body<'c> {
             // A short loop stays as it is, since FXC must unroll one that takes derivatives.
             let is_long = !once && !counting.as_ref().is_some_and(Counting::is_short);
             let terminated = self.shader.terminated.filter(|_| is_long);
+            if terminated.is_some() {
+                self.shader.loops_until_terminated.set(true);
+            }
             fails(false)
                 .into_iter()
                 .chain(exhausted)

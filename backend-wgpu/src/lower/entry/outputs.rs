@@ -120,7 +120,8 @@ impl<'c> Entry<'c> {
 
     pub(super) fn fragment_outputs(&self) -> Outputs<'c> {
         let (code, raster) = (self.code, self.shader.raster);
-        if let Some(flag) = self.shader.demoted {
+        let terminated = self.shader.terminated.filter(|_| self.shader.kills_last);
+        for flag in self.shader.demoted.into_iter().chain(terminated) {
             code.guard(Some(code.global(flag).load()), || {
                 code.push(Statement::Kill)
             });

@@ -263,13 +263,9 @@ fn word(lexeme: &Lexeme, before_word: bool, directives: &Directives) -> Result<T
 
 /// Attributes are dropped, which is right only for those that are hints to an optimizer.
 fn check_hints(attributes: &[Lexeme]) -> Result<(), Fault> {
-    const HINTS: &str = "unroll dont_unroll loop flatten dont_flatten branch dependency_infinite \
-        dependency_length min_iterations max_iterations iteration_multiple peel_count partial_count";
-    let mut depth = 0;
+    const PROMISES: [&str; 2] = ["maximally_reconverges", "subgroup_uniform_control_flow"];
     for lexeme in attributes {
-        depth += i32::from(lexeme.is("(")) - i32::from(lexeme.is(")"));
-        if depth == 0 && lexeme.kind == Kind::Word && !HINTS.split(' ').any(|hint| lexeme.is(hint))
-        {
+        if PROMISES.iter().any(|name| lexeme.is(name)) {
             return fault!(
                 lexeme.span,
                 "the attribute `{}` is not supported",
