@@ -3,7 +3,6 @@
 mod buffer_ends;
 mod checker;
 mod raw;
-mod raw_memory;
 mod sampling;
 mod transfers;
 mod waits;

@@ -1,6 +1,7 @@
-//! What the raw device draws, samples and transfers beyond the API. Expected values follow from
+//! What the raw device does beyond the API. Expected values follow from
 //! the Vulkan specification.
 
+mod memory;
 mod passes;
 mod sampling;
 mod state;
@@ -36,6 +37,12 @@ const TRIANGLE: Command = Command::Draw {
 const SOURCE: LayoutEntry = LayoutEntry::new(0, BindingKind::Texture);
 /// The same, for a shader that stores texels.
 const STORED: LayoutEntry = LayoutEntry::new(0, BindingKind::StorageTexture);
+
+fn open() -> Box<dyn Device> {
+    let options = DeviceOptions::default().with_all_offered();
+    // SAFETY: the tests keep the rules of the back-end contract.
+    unsafe { isogfx_backend_soft::open_raw(&options) }.unwrap()
+}
 
 /// A raw device, and the list that is being recorded for it.
 struct Raw {
@@ -89,10 +96,8 @@ impl Image {
 
 impl Raw {
     fn new() -> Self {
-        let options = DeviceOptions::default().with_all_offered();
         Self {
-            // SAFETY: the tests keep the rules of the back-end contract.
-            device: unsafe { isogfx_backend_soft::open_raw(&options) }.unwrap(),
+            device: open(),
             list: CommandList::default(),
             objects: 0,
         }

@@ -1,5 +1,4 @@
-//! What the raw device takes beyond the API: mapped buffers, textures placed in them, and bindings
-//! that are missing, stale or of the wrong shape.
+//! Mapped buffers, textures placed in them, and bindings that are missing, stale or of the wrong shape.
 
 use isogfx_api::backend::{
     BufferRange, BufferTexels, Command, CommandList, ComputePass, ComputePipelineDesc, Device,
@@ -7,8 +6,8 @@ use isogfx_api::backend::{
     TextureRegion, ViewDesc,
 };
 use isogfx_api::{
-    Aspect, BindingKind, BufferUsage, DeviceOptions, Dimension, Format, LayoutEntry, Region,
-    TextureDesc, TextureUsage,
+    Aspect, BindingKind, BufferUsage, Dimension, Format, LayoutEntry, Region, TextureDesc,
+    TextureUsage,
 };
 use isogfx_shader::ir::Stage;
 use isogfx_shader::{Shader, ShaderSource, Specialization};
@@ -23,10 +22,7 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
-        // SAFETY: the tests keep the rules of the back-end contract.
-        let device =
-            unsafe { isogfx_backend_soft::open_raw(&DeviceOptions::default().with_all_offered()) }
-                .unwrap();
+        let device = super::open();
         let memory = device
             .create_buffer("memory", 4 * WORDS as u64, BufferUsage::all())
             .unwrap();
