@@ -29,14 +29,14 @@ impl Resolver {
                 let words = load(b, sample);
                 codec.decode(b, &words)
             });
+            // The sum of four 32-bit floats could overflow, so each is scaled before it.
+            let is_wide = codec.bytes() == 4 * codec.format().info().channels.len() as u32;
+            let [before, after] = [is_wide, !is_wide].map(|now| now && mode == ResolveMode::Mean);
             let texel = [0, 1, 2, 3].map(|channel| {
-                let [p, q, r, s]: [Value; 4] = samples.map(|sample| match mode {
-                    // Quarters first: the sum cannot overflow, and four equal samples give their value.
-                    ResolveMode::Mean => b.with_float(Op::FMul, sample[channel], 0.25),
-                    _ => sample[channel],
-                });
+                let [p, q, r, s] = samples.map(|sample| quarter_if(b, before, sample[channel]));
                 let halves = [b.op(join, &[p, q]), b.op(join, &[r, s])];
-                b.op(join, &halves)
+                let joined = b.op(join, &halves);
+                quarter_if(b, after, joined)
             });
             codec.encode(b, texel)
         }))
@@ -47,6 +47,14 @@ impl Resolver {
         let [start, pitch] = from.start_and_pitch();
         let settings = [start, pitch, pitch * from.layout.height];
         self.0.paint((from.words, &settings), to, width, rows);
+    }
+}
+
+fn quarter_if(b: &mut Builder, wanted: bool, value: Value) -> Value {
+    if wanted {
+        b.with_float(Op::FMul, value, 0.25)
+    } else {
+        value
     }
 }
 
