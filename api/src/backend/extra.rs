@@ -105,6 +105,8 @@ pub struct StencilValues {
 /// Fixed-function state beyond [`RenderState`](crate::RenderState). The default adds nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ExtraState {
+    /// Whether an attribute that ends past its buffer is all zeros, and not only its words that lie there.
+    pub whole_attributes: bool,
     /// Whether an index with every bit set starts anew. `None` means in strips only.
     pub primitive_restart: Option<bool>,
     /// Whether the topology, which is `TriangleStrip`, is a fan instead.

@@ -186,9 +186,9 @@ impl RenderPipeline {
         let pre_raster = if let ([interface], [bindings]) = (&self.vertex[..], &key.vertex[..]) {
             let module = &self.desc.vertex;
             PreRaster::Vertex(Box::new(VertexStage::new(
-                module,
+                &self.desc,
                 |b| Resources::declare(b, interface, bindings),
-                (&state.vertex_buffers, key.misalignments),
+                key.misalignments,
                 |ports| VertexLayout::new(module, ports, varyings, shape),
                 engine,
             )?))

@@ -47,6 +47,7 @@ impl Reader<'_> {
         };
         self.state.vertex_buffers = state::vertex_buffers(self.info.vertex_input());
         self.state.primitive = state::primitive(topology, rasterization);
+        self.extra.whole_attributes = true;
         self.extra.primitive_restart = Some(assembly.primitive_restart_enable != vk::FALSE);
         self.extra.fan = assembly.topology == vk::PrimitiveTopology::TRIANGLE_FAN;
         self.extra.cull_both = rasterization.cull_mode == vk::CullModeFlags::FRONT_AND_BACK;

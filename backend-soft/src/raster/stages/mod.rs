@@ -81,9 +81,9 @@ impl Stages {
         let junction = |at: usize| Junction::between(shaders[at].module, shaders[at + 1].module);
         let records = |at: usize| RecordLayout::new(shaders[at].module, junction(at).vertex);
         let vertex = VertexStage::new(
-            shaders[0].module,
+            desc,
             |b| Resources::declare(b, shaders[0].interface, shaders[0].key),
-            (&desc.state.vertex_buffers, misalignments),
+            misalignments,
             |_| records(0),
             engine,
         )?;

@@ -1,10 +1,10 @@
 //! Loads vertex attributes from their buffers.
 
+use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{Numeric, VertexBufferLayout, VertexStep};
 use isogfx_shader::Reflection;
-use isogfx_shader::ir::Module;
 
-use crate::lane::{Builder, Memory, Op, Sharing, Value};
+use crate::lane::{Builder, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::texel::Codec;
 
 /// For each vertex buffer, two bits that tell at which byte of a word it starts.
@@ -29,6 +29,8 @@ pub struct Attributes<'a> {
     misalignments: Misalignments,
     /// The memory of each vertex buffer.
     pub buffers: Vec<Memory>,
+    /// The memory of the bytes in each, if an attribute must lie in its buffer as a whole.
+    pub sizes: Option<Memory>,
     /// The locations at which the shader reads floats.
     float_locations: Vec<u32>,
 }
@@ -36,11 +38,11 @@ pub struct Attributes<'a> {
 impl<'a> Attributes<'a> {
     pub fn declare(
         b: &mut Builder,
-        module: &Module,
-        layouts: &'a [VertexBufferLayout],
+        desc: &'a RenderPipelineDesc,
         misalignments: Misalignments,
     ) -> Self {
-        let inputs = Reflection::of(module).inputs.into_iter();
+        let layouts = &desc.state.vertex_buffers;
+        let inputs = Reflection::of(&desc.vertex).inputs.into_iter();
         let floats = inputs.filter(|input| !input.scalar.is_integer());
         Self {
             layouts,
@@ -49,6 +51,10 @@ impl<'a> Attributes<'a> {
                 .iter()
                 .map(|_| b.memory(Sharing::Constant))
                 .collect(),
+            sizes: desc
+                .extra
+                .whole_attributes
+                .then(|| b.memory(Sharing::Constant)),
             float_locations: floats.map(|input| input.slot.location).collect(),
         }
     }
@@ -75,7 +81,7 @@ impl<'a> Attributes<'a> {
         );
         // A wild index must stay out of range, and not wrap around into the buffer.
         let element = b.with(Op::UMin, element, (1u32 << 31).div_ceil(stride.max(1)));
-        let (address, byte) = if stride.is_multiple_of(4) {
+        let (mut address, byte) = if stride.is_multiple_of(4) {
             let start = b.with(Op::IMul, element, stride / 4);
             (b.with(Op::IAdd, start, offset / 4), b.uint(offset % 4))
         } else {
@@ -84,6 +90,15 @@ impl<'a> Attributes<'a> {
             (b.with(Op::ShrU, bytes, 2), b.with(Op::And, bytes, 3))
         };
         let codec = Codec::of(attribute.format);
+        if let Some(sizes) = self.sizes {
+            let (start, size) = (
+                b.with(Op::IMul, element, stride),
+                b.load_at(sizes, slot as u32),
+            );
+            let end = b.with(Op::IAdd, start, attribute.offset + codec.bytes());
+            let (fits, nowhere) = (b.ule(end, size), b.uint(OUT_OF_RANGE));
+            address = b.select(fits, address, nowhere);
+        }
         let components = codec.load_unaligned(b, self.buffers[slot], address, byte);
         let is_scaled = self.float_locations.contains(&location);
         Some(components.map(|component| match codec.numeric() {

@@ -3,9 +3,9 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use isogfx_api::backend::{BufferRange, MAX_VERTEX_SLOTS, ObjectId, Objects};
-use isogfx_api::{Error, Result, VertexBufferLayout};
-use isogfx_shader::ir::{BuiltIn, Module};
+use isogfx_api::backend::{BufferRange, MAX_VERTEX_SLOTS, ObjectId, Objects, RenderPipelineDesc};
+use isogfx_api::{Error, Result};
+use isogfx_shader::ir::BuiltIn;
 
 use super::assemble::Assembly;
 use super::fetch::{Attributes, Misalignments};
@@ -72,6 +72,8 @@ pub struct VertexStage<S> {
     parameters: Memory,
     /// The memory of each vertex buffer.
     buffers: Vec<Memory>,
+    /// The memory of their sizes, if the program reads those.
+    sizes: Option<Memory>,
     /// The batch's number of vertices, and the vertex and the instance index of each lane.
     inputs: [Memory; 3],
     outputs: VertexMemories,
@@ -79,9 +81,9 @@ pub struct VertexStage<S> {
 
 impl<S: VertexSink> VertexStage<S> {
     pub fn new(
-        module: &Module,
+        desc: &RenderPipelineDesc,
         declare: impl FnOnce(&mut Builder) -> Resources,
-        (layouts, misalignments): (&[VertexBufferLayout], Misalignments),
+        misalignments: Misalignments,
         layout: impl FnOnce(&[(Port, Value)]) -> S,
         engine: &Engine,
     ) -> Result<Self> {
@@ -89,7 +91,7 @@ impl<S: VertexSink> VertexStage<S> {
         let resources = declare(&mut b);
         let parameters = b.memory(Sharing::Constant);
         let inputs = [(); 3].map(|()| b.memory(Sharing::Batch));
-        let attributes = Attributes::declare(&mut b, module, layouts, misalignments);
+        let attributes = Attributes::declare(&mut b, desc, misalignments);
         let outputs = VertexMemories::declare(&mut b);
         let count = b.load_at(inputs[0], 0);
         let live = b.ilt(Value::LANE, count);
@@ -104,7 +106,8 @@ impl<S: VertexSink> VertexStage<S> {
                 vertex,
                 instance,
             };
-            let ports = lower::shader(b, module, &resources, &engine.checker, &mut inputs)?.ports;
+            let ports =
+                lower::shader(b, &desc.vertex, &resources, &engine.checker, &mut inputs)?.ports;
             let layout = layout(&ports);
             for (memory, words) in [outputs.positions, outputs.records]
                 .into_iter()
@@ -121,6 +124,7 @@ impl<S: VertexSink> VertexStage<S> {
             parameters,
             layout,
             buffers: attributes.buffers,
+            sizes: attributes.sizes,
             inputs,
             outputs,
         })
@@ -135,7 +139,14 @@ impl<S: VertexSink> VertexStage<S> {
         host: &mut Host<'_>,
     ) -> Result<(), TimedOut> {
         let count = assembly.vertex_indices.len();
+        let sizes: [u32; MAX_VERTEX_SLOTS];
         let mut memories = Memories::default();
+        if let Some(memory) = self.sizes {
+            sizes = bindings
+                .vertex_buffers
+                .map(|range| range.map_or(0, |it| it.size as u32));
+            memories.bind(memory, &sizes[..]);
+        }
         self.resources.bind(&bindings.bound, &mut memories);
         memories.bind(self.parameters, bindings.parameters.words());
         for (&memory, range) in self.buffers.iter().zip(bindings.vertex_buffers) {

@@ -120,6 +120,22 @@ fn what_lies_past_a_buffer_or_in_none_is_zero() {
     );
 }
 
+#[test]
+fn an_attribute_that_is_cut_off_is_all_zeros() {
+    let (raw, bytes) = (&mut Raw::new(), Vec::from_iter(1..=15));
+    for (format, stride, expected) in [
+        (Format::Rg16Uint, 4, [2569.0, 0.0]),
+        (Format::Rg8Uint, 7, [0.0, 0.0]),
+        (Format::Rgb8Uint, 4, [9.0, 13.0]),
+    ] {
+        let mut desc = showing(format, stride, 0);
+        desc.extra.whole_attributes = true;
+        let commands = [set_vertices(raw, &bytes, 0), draw(0..4)];
+        let picture = raw.picture::<[f32; 4]>([4, 1], &desc, &commands);
+        assert_eq!([picture[2][0], picture[3][0]], expected, "{format}");
+    }
+}
+
 /// Colours a primitive by its provoking vertex, plus 10 if it faces forwards. Vertices 0 to 3 are these corners.
 fn numbering(corners: &str, topology: Topology) -> RenderPipelineDesc {
     let vertex = format!(
