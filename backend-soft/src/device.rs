@@ -12,6 +12,7 @@ use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
     QueryKind, Region, Result, SamplerDesc, TextureDesc,
 };
+use isogfx_lanes::Level;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::bindings::BindGroup;
@@ -19,7 +20,6 @@ use crate::check::Checker;
 use crate::compute::ComputePipeline;
 use crate::engine::{Engine, check_limit};
 use crate::execute::Executor;
-use crate::lane::Level;
 use crate::parallel::Pool;
 use crate::query::QuerySet;
 use crate::raster::RenderPipeline;

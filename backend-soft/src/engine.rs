@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use isogfx_api::{Error, Result, SourceLine};
+use isogfx_lanes::{Level, Position, TimedOut};
 use isogfx_shader::ir::{Module, Span};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::check::Checker;
-use crate::lane::{Level, Position, TimedOut};
 use crate::parallel::Pool;
 
 /// A device's threads and settings.

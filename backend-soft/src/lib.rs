@@ -61,8 +61,6 @@ mod transfer;
 #[cfg(feature = "window")]
 mod window;
 
-use isogfx_lanes as lane;
-
 pub use device::{adapter, open, open_raw};
 pub use formats::capabilities;
 

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use isogfx_api::{Error, Result};
-
-use crate::lane::OUT_OF_RANGE;
+use isogfx_lanes::OUT_OF_RANGE;
 
 /// Words in a cache line.
 pub const LINE_WORDS: usize = 16;

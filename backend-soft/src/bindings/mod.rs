@@ -11,13 +11,13 @@ mod interface;
 use std::sync::atomic::AtomicU32;
 
 use isogfx_api::backend::MAX_GROUPS;
+use isogfx_lanes::{Builder, Memories, Memory, Sharing, Value};
 use isogfx_shader::ir::{Binding, ImageType};
 
 pub use binder::{Binder, Gathered};
 pub use group::BindGroup;
 pub use interface::{Interface, Key};
 
-use crate::lane::{Builder, Memories, Memory, Sharing, Value};
 use crate::sample::{Descriptor, Image, Property, Sampler};
 use group::Slot;
 use interface::{Element, State};

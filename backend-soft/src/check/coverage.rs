@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isogfx_api::Coverage;
+use isogfx_lanes::{Batch, Builder};
 use isogfx_shader::ir::{Function, Module, Source, Statement};
 
 use super::lines::Lines;
 use super::{Checker, Line, Probe};
-use crate::lane::{Batch, Builder};
 
 impl Checker {
     /// Lists the lines of a shader as not run, so that they show even if it never runs.

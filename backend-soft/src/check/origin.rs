@@ -1,10 +1,10 @@
 //! Packs into one word, a *taint*, the places that a suspect value comes from.
 
 use isogfx_api::FindingKind;
+use isogfx_lanes::{Builder, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::Subject;
-use crate::lane::{Builder, Op, Value};
 
 /// The first origins of faults have one of these bits each, so that any of them can meet in a taint.
 const OWN_BITS: u32 = 15;

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use isogfx_lanes::{Builder, Value};
 use isogfx_shader::ir::{Scalar, Stage};
 
 use super::probe::each_lane;
 use super::{InvocationWords, Probe};
-use crate::lane::{Builder, Value};
 
 /// The most bytes that are kept until they are taken, so that a program which never asks for them
 /// does not run out of memory.

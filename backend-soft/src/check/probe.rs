@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use isogfx_api::{Finding, FindingKind, Invocation};
+use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Value};
 use isogfx_shader::ir::{Module, Span, Stage};
 use parking_lot::Mutex;
 
 use super::lines::Lines;
 use super::origin::{Origin, Origins};
 use super::{Checker, InvocationWords, Line, Rank, Subject};
-use crate::lane::{Batch, Builder, CHUNK_LANES, Chunk, Value};
 
 /// The arguments of every routine begin with the words that name the invocation.
 pub(super) const FIRST_ARGUMENT: usize = size_of::<InvocationWords>() / 4;

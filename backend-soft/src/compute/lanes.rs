@@ -1,10 +1,10 @@
 //! Which invocation each lane of a batch is.
 
-use isogfx_shader::ir::{self, BuiltIn, Module};
-
-use crate::lane::{
+use isogfx_lanes::{
     BATCH_LANES, Builder, CHUNK_LANES, Grouping, Memory, Op, ROW_LANES, Sharing, Value,
 };
+use isogfx_shader::ir::{self, BuiltIn, Module};
+
 use crate::lower::{Port, Stage};
 
 /// The memory that describes a batch: these words, then for each axis the id of each workgroup.

@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 use isogfx_api::Result;
 use isogfx_api::backend::ComputePipelineDesc;
+use isogfx_lanes::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
 use isogfx_shader::ir::Module;
 use parking_lot::Mutex;
 
 use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants, check_limit};
-use crate::lane::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
 use crate::lower;
 use crate::parallel::{Queue, with_machine};
 use lanes::{BatchShape, Workgroups, parameter};

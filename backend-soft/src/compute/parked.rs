@@ -5,8 +5,9 @@
 
 use std::time::Instant;
 
+use isogfx_lanes::{Host, Memory, Session, Stuck, TimedOut, Words};
+
 use super::lanes::parameter;
-use crate::lane::{Host, Memory, Session, Stuck, TimedOut, Words};
 
 /// The most batches that wait at once. No further one starts until one of them ends.
 const MAX_BATCHES: usize = 1024;

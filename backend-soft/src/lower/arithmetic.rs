@@ -4,12 +4,12 @@
 
 use std::sync::Arc;
 
+use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Op, Value};
 use isogfx_shader::evaluate;
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
 use super::words::{self, Words};
 use super::{Lowering, bits, integer, wide};
-use crate::lane::{Batch, Builder, CHUNK_LANES, Op, Value};
 use crate::math;
 
 impl Lowering<'_> {

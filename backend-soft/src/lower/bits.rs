@@ -1,10 +1,10 @@
 //! Between a scalar as registers hold it and its bits as memory does.
 
+use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::{Scalar, Type};
 
 use super::Lowering;
 use super::words::{self, Words};
-use crate::lane::{Builder, Op, Value};
 
 /// The bits of a scalar, zero-extended to whole words.
 pub(super) fn encode(b: &mut Builder, scalar: Scalar, held: &[Value]) -> Words {

@@ -1,11 +1,11 @@
 //! Places in uniform buffers, storage buffers and push constants, which have a layout in bytes.
 
+use isogfx_lanes::{Builder, Memory, Op, Value, WIDEST_ACCESS};
 use isogfx_shader::ir::{Binding, Layout, Place, Scalar, Space, Step, Type, Variable};
 
 use super::place::Update;
 use super::words::{self, Words};
 use super::{Lowering, bits};
-use crate::lane::{Builder, Memory, Op, Value, WIDEST_ACCESS};
 
 /// No buffer has more bytes than this, so an index that reaches it is out of range.
 const LARGEST_BUFFER: u32 = 1 << 31;

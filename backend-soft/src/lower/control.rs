@@ -5,11 +5,11 @@
 //! store needs no mask, and a loop counter stays uniform even when lanes leave one by one.
 
 use isogfx_api::Result;
+use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::{Block, Case, FunctionId, Statement, StatementKind, ValueId, Variable};
 
 use super::words::{self, Words};
 use super::{DEMOTED, Frame, Lowering};
-use crate::lane::{Builder, Op, Value};
 
 /// Where a jump goes. The innermost construct that can be its target is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

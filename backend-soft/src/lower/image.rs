@@ -1,6 +1,7 @@
 //! Operations on textures, storage images and texel buffers. Since every call is inlined, a handle's
 //! global is always a constant.
 
+use isogfx_lanes::Value;
 use isogfx_shader::ir::{
     Binding, GlobalId, ImageQuery, ImageType, Level, Sample, Space, Texel, Type, ValueId, Variable,
 };
@@ -8,7 +9,6 @@ use isogfx_shader::ir::{
 use super::Lowering;
 use super::place::Update;
 use super::words::{self, Words};
-use crate::lane::Value;
 use crate::sample::{Image, Lod, Lookup, Position, Sampler};
 
 impl Lowering<'_> {

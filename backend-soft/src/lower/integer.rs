@@ -1,6 +1,6 @@
 //! Integer operations that no CPU has as one SIMD instruction.
 
-use crate::lane::{Builder, Op, Value};
+use isogfx_lanes::{Builder, Op, Value};
 
 /// Signed `a / divisor` or, with `remainder`, what that leaves.
 pub(super) fn divide_signed(b: &mut Builder, a: Value, divisor: Value, remainder: bool) -> Value {

@@ -2,13 +2,13 @@
 //! any other has its test moved to the end, so that a turn can be one straight run.
 
 use isogfx_api::Result;
+use isogfx_lanes::{Position, Value};
 use isogfx_shader::ir::{Block, Loop, LoopTest, Op, Span, StatementKind, Variable};
 use rustc_hash::FxHashSet;
 
 use super::control::{Flow, Jump};
 use super::variables::Home;
 use super::{DEMOTED, Lowering, OBSERVED};
-use crate::lane::{Position, Value};
 
 const MAX_UNROLLED_TURNS: usize = 16;
 /// The most statements that one loop is unrolled to.

@@ -27,6 +27,7 @@ mod words;
 use std::sync::Arc;
 
 use isogfx_api::Result;
+use isogfx_lanes::{Builder, Memory, Op, Value};
 use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,7 +36,6 @@ pub use stage::{Outputs, Point, Port, Stage};
 use crate::bindings::Resources;
 use crate::check::Checker;
 use crate::engine::check_limit;
-use crate::lane::{Builder, Memory, Op, Value};
 use control::Jump;
 use observe::Observer;
 use survey::Survey;

@@ -1,5 +1,6 @@
 //! Loads, stores and atomics on places.
 
+use isogfx_lanes::{AtomicOp, Memory, OUT_OF_RANGE, Op, Value};
 use isogfx_shader::ir::{
     self, BuiltIn, InterpolationPoint, Place, Scalar, Space, Step, Type, Variable,
 };
@@ -7,7 +8,6 @@ use isogfx_shader::ir::{
 use super::variables::{Home, Spread};
 use super::words::{self, Words};
 use super::{Lowering, Point, Port};
-use crate::lane::{AtomicOp, Memory, OUT_OF_RANGE, Op, Value};
 
 /// The offset of a place in its variable, in words, for the lanes where a mask is set.
 type Choice = (Value, usize);
@@ -309,7 +309,9 @@ impl Lowering<'_> {
                 let real = self.not_helpers();
                 self.b.not(real)
             }
-            Port::BuiltIn(BuiltIn::SubgroupSize, _) => self.b.uint(crate::lane::CHUNK_LANES as u32),
+            Port::BuiltIn(BuiltIn::SubgroupSize, _) => {
+                self.b.uint(isogfx_lanes::CHUNK_LANES as u32)
+            }
             Port::BuiltIn(BuiltIn::SubgroupInvocationId, _) => self.subgroup_id(),
             _ => self.stage.input(self.b, port, vertex),
         }

@@ -1,8 +1,7 @@
 //! What a shader needs from the stage that runs it.
 
+use isogfx_lanes::{Builder, Memory, Value};
 use isogfx_shader::ir::{BuiltIn, Slot};
-
-use crate::lane::{Builder, Memory, Value};
 
 /// One word of a stage's inputs or outputs.
 ///

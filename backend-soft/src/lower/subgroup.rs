@@ -1,11 +1,11 @@
 //! Subgroup operations. A subgroup is one chunk, so each is a few shuffles.
 
+use isogfx_lanes::{CHUNK_LANES, Op, Value};
 use isogfx_shader::evaluate::identity;
 use isogfx_shader::ir::{self, Binary, Constant, Scalar, Scan, Subgroup, Type};
 
 use super::Lowering;
 use super::words::{self, Words};
-use crate::lane::{CHUNK_LANES, Op, Value};
 
 const LAST: u32 = CHUNK_LANES as u32 - 1;
 

@@ -1,10 +1,10 @@
 //! Computes the values of a function.
 
+use isogfx_lanes::{Op, Value};
 use isogfx_shader::ir::{self, AtomicTarget, Constant, Scalar, Step, Type, ValueId};
 
 use super::words::{self, Words};
 use super::{Lowering, arithmetic, bits};
-use crate::lane::{Op, Value};
 
 /// A constant with more parts than this is indexed through a table.
 const MAX_CONSTANT_CHOICES: u32 = 2;

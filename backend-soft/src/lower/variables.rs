@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use isogfx_lanes::{CHUNK_LANES, Memory, Op, Value};
 use isogfx_shader::ir::{
     self, FunctionId, GlobalId, Link, LocalId, Slot, Space, Type, Variable, Varying,
 };
 
 use super::{Lowering, Port, words};
-use crate::lane::{CHUNK_LANES, Memory, Op, Value};
 
 /// A larger variable is kept in memory, since every branch copies the list of those in registers.
 const MAX_REGISTER_WORDS: usize = 256;

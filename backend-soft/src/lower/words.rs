@@ -1,9 +1,8 @@
 //! Values as lists of 32-bit words.
 
+use isogfx_lanes::{Builder, Value};
 use isogfx_shader::ir::{Constant, Scalar, Type};
 use smallvec::SmallVec;
-
-use crate::lane::{Builder, Value};
 
 /// The words of a value, depth first. A handle is two: its global's number and an element.
 pub(super) type Words = SmallVec<[Value; 4]>;

@@ -4,12 +4,12 @@
 //! Each polynomial is a minimax fit. As on GPUs, a denormal argument of `log2` counts as zero, and
 //! so does a denormal result of `exp2`.
 
+use isogfx_lanes::{Builder, Op, Value};
+
 #[cfg(test)]
 mod tests;
 
 use std::f32::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LOG2_E, PI};
-
-use crate::lane::{Builder, Op, Value};
 
 /// Added to a float below 2^22, this leaves the nearest integer in the sum's low bits.
 pub const ROUNDING_BIAS: f32 = (3 << 22) as f32;

@@ -8,9 +8,9 @@ use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 use std::thread::LocalKey;
 
+use isogfx_lanes::Machine;
 use parking_lot::Mutex;
 
-use crate::lane::Machine;
 use queue::Items;
 pub use queue::Queue;
 use workers::Workers;

@@ -2,10 +2,10 @@
 
 use isogfx_api::backend::ExtraSampling;
 use isogfx_api::{Dimension, Filter, Region, SamplerDesc};
+use isogfx_lanes::{Level, Op, Value};
 use isogfx_shader::ir::{self, ImageType};
 
 use super::painter::Painter;
-use crate::lane::{Level, Op, Value};
 use crate::sample::{
     Description, Descriptor, Image, ImageState, Lod, Lookup, Sampler, SamplerState,
 };

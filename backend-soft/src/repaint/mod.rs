@@ -10,13 +10,13 @@ use std::sync::Arc;
 
 use isogfx_api::backend::{ClearValue, ResolveMode, Swizzle, TextureRegion, ViewDesc};
 use isogfx_api::{Aspect, Dimension, Filter, Format};
+use isogfx_lanes::Level;
 use rustc_hash::FxHashMap;
 
 pub use painter::Window;
 pub use resolve::Resolver;
 
 use crate::engine::Engine;
-use crate::lane::Level;
 use crate::parallel::Pool;
 use crate::texel::Codec;
 use crate::texture::{Plane, Texture, View};

@@ -3,9 +3,10 @@
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
-use crate::lane::{
+use isogfx_lanes::{
     Builder, CHUNK_LANES, Host, Level, MAX_CHUNKS, Memories, Memory, Op, Program, Sharing, Value,
 };
+
 use crate::parallel::with_machine;
 use crate::texel::Parts;
 use crate::texture::LevelLayout;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use isogfx_api::Numeric;
 use isogfx_api::backend::ResolveMode;
+use isogfx_lanes::{Builder, Level, Op, Value};
 
 use super::painter::{Painter, Window};
-use crate::lane::{Builder, Level, Op, Value};
 use crate::texel::Codec;
 
 /// Resolves textures of one format in one way.

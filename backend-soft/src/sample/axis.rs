@@ -1,9 +1,9 @@
 //! From a coordinate to the texels that it touches along one axis.
 
 use isogfx_api::AddressMode;
+use isogfx_lanes::{Builder, Op, Value};
 
 use super::{WEIGHT_BITS, WEIGHT_STEPS, Weight};
-use crate::lane::{Builder, Op, Value};
 use crate::math::{clamp, clamp_between};
 
 /// Beyond any texture, in texels or in steps, but an integer with room for an offset.

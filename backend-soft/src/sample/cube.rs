@@ -1,6 +1,7 @@
 //! From a direction to a face of a cube, and from beyond a face's edge to its neighbour.
 
-use crate::lane::{Builder, Op, SIGN, Value};
+use isogfx_lanes::{Builder, Op, SIGN, Value};
+
 use crate::math::{affine, clamp_between};
 
 /// The face that a direction points at.

@@ -5,13 +5,13 @@
 
 use isogfx_api::backend::Reduction;
 use isogfx_api::{AddressMode, BorderColor, Compare, Format, Numeric};
+use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::Dimension;
 
 use super::axis::{Axis, Pair, Tap};
 use super::cube::Face;
 use super::image::Level;
 use super::{Descriptor, Image, Lookup, Sampler, SamplerState, Weight};
-use crate::lane::{Builder, Op, Value};
 use crate::math::clamp;
 use crate::texel::{Codec, Parts};
 

@@ -1,10 +1,10 @@
 //! The shape of a bound image, and single texels of it.
 
 use isogfx_api::backend::Swizzle;
+use isogfx_lanes::{Builder, Memory, OUT_OF_RANGE, Op, Value};
 use isogfx_shader::ir::{Dimension, ImageType};
 
 use super::{Descriptor, Property};
-use crate::lane::{Builder, Memory, OUT_OF_RANGE, Op, Value};
 use crate::texel::Codec;
 
 /// The part of a view or texel buffer that code is specialized on.

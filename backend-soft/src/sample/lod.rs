@@ -2,12 +2,12 @@
 
 use isogfx_api::Filter;
 use isogfx_api::backend::ExtraSampling;
+use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::Dimension;
 
 use super::cube::Face;
 use super::filter::{Filtering, padded};
 use super::{Image, Lod, Lookup, Property, Sampler, WEIGHT_STEPS, Weight};
-use crate::lane::{Builder, Op, Value};
 use crate::math::{affine, clamp, clamp_between, rough_log2};
 use crate::texel::Parts;
 

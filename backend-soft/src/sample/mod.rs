@@ -16,11 +16,10 @@ mod lod;
 
 use isogfx_api::backend::{ExtraSampling, Reduction};
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};
+use isogfx_lanes::{Builder, Memory, Value};
 
 pub use description::{Description, SamplerObject};
 pub use image::{Image, ImageState, Location, Position};
-
-use crate::lane::{Builder, Memory, Value};
 
 /// One word of a [`Descriptor`].
 #[derive(Clone, Copy)]
@@ -176,7 +175,7 @@ struct Weight {
 impl Weight {
     /// Splits a float that counts steps into the first texel or level, and the weight of the next.
     fn split(b: &mut Builder, steps: Value) -> (Value, Self) {
-        use crate::lane::Op;
+        use isogfx_lanes::Op;
         let steps = b.ftoi_round(steps);
         let fraction = b.with(Op::And, steps, (1 << WEIGHT_BITS) - 1);
         let share = b.itof(fraction);

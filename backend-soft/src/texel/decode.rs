@@ -1,9 +1,9 @@
 //! From words to components.
 
 use isogfx_api::Numeric;
+use isogfx_lanes::{Builder, Op, Value};
 
 use super::{Codec, Field, Parts, SHARED_EXPONENT_SHIFT, SHARED_EXPONENT_TO_STEP, srgb};
-use crate::lane::{Builder, Op, Value};
 
 impl Codec {
     /// The components of a texel. Those that the format lacks are 0, 0, 0 and 1.

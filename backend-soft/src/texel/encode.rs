@@ -1,10 +1,10 @@
 //! From components to words. Everything rounds to the nearest and saturates.
 
 use isogfx_api::Numeric;
+use isogfx_lanes::{Builder, Op, Value};
 use smallvec::smallvec;
 
 use super::{Codec, Field, Parts, SHARED_EXPONENT_SHIFT, SHARED_EXPONENT_TO_STEP, srgb};
-use crate::lane::{Builder, Op, Value};
 use crate::math::{ROUNDING_BIAS, affine, clamp};
 
 impl Codec {

@@ -10,9 +10,8 @@ mod srgb;
 mod tests;
 
 use isogfx_api::{Aspect, Channel, Format, Numeric};
+use isogfx_lanes::{Builder, Memory, Op, Value};
 use smallvec::SmallVec;
-
-use crate::lane::{Builder, Memory, Op, Value};
 
 /// Up to four words of a texel, or up to four of its channels.
 pub type Parts = SmallVec<[Value; 4]>;

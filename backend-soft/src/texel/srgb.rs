@@ -1,6 +1,7 @@
 //! The sRGB curve, as minimax polynomials: a table would cost a gather for each channel.
 
-use crate::lane::{Builder, Op, Value};
+use isogfx_lanes::{Builder, Op, Value};
+
 use crate::math::{clamp, polynomial};
 
 /// The linear value of a byte, within 0.004% of it, and exact for 0 and 255.

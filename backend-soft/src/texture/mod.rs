@@ -11,8 +11,8 @@ use std::sync::atomic::AtomicU32;
 
 use isogfx_api::backend::{Pitch, TextureLayout, ViewDesc};
 use isogfx_api::{Aspect, Format, Result, TextureDesc};
+use isogfx_lanes::OUT_OF_RANGE;
 
-use crate::lane::OUT_OF_RANGE;
 use crate::storage::{LINE_WORDS, Storage};
 use crate::texel::Codec;
 

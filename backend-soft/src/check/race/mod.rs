@@ -12,14 +12,14 @@ mod shadow;
 use std::cell::RefCell;
 
 use isogfx_api::FindingKind;
+use isogfx_lanes::{
+    AtomicOp, Batch, Builder, CHUNK_LANES, Chunk, Chunks, MAX_CHUNKS, Memory, Value, Words,
+};
 use isogfx_shader::ir::{Barrier, Stage};
 use rustc_hash::FxHashMap;
 
 use super::probe::{FIRST_ARGUMENT, Reporter, invocation_of};
 use super::{Line, Probe, Subject};
-use crate::lane::{
-    AtomicOp, Batch, Builder, CHUNK_LANES, Chunk, Chunks, MAX_CHUNKS, Memory, Value, Words,
-};
 use order::{Lanes, Order, Relation};
 use shadow::{Conflict, Shadow, Touch};
 

@@ -1,6 +1,6 @@
 //! Which accesses of a batch are ordered by its barriers.
 
-use crate::lane::{CHUNK_LANES, MAX_CHUNKS};
+use isogfx_lanes::{CHUNK_LANES, MAX_CHUNKS};
 
 const MAX_LANES: usize = MAX_CHUNKS * CHUNK_LANES;
 
@@ -128,7 +128,7 @@ impl Order {
 
 fn each(lanes: Lanes) -> impl Iterator<Item = usize> {
     let of_chunk = |(chunk, bits): (usize, u16)| {
-        crate::lane::Chunks(bits.into()).map(move |lane| chunk * CHUNK_LANES + lane)
+        isogfx_lanes::Chunks(bits.into()).map(move |lane| chunk * CHUNK_LANES + lane)
     };
     lanes.into_iter().enumerate().flat_map(of_chunk)
 }

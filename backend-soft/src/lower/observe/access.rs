@@ -1,6 +1,7 @@
 //! Tests that accesses are in bounds, and shows them to the race detector.
 
 use isogfx_api::FindingKind;
+use isogfx_lanes::{Op, Sharing, Value};
 use isogfx_shader::ir::{
     self, AtomicTarget, Dimension, FunctionId, Module, Place, Space, StatementKind, Step, Texel,
     Type, ValueId, Variable,
@@ -8,7 +9,6 @@ use isogfx_shader::ir::{
 use rustc_hash::FxHashSet;
 
 use crate::check::{Access, AccessKind, Extent, Number, Scope, Subject};
-use crate::lane::{Op, Sharing, Value};
 use crate::lower::buffer::{are_adjacent_words, leaves};
 use crate::lower::variables::Home;
 use crate::lower::words::{self, Words};

@@ -9,6 +9,7 @@ mod undefined;
 use std::sync::Arc;
 
 use isogfx_api::FindingKind;
+use isogfx_lanes::Value;
 use isogfx_shader::ir::{
     self, AtomicTarget, Barrier, BuiltIn, FunctionId, Language, Module, Place, Space, Statement,
     StatementKind, Step, Type, ValueId, Variable,
@@ -18,7 +19,6 @@ use rustc_hash::FxHashSet;
 use super::words::Words;
 use super::{Lowering, Port};
 use crate::check::{Checker, Line, Probe, Subject};
-use crate::lane::Value;
 use access::Act;
 
 /// The checker's state while one shader is lowered.

@@ -6,6 +6,7 @@
 //! zero, and fold away.
 
 use isogfx_api::FindingKind;
+use isogfx_lanes::{Op, Value};
 use isogfx_shader::ir::{
     self, AtomicOp, AtomicTarget, Binary, Language, Level, Module, Place, Scalar, Space,
     StatementKind, Step, Subgroup, Type, ValueId, Variable,
@@ -13,7 +14,6 @@ use isogfx_shader::ir::{
 
 use super::uses;
 use crate::check::{Origin, Subject, merge_taints, taint_nan};
-use crate::lane::{Op, Value};
 use crate::lower::Lowering;
 use crate::lower::variables::{Home, Spread};
 use crate::lower::words::{self, Words};

@@ -1,10 +1,10 @@
 //! Tests the operands of the operations that GLSL leaves undefined for some.
 
 use isogfx_api::FindingKind;
+use isogfx_lanes::Value;
 use isogfx_shader::ir::{Binary, Constant, Domain, Op, Scalar, Type, ValueId};
 
 use crate::check::Number;
-use crate::lane::Value;
 use crate::lower::Lowering;
 use crate::lower::words::{self, Words};
 

@@ -1,10 +1,10 @@
 //! Between doubles and integers.
 
+use isogfx_lanes::{Builder, Op, SIGN, Value};
 use isogfx_shader::evaluate;
 use isogfx_shader::ir::Scalar;
 
 use super::{Wide, less, negated_where, on_doubles, select};
-use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The power of two at which a double's last bit counts 1.
 const UNITS: f64 = (1u64 << 52) as f64;
@@ -70,8 +70,8 @@ pub(super) mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::lane::{CHUNK_LANES, Host, Level, Machine, Memories, Sharing};
     use crate::seeded;
+    use isogfx_lanes::{CHUNK_LANES, Host, Level, Machine, Memories, Sharing};
 
     /// The most pairs of operands that [`results`] takes.
     pub const LANES: usize = 5 * CHUNK_LANES;

@@ -1,10 +1,10 @@
 //! The division of 64-bit integers.
 
+use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::{Binary, Scalar};
 
 use super::convert::{constant, low_word, to_double, to_unsigned};
 use super::{Wide, add, less, multiply, negated_where, on_doubles, shift, subtract};
-use crate::lane::{Builder, Op, Value};
 
 /// The quotient and the remainder. A divisor of zero counts as one.
 pub(super) fn divide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> [Wide; 2] {

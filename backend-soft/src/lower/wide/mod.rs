@@ -5,11 +5,10 @@
 mod convert;
 mod divide;
 
+use isogfx_lanes::{Builder, Op, SIGN, Value};
 use isogfx_shader::ir::{Binary, Scalar, Unary};
 
 pub(super) use convert::{to_double, to_integer};
-
-use crate::lane::{Builder, Op, SIGN, Value};
 
 /// The low word and the high word.
 pub(super) type Wide = [Value; 2];

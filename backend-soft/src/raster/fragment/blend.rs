@@ -2,11 +2,11 @@
 
 use isogfx_api::backend::{LogicOp, RenderPipelineDesc};
 use isogfx_api::{Blend, BlendFactor, BlendOp, ColorTargetState, Numeric};
+use isogfx_lanes::{Builder, Memory, Op, Sharing, Value};
 
 use super::lanes::{FragmentLanes, Packing};
 use super::parameters::Parameter;
 use super::setting::Setting;
-use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::texel::{Codec, Parts};
 
 /// What a shader gives for one target: its colour, and the second one of dual-source blending.

@@ -1,11 +1,11 @@
 //! The inputs of a fragment shader: built-ins, and varyings at the points that it asks for.
 
+use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::{BuiltIn, Interpolation, Sampling, Slot};
 
 use super::interpolate::Interpolator;
 use super::lanes::FragmentLanes;
 use super::parameters::Parameter;
-use crate::lane::{Builder, Op, Value};
 use crate::lower::{Point, Port, Stage};
 use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
 use crate::raster::vertex::{Shape, Varyings};

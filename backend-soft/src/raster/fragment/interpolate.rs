@@ -4,10 +4,10 @@
 //! Next to a horizon, a weight that is tiny on the screen decides the result. So each weight comes from
 //! its own edge, right to its last few bits, and none is what the others leave over.
 
+use isogfx_lanes::{Builder, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::lanes::FragmentLanes;
-use crate::lane::{Builder, Value};
 use crate::raster::vertex::Shape;
 
 /// The word of a record that holds `1 / w`. Before it are x and y.

@@ -1,7 +1,8 @@
 //! What a fragment program knows of its lanes: their pixels, their coverage and their primitives.
 
+use isogfx_lanes::{Builder, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
+
 use super::parameters::Parameter;
-use crate::lane::{Builder, CHUNK_LANES, Memory, Op, Pattern, Sharing, Value};
 use crate::raster::primitive::Primitive;
 use crate::raster::scan::{BLOCK_WIDTH, CHUNK_QUADS};
 

@@ -2,6 +2,10 @@
 
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{RenderState, Result};
+use isogfx_lanes::{
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Grouping, Level, Memory, Op, Pattern, Program, Sharing,
+    Value,
+};
 use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
 
@@ -11,10 +15,6 @@ use super::lanes::{FragmentLanes, FragmentMemories, Packing};
 use super::setting::Setting;
 use crate::bindings::Resources;
 use crate::engine::Engine;
-use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Grouping, Level, Memory, Op, Pattern, Program, Sharing,
-    Value,
-};
 use crate::lower::{self, Outputs, Port};
 use crate::raster::vertex::{Shape, Varyings};
 

@@ -7,10 +7,10 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use isogfx_api::Result;
+use isogfx_lanes::Host;
 use parking_lot::Mutex;
 
 use crate::engine::Engine;
-use crate::lane::Host;
 use crate::raster::draw::Draw;
 use crate::raster::pipeline::PreRaster;
 use crate::raster::primitive::Primitive;

@@ -1,7 +1,8 @@
 //! From a tile's covered blocks to full chunks of lanes: hidden samples go, and gaps are closed.
 
+use isogfx_lanes::CHUNK_LANES;
+
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
-use crate::lane::CHUNK_LANES;
 use crate::raster::primitive::set_bits;
 
 /// The quads in a chunk, and in a block.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::Result;
+use isogfx_lanes::{BATCH_LANES, Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use isogfx_shader::ir::BuiltIn;
 use isogfx_shader::stages::{Junction, Tessellator};
 
@@ -12,7 +13,6 @@ use super::kernel::{Batch, BoundShader, ShaderKernel};
 use super::records::{Mesh, MeshReader, if_among, offset_of};
 use super::tessellator::{Question, ask};
 use crate::engine::Engine;
-use crate::lane::{BATCH_LANES, Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::vertex::Bindings;
 

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use isogfx_api::Result;
+use isogfx_lanes::{Builder, Host, Memories, Memory, Op, Sharing, Value};
 use isogfx_shader::ir::BuiltIn;
 
 use super::control::{Control, PatchLayout, Patches};
@@ -11,7 +12,6 @@ use super::kernel::{Batch, BoundShader, Kernel, ShaderKernel, Workspace};
 use super::records::{Mesh, RecordLayout, load_word};
 use super::tessellator::{Question, ask};
 use crate::engine::Engine;
-use crate::lane::{Builder, Host, Memories, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::setup::{PacketWriter, SetupState};
 use crate::raster::vertex::{Assembled, Bindings, VertexLayout, VertexMemories, VertexSink};

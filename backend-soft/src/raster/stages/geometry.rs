@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::{Result, Topology};
+use isogfx_lanes::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use isogfx_shader::ir::{BuiltIn, Module};
 use isogfx_shader::stages::{Amplification, Record};
 
@@ -12,7 +13,6 @@ use super::kernel::{Batch, BoundShader, ShaderKernel, Workspace};
 use super::records::{Mesh, MeshReader};
 use super::{InputSink, StageInput};
 use crate::engine::Engine;
-use crate::lane::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use crate::lower::{Port, Stage};
 use crate::raster::primitive::Primitive;
 use crate::raster::setup::{PacketWriter, SetupState};

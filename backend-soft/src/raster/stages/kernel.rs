@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::Result;
+use isogfx_lanes::{
+    BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Program, Sharing, TimedOut, Value,
+};
 use isogfx_shader::ir::{BuiltIn, Module};
 
 use crate::bindings::{Interface, Key, Resources};
 use crate::engine::Engine;
-use crate::lane::{
-    BATCH_LANES, Builder, CHUNK_LANES, Host, Memories, Memory, Program, Sharing, TimedOut, Value,
-};
 use crate::lower::{self, Port, Stage};
 use crate::parallel::{lend, with_machine};
 use crate::raster::vertex::{Assembled, Assembly, Bindings, DrawParameters};

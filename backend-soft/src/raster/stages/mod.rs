@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 use isogfx_api::Result;
 use isogfx_api::backend::RenderPipelineDesc;
+use isogfx_lanes::Host;
 use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Junction, Tessellator};
 
@@ -30,7 +31,6 @@ use super::vertex::{
 };
 use crate::bindings::Resources;
 use crate::engine::Engine;
-use crate::lane::Host;
 use control::{Control, Patches};
 use evaluation::Evaluation;
 use geometry::Geometry;

@@ -1,9 +1,9 @@
 //! Vertices on their way from one stage to the next.
 
+use isogfx_lanes::{Builder, Memories, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Record, Word};
 
-use crate::lane::{Builder, Memories, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::lower::Port;
 use crate::raster::vertex::{VertexMemories, VertexSink, float_locations};
 

@@ -4,13 +4,13 @@ use std::sync::{Arc, LazyLock};
 
 use isogfx_api::Result;
 use isogfx_api::backend::PipelineLayout;
+use isogfx_lanes::{Builder, Memory, Value};
 use isogfx_shader::ir::{self, Module};
 use isogfx_shader::stages::Tessellator;
 use isogfx_shader::{Shader, ShaderSource, Specialization};
 
 use crate::bindings::{Interface, Key, Resources};
 use crate::engine::Variants;
-use crate::lane::{Builder, Memory, Value};
 use crate::lower::{self, Port, Stage};
 
 /// A shader that answers one [`Question`]. That is a constant, so only its answer is lowered.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use isogfx_lanes::{Builder, Host, Level, Memories, Memory, Op, Sharing, Value};
 use isogfx_shader::ir::{Primitive, Spacing};
 use isogfx_shader::stages::Tessellator;
 use proptest::prelude::*;
@@ -11,7 +12,6 @@ use proptest::test_runner::TestRunner;
 use super::kernel::Kernel;
 use super::tessellator::{Question, ask};
 use crate::engine::Engine;
-use crate::lane::{Builder, Host, Level, Memories, Memory, Op, Sharing, Value};
 use crate::parallel::Pool;
 use crate::seeded;
 

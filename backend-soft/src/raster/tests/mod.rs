@@ -9,9 +9,9 @@ use isogfx_api::{
     Buffer, BufferUsage, Device, DeviceOptions, Format, RenderPipelineDesc, Stage, Texture,
     TextureDesc, TextureUsage, VertexStep,
 };
+use isogfx_lanes::Level;
 
 use crate::engine::Engine;
-use crate::lane::Level;
 use crate::parallel::Pool;
 
 /// Several tiles, and no whole number of tiles, blocks or quads.

@@ -2,10 +2,10 @@
 
 use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 use isogfx_api::Result;
+use isogfx_lanes::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
 
 use super::scene::Scene;
 use super::state::{Run, Tile};
-use crate::lane::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
 use crate::raster::draw::Draw;
 use crate::raster::fragment::{
     FragmentProgram, FragmentStage, LateResults, Packing, Timing, parameters,

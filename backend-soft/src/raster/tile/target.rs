@@ -5,10 +5,10 @@
 
 use isogfx_api::backend::{ColorAttachment, Handle, RenderPass, ResolveMode};
 use isogfx_api::{MAX_COLOR_TARGETS, Store};
+use isogfx_lanes::Words;
 
 use super::attachment::Attachment;
 use super::schedule::Slice;
-use crate::lane::Words;
 use crate::raster::fragment::TargetPitches;
 use crate::raster::primitive::{Rect, TILE};
 use crate::raster::scan::{BLOCKS, BlockWords, DepthTile, Tests};

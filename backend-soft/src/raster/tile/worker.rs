@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 use isogfx_api::Result;
+use isogfx_lanes::Host;
 
 use super::scene::Scene;
 use super::schedule::Slice;
 use super::shade::FragmentRunner;
 use super::state::{Run, Tile};
 use super::target::Resident;
-use crate::lane::Host;
 use crate::raster::draw::Draw;
 use crate::raster::fragment::Timing;
 use crate::raster::scan::{SampleSet, Tests};

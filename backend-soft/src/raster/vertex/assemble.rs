@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use isogfx_api::{IndexFormat, Topology};
+use isogfx_lanes::Words;
 
 use super::order::VertexOrder;
-use crate::lane::Words;
 
 /// The most primitives in a segment. It bounds the memory of a segment, however large the draw.
 const MOST_PRIMITIVES: u64 = 4096;

@@ -2,9 +2,9 @@
 
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{Numeric, VertexBufferLayout, VertexStep};
+use isogfx_lanes::{Builder, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use isogfx_shader::Reflection;
 
-use crate::lane::{Builder, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use crate::texel::Codec;
 
 /// For each vertex buffer, two bits that tell at which byte of a word it starts.

@@ -6,11 +6,11 @@
 
 use isogfx_api::PolygonMode;
 use isogfx_api::backend::RenderPipelineDesc;
+use isogfx_lanes::{Builder, Memory, Op, Sharing, Value};
 use isogfx_shader::Reflection;
 use isogfx_shader::ir::{BuiltIn, Interpolation, Module, Scalar};
 use isogfx_shader::stages::{Amplification, Tessellator};
 
-use crate::lane::{Builder, Memory, Op, Sharing, Value};
 use crate::lower::Port;
 use crate::raster::primitive::SUBPIXELS;
 

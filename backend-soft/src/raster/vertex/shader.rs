@@ -5,6 +5,10 @@ use std::mem::offset_of;
 use bytemuck::{Pod, Zeroable};
 use isogfx_api::backend::{BufferRange, MAX_VERTEX_SLOTS, ObjectId, Objects, RenderPipelineDesc};
 use isogfx_api::{Error, Result};
+use isogfx_lanes::{
+    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Pattern, Program, Sharing,
+    TimedOut, Value,
+};
 use isogfx_shader::ir::BuiltIn;
 
 use super::assemble::Assembly;
@@ -13,10 +17,6 @@ use super::layout::{VertexMemories, VertexSink};
 use crate::bindings::{Bound, Resources};
 use crate::buffer;
 use crate::engine::Engine;
-use crate::lane::{
-    BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Pattern, Program, Sharing,
-    TimedOut, Value,
-};
 use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
 
