@@ -18,6 +18,7 @@ macro_rules! extensions {
 
 /// Those of an instance.
 pub const OF_INSTANCE: &[Extension] = extensions![
+    ext::debug_report,
     ext::debug_utils,
     khr::device_group_creation,
     khr::external_fence_capabilities,

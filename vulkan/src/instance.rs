@@ -9,7 +9,7 @@ use crate::ffi::{
     Allocator, Children, Given, Level, Listing, Object, Out, Output, Owned, Ref, Text,
     entry_points, fields, give, list, list_into,
 };
-use crate::messenger::Messenger;
+use crate::messenger::{Messenger, ReportCallback};
 use crate::physical_device::{API_VERSION, PhysicalDevice};
 use crate::report;
 
@@ -17,6 +17,7 @@ use crate::report;
 pub struct Instance {
     pub extensions: Enabled,
     pub messengers: Mutex<Children<Messenger>>,
+    pub report_callbacks: Mutex<Children<ReportCallback>>,
     physical_device: Owned<PhysicalDevice>,
 }
 
@@ -70,6 +71,7 @@ entry_points!(
         let instance = Instance {
             extensions: Enabled::new(info.extensions(), extension::OF_INSTANCE)?,
             messengers: Mutex::default(),
+            report_callbacks: Mutex::default(),
             physical_device: Owned::new(PhysicalDevice::for_engine(engine.as_ref().map(Text::get))),
         };
         give(out, instance)

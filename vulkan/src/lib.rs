@@ -24,14 +24,15 @@
 //! | `command` | command buffers, and their recording |
 //! | `execute`, `submit` | from command buffers to command lists; `vkQueueSubmit` |
 //! | `wsi` | surfaces and swapchains |
-//! | `debug_utils` | names and labels |
-//! | `unoffered`, `loader` | commands that only have to exist; finds entry points by name |
+//! | `debug_report`, `debug_utils` | messages, names and labels |
+//! | `unoffered`, `stand_in`, `loader` | commands and symbols that only have to exist; finds entry points by name |
 
 // Every handle is a pointer.
 #![cfg(target_pointer_width = "64")]
 
 mod command;
 mod convert;
+mod debug_report;
 mod debug_utils;
 mod descriptor;
 mod device;
@@ -51,6 +52,7 @@ mod queue;
 mod render_pass;
 mod report;
 mod resource;
+mod stand_in;
 mod submit;
 mod sync;
 mod thread;

@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::ffi::{EntryPoint, Level, Ref, Text, entry_points};
 use crate::instance::Instance;
 use crate::{
-    command, debug_utils, descriptor, device, extension, instance, physical_device, pipeline,
-    query, queue, render_pass, resource, submit, sync, unoffered, wsi,
+    command, debug_report, debug_utils, descriptor, device, extension, instance, physical_device,
+    pipeline, query, queue, render_pass, resource, submit, sync, unoffered, wsi,
 };
 
 /// The version of the loader's interface with drivers. From 5 on, the loader checks API versions.
@@ -25,6 +25,7 @@ static TABLES: &[&[&[EntryPoint]]] = &[
         queue::ENTRY_POINTS,
         query::ENTRY_POINTS,
         submit::ENTRY_POINTS,
+        debug_report::ENTRY_POINTS,
         debug_utils::ENTRY_POINTS,
         unoffered::ENTRY_POINTS,
     ],

@@ -262,6 +262,7 @@ mod unix {
         if cfg!(target_os = "linux") {
             trials.extend(crate::trials![
                 the_driver_stands_in_for_a_missing_loader,
+                the_stand_in_has_the_symbols_of_later_versions,
                 an_installed_loader_is_left_in_place,
                 killing_exec_kills_the_program,
             ]);
@@ -336,7 +337,7 @@ mod unix {
 
     fn signals_reach_the_program() {
         let installed = Installation::new("signals");
-        let script = format!("{OPEN}; trap 'kill $!; exit 9' TERM; sleep 600 & echo ready; wait");
+        let script = format!("{OPEN}; trap 'exit 9' TERM; echo ready; while sleep 0.1; do :; done");
         let (mut handling, _output) = start(installed.shell(&[], &script));
         send(libc::SIGTERM, &handling);
         assert_eq!(handling.wait().unwrap().code(), Some(9));
@@ -376,6 +377,23 @@ mod unix {
         let run = Finished::of(command.env("LD_LIBRARY_PATH", &installed.folder.0));
         let kept = format!(":{}\n", installed.folder.0.display());
         assert!(run.assert_code(0).stdout.ends_with(&kept), "{run:#?}");
+    }
+
+    /// A program that is linked to one does not start without it.
+    fn the_stand_in_has_the_symbols_of_later_versions() {
+        let installed = Installation::new("symbols");
+        // SAFETY: the driver may be opened by any program.
+        let library = unsafe { libloading::Library::new(&installed.library) }.unwrap();
+        for name in [
+            "vkCmdDraw",
+            "vkQueueSubmit2",
+            "vkMapMemory2",
+            "vkCreateWaylandSurfaceKHR",
+        ] {
+            // SAFETY: it is not called.
+            let symbol = unsafe { library.get::<unsafe extern "C" fn()>(name.as_bytes()) };
+            assert!(symbol.is_ok(), "{name}");
+        }
     }
 
     /// Layers work only through the loader. Whether there is one shows in a run without `exec`.

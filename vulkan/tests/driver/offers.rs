@@ -198,3 +198,45 @@ fn a_messenger_gets_the_messages_that_it_asked_for_until_it_is_destroyed() {
     submit(Severity::ERROR, 100);
     assert_eq!(sum, 1);
 }
+
+#[test]
+fn a_report_callback_gets_the_messages_that_it_asked_for_until_it_is_destroyed() {
+    #![allow(deprecated, reason = "programs still use the extension")]
+    use std::ffi::{c_char, c_void};
+    use vk::DebugReportFlagsEXT as Flags;
+
+    unsafe extern "system" fn keep(
+        _: Flags,
+        _: vk::DebugReportObjectTypeEXT,
+        object: u64,
+        location: usize,
+        code: i32,
+        prefix: *const c_char,
+        message: *const c_char,
+        kept: *mut c_void,
+    ) -> vk::Bool32 {
+        let [prefix, message] = [prefix, message].map(|it| unsafe { CStr::from_ptr(it) });
+        let line = format!("{object} {location} {code} {prefix:?} {message:?}");
+        unsafe { (*kept.cast::<Vec<String>>()).push(line) };
+        vk::FALSE
+    }
+
+    let gpu = Gpu::open_with(&[ash::ext::debug_report::NAME], &[]);
+    let reports = ash::ext::debug_report::Instance::new(&entry(), &gpu.instance);
+    let submit = |flags| unsafe {
+        let (submit, instance) = (reports.fp().debug_report_message_ext, gpu.instance.handle());
+        let (prefix, text) = (c"app".as_ptr(), c"text".as_ptr());
+        submit(instance, flags, Default::default(), 0, 2, 3, prefix, text);
+    };
+    let mut kept = Vec::<String>::new();
+    let info = vk::DebugReportCallbackCreateInfoEXT::default()
+        .flags(Flags::ERROR)
+        .pfn_callback(Some(keep))
+        .user_data((&raw mut kept).cast());
+    let callback = unsafe { reports.create_debug_report_callback(&info, None) }.unwrap();
+    submit(Flags::WARNING);
+    submit(Flags::ERROR);
+    unsafe { reports.destroy_debug_report_callback(callback, None) };
+    submit(Flags::ERROR);
+    assert_eq!(kept, [r#"0 2 3 "app" "text""#]);
+}
