@@ -1,8 +1,13 @@
 //! Runs a job on its caller's thread and on rayon's workers at once.
+//!
+//! A job often lasts under a millisecond, and waking its threads takes a good part of that. So workers
+//! ask rayon for the next task a little longer than rayon would before they sleep.
 
+use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use rayon::{Scope, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use rayon::{Scope, ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder, Yield};
 
 use super::poll::poll;
 
@@ -12,6 +17,8 @@ pub struct Workers {
     /// How many workers have no task. A scope waits for each task that it spawns, so none is spawned
     /// behind another device's job, whose shader may run until its time limit.
     idle: AtomicUsize,
+    /// How many workers are in [`stay_awake`]. Only speed depends on it.
+    awake: Arc<AtomicUsize>,
 }
 
 impl Workers {
@@ -22,12 +29,18 @@ impl Workers {
         Ok(Self {
             pool: builder.build()?,
             idle: count.into(),
+            awake: Arc::default(),
         })
     }
 
     /// Runs `work` on this thread, and on up to `count` idle workers: those that start before it has
     /// returned on any thread. A panic on a worker resumes on this thread.
     pub fn run(&self, count: usize, work: &(dyn Fn() + Sync)) {
+        if self.awake.load(Relaxed) < count {
+            let awake = self.awake.clone();
+            self.pool
+                .spawn(|| rayon::spawn_broadcast(move |_| stay_awake(&awake)));
+        }
         let tasks = Tasks {
             work,
             last: count,
@@ -41,6 +54,18 @@ impl Workers {
             poll(|| (tasks.unfinished.load(Relaxed) == 0).then_some(()));
         });
     }
+}
+
+/// Runs rayon's tasks on this worker until none has come for a while.
+fn stay_awake(awake: &AtomicUsize) {
+    thread_local!(static IS_AWAKE: Cell<bool> = const { Cell::new(false) });
+    if IS_AWAKE.replace(true) {
+        return;
+    }
+    awake.fetch_add(1, Relaxed);
+    while poll(|| rayon::yield_now().filter(|&found| found == Yield::Executed)).is_some() {}
+    awake.fetch_sub(1, Relaxed);
+    IS_AWAKE.set(false);
 }
 
 /// The tasks of one job. Waking a worker is a system call, so they form a binary tree in which each

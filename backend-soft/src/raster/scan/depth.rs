@@ -217,15 +217,19 @@ impl Tests {
                     store(passed.select(new, stored), &mut tile.depth[slot]);
                 }
             }
-            if let Some(test) = self.stencil.as_ref().filter(|_| self.writes_stencil()) {
+            if let Some(test) = self.stencil.as_ref().filter(|test| test.changes) {
                 let (values, face) = (self.stencil_values[face], &test.faces[face].1);
                 let stored = load(simd, &tile.stencil[slot]);
-                let mut new =
-                    covered.select(operate(simd, face.fail, values.reference, stored), stored);
-                new = stencil_passed.select(
-                    operate(simd, face.depth_fail, values.reference, stored),
-                    new,
-                );
+                let mut new = stored;
+                // Most passes keep the value in two of the three cases.
+                if face.fail != StencilOp::Keep {
+                    let changed = operate(simd, face.fail, values.reference, stored);
+                    new = (covered & !stencil_passed).select(changed, new);
+                }
+                if face.depth_fail != StencilOp::Keep {
+                    let changed = operate(simd, face.depth_fail, values.reference, stored);
+                    new = (stencil_passed & !passed).select(changed, new);
+                }
                 new = passed.select(operate(simd, face.pass, values.reference, stored), new);
                 store(
                     stored ^ ((new ^ stored) & i32::from(values.write_mask)),
