@@ -4,13 +4,16 @@
 //! and each item means what its namesake does in Vulkan.
 
 use super::{BufferRange, TextureRegion};
-use crate::{Filter, Format, MAX_COLOR_TARGETS};
+use crate::{Filter, Format, MAX_COLOR_TARGETS, Rect, Viewport};
 
 /// The number of bind groups that `soft` reads.
 pub const MAX_GROUPS: usize = 8;
 
 /// The number of vertex buffers that `soft` reads.
 pub const MAX_VERTEX_SLOTS: usize = 16;
+
+/// The number of viewports that `gl_ViewportIndex` picks from.
+pub const MAX_VIEWPORTS: usize = 16;
 
 /// The largest size of a point, and width of a line, in pixels.
 pub const MAX_WIDTH: f32 = 2048.0;
@@ -89,6 +92,13 @@ pub enum ExtraCommand {
     SetDepthBounds([f32; 2]),
     /// Sets the width of lines in pixels, which is kept from 1 to [`MAX_WIDTH`]. A pass starts with 1.
     SetLineWidth(f32),
+    /// Sets the viewport that a `gl_ViewportIndex` picks. `SetViewport` sets that of index 0. A primitive is
+    /// not drawn if it picks an index past all that were set.
+    SetViewportAt(u8, Viewport),
+    /// Sets the scissor of such a viewport.
+    SetScissorAt(u8, Rect),
+    /// Reads one byte for each index, until the next `SetIndexBuffer`.
+    UseByteIndices,
 }
 
 /// The values of the stencil test for one face.
@@ -107,6 +117,9 @@ pub struct StencilValues {
 pub struct ExtraState {
     /// Whether an attribute that ends past its buffer is all zeros, and not only its words that lie there.
     pub whole_attributes: bool,
+    /// For each vertex buffer that steps by instance: how many instances, from the draw's first on, share an
+    /// element. `None` means 1, and 0 means all.
+    pub instance_divisors: [Option<u32>; MAX_VERTEX_SLOTS],
     /// Whether an index with every bit set starts anew. `None` means in strips only.
     pub primitive_restart: Option<bool>,
     /// Whether the topology, which is `TriangleStrip`, is a fan instead.
@@ -119,6 +132,10 @@ pub struct ExtraState {
     pub cull_both: bool,
     /// Whether every primitive is dropped before the rasterizer.
     pub discard: bool,
+    /// Whether primitives are cut at the near and the far plane. `None` means unless `depth_clamp` is set.
+    pub clips_depth: Option<bool>,
+    /// Whether the near plane is at `z = -w`, as in OpenGL, instead of `z = 0`.
+    pub depth_from_minus_one: bool,
     /// Whether a biased depth, or one that a shader writes, may leave the viewport's range for anywhere from 0
     /// to 1. `depth_clamp` overrides it.
     pub depth_leaves_viewport: bool,

@@ -99,8 +99,8 @@ pub struct PipelineLayout {
 /// blending have factors of one. The tests of an aspect that the format lacks are off. A stencil test that
 /// changes nothing has a write mask of 0. No shader uses `gl_ViewportIndex`. It may be set in passes of any layers and views.
 ///
-/// *Extra:* strides and attribute offsets are any number of bytes. An attribute of integers that the shader
-/// reads as floats is converted, as Vulkan's scaled formats are. An input that nothing feeds is zero. The
+/// *Extra:* shaders may use `gl_ViewportIndex`. Strides and attribute offsets are any number of bytes.
+/// An input that nothing feeds is zero. The
 /// pipeline may have targets and aspects that the pass lacks, and lack some that it has. Write masks and blend factors may
 /// be anything: a target that the shader has no output for is left alone, and so is a read-only aspect.
 #[derive(Clone, Debug)]

@@ -11,7 +11,8 @@ use super::setup::{Bias, Frustum, SetupState};
 use super::vertex::{Bindings, Stream};
 use crate::engine::Engine;
 
-/// One draw of a pass.
+/// One draw of a pass, as one viewport shows it.
+#[derive(Clone)]
 pub struct Draw<'a> {
     pub pipeline: &'a RenderPipeline,
     pub variant: Arc<RenderVariant>,
@@ -49,6 +50,7 @@ impl Draw<'_> {
             layers: self.layers,
             view: self.bindings.parameters.view,
             level: self.level,
+            further_viewports: &[],
         }
     }
 

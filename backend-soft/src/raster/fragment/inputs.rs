@@ -148,7 +148,7 @@ impl FragmentInputs {
                 own,
             ),
             (BuiltIn::ViewIndex, _) => self.lanes.parameter(b, Parameter::ViewIndex, 0),
-            (BuiltIn::Layer, _) => {
+            (BuiltIn::Layer | BuiltIn::ViewportIndex, _) => {
                 self.varying(b, Port::BuiltIn(built_in, index), Interpolation::Flat, own)
             }
             _ => Value::ZERO,

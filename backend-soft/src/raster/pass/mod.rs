@@ -2,6 +2,7 @@
 
 mod scene_builder;
 mod state;
+mod window;
 
 pub use scene_builder::SceneBuilder;
 pub use state::PassState;

@@ -14,7 +14,7 @@ use crate::engine::Engine;
 use crate::raster::draw::Draw;
 use crate::raster::pipeline::PreRaster;
 use crate::raster::primitive::Primitive;
-use crate::raster::setup::{Packet, PacketWriter};
+use crate::raster::setup::{Packet, PacketWriter, SetupState};
 use crate::raster::stages::StageInput;
 use crate::raster::tile::{Scene, Schedule, Targets, TileWorker};
 use crate::raster::vertex::{Assembly, Segment};
@@ -41,8 +41,8 @@ pub struct SceneBuilder<'a> {
     /// The memory of packets, which outlives the pass.
     packets: &'a mut Vec<Mutex<Packet>>,
     draws: Vec<Draw<'a>>,
-    /// Each job, and the position of its draw.
-    jobs: Vec<(u32, Job)>,
+    /// Each job, and the positions of its draw: one for each viewport.
+    jobs: Vec<(Range<usize>, Job)>,
     /// The jobs of each packet.
     groups: Vec<Range<usize>>,
     words: usize,
@@ -70,8 +70,9 @@ impl<'a> SceneBuilder<'a> {
         }
     }
 
-    /// Adds a draw, and draws as many scenes as that fills.
-    pub fn add(&mut self, draw: Draw<'a>) -> Result<()> {
+    /// Adds a draw, and draws as many scenes as that fills. `further` is the same draw in the other viewports
+    /// that its primitives may pick.
+    pub fn add(&mut self, draw: Draw<'a>, mut further: Vec<Draw<'a>>) -> Result<()> {
         if draw.stream.is_empty() {
             return Ok(());
         }
@@ -81,7 +82,9 @@ impl<'a> SceneBuilder<'a> {
             self.flush(0)?;
         }
         let (stream, variant) = (draw.stream.clone(), draw.variant.clone());
+        let viewports = 1 + further.len();
         self.draws.push(draw);
+        self.draws.append(&mut further);
         match &variant.pre_raster {
             PreRaster::Vertex(stage) => {
                 let vertex_words = stage.layout.record_words();
@@ -92,13 +95,13 @@ impl<'a> SceneBuilder<'a> {
                         segment.elements.len() / if stream.indices.is_some() { 2 } else { 1 };
                     let words = primitives * Primitive::WORDS as usize + vertices * vertex_words;
                     let words = segment.instances.len() * words;
-                    self.add_job(Job::Vertices(segment), words)?;
+                    self.add_job(Job::Vertices(segment), viewports, words)?;
                 }
             }
             PreRaster::Stages(stages) => {
                 let bindings = self.draws[self.draws.len() - 1].bindings;
                 stages.begin(self.engine, &bindings, &stream, &mut |input, words| {
-                    self.add_job(Job::LastStage(input), words)
+                    self.add_job(Job::LastStage(input), viewports, words)
                 })?;
             }
         }
@@ -109,9 +112,9 @@ impl<'a> SceneBuilder<'a> {
         Ok(())
     }
 
-    fn add_job(&mut self, job: Job, words: usize) -> Result<()> {
+    fn add_job(&mut self, job: Job, viewports: usize, words: usize) -> Result<()> {
         if self.words >= SCENE_WORDS || self.draws.len() > SCENE_DRAWS {
-            self.flush(1)?;
+            self.flush(viewports)?;
         }
         let words = JOB_WORDS + words;
         match self.groups.last_mut() {
@@ -121,7 +124,8 @@ impl<'a> SceneBuilder<'a> {
                 self.last_packet_words = 0;
             }
         }
-        self.jobs.push((self.draws.len() as u32 - 1, job));
+        let end = self.draws.len();
+        self.jobs.push((end - viewports..end, job));
         self.words += words;
         self.last_packet_words += words;
         Ok(())
@@ -189,9 +193,14 @@ impl<'a> SceneBuilder<'a> {
                     let mut packet = self.packets[index].lock();
                     let mut host = Host::queued(queue, index, self.engine.time_limit);
                     worker.writer.begin(std::mem::take(&mut packet));
-                    for (position, job) in &self.jobs[self.groups[index].clone()] {
-                        let draw = &self.draws[*position as usize];
-                        worker.run(self.engine, draw, *position, job, &mut host)?;
+                    for (positions, job) in &self.jobs[self.groups[index].clone()] {
+                        let state = |at: usize| self.draws[at].setup_state(at as u32);
+                        let state = SetupState {
+                            further_viewports: &Vec::from_iter(positions.clone().skip(1).map(state)),
+                            ..state(positions.start)
+                        };
+                        let draw = &self.draws[positions.start];
+                        worker.run(self.engine, draw, &state, job, &mut host)?;
                     }
                     if ordered {
                         queue.end_turn(index);
@@ -269,11 +278,11 @@ impl PacketWorker {
         &mut self,
         engine: &Engine,
         draw: &Draw<'_>,
-        position: u32,
+        state: &SetupState<'_>,
         job: &Job,
         host: &mut Host<'_>,
     ) -> Result<()> {
-        let (Self { assembly, writer }, state) = (self, &draw.setup_state(position));
+        let Self { assembly, writer } = self;
         match (&draw.variant.pre_raster, job) {
             (PreRaster::Vertex(stage), Job::Vertices(segment)) => {
                 assembly.assemble(&draw.stream, segment);

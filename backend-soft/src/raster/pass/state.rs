@@ -7,9 +7,11 @@ use std::sync::atomic::AtomicU64;
 use isogfx_api::backend::{
     BufferRange, Command, ExtraCommand, Handle, MAX_VERTEX_SLOTS, ObjectId, RenderPass,
 };
-use isogfx_api::{IndexFormat, Result, Store, VertexStep, Viewport};
+use isogfx_api::{Result, Store, VertexStep, Viewport};
+use smallvec::{SmallVec, smallvec};
 
 use super::scene_builder::SceneBuilder;
+use super::window::Window;
 use crate::bindings::Binder;
 use crate::engine::{Engine, check_limit};
 use crate::query::QuerySet;
@@ -18,7 +20,7 @@ use crate::raster::fragment::{Setting, TargetPitches};
 use crate::raster::pipeline::{RenderPipeline, RenderVariant};
 use crate::raster::primitive::{Rect, set_bits};
 use crate::raster::scan::Tests;
-use crate::raster::setup::{Bias, Frustum, drawn_width};
+use crate::raster::setup::{Bias, drawn_width};
 use crate::raster::tile::Targets;
 use crate::raster::vertex::{Bindings, DrawParameters, Indices, Misalignments, Stream};
 use crate::{buffer, label};
@@ -71,9 +73,10 @@ pub struct PassState<'a> {
     variant: Option<Arc<RenderVariant>>,
     vertex_buffers: [Option<&'a BufferRange<ObjectId>>; MAX_VERTEX_SLOTS],
     misalignments: Misalignments,
-    index_buffer: Option<(&'a BufferRange<ObjectId>, IndexFormat)>,
-    viewport: Viewport,
-    scissor: Rect,
+    /// With the bytes in an index.
+    index_buffer: Option<(&'a BufferRange<ObjectId>, u64)>,
+    /// By `gl_ViewportIndex`.
+    windows: SmallVec<[Window; 1]>,
     blend_constant: [f32; 4],
     tests: Tests,
     bias: Option<Bias>,
@@ -104,8 +107,10 @@ impl<'a> PassState<'a> {
             vertex_buffers: [None; MAX_VERTEX_SLOTS],
             misalignments: Misalignments::default(),
             index_buffer: None,
-            viewport: Viewport::new(0.0, 0.0, width as f32, height as f32),
-            scissor: targets.area,
+            windows: smallvec![Window {
+                viewport: Viewport::new(0.0, 0.0, width as f32, height as f32),
+                scissor: targets.area,
+            }],
             blend_constant: [0.0; 4],
             tests: Tests::default(),
             bias: None,
@@ -133,14 +138,11 @@ impl<'a> PassState<'a> {
                 }
             }
             Command::SetIndexBuffer { ref range, format } => {
-                self.index_buffer = Some((range, format))
+                self.index_buffer = Some((range, format.size()))
             }
             Command::Debug(ref text) => label::log(text, self.binder.labels),
-            Command::SetViewport(viewport) => self.viewport = viewport,
-            Command::SetScissor(rect) => {
-                self.scissor =
-                    Rect::new(rect.x, rect.y, rect.width, rect.height).intersect(self.area)
-            }
+            Command::SetViewport(viewport) => self.window(0).viewport = viewport,
+            Command::SetScissor(rect) => self.set_scissor(0, rect),
             Command::SetBlendConstant(color) => self.blend_constant = color,
             Command::SetStencilReference(reference) => self.set_stencil_references([reference; 2]),
             Command::BeginOcclusionQuery(index) => {
@@ -212,6 +214,19 @@ impl<'a> PassState<'a> {
         self.set_stencil_references(references);
     }
 
+    fn window(&mut self, index: u8) -> &mut Window {
+        let index = usize::from(index);
+        if self.windows.len() <= index {
+            self.windows.resize(index + 1, self.windows[0]);
+        }
+        &mut self.windows[index]
+    }
+
+    fn set_scissor(&mut self, index: u8, rect: isogfx_api::Rect) {
+        let rect = Rect::new(rect.x, rect.y, rect.width, rect.height);
+        self.window(index).scissor = rect.intersect(self.area);
+    }
+
     fn set_stencil_references(&mut self, references: [u8; 2]) {
         for (values, reference) in self.tests.stencil_values.iter_mut().zip(references) {
             values.reference = reference;
@@ -245,6 +260,11 @@ impl<'a> PassState<'a> {
                 }
             }
             ExtraCommand::SetLineWidth(width) => self.line_width = drawn_width(width),
+            ExtraCommand::SetViewportAt(index, viewport) => self.window(index).viewport = viewport,
+            ExtraCommand::SetScissorAt(index, rect) => self.set_scissor(index, rect),
+            ExtraCommand::UseByteIndices => {
+                self.index_buffer = self.index_buffer.map(|(range, _)| (range, 1));
+            }
         }
     }
 
@@ -256,8 +276,8 @@ impl<'a> PassState<'a> {
             base_vertex,
             ..
         } = arguments;
-        let has_indices = |(range, format): (&BufferRange<ObjectId>, IndexFormat)| {
-            u64::from(elements.end) * format.size() <= range.size
+        let has_indices = |(range, size): (&BufferRange<ObjectId>, u64)| {
+            u64::from(elements.end) * size <= range.size
         };
         let layouts = self
             .pipeline
@@ -281,9 +301,26 @@ impl<'a> PassState<'a> {
     /// Adds a draw, once for each view of the pass.
     fn draw(&mut self, arguments: &Arguments, scenes: &mut SceneBuilder<'a>) -> Result<()> {
         for view in set_bits(self.pass.view_mask.max(1).into()) {
-            scenes.add(self.draw_of_view(arguments, view as u32)?)?;
+            let draw = self.draw_of_view(arguments, view as u32)?;
+            let further = match draw.variant.pre_raster.layout().has_viewport {
+                true => self.in_further_viewports(&draw),
+                false => Vec::new(),
+            };
+            scenes.add(draw, further)?;
         }
         Ok(())
+    }
+
+    /// A draw once more for each viewport after the first.
+    #[cold]
+    fn in_further_viewports(&self, draw: &Draw<'a>) -> Vec<Draw<'a>> {
+        let through = |window: &Window| Draw {
+            frustum: window.frustum(draw.pipeline),
+            scissor: window.pixels(draw.pipeline),
+            tests: draw.tests.between(window.depth_range(draw.pipeline)),
+            ..draw.clone()
+        };
+        self.windows[1..].iter().map(through).collect()
     }
 
     fn draw_of_view(&mut self, arguments: &Arguments, view: u32) -> Result<Draw<'a>> {
@@ -306,34 +343,13 @@ impl<'a> PassState<'a> {
             arguments
                 .base_vertex
                 .zip(self.index_buffer)
-                .map(|(base_vertex, (range, format))| Indices {
+                .map(|(base_vertex, (range, size))| Indices {
                     words: buffer::words(self.binder.objects.range(range)).into(),
-                    format,
-                    first: (range.offset % 4 / format.size()) as u32,
+                    size: size as u32,
+                    first: (range.offset % 4 / size) as u32,
                     base_vertex,
                 });
-        let primitive = pipeline.desc.state.primitive;
-        let Viewport {
-            x,
-            y,
-            width,
-            height,
-            min_depth,
-            max_depth,
-        } = self.viewport;
-        let depth_range = [min_depth, max_depth].map(f32::abs);
-        let [left, top, right, bottom] = [x, y + height.min(0.0), x + width, y + height.max(0.0)]
-            .map(|edge| (edge - 0.5).ceil() as i32);
-        let inside = match pipeline.culls_all {
-            true => Rect::default(),
-            false => Rect {
-                left,
-                top,
-                right,
-                bottom,
-            },
-        };
-        let is_unclamped = pipeline.desc.extra.depth_leaves_viewport && !primitive.depth_clamp;
+        let window = &self.windows[0];
         Ok(Draw {
             pipeline,
             variant: variant.clone(),
@@ -356,18 +372,9 @@ impl<'a> PassState<'a> {
                 instances,
                 indices,
             },
-            frustum: Frustum::new(
-                [x, y, width, height],
-                depth_range,
-                pipeline.y_points_up(),
-                !primitive.depth_clamp,
-            ),
-            scissor: self.scissor.intersect(inside),
-            tests: self.tests.between(if is_unclamped {
-                [0.0, 1.0]
-            } else {
-                depth_range
-            }),
+            frustum: window.frustum(pipeline),
+            scissor: window.pixels(pipeline),
+            tests: self.tests.between(window.depth_range(pipeline)),
             bias: self.bias,
             line_width: self.line_width,
             blend_constant: self.blend_constant,

@@ -75,16 +75,17 @@ pub struct Frustum {
 }
 
 impl Frustum {
-    /// `rect` is x, y, width and height in pixels.
-    pub fn new(rect: [f32; 4], depths: [f32; 2], y_up: bool, clips_depth: bool) -> Self {
+    /// `rect` is x, y, width and height in pixels. `near` is the `z / w` of the near plane: 0 or -1.
+    pub fn new(rect: [f32; 4], depths: [f32; 2], y_up: bool, near: f32, clips_depth: bool) -> Self {
         let [x, y, width, height] = rect.map(|pixels| pixels * SUBPIXELS as f32);
         let down = if y_up { -0.5 } else { 0.5 };
-        let scale = [0.5 * width, down * height, depths[1] - depths[0], 1.0];
-        let offset = [x + 0.5 * width, y + 0.5 * height, depths[0], 0.0];
+        let deeper = (depths[1] - depths[0]) * (1.0 + 0.5 * near);
+        let scale = [0.5 * width, down * height, deeper, 1.0];
+        let offset = [x + 0.5 * width, y + 0.5 * height, depths[0] - near * deeper, 0.0];
         let [across, down] = [0, 1]
             .map(|axis| ((GUARD_BAND - offset[axis].abs()) / scale[axis].abs()).min(f32::MAX));
         let [near, far] = if clips_depth {
-            [0.0, 1.0]
+            [near, 1.0]
         } else {
             [-DEPTH_LIMIT, DEPTH_LIMIT]
         };
@@ -167,7 +168,7 @@ impl Frustum {
                 f64::from(GUARD_BAND) * w + if plane.is_multiple_of(2) { at } else { -at }
             }
             _ if !self.clips_depth => 0.0,
-            4 => z,
+            4 => z - f64::from(self.limits[0][2]) * w,
             _ => w - z,
         }
     }

@@ -12,6 +12,8 @@ pub struct Packet {
     pub primitives: Vec<Primitive>,
     /// The records that fragment programs interpolate, and then spare room.
     pub records: Vec<u32>,
+    /// Whether the primitives of a draw may lie apart, as they do when they pick their viewports.
+    pub(super) draws_alternate: bool,
     pub(super) bins: Bins,
     /// The layer of each primitive, and a range that holds them all.
     pub(super) layers: Vec<u16>,
@@ -31,6 +33,21 @@ impl Packet {
                 visit(primitive);
             }
         });
+    }
+
+    /// The draw of the first of some primitives, and how many in a row have it.
+    #[inline(always)]
+    pub fn first_draw(&self, primitives: &[u32]) -> Option<(usize, usize)> {
+        let draw_of = |&primitive: &u32| self.primitives[primitive as usize].draw();
+        let draw = draw_of(primitives.first()?);
+        let count = if self.draws_alternate {
+            primitives.iter().take_while(|it| draw_of(it) == draw).count()
+        } else if draw_of(primitives.last()?) == draw {
+            primitives.len()
+        } else {
+            primitives.partition_point(|it| draw_of(it) == draw)
+        };
+        Some((draw, count))
     }
 
     /// Adds about how many primitives each tile has, row by row and layer by layer.

@@ -24,6 +24,7 @@ impl Bias {
 }
 
 /// How the primitives of one draw are set up.
+#[derive(Clone, Copy)]
 pub struct SetupState<'a> {
     /// The position of the draw in its scene.
     pub draw: u32,
@@ -44,6 +45,8 @@ pub struct SetupState<'a> {
     /// `gl_ViewIndex`, which is the layer unless the shader picks one.
     pub view: u32,
     pub level: Level,
+    /// The states for each `gl_ViewportIndex` from 1 on.
+    pub further_viewports: &'a [Self],
 }
 
 impl SetupState<'_> {

@@ -26,6 +26,7 @@ impl PacketWriter {
         self.output.packet = packet;
         self.output.packet.primitives.clear();
         self.output.packet.layers.clear();
+        self.output.packet.draws_alternate = false;
         self.output.spans.clear();
         self.output.used = 0;
     }
@@ -43,6 +44,46 @@ impl PacketWriter {
 
     /// Clips and sets up primitives between the latest vertices.
     pub fn add_primitives(&mut self, state: &SetupState<'_>, primitives: &[Assembled]) {
+        if state.layout.has_viewport {
+            self.add_by_viewport(state, primitives);
+        } else {
+            self.add_in_viewport(state, primitives);
+        }
+    }
+
+    /// Sets up each primitive in the viewport that its provoking vertex picks, if there is one. A vertex
+    /// has one place on the screen, so each primitive gets its own copies.
+    #[cold]
+    fn add_by_viewport(&mut self, state: &SetupState<'_>, primitives: &[Assembled]) {
+        let (layout, corners) = (state.layout, state.shape as usize);
+        let widths = [layout.position_words(), layout.record_words()];
+        let records = &self.output.packet.records[self.first_record..self.output.used];
+        let shaded = [self.positions.clone(), records.to_vec()];
+        let words = |part: usize, vertex: u32| &shaded[part][vertex as usize * widths[part]..][..widths[part]];
+        let viewport_of = |it: &Assembled| layout.viewport(words(0, it.corners[0])) as usize;
+        self.output.used = self.first_record;
+        self.output.packet.draws_alternate = true;
+        for run in primitives.chunk_by(|one, next| viewport_of(one) == viewport_of(next)) {
+            let mut states = std::iter::once(state).chain(state.further_viewports);
+            let Some(state) = states.nth(viewport_of(&run[0])) else {
+                continue;
+            };
+            let room = self.add_vertices(layout, run.len() * corners);
+            for (part, room) in room.into_iter().enumerate() {
+                let vertices = run.iter().flat_map(|it| &it.corners[..corners]);
+                for (copy, &vertex) in room.chunks_mut(widths[part]).zip(vertices) {
+                    copy.copy_from_slice(words(part, vertex));
+                }
+            }
+            let renumber = |(at, it): (usize, &Assembled)| Assembled {
+                corners: [0, 1, 2].map(|corner| (at * corners + corner % corners) as u32),
+                id: it.id,
+            };
+            self.add_in_viewport(state, &Vec::from_iter(run.iter().enumerate().map(renumber)));
+        }
+    }
+
+    fn add_in_viewport(&mut self, state: &SetupState<'_>, primitives: &[Assembled]) {
         let before = self.output.spans.len();
         dispatch!(state.level, simd => self.project(simd, state));
         let mut setup = Setup {

@@ -65,16 +65,8 @@ impl TileWorker {
         }
         let mut resident = Resident::new(targets, [rect, inside], scene.is_first);
         for (number, (packet, range)) in scene.packets.iter().zip(&ranges).enumerate() {
-            let draw_of = |&primitive: &u32| packet.primitives[primitive as usize].draw();
             let mut rest = &found[range.clone()];
-            while let (Some(draw), Some(last)) =
-                (rest.first().map(draw_of), rest.last().map(draw_of))
-            {
-                let count = if draw == last {
-                    rest.len()
-                } else {
-                    rest.partition_point(|it| draw_of(it) == draw)
-                };
+            while let Some((draw, count)) = packet.first_draw(rest) {
                 resident.prepare(&scene.draws[draw].tests, &mut self.tile.depth);
                 self.add_primitives(scene, [draw, number], &rest[..count], host)?;
                 rest = &rest[count..];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isogfx_api::{IndexFormat, Topology};
+use isogfx_api::Topology;
 use isogfx_lanes::Words;
 
 use super::order::VertexOrder;
@@ -21,7 +21,8 @@ const CACHE_SIZE: usize = 1 << 13;
 #[derive(Clone, Copy)]
 pub struct Indices<'a> {
     pub words: Words<'a>,
-    pub format: IndexFormat,
+    /// Bytes in an index.
+    pub size: u32,
     /// Indices from the start of `words` to that of the bound range.
     pub first: u32,
     /// What is added to each index.
@@ -32,15 +33,16 @@ impl Indices<'_> {
     #[inline(always)]
     fn get(&self, element: u32) -> u32 {
         let at = self.first.wrapping_add(element);
-        match self.format {
-            IndexFormat::U16 => self.words.load(at / 2) >> (at % 2 * 16) & 0xffff,
-            IndexFormat::U32 => self.words.load(at),
+        match self.size {
+            4 => self.words.load(at),
+            2 => self.words.load(at / 2) >> (at % 2 * 16) & 0xffff,
+            _ => self.words.load(at / 4) >> (at % 4 * 8) & 0xff,
         }
     }
 
     /// The index that starts a new strip.
     fn restart(&self) -> u32 {
-        u32::MAX >> (32 - 8 * self.format.size())
+        u32::MAX >> (32 - 8 * self.size)
     }
 }
 
@@ -390,7 +392,7 @@ mod tests {
     fn indexed(topology: Topology, words: &[u32], instances: Range<u32>) -> Stream<'_> {
         let indices = Indices {
             words: words.into(),
-            format: IndexFormat::U32,
+            size: 4,
             first: 0,
             base_vertex: 10,
         };

@@ -26,6 +26,7 @@ impl Misalignments {
 /// The attributes of a vertex program.
 pub struct Attributes<'a> {
     layouts: &'a [VertexBufferLayout],
+    divisors: &'a [Option<u32>],
     misalignments: Misalignments,
     /// The memory of each vertex buffer.
     pub buffers: Vec<Memory>,
@@ -46,6 +47,7 @@ impl<'a> Attributes<'a> {
         let floats = inputs.filter(|input| !input.scalar.is_integer());
         Self {
             layouts,
+            divisors: &desc.extra.instance_divisors,
             misalignments,
             buffers: layouts
                 .iter()
@@ -64,16 +66,22 @@ impl<'a> Attributes<'a> {
         &self,
         b: &mut Builder,
         location: u32,
-        [vertex, instance]: [Value; 2],
+        [vertex, instance, first_instance]: [Value; 3],
     ) -> Option<[Value; 4]> {
         let (slot, layout, attribute) =
             self.layouts.iter().enumerate().find_map(|(slot, layout)| {
                 let mut attributes = layout.attributes.iter();
                 Some((slot, layout, attributes.find(|it| it.location == location)?))
             })?;
-        let element = match layout.step {
-            VertexStep::Vertex => vertex,
-            VertexStep::Instance => instance,
+        let element = match (layout.step, self.divisors[slot]) {
+            (VertexStep::Vertex, _) => vertex,
+            (VertexStep::Instance, None) => instance,
+            (VertexStep::Instance, Some(0)) => first_instance,
+            (VertexStep::Instance, Some(divisor)) => {
+                let (earlier, divisor) = (b.isub(instance, first_instance), b.uint(divisor));
+                let steps = b.divide(earlier, divisor);
+                b.iadd(first_instance, steps)
+            }
         };
         let (stride, offset) = (
             layout.stride,

@@ -1,8 +1,8 @@
 //! How shaded vertices lie in memory, between the last vertex stage and the fragments.
 //!
 //! Each has two parts. Its *position* is only for set-up: `gl_Position`, then the clip and cull
-//! distances, the layer and the point size if the shader writes them. Its *record* stays until the
-//! tiles are done: x, y and `1 / w` on the screen, then just the words that the fragment shader reads.
+//! distances, the layer, the viewport and the point size if the shader writes them. Its *record* stays until
+//! the tiles are done: x, y and `1 / w` on the screen, then just the words that the fragment shader reads.
 
 use isogfx_api::PolygonMode;
 use isogfx_api::backend::RenderPipelineDesc;
@@ -78,6 +78,8 @@ pub struct VertexLayout {
     cull_distances: usize,
     /// Whether the shader writes `gl_Layer`.
     pub has_layer: bool,
+    /// Whether it writes `gl_ViewportIndex`.
+    pub has_viewport: bool,
     has_point_size: bool,
     /// The locations that hold floats of one word.
     float_locations: Vec<u32>,
@@ -101,6 +103,7 @@ impl VertexLayout {
             clip_distances: count(BuiltIn::ClipDistance),
             cull_distances: count(BuiltIn::CullDistance),
             has_layer: count(BuiltIn::Layer) > 0,
+            has_viewport: count(BuiltIn::ViewportIndex) > 0,
             has_point_size: drawn_as == Shape::Point && count(BuiltIn::PointSize) > 0,
         }
     }
@@ -109,6 +112,7 @@ impl VertexLayout {
         4 + self.clip_distances
             + self.cull_distances
             + usize::from(self.has_layer)
+            + usize::from(self.has_viewport)
             + usize::from(self.has_point_size)
     }
 
@@ -135,6 +139,11 @@ impl VertexLayout {
     /// `gl_Layer`, of a layout that has it.
     pub fn layer(&self, words: &[f32]) -> u32 {
         words[4 + self.clip_distances + self.cull_distances].to_bits()
+    }
+
+    /// `gl_ViewportIndex`, of a layout that has it.
+    pub fn viewport(&self, words: &[u32]) -> u32 {
+        words[4 + self.clip_distances + self.cull_distances + usize::from(self.has_layer)]
     }
 
     pub fn point_size(&self, words: &[f32]) -> f32 {
@@ -194,6 +203,7 @@ impl VertexSink for VertexLayout {
             (BuiltIn::ClipDistance, self.clip_distances),
             (BuiltIn::CullDistance, self.cull_distances),
             (BuiltIn::Layer, self.has_layer.into()),
+            (BuiltIn::ViewportIndex, self.has_viewport.into()),
             (BuiltIn::PointSize, self.has_point_size.into()),
         ];
         let position: Vec<_> = (parts.into_iter())

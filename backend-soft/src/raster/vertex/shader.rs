@@ -193,10 +193,12 @@ impl Stage for VertexInputs<'_> {
             Port::BuiltIn(BuiltIn::VertexIndex, _) => self.vertex,
             Port::BuiltIn(BuiltIn::InstanceIndex, _) => self.instance,
             Port::BuiltIn(built_in, _) => DrawParameters::load(b, self.parameters, built_in),
-            Port::Slot(slot) => self
-                .attributes
-                .fetch(b, slot.location, [self.vertex, self.instance])
-                .map_or(Value::ZERO, |words| words[usize::from(slot.component)]),
+            Port::Slot(slot) => {
+                let first = DrawParameters::load(b, self.parameters, BuiltIn::BaseInstance);
+                let indices = [self.vertex, self.instance, first];
+                let words = self.attributes.fetch(b, slot.location, indices);
+                words.map_or(Value::ZERO, |words| words[usize::from(slot.component)])
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ mod sampling;
 mod state;
 mod transfers;
 mod vertices;
+mod viewports;
 
 use std::sync::Arc;
 

@@ -213,3 +213,42 @@ fn a_strip_restarts_only_if_it_is_told_to_and_direct_draws_have_an_index() {
         assert_eq!(raw.picture::<u32>([2, 1], &desc, &commands), expected);
     }
 }
+
+#[test]
+fn indices_of_one_byte_start_anywhere_in_a_word_and_restart() {
+    let (raw, mut desc) = (&mut Raw::new(), showing(Format::R32Float, 4, 0));
+    desc.extra.primitive_restart = Some(true);
+    let commands = [
+        set_vertices(raw, bytemuck::cast_slice(&[5f32, 6.0, 7.0, 8.0]), 0),
+        Command::SetIndexBuffer {
+            range: raw.range(&[1, 1, 1, 2, 0xff, 0, 1], 3),
+            format: IndexFormat::U16,
+        },
+        Command::Extra(ExtraCommand::UseByteIndices),
+        Command::DrawIndexed { indices: 0..3, base_vertex: 0, instances: 0..1 },
+    ];
+    let picture = raw.picture::<[f32; 4]>([4, 1], &desc, &commands);
+    assert_eq!(Vec::from_iter(picture.iter().map(|it| it[0])), [5.0, 0.0, 7.0, 0.0]);
+}
+
+#[test]
+fn a_divisor_counts_instances_from_the_first_of_the_draw() {
+    let (raw, mut desc) = (&mut Raw::new(), showing(Format::R8Unorm, 1, 0));
+    let vertex = "layout(location = 0) in vec4 given;
+        layout(location = 0) flat out vec4 passed;
+        void main() {
+            passed = round(given * 255.0);
+            gl_Position = vec4((gl_InstanceIndex - 2) * 0.5 - 0.75, 0, 0, 1);
+        }";
+    desc.vertex = module(Stage::Vertex, vertex);
+    desc.state.vertex_buffers[MAX_VERTEX_SLOTS - 1].step = isogfx_api::VertexStep::Instance;
+    for (divisor, expected) in [(3, [2.0, 2.0, 2.0, 3.0]), (0, [2.0; 4])] {
+        desc.extra.instance_divisors[MAX_VERTEX_SLOTS - 1] = Some(divisor);
+        let commands = [
+            set_vertices(raw, &[0, 1, 2, 3, 4, 5], 0),
+            Command::Draw { vertices: 0..1, instances: 2..6 },
+        ];
+        let picture = raw.picture::<[f32; 4]>([4, 1], &desc, &commands);
+        assert_eq!(Vec::from_iter(picture.iter().map(|it| it[0])), expected);
+    }
+}
