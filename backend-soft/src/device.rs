@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use isogfx_api::backend::{
-    self, CommandList, ComputePipelineDesc, ExtraSampling, GroupEntry, Handle, Pitch,
+    self, CommandList, ComputePipelineDesc, ExtraSampling, ExtraTexture, GroupEntry, Handle, Pitch,
     RenderPipelineDesc, TextureLayout, ViewDesc,
 };
 use isogfx_api::{
@@ -153,18 +153,24 @@ impl backend::Device for Device {
         (!words.is_empty()).then(|| NonNull::from(words).cast())
     }
 
-    fn texture_layout(&self, desc: &TextureDesc) -> Option<TextureLayout> {
-        Texture::layout_in_buffer(desc)
+    fn texture_layout(&self, desc: &TextureDesc, extra: ExtraTexture) -> Option<TextureLayout> {
+        Texture::layout_in_buffer(desc, extra)
     }
 
     fn place_texture(
         &self,
         _: &str,
         desc: &TextureDesc,
+        extra: ExtraTexture,
         buffer: &Handle,
         offset: u64,
     ) -> Result<Handle> {
-        Ok(Handle::new(Texture::placed(desc, buffer.shared(), offset)))
+        Ok(Handle::new(Texture::placed(
+            desc,
+            extra,
+            buffer.shared(),
+            offset,
+        )))
     }
 
     fn create_view(&self, texture: &Handle, desc: &ViewDesc) -> Result<Handle> {

@@ -9,14 +9,15 @@ pub fn capabilities(format: Format) -> Can {
     if format.is_compressed() {
         return Can::TEXTURE | Can::FILTER;
     }
-    if !format.is_color() {
-        return info.capabilities | Can::RESOLVE;
-    }
-    // Texels of three channels straddle words.
-    if !info.block_bytes.is_power_of_two() {
-        return info.capabilities | Can::VERTEX;
-    }
     let target = Can::RENDER | Can::MULTISAMPLE | Can::RESOLVE;
+    if !format.is_color() {
+        let filter = if info.depth {
+            Can::FILTER
+        } else {
+            Can::empty()
+        };
+        return Can::TEXTURE | target | filter;
+    }
     let plain = Can::STORAGE | Can::VERTEX | Can::UNIFORM_TEXEL | Can::STORAGE_TEXEL;
     let further = match info.numeric {
         Numeric::Uint | Numeric::Sint => target | plain,

@@ -21,25 +21,32 @@ const TASK_BYTES: usize = 2 << 20;
 /// else touches the bytes that it uses: a caller that has mapped a buffer keeps off them.
 pub struct Transfers(Arc<Pool>);
 
-/// The bytes of words that a transfer reads or writes.
+/// The bytes of words that a transfer reads or writes. The host may be using the others.
 #[allow(
     clippy::mut_from_ref,
     reason = "atomic words may be written through a shared borrow"
 )]
-fn plain(words: &[AtomicU32]) -> &mut [u8] {
-    // SAFETY: only the methods of `Transfers` call this, each once for any word: the two sides of a
+fn plain(words: &[AtomicU32], bytes: Range<usize>) -> &mut [u8] {
+    // SAFETY: only the methods of `Transfers` call this, each once for any byte: the two sides of a
     // copy never overlap, and neither do the rows of a region.
-    bytemuck::cast_slice_mut(unsafe { storage::exclusive(words) })
+    unsafe { storage::exclusive_bytes(words, bytes) }
 }
 
-/// The bytes of a buffer that a transfer reads or writes. The host may be using the others.
-#[allow(
-    clippy::mut_from_ref,
-    reason = "atomic words may be written through a shared borrow"
-)]
+/// The same, of a buffer.
+#[allow(clippy::mut_from_ref, reason = "as for `plain`")]
 fn bytes_of(buffer: &Storage, bytes: Range<usize>) -> &mut [u8] {
-    // SAFETY: as in `plain`.
-    unsafe { storage::exclusive_bytes(buffer.words(), bytes) }
+    plain(buffer.words(), bytes)
+}
+
+/// The rows of a region, and the bytes from one of their texels to the next.
+fn rows_of<'a>(
+    texture: &'a Texture,
+    plane: Plane,
+    region: &Region,
+) -> (impl Iterator<Item = &'a mut [u8]> + use<'a>, u32) {
+    let words = texture.words();
+    let rows = texture.rows(plane, region).map(|row| plain(words, row));
+    (rows, texture.level_layout(plane, region.level).texel_bytes)
 }
 
 fn range(offset: u64, size: usize) -> Range<usize> {
@@ -78,7 +85,7 @@ impl Transfers {
     /// Gives words one value.
     pub fn fill_buffer(&mut self, words: &[AtomicU32], word: u32) {
         self.spread(
-            plain(words).chunks_mut(TASK_BYTES),
+            plain(words, 0..size_of_val(words)).chunks_mut(TASK_BYTES),
             size_of_val(words),
             TASK_BYTES,
             |bytes| match word {
@@ -91,21 +98,15 @@ impl Transfers {
 
     /// Writes texels, or blocks, whose rows lie in `data` as `pitch` says.
     pub fn write_texture(&mut self, texture: &Texture, region: &Region, data: &[u8], pitch: Pitch) {
-        let (plane, format, row_bytes) = texture.packing(region);
+        let (plane, format) = texture.packing(region);
         let [image_step, row_step, height] = steps(texture, region, pitch);
+        let (rows, stored) = rows_of(texture, plane, region);
         let images = data.chunks(image_step);
-        let rows = texture
-            .rows(plane, region)
-            .zip(images.flat_map(|image| image.chunks(row_step).take(height)));
-        self.spread(rows, data.len(), row_bytes, |(words, bytes)| {
-            match format.info().block_bytes {
-                _ if format == Format::Depth24Plus => {
-                    convert(bytes, plain(words), depth_from_24_bits)
-                }
-                1 => widen::<1>(bytes, plain(words)),
-                2 => widen::<2>(bytes, plain(words)),
-                _ => plain(words).copy_from_slice(&bytes[..row_bytes]),
-            }
+        let rows = rows.zip(images.flat_map(|image| image.chunks(row_step).take(height)));
+        let row_bytes = format.row_bytes(region.size[0]) as usize;
+        self.spread(rows, data.len(), row_bytes, |(to, from)| match format {
+            Format::Depth24Plus => convert(from, to, depth_from_24_bits),
+            _ => copy_row(&from[..row_bytes], to, [format.info().block_bytes, stored]),
         });
         if plane == Plane::Blocks {
             texture.decompress(region);
@@ -121,21 +122,19 @@ impl Transfers {
         pitch: Pitch,
     ) {
         storage::ask_for_huge_pages(into);
-        let ((plane, format, row_bytes), total) = (texture.packing(region), into.len());
+        let ((plane, format), total) = (texture.packing(region), into.len());
         let [image_step, row_step, height] = steps(texture, region, pitch);
+        let (rows, stored) = rows_of(texture, plane, region);
         let images = into.chunks_mut(image_step);
-        let rows = texture
-            .rows(plane, region)
-            .zip(images.flat_map(|image| image.chunks_mut(row_step).take(height)));
-        self.spread(rows, total, row_bytes, |(words, bytes)| {
-            match format.info().block_bytes {
-                _ if format == Format::Depth24Plus => {
-                    convert(plain(words), bytes, depth_to_24_bits)
-                }
-                1 => narrow::<1>(plain(words), bytes),
-                2 => narrow::<2>(plain(words), bytes),
-                _ => bytes[..row_bytes].copy_from_slice(plain(words)),
-            }
+        let rows = rows.zip(images.flat_map(|image| image.chunks_mut(row_step).take(height)));
+        let row_bytes = format.row_bytes(region.size[0]) as usize;
+        self.spread(rows, total, row_bytes, |(from, to)| match format {
+            Format::Depth24Plus => convert(from, to, depth_to_24_bits),
+            _ => copy_row(
+                from,
+                &mut to[..row_bytes],
+                [stored, format.info().block_bytes],
+            ),
         });
     }
 
@@ -157,12 +156,13 @@ impl Transfers {
         (from, source): (&Texture, &Region),
         (to, target): (&Texture, &Region),
     ) {
-        let row_bytes = from.packing(source).2;
+        let row_bytes = from.packed(source).bytes_per_row as usize;
         for (plane, to_plane) in from.copied_planes(source).zip(to.copied_planes(target)) {
-            let total = from.rows(plane, source).map(size_of_val).sum();
-            let rows = from.rows(plane, source).zip(to.rows(to_plane, target));
-            self.spread(rows, total, row_bytes, |(from, to)| {
-                plain(to).copy_from_slice(plain(from))
+            let total = from.rows(plane, source).map(|row| row.len()).sum();
+            let ((from_rows, from_bytes), (to_rows, to_bytes)) =
+                (rows_of(from, plane, source), rows_of(to, to_plane, target));
+            self.spread(from_rows.zip(to_rows), total, row_bytes, |(from, to)| {
+                copy_row(from, to, [from_bytes, to_bytes]);
             });
             if to_plane == Plane::Blocks {
                 to.decompress(target);
@@ -239,26 +239,29 @@ fn depth_to_24_bits(word: u32) -> u32 {
     (f64::from(f32::from_bits(word)) * f64::from(DEEPEST) + 0.5) as u32
 }
 
-/// Gives each `N` bytes a word.
-fn widen<const N: usize>(bytes: &[u8], words: &mut [u8]) {
-    for (piece, word) in bytes
-        .as_chunks::<N>()
-        .0
-        .iter()
-        .zip(words.as_chunks_mut::<4>().0)
-    {
-        *word = std::array::from_fn(|byte| if byte < N { piece[byte] } else { 0 });
+/// Copies a row, given the bytes that a texel takes on each side: its own, or those of whole words.
+fn copy_row(from: &[u8], to: &mut [u8], texel_bytes: [u32; 2]) {
+    match texel_bytes {
+        [1, 4] => repack::<1, 4>(from, to),
+        [2, 4] => repack::<2, 4>(from, to),
+        [3, 4] => repack::<3, 4>(from, to),
+        [6, 8] => repack::<6, 8>(from, to),
+        [4, 1] => repack::<4, 1>(from, to),
+        [4, 2] => repack::<4, 2>(from, to),
+        [4, 3] => repack::<4, 3>(from, to),
+        [8, 6] => repack::<8, 6>(from, to),
+        _ => to.copy_from_slice(from),
     }
 }
 
-/// Takes the low `N` bytes of each word.
-fn narrow<const N: usize>(words: &[u8], bytes: &mut [u8]) {
-    for (piece, word) in bytes
-        .as_chunks_mut::<N>()
+/// Copies texels of `FROM` bytes to texels of `TO` bytes, which are cut short or filled with zeros.
+fn repack<const FROM: usize, const TO: usize>(from: &[u8], to: &mut [u8]) {
+    for (from, to) in from
+        .as_chunks::<FROM>()
         .0
-        .iter_mut()
-        .zip(words.as_chunks::<4>().0)
+        .iter()
+        .zip(to.as_chunks_mut::<TO>().0)
     {
-        piece.copy_from_slice(&word[..N]);
+        *to = std::array::from_fn(|byte| if byte < FROM { from[byte] } else { 0 });
     }
 }

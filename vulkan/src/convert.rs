@@ -54,11 +54,15 @@ pub fn rect(vk::Rect2D { offset, extent }: vk::Rect2D) -> Rect {
     }
 }
 
+/// The bits of a colour, whichever kind of number it has.
+pub fn color_bits(value: &vk::ClearColorValue) -> [u32; 4] {
+    // SAFETY: each member of the union is four words, and any bits are a `u32`.
+    unsafe { value.uint32 }
+}
+
 /// A clear colour, which is read as the format's kind of number.
 pub fn clear_color(value: &vk::ClearColorValue, format: Format) -> [f64; 4] {
-    // SAFETY: each member of the union is four words, and any bits are a `u32`.
-    let words = unsafe { value.uint32 };
-    words.map(|word| match format.info().numeric {
+    color_bits(value).map(|word| match format.info().numeric {
         Numeric::Uint => word.into(),
         Numeric::Sint => word.cast_signed().into(),
         _ => f32::from_bits(word).into(),

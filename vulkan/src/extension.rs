@@ -85,6 +85,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::shader_terminate_invocation,
     khr::zero_initialize_workgroup_memory,
     // Others
+    ext::custom_border_color,
     ext::line_rasterization,
     ext::primitive_topology_list_restart,
     ext::provoking_vertex,

@@ -3,14 +3,9 @@
 use ash::vk::Format as Vk;
 use isogfx_api::Format;
 
-/// The format of an image, a view or an attachment, which must be one that is offered.
+/// The format of an image, a view, an attachment or a vertex attribute, which must be one that is offered.
 pub fn of_texels(format: Vk) -> Format {
     find(format).unwrap_or_else(|| panic!("the format {format:?} is not offered"))
-}
-
-/// The format of a vertex attribute, which must be one that is offered.
-pub fn of_attribute(format: Vk) -> Format {
-    find_scaled(format).unwrap_or_else(|| of_texels(format))
 }
 
 /// The format with the same bits and the same meaning, if the back end has one.
@@ -117,37 +112,79 @@ pub fn find(format: Vk) -> Option<Format> {
         Vk::BC6H_SFLOAT_BLOCK => Format::Bc6hRgbFloat,
         Vk::BC7_UNORM_BLOCK => Format::Bc7RgbaUnorm,
         Vk::BC7_SRGB_BLOCK => Format::Bc7RgbaUnormSrgb,
-        _ => return None,
-    })
-}
-
-/// The integers that a scaled format stores. The back end converts vertex attributes, and nothing else.
-pub fn find_scaled(format: Vk) -> Option<Format> {
-    Some(match format {
-        Vk::R8_USCALED => Format::R8Uint,
-        Vk::R8_SSCALED => Format::R8Sint,
-        Vk::R8G8_USCALED => Format::Rg8Uint,
-        Vk::R8G8_SSCALED => Format::Rg8Sint,
-        Vk::R8G8B8_USCALED => Format::Rgb8Uint,
-        Vk::R8G8B8_SSCALED => Format::Rgb8Sint,
-        Vk::R8G8B8A8_USCALED => Format::Rgba8Uint,
-        Vk::R8G8B8A8_SSCALED => Format::Rgba8Sint,
-        Vk::B8G8R8A8_USCALED => Format::Bgra8Uint,
-        Vk::B8G8R8A8_SSCALED => Format::Bgra8Sint,
-        Vk::A8B8G8R8_USCALED_PACK32 => Format::Rgba8Uint,
-        Vk::A8B8G8R8_SSCALED_PACK32 => Format::Rgba8Sint,
-        Vk::A2R10G10B10_USCALED_PACK32 => Format::Bgr10a2Uint,
-        Vk::A2R10G10B10_SSCALED_PACK32 => Format::Bgr10a2Sint,
-        Vk::A2B10G10R10_USCALED_PACK32 => Format::Rgb10a2Uint,
-        Vk::A2B10G10R10_SSCALED_PACK32 => Format::Rgb10a2Sint,
-        Vk::R16_USCALED => Format::R16Uint,
-        Vk::R16_SSCALED => Format::R16Sint,
-        Vk::R16G16_USCALED => Format::Rg16Uint,
-        Vk::R16G16_SSCALED => Format::Rg16Sint,
-        Vk::R16G16B16_USCALED => Format::Rgb16Uint,
-        Vk::R16G16B16_SSCALED => Format::Rgb16Sint,
-        Vk::R16G16B16A16_USCALED => Format::Rgba16Uint,
-        Vk::R16G16B16A16_SSCALED => Format::Rgba16Sint,
+        Vk::R8G8B8_SRGB => Format::Rgb8UnormSrgb,
+        Vk::B8G8R8_UNORM => Format::Bgr8Unorm,
+        Vk::B8G8R8_SNORM => Format::Bgr8Snorm,
+        Vk::B8G8R8_UINT => Format::Bgr8Uint,
+        Vk::B8G8R8_SINT => Format::Bgr8Sint,
+        Vk::B8G8R8_SRGB => Format::Bgr8UnormSrgb,
+        Vk::R8_USCALED => Format::R8Uscaled,
+        Vk::R8_SSCALED => Format::R8Sscaled,
+        Vk::R8G8_USCALED => Format::Rg8Uscaled,
+        Vk::R8G8_SSCALED => Format::Rg8Sscaled,
+        Vk::R8G8B8_USCALED => Format::Rgb8Uscaled,
+        Vk::R8G8B8_SSCALED => Format::Rgb8Sscaled,
+        Vk::B8G8R8_USCALED => Format::Bgr8Uscaled,
+        Vk::B8G8R8_SSCALED => Format::Bgr8Sscaled,
+        Vk::R8G8B8A8_USCALED => Format::Rgba8Uscaled,
+        Vk::R8G8B8A8_SSCALED => Format::Rgba8Sscaled,
+        Vk::B8G8R8A8_USCALED => Format::Bgra8Uscaled,
+        Vk::B8G8R8A8_SSCALED => Format::Bgra8Sscaled,
+        Vk::R16_USCALED => Format::R16Uscaled,
+        Vk::R16_SSCALED => Format::R16Sscaled,
+        Vk::R16G16_USCALED => Format::Rg16Uscaled,
+        Vk::R16G16_SSCALED => Format::Rg16Sscaled,
+        Vk::R16G16B16_USCALED => Format::Rgb16Uscaled,
+        Vk::R16G16B16_SSCALED => Format::Rgb16Sscaled,
+        Vk::R16G16B16A16_USCALED => Format::Rgba16Uscaled,
+        Vk::R16G16B16A16_SSCALED => Format::Rgba16Sscaled,
+        Vk::A2B10G10R10_USCALED_PACK32 => Format::Rgb10a2Uscaled,
+        Vk::A2B10G10R10_SSCALED_PACK32 => Format::Rgb10a2Sscaled,
+        Vk::A2R10G10B10_USCALED_PACK32 => Format::Bgr10a2Uscaled,
+        Vk::A2R10G10B10_SSCALED_PACK32 => Format::Bgr10a2Sscaled,
+        Vk::A8B8G8R8_USCALED_PACK32 => Format::Rgba8Uscaled,
+        Vk::A8B8G8R8_SSCALED_PACK32 => Format::Rgba8Sscaled,
+        Vk::A4R4G4B4_UNORM_PACK16 => Format::A4r4g4b4Unorm,
+        Vk::A4B4G4R4_UNORM_PACK16 => Format::A4b4g4r4Unorm,
+        Vk::D16_UNORM_S8_UINT => Format::Depth16UnormStencil8,
+        Vk::ETC2_R8G8B8_UNORM_BLOCK => Format::Etc2Rgb8Unorm,
+        Vk::ETC2_R8G8B8_SRGB_BLOCK => Format::Etc2Rgb8UnormSrgb,
+        Vk::ETC2_R8G8B8A1_UNORM_BLOCK => Format::Etc2Rgb8a1Unorm,
+        Vk::ETC2_R8G8B8A1_SRGB_BLOCK => Format::Etc2Rgb8a1UnormSrgb,
+        Vk::ETC2_R8G8B8A8_UNORM_BLOCK => Format::Etc2Rgba8Unorm,
+        Vk::ETC2_R8G8B8A8_SRGB_BLOCK => Format::Etc2Rgba8UnormSrgb,
+        Vk::EAC_R11_UNORM_BLOCK => Format::EacR11Unorm,
+        Vk::EAC_R11_SNORM_BLOCK => Format::EacR11Snorm,
+        Vk::EAC_R11G11_UNORM_BLOCK => Format::EacRg11Unorm,
+        Vk::EAC_R11G11_SNORM_BLOCK => Format::EacRg11Snorm,
+        Vk::ASTC_4X4_UNORM_BLOCK => Format::Astc4x4Unorm,
+        Vk::ASTC_4X4_SRGB_BLOCK => Format::Astc4x4UnormSrgb,
+        Vk::ASTC_5X4_UNORM_BLOCK => Format::Astc5x4Unorm,
+        Vk::ASTC_5X4_SRGB_BLOCK => Format::Astc5x4UnormSrgb,
+        Vk::ASTC_5X5_UNORM_BLOCK => Format::Astc5x5Unorm,
+        Vk::ASTC_5X5_SRGB_BLOCK => Format::Astc5x5UnormSrgb,
+        Vk::ASTC_6X5_UNORM_BLOCK => Format::Astc6x5Unorm,
+        Vk::ASTC_6X5_SRGB_BLOCK => Format::Astc6x5UnormSrgb,
+        Vk::ASTC_6X6_UNORM_BLOCK => Format::Astc6x6Unorm,
+        Vk::ASTC_6X6_SRGB_BLOCK => Format::Astc6x6UnormSrgb,
+        Vk::ASTC_8X5_UNORM_BLOCK => Format::Astc8x5Unorm,
+        Vk::ASTC_8X5_SRGB_BLOCK => Format::Astc8x5UnormSrgb,
+        Vk::ASTC_8X6_UNORM_BLOCK => Format::Astc8x6Unorm,
+        Vk::ASTC_8X6_SRGB_BLOCK => Format::Astc8x6UnormSrgb,
+        Vk::ASTC_8X8_UNORM_BLOCK => Format::Astc8x8Unorm,
+        Vk::ASTC_8X8_SRGB_BLOCK => Format::Astc8x8UnormSrgb,
+        Vk::ASTC_10X5_UNORM_BLOCK => Format::Astc10x5Unorm,
+        Vk::ASTC_10X5_SRGB_BLOCK => Format::Astc10x5UnormSrgb,
+        Vk::ASTC_10X6_UNORM_BLOCK => Format::Astc10x6Unorm,
+        Vk::ASTC_10X6_SRGB_BLOCK => Format::Astc10x6UnormSrgb,
+        Vk::ASTC_10X8_UNORM_BLOCK => Format::Astc10x8Unorm,
+        Vk::ASTC_10X8_SRGB_BLOCK => Format::Astc10x8UnormSrgb,
+        Vk::ASTC_10X10_UNORM_BLOCK => Format::Astc10x10Unorm,
+        Vk::ASTC_10X10_SRGB_BLOCK => Format::Astc10x10UnormSrgb,
+        Vk::ASTC_12X10_UNORM_BLOCK => Format::Astc12x10Unorm,
+        Vk::ASTC_12X10_SRGB_BLOCK => Format::Astc12x10UnormSrgb,
+        Vk::ASTC_12X12_UNORM_BLOCK => Format::Astc12x12Unorm,
+        Vk::ASTC_12X12_SRGB_BLOCK => Format::Astc12x12UnormSrgb,
         _ => return None,
     })
 }

@@ -185,7 +185,7 @@ impl Pitch {
     pub fn packed(format: Format, [width, height, _]: [u32; 3]) -> Self {
         Self {
             bytes_per_row: format.row_bytes(width),
-            rows_per_image: height.div_ceil(format.info().block_side),
+            rows_per_image: height.div_ceil(format.info().block_height),
         }
     }
 

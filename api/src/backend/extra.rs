@@ -28,7 +28,8 @@ pub const EXTRA_FORMATS: &[Format] = Format::EXTRA;
 pub enum ExtraStep {
     /// Repeats a word. Offset and size are multiples of 4.
     FillBuffer { range: BufferRange, word: u32 },
-    /// Sets every sample of a box to a value in `format`, which a view of the texture could have.
+    /// Sets every sample of a box to a value in `format`, which a view of the texture could have. Of a
+    /// compressed texture, the box counts blocks as that view does.
     ClearTexture {
         to: TextureRegion,
         format: Format,
@@ -173,6 +174,16 @@ pub enum LogicOp {
     Set,
 }
 
+/// How a texture is stored, beyond [`TextureDesc`](crate::TextureDesc). The default adds nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ExtraTexture {
+    /// Whether each level lies in memory as a copy with tight rows would see it. It then has one sample of
+    /// uncompressed colour, and is a target only if its texels fill whole words.
+    pub is_linear: bool,
+    /// Whether views may read its signed compressed blocks as unsigned, or the other way round.
+    pub has_both_signs: bool,
+}
+
 /// Where a component that a shader samples or fetches comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the names say it all")]
@@ -202,6 +213,8 @@ pub struct ExtraSampling {
     pub mirror_once: [bool; 3],
     /// How the texels that a filter weights are combined.
     pub reduction: Reduction,
+    /// The bits of a colour that replaces the border's: floats, or integers for a format of integers.
+    pub custom_border: Option<[u32; 4]>,
 }
 
 impl ExtraSampling {

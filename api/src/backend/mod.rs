@@ -78,14 +78,14 @@ impl fmt::Debug for Handle {
 }
 
 /// *Extra:* how a texture lies in a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextureLayout {
     /// The bytes that it takes.
     pub size: u64,
     /// What its offset must be a multiple of.
     pub alignment: u64,
-    /// The rows of the first level, which starts at the first byte, if its texels lie as a copy sees them.
-    pub linear: Option<Pitch>,
+    /// The first byte of each level, if it is linear.
+    pub levels: Vec<u64>,
 }
 
 /// An open device of a back end.
@@ -116,7 +116,7 @@ pub trait Device: Send + Sync {
     }
 
     /// *Extra:* how a texture would lie in a buffer, unless it is too large for any.
-    fn texture_layout(&self, _desc: &TextureDesc) -> Option<TextureLayout> {
+    fn texture_layout(&self, _desc: &TextureDesc, _extra: ExtraTexture) -> Option<TextureLayout> {
         None
     }
 
@@ -130,6 +130,7 @@ pub trait Device: Send + Sync {
         &self,
         _label: &str,
         _desc: &TextureDesc,
+        _extra: ExtraTexture,
         _buffer: &Handle,
         _offset: u64,
     ) -> Result<Handle> {

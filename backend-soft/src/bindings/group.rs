@@ -133,7 +133,7 @@ impl Filling {
                     codec,
                     mipmapped: false,
                     skips_layers: false,
-                    pads_alpha: false,
+                    is_packed: !codec.bytes().is_multiple_of(4),
                     swizzle: Swizzle::IDENTITY,
                 });
             }

@@ -28,7 +28,9 @@ impl Lowering<'_> {
     pub(super) fn fetch(&mut self, texel: &Texel) -> Words {
         let position = self.position(texel);
         self.with_image(texel.image, 4, |it, image, _| {
-            image.fetch(it.b, &position).into()
+            image
+                .fetch(it.b, &position, it.module.modes.keeps_missing_alpha)
+                .into()
         })
     }
 

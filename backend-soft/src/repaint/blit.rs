@@ -19,16 +19,18 @@ pub struct BlitKind {
     is_volume: bool,
     filter: Filter,
     target: Codec,
+    is_target_packed: bool,
 }
 
 impl BlitKind {
     /// `source` shows all of one level, as a volume or as a 2D array.
-    pub fn new(source: &View, filter: Filter, target: Codec) -> Self {
+    pub fn new(source: &View, filter: Filter, target: Codec, is_target_packed: bool) -> Self {
         Self {
             source: ImageState::of(source),
             is_volume: source.desc.dimension == Dimension::D3,
             filter,
             target,
+            is_target_packed,
         }
     }
 
@@ -43,37 +45,41 @@ impl BlitKind {
             unnormalized: true,
             ..ExtraSampling::default()
         };
-        Painter::new(level, |b, cursor| {
-            let descriptor = Descriptor {
-                memory: cursor.settings,
-                slot: 0,
-            };
-            let [left, across, top, down, z] =
-                [0, 1, 2, 3, 4].map(|at| b.load_at(cursor.settings, Descriptor::WORDS as u32 + at));
-            let [x, y] = [(0, left, across), (1, top, down)].map(|(axis, edge, step)| {
-                let index = cursor.position(b, axis);
-                let index = b.itof(index);
-                let centre = b.with_float(Op::FAdd, index, 0.5);
-                b.fma(centre, step, edge)
-            });
-            let image = Image {
-                ty: self.image_type(),
-                state: self.source,
-                descriptor,
-                memory: cursor.source,
-            };
-            let lookup = Lookup {
-                coordinate: &[x, y, z],
-                layer: (!self.is_volume).then(|| b.ftoi(z)),
-                lod: Lod::Explicit(Value::ZERO),
-                offset: None,
-                compare: None,
-                gather: None,
-            };
-            let state = SamplerState::of(&desc, &in_texels);
-            let texel = image.sample(b, &Sampler { state, descriptor }, &lookup);
-            self.target.encode(b, texel)
-        })
+        Painter::new(
+            level,
+            self.is_target_packed.then_some(self.target),
+            |b, cursor| {
+                let descriptor = Descriptor {
+                    memory: cursor.settings,
+                    slot: 0,
+                };
+                let [left, across, top, down, z] = [0, 1, 2, 3, 4]
+                    .map(|at| b.load_at(cursor.settings, Descriptor::WORDS as u32 + at));
+                let [x, y] = [(0, left, across), (1, top, down)].map(|(axis, edge, step)| {
+                    let index = cursor.position(b, axis);
+                    let index = b.itof(index);
+                    let centre = b.with_float(Op::FAdd, index, 0.5);
+                    b.fma(centre, step, edge)
+                });
+                let image = Image {
+                    ty: self.image_type(),
+                    state: self.source,
+                    descriptor,
+                    memory: cursor.source,
+                };
+                let lookup = Lookup {
+                    coordinate: &[x, y, z],
+                    layer: (!self.is_volume).then(|| b.ftoi(z)),
+                    lod: Lod::Explicit(Value::ZERO),
+                    offset: None,
+                    compare: None,
+                    gather: None,
+                };
+                let state = SamplerState::of(&desc, &in_texels);
+                let texel = image.sample(b, &Sampler { state, descriptor }, &lookup);
+                self.target.encode(b, texel)
+            },
+        )
     }
 
     fn image_type(self) -> ImageType {

@@ -30,7 +30,7 @@ const TASK_TEXELS: u32 = 1 << 16;
 pub struct Repainter {
     pool: Arc<Pool>,
     level: Level,
-    /// By the words of a texel.
+    /// By the bytes that a texel takes.
     clears: FxHashMap<u32, Painter>,
     blits: FxHashMap<BlitKind, Painter>,
     resolvers: FxHashMap<(Codec, ResolveMode), Resolver>,
@@ -78,18 +78,26 @@ impl Repainter {
             let Some(texel) = value.map(|value| codec.encode_clear(value)) else {
                 continue;
             };
-            let painter = &*self.clears.entry(codec.words()).or_insert_with(|| {
-                Painter::new(self.level, |b, cursor| {
-                    (0..codec.words())
-                        .map(|at| b.load_at(cursor.settings, at))
-                        .collect()
-                })
+            let layout = texture.level_layout(plane, to.region.level);
+            let painter = &*self.clears.entry(layout.texel_bytes).or_insert_with(|| {
+                Painter::new(
+                    self.level,
+                    layout.is_packed().then_some(codec),
+                    |b, cursor| {
+                        (0..codec.words())
+                            .map(|at| b.load_at(cursor.settings, at))
+                            .collect()
+                    },
+                )
             });
             let [width, height, layers] = to.region.size;
             let pictures = layers * texture.desc.samples;
             spread(&self.pool, [width, height, pictures], |picture, rows| {
                 painter.paint((&[], &texel), window(to, plane, picture), width, rows);
             });
+            if plane == Plane::Blocks {
+                texture.decompress_blocks(&to.region);
+            }
         }
     }
 
@@ -104,7 +112,8 @@ impl Repainter {
         let target = to.texture.get::<Texture>();
         for plane in target.copied_planes(&to.region) {
             let source = whole_level(from, plane);
-            let kind = BlitKind::new(&source, filter, plane.codec(target.desc.format));
+            let is_packed = target.level_layout(plane, to.region.level).is_packed();
+            let kind = BlitKind::new(&source, filter, plane.codec(target.desc.format), is_packed);
             let painter = &*self
                 .blits
                 .entry(kind)

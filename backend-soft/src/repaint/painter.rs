@@ -8,7 +8,7 @@ use isogfx_lanes::{
 };
 
 use crate::parallel::with_machine;
-use crate::texel::Parts;
+use crate::texel::{Codec, Parts};
 use crate::texture::LevelLayout;
 
 /// Texels in each row of a batch.
@@ -27,12 +27,14 @@ pub struct Window<'a> {
 }
 
 impl Window<'_> {
-    /// The address of its first texel, and the words from one row to the next.
+    /// The address of its first texel, and from there to that of the next row. They count bytes if its texels
+    /// are packed, and else words.
     pub(super) fn start_and_pitch(&self) -> [u32; 2] {
-        let [x, y, picture] = self.origin;
+        let ([x, y, picture], layout) = (self.origin, &self.layout);
+        let unit = if layout.is_packed() { 1 } else { 4 };
         [
-            self.layout.address(x, y, picture),
-            self.layout.width * self.layout.texel_words,
+            (layout.byte(x, y, picture) / unit) as u32,
+            layout.width * layout.texel_bytes / unit as u32,
         ]
     }
 }
@@ -54,9 +56,9 @@ impl Cursor {
     }
 
     /// The address of the lane's texel in a window with this [`Window::start_and_pitch`].
-    pub fn address(&self, b: &mut Builder, [start, pitch]: [Value; 2], texel_words: u32) -> Value {
+    pub fn address(&self, b: &mut Builder, [start, pitch]: [Value; 2], texel_step: u32) -> Value {
         self.steps.iter().fold(start, |address, &[x, y]| {
-            let (above, before) = (b.imul(y, pitch), b.with(Op::IMul, x, texel_words));
+            let (above, before) = (b.imul(y, pitch), b.with(Op::IMul, x, texel_step));
             let skipped = b.iadd(above, before);
             b.iadd(address, skipped)
         })
@@ -74,8 +76,13 @@ pub(super) struct Painter {
 }
 
 impl Painter {
-    /// `texel` builds the words of the lane's texel, and must not loop.
-    pub fn new(level: Level, texel: impl FnOnce(&mut Builder, &Cursor) -> Parts) -> Self {
+    /// `texel` builds the words of the lane's texel, and must not loop. `packed` is the codec of a target whose
+    /// texels share words.
+    pub fn new(
+        level: Level,
+        packed: Option<Codec>,
+        texel: impl FnOnce(&mut Builder, &Cursor) -> Parts,
+    ) -> Self {
         let mut b = Builder::new();
         let [batch, source, settings, target] = [
             Sharing::Batch,
@@ -96,8 +103,12 @@ impl Painter {
         let inside = b.ilt(x, columns);
         b.when(inside, |b| {
             let words = texel(b, &cursor);
-            let address = cursor.address(b, [start, pitch], words.len() as u32);
-            b.store(target, address, &words);
+            let texel_step = packed.map_or(words.len() as u32, Codec::bytes);
+            let address = cursor.address(b, [start, pitch], texel_step);
+            match packed {
+                Some(codec) => codec.store_packed(b, target, address, &words),
+                None => b.store(target, address, &words),
+            }
         });
         Self {
             program: b.finish(level),

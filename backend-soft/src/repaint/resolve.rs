@@ -14,7 +14,7 @@ pub struct Resolver(Painter);
 
 impl Resolver {
     pub(super) fn new(codec: Codec, mode: ResolveMode, level: Level) -> Self {
-        Self(Painter::new(level, |b, cursor| {
+        Self(Painter::new(level, None, |b, cursor| {
             let [start, pitch, picture_words] = [0, 1, 2].map(|at| b.load_at(cursor.settings, at));
             let first = cursor.address(b, [start, pitch], codec.words());
             let load = |b: &mut Builder, sample: u32| {

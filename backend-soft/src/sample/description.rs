@@ -1,7 +1,7 @@
 //! Turns views and samplers into what code is specialized on, and into the numbers that it reads.
 
 use isogfx_api::backend::ExtraSampling;
-use isogfx_api::{Dimension, Format, SamplerDesc};
+use isogfx_api::{Dimension, SamplerDesc};
 
 use super::{Descriptor, ImageState, Property, SamplerState};
 use crate::texture::View;
@@ -48,21 +48,18 @@ impl Description {
         for (property, value) in properties.into_iter().zip(sampler.numbers) {
             self.set(property, value.to_bits());
         }
+        self.0[Property::Border as usize..].copy_from_slice(&sampler.border);
     }
 }
 
 impl ImageState {
     /// The state of a view.
     pub fn of(view: &View) -> Self {
-        use Format::{Bc1RgbUnorm, Bc1RgbUnormSrgb, Bc6hRgbFloat, Bc6hRgbUfloat};
         Self {
             codec: view.codec(),
             mipmapped: view.desc.levels.len() > 1,
             skips_layers: view.desc.layers.start > 0,
-            pads_alpha: matches!(
-                view.desc.format,
-                Bc1RgbUnorm | Bc1RgbUnormSrgb | Bc6hRgbUfloat | Bc6hRgbFloat
-            ),
+            is_packed: view.layout().is_packed(),
             swizzle: view.desc.swizzle,
         }
     }
@@ -73,6 +70,8 @@ pub struct SamplerObject {
     pub state: SamplerState,
     /// The lowest and the highest level of detail, the bias and the most anisotropy.
     numbers: [f32; 4],
+    /// The bits of a custom border colour.
+    border: [u32; 4],
 }
 
 impl SamplerObject {
@@ -85,6 +84,7 @@ impl SamplerObject {
                 extra.lod_bias,
                 desc.anisotropy as f32,
             ],
+            border: extra.custom_border.unwrap_or_default(),
         }
     }
 }

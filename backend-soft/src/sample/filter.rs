@@ -333,7 +333,7 @@ impl<'a> Filtering<'a> {
     fn square(&self, b: &mut Builder, level: Level, x: Pair, y: Pair, outside: Value) -> Square {
         let top = level.row(b, y.taps[0].index);
         let bottom = if y.apart == Value::ZERO {
-            let pitch = level.row_words(b);
+            let pitch = level.pitch(b);
             b.iadd(top, pitch)
         } else {
             level.row(b, y.taps[1].index)
@@ -352,14 +352,14 @@ impl<'a> Filtering<'a> {
         outside: [Value; N],
     ) -> [[Parts; 2]; N] {
         let count = self.codec.words() as usize;
-        let load = |b: &mut Builder, x: Tap, count: usize| {
+        let load = |b: &mut Builder, x: Tap, texels: u32| {
             rows.map(|row| {
                 let address = level.texel(b, row, x.index);
-                b.load_words(self.image.memory, address, count)
+                self.image.load(b, address, texels)
             })
         };
-        let elsewhere = b.rarely(x.apart, |b| load(b, x.taps[1], count));
-        let together = load(b, x.taps[0], 2 * count);
+        let elsewhere = b.rarely(x.apart, |b| load(b, x.taps[1], 1));
+        let together = load(b, x.taps[0], 2);
         std::array::from_fn(|row| {
             let (left, successor) = together[row].split_at(count);
             let right = choose(b, x.apart, &elsewhere[row], successor);
@@ -373,7 +373,7 @@ impl<'a> Filtering<'a> {
     fn single(&self, b: &mut Builder, level: Level, [x, y, z]: [Tap; 3]) -> Parts {
         let row = level.picture(b, z.index).row(b, y.index);
         let address = level.texel(b, row, x.index);
-        let words = b.load_words(self.image.memory, address, self.codec.words() as usize);
+        let words = self.image.load(b, address, 1);
         let outside = b.or(x.outside, y.outside);
         let outside = b.or(outside, z.outside);
         self.texel(b, &words, outside)
@@ -383,6 +383,13 @@ impl<'a> Filtering<'a> {
     fn texel(&self, b: &mut Builder, words: &[Value], outside: Value) -> Parts {
         let channels = if outside == Value::ZERO {
             self.codec.unpack(b, words)
+        } else if self.state.has_custom_border {
+            let color = self.sampler.border(b);
+            let (border, inside) = (
+                self.codec.denormalize(b, color),
+                self.codec.unpack(b, words),
+            );
+            choose(b, outside, &border, &inside)
         } else {
             let border = self.border(b);
             let words = choose(b, outside, &border, words);
@@ -398,8 +405,8 @@ impl<'a> Filtering<'a> {
         let one = b.uint(self.codec.one());
         let color = match self.state.border {
             BorderColor::OpaqueWhite => [one; 4],
-            BorderColor::TransparentBlack if !self.image.state.pads_alpha => [Value::ZERO; 4],
-            _ => [Value::ZERO, Value::ZERO, Value::ZERO, one],
+            BorderColor::TransparentBlack => [Value::ZERO; 4],
+            BorderColor::OpaqueBlack => [Value::ZERO, Value::ZERO, Value::ZERO, one],
         };
         self.codec.encode(b, color)
     }

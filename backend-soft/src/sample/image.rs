@@ -5,7 +5,7 @@ use isogfx_lanes::{Builder, Memory, OUT_OF_RANGE, Op, Value};
 use isogfx_shader::ir::{Dimension, ImageType};
 
 use super::{Descriptor, Property};
-use crate::texel::Codec;
+use crate::texel::{Codec, Parts};
 
 /// The part of a view or texel buffer that code is specialized on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,13 +16,22 @@ pub struct ImageState {
     pub mipmapped: bool,
     /// Whether it leaves out its texture's first layer.
     pub skips_layers: bool,
-    /// Whether its format has no alpha, though its stored texels do.
-    pub pads_alpha: bool,
+    /// Whether its texels share words. Their addresses then count bytes.
+    pub is_packed: bool,
     /// Where the components that are read come from.
     pub swizzle: [Swizzle; 4],
 }
 
 impl ImageState {
+    /// From the address of one texel to that of the next.
+    fn texel_step(&self) -> u32 {
+        if self.is_packed {
+            self.codec.bytes()
+        } else {
+            self.codec.words()
+        }
+    }
+
     /// The components that a shader sees of a texel.
     pub(super) fn swizzled(&self, b: &mut Builder, texel: [Value; 4]) -> [Value; 4] {
         self.swizzle.map(|source| match source {
@@ -64,12 +73,10 @@ pub struct Position {
 pub struct Location {
     /// The memory that holds the texel.
     pub memory: Memory,
-    /// The texel's first word, or [`OUT_OF_RANGE`] if there is no such texel.
+    /// The texel's address, or [`OUT_OF_RANGE`] if there is no such texel.
     pub address: Value,
     /// The lanes in which there is such a texel.
     pub inside: Value,
-    /// The texel's first byte in that word, which is zero except in a texel buffer.
-    pub byte: Value,
 }
 
 /// One mip level of an image.
@@ -78,70 +85,79 @@ pub(super) struct Level {
     /// Its width, its height and, in a volume, its depth.
     pub size: [Value; 3],
     start: Value,
-    texel_words: u32,
+    texel_step: u32,
 }
 
 impl Level {
     /// The same level, starting so many pictures further on.
     pub fn picture(self, b: &mut Builder, index: Value) -> Self {
-        let pitch = self.row_words(b);
-        let picture_words = b.imul(pitch, self.size[1]);
-        let skipped = b.imul(index, picture_words);
+        let pitch = self.pitch(b);
+        let picture_step = b.imul(pitch, self.size[1]);
+        let skipped = b.imul(index, picture_step);
         Self {
             start: b.iadd(self.start, skipped),
             ..self
         }
     }
 
-    /// Words from one row to the next.
-    pub fn row_words(self, b: &mut Builder) -> Value {
-        b.with(Op::IMul, self.size[0], self.texel_words)
+    /// From the address of one row to that of the next.
+    pub fn pitch(self, b: &mut Builder) -> Value {
+        b.with(Op::IMul, self.size[0], self.texel_step)
     }
 
     /// The address of a row of the first picture.
     pub fn row(self, b: &mut Builder, y: Value) -> Value {
-        let pitch = self.row_words(b);
+        let pitch = self.pitch(b);
         let above = b.imul(y, pitch);
         b.iadd(self.start, above)
     }
 
     /// The address of a texel of the row at that address.
     pub fn texel(self, b: &mut Builder, row: Value, x: Value) -> Value {
-        let before = b.with(Op::IMul, x, self.texel_words);
+        let before = b.with(Op::IMul, x, self.texel_step);
         b.iadd(row, before)
     }
 }
 
 impl Image {
-    /// The components of a texel, or zeros if there is no such texel.
-    pub fn fetch(&self, b: &mut Builder, position: &Position) -> [Value; 4] {
+    /// The components of a texel, or zeros if there is no such texel. With `keeps_alpha`, an alpha that the
+    /// format lacks is one even then.
+    pub fn fetch(&self, b: &mut Builder, position: &Position, keeps_alpha: bool) -> [Value; 4] {
         let Location {
-            memory,
-            address,
-            inside,
-            byte,
+            address, inside, ..
         } = self.locate(b, position);
-        let mut texel = self.state.codec.load_packed(b, memory, address, byte);
+        let words = self.load(b, address, 1);
+        let mut texel = self.state.codec.decode(b, &words);
         // The words are zeros, but a missing alpha is not among them.
-        if b.constant(texel[3]).is_some() {
+        if !keeps_alpha && b.constant(texel[3]).is_some() {
             texel[3] = b.and(texel[3], inside);
         }
         self.state.swizzled(b, texel)
     }
 
+    /// The words of `count` texels in a row, from an address on.
+    pub(super) fn load(&self, b: &mut Builder, address: Value, count: u32) -> Parts {
+        let codec = self.state.codec;
+        if !self.state.is_packed {
+            return b.load_words(self.memory, address, (count * codec.words()) as usize);
+        }
+        let load = |texel| {
+            let address = b.with(Op::IAdd, address, texel * codec.bytes());
+            codec.load_packed(b, self.memory, address)
+        };
+        (0..count).flat_map(load).collect()
+    }
+
     /// Writes a texel from the live lanes, if there is such a texel.
     pub fn store(&self, b: &mut Builder, position: &Position, texel: [Value; 4]) {
         let Location {
-            memory,
-            address,
-            byte,
-            ..
+            memory, address, ..
         } = self.locate(b, position);
         let codec = self.state.codec;
-        if self.ty.dimension == Dimension::Buffer {
-            codec.store_packed(b, memory, address, byte, texel);
+        let words = codec.encode(b, texel);
+        if self.state.is_packed {
+            codec.store_packed(b, memory, address, &words);
         } else {
-            let words = codec.encode(b, texel);
             b.store(memory, address, &words);
         }
     }
@@ -157,16 +173,15 @@ impl Image {
                 inside = b.and(inside, fits);
             }
         }
-        let (address, byte) = match self.ty.dimension {
-            Dimension::Buffer => self.locate_in_buffer(b, position.coordinate[0]),
-            _ => (self.locate_in_texture(b, position), Value::ZERO),
+        let address = match self.ty.dimension {
+            Dimension::Buffer => b.with(Op::IMul, position.coordinate[0], self.state.texel_step()),
+            _ => self.locate_in_texture(b, position),
         };
         let nowhere = b.uint(OUT_OF_RANGE);
         Location {
             memory: self.memory,
             address: b.select(inside, address, nowhere),
             inside,
-            byte,
         }
     }
 
@@ -198,15 +213,6 @@ impl Image {
             (y, height),
             (z, depth),
         ]
-    }
-
-    fn locate_in_buffer(&self, b: &mut Builder, index: Value) -> (Value, Value) {
-        let codec = self.state.codec;
-        if codec.bytes() >= 4 {
-            return (b.with(Op::IMul, index, codec.words()), Value::ZERO);
-        }
-        let bytes = b.with(Op::IMul, index, codec.bytes());
-        (b.with(Op::ShrU, bytes, 2), b.with(Op::And, bytes, 3))
     }
 
     fn locate_in_texture(&self, b: &mut Builder, position: &Position) -> Value {
@@ -270,10 +276,15 @@ impl Image {
         let limit = self.descriptor.get(b, Property::LevelLimit);
         let span = self.descriptor.get(b, Property::LevelSpan);
         let rest = b.shr_u(span, number);
+        let first_word = b.isub(limit, rest);
         Level {
             size: self.size(b, number),
-            start: b.isub(limit, rest),
-            texel_words: self.state.codec.words(),
+            start: b.with(
+                Op::IMul,
+                first_word,
+                if self.state.is_packed { 4 } else { 1 },
+            ),
+            texel_step: self.state.texel_step(),
         }
     }
 

@@ -48,6 +48,8 @@ pub enum Property {
     LodBias,
     /// The most anisotropy, as a float.
     Anisotropy,
+    /// The first of the four components of a custom border colour.
+    Border,
 }
 
 /// Where the numbers that describe one bound resource are.
@@ -61,14 +63,20 @@ pub struct Descriptor {
 
 impl Descriptor {
     /// Words in a descriptor.
-    pub const WORDS: usize = Property::Anisotropy as usize + 1;
+    pub const WORDS: usize = Property::Border as usize + 4;
 
     /// One of the numbers.
     pub fn get(self, b: &mut Builder, property: Property) -> Value {
-        b.load_at(
-            self.memory,
-            self.slot * Self::WORDS as u32 + property as u32,
-        )
+        self.word(b, property as u32)
+    }
+
+    /// The custom border colour.
+    fn border(self, b: &mut Builder) -> [Value; 4] {
+        [0, 1, 2, 3].map(|component| self.word(b, Property::Border as u32 + component))
+    }
+
+    fn word(self, b: &mut Builder, word: u32) -> Value {
+        b.load_at(self.memory, self.slot * Self::WORDS as u32 + word)
     }
 }
 
@@ -80,6 +88,7 @@ pub struct SamplerState {
     mip_filter: Filter,
     address: [AddressMode; 3],
     border: BorderColor,
+    has_custom_border: bool,
     anisotropic: bool,
     compare: Option<Compare>,
     biased: bool,
@@ -97,6 +106,7 @@ impl SamplerState {
             mip_filter: desc.mip_filter,
             address: desc.address,
             border: desc.border,
+            has_custom_border: extra.custom_border.is_some(),
             anisotropic: desc.anisotropy > 1 && extra.reduction == Reduction::Weighted,
             compare: desc.compare,
             biased: extra.lod_bias != 0.0,

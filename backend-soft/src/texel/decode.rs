@@ -4,6 +4,7 @@ use isogfx_api::Numeric;
 use isogfx_lanes::{Builder, Op, Value};
 
 use super::{Codec, Field, Parts, SHARED_EXPONENT_SHIFT, SHARED_EXPONENT_TO_STEP, srgb};
+use crate::math::clamp;
 
 impl Codec {
     /// The components of a texel. Those that the format lacks are 0, 0, 0 and 1.
@@ -21,6 +22,14 @@ impl Codec {
             match self.numeric_of(channel) {
                 Numeric::Uint => field.unsigned(b, word),
                 Numeric::Sint => field.signed(b, word),
+                Numeric::Uscaled => {
+                    let whole = field.unsigned(b, word);
+                    b.itof(whole)
+                }
+                Numeric::Sscaled => {
+                    let whole = field.signed(b, word);
+                    b.itof(whole)
+                }
                 Numeric::Unorm => {
                     let lowered = b.with(Op::ShrU, word, field.shift - field.kept_shift());
                     let whole = b.with(Op::And, lowered, field.largest() << field.kept_shift());
@@ -69,6 +78,26 @@ impl Codec {
             };
         }
         components
+    }
+
+    /// The channels that [`normalize`](Self::normalize) makes these components of, kept within the range of
+    /// a normalized format. Nothing is rounded to the format's steps.
+    pub fn denormalize(self, b: &mut Builder, components: [Value; 4]) -> Parts {
+        let scale = |(channel, (field, value)): (usize, (Field, Value))| {
+            let (lowest, factor) = match self.numeric_of(channel) {
+                Numeric::Unorm => (0.0, field.largest() << field.kept_shift()),
+                Numeric::Snorm => (-1.0, field.largest_signed()),
+                Numeric::Srgb => (0.0, 1),
+                _ => return value,
+            };
+            let clamped = clamp(b, value, lowest, 1.0);
+            b.with_float(Op::FMul, clamped, factor as f32)
+        };
+        self.fields()
+            .zip(components)
+            .enumerate()
+            .map(scale)
+            .collect()
     }
 }
 

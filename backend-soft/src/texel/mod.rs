@@ -29,11 +29,13 @@ impl Codec {
     pub fn of(format: Format) -> Self {
         use Format::*;
         Self(match format {
-            Bc4RUnorm => R16Unorm,
-            Bc4RSnorm => R16Snorm,
-            Bc5RgUnorm => Rg16Unorm,
-            Bc5RgSnorm => Rg16Snorm,
-            Bc6hRgbUfloat | Bc6hRgbFloat => Rgba16Float,
+            Bc1RgbUnorm | Etc2Rgb8Unorm => Rgb8Unorm,
+            Bc1RgbUnormSrgb | Etc2Rgb8UnormSrgb => Rgb8UnormSrgb,
+            Bc4RUnorm | EacR11Unorm => R16Unorm,
+            Bc4RSnorm | EacR11Snorm => R16Snorm,
+            Bc5RgUnorm | EacRg11Unorm => Rg16Unorm,
+            Bc5RgSnorm | EacRg11Snorm => Rg16Snorm,
+            Bc6hRgbUfloat | Bc6hRgbFloat => Rgb16Float,
             _ if !format.is_compressed() => format.aspect(Aspect::Depth).unwrap_or(format),
             _ if format.info().numeric == Numeric::Srgb => Rgba8UnormSrgb,
             _ => Rgba8Unorm,
@@ -101,60 +103,64 @@ impl Codec {
         }))
     }
 
-    /// Reads a tightly packed texel that starts `byte` bytes into the word at `address`. Only a
-    /// texel of less than a word may start inside one.
-    pub fn load_packed(
-        self,
-        b: &mut Builder,
-        memory: Memory,
-        address: Value,
-        byte: Value,
-    ) -> [Value; 4] {
-        let mut words = b.load_words(memory, address, self.words() as usize);
-        let shift = b.with(Op::Shl, byte, 3);
-        words[0] = b.shr_u(words[0], shift);
-        self.decode(b, &words)
-    }
-
-    /// As [`load_packed`](Self::load_packed), for a texel that starts at any byte.
+    /// The words of a tightly packed texel that starts `byte` bytes into the word at `address`. Their spare
+    /// bits may be anything.
     pub fn load_unaligned(
         self,
         b: &mut Builder,
         memory: Memory,
         address: Value,
         byte: Value,
-    ) -> [Value; 4] {
+    ) -> Parts {
         let latest = b.constant(byte).unwrap_or(3);
-        if latest == 0 || latest + self.bytes() <= 4 {
-            return self.load_packed(b, memory, address, byte);
-        }
-        let words = b.load_words(memory, address, self.words() as usize + 1);
-        let (down, word_bits) = (b.with(Op::Shl, byte, 3), b.uint(u32::BITS));
-        let up = b.isub(word_bits, down);
-        let join = |pair: &[Value]| {
-            let (low, high) = (b.shr_u(pair[0], down), b.shl(pair[1], up));
-            b.or(low, high)
-        };
-        let aligned: Parts = words.windows(2).map(join).collect();
-        self.decode(b, &aligned)
+        self.load_shifted(b, memory, (address, byte), latest)
     }
 
-    /// Writes a texel where [`load_packed`](Self::load_packed) reads it, and leaves its neighbours
-    /// alone.
-    pub fn store_packed(
+    /// The words of a texel among tightly packed ones, at an address in bytes.
+    pub fn load_packed(self, b: &mut Builder, memory: Memory, address: Value) -> Parts {
+        let place = (b.with(Op::ShrU, address, 2), b.with(Op::And, address, 3));
+        self.load_shifted(b, memory, place, 4 - self.piece_bytes())
+    }
+
+    /// `byte` is at most `latest`.
+    fn load_shifted(
         self,
         b: &mut Builder,
         memory: Memory,
-        address: Value,
-        byte: Value,
-        texel: [Value; 4],
-    ) {
-        let words = self.encode(b, texel);
-        if self.bytes() >= 4 {
-            return b.store(memory, address, &words);
+        (address, byte): (Value, Value),
+        latest: u32,
+    ) -> Parts {
+        let count = (latest + self.bytes()).div_ceil(4) as usize;
+        let words = b.load_words(memory, address, count);
+        if latest == 0 {
+            return words;
         }
-        let shift = b.with(Op::Shl, byte, 3);
-        b.store_bytes(memory, (address, shift), words[0], self.bytes());
+        let (down, word_bits) = (b.with(Op::Shl, byte, 3), b.uint(u32::BITS));
+        let up = b.isub(word_bits, down);
+        let join = |at: usize| {
+            let next = words.get(at + 1).copied().unwrap_or(Value::ZERO);
+            let (low, high) = (b.shr_u(words[at], down), b.shl(next, up));
+            b.or(low, high)
+        };
+        (0..self.words() as usize).map(join).collect()
+    }
+
+    /// Writes the words of a texel where [`load_packed`](Self::load_packed) reads them, and leaves its
+    /// neighbours alone.
+    pub fn store_packed(self, b: &mut Builder, memory: Memory, address: Value, words: &[Value]) {
+        let piece_bytes = self.piece_bytes();
+        for first in (0..self.bytes()).step_by(piece_bytes as usize) {
+            let piece = b.with(Op::ShrU, words[first as usize / 4], first % 4 * 8);
+            let at = b.with(Op::IAdd, address, first);
+            let (word, byte) = (b.with(Op::ShrU, at, 2), b.with(Op::And, at, 3));
+            let shift = b.with(Op::Shl, byte, 3);
+            b.store_bytes(memory, (word, shift), piece, piece_bytes);
+        }
+    }
+
+    /// The largest pieces of a packed texel that never straddle words.
+    fn piece_bytes(self) -> u32 {
+        2 - self.bytes() % 2
     }
 
     fn fields(self) -> impl Iterator<Item = Field> {

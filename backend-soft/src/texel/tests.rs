@@ -128,3 +128,14 @@ fn a_shared_exponent_scales_every_mantissa() {
         [1.0, 0.5, 1.0 / 256.0, 1.0]
     );
 }
+
+#[test]
+fn scaled_channels_are_whole_floats() {
+    let wild = [f32::NAN, -300.0, 2.5, 300.0];
+    assert_eq!(encode_word(Format::Rgba8Uscaled, wild), 0xff02_0000);
+    assert_eq!(encode_word(Format::Rgba8Sscaled, wild), 0x7f02_8000);
+    assert_eq!(
+        decode_word(Format::Bgr8Sscaled, 0x007f_0280),
+        [127.0, 2.0, -128.0, 1.0]
+    );
+}

@@ -2,6 +2,8 @@
 //!
 //! A texel takes whole words, so that two stores never share one. Rows, samples, layers and levels
 //! follow each other in that order: each sample is a picture of its own.
+//!
+//! The host may map a linear texture, so its texels are *packed* with no gaps, and found by their bytes.
 
 mod compressed;
 mod rows;
@@ -9,8 +11,8 @@ mod rows;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-use isogfx_api::backend::{Pitch, TextureLayout, ViewDesc};
-use isogfx_api::{Aspect, Format, Result, TextureDesc};
+use isogfx_api::backend::{ExtraTexture, TextureLayout, ViewDesc};
+use isogfx_api::{Aspect, Format, Numeric, Result, TextureDesc};
 use isogfx_lanes::OUT_OF_RANGE;
 
 use crate::storage::{LINE_WORDS, Storage};
@@ -25,6 +27,8 @@ pub enum Plane {
     Stencil,
     /// Compressed blocks as they were written, which copies and uncompressed views see.
     Blocks,
+    /// Compressed colour, decoded as signed if the format is not, and the other way round.
+    OtherSign,
 }
 
 impl Plane {
@@ -32,7 +36,7 @@ impl Plane {
     pub fn codec(self, format: Format) -> Codec {
         match self {
             Self::Stencil => Codec::STENCIL,
-            Self::Main | Self::Blocks => Codec::of(format),
+            _ => Codec::of(format),
         }
     }
 }
@@ -64,44 +68,60 @@ pub struct LevelLayout {
     pub samples: u32,
     /// Words in a texel.
     pub texel_words: u32,
+    /// Bytes from one texel to the next: those of its words, unless it is packed.
+    pub texel_bytes: u32,
 }
 
 impl LevelLayout {
     /// The shape of a level, at address zero.
-    fn of(desc: &TextureDesc, plane: Plane, level: u32) -> Self {
+    fn of(desc: &TextureDesc, extra: ExtraTexture, plane: Plane, level: u32) -> Self {
         let info = desc.format.info();
-        let (side, texel_words) = match plane {
-            Plane::Main => (1, Codec::of(desc.format).words()),
-            Plane::Stencil => (1, 1),
-            Plane::Blocks => (info.block_side, info.block_bytes / 4),
+        let ([across, down], texel_words) = match plane {
+            Plane::Main | Plane::OtherSign => ([1; 2], Codec::of(desc.format).words()),
+            Plane::Stencil => ([1; 2], 1),
+            Plane::Blocks => (desc.format.block_size(), info.block_bytes / 4),
         };
         let [width, height, layers] = desc.level_size(level);
         Self {
             offset: 0,
-            width: width.div_ceil(side),
-            height: height.div_ceil(side),
+            width: width.div_ceil(across),
+            height: height.div_ceil(down),
             layers,
             samples: desc.samples,
             texel_words,
+            texel_bytes: if extra.is_linear {
+                info.block_bytes
+            } else {
+                4 * texel_words
+            },
         }
     }
 
-    /// The first word of a texel. Picture `layer * samples + sample` holds a sample of a layer.
+    /// Whether texels share words.
+    pub fn is_packed(&self) -> bool {
+        !self.texel_bytes.is_multiple_of(4)
+    }
+
+    /// The first byte of a texel.
+    pub fn byte(&self, x: u32, y: u32, picture: u32) -> usize {
+        let texel = (picture * self.height + y) * self.width + x;
+        4 * self.offset as usize + texel as usize * self.texel_bytes as usize
+    }
+
+    /// The first word of a texel that is not packed. Picture `layer * samples + sample` holds a sample of a layer.
     pub fn address(&self, x: u32, y: u32, picture: u32) -> u32 {
         self.offset + ((picture * self.height + y) * self.width + x) * self.texel_words
     }
 
     fn word_count(&self) -> u64 {
-        [
+        let factors = [
             self.width,
             self.height,
             self.layers,
             self.samples,
-            self.texel_words,
-        ]
-        .map(u64::from)
-        .iter()
-        .product()
+            self.texel_bytes,
+        ];
+        factors.map(u64::from).iter().product::<u64>().div_ceil(4)
     }
 }
 
@@ -111,25 +131,34 @@ pub struct Texture {
     pub desc: TextureDesc,
     /// Its words.
     pub storage: Storage,
+    extra: ExtraTexture,
     /// By [`Plane`].
-    planes: [Levels; 3],
+    planes: [Levels; 4],
 }
 
 impl Texture {
     /// A texture of zeros.
     pub fn new(label: &str, desc: &TextureDesc) -> Result<Self> {
-        let (planes, words) = arrange(desc);
+        let extra = ExtraTexture::default();
+        let (planes, words) = arrange(desc, extra);
         Ok(Self {
             desc: *desc,
+            extra,
             storage: Storage::zeroed(label, words)?,
             planes,
         })
     }
 
     /// A texture of the words of a buffer, from its byte `offset` on.
-    pub fn placed(desc: &TextureDesc, buffer: Arc<Storage>, offset: u64) -> Self {
-        let ((planes, words), first) = (arrange(desc), offset as usize / 4);
+    pub fn placed(
+        desc: &TextureDesc,
+        extra: ExtraTexture,
+        buffer: Arc<Storage>,
+        offset: u64,
+    ) -> Self {
+        let ((planes, words), first) = (arrange(desc, extra), offset as usize / 4);
         Self {
+            extra,
             desc: *desc,
             storage: Storage::part(buffer, first..first + words as usize),
             planes,
@@ -137,16 +166,17 @@ impl Texture {
     }
 
     /// How a texture lies in a buffer, unless programs could not address it.
-    pub fn layout_in_buffer(desc: &TextureDesc) -> Option<TextureLayout> {
-        let (format, words) = (desc.format, arrange(desc).1);
-        let is_linear = desc.samples == 1
-            && !format.is_compressed()
-            && format.aspect(Aspect::Depth).is_none()
-            && format.info().block_bytes.is_multiple_of(4);
-        (words < OUT_OF_RANGE.into()).then(|| TextureLayout {
+    pub fn layout_in_buffer(desc: &TextureDesc, extra: ExtraTexture) -> Option<TextureLayout> {
+        let ([Levels { limit, span }, ..], words) = arrange(desc, extra);
+        let is_packed = LevelLayout::of(desc, extra, Plane::Main, 0).is_packed();
+        let levels = 0..if extra.is_linear { desc.levels } else { 0 };
+        let addresses = if is_packed { 4 * words } else { words };
+        (addresses < OUT_OF_RANGE.into()).then(|| TextureLayout {
             size: 4 * words,
             alignment: 4 * LINE_WORDS as u64,
-            linear: is_linear.then(|| Pitch::packed(format, desc.size)),
+            levels: levels
+                .map(|level| 4 * u64::from(limit - (span >> level)))
+                .collect(),
         })
     }
 
@@ -160,17 +190,18 @@ impl Texture {
         let Levels { limit, span } = self.planes[plane as usize];
         LevelLayout {
             offset: limit.wrapping_sub(span >> level),
-            ..LevelLayout::of(&self.desc, plane, level)
+            ..LevelLayout::of(&self.desc, self.extra, plane, level)
         }
     }
 }
 
 /// Where the levels of each plane are, and the words that all take.
-fn arrange(desc: &TextureDesc) -> ([Levels; 3], u64) {
-    let mut planes = [Levels::default(); 3];
+fn arrange(desc: &TextureDesc, extra: ExtraTexture) -> ([Levels; 4], u64) {
+    let mut planes = [Levels::default(); 4];
     let mut end = 0;
-    for plane in planes_of(desc.format, Aspect::All) {
-        let words = |level| LevelLayout::of(desc, plane, level).word_count();
+    let other_sign = extra.has_both_signs.then_some(Plane::OtherSign);
+    for plane in planes_of(desc.format, Aspect::All).chain(other_sign) {
+        let words = |level| LevelLayout::of(desc, extra, plane, level).word_count();
         let span = (0..desc.levels)
             .map(|level| words(level) << (level + 1))
             .max()
@@ -202,6 +233,11 @@ fn planes_of(format: Format, aspect: Aspect) -> impl Iterator<Item = Plane> {
     planes
         .into_iter()
         .filter_map(|(plane, present)| present.then_some(plane))
+}
+
+/// Whether a compressed format has negative values.
+fn is_signed(format: Format) -> bool {
+    matches!(format.info().numeric, Numeric::Snorm | Numeric::Float)
 }
 
 /// Some levels and layers of a texture.
@@ -246,6 +282,11 @@ impl View {
     pub fn plane(&self) -> Plane {
         if self.texture.desc.format.is_compressed() && !self.desc.format.is_compressed() {
             return Plane::Blocks;
+        }
+        if self.texture.extra.has_both_signs
+            && is_signed(self.texture.desc.format) != is_signed(self.desc.format)
+        {
+            return Plane::OtherSign;
         }
         planes_of(self.texture.desc.format, self.desc.aspect)
             .next()

@@ -1,6 +1,6 @@
 //! The rows of a region, as copies see them.
 
-use std::sync::atomic::AtomicU32;
+use std::ops::Range;
 
 use isogfx_api::backend::Pitch;
 use isogfx_api::{Format, Region};
@@ -19,14 +19,13 @@ impl Texture {
         Pitch::packed(self.copied_format(region), region.size)
     }
 
-    /// The plane that the CPU sees of a region, its format, and the bytes in one of its
-    /// rows when they are tightly packed.
-    pub fn packing(&self, region: &Region) -> (Plane, Format, usize) {
+    /// The plane that the CPU sees of a region, and its format.
+    pub fn packing(&self, region: &Region) -> (Plane, Format) {
         let format = self.copied_format(region);
         let plane = planes_of(format, region.aspect)
             .last()
             .unwrap_or(Plane::Main);
-        (plane, format, format.row_bytes(region.size[0]) as usize)
+        (plane, format)
     }
 
     /// The planes that a copy to another texture takes along.
@@ -36,23 +35,27 @@ impl Texture {
             .filter(move |&plane| !format.is_compressed() || plane == Plane::Blocks)
     }
 
-    /// The words of each row of each picture of a region.
-    pub fn rows(&self, plane: Plane, region: &Region) -> impl Iterator<Item = &[AtomicU32]> {
+    /// The bytes of each row of each picture of a region.
+    pub fn rows(
+        &self,
+        plane: Plane,
+        region: &Region,
+    ) -> impl Iterator<Item = Range<usize>> + use<> {
         let layout = self.level_layout(plane, region.level);
-        let side = if plane == Plane::Blocks {
-            self.desc.format.info().block_side
-        } else {
-            1
+        let [across, down] = match plane {
+            Plane::Blocks => self.desc.format.block_size(),
+            _ => [1; 2],
         };
         let Region {
             origin: [x, y, layer],
             size: [width, height, layers],
             ..
         } = *region;
-        let length = (width.div_ceil(side) * layout.texel_words) as usize;
+        let length = (width.div_ceil(across) * layout.texel_bytes) as usize;
         (layer * layout.samples..(layer + layers) * layout.samples).flat_map(move |picture| {
-            (y / side..(y + height).div_ceil(side)).map(move |row| {
-                &self.words()[layout.address(x / side, row, picture) as usize..][..length]
+            (y / down..(y + height).div_ceil(down)).map(move |row| {
+                let start = layout.byte(x / across, row, picture);
+                start..start + length
             })
         })
     }

@@ -98,6 +98,8 @@ pub struct Modes {
     pub clockwise: Option<bool>,
     /// Tessellation: whether it makes points.
     pub point_mode: bool,
+    /// Whether a fetch outside an image gives an alpha of one if the format has no alpha, instead of zero.
+    pub keeps_missing_alpha: bool,
 }
 
 /// A primitive named in a `layout`.

@@ -124,11 +124,14 @@ fn sides(
 fn copy_image(source: &Image, target: &Image, copy: &vk::ImageCopy) -> Step {
     let from = source.region(copy.src_subresource, copy.src_offset, copy.extent);
     let mut to = target.region(copy.dst_subresource, copy.dst_offset, copy.extent);
-    let [from_side, to_side] = [source, target].map(|image| image.desc.format.info().block_side);
+    let [from_block, to_block] = [source, target].map(|image| image.desc.format.block_size());
     let level_size = target.desc.level_size(to.region.level);
     to.region.size = std::array::from_fn(|axis| match from.region.size[axis] {
         depth if axis == 2 => depth,
-        size => (size.div_ceil(from_side) * to_side).min(level_size[axis] - to.region.origin[axis]),
+        size => {
+            let texels = size.div_ceil(from_block[axis]) * to_block[axis];
+            texels.min(level_size[axis] - to.region.origin[axis])
+        }
     });
     Step::CopyTexture { from, to }
 }

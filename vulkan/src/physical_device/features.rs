@@ -52,9 +52,9 @@ features! {
             shader_uniform_buffer_array_dynamic_indexing, shader_sampled_image_array_dynamic_indexing,
             shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing,
             shader_clip_distance, shader_cull_distance, shader_float64, shader_int64, shader_int16,
-            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one;
-        no: multi_viewport, texture_compression_etc2, texture_compression_astc_ldr,
-            pipeline_statistics_query,
+            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one,
+            texture_compression_etc2, texture_compression_astc_ldr;
+        no: multi_viewport, pipeline_statistics_query,
             shader_resource_residency, shader_resource_min_lod, sparse_binding,
             sparse_residency_buffer, sparse_residency_image2_d, sparse_residency_image3_d,
             sparse_residency2_samples, sparse_residency4_samples, sparse_residency8_samples,
@@ -165,6 +165,9 @@ features! {
         yes: shader_zero_initialize_workgroup_memory;
     }
 
+    [PhysicalDeviceCustomBorderColorFeaturesEXT] {
+        yes: custom_border_colors, custom_border_color_without_format;
+    }
     [PhysicalDeviceLineRasterizationFeaturesEXT] {
         yes: rectangular_lines, bresenham_lines;
         no: smooth_lines, stippled_rectangular_lines, stippled_bresenham_lines, stippled_smooth_lines;

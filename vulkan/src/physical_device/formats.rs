@@ -36,7 +36,8 @@ fn image_features(format: Format) -> Has {
             can(Can::FILTER),
             Has::SAMPLED_IMAGE_FILTER_LINEAR | Has::SAMPLED_IMAGE_FILTER_MINMAX,
         ),
-        (can(Can::RENDER), attachment | Has::BLIT_DST),
+        (can(Can::RENDER), attachment),
+        (!format.is_compressed(), Has::BLIT_DST),
         (can(Can::BLEND), Has::COLOR_ATTACHMENT_BLEND),
         (can(Can::STORAGE), Has::STORAGE_IMAGE),
         (has_atomics(format), Has::STORAGE_IMAGE_ATOMIC),
@@ -53,18 +54,20 @@ fn buffer_features(format: Format) -> Has {
     ])
 }
 
-/// The back end gives each texel whole words, so only texels that fill them lie as the host expects.
-fn can_be_linear(format: Format) -> bool {
-    format.is_color() && !format.is_compressed() && format.info().block_bytes.is_multiple_of(4)
+/// The back end keeps depth and compressed colour in forms of its own, and draws only into texels that fill
+/// whole words.
+fn linear_features(format: Format) -> Has {
+    let attachment = Has::COLOR_ATTACHMENT | Has::COLOR_ATTACHMENT_BLEND;
+    match format.info().block_bytes % 4 {
+        _ if !format.is_color() || format.is_compressed() => Has::empty(),
+        0 => image_features(format),
+        _ => image_features(format) & !attachment,
+    }
 }
 
 fn format_properties(format: vk::Format) -> vk::FormatProperties {
-    if let Some(integers) = format::find_scaled(format) {
-        let features = buffer_features(integers) & Has::VERTEX_BUFFER;
-        return vk::FormatProperties::default().buffer_features(features);
-    }
     let of_format = |format| vk::FormatProperties {
-        linear_tiling_features: features([(can_be_linear(format), image_features(format))]),
+        linear_tiling_features: linear_features(format),
         optimal_tiling_features: image_features(format),
         buffer_features: buffer_features(format),
     };
@@ -92,10 +95,12 @@ fn image_properties(
     info: &vk::PhysicalDeviceImageFormatInfo2,
 ) -> Result<vk::ImageFormatProperties> {
     let format = format::find(info.format).ok_or(UNSUPPORTED)?;
-    let (features, is_linear) = (
-        image_features(format),
-        info.tiling == vk::ImageTiling::LINEAR,
-    );
+    let is_linear = info.tiling == vk::ImageTiling::LINEAR;
+    let features = if is_linear {
+        linear_features(format)
+    } else {
+        image_features(format)
+    };
     let offered_flags = ImageCreateFlags::MUTABLE_FORMAT
         | ImageCreateFlags::CUBE_COMPATIBLE
         | ImageCreateFlags::ALIAS
@@ -103,7 +108,8 @@ fn image_properties(
         | ImageCreateFlags::BLOCK_TEXEL_VIEW_COMPATIBLE
         | ImageCreateFlags::EXTENDED_USAGE;
     // An extended usage need only suit the format of some view.
-    let is_extended = info.flags.contains(ImageCreateFlags::EXTENDED_USAGE) && format.is_color();
+    let is_extended =
+        info.flags.contains(ImageCreateFlags::EXTENDED_USAGE) && format.is_color() && !is_linear;
     let limits = Limits::HIGHEST;
     let (side, layers) = (limits.max_texture_size, limits.max_texture_layers);
     let (fits_shape, [width, height, depth], layers) = match info.ty {
@@ -115,7 +121,6 @@ fn image_properties(
         !features.is_empty()
             && fits_shape
             && offered_flags.contains(info.flags)
-            && (!is_linear || can_be_linear(format))
             && (is_extended || allows_usage(features, info.usage)),
         UNSUPPORTED,
     )?;
@@ -129,8 +134,8 @@ fn image_properties(
             height,
             depth,
         },
-        max_mip_levels: if is_linear { 1 } else { width.ilog2() + 1 },
-        max_array_layers: if is_linear { 1 } else { layers },
+        max_mip_levels: width.ilog2() + 1,
+        max_array_layers: layers,
         sample_counts: if is_multisampled {
             SAMPLE_COUNTS
         } else {

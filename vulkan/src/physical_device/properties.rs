@@ -137,6 +137,9 @@ properties! {
         required_subgroup_size_stages: SUBGROUP_STAGES,
     }
 
+    [PhysicalDeviceCustomBorderColorPropertiesEXT] {
+        max_custom_border_color_samplers: limits::core().max_sampler_allocation_count,
+    }
     [PhysicalDeviceLineRasterizationPropertiesEXT] {
         line_sub_pixel_precision_bits: 8,
     }

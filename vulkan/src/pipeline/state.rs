@@ -66,7 +66,7 @@ pub(super) fn vertex_buffers(
         let attributes = &mut buffers[attribute.binding as usize].attributes;
         attributes.push(VertexAttribute {
             location: attribute.location,
-            format: format::of_attribute(attribute.format),
+            format: format::of_texels(attribute.format),
             offset: attribute.offset,
         });
     }

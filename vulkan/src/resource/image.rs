@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use ash::vk;
-use isogfx_api::backend::{Handle, TextureLayout, TextureRegion};
-use isogfx_api::{Dimension, Region, TextureDesc, TextureUsage};
+use isogfx_api::backend::{ExtraTexture, Handle, Pitch, TextureLayout, TextureRegion};
+use isogfx_api::{Dimension, Format, Region, TextureDesc, TextureUsage};
 
 use super::memory::{self, Memory};
 use crate::device::Device;
@@ -17,6 +17,7 @@ use crate::{convert, format};
 /// A `VkImage`.
 pub struct Image {
     pub desc: TextureDesc,
+    extra: ExtraTexture,
     layout: TextureLayout,
     texture: OnceLock<Handle>,
 }
@@ -45,10 +46,16 @@ impl Image {
             // No usage changes how `soft` stores a texture.
             usage: TextureUsage::all(),
         };
-        let layout = device.backend().texture_layout(&desc);
+        let extra = ExtraTexture {
+            is_linear: info.tiling == vk::ImageTiling::LINEAR,
+            has_both_signs: info.flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT)
+                && has_signed_twin(desc.format),
+        };
+        let layout = device.backend().texture_layout(&desc, extra);
         let layout = layout.filter(|layout| layout.size <= MAX_ALLOCATION);
         Ok(Self {
             desc,
+            extra,
             layout: layout.ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?,
             texture: OnceLock::new(),
         })
@@ -58,7 +65,7 @@ impl Image {
     pub fn bind(&self, device: &Device, memory: &Handle, offset: u64) -> Result {
         let texture = device
             .backend()
-            .place_texture("image", &self.desc, memory, offset)
+            .place_texture("image", &self.desc, self.extra, memory, offset)
             .map_err(code_of)?;
         self.texture.get_or_init(|| texture);
         Ok(())
@@ -107,6 +114,24 @@ impl Image {
     }
 }
 
+/// Whether a compressed format has the same blocks as one of the other sign.
+fn has_signed_twin(format: Format) -> bool {
+    use Format::*;
+    matches!(
+        format,
+        Bc4RUnorm
+            | Bc4RSnorm
+            | Bc5RgUnorm
+            | Bc5RgSnorm
+            | Bc6hRgbUfloat
+            | Bc6hRgbFloat
+            | EacR11Unorm
+            | EacR11Snorm
+            | EacRg11Unorm
+            | EacRg11Snorm
+    )
+}
+
 fn up_to(end: u32, first: u32, count: u32) -> Range<u32> {
     first..first.saturating_add(count).min(end)
 }
@@ -129,18 +154,29 @@ entry_points!(
 
     fn vkDestroyImage(_device: Ref<Device>, _image: Option<Owned<Image>>, _allocator: Allocator) {}
 
-    /// A linear image has one level and one layer.
     fn vkGetImageSubresourceLayout(
         _device: Ref<Device>,
         image: Ref<Image>,
-        _subresource: &vk::ImageSubresource,
+        subresource: &vk::ImageSubresource,
         out: Out<vk::SubresourceLayout>,
     ) {
-        let pitch = image.layout.linear.expect("the image is linear");
+        let (desc, level) = (&image.desc, subresource.mip_level);
+        let size = desc.level_size(level);
+        let pitch = Pitch::packed(desc.format, size);
         let picture = pitch.bytes_per_row * u64::from(pitch.rows_per_image);
+        let slices = if desc.dimension == Dimension::D3 {
+            size[2]
+        } else {
+            1
+        };
+        let start = image
+            .layout
+            .levels
+            .get(level as usize)
+            .expect("the image is linear");
         out.write(vk::SubresourceLayout {
-            offset: 0,
-            size: picture * u64::from(image.desc.size[2]),
+            offset: start + picture * u64::from(subresource.array_layer),
+            size: picture * u64::from(slices),
             row_pitch: pitch.bytes_per_row,
             array_pitch: picture,
             depth_pitch: picture,

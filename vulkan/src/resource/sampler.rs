@@ -30,7 +30,7 @@ conversions! {
         CLAMP_TO_BORDER => ClampToBorder,
     }
     fn border(vk::BorderColor) -> BorderColor {
-        FLOAT_TRANSPARENT_BLACK | INT_TRANSPARENT_BLACK => TransparentBlack,
+        FLOAT_TRANSPARENT_BLACK | INT_TRANSPARENT_BLACK | FLOAT_CUSTOM_EXT | INT_CUSTOM_EXT => TransparentBlack,
         FLOAT_OPAQUE_BLACK | INT_OPAQUE_BLACK => OpaqueBlack,
         FLOAT_OPAQUE_WHITE | INT_OPAQUE_WHITE => OpaqueWhite,
     }
@@ -67,11 +67,21 @@ fn describe(info: &Given<vk::SamplerCreateInfo>) -> (SamplerDesc, ExtraSampling)
         compare: (info.compare_enable != vk::FALSE).then(|| convert::compare(info.compare_op)),
     };
     let reduced = info.next::<vk::SamplerReductionModeCreateInfo>();
+    let custom = info
+        .next::<vk::SamplerCustomBorderColorCreateInfoEXT>()
+        .filter(|_| {
+            [
+                vk::BorderColor::FLOAT_CUSTOM_EXT,
+                vk::BorderColor::INT_CUSTOM_EXT,
+            ]
+            .contains(&info.border_color)
+        });
     let extra = ExtraSampling {
         lod_bias: info.mip_lod_bias,
         unnormalized: info.unnormalized_coordinates != vk::FALSE,
         mirror_once: modes.map(|mode| mode == Mode::MIRROR_CLAMP_TO_EDGE),
         reduction: reduced.map_or(Reduction::Weighted, |it| reduction(it.reduction_mode)),
+        custom_border: custom.map(|it| convert::color_bits(&it.custom_border_color)),
     };
     (desc, extra)
 }

@@ -17,6 +17,8 @@ pub struct FormatInfo {
     pub block_bytes: u32,
     /// Texels along each side of a block: 4 if compressed, else 1.
     pub block_side: u32,
+    /// Rows of texels in a block. Only formats that the Vulkan driver alone has are wider than they are high.
+    pub block_height: u32,
     /// How the channels' bits are read. For depth with stencil, this is about the depth.
     pub numeric: Numeric,
     /// Red, green, blue and alpha, in that order, as far as the format has them. Depth, or else
@@ -60,6 +62,12 @@ pub enum Numeric {
     Ufloat,
     /// Nine-bit mantissas that share the exponent in the texel's top five bits.
     SharedExponent,
+    /// An unsigned integer that shaders see as a float. Only the Vulkan driver has it.
+    #[doc(hidden)]
+    Uscaled,
+    /// The same with a sign.
+    #[doc(hidden)]
+    Sscaled,
 }
 
 bitflags::bitflags! {
@@ -149,9 +157,15 @@ impl Format {
             (Aspect::All, _) => Some(self),
             (Aspect::Depth, Self::Depth24PlusStencil8) => Some(Self::Depth24Plus),
             (Aspect::Depth, Self::Depth32FloatStencil8) => Some(Self::Depth32Float),
+            (Aspect::Depth, Self::Depth16UnormStencil8) => Some(Self::Depth16Unorm),
             (Aspect::Depth, _) => self.info().depth.then_some(self),
             (Aspect::Stencil, _) => self.info().stencil.then_some(Self::Stencil8),
         }
+    }
+
+    /// The width and the height of a block, in texels.
+    pub fn block_size(self) -> [u32; 2] {
+        [self.info().block_side, self.info().block_height]
     }
 
     /// Bytes in a tightly packed row of `width` texels; if compressed, in a row of blocks.
@@ -161,7 +175,7 @@ impl Format {
 
     /// Bytes in a tightly packed box of texels.
     pub fn packed_bytes(self, [width, height, depth]: [u32; 3]) -> u64 {
-        let rows = u64::from(height.div_ceil(self.info().block_side)) * u64::from(depth);
+        let rows = u64::from(height.div_ceil(self.info().block_height)) * u64::from(depth);
         self.row_bytes(width).saturating_mul(rows)
     }
 }

@@ -1,6 +1,8 @@
 //! The one table of texture, texel-buffer and vertex formats.
 
-use super::Numeric::{Float, SharedExponent, Sint, Snorm, Srgb, Ufloat, Uint, Unorm};
+use super::Numeric::{
+    Float, SharedExponent, Sint, Snorm, Srgb, Sscaled, Ufloat, Uint, Unorm, Uscaled,
+};
 use super::{Channel, Features, FormatCapabilities as Can, FormatInfo, Numeric};
 
 macro_rules! formats {
@@ -131,8 +133,77 @@ formats! {
     B4g4r4a4Unorm "b4g4r4a4unorm" row(Unorm, &[at(4, 4), at(8, 4), at(12, 4), at(0, 4)], Can::empty());
     A4r4g4b4Unorm "a4r4g4b4unorm" row(Unorm, &[at(8, 4), at(4, 4), at(0, 4), at(12, 4)], Can::empty());
     A4b4g4r4Unorm "a4b4g4r4unorm" row(Unorm, &[at(0, 4), at(4, 4), at(8, 4), at(12, 4)], Can::empty());
+    Rgb8UnormSrgb "rgb8unorm-srgb" row(Srgb, RGB8, Can::empty());
+    Bgr8Unorm "bgr8unorm" row(Unorm, BGR8, Can::empty());
+    Bgr8Snorm "bgr8snorm" row(Snorm, BGR8, Can::empty());
+    Bgr8Uint "bgr8uint" row(Uint, BGR8, Can::empty());
+    Bgr8Sint "bgr8sint" row(Sint, BGR8, Can::empty());
+    Bgr8UnormSrgb "bgr8unorm-srgb" row(Srgb, BGR8, Can::empty());
+    R8Uscaled "r8uscaled" row(Uscaled, R8, Can::empty());
+    R8Sscaled "r8sscaled" row(Sscaled, R8, Can::empty());
+    Rg8Uscaled "rg8uscaled" row(Uscaled, RG8, Can::empty());
+    Rg8Sscaled "rg8sscaled" row(Sscaled, RG8, Can::empty());
+    Rgb8Uscaled "rgb8uscaled" row(Uscaled, RGB8, Can::empty());
+    Rgb8Sscaled "rgb8sscaled" row(Sscaled, RGB8, Can::empty());
+    Bgr8Uscaled "bgr8uscaled" row(Uscaled, BGR8, Can::empty());
+    Bgr8Sscaled "bgr8sscaled" row(Sscaled, BGR8, Can::empty());
+    Rgba8Uscaled "rgba8uscaled" row(Uscaled, RGBA8, Can::empty());
+    Rgba8Sscaled "rgba8sscaled" row(Sscaled, RGBA8, Can::empty());
+    Bgra8Uscaled "bgra8uscaled" row(Uscaled, BGRA8, Can::empty());
+    Bgra8Sscaled "bgra8sscaled" row(Sscaled, BGRA8, Can::empty());
+    R16Uscaled "r16uscaled" row(Uscaled, R16, Can::empty());
+    R16Sscaled "r16sscaled" row(Sscaled, R16, Can::empty());
+    Rg16Uscaled "rg16uscaled" row(Uscaled, RG16, Can::empty());
+    Rg16Sscaled "rg16sscaled" row(Sscaled, RG16, Can::empty());
+    Rgb16Uscaled "rgb16uscaled" row(Uscaled, RGB16, Can::empty());
+    Rgb16Sscaled "rgb16sscaled" row(Sscaled, RGB16, Can::empty());
+    Rgba16Uscaled "rgba16uscaled" row(Uscaled, RGBA16, Can::empty());
+    Rgba16Sscaled "rgba16sscaled" row(Sscaled, RGBA16, Can::empty());
+    Rgb10a2Uscaled "rgb10a2uscaled" row(Uscaled, RGB10A2, Can::empty());
+    Rgb10a2Sscaled "rgb10a2sscaled" row(Sscaled, RGB10A2, Can::empty());
+    Bgr10a2Uscaled "bgr10a2uscaled" row(Uscaled, BGR10A2, Can::empty());
+    Bgr10a2Sscaled "bgr10a2sscaled" row(Sscaled, BGR10A2, Can::empty());
+    Depth16UnormStencil8 "depth16unorm-stencil8" row(Unorm, R16, Can::empty()).depth().stencil(3);
     Bc1RgbUnorm "bc1-rgb-unorm" compressed(Unorm, 8).unoffered();
     Bc1RgbUnormSrgb "bc1-rgb-unorm-srgb" compressed(Srgb, 8).unoffered();
+    Etc2Rgb8Unorm "etc2-rgb8unorm" compressed(Unorm, 8).unoffered();
+    Etc2Rgb8UnormSrgb "etc2-rgb8unorm-srgb" compressed(Srgb, 8).unoffered();
+    Etc2Rgb8a1Unorm "etc2-rgb8a1unorm" compressed(Unorm, 8).unoffered();
+    Etc2Rgb8a1UnormSrgb "etc2-rgb8a1unorm-srgb" compressed(Srgb, 8).unoffered();
+    Etc2Rgba8Unorm "etc2-rgba8unorm" compressed(Unorm, 16).unoffered();
+    Etc2Rgba8UnormSrgb "etc2-rgba8unorm-srgb" compressed(Srgb, 16).unoffered();
+    EacR11Unorm "eac-r11unorm" compressed(Unorm, 8).unoffered();
+    EacR11Snorm "eac-r11snorm" compressed(Snorm, 8).unoffered();
+    EacRg11Unorm "eac-rg11unorm" compressed(Unorm, 16).unoffered();
+    EacRg11Snorm "eac-rg11snorm" compressed(Snorm, 16).unoffered();
+    Astc4x4Unorm "astc-4x4-unorm" astc(Unorm, 4, 4);
+    Astc4x4UnormSrgb "astc-4x4-unorm-srgb" astc(Srgb, 4, 4);
+    Astc5x4Unorm "astc-5x4-unorm" astc(Unorm, 5, 4);
+    Astc5x4UnormSrgb "astc-5x4-unorm-srgb" astc(Srgb, 5, 4);
+    Astc5x5Unorm "astc-5x5-unorm" astc(Unorm, 5, 5);
+    Astc5x5UnormSrgb "astc-5x5-unorm-srgb" astc(Srgb, 5, 5);
+    Astc6x5Unorm "astc-6x5-unorm" astc(Unorm, 6, 5);
+    Astc6x5UnormSrgb "astc-6x5-unorm-srgb" astc(Srgb, 6, 5);
+    Astc6x6Unorm "astc-6x6-unorm" astc(Unorm, 6, 6);
+    Astc6x6UnormSrgb "astc-6x6-unorm-srgb" astc(Srgb, 6, 6);
+    Astc8x5Unorm "astc-8x5-unorm" astc(Unorm, 8, 5);
+    Astc8x5UnormSrgb "astc-8x5-unorm-srgb" astc(Srgb, 8, 5);
+    Astc8x6Unorm "astc-8x6-unorm" astc(Unorm, 8, 6);
+    Astc8x6UnormSrgb "astc-8x6-unorm-srgb" astc(Srgb, 8, 6);
+    Astc8x8Unorm "astc-8x8-unorm" astc(Unorm, 8, 8);
+    Astc8x8UnormSrgb "astc-8x8-unorm-srgb" astc(Srgb, 8, 8);
+    Astc10x5Unorm "astc-10x5-unorm" astc(Unorm, 10, 5);
+    Astc10x5UnormSrgb "astc-10x5-unorm-srgb" astc(Srgb, 10, 5);
+    Astc10x6Unorm "astc-10x6-unorm" astc(Unorm, 10, 6);
+    Astc10x6UnormSrgb "astc-10x6-unorm-srgb" astc(Srgb, 10, 6);
+    Astc10x8Unorm "astc-10x8-unorm" astc(Unorm, 10, 8);
+    Astc10x8UnormSrgb "astc-10x8-unorm-srgb" astc(Srgb, 10, 8);
+    Astc10x10Unorm "astc-10x10-unorm" astc(Unorm, 10, 10);
+    Astc10x10UnormSrgb "astc-10x10-unorm-srgb" astc(Srgb, 10, 10);
+    Astc12x10Unorm "astc-12x10-unorm" astc(Unorm, 12, 10);
+    Astc12x10UnormSrgb "astc-12x10-unorm-srgb" astc(Srgb, 12, 10);
+    Astc12x12Unorm "astc-12x12-unorm" astc(Unorm, 12, 12);
+    Astc12x12UnormSrgb "astc-12x12-unorm-srgb" astc(Srgb, 12, 12);
 }
 
 const FILTERED: Can = Can::TEXTURE.union(Can::FILTER);
@@ -160,6 +231,7 @@ const R32: &[Channel] = &[at(0, 32)];
 const RG32: &[Channel] = &[at(0, 32), at(32, 32)];
 const RGB32: &[Channel] = &[at(0, 32), at(32, 32), at(64, 32)];
 const RGBA32: &[Channel] = &[at(0, 32), at(32, 32), at(64, 32), at(96, 32)];
+const BGR8: &[Channel] = &[at(16, 8), at(8, 8), at(0, 8)];
 const BGRA8: &[Channel] = &[at(16, 8), at(8, 8), at(0, 8), at(24, 8)];
 const RGB10A2: &[Channel] = &[at(0, 10), at(10, 10), at(20, 10), at(30, 2)];
 const BGR10A2: &[Channel] = &[at(20, 10), at(10, 10), at(0, 10), at(30, 2)];
@@ -181,6 +253,7 @@ const fn row(numeric: Numeric, channels: &'static [Channel], capabilities: Can) 
         glsl_name: None,
         block_bytes: bits.div_ceil(8),
         block_side: 1,
+        block_height: 1,
         numeric,
         channels,
         depth: false,
@@ -194,8 +267,17 @@ const fn compressed(numeric: Numeric, block_bytes: u32) -> FormatInfo {
     FormatInfo {
         block_bytes,
         block_side: 4,
+        block_height: 4,
         features: Features::BC_FORMATS,
         ..row(numeric, &[], FILTERED)
+    }
+}
+
+const fn astc(numeric: Numeric, width: u32, height: u32) -> FormatInfo {
+    FormatInfo {
+        block_side: width,
+        block_height: height,
+        ..compressed(numeric, 16).unoffered()
     }
 }
 

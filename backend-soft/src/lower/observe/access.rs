@@ -3,8 +3,8 @@
 use isogfx_api::FindingKind;
 use isogfx_lanes::{Op, Sharing, Value};
 use isogfx_shader::ir::{
-    self, AtomicTarget, Dimension, FunctionId, Module, Place, Space, StatementKind, Step, Texel,
-    Type, ValueId, Variable,
+    self, AtomicTarget, FunctionId, Module, Place, Space, StatementKind, Step, Texel, Type,
+    ValueId, Variable,
 };
 use rustc_hash::FxHashSet;
 
@@ -193,7 +193,6 @@ impl Lowering<'_> {
                     memory,
                     address,
                     inside,
-                    byte,
                 },
                 codec,
             ) = (image.locate(it.b, &position), image.state.codec);
@@ -205,19 +204,16 @@ impl Lowering<'_> {
                 }
                 _ => Words::new(),
             };
-            let byte =
-                (image.ty.dimension == Dimension::Buffer && codec.bytes() < 4).then_some(byte);
-            it.watch(
-                act,
-                Extent {
-                    memory,
-                    address,
-                    byte,
-                    words: codec.words() as usize,
-                },
-                &stored,
-                subject.clone(),
-            );
+            // A packed texel is known by its first byte.
+            let is_packed = image.state.is_packed;
+            let extent = Extent {
+                memory,
+                address: it.b.with(Op::ShrU, address, if is_packed { 2 } else { 0 }),
+                byte: is_packed.then(|| it.b.with(Op::And, address, 3)),
+                words: if is_packed { 1 } else { codec.words() as usize },
+            };
+            let stored = &stored[..stored.len().min(extent.words)];
+            it.watch(act, extent, stored, subject.clone());
             Words::new()
         });
     }

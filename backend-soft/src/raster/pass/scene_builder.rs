@@ -196,7 +196,9 @@ impl<'a> SceneBuilder<'a> {
                     for (positions, job) in &self.jobs[self.groups[index].clone()] {
                         let state = |at: usize| self.draws[at].setup_state(at as u32);
                         let state = SetupState {
-                            further_viewports: &Vec::from_iter(positions.clone().skip(1).map(state)),
+                            further_viewports: &Vec::from_iter(
+                                positions.clone().skip(1).map(state),
+                            ),
                             ..state(positions.start)
                         };
                         let draw = &self.draws[positions.start];

@@ -28,7 +28,11 @@ impl Window {
             [it.x, it.y, it.width, it.height],
             self.depths(),
             pipeline.y_points_up(),
-            if desc.extra.depth_from_minus_one { -1.0 } else { 0.0 },
+            if desc.extra.depth_from_minus_one {
+                -1.0
+            } else {
+                0.0
+            },
             desc.extra.clips_depth.unwrap_or(!clamps_depth),
         )
     }
@@ -39,10 +43,21 @@ impl Window {
         if pipeline.culls_all {
             return Rect::default();
         }
-        let Viewport { x, y, width, height, .. } = self.viewport;
+        let Viewport {
+            x,
+            y,
+            width,
+            height,
+            ..
+        } = self.viewport;
         let [left, top, right, bottom] = [x, y + height.min(0.0), x + width, y + height.max(0.0)]
             .map(|edge| (edge - 0.5).ceil() as i32);
-        self.scissor.intersect(Rect { left, top, right, bottom })
+        self.scissor.intersect(Rect {
+            left,
+            top,
+            right,
+            bottom,
+        })
     }
 
     /// The depths between which a pipeline's fragments are clamped.

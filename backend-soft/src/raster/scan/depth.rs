@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use isogfx_api::backend::StencilValues;
-use isogfx_api::{Compare, DepthStencilState, Format, StencilFace, StencilOp, Store};
+use isogfx_api::{Compare, DepthStencilState, Numeric, StencilFace, StencilOp, Store};
 
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Coverage, PLACES};
 use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
@@ -107,7 +107,7 @@ impl Tests {
                 faces: faces.map(|face| (Comparison::new(face.compare), face)),
                 changes: changes_stencil,
             }),
-            unorm16: state.format == Format::Depth16Unorm,
+            unorm16: state.format.info().numeric == Numeric::Unorm,
             stencil_values: [StencilValues {
                 reference: 0,
                 read_mask: stencil.read_mask,

@@ -81,7 +81,12 @@ impl Frustum {
         let down = if y_up { -0.5 } else { 0.5 };
         let deeper = (depths[1] - depths[0]) * (1.0 + 0.5 * near);
         let scale = [0.5 * width, down * height, deeper, 1.0];
-        let offset = [x + 0.5 * width, y + 0.5 * height, depths[0] - near * deeper, 0.0];
+        let offset = [
+            x + 0.5 * width,
+            y + 0.5 * height,
+            depths[0] - near * deeper,
+            0.0,
+        ];
         let [across, down] = [0, 1]
             .map(|axis| ((GUARD_BAND - offset[axis].abs()) / scale[axis].abs()).min(f32::MAX));
         let [near, far] = if clips_depth {

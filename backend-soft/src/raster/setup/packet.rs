@@ -41,7 +41,10 @@ impl Packet {
         let draw_of = |&primitive: &u32| self.primitives[primitive as usize].draw();
         let draw = draw_of(primitives.first()?);
         let count = if self.draws_alternate {
-            primitives.iter().take_while(|it| draw_of(it) == draw).count()
+            primitives
+                .iter()
+                .take_while(|it| draw_of(it) == draw)
+                .count()
         } else if draw_of(primitives.last()?) == draw {
             primitives.len()
         } else {

@@ -56,7 +56,7 @@ impl SetupState<'_> {
             return 0.0;
         };
         let step = match bias.format {
-            Format::Depth16Unorm => 1.0 / 65535.0,
+            Format::Depth16Unorm | Format::Depth16UnormStencil8 => 1.0 / 65535.0,
             Format::Depth24Plus | Format::Depth24PlusStencil8 => 1.0 / 16_777_215.0,
             _ => {
                 let deepest = depths.iter().fold(0.0, |most, depth| depth.abs().max(most));

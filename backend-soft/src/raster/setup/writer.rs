@@ -59,7 +59,9 @@ impl PacketWriter {
         let widths = [layout.position_words(), layout.record_words()];
         let records = &self.output.packet.records[self.first_record..self.output.used];
         let shaded = [self.positions.clone(), records.to_vec()];
-        let words = |part: usize, vertex: u32| &shaded[part][vertex as usize * widths[part]..][..widths[part]];
+        let words = |part: usize, vertex: u32| {
+            &shaded[part][vertex as usize * widths[part]..][..widths[part]]
+        };
         let viewport_of = |it: &Assembled| layout.viewport(words(0, it.corners[0])) as usize;
         self.output.used = self.first_record;
         self.output.packet.draws_alternate = true;

@@ -1,9 +1,8 @@
 //! Loads vertex attributes from their buffers.
 
 use isogfx_api::backend::RenderPipelineDesc;
-use isogfx_api::{Numeric, VertexBufferLayout, VertexStep};
+use isogfx_api::{VertexBufferLayout, VertexStep};
 use isogfx_lanes::{Builder, Memory, OUT_OF_RANGE, Op, Sharing, Value};
-use isogfx_shader::Reflection;
 
 use crate::texel::Codec;
 
@@ -32,8 +31,6 @@ pub struct Attributes<'a> {
     pub buffers: Vec<Memory>,
     /// The memory of the bytes in each, if an attribute must lie in its buffer as a whole.
     pub sizes: Option<Memory>,
-    /// The locations at which the shader reads floats.
-    float_locations: Vec<u32>,
 }
 
 impl<'a> Attributes<'a> {
@@ -43,8 +40,6 @@ impl<'a> Attributes<'a> {
         misalignments: Misalignments,
     ) -> Self {
         let layouts = &desc.state.vertex_buffers;
-        let inputs = Reflection::of(&desc.vertex).inputs.into_iter();
-        let floats = inputs.filter(|input| !input.scalar.is_integer());
         Self {
             layouts,
             divisors: &desc.extra.instance_divisors,
@@ -57,7 +52,6 @@ impl<'a> Attributes<'a> {
                 .extra
                 .whole_attributes
                 .then(|| b.memory(Sharing::Constant)),
-            float_locations: floats.map(|input| input.slot.location).collect(),
         }
     }
 
@@ -107,12 +101,7 @@ impl<'a> Attributes<'a> {
             let (fits, nowhere) = (b.ule(end, size), b.uint(OUT_OF_RANGE));
             address = b.select(fits, address, nowhere);
         }
-        let components = codec.load_unaligned(b, self.buffers[slot], address, byte);
-        let is_scaled = self.float_locations.contains(&location);
-        Some(components.map(|component| match codec.numeric() {
-            Numeric::Uint if is_scaled => b.utof(component),
-            Numeric::Sint if is_scaled => b.itof(component),
-            _ => component,
-        }))
+        let words = codec.load_unaligned(b, self.buffers[slot], address, byte);
+        Some(codec.decode(b, &words))
     }
 }

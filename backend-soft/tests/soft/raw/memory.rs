@@ -2,8 +2,8 @@
 
 use isogfx_api::backend::{
     BufferRange, BufferTexels, Command, CommandList, ComputePass, ComputePipelineDesc, Device,
-    GroupEntry, Handle, MAX_GROUPS, ObjectId, PipelineLayout, Pitch, Resource, Step, Swizzle,
-    TextureRegion, ViewDesc,
+    ExtraTexture, GroupEntry, Handle, MAX_GROUPS, ObjectId, PipelineLayout, Pitch, Resource, Step,
+    Swizzle, TextureRegion, ViewDesc,
 };
 use isogfx_api::{
     Aspect, BindingKind, BufferUsage, Dimension, Format, LayoutEntry, Region, TextureDesc,
@@ -50,7 +50,7 @@ impl Rig {
         let desc = TextureDesc::d2(4, 2, format, TextureUsage::all());
         let texture = self
             .device
-            .place_texture("placed", &desc, buffer, offset)
+            .place_texture("placed", &desc, ExtraTexture::default(), buffer, offset)
             .unwrap();
         let whole = ViewDesc {
             dimension: Dimension::D2,
@@ -141,30 +141,32 @@ fn entry(binding: u32, kind: BindingKind, resource: Resource) -> GroupEntry {
 }
 
 #[test]
-fn only_textures_of_whole_words_are_linear() {
+fn only_linear_textures_pack_their_texels() {
     let rig = Rig::new();
-    let layout = |format, samples| {
+    let layout = |format, samples, is_linear| {
         let desc = TextureDesc::d2(8, 4, format, TextureUsage::all()).with_samples(samples);
-        rig.device
-            .texture_layout(&desc)
-            .map(|it| (it.size, it.linear))
-            .unwrap()
+        let extra = ExtraTexture {
+            is_linear,
+            ..ExtraTexture::default()
+        };
+        let layout = rig.device.texture_layout(&desc, extra).unwrap();
+        (layout.size, layout.levels)
     };
-    let rows = Pitch {
-        bytes_per_row: 64,
-        rows_per_image: 4,
-    };
-    assert_eq!(layout(Format::Rgba16Float, 1), (256, Some(rows)));
-    assert_eq!(layout(Format::Rgba8Unorm, 4), (512, None));
-    assert_eq!(layout(Format::R8Unorm, 1), (128, None));
-    assert_eq!(layout(Format::Depth24PlusStencil8, 1), (256, None));
+    assert_eq!(layout(Format::Rgba16Float, 1, true), (256, vec![0]));
+    assert_eq!(layout(Format::Rgba8Unorm, 4, false), (512, vec![]));
+    assert_eq!(layout(Format::R8Unorm, 1, false), (128, vec![]));
+    assert_eq!(layout(Format::R8Unorm, 1, true), (32, vec![0]));
+    assert_eq!(layout(Format::Depth24PlusStencil8, 1, false), (256, vec![]));
     let huge = TextureDesc::new(
         Dimension::D3,
         [2048; 3],
         Format::R32Uint,
         TextureUsage::all(),
     );
-    assert_eq!(rig.device.texture_layout(&huge), None);
+    assert_eq!(
+        rig.device.texture_layout(&huge, ExtraTexture::default()),
+        None
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What the raw device does beyond the API. Expected values follow from
 //! the Vulkan specification.
 
+mod linear;
 mod memory;
 mod passes;
 mod sampling;
@@ -14,8 +15,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use isogfx_api::backend::{
     BufferRange, ColorAttachment, Command, CommandList, DepthStencilAttachment, Device, ExtraState,
-    ExtraStep, GroupEntry, Handle, ObjectId, PipelineLayout, Pitch, RenderPass, RenderPipelineDesc,
-    Resource, Step, Swizzle, TextureRegion, ViewDesc,
+    ExtraStep, ExtraTexture, GroupEntry, Handle, ObjectId, PipelineLayout, Pitch, RenderPass,
+    RenderPipelineDesc, Resource, Step, Swizzle, TextureRegion, ViewDesc,
 };
 use isogfx_api::{
     Aspect, BindingKind, BufferUsage, DeviceOptions, Dimension, Format, LayoutEntry, Region,
@@ -129,6 +130,20 @@ impl Raw {
     fn image(&self, desc: TextureDesc) -> Image {
         let handle = self.device.create_texture("", &desc).unwrap();
         Image { handle, desc }
+    }
+
+    /// A texture in a buffer of its own, and that buffer.
+    fn placed(&self, desc: TextureDesc, extra: ExtraTexture) -> (Image, Handle) {
+        let size = self.device.texture_layout(&desc, extra).unwrap().size;
+        let buffer = self
+            .device
+            .create_buffer("", size, BufferUsage::all())
+            .unwrap();
+        let handle = self
+            .device
+            .place_texture("", &desc, extra, &buffer, 0)
+            .unwrap();
+        (Image { handle, desc }, buffer)
     }
 
     /// A texture whose first level has these texels.

@@ -1,12 +1,12 @@
 //! Views and samplers.
 
-use isogfx_api::backend::{ExtraSampling, Reduction};
+use isogfx_api::backend::{ClearValue, ExtraSampling, Reduction};
 use isogfx_api::{AddressMode, SamplerDesc};
 
 use super::*;
 
 /// The value of a GLSL expression that looks at `source`, which is declared as `ty`.
-fn look_up(
+pub fn look_up(
     raw: &mut Raw,
     view: &Handle,
     (desc, extra): (SamplerDesc, ExtraSampling),
@@ -235,5 +235,94 @@ fn blocks_are_drawn_and_stored_through_a_view_of_texels() {
             );
         }
         assert_eq!(decoded(raw, &image), [1.0, 1.0, 0.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_clear_through_a_view_of_texels_is_decoded() {
+    let raw = &mut Raw::new();
+    let image = raw.image(flat([8, 3], Format::Bc1RgbaUnorm));
+    raw.run_extra(ExtraStep::ClearTexture {
+        to: image.part([1, 0, 0], [1; 3]),
+        format: Format::Rg32Uint,
+        value: ClearValue::Color([BLOCK[0].into(), BLOCK[1].into(), 0.0, 0.0]),
+    });
+    assert_eq!(decoded(raw, &image), [1.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_view_may_give_compressed_blocks_the_other_sign() {
+    let raw = &mut Raw::new();
+    let extra = ExtraTexture {
+        has_both_signs: true,
+        ..ExtraTexture::default()
+    };
+    let (image, _) = raw.placed(flat([1, 1], Format::Bc4RUnorm), extra);
+    raw.write(&image.whole(), &[0x81u8, 0, 0, 0, 0, 0, 0, 0]);
+    for (format, expected) in [
+        (Format::Bc4RUnorm, 129.0 / 255.0),
+        (Format::Bc4RSnorm, -1.0),
+    ] {
+        let view = raw.view(
+            &image,
+            &ViewDesc {
+                format,
+                ..image.view_desc()
+            },
+        );
+        let fetch = "texelFetch(source, ivec2(0), 0)";
+        assert_eq!(
+            look_up(raw, &view, Default::default(), "sampler2D", fetch)[0],
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_custom_border_is_not_rounded_to_the_format() {
+    let raw = &mut Raw::new();
+    let image = raw.image(flat([1, 1], Format::R5g6b5Unorm));
+    let extra = ExtraSampling {
+        custom_border: Some([0.25, 0.5, 7.0, 0.5].map(f32::to_bits)),
+        ..ExtraSampling::default()
+    };
+    let sampler = (
+        SamplerDesc::LINEAR.with_address(AddressMode::ClampToBorder),
+        extra,
+    );
+    let view = raw.view(&image, &image.view_desc());
+    assert_eq!(
+        look_up(
+            raw,
+            &view,
+            sampler,
+            "sampler2D",
+            "texture(source, vec2(1, 0.5))"
+        ),
+        [0.125, 0.25, 0.5, 1.0]
+    );
+}
+
+#[test]
+fn a_fetch_outside_an_image_may_keep_the_alpha_that_its_format_lacks() {
+    let raw = &mut Raw::new();
+    let fragment = "layout(binding = 0) uniform sampler2D source;
+        layout(location = 0) out vec4 result;
+        void main() { result = texelFetch(source, ivec2(1), 0); }";
+    let mut desc = pipeline(COVER, fragment, Format::Rgba32Float);
+    Arc::make_mut(desc.fragment.as_mut().unwrap())
+        .modes
+        .keeps_missing_alpha = true;
+    for (format, alpha) in [(Format::R32Float, 1.0), (Format::Rgba8Unorm, 0.0)] {
+        let image = raw.filled(flat([1, 1], format), &[1f32]);
+        let source = raw.set_source(Resource::Combined {
+            view: raw.view(&image, &image.view_desc()),
+            sampler: raw
+                .device
+                .create_sampler("", &SamplerDesc::NEAREST)
+                .unwrap(),
+        });
+        let picture = raw.picture::<[f32; 4]>([1, 1], &desc, &[source, TRIANGLE]);
+        assert_eq!(picture, [[0.0, 0.0, 0.0, alpha]]);
     }
 }

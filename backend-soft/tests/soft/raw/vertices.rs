@@ -43,8 +43,10 @@ fn scaled_attributes_of_three_channels_lie_at_any_byte() {
     let (raw, bytes) = (&mut Raw::new(), Vec::from_iter(120..180u8));
     let byte = |at: usize| f32::from(bytes[at]);
     let short = |at: usize| f32::from(i16::from_le_bytes([bytes[at], bytes[at + 1]]));
-    let formats: [(_, _, &dyn Fn(usize) -> f32); 2] =
-        [(Format::Rgb8Uint, 1, &byte), (Format::Rgb16Sint, 2, &short)];
+    let formats: [(_, _, &dyn Fn(usize) -> f32); 2] = [
+        (Format::Rgb8Uscaled, 1, &byte),
+        (Format::Rgb16Sscaled, 2, &short),
+    ];
     for (format, width, channel) in formats {
         for (stride, offset) in [(7, 0), (8, 1), (6, 2)] {
             // The second draw moves the buffer within its word, under the same pipeline.
@@ -79,8 +81,8 @@ fn packed_attributes_keep_their_signs_and_their_order() {
     let word: u32 = 0b10 << 30 | 511 << 20 | 0x3ff << 10 | 0x200;
     for (format, expected) in [
         (Format::Rgb10a2Snorm, [-1.0, -1.0 / 511.0, 1.0, -1.0]),
-        (Format::Bgr10a2Sint, [511.0, -1.0, -512.0, -2.0]),
-        (Format::Bgr10a2Uint, [511.0, 1023.0, 512.0, 2.0]),
+        (Format::Bgr10a2Sscaled, [511.0, -1.0, -512.0, -2.0]),
+        (Format::Bgr10a2Uscaled, [511.0, 1023.0, 512.0, 2.0]),
     ] {
         let commands = [set_vertices(raw, &word.to_le_bytes(), 0), draw(0..1)];
         assert_eq!(
@@ -225,10 +227,17 @@ fn indices_of_one_byte_start_anywhere_in_a_word_and_restart() {
             format: IndexFormat::U16,
         },
         Command::Extra(ExtraCommand::UseByteIndices),
-        Command::DrawIndexed { indices: 0..3, base_vertex: 0, instances: 0..1 },
+        Command::DrawIndexed {
+            indices: 0..3,
+            base_vertex: 0,
+            instances: 0..1,
+        },
     ];
     let picture = raw.picture::<[f32; 4]>([4, 1], &desc, &commands);
-    assert_eq!(Vec::from_iter(picture.iter().map(|it| it[0])), [5.0, 0.0, 7.0, 0.0]);
+    assert_eq!(
+        Vec::from_iter(picture.iter().map(|it| it[0])),
+        [5.0, 0.0, 7.0, 0.0]
+    );
 }
 
 #[test]
@@ -246,7 +255,10 @@ fn a_divisor_counts_instances_from_the_first_of_the_draw() {
         desc.extra.instance_divisors[MAX_VERTEX_SLOTS - 1] = Some(divisor);
         let commands = [
             set_vertices(raw, &[0, 1, 2, 3, 4, 5], 0),
-            Command::Draw { vertices: 0..1, instances: 2..6 },
+            Command::Draw {
+                vertices: 0..1,
+                instances: 2..6,
+            },
         ];
         let picture = raw.picture::<[f32; 4]>([4, 1], &desc, &commands);
         assert_eq!(Vec::from_iter(picture.iter().map(|it| it[0])), expected);

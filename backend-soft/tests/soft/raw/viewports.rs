@@ -5,7 +5,8 @@ use isogfx_api::{Rect, Viewport};
 
 use super::*;
 
-const DEPTH: &str = "layout(location = 0) out float result; void main() { result = gl_FragCoord.z; }";
+const DEPTH: &str =
+    "layout(location = 0) out float result; void main() { result = gl_FragCoord.z; }";
 
 /// Viewport `n` has the pixels `n` and `n + 1` of a row, and the depth `n / 4`.
 fn three_viewports() -> Vec<Command> {
@@ -51,7 +52,12 @@ fn a_geometry_shader_reaches_the_depths_and_the_scissor_of_each_viewport() {
         }";
     let mut desc = pipeline(COVER, DEPTH, Format::R32Float);
     desc.geometry = Some(module(Stage::Geometry, geometry));
-    let last = Rect { x: 3, y: 0, width: 1, height: 1 };
+    let last = Rect {
+        x: 3,
+        y: 0,
+        width: 1,
+        height: 1,
+    };
     let scissor = Command::Extra(ExtraCommand::SetScissorAt(2, last));
     let commands = [three_viewports(), vec![scissor, TRIANGLE]].concat();
     assert_eq!(
@@ -65,7 +71,10 @@ fn depth_is_clipped_apart_from_its_clamp_and_may_start_at_minus_one() {
     // At the centres of the four pixels, z is -1.5, -0.5, 0.5 and 1.5.
     let vertex = COVER.replace("1.0);", "1.0); gl_Position.z = 2.0 * gl_Position.x;");
     let fragment = DEPTH.replace("gl_FragCoord.z", "1.0 + gl_FragCoord.z");
-    let (raw, mut desc) = (&mut Raw::new(), pipeline(&vertex, &fragment, Format::R32Float));
+    let (raw, mut desc) = (
+        &mut Raw::new(),
+        pipeline(&vertex, &fragment, Format::R32Float),
+    );
     for (clamps, clips, from_minus_one, expected) in [
         (true, Some(true), false, [0.0, 0.0, 1.5, 0.0]),
         (false, Some(false), false, [1.0, 1.0, 1.5, 2.0]),
