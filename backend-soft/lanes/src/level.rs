@@ -6,10 +6,6 @@ pub struct Level {
     /// The level for Rust code.
     pub simd: fearless_simd::Level,
     /// Whether programs become native code, where the level has a generator.
-    #[cfg_attr(
-        not(target_arch = "x86_64"),
-        allow(dead_code, reason = "there is no generator")
-    )]
     pub native: bool,
     /// The name that selects it.
     pub name: &'static str,
@@ -39,6 +35,9 @@ impl Level {
         }
         #[cfg(not(target_arch = "x86_64"))]
         levels.push(level("simd", best, false));
+        if cfg!(all(native, target_arch = "aarch64")) {
+            levels.push(level("neon", best, true));
+        }
         levels
     }
 

@@ -29,8 +29,8 @@
 //! | `program` | bytecode with its native code |
 //! | `build`, `machine` | the entry points, which make a program and run it |
 //!
-//! `unsafe` is confined to the borrowing of words (`memory::words`) and the entry into generated
-//! code (`native`).
+//! `unsafe` is confined to the borrowing of words (`memory::words`) and the mapping and entry of
+//! generated code (`native`).
 
 mod build;
 mod bytecode;
@@ -44,7 +44,7 @@ mod lane_set;
 mod level;
 mod machine;
 mod memory;
-#[cfg(target_arch = "x86_64")]
+#[cfg(native)]
 mod native;
 mod op;
 mod program;

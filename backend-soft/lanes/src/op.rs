@@ -217,7 +217,7 @@ operations! {
         /// `a / b` of doubles.
         DDiv ddiv(a, b) flushing_double(|scale| scale * double(a) / double(b), 2.0);
         /// `a * b + c` of doubles, rounded once.
-        DFma dfma(a, b, c) flushing_double(|scale| (scale * double(a)).mul_add(double(b), scale * double(c)), 2.0);
+        DFma dfma(a, b, c) flushing_double(|scale| libm::fma(scale * double(a), double(b), scale * double(c)), 2.0);
         /// The square root of a double.
         DSqrt dsqrt(a) double(a).sqrt().to_bits();
         /// Rounds a double down.
@@ -291,11 +291,21 @@ fn flushing_double(compute: impl Fn(f64) -> f64, scale: f64) -> u64 {
     }
 }
 
+/// `a * b + c`, rounded once, with no help from the CPU or its C library. The product is exact as a
+/// double. The sum is rounded to odd, after which rounding it again to a float does no harm.
 #[inline(always)]
 fn fused(a: u32, b: u32, c: u32) -> u32 {
+    let product = f64::from(float(a)) * f64::from(float(b));
+    let addend = f64::from(float(c));
+    let sum = product + addend;
+    let added = sum - product;
+    let error = (product - (sum - added)) + (addend - added);
+    let is_inexact = u64::from(error.abs() > 0.0);
+    let has_overshot = ((error.to_bits() ^ sum.to_bits()) >> 63) & is_inexact;
+    let odd = f64::from_bits((sum.to_bits() - has_overshot) | is_inexact);
     flushing(
         #[inline(always)]
-        |scale| (scale * float(a)).mul_add(float(b), scale * float(c)),
+        |scale| (f64::from(scale) * odd) as f32,
     )
 }
 

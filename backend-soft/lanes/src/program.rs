@@ -6,7 +6,7 @@ use crate::forks::Forks;
 use crate::host::TimedOut;
 use crate::interpreter::interpret;
 use crate::memory::Backing;
-#[cfg(target_arch = "x86_64")]
+#[cfg(native)]
 use crate::native::Native;
 use crate::state::{State, Stop};
 
@@ -14,7 +14,7 @@ use crate::state::{State, Stop};
 #[derive(Debug)]
 pub struct Program {
     pub(crate) code: Bytecode,
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(native)]
     native: Option<Native>,
 }
 
@@ -30,7 +30,7 @@ impl Program {
             panic!("a lane program breaks the rule {rule:?}");
         }
         Self {
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(native)]
             native: Native::generate(&code),
             code,
         }
@@ -51,7 +51,7 @@ impl Program {
     }
 
     fn run_in_lock_step(&self, state: &mut State<'_, '_>, entry: Entry) -> Result<(), Stop> {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(native)]
         if let Some(native) = &self.native {
             return native.run(state, entry);
         }

@@ -94,7 +94,16 @@ impl<'a> Words<'a> {
                 }
             }
         }
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: as above.
+        unsafe {
+            let bytes = word.as_ptr().byte_add(first);
+            match COUNT {
+                1 => std::arch::asm!("strb {:w}, [{}]", in(reg) value, in(reg) bytes, options(nostack, preserves_flags)),
+                _ => std::arch::asm!("strh {:w}, [{}]", in(reg) value, in(reg) bytes, options(nostack, preserves_flags)),
+            }
+        }
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         {
             let bits = (u32::MAX >> (32 - 8 * COUNT)) << (8 * first);
             word.update(Relaxed, Relaxed, |old| {

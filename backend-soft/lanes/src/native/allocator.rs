@@ -14,11 +14,11 @@ use crate::registers::Register;
 pub(super) type Vector = u8;
 
 /// A virtual vector register: one slice of one value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Virtual(usize);
 
 /// A set of lane registers, whose start a target keeps in a general register.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Bank {
     Uniform,
     FirstChunk,
@@ -26,7 +26,7 @@ pub(super) enum Bank {
 }
 
 /// The place of a virtual register in memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Home {
     pub bank: Bank,
     pub bytes: i32,
@@ -152,6 +152,12 @@ impl Allocator {
             .reads
             .last()
             .is_none_or(|&last| last <= self.now)
+    }
+
+    /// The value that each vector register holds.
+    #[cfg(target_arch = "aarch64")]
+    pub fn contents(&self) -> &[Option<Virtual>] {
+        &self.holders
     }
 
     pub fn is_loaded(&self, value: Virtual) -> bool {

@@ -1,14 +1,11 @@
 //! What generated code and Rust pass to each other.
 
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::chunk::{Chunks, Line};
 use crate::memory::Words;
 use crate::state::{State, Stop, TURNS_PER_CHECK};
-
-/// An entry point of the code. It takes the active chunks.
-pub(super) type Function = extern "sysv64" fn(*mut Context, u64);
 
 /// What the code and its caller share.
 #[repr(C)]
@@ -33,9 +30,10 @@ pub(super) struct Context {
     pub outcome: std::thread::Result<Result<(), Stop>>,
 }
 
-/// A function that the code calls with a call's or loop's number and the active chunks. It gives
-/// whether to go on.
-pub(super) type Callback = extern "sysv64" fn(&mut Context, usize, u64) -> bool;
+/// Bytes from the context to a byte of its scratch lines.
+pub(super) fn scratch_offset(line: usize, bytes: usize) -> i32 {
+    (offset_of!(Context, scratch) + line * size_of::<Line>() + bytes) as i32
+}
 
 impl Context {
     /// A panic must not unwind through generated code, so it is carried past it.
@@ -47,15 +45,29 @@ impl Context {
     }
 }
 
-pub(super) extern "sysv64" fn call_routine(
-    context: &mut Context,
-    index: usize,
-    active: u64,
-) -> bool {
-    context.enter(|state| state.call(index, Chunks(active)))
+/// Declares all that crosses between Rust and the code, with one calling convention.
+macro_rules! functions {
+    ($abi:literal) => {
+        /// An entry point of the code. It takes the active chunks.
+        pub(super) type Function = extern $abi fn(*mut Context, u64);
+
+        /// A function that the code calls with a call's or loop's number and the active chunks. It
+        /// gives whether to go on.
+        pub(super) type Callback = extern $abi fn(&mut Context, usize, u64) -> bool;
+
+        pub(super) extern $abi fn call_routine(context: &mut Context, index: usize, active: u64) -> bool {
+            context.enter(|state| state.call(index, Chunks(active)))
+        }
+
+        pub(super) extern $abi fn check_time(context: &mut Context, index: usize, _: u64) -> bool {
+            context.fuel = TURNS_PER_CHECK;
+            context.enter(|state| state.check_time(index))
+        }
+    };
 }
 
-pub(super) extern "sysv64" fn check_time(context: &mut Context, index: usize, _: u64) -> bool {
-    context.fuel = TURNS_PER_CHECK;
-    context.enter(|state| state.check_time(index))
-}
+// So Windows needs no code of its own.
+#[cfg(target_arch = "x86_64")]
+functions!("sysv64");
+#[cfg(target_arch = "aarch64")]
+functions!("C");

@@ -48,6 +48,8 @@ pub(super) trait Target {
 
     /// Emits one instruction of a run.
     fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>);
+    /// Comes after the last instruction of each run.
+    fn end_run(&mut self) {}
 
     /// The bytes and the constant vectors, unless the code is too large for its jumps.
     fn finish(self) -> Option<(Vec<u8>, Vec<Line>)>;
@@ -148,6 +150,7 @@ fn emit_run(target: &mut impl Target, instructions: &[Instruction], slices: usiz
         target.instruction(&mut vectors, item);
         vectors.advance(&item.reads);
     }
+    target.end_run();
 }
 
 /// The order in which to emit each instruction for each slice.

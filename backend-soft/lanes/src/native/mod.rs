@@ -7,26 +7,30 @@
 //! `layout` arranges steps and runs, and `allocator` assigns vector registers, for any instruction
 //! set. An instruction set is a folder that implements `layout::Target`.
 
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
+mod access;
 mod allocator;
+mod constants;
 mod context;
+mod executable;
 mod layout;
+#[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
 
-use dynasmrt::AssemblyOffset;
-use dynasmrt::mmap::{ExecutableBuffer, MutableBuffer};
-
 use crate::bytecode::{Bytecode, Entry};
 use crate::chunk::Line;
 use crate::state::{State, Stop, TURNS_PER_CHECK};
 use context::{Context, Function};
+use executable::Executable;
 
 /// A program's machine code.
 #[derive(Debug)]
 pub(crate) struct Native {
-    text: ExecutableBuffer,
+    text: Executable,
     /// Where each [`Entry`] starts.
     entries: [usize; 2],
     constants: Vec<Line>,
@@ -35,14 +39,12 @@ pub(crate) struct Native {
 impl Native {
     /// `None` if the program's level has no generator, or the system refuses executable memory.
     pub fn generate(code: &Bytecode) -> Option<Self> {
+        #[cfg(target_arch = "aarch64")]
+        let target = code.level.native.then(|| aarch64::Generator::new(code))?;
+        #[cfg(target_arch = "x86_64")]
         let target = x86::Generator::new(x86::Isa::of(code.level)?, code);
         let assembly = layout::assemble(code, target)?;
-        let executable = MutableBuffer::new(assembly.text.len()).and_then(|mut buffer| {
-            buffer.set_len(assembly.text.len());
-            buffer.copy_from_slice(&assembly.text);
-            buffer.make_exec()
-        });
-        let text = executable
+        let text = Executable::new(&assembly.text)
             .inspect_err(|error| log::info!("interpreting, as code cannot be mapped: {error}"));
         Some(Self {
             text: text.ok()?,
@@ -73,7 +75,8 @@ impl Native {
             state: std::ptr::from_mut(state).cast(),
             outcome: Ok(Ok(())),
         };
-        let start = self.text.ptr(AssemblyOffset(self.entries[entry as usize]));
+        let start = self.text.start().wrapping_add(self.entries[entry as usize]);
+        executable::prepare_thread();
         // SAFETY: the entry is a function of this signature, for a level that this CPU has. The
         // verifier keeps it within the registers, memories and loops that were just counted, and it
         // checks every address that it computes against the length of its memory.

@@ -2,6 +2,7 @@
 
 #[cfg(all(unix, target_pointer_width = "64"))]
 mod guard_pages;
+mod underflow;
 mod waits;
 
 use std::hash::BuildHasher;
@@ -250,7 +251,7 @@ fn generate(b: &mut Builder, choices: &[u32], input: Memory, shared: Memory) -> 
 }
 
 /// A program of all kinds of operations, accesses and control flow.
-#[cfg(target_arch = "x86_64")]
+#[cfg(native)]
 pub fn random_program(choices: &[u32]) -> Program {
     let mut b = Builder::new();
     let [input, shared] = [Sharing::Constant, Sharing::Workgroup].map(|it| b.memory(it));

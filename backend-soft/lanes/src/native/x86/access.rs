@@ -14,17 +14,13 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
-use super::pattern::Neighbours;
 use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
 use crate::memory::{Access, Words};
+use crate::native::access::{Neighbours, PREFETCH_BYTES};
 use crate::native::allocator::{Vector, Virtual};
 use crate::native::context::Context;
 use crate::op::SIGN;
-
-/// How far ahead of a contiguous access its memory is fetched: two batches. The CPU's own prefetcher
-/// starts again at each batch, since it sees other accesses between.
-const PREFETCH_BYTES: i32 = 2048;
 
 impl Emitter<'_> {
     fn labels<const N: usize>(&mut self) -> [DynamicLabel; N] {
@@ -87,7 +83,7 @@ impl Emitter<'_> {
             (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, readable));
 
-        if let Some(neighbours) = Neighbours::of(access) {
+        if let Some(neighbours) = Neighbours::in_parts(access) {
             let [general] = self.labels();
             self.load_neighbours(
                 (access, neighbours, address),
@@ -234,7 +230,7 @@ impl Emitter<'_> {
         let ([index, spare, live], [scattered, done]) = (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, writable));
 
-        let neighbours = Neighbours::of(access).filter(|it| it.suits_store(words.len()));
+        let neighbours = Neighbours::in_parts(access).filter(|it| it.suits_store(words.len()));
         if let (Some(neighbours), &[a, b, c, d]) = (neighbours, &records[..]) {
             self.store_neighbours(
                 (access, neighbours, address),

@@ -157,6 +157,6 @@ impl Target for Generator {
             ; vzeroupper
             ; ret
         );
-        Some((code.asm.finalize().ok()?, code.constants))
+        Some((code.asm.finalize().ok()?, code.constants.lines))
     }
 }

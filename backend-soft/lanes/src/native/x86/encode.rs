@@ -3,11 +3,11 @@
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler};
-use rustc_hash::FxHashMap;
 
-use crate::chunk::{CHUNK_LANES, Chunk, Line};
+use crate::chunk::CHUNK_LANES;
 use crate::level::Level;
 use crate::native::allocator::{Home, Location, Moves, Vector};
+use crate::native::constants::Constants;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::native) enum Isa {
@@ -278,8 +278,7 @@ opcodes! {
 pub(super) struct Code {
     pub isa: Isa,
     pub asm: VecAssembler<X64Relocation>,
-    pub constants: Vec<Line>,
-    known_constants: FxHashMap<Chunk, usize>,
+    pub constants: Constants,
 }
 
 impl Moves for Code {
@@ -297,8 +296,7 @@ impl Code {
         Self {
             isa,
             asm: VecAssembler::new(0),
-            constants: Vec::new(),
-            known_constants: FxHashMap::default(),
+            constants: Constants::default(),
         }
     }
 
@@ -312,12 +310,7 @@ impl Code {
 
     /// A constant vector.
     pub fn constant(&mut self, word_of_lane: impl Fn(u32) -> u32) -> Operand {
-        let words = std::array::from_fn(|lane| word_of_lane(lane as u32));
-        let index = *self.known_constants.entry(words).or_insert_with(|| {
-            self.constants.push(Line(words));
-            self.constants.len() - 1
-        });
-        Operand::At(gpr::CONSTANTS, (index * size_of::<Line>()) as i32)
+        Operand::At(gpr::CONSTANTS, self.constants.offset_of(word_of_lane))
     }
 
     /// An instruction with one source, or a store of `register`.

@@ -18,16 +18,13 @@ mod pattern;
 #[cfg(test)]
 mod tests;
 
-use std::mem::offset_of;
-
 pub(super) use control::Generator;
 pub(super) use encode::Isa;
 
 use super::allocator::{Allocator, Vector};
-use super::context::Context;
+use super::context::scratch_offset;
 use super::layout::Item;
 use crate::bytecode::Instruction;
-use crate::chunk::Line;
 use crate::memory::Pattern;
 use crate::registers::Register;
 use encode::{Code, Operand, gpr};
@@ -67,11 +64,6 @@ impl Emitter<'_> {
     fn temporaries<const N: usize>(&mut self) -> [Vector; N] {
         std::array::from_fn(|_| self.vectors.temporary(self.code))
     }
-}
-
-/// Bytes from the context to a word of its scratch lines.
-fn scratch_offset(line: usize, bytes: usize) -> i32 {
-    (offset_of!(Context, scratch) + line * size_of::<Line>() + bytes) as i32
 }
 
 fn scratch(line: usize, bytes: usize) -> Operand {

@@ -1,4 +1,4 @@
-//! Machine instructions for loads and stores whose addresses follow a [`Pattern`].
+//! Machine instructions for loads and stores whose addresses follow a [`Pattern`](crate::Pattern).
 //!
 //! They look only at the first address of each pair or row, and move whole parts of vectors. They
 //! jump to the general code when a part is out of range.
@@ -9,29 +9,17 @@ use super::encode::gpr::RAX;
 use super::encode::*;
 use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
-use crate::memory::{Access, Pattern};
+use crate::memory::Access;
+use crate::native::access::Neighbours;
 use crate::native::allocator::Vector;
 
 /// Words in the part of a vector that one instruction inserts or extracts.
 const PART: u32 = 4;
 
-/// The lanes that are neighbours in memory, and the words from each of them to the next.
-#[derive(Clone, Copy)]
-pub(super) struct Neighbours {
-    lanes: u32,
-    stride: u32,
-}
-
 impl Neighbours {
     /// The neighbours in an access, if there is code here for its pattern.
-    pub fn of(access: Access) -> Option<Self> {
-        let (lanes, stride) = match access.pattern {
-            Pattern::Pairs(stride) => (2, stride.into()),
-            Pattern::Rows(stride) => (ROW_LANES, stride.into()),
-            Pattern::Any | Pattern::Chunks => return None,
-        };
-        let fits = access.offset < 1 << 24 && stride != 3 && stride >= u32::from(access.words);
-        fits.then_some(Self { lanes, stride })
+    pub fn in_parts(access: Access) -> Option<Self> {
+        Self::of(access).filter(|it| it.stride != 3)
     }
 
     /// Whether a store of so many words is cheaper here than in the general code.
