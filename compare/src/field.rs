@@ -153,7 +153,7 @@ impl Field {
         let value = self.load_scaled(element);
         match self.numeric {
             Numeric::Srgb if value <= 0.04045 => value / 12.92,
-            Numeric::Srgb => ((value + 0.055) / 1.055).powf(2.4),
+            Numeric::Srgb => libm::pow((value + 0.055) / 1.055, 2.4),
             _ => value,
         }
     }

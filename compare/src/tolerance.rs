@@ -59,9 +59,9 @@ impl Tolerance {
             (true, 16) => 1.0 / 1024.0,
             (true, bits) => 1.0 / f64::from(1 << (bits - 5)),
             (false, bits) if field.numeric == Numeric::Snorm => {
-                1.0 / (2_f64.powi(bits as i32 - 1) - 1.0)
+                1.0 / (libm::scalbn(1.0, bits as i32 - 1) - 1.0)
             }
-            (false, bits) => 1.0 / (2_f64.powi(bits as i32) - 1.0),
+            (false, bits) => 1.0 / (libm::scalbn(1.0, bits as i32) - 1.0),
         };
         // The factor keeps a distance of exactly the margin inside it, whatever the rounding.
         (!field.is_integer()).then_some(margin.max(last_place) * (1.0 + 1e-9))

@@ -2,6 +2,8 @@
 //!
 //! Where wgpu has no adapter its tests are ignored, or fail if `ISOGFX_REQUIRE_WGPU=1`.
 
+#![allow(clippy::disallowed_methods, reason = "the checks have a margin")]
+
 #[macro_use]
 mod support;
 

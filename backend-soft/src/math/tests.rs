@@ -1,5 +1,7 @@
 //! The polynomials, against the functions of `f64`.
 
+#![allow(clippy::disallowed_methods, reason = "the checks have a margin")]
+
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use super::*;

@@ -1,5 +1,7 @@
 //! The codecs, on every format.
 
+#![allow(clippy::disallowed_methods, reason = "the checks have a margin")]
+
 use super::*;
 
 fn decode(format: Format, words: [u32; 4]) -> [u32; 4] {

@@ -31,7 +31,7 @@ fn kernel(gpu: &Gpu, name: &str, period: f32) -> Result<Kernel> {
     let period = f64::from(period);
     let constants = [
         ("period_whole", period.trunc()),
-        ("period_fraction", (period.fract() * 32_f64.exp2()).trunc()),
+        ("period_fraction", (period.fract() * (1_u64 << 32) as f64).trunc()),
     ];
     Kernel::new(gpu, wgpu::include_wgsl!("kernels.wgsl"), name, &constants)
 }
@@ -234,7 +234,7 @@ mod tests {
                 .unwrap()
                 .finish(gpu, bytemuck::pod_collect_to_vec)
                 .unwrap();
-            let fixed_point = (f64::from(period) * 32_f64.exp2()) as u128;
+            let fixed_point = (f64::from(period) * (1_u64 << 32) as f64) as u128;
             assert_eq!(
                 scaled,
                 ticks.map(|ticks| ((u128::from(ticks) * fixed_point) >> 32) as u64)

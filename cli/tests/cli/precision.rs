@@ -1,5 +1,7 @@
 //! Runs the transcendental functions over their range, against `f64` and Vulkan's precision.
 
+#![allow(clippy::disallowed_methods, reason = "the checks have a margin")]
+
 use std::f64::consts::PI;
 
 use isogfx::{

@@ -228,7 +228,8 @@ fn rmse(buffer: &Buffer, bytes: [&[u8]; 2]) -> f64 {
     let mut sum = 0.0;
     for (a, b) in first.zip(second).filter(|(a, b)| a != b) {
         for field in &element.values {
-            sum += (field.load(a).to_f64() - field.load(b).to_f64()).powi(2);
+            let difference = field.load(a).to_f64() - field.load(b).to_f64();
+            sum += difference * difference;
         }
     }
     (sum / (buffer.count * element.values.len()) as f64).sqrt()

@@ -4,6 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use isogfx::glam::{Mat4, Vec2, Vec3, Vec4, vec2, vec3};
 use isogfx::{AddressMode, SamplerDesc};
+use libm::{cosf, sinf};
 
 use crate::scene::{Image, Map, Material, Mesh, Scene, Vertex};
 
@@ -21,7 +22,7 @@ impl Scene {
 
         let ring = surface(64, 1.0, |at| {
             let outward = around(at.x);
-            let normal = outward * (at.y * TAU).cos() + Vec3::Y * (at.y * TAU).sin();
+            let normal = outward * cosf(at.y * TAU) + Vec3::Y * sinf(at.y * TAU);
             (outward + 0.3 * normal, normal)
         });
         let upright = Mat4::from_translation(1.3 * Vec3::Y) * Mat4::from_rotation_x(0.4 * PI);
@@ -34,11 +35,11 @@ impl Scene {
         for index in 0..8 {
             let turn = index as f32 / 8.0;
             let sphere = surface(32, 1.0, |at| {
-                let normal = around(at.x) * (at.y * PI).sin() - Vec3::Y * (at.y * PI).cos();
+                let normal = around(at.x) * sinf(at.y * PI) - Vec3::Y * cosf(at.y * PI);
                 (0.5 * normal, normal)
             });
             let color =
-                0.45 + 0.42 * vec3(0.0, 0.33, 0.67).map(|phase| (TAU * (turn + phase)).cos());
+                0.45 + 0.42 * vec3(0.0, 0.33, 0.67).map(|phase| cosf(TAU * (turn + phase)));
             let place = Mat4::from_translation(2.4 * around(turn) + 0.5 * Vec3::Y);
             scene.add(
                 sphere,
@@ -94,7 +95,7 @@ impl Scene {
 
 /// A point of the unit circle on the floor.
 fn around(turn: f32) -> Vec3 {
-    vec3((turn * TAU).cos(), 0.0, (turn * TAU).sin())
+    vec3(cosf(turn * TAU), 0.0, sinf(turn * TAU))
 }
 
 /// A grid of `steps` by `steps` cells over the unit square. `point` gives a position and a normal.

@@ -143,9 +143,9 @@ impl Renderer {
         aspect: f32,
     ) -> View {
         let direction = vec3(
-            yaw.sin() * pitch.cos(),
-            pitch.sin(),
-            yaw.cos() * pitch.cos(),
+            libm::sinf(yaw) * libm::cosf(pitch),
+            libm::sinf(pitch),
+            libm::cosf(yaw) * libm::cosf(pitch),
         );
         let eye = self.centre + self.radius * distance * direction;
         let (near, far) = (

@@ -66,7 +66,7 @@ impl Viewer {
         self.orbit = Orbit {
             yaw: self.orbit.yaw - right * RADIANS_PER_PIXEL,
             pitch: (self.orbit.pitch + down * RADIANS_PER_PIXEL).clamp(-1.5, 1.5),
-            distance: (self.orbit.distance * 0.9f32.powf(closer)).clamp(0.05, 20.0),
+            distance: (self.orbit.distance * libm::powf(0.9, closer)).clamp(0.05, 20.0),
         };
         self.window
             .iter()

@@ -1,5 +1,7 @@
 //! Expansions, evaluated by folding, against `f64` and against Rust's own integer operations.
 
+#![allow(clippy::disallowed_methods, reason = "the checks have a margin")]
+
 use proptest::prelude::*;
 
 use super::{

@@ -1,5 +1,7 @@
 //! Whole passes, against models that take one sample at a time.
 
+#![allow(clippy::disallowed_methods, reason = "the checks have a margin")]
+
 mod geometry;
 mod layers;
 mod ordering;

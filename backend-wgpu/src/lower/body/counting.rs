@@ -47,10 +47,10 @@ impl Counting {
                 step: match op {
                     Binary::Subtract => (Binary::Add, -amount),
                     Binary::ShiftLeft if (1.0..31.0).contains(&amount) => {
-                        (Binary::Multiply, amount.exp2())
+                        (Binary::Multiply, (1 << amount as u32).into())
                     }
                     Binary::ShiftRight if (1.0..31.0).contains(&amount) => {
-                        (Binary::Divide, amount.exp2())
+                        (Binary::Divide, (1 << amount as u32).into())
                     }
                     _ => (op, amount),
                 },

@@ -1,5 +1,7 @@
 //! Measures jobs on every contender, and prints the tables.
 
+#![allow(clippy::disallowed_methods, reason = "times vary anyway")]
+
 use std::path::PathBuf;
 
 use isogfx_benches::{Result, Scenario, name_of};
