@@ -1,9 +1,8 @@
 //! Runs a command list, on the thread that submits it and on the pool.
 
-use std::time::Instant;
-
 use isogfx_api::backend::{Command, CommandList, ExtraStep, Step};
 use isogfx_api::{Limits, Result};
+use isogfx_lanes::Instant;
 
 use crate::bindings::{Binder, Gathered};
 use crate::compute::ComputePipeline;

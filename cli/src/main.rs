@@ -9,6 +9,7 @@ mod console;
 mod devices;
 mod driver;
 mod exec;
+#[cfg(feature = "wgpu")]
 mod fuzz;
 mod logger;
 mod run;
@@ -31,7 +32,10 @@ fn main() -> ExitCode {
         Command::Compare(args) => compare::main(&args),
         Command::Bench(args) => bench::main(&args),
         Command::Check(args) => check::main(&args),
+        #[cfg(feature = "wgpu")]
         Command::Fuzz(args) => fuzz::main(&args),
+        #[cfg(not(feature = "wgpu"))]
+        Command::Fuzz(_) => Err("isogfx was built without its `wgpu` feature".into()),
         Command::Devices(args) => devices::list(&args),
         Command::Driver => driver::main(),
         Command::Exec(args) => exec::main(&args),

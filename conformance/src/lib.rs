@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod agreement;
+#[cfg(not(target_family = "wasm"))]
 pub mod generate;
 mod outcome;
 pub mod report;

@@ -15,7 +15,7 @@
 //! |---|---|
 //! | `error`, `ffi` | results; handles, structures and entry points as Rust sees them |
 //! | `convert`, `format`, `extension` | Vulkan's names for the back end's things; what is offered |
-//! | `thread`, `report`, `messenger`, `engine` | the driver's threads; what it tells the user; the back end |
+//! | `system`, `thread`, `report`, `messenger`, `engine` | the operating system; the driver's threads; what it tells the user; the back end |
 //! | `queue` | the order of work, and all waiting |
 //! | `physical_device`, `instance`, `device` | features and limits; the objects that others belong to |
 //! | `resource` | memory, buffers, images, their views, and samplers |
@@ -55,6 +55,7 @@ mod resource;
 mod stand_in;
 mod submit;
 mod sync;
+mod system;
 mod thread;
 mod unoffered;
 mod wsi;

@@ -1,5 +1,6 @@
 //! The driver's own threads. An application's may have a small stack, and any floating-point mode.
 
+use std::sync::Once;
 use std::thread::{Builder, JoinHandle};
 
 use ash::vk;
@@ -25,6 +26,8 @@ pub fn run<T: Send>(name: &str, work: impl FnOnce() -> T + Send) -> Result<T> {
 }
 
 fn builder(name: &str) -> Builder {
+    static STAYS_LOADED: Once = Once::new();
+    STAYS_LOADED.call_once(crate::system::stay_loaded);
     Builder::new().name(name.into()).stack_size(STACK_BYTES)
 }
 

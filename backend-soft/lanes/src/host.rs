@@ -1,6 +1,8 @@
 //! The caller's side of a running program.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use crate::clock::Instant;
 
 /// One thread's view of a queue whose numbered items take turns, in ascending order.
 pub trait Turns {

@@ -17,7 +17,7 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `chunk`, `lane_set`, `level`, `host` | the shape of a batch; the CPU's instruction sets; the caller's side |
+//! | `chunk`, `lane_set`, `level`, `clock`, `host` | the shape of a batch; the CPU's instruction sets; time; the caller's side |
 //! | `op`, `memory`, `registers` | the pure operations, and what they read and write |
 //! | `routine` | Rust code that a program calls, such as atomics |
 //! | `graph` | a program as it is built |
@@ -35,6 +35,7 @@
 mod build;
 mod bytecode;
 mod chunk;
+mod clock;
 mod compile;
 mod forks;
 mod graph;
@@ -59,6 +60,7 @@ pub use build::{Builder, OpenLoop};
 pub use chunk::{
     BATCH_CHUNKS, BATCH_LANES, CHUNK_LANES, Chunk, Chunks, Grouping, MAX_CHUNKS, ROW_LANES,
 };
+pub use clock::Instant;
 pub use graph::Value;
 pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;

@@ -3,9 +3,7 @@
 //! Such a batch is set aside, so that the next can start. Only the batch whose turn it is comes
 //! here, so the order is the same with any number of threads.
 
-use std::time::Instant;
-
-use isogfx_lanes::{Host, Memory, Session, Stuck, TimedOut, Words};
+use isogfx_lanes::{Host, Instant, Memory, Session, Stuck, TimedOut, Words};
 
 use super::lanes::parameter;
 

@@ -1,6 +1,8 @@
 //! The short, busy wait that comes before a sleep.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use isogfx_lanes::Instant;
 
 /// How long a thread polls before it sleeps.
 pub const POLL_TIME: Duration = Duration::from_micros(500);

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use isogfx_lanes::Turns;
+use isogfx_lanes::{Instant, Turns};
 use parking_lot::{Condvar, Mutex};
 
 use super::poll::poll;

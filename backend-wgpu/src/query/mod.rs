@@ -31,7 +31,10 @@ fn kernel(gpu: &Gpu, name: &str, period: f32) -> Result<Kernel> {
     let period = f64::from(period);
     let constants = [
         ("period_whole", period.trunc()),
-        ("period_fraction", (period.fract() * (1_u64 << 32) as f64).trunc()),
+        (
+            "period_fraction",
+            (period.fract() * (1_u64 << 32) as f64).trunc(),
+        ),
     ];
     Kernel::new(gpu, wgpu::include_wgsl!("kernels.wgsl"), name, &constants)
 }

@@ -38,8 +38,7 @@ impl Scene {
                 let normal = around(at.x) * sinf(at.y * PI) - Vec3::Y * cosf(at.y * PI);
                 (0.5 * normal, normal)
             });
-            let color =
-                0.45 + 0.42 * vec3(0.0, 0.33, 0.67).map(|phase| cosf(TAU * (turn + phase)));
+            let color = 0.45 + 0.42 * vec3(0.0, 0.33, 0.67).map(|phase| cosf(TAU * (turn + phase)));
             let place = Mat4::from_translation(2.4 * around(turn) + 0.5 * Vec3::Y);
             scene.add(
                 sphere,

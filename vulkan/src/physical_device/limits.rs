@@ -21,13 +21,7 @@ pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1
 
 /// Bytes in the heap: the machine's memory.
 pub fn heap_size() -> u64 {
-    #[cfg(unix)]
-    // SAFETY: `sysconf` takes any name.
-    let [pages, page_size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE]
-        .map(|name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0));
-    #[cfg(not(unix))]
-    let [pages, page_size] = [4, MAX_ALLOCATION];
-    (pages * page_size).max(MAX_ALLOCATION)
+    crate::system::memory_size().max(MAX_ALLOCATION)
 }
 
 pub(super) fn core() -> vk::PhysicalDeviceLimits {

@@ -1,4 +1,4 @@
-//! Tests of the driver through `ash`, for what wgpu does not reach. No loader is involved.
+//! Tests of the driver through `ash`, for what wgpu does not reach. They need no loader.
 
 #![cfg(target_pointer_width = "64")]
 #![allow(

@@ -99,8 +99,12 @@ impl<'a> Words<'a> {
         unsafe {
             let bytes = word.as_ptr().byte_add(first);
             match COUNT {
-                1 => std::arch::asm!("strb {:w}, [{}]", in(reg) value, in(reg) bytes, options(nostack, preserves_flags)),
-                _ => std::arch::asm!("strh {:w}, [{}]", in(reg) value, in(reg) bytes, options(nostack, preserves_flags)),
+                1 => {
+                    std::arch::asm!("strb {:w}, [{}]", in(reg) value, in(reg) bytes, options(nostack, preserves_flags))
+                }
+                _ => {
+                    std::arch::asm!("strh {:w}, [{}]", in(reg) value, in(reg) bytes, options(nostack, preserves_flags))
+                }
             }
         }
         #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]

@@ -86,7 +86,9 @@ mod system {
                 libc::pthread_jit_write_protect_np(0);
                 start.copy_from_nonoverlapping(text.as_ptr(), length);
                 libc::pthread_jit_write_protect_np(1);
-                dynasmrt::cache_control::synchronize_icache(std::slice::from_raw_parts(start, length));
+                dynasmrt::cache_control::synchronize_icache(std::slice::from_raw_parts(
+                    start, length,
+                ));
                 Ok(Self { start, length })
             }
         }

@@ -2,12 +2,11 @@
 
 mod pause;
 
-use std::time::Instant;
-
 pub(crate) use pause::Split;
 
 use crate::bytecode::Bytecode;
 use crate::chunk::{CHUNK_LANES, Chunks};
+use crate::clock::Instant;
 use crate::host::{Host, TimedOut};
 use crate::memory::Words;
 use crate::registers::{Register, Registers};

@@ -8,23 +8,39 @@ const BELOW_ONE: f32 = 1.0 - f32::EPSILON;
 const ABOVE_SMALLEST: f32 = f32::MIN_POSITIVE * (1.0 + f32::EPSILON);
 
 /// The value that `build` makes of the first words of the input, in each lane and at each level.
-fn assert_everywhere(input: &[u32], expected: [u32; 2], build: impl Fn(&mut Builder, [Value; 3]) -> Value) {
+fn assert_everywhere(
+    input: &[u32],
+    expected: [u32; 2],
+    build: impl Fn(&mut Builder, [Value; 3]) -> Value,
+) {
     let width = input.len() / 3;
-    let rows = input.chunks(width).flat_map(|row| row.iter().cycle().take(LANES));
+    let rows = input
+        .chunks(width)
+        .flat_map(|row| row.iter().cycle().take(LANES));
     let rows: Vec<_> = rows.copied().collect();
     for level in Level::available() {
         let output = run(level, &rows, |b, input, _| {
             let args = [0, 1, 2].map(|row| input_row(b, input, row));
             vec![build(b, args)]
         });
-        assert_eq!(output[SHARED_WORDS..], expected.repeat(LANES / 2), "at {}", level.name);
+        assert_eq!(
+            output[SHARED_WORDS..],
+            expected.repeat(LANES / 2),
+            "at {}",
+            level.name
+        );
     }
 }
 
 #[test]
 fn a_product_that_rounds_up_to_the_smallest_float_is_kept() {
     let input = [-BELOW_ONE, ABOVE_SMALLEST, 0.0].map(f32::to_bits);
-    for (op, sign) in [(Op::FMul, SIGN), (Op::Fma, SIGN), (Op::Fms, SIGN), (Op::Fnma, 0)] {
+    for (op, sign) in [
+        (Op::FMul, SIGN),
+        (Op::Fma, SIGN),
+        (Op::Fms, SIGN),
+        (Op::Fnma, 0),
+    ] {
         let expected = f32::MIN_POSITIVE.to_bits() | sign;
         assert_everywhere(&input, [expected; 2], |b, args| apply(b, op, args));
     }
@@ -34,14 +50,22 @@ fn a_product_that_rounds_up_to_the_smallest_float_is_kept() {
 
 #[test]
 fn a_double_that_rounds_up_to_the_smallest_is_kept() {
-    let factors = [1.0 - f64::EPSILON, f64::MIN_POSITIVE * (1.0 + f64::EPSILON), 0.0];
+    let factors = [
+        1.0 - f64::EPSILON,
+        f64::MIN_POSITIVE * (1.0 + f64::EPSILON),
+        0.0,
+    ];
     for op in [Op::DMul, Op::DFma] {
         let expected = bytemuck::cast(f64::MIN_POSITIVE);
-        assert_everywhere(bytemuck::cast_slice(&factors), expected, |b, args| apply(b, op, args));
+        assert_everywhere(bytemuck::cast_slice(&factors), expected, |b, args| {
+            apply(b, op, args)
+        });
     }
     let wide = [f64::from(f32::MIN_POSITIVE) * (1.0 - 1e-9); 3];
     let expected = [f32::MIN_POSITIVE.to_bits(), 0];
-    assert_everywhere(bytemuck::cast_slice(&wide), expected, |b, args| apply(b, Op::DNarrow, args));
+    assert_everywhere(bytemuck::cast_slice(&wide), expected, |b, args| {
+        apply(b, Op::DNarrow, args)
+    });
 }
 
 /// On ARM such a product runs twice, which nothing around it may show.
@@ -73,11 +97,17 @@ fn values_around_an_underflow_are_updated_once() {
             last[2..].to_vec()
         };
         let added = 3 * f32::MIN_POSITIVE.to_bits();
-        let sum_rows = (0..sums).flat_map(|sum| (0..LANES as u32).map(move |lane| lane + sum + added));
+        let sum_rows =
+            (0..sums).flat_map(|sum| (0..LANES as u32).map(move |lane| lane + sum + added));
         let expected: Vec<_> = sum_rows.collect();
         for level in Level::available() {
             let output = run(level, &input, build);
-            assert_eq!(output[SHARED_WORDS..], expected, "{sums} sums at {}", level.name);
+            assert_eq!(
+                output[SHARED_WORDS..],
+                expected,
+                "{sums} sums at {}",
+                level.name
+            );
             assert_eq!(output[..LANES], [if sums > 2 { added } else { 0 }; LANES]);
         }
     }

@@ -6,7 +6,7 @@ mod shaders;
 
 use std::ffi::{CStr, c_char};
 use std::ops::Deref;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use ash::vk;
 pub use graphics::*;
@@ -22,11 +22,24 @@ unsafe extern "system" {
 /// A timeout, in nanoseconds, that only a hang reaches.
 pub const PATIENCE: u64 = 300_000_000_000;
 
-/// The driver's global commands.
+/// The driver's global commands. Under `isogfx exec` they come from the loader, as any program's do.
 pub fn entry() -> ash::Entry {
+    static LOADER: LazyLock<Option<libloading::Library>> = LazyLock::new(|| {
+        let name = match std::env::consts::OS {
+            "windows" => "vulkan-1.dll",
+            "macos" => "libvulkan.1.dylib",
+            _ => "libvulkan.so.1",
+        };
+        let open = |_| unsafe { libloading::Library::new(name) }.unwrap();
+        std::env::var_os("ISOGFX_REPORT_DIR").map(open)
+    });
     unsafe {
+        let get_instance_proc_addr = match &*LOADER {
+            Some(loader) => *loader.get(b"vkGetInstanceProcAddr").unwrap(),
+            None => vkGetInstanceProcAddr as vk::PFN_vkGetInstanceProcAddr,
+        };
         ash::Entry::from_static_fn(ash::StaticFn {
-            get_instance_proc_addr: vkGetInstanceProcAddr,
+            get_instance_proc_addr,
         })
     }
 }

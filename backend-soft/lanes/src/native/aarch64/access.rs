@@ -115,7 +115,8 @@ impl Emitter<'_> {
                 reached = word;
             }
             self.code.move_pair(Direction::Load, SPARE[0], 0, 0);
-            self.code.binary(TBL_TWO, target, Pair::twice(RECORD), index);
+            self.code
+                .binary(TBL_TWO, target, Pair::twice(RECORD), index);
         }
     }
 
@@ -130,7 +131,8 @@ impl Emitter<'_> {
         let (address, targets) = (self.source(address), self.targets(first_slice));
         let [index, in_range] = self.temporaries();
         self.select_memory(access, offset_of!(Words<'_>, readable));
-        self.code.three(UZP1, index.low(), address.low(), address.high());
+        self.code
+            .three(UZP1, index.low(), address.low(), address.high());
         if access.offset != 0 {
             self.code.splat(RECORD, access.offset);
             self.code.three(ADD, index.low(), index.low(), RECORD);
@@ -148,7 +150,13 @@ impl Emitter<'_> {
     }
 
     /// Loads the records at one or two registers of indices, with zero for a word that is out of range.
-    fn gather(&mut self, words: u8, indices: &[u8], [safe, in_range]: [Pair; 2], targets: &Targets) {
+    fn gather(
+        &mut self,
+        words: u8,
+        indices: &[u8],
+        [safe, in_range]: [Pair; 2],
+        targets: &Targets,
+    ) {
         let [straddles, done] = self.labels();
         let (last_word, limit) = (u32::from(words) - 1, SPARE[1].low());
         assemble!(self.code; subs w10, w9, last_word; b.ls =>straddles);
@@ -158,7 +166,8 @@ impl Emitter<'_> {
                 self.code.three(SUB, past, index, limit);
             }
             if indices.len() == 2 {
-                self.code.three(UMIN, RECORD, SPARE[0].low(), SPARE[0].high());
+                self.code
+                    .three(UMIN, RECORD, SPARE[0].low(), SPARE[0].high());
             }
             self.code.reduce(UMINV, RECORD);
             assemble!(self.code; cmp w0, last_word; b.lo =>straddles);
@@ -176,7 +185,8 @@ impl Emitter<'_> {
                     .move_records(Direction::Load, Records::Lane(lane), words, lane as u8);
             }
             for &(word, target) in targets {
-                self.code.three(AND, target.0[half], RECORD + word, in_range.0[half]);
+                self.code
+                    .three(AND, target.0[half], RECORD + word, in_range.0[half]);
             }
         }
         assemble!(self.code; b =>done; =>straddles);
@@ -210,7 +220,8 @@ impl Emitter<'_> {
         }
         assemble!(self.code; cbnz x2, =>next_lane);
         for &(word, target) in targets {
-            self.code.move_pair(Direction::Load, target, 19, line_of(word));
+            self.code
+                .move_pair(Direction::Load, target, 19, line_of(word));
         }
     }
 
@@ -279,7 +290,8 @@ impl Emitter<'_> {
 
     /// Stores indices to the first scratch line, which is the quickest way to general registers.
     fn spill(&mut self, indices: Pair) {
-        self.code.move_pair(Direction::Store, indices, 19, scratch_offset(0, 0));
+        self.code
+            .move_pair(Direction::Store, indices, 19, scratch_offset(0, 0));
     }
 
     /// Loads one half of the spilled indices into `x0` to `x3`, with their signs.
@@ -291,7 +303,8 @@ impl Emitter<'_> {
     /// How far each lane's address is from that of the first lane.
     fn distances_in_row(&mut self, distances: Pair, address: Pair) {
         self.code.two(DUP_FIRST, RECORD, address.low());
-        self.code.binary(SUB, distances, address, Pair::twice(RECORD));
+        self.code
+            .binary(SUB, distances, address, Pair::twice(RECORD));
     }
 
     /// Points `x0` at the first lane's record, and jumps unless `length` words from there are in range.
@@ -300,7 +313,9 @@ impl Emitter<'_> {
         assemble!(self.code; add x1, x0, length; cmp x1, x9; b.hi =>otherwise; add x0, x8, x0, lsl 2);
         if access.streams {
             // `prfm pldl1keep, [x0, PREFETCH_BYTES]`, a form that dynasm lacks.
-            self.code.asm.push_u32(0xf980_0000 | (PREFETCH_BYTES as u32 / 8) << 10);
+            self.code
+                .asm
+                .push_u32(0xf980_0000 | (PREFETCH_BYTES as u32 / 8) << 10);
         }
     }
 

@@ -62,7 +62,8 @@ impl Emitter<'_> {
         Operand {
             value,
             constant,
-            is_tidy: constant.map(f32::from_bits).is_some_and(is_plain) || self.tidy.contains(&value),
+            is_tidy: constant.map(f32::from_bits).is_some_and(is_plain)
+                || self.tidy.contains(&value),
         }
     }
 
@@ -72,9 +73,12 @@ impl Emitter<'_> {
         let is_safe_factor = second.is_constant(|it| it.abs() >= 1.0 || it.to_bits() << 9 == 0);
         let is_safe_addend = third.is_constant(|it| it.abs() >= SAFE_ADDEND);
         match op {
-            Op::Copy | Op::QuadLeft | Op::QuadRight | Op::QuadTop | Op::QuadBottom | Op::Shuffle => {
-                Pair::of(self.vectors.take(self.code, a))
-            }
+            Op::Copy
+            | Op::QuadLeft
+            | Op::QuadRight
+            | Op::QuadTop
+            | Op::QuadBottom
+            | Op::Shuffle => Pair::of(self.vectors.take(self.code, a)),
             Op::Select => self.select(a, b, c),
             Op::And => self.binary(AND, a, b),
             Op::AndNot => self.binary(BIC, a, b),
@@ -174,7 +178,8 @@ impl Emitter<'_> {
         if op == Op::Shuffle {
             (0..2).for_each(|slice| self.code.copy(SPARE[slice], slices[slice]));
             for result in pairs {
-                self.code.binary(TBL_FOUR, result, Pair::twice(RECORD), result);
+                self.code
+                    .binary(TBL_FOUR, result, Pair::twice(RECORD), result);
             }
         }
         for (&result, pair) in results.iter().flatten().zip(pairs) {
@@ -226,7 +231,11 @@ impl Emitter<'_> {
     }
 
     fn select(&mut self, mask: Virtual, a: Virtual, b: Virtual) -> Pair {
-        let forms = [(BSL, [mask, a, b]), (BIT, [b, a, mask]), (BIF, [a, b, mask])];
+        let forms = [
+            (BSL, [mask, a, b]),
+            (BIT, [b, a, mask]),
+            (BIF, [a, b, mask]),
+        ];
         let cost = |&(_, [first, ..]): &(Opcode, [Virtual; 3])| {
             (!self.vectors.is_spare(first), self.vectors.is_loaded(first))
         };
@@ -242,7 +251,8 @@ impl Emitter<'_> {
             if !is_safe {
                 self.code.note(Event::Product);
             }
-            self.code.three(opcode, result.0[half], a.0[half], b.0[half]);
+            self.code
+                .three(opcode, result.0[half], a.0[half], b.0[half]);
         }
         result
     }
@@ -330,7 +340,8 @@ impl Emitter<'_> {
         let (source, result) = (self.source(a), self.target(&[a]));
         let words = |lane| [(SIGN as f32).to_bits(), SIGN][usize::from(lane >= REGISTER_LANES)];
         let Pair([too_high, lowest]) = self.code.constant(SPARE[1], words);
-        self.code.binary(FCMGT, SPARE[0], Pair::twice(too_high), source);
+        self.code
+            .binary(FCMGT, SPARE[0], Pair::twice(too_high), source);
         self.code.unary(opcode, result, source);
         self.code.binary(BIF, result, Pair::twice(lowest), SPARE[0]);
         result
@@ -348,7 +359,8 @@ impl Emitter<'_> {
     pub(super) fn vote(&mut self, slices: &[Virtual]) {
         let [first, second] = self.sources([slices[0], slices[1]]);
         self.code.binary(ORR, SPARE[0], first, second);
-        self.code.three(ORR, RECORD, SPARE[0].low(), SPARE[0].high());
+        self.code
+            .three(ORR, RECORD, SPARE[0].low(), SPARE[0].high());
         self.code.reduce(UMAXV, RECORD);
         assemble!(self.code; cmp w0, 0; cset x0, ne; lsl x0, x0, x6; orr x5, x5, x0);
     }

@@ -197,7 +197,11 @@ impl Target for Generator<'_> {
             tidy: &mut self.tidy,
         };
         emitter.emit(item);
-        if stands_alone || !self.replays.follow(&self.stretch, start, vectors.contents()) {
+        if stands_alone
+            || !self
+                .replays
+                .follow(&self.stretch, start, vectors.contents())
+        {
             self.cut_stretch(vectors);
         }
     }

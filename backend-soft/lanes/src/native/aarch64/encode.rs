@@ -292,9 +292,9 @@ impl Code {
         const MOVI: u32 = 0x4f00_0400;
         let byte = word.trailing_zeros() / 8 % 4;
         match word >> (8 * byte) {
-            bits @ ..256 => self
-                .asm
-                .push_u32(MOVI | bits >> 5 << 16 | byte << 13 | (bits & 31) << 5 | u32::from(target)),
+            bits @ ..256 => self.asm.push_u32(
+                MOVI | bits >> 5 << 16 | byte << 13 | (bits & 31) << 5 | u32::from(target),
+            ),
             _ => {
                 let bytes = self.constants.offset_of(|_| word);
                 let (base, bytes) = self.reach(gpr::CONSTANTS, bytes as u32);
@@ -357,7 +357,13 @@ impl Code {
     }
 
     /// Loads or stores a vector, at a multiple of its size from a general register.
-    pub fn move_pair(&mut self, direction: Direction, Pair([low, high]): Pair, base: u8, bytes: i32) {
+    pub fn move_pair(
+        &mut self,
+        direction: Direction,
+        Pair([low, high]): Pair,
+        base: u8,
+        bytes: i32,
+    ) {
         if bytes < gpr::WINDOW_BYTES as i32 / 2 {
             return match direction {
                 Direction::Load => assemble!(self; ldp Q(low), Q(high), [XSP(base), bytes]),

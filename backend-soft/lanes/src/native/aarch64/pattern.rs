@@ -29,7 +29,8 @@ impl Emitter<'_> {
         for half in 0..2 {
             self.move_half(Direction::Load, source, half, otherwise);
             for &(word, target) in targets {
-                self.code.three(ORR, target.0[half], RECORD + word, RECORD + word);
+                self.code
+                    .three(ORR, target.0[half], RECORD + word, RECORD + word);
             }
         }
     }
@@ -56,7 +57,8 @@ impl Emitter<'_> {
     /// in `x2`, and the bytes from one record to the next in `x3`.
     fn prepare_groups(&mut self, (access, neighbours, _): Patterned) {
         let length = (neighbours.lanes - 1) * neighbours.stride + u32::from(access.words);
-        self.code.add_number(10, 9, -i64::from(access.offset + length));
+        self.code
+            .add_number(10, 9, -i64::from(access.offset + length));
         self.code.add_number(2, 8, 4 * i64::from(access.offset));
         if !is_dense(access, neighbours) {
             self.code.number(3, (4 * neighbours.stride).into());
@@ -89,7 +91,9 @@ impl Emitter<'_> {
                 self.start_group(patterned, lane, otherwise);
             }
             if is_dense(access, neighbours) {
-                return self.code.move_records(direction, Records::Four, access.words, 0);
+                return self
+                    .code
+                    .move_records(direction, Records::Four, access.words, 0);
             }
             self.code
                 .move_records(direction, Records::LaneAndStep(within), access.words, 0);

@@ -34,7 +34,10 @@ fn each_opcode_is_the_instruction_of_its_name() {
             _ => name.split('_').next().unwrap().to_lowercase(),
         };
         let text = text(|code| code.two(opcode, 1, 2));
-        assert!(text.starts_with(&format!("{mnemonic} ")), "{name} is `{text}`");
+        assert!(
+            text.starts_with(&format!("{mnemonic} ")),
+            "{name} is `{text}`"
+        );
     }
 }
 
@@ -52,10 +55,16 @@ fn counts_and_constants_are_part_of_their_instructions() {
     for (opcode, name) in [(SHL, "shl"), (USHR, "ushr"), (SSHR, "sshr")] {
         for count in 1..32 {
             let text = text(|code| code.shift(opcode, Pair::of(0), Pair::of(1), count));
-            assert!(text.starts_with(&format!("{name} v0.4s, v2.4s, #{count:#x};")), "{text}");
+            assert!(
+                text.starts_with(&format!("{name} v0.4s, v2.4s, #{count:#x};")),
+                "{text}"
+            );
         }
     }
-    assert_eq!(text(|code| code.splat(3, 0xa5_0000)), "movi v3.4s, #0xa5, lsl #16");
+    assert_eq!(
+        text(|code| code.splat(3, 0xa5_0000)),
+        "movi v3.4s, #0xa5, lsl #16"
+    );
     assert_eq!(text(|code| code.splat(3, 0x101)), "ldr q3, [x22]");
 }
 
@@ -76,7 +85,10 @@ fn a_home_is_reached_however_far_it_is() {
             bank: Bank::Uniform,
             bytes,
         };
-        assert_eq!(text(|code| code.move_home(Direction::Load, Pair::of(1), home)), expected);
+        assert_eq!(
+            text(|code| code.move_home(Direction::Load, Pair::of(1), home)),
+            expected
+        );
     }
 }
 
@@ -111,10 +123,16 @@ fn whole_programs_are_valid_and_jump_only_within_themselves() {
         for (at, instruction) in (0..).step_by(4).zip(disassemble(&assembly.text)) {
             let place = format!("`{instruction}` at byte {at} of program {seed}");
             // Apple and Windows keep this register for themselves.
-            assert!(!place.contains(" x18") && !place.contains("[x18"), "{place}");
+            assert!(
+                !place.contains(" x18") && !place.contains("[x18"),
+                "{place}"
+            );
             for operand in instruction.operands {
                 if let Operand::PCOffset(bytes) = operand {
-                    assert!((0..assembly.text.len() as i64).contains(&(at + bytes)), "{place}");
+                    assert!(
+                        (0..assembly.text.len() as i64).contains(&(at + bytes)),
+                        "{place}"
+                    );
                 }
             }
         }
