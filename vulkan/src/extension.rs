@@ -76,6 +76,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::spirv_1_4,
     khr::timeline_semaphore,
     khr::uniform_buffer_standard_layout,
+    khr::vulkan_memory_model,
     // Core in Vulkan 1.3
     ext::image_robustness,
     ext::shader_demote_to_helper_invocation,

@@ -154,9 +154,7 @@ impl Lowering<'_> {
                 self.stage.emit_vertex(self.b, &outputs);
             }
             StatementKind::EndPrimitive => self.stage.end_primitive(self.b),
-            StatementKind::Barrier(barrier) if barrier.waits_for_workgroup() => self.b.barrier(),
-            // A subgroup stays in lock-step, and every access takes effect in its order.
-            StatementKind::Barrier(_) => {}
+            StatementKind::Barrier(barrier) => self.barrier(*barrier),
             // The observer has seen to these.
             StatementKind::Print(..) | StatementKind::Check(..) => {}
             _ => unreachable!("{kind:?} is control flow"),

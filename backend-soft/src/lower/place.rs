@@ -108,9 +108,9 @@ impl Lowering<'_> {
             ir::AtomicOp::Min => by_type(Op::FMin, Op::IMin, Op::UMin),
             ir::AtomicOp::Max => by_type(Op::FMax, Op::IMax, Op::UMax),
             ir::AtomicOp::And => AtomicOp::Apply(Op::And),
-            ir::AtomicOp::Or => AtomicOp::Apply(Op::Or),
+            ir::AtomicOp::Or | ir::AtomicOp::Load => AtomicOp::Apply(Op::Or),
             ir::AtomicOp::Xor => AtomicOp::Apply(Op::Xor),
-            ir::AtomicOp::Exchange => AtomicOp::Exchange,
+            ir::AtomicOp::Exchange | ir::AtomicOp::Store => AtomicOp::Exchange,
             ir::AtomicOp::CompareExchange(expected) => {
                 extra = self.value(expected);
                 AtomicOp::CompareExchange

@@ -114,7 +114,7 @@ impl Lowering<'_> {
             ir::Op::QueryLod(ref sample) => self.query_lod(sample),
             ir::Op::Fetch(ref texel) => self.fetch(texel),
             ir::Op::Query(image, query) => self.query(image, query, ty),
-            ir::Op::Atomic(ref target, op, operand) => {
+            ir::Op::Atomic(ref target, op, operand, _) => {
                 let update = self.update(op, operand);
                 match target {
                     AtomicTarget::Place(place) => self.atomic_on_place(place, update),

@@ -1,10 +1,27 @@
-//! Notes what a loop reads from other invocations, so that the lane program can tell when it waits.
+//! Barriers, and what a loop reads from other invocations, by which the lane program tells when it
+//! waits.
 
-use isogfx_shader::ir::{self, Step, ValueId, Variable};
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
+
+use isogfx_lanes::Batch;
+use isogfx_shader::ir::{self, Barrier, Step, ValueId, Variable};
 
 use super::{Lowering, OBSERVED};
 
 impl Lowering<'_> {
+    /// One thread runs a workgroup, and its subgroups stay in lock-step. So only other workgroups
+    /// could see its accesses out of order, on a CPU that orders memory weakly.
+    pub(super) fn barrier(&mut self, barrier: Barrier) {
+        if barrier.orders_across_workgroups() {
+            let routine = |_: &mut Batch<'_, '_>| fence(Ordering::AcqRel);
+            self.b.call(Arc::new(routine), &[], 0);
+        }
+        if barrier.waits_for_workgroup() {
+            self.b.barrier();
+        }
+    }
+
     /// Adds a value that was just defined to [`OBSERVED`], if it is an atomic or coherent read. Its
     /// indices count too, since a loop that walks through equal words is not waiting.
     pub(super) fn note_read(&mut self, id: ValueId) {

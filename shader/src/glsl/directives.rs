@@ -86,6 +86,7 @@ const SUPPORTED: &[&str] = &[
     "GL_EXT_texture_shadow_lod",
     "GL_GOOGLE_cpp_style_line_directive",
     "GL_GOOGLE_include_directive",
+    "GL_KHR_memory_scope_semantics",
     "GL_KHR_shader_subgroup_arithmetic",
     "GL_KHR_shader_subgroup_ballot",
     "GL_KHR_shader_subgroup_basic",
@@ -125,6 +126,7 @@ impl Extensions<'static> {
     pub const DRAW_PARAMETERS: Self = Self(&["GL_ARB_shader_draw_parameters"]);
     pub const FORMATLESS_LOADS: Self = Self(&["GL_EXT_shader_image_load_formatted"]);
     pub const IMPLICIT_CONVERSIONS: Self = Self(&["GL_EXT_shader_implicit_conversions"]);
+    pub const MEMORY_MODEL: Self = Self(&["GL_KHR_memory_scope_semantics"]);
     pub const MULTIVIEW: Self = Self(&["GL_EXT_multiview"]);
     pub const NON_CONSTANT_GLOBALS: Self =
         Self(&["GL_EXT_shader_non_constant_global_initializers"]);

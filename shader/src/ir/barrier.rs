@@ -76,7 +76,7 @@ bitflags::bitflags! {
     }
 }
 
-/// The direction in which a [`Barrier`] orders accesses. Only SPIR-V can ask for one alone.
+/// The direction in which a [`Barrier`] orders accesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MemoryOrder {
     /// Accesses after the barrier stay after it.
@@ -85,4 +85,16 @@ pub enum MemoryOrder {
     Release,
     /// Both.
     AcquireRelease,
+}
+
+impl MemoryOrder {
+    /// Whether accesses after the barrier stay after it.
+    pub fn acquires(self) -> bool {
+        self != Self::Release
+    }
+
+    /// Whether accesses before the barrier stay before it.
+    pub fn releases(self) -> bool {
+        self != Self::Acquire
+    }
 }

@@ -1,6 +1,6 @@
 //! The operations that compute values.
 
-use super::{Constant, GlobalId, ImageQuery, Place, Sample, Texel, ValueId};
+use super::{Constant, GlobalId, ImageQuery, Place, Sample, Scope, Texel, ValueId};
 
 /// How a [`Value`](super::Value) is computed.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,8 +59,9 @@ pub enum Op {
     Fetch(Texel),
     /// A question about an image handle.
     Query(ValueId, ImageQuery),
-    /// An atomic update. It gives what was there before.
-    Atomic(AtomicTarget, AtomicOp, ValueId),
+    /// An access that is atomic among the invocations of a scope. It gives what was there before. It
+    /// is relaxed: one that releases has a fence before it, and one that acquires a fence after it.
+    Atomic(AtomicTarget, AtomicOp, ValueId, Scope),
     /// An exchange between the invocations of a subgroup.
     Subgroup(Subgroup),
 }
@@ -180,6 +181,10 @@ pub enum AtomicTarget {
 /// How an atomic combines what is there with its operand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AtomicOp {
+    /// What is there. The operand is zero.
+    Load,
+    /// The operand. Nothing uses what was there.
+    Store,
     /// The sum.
     Add,
     /// The smaller one.

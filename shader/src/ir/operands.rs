@@ -87,7 +87,7 @@ impl Op {
             }
             Op::Sample(sample) | Op::QueryLod(sample) => of_sample(sample, visit),
             Op::Fetch(texel) => of_texel(texel, visit),
-            Op::Atomic(target, update, operand) => {
+            Op::Atomic(target, update, operand, _) => {
                 visit(operand);
                 match target {
                     AtomicTarget::Place(place) => of_place(place, visit),

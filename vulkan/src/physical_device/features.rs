@@ -142,7 +142,7 @@ features! {
             buffer_device_address_multi_device;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDeviceVulkanMemoryModelFeatures] {
-        no: vulkan_memory_model, vulkan_memory_model_device_scope,
+        yes: vulkan_memory_model, vulkan_memory_model_device_scope,
             vulkan_memory_model_availability_visibility_chains;
     }
 

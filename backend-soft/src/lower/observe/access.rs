@@ -52,7 +52,7 @@ pub(super) fn guesses(module: &Module) -> FxHashSet<(FunctionId, ValueId)> {
                 StatementKind::Let(id) => match &function.value(id).op {
                     ir::Op::Load(place) => reads.push((of_place(place), id)),
                     ir::Op::Fetch(texel) => reads.push((of_texel(texel), id)),
-                    ir::Op::Atomic(target, ir::AtomicOp::CompareExchange(_), _) => {
+                    ir::Op::Atomic(target, ir::AtomicOp::CompareExchange(_), ..) => {
                         let swapped = match target {
                             AtomicTarget::Place(place) => of_place(place),
                             AtomicTarget::Texel(texel) => of_texel(texel),

@@ -152,7 +152,7 @@ impl Lowering<'_> {
             ir::Op::Load(place) => self.observe_place(place, &value.ty, Act::Read(id)),
             ir::Op::Interpolate(place, _) => self.check_indices(place),
             ir::Op::Fetch(texel) if !value.synthetic => self.observe_texel(texel, Act::Read(id)),
-            ir::Op::Atomic(target, op, operand) => {
+            ir::Op::Atomic(target, op, operand, _) => {
                 self.rely_on(*operand);
                 match target {
                     AtomicTarget::Place(place) => {

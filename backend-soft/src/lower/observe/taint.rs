@@ -153,7 +153,7 @@ impl Lowering<'_> {
                     .collect();
                 Words::from_elem(merge_taints(self.b, &taints), size)
             }
-            ir::Op::Atomic(AtomicTarget::Place(ref place), op, _) => {
+            ir::Op::Atomic(AtomicTarget::Place(ref place), op, ..) => {
                 self.atomic_taints(place, op, ty)
             }
             _ => Words::from_elem(Value::ZERO, size),
@@ -315,7 +315,7 @@ impl Lowering<'_> {
         if let Some(home) = self.taint_home(place) {
             self.put_taints(home, place, ty, clean.clone());
         }
-        if op == AtomicOp::Exchange {
+        if matches!(op, AtomicOp::Exchange | AtomicOp::Store) {
             return before;
         }
         self.report_taints(before);

@@ -269,9 +269,11 @@ impl<'c> Body<'c> {
             AtomicOp::Min => update(pointer, AtomicFunction::Min, bits),
             AtomicOp::Max => update(pointer, AtomicFunction::Max, bits),
             AtomicOp::And => update(pointer, AtomicFunction::And, bits),
-            AtomicOp::Or => update(pointer, AtomicFunction::InclusiveOr, bits),
+            AtomicOp::Or | AtomicOp::Load => update(pointer, AtomicFunction::InclusiveOr, bits),
             AtomicOp::Xor => update(pointer, AtomicFunction::ExclusiveOr, bits),
-            AtomicOp::Exchange => update(pointer, AtomicFunction::Exchange { compare: None }, bits),
+            AtomicOp::Exchange | AtomicOp::Store => {
+                update(pointer, AtomicFunction::Exchange { compare: None }, bits)
+            }
             AtomicOp::CompareExchange(expected) => {
                 compare_exchange(pointer, self.value(expected).cast(declared), bits)
             }

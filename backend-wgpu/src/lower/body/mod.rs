@@ -480,10 +480,10 @@ impl<'c> Body<'c> {
             Op::QueryLod(ref sample) => self.query_lod(sample, ty),
             Op::Fetch(ref texel) => self.fetch(texel, ty),
             Op::Query(image, query) => self.query(image, query, ty),
-            Op::Atomic(AtomicTarget::Place(ref place), op, value) => {
+            Op::Atomic(AtomicTarget::Place(ref place), op, value, _) => {
                 self.update_place(place, op, self.value(value), ty)
             }
-            Op::Atomic(AtomicTarget::Texel(ref texel), op, value) => {
+            Op::Atomic(AtomicTarget::Texel(ref texel), op, value, _) => {
                 self.update_texel(texel, op, self.value(value), ty)
             }
             Op::Subgroup(op) => self.subgroup(op, ty),

@@ -1,7 +1,7 @@
 //! The functions that reach a texture or image by texel, or ask about it.
 
 use super::{
-    Action, AtomicFunction, Overload, atomic,
+    Action, AtomicFunction, Overload, Parameter, Passing, memory_model,
     table::FLOAT_ATOMICS,
     texture::{TEXEL_OFFSETS, check_offset},
 };
@@ -38,6 +38,8 @@ pub(super) const FUNCTIONS: &[(&str, ImageFunction)] = &[
     ("imageSamples", Samples),
     ("imageLoad", Load),
     ("imageStore", Store),
+    ("imageAtomicLoad", Atomic(0, |_| AtomicOp::Load)),
+    ("imageAtomicStore", Atomic(1, |_| AtomicOp::Store)),
     ("imageAtomicAdd", Atomic(1, |_| AtomicOp::Add)),
     ("imageAtomicMin", Atomic(1, |_| AtomicOp::Min)),
     ("imageAtomicMax", Atomic(1, |_| AtomicOp::Max)),
@@ -78,13 +80,40 @@ impl ImageFunction {
             Load => fetchable,
             LoadOffset => fetchable && has_levels(ty),
             Atomic(..) => {
-                ty.scalar.is_integer() || matches!(name, "imageAtomicExchange" | "imageAtomicAdd")
+                ty.scalar.is_integer()
+                    || matches!(
+                        &name["imageAtomic".len()..],
+                        "Load" | "Store" | "Exchange" | "Add"
+                    )
             }
         };
         fits && storage == name.starts_with("image")
     }
 
-    pub(super) fn overload(self, name: &'static str, ty: ImageType) -> Option<Overload> {
+    /// An atomic has an overload with a scope and semantics, and a load or a store has no other.
+    pub(super) fn overloads(self, name: &'static str, ty: ImageType, found: &mut Vec<Overload>) {
+        let Some(plain) = self.overload(name, ty) else {
+            return;
+        };
+        if let Atomic(operands, _) = self {
+            let mut scoped = plain.clone();
+            let integer = Parameter {
+                ty: Type::I32,
+                passing: Passing::In,
+            };
+            let count = memory_model::semantic_arguments(operands);
+            scoped
+                .parameters
+                .extend(std::iter::repeat_n(integer, count));
+            scoped.extension = Some(memory_model::EXTENSION);
+            found.push(scoped);
+        }
+        if !matches!(name, "imageAtomicLoad" | "imageAtomicStore") {
+            found.push(plain);
+        }
+    }
+
+    fn overload(self, name: &'static str, ty: ImageType) -> Option<Overload> {
         if !self.applies_to(name, ty) {
             return None;
         }
@@ -105,7 +134,10 @@ impl ImageFunction {
             Load => (Vec::new(), Some(texel)),
             LoadOffset => (vec![integers(false)], Some(texel)),
             Store => (vec![texel], None),
-            Atomic(operands, _) => (vec![component.clone(); operands], Some(component)),
+            Atomic(operands, _) => (
+                vec![component.clone(); operands],
+                (name != "imageAtomicStore").then_some(component),
+            ),
         };
         parameters.extend(rest);
         let image_access = Access {
@@ -151,7 +183,8 @@ impl ImageFunction {
             }
             Atomic(_, function) => {
                 let (texel, rest) = texel(builder, ty, arguments);
-                atomic(builder, AtomicTarget::Texel(texel), function, rest)
+                let target = (AtomicTarget::Texel(texel), Type::Scalar(ty.scalar));
+                return memory_model::atomic(builder, target, function, rest);
             }
         }))
     }

@@ -4,6 +4,7 @@
 //! every function, converts the arguments, and has the overload [`emit`](Overload::emit) itself.
 
 mod image;
+pub(crate) mod memory_model;
 mod row;
 mod table;
 #[cfg(test)]
@@ -95,13 +96,15 @@ enum Action {
     Derivative(Axis, Option<bool>),
     Interpolate(fn(&[ValueId]) -> InterpolationPoint),
     Atomic(AtomicFunction),
+    /// A barrier whose arguments give its scopes and semantics.
+    Barrier,
     Combine(Binary, Scan),
     Clustered(Binary),
     Lookup(Lookup, ImageType),
     Image(ImageFunction, ImageType),
 }
 
-/// Makes an atomic's operation from the arguments that follow its target. The last is the operand.
+/// Makes an atomic's operation from the operands that follow its target.
 type AtomicFunction = fn(&[ValueId]) -> AtomicOp;
 
 /// Whether a built-in function has this name.
@@ -119,7 +122,7 @@ pub(crate) fn candidates(name: &str, arguments: &[Type]) -> Vec<Overload> {
         if let Some((name, lookup)) = texture::find(name) {
             lookup.overloads(name, ty, &mut overloads);
         } else if let Some((name, function)) = image::find(name) {
-            overloads.extend(function.overload(name, ty));
+            function.overloads(name, ty, &mut overloads);
         }
     } else {
         for row in table::ROWS.iter().filter(|row| row.name == name) {
@@ -205,12 +208,14 @@ impl Overload {
             Action::Interpolate(point) => {
                 Some(builder.emit(Op::Interpolate(place()?, point(&values)), ty()))
             }
-            Action::Atomic(function) => Some(atomic(
-                builder,
-                AtomicTarget::Place(place()?),
-                function,
-                &values,
-            )),
+            Action::Atomic(function) => {
+                let target = (AtomicTarget::Place(place()?), ty());
+                memory_model::atomic(builder, target, function, &values)?
+            }
+            Action::Barrier => {
+                memory_model::barrier(builder, stage, &values)?;
+                None
+            }
             Action::Combine(op, scan) => {
                 Some(builder.expand(&values, |terms| subgroup::combine(terms[0], op, scan).id))
             }
@@ -234,17 +239,6 @@ fn check_domain(builder: &mut Builder, name: &str, values: &[ValueId]) {
         }
         _ => {}
     }
-}
-
-fn atomic(
-    builder: &mut Builder,
-    target: AtomicTarget,
-    function: AtomicFunction,
-    values: &[ValueId],
-) -> ValueId {
-    let operand = values[values.len() - 1];
-    let ty = builder.ty(operand).clone();
-    builder.emit(Op::Atomic(target, function(values), operand), ty)
 }
 
 fn clustered(builder: &mut Builder, op: Binary, values: &[ValueId]) -> Result<ValueId, String> {

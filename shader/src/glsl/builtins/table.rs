@@ -2,7 +2,7 @@
 
 use super::{
     Action::{self, Pair},
-    AtomicFunction, Passing,
+    AtomicFunction, Passing, memory_model,
     row::{
         Form::{Matrix, Square, Vector, Width},
         Row,
@@ -38,6 +38,7 @@ const FLOAT: &[Scalar] = &[F16, F32, F64];
 const INTEGER: &[Scalar] = &[I8, U8, I16, U16, I32, U32, I64, U64];
 const SIGNED_INTEGER: &[Scalar] = &[I8, I16, I32, I64];
 const ATOMIC: &[Scalar] = &[I32, U32, I64, U64];
+const ATOMIC_OR_FLOAT: &[Scalar] = &[I32, U32, I64, U64, F32];
 const SIGNED: &[Scalar] = &[I8, I16, I32, I64, F16, F32, F64];
 const LOGICAL: &[Scalar] = &[Bool, I8, U8, I16, U16, I32, U32, I64, U64];
 const NUMBER: &[Scalar] = &[I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64];
@@ -50,11 +51,14 @@ const UVEC4: Shape = Fixed(U32, 4);
 const OUT: Shape = By(Passing::Out, &T);
 const MEMORY: Shape = By(Passing::Atomic, &T);
 const INPUT: Shape = By(Passing::Interpolant, &T);
+/// The parameters of an atomic with one operand, a scope, storage semantics and semantics.
+const SCOPED: &[Shape] = &[MEMORY, T, INT, INT, INT];
 
 const ID: &[BuiltIn] = &[BuiltIn::SubgroupInvocationId];
 const SIZE: &[BuiltIn] = &[BuiltIn::SubgroupSize];
 
 pub(super) const FLOAT_ATOMICS: &str = "GL_EXT_shader_atomic_float";
+const MODEL: &str = memory_model::EXTENSION;
 const DOT: &str = "GL_EXT_integer_dot_product";
 const BASIC: &str = "GL_KHR_shader_subgroup_basic";
 const VOTE: &str = "GL_KHR_shader_subgroup_vote";
@@ -251,6 +255,22 @@ pub(super) static ROWS: &[Row] = &[
     atomic("atomicCompSwap", ATOMIC, &[MEMORY, T, T], |v| AtomicOp::CompareExchange(v[0])),
     atomic("atomicAdd", &[F32], &[MEMORY, T], |_| AtomicOp::Add).needs(FLOAT_ATOMICS),
     atomic("atomicExchange", &[F32], &[MEMORY, T], |_| AtomicOp::Exchange).needs(FLOAT_ATOMICS),
+
+    // Atomics and barriers with scopes and semantics
+    atomic("atomicLoad", ATOMIC_OR_FLOAT, &[MEMORY, INT, INT, INT], |_| AtomicOp::Load).needs(MODEL),
+    row("atomicStore", ATOMIC_OR_FLOAT, SCOPED, Void, Action::Atomic(|_| AtomicOp::Store))
+        .form(Width(1)).needs(MODEL),
+    atomic("atomicAdd", ATOMIC_OR_FLOAT, SCOPED, |_| AtomicOp::Add).needs(MODEL),
+    atomic("atomicMin", ATOMIC, SCOPED, |_| AtomicOp::Min).needs(MODEL),
+    atomic("atomicMax", ATOMIC, SCOPED, |_| AtomicOp::Max).needs(MODEL),
+    atomic("atomicAnd", ATOMIC, SCOPED, |_| AtomicOp::And).needs(MODEL),
+    atomic("atomicOr", ATOMIC, SCOPED, |_| AtomicOp::Or).needs(MODEL),
+    atomic("atomicXor", ATOMIC, SCOPED, |_| AtomicOp::Xor).needs(MODEL),
+    atomic("atomicExchange", ATOMIC_OR_FLOAT, SCOPED, |_| AtomicOp::Exchange).needs(MODEL),
+    atomic("atomicCompSwap", ATOMIC, &[MEMORY, T, T, INT, INT, INT, INT, INT], |v| AtomicOp::CompareExchange(v[0]))
+        .needs(MODEL),
+    row("controlBarrier", NONE, &[INT; 4], Void, Action::Barrier).needs(MODEL),
+    row("memoryBarrier", NONE, &[INT; 3], Void, Action::Barrier).needs(MODEL),
 
     // Barriers and geometry output
     statement("barrier", || control(Workgroup, Memory::WORKGROUP)).only_in(&[Compute, TessellationControl]),

@@ -32,7 +32,10 @@ fn check(overload: &Overload) {
         Passing::In => Argument::Value(builder.parameter(ty)),
     });
     let arguments: Vec<_> = arguments.collect();
-    let stage = overload.stages.first().copied().unwrap_or(Stage::Fragment);
+    let stage = match overload.name {
+        "controlBarrier" => Stage::Compute,
+        _ => overload.stages.first().copied().unwrap_or(Stage::Fragment),
+    };
     let outcome = overload.emit(&mut builder, stage, &arguments).unwrap();
     let found = outcome
         .result
@@ -70,7 +73,7 @@ fn every_row_gives_the_types_that_it_declares() {
         let mut overloads = Vec::new();
         for (ty, count) in types
             .iter()
-            .flat_map(|ty| (0..=4).map(move |count| (ty, count)))
+            .flat_map(|ty| (0..=8).map(move |count| (ty, count)))
         {
             row.overloads(&vec![ty.clone(); count], &mut overloads);
         }

@@ -62,6 +62,14 @@ impl<'a> Checker<'a, '_, '_> {
                     outputs.push((self.writable(operand, span)?, span));
                     builtins::Argument::Out
                 }
+                // Nothing can change a read-only buffer, so a plain load is atomic.
+                (Passing::Atomic, Operand::Reference(source))
+                    if name.text == "atomicLoad"
+                        && source.origin.class == Class::Buffer
+                        && !source.access.write =>
+                {
+                    return self.read(&source, span).map(Operand::Value);
+                }
                 (Passing::Atomic, operand) => {
                     builtins::Argument::Place(self.atomic_place(name, operand, span)?)
                 }
@@ -129,7 +137,11 @@ impl<'a> Checker<'a, '_, '_> {
     fn atomic_place(&self, function: Name<'_>, operand: Operand<'a>, span: Span) -> Result<Place> {
         let target = self.writable(operand, span)?;
         match target.origin.class {
-            Class::Buffer | Class::Shared if target.access.read => target.place(span),
+            Class::Buffer | Class::Shared
+                if target.access.read || function.text == "atomicStore" =>
+            {
+                target.place(span)
+            }
             Class::Buffer => fault!(
                 span,
                 "`{}` is `writeonly`, but {function} reads it",

@@ -6,6 +6,7 @@ use super::modes::{
 };
 use super::{Checker, Name, Result};
 use crate::expand::subgroup::{Relation, mask};
+use crate::glsl::builtins::memory_model;
 use crate::glsl::directives::Extensions;
 use crate::glsl::fault;
 use crate::ir::{BuiltIn, Scalar, Stage, Type, ValueId};
@@ -107,6 +108,11 @@ impl<'a> Checker<'a, '_, '_> {
             "gl_SubgroupEqMask" | "gl_SubgroupGeMask" | "gl_SubgroupGtMask"
             | "gl_SubgroupLeMask" | "gl_SubgroupLtMask" => {
                 return self.subgroup_mask(name).map(Some);
+            }
+            other if let Some(value) = memory_model::constant(other) => {
+                self.directives
+                    .require(Extensions::MEMORY_MODEL, &name.to_string(), name.span)?;
+                return Ok(Some(self.builder.int(value as i32)));
             }
             other => {
                 return Ok(other

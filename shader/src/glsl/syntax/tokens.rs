@@ -6,6 +6,8 @@
 //! - `precise x;` and `invariant x;` come out as declarations of nothing, whose type is `x`.
 //! - `invariant` becomes `layout(invariant)`, which may stand anywhere among the qualifiers.
 //! - `[[attributes]]` and `nonuniformEXT` are hints that no back end needs, and are dropped.
+//! - `devicecoherent` and its narrower kin become `coherent`. `nonprivate` is dropped, since barriers
+//!   order every access.
 
 use glsl_lang::lexer::Token;
 
@@ -60,6 +62,7 @@ impl Tokens {
             }
             (_, "(") if next == "," => return fault!(span, "something is missing after this `(`"),
             (_, "nonuniformEXT") if directives.has(Extensions::NONUNIFORM) => return Ok(()),
+            (_, "nonprivate") if directives.has(Extensions::MEMORY_MODEL) => return Ok(()),
             (_, "invariant") => {
                 let name = Token::Identifier(lexeme.text.clone());
                 self.tokens.extend([Token::Layout, Token::LeftParen, name]);
@@ -233,6 +236,11 @@ fn word(lexeme: &Lexeme, before_word: bool, directives: &Directives) -> Result<T
         "sample" if keyword_since(400, 310) => Token::Sample,
         "precise" if keyword_since(400, 310) => Token::Precise,
         "coherent" if keyword_since(420, 310) => Token::Coherent,
+        "devicecoherent" | "queuefamilycoherent" | "workgroupcoherent" | "subgroupcoherent"
+            if directives.has(Extensions::MEMORY_MODEL) =>
+        {
+            Token::Coherent
+        }
         "volatile" => Token::Volatile,
         "restrict" if keyword_since(420, 310) => Token::Restrict,
         "readonly" if keyword_since(420, 310) => Token::ReadOnly,

@@ -1,21 +1,30 @@
 //! Atomics and barriers.
 
-use spirv::{MemorySemantics, Op};
+use spirv::Op;
 
 use super::{Item, Translator};
-use crate::glsl::builtins::Argument;
+use crate::glsl::builtins::{Argument, memory_model};
 use crate::ir::{
-    Access, Barrier, Binary, Loop, LoopTest, Memory, MemoryOrder, Scalar, Scope, Space, Stage,
-    StatementKind, Type, Unary, ValueId,
+    Access, Binary, Loop, LoopTest, Scalar, Space, StatementKind, Type, Unary, ValueId,
 };
 use crate::spirv::{Id, Result, ensure, unit::Operands};
+
+/// What an atomic works on, and how it orders memory.
+struct Target {
+    item: Item,
+    scope: ValueId,
+    semantics: ValueId,
+}
 
 impl Translator<'_> {
     /// An atomic instruction, from its pointer on. It gives what was there before.
     pub(super) fn atomic(&mut self, op: Op, mut operands: Operands<'_>) -> Result<ValueId> {
-        let target = self.item(operands.word()?)?;
-        let fence = self.fence(operands.words()?)?;
-        let scalar = match &target {
+        let target = Target {
+            item: self.item(operands.word()?)?,
+            scope: self.constant_argument(operands.word()?)?,
+            semantics: self.constant_argument(operands.word()?)?,
+        };
+        let scalar = match &target.item {
             Item::TexelPointer(image, _) => match image.ty {
                 Type::Image(image) => Some(image.scalar),
                 _ => None,
@@ -24,24 +33,13 @@ impl Translator<'_> {
             _ => None,
         };
         let scalar = scalar.ok_or("its first operand is no pointer to a scalar")?;
-        self.order(fence, MemoryOrder::Release);
-        let old = self.update(op, &target, scalar, operands)?;
-        self.order(fence, MemoryOrder::Acquire);
-        Ok(old)
-    }
-
-    /// Adds the half of an atomic's fence that goes in one direction, if it has that half.
-    fn order(&mut self, fence: Barrier, order: MemoryOrder) {
-        if !fence.memory.is_empty() && [order, MemoryOrder::AcquireRelease].contains(&fence.order) {
-            self.b
-                .statement(StatementKind::Barrier(Barrier { order, ..fence }));
-        }
+        self.update(op, &target, scalar, operands)
     }
 
     fn update(
         &mut self,
         op: Op,
-        target: &Item,
+        target: &Target,
         scalar: Scalar,
         mut operands: Operands<'_>,
     ) -> Result<ValueId> {
@@ -55,7 +53,7 @@ impl Translator<'_> {
             return self.call_atomic("CompSwap", target, &values);
         }
         let operand = match op {
-            Op::AtomicLoad => return self.atomic_load(target, scalar),
+            Op::AtomicLoad => return self.atomic_load(target),
             Op::AtomicIIncrement => self.b.number(ty, 1.0),
             Op::AtomicIDecrement => self.b.number(ty, -1.0),
             _ => self.value_as(operands.word()?, &ty)?,
@@ -65,7 +63,8 @@ impl Translator<'_> {
                 let negated = self.b.unary(Unary::Negate, operand);
                 return self.call_atomic("Add", target, &[negated]);
             }
-            Op::AtomicStore | Op::AtomicExchange => ("Exchange", None),
+            Op::AtomicStore => ("Store", None),
+            Op::AtomicExchange => ("Exchange", None),
             Op::AtomicAnd => ("And", None),
             Op::AtomicOr => ("Or", None),
             Op::AtomicXor => ("Xor", None),
@@ -86,29 +85,28 @@ impl Translator<'_> {
         }
     }
 
-    /// Adds what changes nothing. Memory that cannot be written is simply read.
-    fn atomic_load(&mut self, target: &Item, scalar: Scalar) -> Result<ValueId> {
-        if let Item::Pointer(pointer) = target
+    /// Memory that cannot be written is simply read.
+    fn atomic_load(&mut self, target: &Target) -> Result<ValueId> {
+        if let Item::Pointer(pointer) = &target.item
             && self
                 .try_place(pointer)?
                 .is_some_and(|place| !self.is_writable(&place))
         {
             return self.load(pointer);
         }
-        let nothing = self.b.number(Type::Scalar(scalar), -0.0);
-        self.call_atomic("Add", target, &[nothing])
+        self.call_atomic("Load", target, &[])
     }
 
     /// The IR compares with the sign of the memory's type, so this one needs a loop.
     fn extreme_with_other_sign(
         &mut self,
         op: Binary,
-        target: &Item,
+        target: &Target,
         operand: ValueId,
         read_as: Scalar,
     ) -> Result<ValueId> {
         let (scalar, outer) = (self.b.scalar(operand), self.b.begin_block());
-        let old = self.atomic_load(target, scalar)?;
+        let old = self.atomic_load(target)?;
         let new = self.b.expand(&[old, operand], |it| {
             it[0]
                 .to(read_as)
@@ -132,8 +130,16 @@ impl Translator<'_> {
     }
 
     /// Calls the one of GLSL's atomic functions whose name ends in `name`.
-    fn call_atomic(&mut self, name: &str, target: &Item, operands: &[ValueId]) -> Result<ValueId> {
-        match target {
+    fn call_atomic(
+        &mut self,
+        name: &str,
+        target: &Target,
+        operands: &[ValueId],
+    ) -> Result<ValueId> {
+        let mut arguments = [operands, &[target.scope]].concat();
+        let count = operands.len() + memory_model::semantic_arguments(operands.len());
+        arguments.resize(count, target.semantics);
+        match &target.item {
             Item::TexelPointer(image, [coordinate, sample]) => {
                 let image = self.image(image)?;
                 let format = self.check_access(
@@ -148,7 +154,7 @@ impl Translator<'_> {
                     "the format of the image must be R32i, R32ui or R32f"
                 );
                 let mut values = self.texel_arguments(image, *coordinate, Some(*sample))?;
-                values.extend_from_slice(operands);
+                values.extend(arguments);
                 self.call_built_in(&format!("imageAtomic{name}"), &values)
             }
             Item::Pointer(pointer) => self.read_through(pointer, &|it, pointer| {
@@ -161,7 +167,8 @@ impl Translator<'_> {
                     "it only works on a storage buffer that can be written, or on shared memory"
                 );
                 let first = (Argument::Place(place), pointer.ty.clone());
-                it.call_with(&format!("atomic{name}"), first, operands)
+                let before = it.call_with(&format!("atomic{name}"), first, &arguments)?;
+                Ok(if name == "Store" { operands[0] } else { before })
             }),
             _ => Err("its first operand is no pointer".into()),
         }
@@ -169,74 +176,20 @@ impl Translator<'_> {
 
     /// `OpControlBarrier` or `OpMemoryBarrier`.
     pub(super) fn barrier(&mut self, op: Op, mut operands: Operands<'_>) -> Result {
-        let waits_for = match op {
-            Op::ControlBarrier => self
-                .scope(operands.word()?)?
-                .map(|it| it.min(Scope::Workgroup)),
-            _ => None,
+        let (name, count) = match op {
+            Op::ControlBarrier => ("controlBarrier", 3),
+            _ => ("memoryBarrier", 2),
         };
-        let mut barrier = Barrier {
-            waits_for,
-            ..self.fence(operands.words()?)?
-        };
-        match self.stage {
-            // The outputs of a patch need no semantics to be ordered.
-            Stage::TessellationControl if barrier.waits_for_workgroup() => {
-                barrier.memory |= Memory::WORKGROUP;
-                barrier.scope = barrier.scope.max(Scope::Workgroup);
-            }
-            Stage::Compute => {}
-            stage => ensure!(
-                !barrier.waits_for_workgroup(),
-                "a {stage} shader has no workgroup"
-            ),
-        }
-        if !barrier.is_fence() || !barrier.memory.is_empty() {
-            self.b.statement(StatementKind::Barrier(barrier));
-        }
-        Ok(())
+        let arguments = (0..count).map(|_| self.constant_argument(operands.word()?));
+        let mut arguments = arguments.collect::<Result<Vec<_>>>()?;
+        // GLSL takes the storage classes apart from the rest of the semantics.
+        arguments.push(self.b.int(0));
+        self.call_built_in(name, &arguments).map(drop)
     }
 
-    /// A scope, unless it is one invocation.
-    fn scope(&self, id: Id) -> Result<Option<Scope>> {
-        Ok(match spirv::Scope::from_u32(self.integer(id)? as u32) {
-            Some(spirv::Scope::Invocation) => None,
-            Some(spirv::Scope::Subgroup) => Some(Scope::Subgroup),
-            Some(spirv::Scope::Workgroup) => Some(Scope::Workgroup),
-            Some(_) => Some(Scope::Device),
-            None => return Err(format!("%{id} is no scope")),
-        })
-    }
-
-    /// The fence that a memory scope and semantics ask for. A relaxed one orders no memory.
-    fn fence(&self, [scope, semantics]: [Id; 2]) -> Result<Barrier> {
-        use MemorySemantics as Bits;
-        let (scope, bits) = (
-            self.scope(scope)?,
-            Bits::from_bits_truncate(self.integer(semantics)? as u32),
-        );
-        let both = bits.intersects(Bits::ACQUIRE_RELEASE | Bits::SEQUENTIALLY_CONSISTENT);
-        let order = match (
-            both || bits.contains(Bits::ACQUIRE),
-            both || bits.contains(Bits::RELEASE),
-        ) {
-            (true, true) => Some(MemoryOrder::AcquireRelease),
-            (true, false) => Some(MemoryOrder::Acquire),
-            (false, true) => Some(MemoryOrder::Release),
-            (false, false) => None,
-        };
-        let mut memory = Memory::empty();
-        if scope.is_some() && order.is_some() {
-            memory.set(
-                Memory::WORKGROUP,
-                bits.intersects(Bits::WORKGROUP_MEMORY | Bits::OUTPUT_MEMORY),
-            );
-            memory.set(Memory::BUFFERS, bits.contains(Bits::UNIFORM_MEMORY));
-            memory.set(Memory::IMAGES, bits.contains(Bits::IMAGE_MEMORY));
-        }
-        Ok(Barrier {
-            order: order.unwrap_or(MemoryOrder::AcquireRelease),
-            ..Barrier::fence(scope.unwrap_or(Scope::Subgroup), memory)
-        })
+    /// A scope or semantics, as GLSL's functions take it.
+    fn constant_argument(&mut self, id: Id) -> Result<ValueId> {
+        let bits = self.integer(id)?;
+        Ok(self.b.int(bits as i32))
     }
 }

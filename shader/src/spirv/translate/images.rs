@@ -32,6 +32,8 @@ struct Options {
     /// One offset for each texel of a gather.
     offsets: Option<ValueId>,
     sample: Option<ValueId>,
+    /// Whether a read must see what other invocations write meanwhile.
+    is_coherent: bool,
 }
 
 impl Translator<'_> {
@@ -98,6 +100,9 @@ impl Translator<'_> {
                 }
                 ImageOperands::SAMPLE => options.sample = Some(self.value(operands.word()?)?),
                 ImageOperands::MIN_LOD => return Err("MinLod is not supported".into()),
+                ImageOperands::MAKE_TEXEL_VISIBLE | ImageOperands::VOLATILE_TEXEL => {
+                    options.is_coherent = true
+                }
                 // The others change no result, and their operands come last.
                 _ => {}
             }
@@ -197,6 +202,7 @@ impl Translator<'_> {
             coordinate = self.subpass_coordinate(coordinate, image.ty.arrayed)?;
         }
         let options = self.options(operands)?;
+        self.globals[image.global.index()].coherent |= options.is_coherent;
         let mut values =
             self.texel_arguments(image, coordinate, options.sample.or(options.level))?;
         // GLSL's `texelFetchOffset` takes no multisampled image.

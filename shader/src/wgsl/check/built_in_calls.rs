@@ -208,12 +208,13 @@ impl<'a> Checker<'a, '_, '_> {
         let kind = &call.name.text["atomic".len()..];
         let mut op = match (kind, atomic_update(kind)) {
             (_, Some(op)) => op,
-            ("Load" | "Sub", _) => AtomicOp::Add,
-            ("Store" | "Exchange" | "CompareExchangeWeak", _) => AtomicOp::Exchange,
+            ("Load", _) => AtomicOp::Load,
+            ("Store", _) => AtomicOp::Store,
+            ("Sub", _) => AtomicOp::Add,
+            ("Exchange" | "CompareExchangeWeak", _) => AtomicOp::Exchange,
             _ => return Ok(None),
         };
-        let takes_floats =
-            matches!(op, AtomicOp::Add | AtomicOp::Exchange) && kind != "CompareExchangeWeak";
+        let takes_floats = matches!(kind, "Load" | "Store" | "Add" | "Sub" | "Exchange");
         let target = call.pointer("a pointer to an atomic", |it| {
             matches!(it.ty, Ty::Atomic(_))
         })?;
@@ -246,11 +247,16 @@ impl<'a> Checker<'a, '_, '_> {
             operand = self.builder.unary(Unary::Negate, operand);
         }
         let old = self.builder.emit(
-            Op::Atomic(AtomicTarget::Place(target.place), op, operand),
+            Op::Atomic(
+                AtomicTarget::Place(target.place),
+                op,
+                operand,
+                Scope::Device,
+            ),
             ty.ir(),
         );
         Ok(Some(match op {
-            _ if kind == "Store" => Returned::Nothing,
+            AtomicOp::Store => Returned::Nothing,
             AtomicOp::CompareExchange(expected) => {
                 let ty = Ty::Pair(Pair::CompareExchange, leaf, 1);
                 let exchanged = self.builder.binary(Binary::Equal, old, expected);

@@ -9,7 +9,7 @@ use crate::errors::fault;
 use crate::expand::Term;
 use crate::ir::Scalar::{F32, I32, U32};
 use crate::ir::{
-    AtomicOp, AtomicTarget, Dimension, GlobalId, ImageQuery, Level, Op, Sample, Stage,
+    AtomicOp, AtomicTarget, Dimension, GlobalId, ImageQuery, Level, Op, Sample, Scope, Stage,
     StatementKind, Texel, Type, ValueId, Variable,
 };
 use crate::wgsl::Result;
@@ -254,7 +254,7 @@ impl<'a> Checker<'a, '_, '_> {
         let texel = self.texel(call, image)?;
         let value = self.next_as(call, "a value", &image.texel_type(false).part(0))?;
         self.builder.emit(
-            Op::Atomic(AtomicTarget::Texel(texel), op, value.id),
+            Op::Atomic(AtomicTarget::Texel(texel), op, value.id, Scope::Device),
             value.ty.ir(),
         );
         Ok(Returned::Nothing)
