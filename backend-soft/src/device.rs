@@ -189,6 +189,16 @@ impl backend::Device for Device {
         Ok(Handle::new(BindGroup::new(entries)))
     }
 
+    fn update_bind_group(
+        &self,
+        group: &mut Handle,
+        entries: &[GroupEntry],
+        changed: &[(usize, usize)],
+    ) -> bool {
+        let group = group.get_mut::<BindGroup>();
+        group.map(|it| it.update(entries, changed)).is_some()
+    }
+
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
         desc.before_rasterizer()
             .chain(&desc.fragment)

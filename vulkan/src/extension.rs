@@ -56,6 +56,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::storage_buffer_storage_class,
     khr::variable_pointers,
     // Core in Vulkan 1.2
+    ext::descriptor_indexing,
     ext::host_query_reset,
     ext::sampler_filter_minmax,
     ext::scalar_block_layout,

@@ -56,6 +56,11 @@ impl Handle {
         self.0.downcast_ref().expect("a handle of the right kind")
     }
 
+    /// The object, to be changed, if this is its only handle and it is a `T`.
+    pub fn get_mut<T: Any>(&mut self) -> Option<&mut T> {
+        Arc::get_mut(&mut self.0)?.downcast_mut()
+    }
+
     /// The object, shared. It panics as [`get`](Self::get) does.
     pub fn shared<T: Any + Send + Sync>(&self) -> Arc<T> {
         self.0
@@ -154,6 +159,17 @@ pub trait Device: Send + Sync {
 
     /// Makes a bind group, with one entry for each binding of its layout, sorted by binding.
     fn create_bind_group(&self, label: &str, entries: &[GroupEntry]) -> Result<Handle>;
+
+    /// *Extra:* brings a group up to date with its entries, in a time that follows the number of changes. Each is
+    /// the position of an entry and of a resource in it. It gives whether it did so, which needs the only handle.
+    fn update_bind_group(
+        &self,
+        _group: &mut Handle,
+        _entries: &[GroupEntry],
+        _changed: &[(usize, usize)],
+    ) -> bool {
+        false
+    }
 
     /// Makes a render pipeline.
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle>;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::chunk::Grouping;
 use crate::host::Position;
-use crate::memory::{Access, Memory, MemoryInfo, Sharing};
+use crate::memory::{Access, Backing, Memory, MemoryArray, MemoryInfo, Sharing};
 use crate::op::Op;
 use crate::routine::{AtomicOp, Callee};
 
@@ -60,6 +60,9 @@ pub(crate) enum Kind {
     /// `[mask, address, operand, comparand]`, on one word or two. The operands have as many, and as
     /// many `Part`s follow it.
     Atomic(Memory, AtomicOp, u32),
+    /// `[index]`: the element of an array that a memory stands for. Each load, store, atomic or call
+    /// on that memory has this node as one more argument, the last.
+    Choose(Memory, MemoryArray),
     /// `[mask, arguments...]`. Its results are the `Part`s that follow it.
     Call {
         callee: Callee,
@@ -120,6 +123,14 @@ impl Graph {
 
     pub fn sharing(&self, memory: Memory) -> Sharing {
         self.memories[memory.index()].sharing
+    }
+
+    /// The memory that stands for all the elements of this one's array, or else itself.
+    pub fn whole(&self, memory: Memory) -> Memory {
+        match self.memories[memory.index()].backing {
+            Backing::Element(MemoryArray(whole)) => whole,
+            _ => memory,
+        }
     }
 
     /// The `count` results of a load, an atomic or a call.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::bytecode::{Entry, Instruction, Rate, Step, Test};
 use crate::chunk::{CHUNK_LANES, Chunk, Chunks};
 use crate::lane_set::LaneSet;
-use crate::memory::Words;
+use crate::memory::Reach;
 use crate::op::{Visitor, map_lanes};
 use crate::registers::{Register, Registers};
 use crate::state::{State, Stop, TURNS_PER_CHECK};
@@ -150,7 +150,7 @@ impl Interpreter<'_, '_, '_> {
         } = self.state;
         let fork = split.as_ref().filter(|_| !once);
         let running = fork.map_or(&LaneSet::ALL, |split| &split.own);
-        fearless_simd::dispatch!(level, _ => execute(code, chunks, running, registers, memories))
+        fearless_simd::dispatch!(level, _ => execute(code, chunks, running, registers, *memories))
     }
 }
 
@@ -160,7 +160,7 @@ fn execute(
     chunks: Chunks,
     running: &LaneSet,
     registers: &mut Registers<'_>,
-    memories: &[Words<'_>],
+    memories: Reach<'_>,
 ) -> u64 {
     let mut votes = 0;
     for instruction in code {
@@ -178,7 +178,7 @@ fn execute(
                 address,
                 outputs,
             } => {
-                let words = memories[access.memory.index()];
+                let words = memories.get(access.memory);
                 let source_lane = if access.per_quad {
                     0b0110
                 } else {
@@ -209,7 +209,7 @@ fn execute(
                 mask,
                 words: ref values,
             } => {
-                let words = memories[access.memory.index()];
+                let words = memories.get(access.memory);
                 for chunk in chunks {
                     let address = registers.get(address, chunk);
                     let live = registers.lanes(mask, chunk) & running.0[chunk];

@@ -72,7 +72,7 @@ impl Machine {
         memories.resize(code.memories.len());
         for (index, info) in code.memories.iter().enumerate() {
             let words = match &info.backing {
-                Backing::Bound => continue,
+                Backing::Bound | Backing::Element(_) => continue,
                 Backing::Table(words) => Words::from(&words[..]),
                 backing => scratch
                     .split_off_mut(..scratch_size(backing))
@@ -234,8 +234,10 @@ fn run_forks(
 }
 
 fn scratch_words<'a>(state: &State<'a, '_>) -> impl Iterator<Item = &'a AtomicU32> + use<'a> {
-    let memories = state.code.memories.iter().zip(state.memories);
-    memories
+    let memories = state.memories;
+    let infos = state.code.memories.iter().zip(0..);
+    infos
         .filter(|(info, _)| matches!(info.backing, Backing::Scratch(_)))
-        .flat_map(|(_, &words)| (0..words.len()).filter_map(move |address| words.writable(address)))
+        .map(move |(_, index)| memories.get(Memory(index)))
+        .flat_map(|words| (0..words.len()).filter_map(move |address| words.writable(address)))
 }

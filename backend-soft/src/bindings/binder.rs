@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use isogfx_api::backend::{Command, CommandList, Objects};
 
-use super::{BindGroup, Bound};
+use super::bound::Bound;
+use super::group::BindGroup;
 use crate::texture::View;
 
 /// What a [`Binder`] gathers during a pass. The memory serves one pass after another.
@@ -76,8 +77,8 @@ impl<'a> Binder<'a> {
                 offsets,
             } => {
                 let group = self.objects[*group].get::<BindGroup>();
-                if !group.block_views.is_empty() {
-                    self.block_views.extend_from_slice(&group.block_views);
+                for (_, view) in &group.block_views {
+                    self.block_views.push(view.clone());
                 }
                 self.bound.groups[*index as usize] = Some((group, &self.offsets[offsets.clone()]));
             }

@@ -1,170 +1,114 @@
-//! Bind groups, with all that a draw needs from them worked out in advance.
+//! Bind groups, and where each of their resources is kept.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use isogfx_api::backend::{GroupEntry, Resource};
+use isogfx_api::{BindingKind, LayoutEntry};
 
-use isogfx_api::BindingKind;
-use isogfx_api::backend::{BufferRange, GroupEntry, Resource, Swizzle};
+use super::bank::Bank;
+use super::slot::Slot;
+use crate::texture::{Plane, View};
 
-use crate::sample::{Description, ImageState, Property, SamplerObject, SamplerState};
-use crate::storage::Storage;
-use crate::texel::Codec;
-use crate::texture::{Plane, Texture, View};
-
-/// A bind group. Each resource has a slot, by binding and then by array element.
+/// A bind group.
 pub struct BindGroup {
-    pub(super) slots: Vec<Slot>,
-    pub(super) descriptors: Vec<Description>,
+    /// The resources that are in no array, or have a dynamic offset.
+    singles: Bank,
+    arrays: Vec<Bank>,
     /// The views through which shaders may store compressed blocks.
-    pub(super) block_views: Vec<View>,
+    pub(super) block_views: Vec<(Location, View)>,
 }
 
-/// One bound resource.
-#[derive(Default)]
-pub(super) struct Slot {
-    contents: Contents,
+/// Where a resource is in its group.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Location {
+    /// The position of its array among the group's, if it is in one.
+    pub array: Option<u32>,
+    pub slot: u32,
     /// Its position among the group's dynamic offsets.
-    dynamic_offset: Option<usize>,
-    pub ends_inside_word: bool,
-    pub image: Option<ImageState>,
-    pub sampler: Option<SamplerState>,
+    dynamic_offset: u32,
 }
 
-#[derive(Default)]
-enum Contents {
-    #[default]
-    Nothing,
-    Buffer {
-        buffer: Arc<Storage>,
-        first: usize,
-        count: usize,
-    },
-    Texture(Arc<Texture>),
+impl Location {
+    /// Each entry of a layout, with the location of its first resource.
+    pub fn of_entries<'a>(
+        entries: impl Iterator<Item = &'a LayoutEntry>,
+    ) -> impl Iterator<Item = (&'a LayoutEntry, Self)> {
+        let (mut arrays, mut singles, mut offsets) = (0, 0, 0);
+        entries.map(move |entry| {
+            let is_array = entry.count.is_some() && !entry.dynamic_offset;
+            let first = Self {
+                array: is_array.then_some(arrays),
+                slot: if is_array { 0 } else { singles },
+                dynamic_offset: offsets,
+            };
+            match is_array {
+                true => arrays += 1,
+                false => singles += entry.count.unwrap_or(1),
+            }
+            offsets += entry.dynamic_offsets();
+            (entry, first)
+        })
+    }
+
+    /// The location so many elements further on.
+    pub fn after(self, elements: u32) -> Self {
+        Self {
+            array: self.array,
+            slot: self.slot + elements,
+            dynamic_offset: self.dynamic_offset + elements,
+        }
+    }
 }
 
 impl BindGroup {
     /// The group with these entries.
     pub fn new(entries: &[GroupEntry]) -> Self {
-        let given = entries.iter().map(|entry| entry.resources.len()).sum();
         let mut group = Self {
-            slots: Vec::with_capacity(given),
-            descriptors: Vec::with_capacity(given),
+            singles: Bank::with_capacity(entries.len()),
+            arrays: Vec::new(),
             block_views: Vec::new(),
         };
-        let mut dynamic_offsets = 0..;
-        for (position, entry) in entries.iter().enumerate() {
-            // The last array may be huge and mostly empty, and no slot comes after it.
-            let count = match position + 1 == entries.len() {
-                true => entry.resources.len(),
-                false => entry.layout.count.unwrap_or(1) as usize,
-            };
-            let padding = std::iter::repeat(&Resource::Nothing);
-            for resource in entry.resources.iter().chain(padding).take(count) {
-                let mut filling = Filling::default();
-                filling.add(resource);
-                if entry.layout.dynamic_offset {
-                    filling.slot.dynamic_offset = dynamic_offsets.next();
-                }
-                if let (BindingKind::StorageTexture, Resource::View(view)) =
-                    (entry.layout.kind, resource)
-                    && view.get::<View>().plane() == Plane::Blocks
-                {
-                    group.block_views.push(view.get::<View>().clone());
-                }
-                group.slots.push(filling.slot);
-                group.descriptors.push(filling.descriptor);
+        let firsts = Location::of_entries(entries.iter().map(|entry| &entry.layout));
+        for (entry, (layout, first)) in entries.iter().zip(firsts) {
+            if first.array.is_some() {
+                group.arrays.push(Bank::with_capacity(entry.resources.len()));
+            }
+            for (element, resource) in (0..).zip(&entry.resources) {
+                group.set(layout, first.after(element), resource);
             }
         }
         group
     }
-}
 
-impl Slot {
-    /// What a program finds where no resource is bound.
-    pub const NOTHING: Self = Self {
-        contents: Contents::Nothing,
-        dynamic_offset: None,
-        ends_inside_word: false,
-        image: None,
-        sampler: None,
-    };
-
-    /// The words that a program may reach.
-    pub fn words(&self, dynamic_offsets: &[u32]) -> &[AtomicU32] {
-        match &self.contents {
-            Contents::Nothing => &[],
-            Contents::Texture(texture) => texture.words(),
-            Contents::Buffer {
-                buffer,
-                first,
-                count,
-            } => {
-                let offset = self
-                    .dynamic_offset
-                    .and_then(|index| dynamic_offsets.get(index));
-                let first = first + offset.map_or(0, |&bytes| bytes as usize / 4);
-                let rest = buffer.words().get(first..).unwrap_or_default();
-                &rest[..rest.len().min(*count)]
-            }
-        }
-    }
-}
-
-/// A slot and its descriptor, as they are filled in.
-#[derive(Default)]
-struct Filling {
-    slot: Slot,
-    descriptor: Description,
-}
-
-impl Filling {
-    fn add(&mut self, resource: &Resource) {
-        match resource {
-            Resource::Nothing => {}
-            Resource::Buffer(range) => {
-                self.add_buffer(range, 1);
-                self.slot.ends_inside_word = !range.size.is_multiple_of(4);
-            }
-            Resource::TexelBuffer(range, format) => {
-                let codec = Codec::of(*format);
-                self.add_buffer(range, codec.bytes());
-                self.descriptor.set(Property::Depth, 1);
-                self.slot.image = Some(ImageState {
-                    codec,
-                    mipmapped: false,
-                    skips_layers: false,
-                    is_packed: !codec.bytes().is_multiple_of(4),
-                    swizzle: Swizzle::IDENTITY,
-                });
-            }
-            Resource::Combined { view, sampler } => {
-                self.add_view(view.get());
-                self.add_sampler(sampler.get());
-            }
-            Resource::View(view) => self.add_view(view.get()),
-            Resource::Sampler(sampler) => self.add_sampler(sampler.get()),
+    /// Takes some resources anew from its entries. Each is named by the position of its entry and its own.
+    pub fn update(&mut self, entries: &[GroupEntry], changed: &[(usize, usize)]) {
+        let firsts = Location::of_entries(entries.iter().map(|entry| &entry.layout));
+        let firsts: smallvec::SmallVec<[_; 16]> = firsts.collect();
+        for &(entry, element) in changed {
+            let (layout, first) = firsts[entry];
+            let location = first.after(element as u32);
+            self.block_views.retain(|(at, _)| *at != location);
+            self.set(layout, location, &entries[entry].resources[element]);
         }
     }
 
-    fn add_buffer(&mut self, range: &BufferRange, unit_bytes: u32) {
-        let (first, count) = ((range.offset / 4) as usize, range.size.div_ceil(4) as usize);
-        self.slot.contents = Contents::Buffer {
-            buffer: range.buffer.shared(),
-            first,
-            count,
-        };
-        self.descriptor
-            .set(Property::Width, (range.size / u64::from(unit_bytes)) as u32);
+    /// One of its arrays, or else the resources that are in none.
+    pub(super) fn bank(&self, array: Option<u32>) -> Option<&Bank> {
+        match array {
+            Some(position) => self.arrays.get(position as usize),
+            None => Some(&self.singles),
+        }
     }
 
-    fn add_view(&mut self, view: &View) {
-        self.slot.contents = Contents::Texture(view.texture.clone());
-        self.slot.image = Some(ImageState::of(view));
-        self.descriptor.set_view(view);
-    }
-
-    fn add_sampler(&mut self, sampler: &SamplerObject) {
-        self.slot.sampler = Some(sampler.state);
-        self.descriptor.set_sampler(sampler);
+    fn set(&mut self, layout: &LayoutEntry, location: Location, resource: &Resource) {
+        if let (BindingKind::StorageTexture, Resource::View(view)) = (layout.kind, resource)
+            && view.get::<View>().plane() == Plane::Blocks
+        {
+            self.block_views.push((location, view.get::<View>().clone()));
+        }
+        if let Some(position) = location.array {
+            return self.arrays[position as usize].set_element(location.slot, resource);
+        }
+        let (mut slot, description) = Slot::of(resource);
+        slot.dynamic_offset = (layout.dynamic_offset).then_some(location.dynamic_offset as usize);
+        self.singles.set(location.slot, slot, description);
     }
 }

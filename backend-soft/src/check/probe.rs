@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use isogfx_api::{Finding, FindingKind, Invocation};
-use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Value};
+use isogfx_lanes::{Memory, Batch, Builder, CHUNK_LANES, Chunk, Value};
 use isogfx_shader::ir::{Module, Span, Stage};
 use parking_lot::Mutex;
 
@@ -126,13 +126,24 @@ impl Probe {
         arguments: &[Value],
         routine: impl Fn(&Reporter, &mut Batch<'_, '_>) + Send + Sync + 'static,
     ) {
+        self.call_on(b, None, arguments, routine);
+    }
+
+    /// As [`call`](Self::call), for a routine that may look at the words of a memory.
+    pub(super) fn call_on(
+        &self,
+        b: &mut Builder,
+        memory: Option<Memory>,
+        arguments: &[Value],
+        routine: impl Fn(&Reporter, &mut Batch<'_, '_>) + Send + Sync + 'static,
+    ) {
         let reporter = self.reporter.clone();
-        let routine = move |batch: &mut Batch<'_, '_>| routine(&reporter, batch);
-        b.call(
-            Arc::new(routine),
-            &[&self.invocation, arguments].concat(),
-            0,
-        );
+        let routine = Arc::new(move |batch: &mut Batch<'_, '_>| routine(&reporter, batch));
+        let arguments = [&self.invocation, arguments].concat();
+        match memory {
+            Some(memory) => b.call_on(memory, routine, &arguments, 0),
+            None => b.call(routine, &arguments, 0),
+        };
     }
 }
 

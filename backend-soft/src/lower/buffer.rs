@@ -147,14 +147,14 @@ impl<'a> Lowering<'a> {
             ),
             (_, path) => (Value::ZERO, self.address(global.ty.clone(), layout, path)),
         };
-        self.for_element(index, binding.count.unwrap_or(1), size, |it, element| {
-            let memory = it.resources.buffer(binding, element);
-            let bytes = it.resources.buffer_size(it.b, binding, element);
+        let candidates = self.resources.candidates(self.b, binding, index);
+        self.for_candidates(&candidates, size, |it, buffer| {
+            let bytes = buffer.buffer_size(it.b);
             let address = Address {
-                ends_inside_word: it.resources.ends_inside_word(binding, element),
+                ends_inside_word: buffer.ends_inside_word(),
                 ..address
             };
-            access(it, memory, bytes, &address)
+            access(it, buffer.memory, bytes, &address)
         })
     }
 

@@ -3,12 +3,13 @@
 
 use isogfx_lanes::Value;
 use isogfx_shader::ir::{
-    Binding, GlobalId, ImageQuery, ImageType, Level, Sample, Space, Texel, Type, ValueId, Variable,
+    GlobalId, ImageQuery, ImageType, Level, Sample, Space, Texel, Type, ValueId, Variable,
 };
 
 use super::Lowering;
 use super::place::Update;
 use super::words::{self, Words};
+use crate::bindings::Candidate;
 use crate::sample::{Image, Lod, Lookup, Position, Sampler};
 
 impl Lowering<'_> {
@@ -87,43 +88,46 @@ impl Lowering<'_> {
             compare: sample.compare.map(|reference| self.word(reference)),
             gather: sample.gather,
         };
+        let mut samplers = sample.sampler.map(|handle| self.candidates(handle));
+        // Each kind of sampler multiplies the code, and only one that compares can serve a comparison.
+        if let Some(several) = samplers.as_mut().filter(|it| it.len() > 1 && lookup.compare.is_some()) {
+            several.retain(|it| it.sampler().state.compares());
+        }
         self.with_image(sample.image, size, |it, image, own| {
-            let with_sampler = |it: &mut Self, (binding, element)| {
-                let sampler = it.resources.sampler(binding, element);
-                read(it, image, &sampler, &lookup)
-            };
-            match sample.sampler {
-                Some(handle) => it.with_resource(handle, size, with_sampler),
+            let with_sampler =
+                |it: &mut Self, sampler: &Candidate| read(it, image, &sampler.sampler(), &lookup);
+            match &samplers {
+                Some(samplers) => it.for_candidates(samplers, size, with_sampler),
                 None => with_sampler(it, own),
             }
         })
     }
 
+    /// Runs `body` with the image that a handle names in each lane. Where there is none, it gives `size` zeros.
     pub(super) fn with_image(
         &mut self,
         handle: ValueId,
         size: usize,
-        mut body: impl FnMut(&mut Self, &Image, (Binding, u32)) -> Words,
+        mut body: impl FnMut(&mut Self, &Image, &Candidate) -> Words,
     ) -> Words {
         let ty: ImageType = match *self.ty(handle) {
             Type::Image(ty) => ty,
             ref other => unreachable!("{other:?} is no image"),
         };
-        self.with_resource(handle, size, |it, (binding, element)| {
-            match it.resources.image(binding, element, ty) {
-                Some(image) => body(it, &image, (binding, element)),
-                None => Words::from_elem(Value::ZERO, size),
-            }
+        let mut images = self.candidates(handle);
+        // An array may hold images for other declarations too, and each kind of them would cost code.
+        if images.len() > 1 {
+            let fits = |image: Image| image.state.codec.is_integer() == ty.scalar.is_integer();
+            images.retain(|it| it.image(ty).is_some_and(fits));
+        }
+        self.for_candidates(&images, size, |it, candidate| match candidate.image(ty) {
+            Some(image) => body(it, &image, candidate),
+            None => Words::from_elem(Value::ZERO, size),
         })
     }
 
-    /// Runs `body` with the binding and element that a handle names in each lane.
-    fn with_resource(
-        &mut self,
-        handle: ValueId,
-        size: usize,
-        mut body: impl FnMut(&mut Self, (Binding, u32)) -> Words,
-    ) -> Words {
+    /// All that a handle may name.
+    fn candidates(&mut self, handle: ValueId) -> Vec<Candidate> {
         let handle = self.value(handle);
         let global = self
             .b
@@ -132,12 +136,7 @@ impl Lowering<'_> {
         let Some(&Space::Handle { binding, .. }) = global.map(|global| &global.space) else {
             unreachable!("a handle comes from a resource")
         };
-        self.for_element(
-            handle[1],
-            binding.count.unwrap_or(1),
-            size,
-            |it, element| body(it, (binding, element)),
-        )
+        self.resources.candidates(self.b, binding, handle[1])
     }
 
     /// The global that holds the image of a texel.

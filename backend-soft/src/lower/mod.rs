@@ -27,13 +27,13 @@ mod words;
 use std::sync::Arc;
 
 use isogfx_api::Result;
-use isogfx_lanes::{Builder, Memory, Op, Value};
+use isogfx_lanes::{Builder, Memory, Value};
 use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use stage::{Outputs, Point, Port, Stage};
 
-use crate::bindings::Resources;
+use crate::bindings::{Candidate, Resources};
 use crate::check::Checker;
 use crate::engine::check_limit;
 use control::Jump;
@@ -172,22 +172,17 @@ impl<'a> Lowering<'a> {
         result
     }
 
-    /// Runs `body` for the one of `count` resources that each lane's `index` names. Out of range it
-    /// gives `size` zeros.
-    fn for_element(
+    /// Runs `body` for the resource that each lane names. A lane that names none gets `size` zeros.
+    fn for_candidates(
         &mut self,
-        index: Value,
-        count: u32,
+        candidates: &[Candidate],
         size: usize,
-        mut body: impl FnMut(&mut Self, u32) -> Words,
+        mut body: impl FnMut(&mut Self, &Candidate) -> Words,
     ) -> Words {
         let mut result = Words::from_elem(Value::ZERO, size);
-        for element in 0..count {
-            let chosen = self.b.with(Op::IEq, index, element);
-            if chosen != Value::ZERO {
-                let words = self.when(chosen, |it| body(it, element));
-                words::merge(self.b, chosen, &words, &mut result);
-            }
+        for candidate in candidates {
+            let words = self.when(candidate.lanes, |it| body(it, candidate));
+            words::merge(self.b, candidate.lanes, &words, &mut result);
         }
         result
     }

@@ -51,7 +51,7 @@ impl BlitKind {
             |b, cursor| {
                 let descriptor = Descriptor {
                     memory: cursor.settings,
-                    slot: 0,
+                    start: Value::ZERO,
                 };
                 let [left, across, top, down, z] = [0, 1, 2, 3, 4]
                     .map(|at| b.load_at(cursor.settings, Descriptor::WORDS as u32 + at));

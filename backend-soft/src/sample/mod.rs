@@ -16,7 +16,7 @@ mod lod;
 
 use isogfx_api::backend::{ExtraSampling, Reduction};
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};
-use isogfx_lanes::{Builder, Memory, Value};
+use isogfx_lanes::{Builder, Memory, Op, Value};
 
 pub use description::{Description, SamplerObject};
 pub use image::{Image, ImageState, Location, Position};
@@ -40,6 +40,8 @@ pub enum Property {
     LevelLimit,
     /// See `LevelLimit`.
     LevelSpan,
+    /// In an array, the number of its kind of image and sampler; 0 if nothing is bound.
+    Kind,
     /// The lowest level of detail, as a float.
     MinLod,
     /// The highest level of detail, as a float.
@@ -57,8 +59,8 @@ pub enum Property {
 pub struct Descriptor {
     /// The descriptors of a bind group.
     pub memory: Memory,
-    /// This one's position among them.
-    pub slot: u32,
+    /// The address of this one's first word.
+    pub start: Value,
 }
 
 impl Descriptor {
@@ -76,7 +78,8 @@ impl Descriptor {
     }
 
     fn word(self, b: &mut Builder, word: u32) -> Value {
-        b.load_at(self.memory, self.slot * Self::WORDS as u32 + word)
+        let address = b.with(Op::IAdd, self.start, word);
+        b.load(self.memory, address)
     }
 }
 
@@ -114,6 +117,11 @@ impl SamplerState {
             mirror_once: extra.mirror_once,
             reduction: extra.reduction,
         }
+    }
+
+    /// Whether it compares depths.
+    pub fn compares(self) -> bool {
+        self.compare.is_some()
     }
 
     /// This state with no blending of texels, for a format of integers.
@@ -185,7 +193,6 @@ struct Weight {
 impl Weight {
     /// Splits a float that counts steps into the first texel or level, and the weight of the next.
     fn split(b: &mut Builder, steps: Value) -> (Value, Self) {
-        use isogfx_lanes::Op;
         let steps = b.ftoi_round(steps);
         let fraction = b.with(Op::And, steps, (1 << WEIGHT_BITS) - 1);
         let share = b.itof(fraction);

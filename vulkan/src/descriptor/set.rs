@@ -3,7 +3,7 @@
 use ash::vk;
 use isogfx_api::backend::{self, GroupEntry, Handle, Resource};
 use isogfx_api::{BindingKind, LayoutEntry};
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::layout::SetLayout;
 use crate::ffi::{Object, Owned};
@@ -20,10 +20,37 @@ impl Object for DescriptorSet {
     type Handle = vk::DescriptorSet;
 }
 
-struct Contents {
+/// The descriptors of a set. An application may change those that are not in use while the queue runs, so the
+/// queue's thread has a copy of its own, the back end's group, which it brings up to date between passes.
+pub(super) struct Contents {
+    /// An array is only as long as its last written descriptor, so its declared or variable length costs nothing.
     entries: Vec<GroupEntry>,
-    /// The back end's group of those entries. An update drops it, and the next use makes it again.
+    /// The descriptors in all the entries.
+    count: usize,
     group: Option<Handle>,
+    /// The entry and the element of each descriptor that was written since the group was up to date.
+    changed: Vec<(usize, usize)>,
+}
+
+impl Contents {
+    /// A descriptor, to be written.
+    #[inline]
+    pub fn place(&mut self, entry: usize, element: usize) -> &mut Resource {
+        if self.group.is_some() {
+            self.changed.push((entry, element));
+            // By now a new group costs less than the changes.
+            if self.changed.len() > self.count + 1 {
+                self.group = None;
+                self.changed.clear();
+            }
+        }
+        let resources = &mut self.entries[entry].resources;
+        if resources.len() <= element {
+            self.count += element + 1 - resources.len();
+            resources.resize(element + 1, Resource::Nothing);
+        }
+        &mut resources[element]
+    }
 }
 
 impl DescriptorSet {
@@ -34,25 +61,25 @@ impl DescriptorSet {
             resources: if entry.kind == BindingKind::Sampler && !samplers.is_empty() {
                 samplers.iter().cloned().map(Resource::Sampler).collect()
             } else {
-                vec![Resource::Nothing; entry.count.unwrap_or(1) as usize]
+                vec![Resource::Nothing]
             },
         };
         let entries = layout.entries.iter().zip(&layout.samplers);
+        let entries: Vec<_> = entries.map(unwritten).collect();
         Self {
             contents: Mutex::new(Contents {
-                entries: entries.map(unwritten).collect(),
+                count: entries.iter().map(|entry| entry.resources.len()).sum(),
+                entries,
                 group: None,
+                changed: Vec::new(),
             }),
             layout,
         }
     }
 
     /// Its descriptors, to be changed.
-    pub(super) fn edit(&self) -> MappedMutexGuard<'_, [GroupEntry]> {
-        MutexGuard::map(self.contents.lock(), |contents| {
-            contents.group = None;
-            &mut contents.entries[..]
-        })
+    pub(super) fn edit(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock()
     }
 
     /// Copies of `count` descriptors, from this one on.
@@ -60,17 +87,25 @@ impl DescriptorSet {
         let contents = self.contents.lock();
         let places = self.layout.places(binding, element).take(count as usize);
         places
-            .map(|(entry, element)| contents.entries[entry].resources[element].clone())
+            .map(|(entry, element)| contents.entries[entry].resources.get(element))
+            .map(|written| written.cloned().unwrap_or(Resource::Nothing))
             .collect()
     }
 
     /// The back end's group of its descriptors.
     pub fn group(&self, backend: &dyn backend::Device) -> isogfx_api::Result<Handle> {
-        let mut contents = self.contents.lock();
-        if let Some(group) = &contents.group {
-            return Ok(group.clone());
+        let contents = &mut *self.contents.lock();
+        let Some(group) = &mut contents.group else {
+            let group = backend.create_bind_group("descriptor set", &contents.entries)?;
+            return Ok(contents.group.insert(group).clone());
+        };
+        // The update fails if the pass that is being gathered holds the group. That pass was submitted before the
+        // changes, so it must not use them, and they can wait.
+        if !contents.changed.is_empty()
+            && backend.update_bind_group(group, &contents.entries, &contents.changed)
+        {
+            contents.changed.clear();
         }
-        let group = backend.create_bind_group("descriptor set", &contents.entries)?;
-        Ok(contents.group.insert(group).clone())
+        Ok(group.clone())
     }
 }

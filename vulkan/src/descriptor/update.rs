@@ -24,12 +24,11 @@ pub(super) struct Run {
 ///
 /// `first` must lead to valid structures of the kind that the binding's type calls for.
 pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
-    let mut entries = set.edit();
+    let mut contents = set.edit();
     let places = set.layout.places(run.binding, run.element);
     for (index, (entry, element)) in places.take(run.count as usize).enumerate() {
         let immutable = set.layout.samplers[entry].get(element);
-        let entry = &mut entries[entry];
-        let (kind, place) = (entry.layout.kind, &mut entry.resources[element]);
+        let (kind, place) = (set.layout.entries[entry].kind, contents.place(entry, element));
         // SAFETY: the caller vouches for the structures, and all bindings of a run have one type.
         unsafe {
             let source = first.add(index * run.stride);
@@ -120,7 +119,7 @@ fn apply_copy(info: &Given<vk::CopyDescriptorSet>) {
         info.src_array_element,
         info.descriptor_count,
     );
-    let mut entries = to.edit();
+    let mut contents = to.edit();
     let places = to.layout.places(info.dst_binding, info.dst_array_element);
     for (mut resource, (entry, element)) in copied.into_iter().zip(places) {
         if let Resource::Combined { sampler, .. } | Resource::Sampler(sampler) = &mut resource
@@ -128,7 +127,7 @@ fn apply_copy(info: &Given<vk::CopyDescriptorSet>) {
         {
             sampler.clone_from(immutable);
         }
-        entries[entry].resources[element] = resource;
+        *contents.place(entry, element) = resource;
     }
 }
 

@@ -83,8 +83,8 @@ features! {
 
     [PhysicalDeviceVulkan12Features] {
         yes: sampler_mirror_clamp_to_edge, draw_indirect_count, shader_output_layer,
-            subgroup_broadcast_dynamic_id, sampler_filter_minmax;
-        no: descriptor_indexing, shader_output_viewport_index;
+            subgroup_broadcast_dynamic_id, sampler_filter_minmax, descriptor_indexing;
+        no: shader_output_viewport_index;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDevice8BitStorageFeatures] {
         yes: storage_buffer8_bit_access, uniform_and_storage_buffer8_bit_access,
@@ -97,7 +97,7 @@ features! {
         yes: shader_float16, shader_int8;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDeviceDescriptorIndexingFeatures] {
-        no: shader_input_attachment_array_dynamic_indexing,
+        yes: shader_input_attachment_array_dynamic_indexing,
             shader_uniform_texel_buffer_array_dynamic_indexing,
             shader_storage_texel_buffer_array_dynamic_indexing,
             shader_uniform_buffer_array_non_uniform_indexing,

@@ -8,8 +8,8 @@ const SOFT: Limits = Limits::HIGHEST;
 
 /// Bytes in one `VkDeviceMemory`.
 pub const MAX_ALLOCATION: u64 = SOFT.max_buffer_size;
-/// Descriptors in one set.
-pub const MAX_SET_DESCRIPTORS: u32 = 1 << 16;
+/// Descriptors in one set, and of each type in a pipeline layout.
+pub const MAX_SET_DESCRIPTORS: u32 = 1 << 20;
 /// Bytes of push constants.
 pub const PUSH_CONSTANT_BYTES: usize = SOFT.max_push_constant_size as usize;
 /// What a buffer's place in memory, and a descriptor's in a buffer, are multiples of.
@@ -25,8 +25,6 @@ pub fn heap_size() -> u64 {
 }
 
 pub(super) fn core() -> vk::PhysicalDeviceLimits {
-    /// A pipeline layout may give each stage its own resources.
-    const STAGES: u32 = 6;
     /// Bytes in the largest texel.
     const TEXEL_BYTES: u64 = 16;
     let (side, components) = (SOFT.max_texture_size, 4 * SOFT.max_varying_locations);
@@ -47,21 +45,21 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         sparse_address_space_size: 0,
 
         max_bound_descriptor_sets: MAX_GROUPS as u32,
-        max_per_stage_descriptor_samplers: SOFT.max_samplers,
-        max_per_stage_descriptor_uniform_buffers: SOFT.max_uniform_buffers,
-        max_per_stage_descriptor_storage_buffers: SOFT.max_storage_buffers,
-        max_per_stage_descriptor_sampled_images: SOFT.max_sampled_textures,
-        max_per_stage_descriptor_storage_images: SOFT.max_storage_textures,
-        max_per_stage_descriptor_input_attachments: color_targets,
-        max_per_stage_resources: 1024,
-        max_descriptor_set_samplers: STAGES * SOFT.max_samplers,
-        max_descriptor_set_uniform_buffers: STAGES * SOFT.max_uniform_buffers,
+        max_per_stage_descriptor_samplers: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_uniform_buffers: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_storage_buffers: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_sampled_images: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_storage_images: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_input_attachments: MAX_SET_DESCRIPTORS,
+        max_per_stage_resources: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_samplers: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_uniform_buffers: MAX_SET_DESCRIPTORS,
         max_descriptor_set_uniform_buffers_dynamic: SOFT.max_dynamic_uniform_buffers,
-        max_descriptor_set_storage_buffers: STAGES * SOFT.max_storage_buffers,
+        max_descriptor_set_storage_buffers: MAX_SET_DESCRIPTORS,
         max_descriptor_set_storage_buffers_dynamic: SOFT.max_dynamic_storage_buffers,
-        max_descriptor_set_sampled_images: STAGES * SOFT.max_sampled_textures,
-        max_descriptor_set_storage_images: STAGES * SOFT.max_storage_textures,
-        max_descriptor_set_input_attachments: color_targets,
+        max_descriptor_set_sampled_images: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_storage_images: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_input_attachments: MAX_SET_DESCRIPTORS,
 
         max_vertex_input_attributes: SOFT.max_vertex_attributes,
         max_vertex_input_bindings: MAX_VERTEX_SLOTS as u32,

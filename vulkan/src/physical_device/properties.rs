@@ -111,7 +111,31 @@ properties! {
         shader_rounding_mode_rte_float16: vk::TRUE,
         shader_rounding_mode_rte_float32: vk::TRUE,
     }
-    [PhysicalDeviceDescriptorIndexingProperties] {}
+    [PhysicalDeviceVulkan12Properties, PhysicalDeviceDescriptorIndexingProperties] {
+        max_update_after_bind_descriptors_in_all_pools: u32::MAX,
+        shader_uniform_buffer_array_non_uniform_indexing_native: vk::TRUE,
+        shader_sampled_image_array_non_uniform_indexing_native: vk::TRUE,
+        shader_storage_buffer_array_non_uniform_indexing_native: vk::TRUE,
+        shader_storage_image_array_non_uniform_indexing_native: vk::TRUE,
+        shader_input_attachment_array_non_uniform_indexing_native: vk::TRUE,
+        robust_buffer_access_update_after_bind: vk::TRUE,
+        quad_divergent_implicit_lod: vk::TRUE,
+        max_per_stage_descriptor_update_after_bind_samplers: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_uniform_buffers: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_buffers: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_sampled_images: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_images: MAX_SET_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_input_attachments: MAX_SET_DESCRIPTORS,
+        max_per_stage_update_after_bind_resources: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_samplers: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_sampled_images: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_images: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_input_attachments: MAX_SET_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic: Limits::HIGHEST.max_dynamic_uniform_buffers,
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic: Limits::HIGHEST.max_dynamic_storage_buffers,
+    }
     [PhysicalDeviceVulkan12Properties, PhysicalDeviceSamplerFilterMinmaxProperties] {
         filter_minmax_single_component_formats: vk::TRUE,
         filter_minmax_image_component_mapping: vk::TRUE,

@@ -10,6 +10,7 @@ use isogfx_shader::ir::{Module, Stage};
 use isogfx_shader::{InterfaceSlot, Reflection, ShaderFeatures};
 
 use crate::error::{Result, tell};
+use crate::physical_device::limits::MAX_SET_DESCRIPTORS;
 
 /// Tells the user what is wrong with a shader, and gives the error for its pipeline.
 fn refuse(module: &Module, problem: impl Display) -> Result {
@@ -20,13 +21,6 @@ fn refuse(module: &Module, problem: impl Display) -> Result {
 
 pub(super) fn check(module: &Module) -> Result {
     let reflection = Reflection::of(module);
-    let mut bindings = reflection.resources.iter().map(|it| it.binding);
-    if bindings.any(|binding| binding.count == Some(0)) {
-        return refuse(
-            module,
-            "has a run-time array of descriptors, which is not offered",
-        );
-    }
     if reflection.features.contains(ShaderFeatures::VIEWPORT_INDEX) {
         return refuse(module, "uses `ViewportIndex`, but there is one viewport");
     }
@@ -81,7 +75,7 @@ fn demands(module: &Module, reflection: &Reflection) -> [(&'static str, u64, u32
         (
             "descriptors in an array",
             longest_array.unwrap_or(0).into(),
-            limits.max_binding_array_size,
+            MAX_SET_DESCRIPTORS,
         ),
         (
             "input locations",

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Builder, Key};
 use crate::chunk::CHUNK_LANES;
 use crate::graph::{Graph, Kind, Value};
-use crate::memory::{Access, Backing, Memory, MemoryInfo, Pattern, Sharing, WIDEST_ACCESS};
+use crate::memory::{Access, Backing, Memory, MemoryArray, MemoryInfo, Pattern, Sharing, WIDEST_ACCESS};
 use crate::op::Op;
 use crate::routine::AtomicOp;
 
@@ -13,6 +13,34 @@ impl Builder {
     /// Declares a memory that the host will bind. Left unbound, it is empty.
     pub fn memory(&mut self, sharing: Sharing) -> Memory {
         self.declare(sharing, Backing::Bound)
+    }
+
+    /// Declares an array of memories that the host will bind.
+    pub fn memory_array(&mut self, sharing: Sharing) -> MemoryArray {
+        MemoryArray(self.memory(sharing))
+    }
+
+    /// In each lane, the memory of an array that `index` names, which is empty if there is none. Like a
+    /// value, it must not be used after the region or loop that it is made in. It cannot be read by
+    /// quads, or within [`in_order`](Self::in_order).
+    pub fn element(&mut self, array: MemoryArray, index: Value) -> Memory {
+        let key = Key::Element(array, index);
+        let known = self.visible(&key).map(|it| &self.graph.node(it).kind);
+        if let Some(&Kind::Choose(memory, _)) = known {
+            return memory;
+        }
+        let memory = self.declare(self.sharing(array.0), Backing::Element(array));
+        let home = self.home(&[index], true);
+        let choice = self.place(Kind::Choose(memory, array), &[index], home);
+        self.known.insert(key, choice);
+        self.choices.insert(memory, choice);
+        memory
+    }
+
+    /// The arguments of an access, and after them the choice of its memory if that is an element.
+    pub(super) fn with_choice(&self, memory: Memory, args: &[Value]) -> SmallVec<[Value; 6]> {
+        let choice = self.choices.get(&memory);
+        args.iter().chain(choice).copied().collect()
     }
 
     /// Promises that the accesses to a memory that are built from now on follow a pattern.
@@ -118,11 +146,12 @@ impl Builder {
                 epoch: if changes { self.epoch } else { 0 },
             };
             let load = self.visible(&key).unwrap_or_else(|| {
+                let args = self.with_choice(memory, &[address]);
                 let home = match changes {
                     true => self.here(),
-                    false => self.home(&[address], sharing == Sharing::Constant),
+                    false => self.home(&args, sharing == Sharing::Constant),
                 };
-                let load = self.place(Kind::Load(access), &[address], home);
+                let load = self.place(Kind::Load(access), &args, home);
                 self.add_parts(load, words);
                 self.known.insert(key, load);
                 load
@@ -153,6 +182,7 @@ impl Builder {
                 pattern: self.graph.memories[memory.index()].pattern,
             };
             let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
+            let args = self.with_choice(memory, &args);
             self.place(Kind::Store(access), &args, self.here());
         }
     }
@@ -186,7 +216,7 @@ impl Builder {
         assert!(matches!((operand, extra), ([_], [_]) | ([_, _], [_, _])));
         self.epoch += 1;
         let (args, words) = (
-            [&[self.mask(), address], operand, extra].concat(),
+            self.with_choice(memory, &[&[self.mask(), address], operand, extra].concat()),
             operand.len() as u32,
         );
         let atomic = self.place(Kind::Atomic(memory, op, words), &args, self.here());

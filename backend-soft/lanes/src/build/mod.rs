@@ -15,7 +15,7 @@ use crate::chunk::{CHUNK_LANES, MAX_CHUNKS};
 use crate::compile::compile;
 use crate::graph::{BlockId, Graph, Kind, Node, Value};
 use crate::level::Level;
-use crate::memory::Access;
+use crate::memory::{Access, Memory, MemoryArray};
 use crate::op::{Op, SIGN, builder_methods};
 use crate::program::Program;
 use crate::routine::{Callee, Routine};
@@ -34,6 +34,8 @@ pub struct Builder {
     /// For each loop being built, the block around it.
     around_loops: Vec<BlockId>,
     known: FxHashMap<Key, Value>,
+    /// The [`Kind::Choose`] of each memory that is an element of an array.
+    choices: FxHashMap<Memory, Value>,
     /// Changes whenever memory may have, so that loads are shared only between two changes.
     epoch: u32,
 }
@@ -49,6 +51,7 @@ struct OpenBlock {
 enum Key {
     Constant(u32),
     Pure(Op, [Value; 3]),
+    Element(MemoryArray, Value),
     Load {
         access: Access,
         address: Value,
@@ -78,6 +81,7 @@ impl Builder {
             is_open: vec![true, true],
             around_loops: Vec::new(),
             known: FxHashMap::default(),
+            choices: FxHashMap::default(),
             epoch: 0,
         };
         builder.uint(0);
@@ -214,6 +218,18 @@ impl Builder {
     pub fn call(&mut self, routine: Arc<dyn Routine>, args: &[Value], results: u32) -> Vec<Value> {
         self.epoch += 1;
         self.add_call(routine, args, results, false)
+    }
+
+    /// As [`call`](Self::call), for a routine that looks at the words of `memory`. If that is an
+    /// [`element`](Self::element), the routine may run several times, each for some of the lanes.
+    pub fn call_on(
+        &mut self,
+        memory: Memory,
+        routine: Arc<dyn Routine>,
+        args: &[Value],
+        results: u32,
+    ) -> Vec<Value> {
+        self.call(routine, &self.with_choice(memory, args), results)
     }
 
     /// Runs Rust code whose results in a lane depend on nothing but its arguments there. It sees

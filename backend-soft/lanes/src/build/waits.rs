@@ -126,7 +126,7 @@ impl Builder {
             if let Kind::Load(Access { memory, .. }) | Kind::Atomic(memory, ..) = node.kind
                 && self.is_shared(memory)
             {
-                sources.memories.push(memory);
+                sources.memories.push(self.graph.whole(memory));
             }
             if let Kind::Load(Access { memory, .. }) = node.kind {
                 sources.reads_scratch |= self.sharing(memory) == Sharing::PerLane;

@@ -48,7 +48,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
         if let Kind::Atomic(memory, AtomicOp::CompareExchange, _) = node.kind
             && graph.sharing(memory) == Sharing::Device
         {
-            facts.swapped.push(memory);
+            facts.swapped.push(graph.whole(memory));
         }
         let has_effect = match node.kind {
             Kind::Call {
@@ -139,6 +139,7 @@ fn drop_no_ops(graph: &mut Graph, varying: &[bool]) {
 impl Facts {
     /// Whether a plain access must wait for its batch's turn.
     pub fn takes_turn(&self, graph: &Graph, memory: Memory, writes: bool) -> bool {
+        let memory = graph.whole(memory);
         // A guess that is out of date makes a swap fail, and so changes the order of swaps.
         if self.swapped.contains(&memory) {
             return !writes;
@@ -204,7 +205,7 @@ impl Facts {
                     u32::MAX
                 }
                 _ if !self.needed[value.index()] => 0,
-                Kind::Call { .. } | Kind::Atomic(..) => u32::MAX,
+                Kind::Call { .. } | Kind::Atomic(..) | Kind::Choose(..) => u32::MAX,
                 Kind::Load(_) | Kind::Store(_) if varying => ACCESS_COST,
                 _ => varying.into(),
             };

@@ -15,10 +15,10 @@ use crate::bytecode::{Bytecode, Instruction, LoopInfo, Output, Rate, Step, Test}
 use crate::chunk::Grouping;
 use crate::graph::{BlockId, Graph, Kind, Loop, Node, Value};
 use crate::level::Level;
-use crate::memory::{Access, Sharing};
+use crate::memory::{Access, Memory, MemoryArray, Sharing};
 use crate::op::Op;
 use crate::registers::Register;
-use crate::routine::{Atomic, AtomicOp, Batch, Call, Callee, Contention};
+use crate::routine::{Atomic, AtomicOp, Batch, Call, Callee, Contention, element};
 
 /// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
 const LONGEST_CHAIN: u32 = 60;
@@ -130,6 +130,9 @@ impl StepList {
     }
 }
 
+/// See [`Scheduler::unbound`].
+type Unbound = (Memory, MemoryArray, Register);
+
 struct Scheduler<'a> {
     graph: &'a Graph,
     facts: &'a Facts,
@@ -198,8 +201,11 @@ impl Scheduler<'_> {
         if varying {
             self.list.limit_chain(value, node);
         }
-        let args: smallvec::SmallVec<[Register; 6]> =
-            node.args.iter().map(|&arg| self.register(arg)).collect();
+        let args: smallvec::SmallVec<[Register; 6]> = (node.args.iter())
+            .filter(|&&arg| !matches!(self.graph.node(arg).kind, Kind::Choose(..)))
+            .map(|&arg| self.register(arg))
+            .collect();
+        let unbound = node.args.last().and_then(|&last| self.unbound(last));
         if let Kind::Load(access) | Kind::Store(access) = node.kind
             && self.facts.takes_turn(
                 self.graph,
@@ -212,6 +218,22 @@ impl Scheduler<'_> {
         }
         match node.kind {
             Kind::Pure(op) => self.compute(op, self.register(value), &args),
+            Kind::Choose(memory, array) => {
+                if self.unbound(value).is_none() {
+                    let callee = Callee::Routine(element::choose(memory, array));
+                    self.call(value, callee, &[self.register(Value::ALL), args[0]], 0);
+                }
+            }
+            Kind::Load(access) if let Some((_, array, index)) = unbound => {
+                let callee = Callee::Routine(element::load(access, array));
+                let args = [self.register(Value::ALL), args[0], index];
+                self.call(value, callee, &args, access.words.into());
+            }
+            Kind::Store(access) if let Some((_, array, index)) = unbound => {
+                let callee = Callee::Routine(element::store(access, array));
+                let args = [&[args[1], args[0]], &args[2..], &[index]].concat();
+                self.call(value, callee, &args, 0);
+            }
             Kind::Load(access) => {
                 // Only the words from the first that is needed to the last are loaded.
                 let parts: Vec<_> = Graph::parts(value, access.words.into()).collect();
@@ -275,10 +297,10 @@ impl Scheduler<'_> {
                     contention,
                     returns,
                 };
-                self.call(
+                self.call_on(
                     value,
                     Callee::Routine(Arc::new(atomic)),
-                    &args,
+                    (&args, unbound),
                     if returns { words } else { 0 },
                 );
             }
@@ -286,7 +308,7 @@ impl Scheduler<'_> {
                 ref callee,
                 results,
                 ..
-            } => self.call(value, callee.clone(), &args, results),
+            } => self.call_on(value, callee.clone(), (&args, unbound), results),
             _ => unreachable!("no other kind of node is listed in a block"),
         }
     }
@@ -300,6 +322,34 @@ impl Scheduler<'_> {
         let varying = matches!(register, Register::Varying(_));
         self.list
             .push(varying, Instruction::Compute { op, output, args });
+    }
+
+    /// If a value is the choice of an element that no one binding can stand for: its memory, its array and
+    /// its index. The forks of a batch share their bindings, but not their uniform registers.
+    fn unbound(&self, value: Value) -> Option<Unbound> {
+        let node = self.graph.node(value);
+        let Kind::Choose(memory, array) = node.kind else {
+            return None;
+        };
+        let may_fork = self.graph.has_waits && node.block != BlockId::PROLOGUE;
+        (self.varies(value) || may_fork).then(|| (memory, array, self.register(node.args[0])))
+    }
+
+    /// Calls a routine, once for each element if its memory is unbound.
+    fn call_on(
+        &mut self,
+        value: Value,
+        callee: Callee,
+        (args, unbound): (&[Register], Option<Unbound>),
+        results: u32,
+    ) {
+        match (callee, unbound) {
+            (Callee::Routine(routine), Some((memory, array, index))) => {
+                let callee = Callee::Routine(element::for_each(memory, array, routine));
+                self.call(value, callee, &[args, &[index]].concat(), results);
+            }
+            (callee, _) => self.call(value, callee, args, results),
+        }
     }
 
     fn call(&mut self, value: Value, callee: Callee, args: &[Register], results: u32) {

@@ -2,7 +2,8 @@
 
 mod words;
 
-pub use words::{Memories, Words};
+pub(crate) use words::Reach;
+pub use words::{Elements, Memories, Words};
 
 /// The most words that one load or store moves.
 pub const WIDEST_ACCESS: usize = 4;
@@ -19,6 +20,10 @@ impl Memory {
         self.0 as usize
     }
 }
+
+/// Any number of memories, among which a program chooses as it runs. The host binds [`Elements`] to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MemoryArray(pub(crate) Memory);
 
 /// An address that is in no memory, with any offset that a valid one could have.
 pub const OUT_OF_RANGE: u32 = 1 << 31;
@@ -64,6 +69,8 @@ pub(crate) enum Backing {
     Table(Vec<u32>),
     /// The machine has this many for each lane.
     Scratch(u32),
+    /// They are those of one of an array's memories.
+    Element(MemoryArray),
 }
 
 #[derive(Debug)]

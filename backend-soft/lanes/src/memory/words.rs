@@ -3,12 +3,13 @@
 //! Shaders may race, so every access is a relaxed atomic one. On every CPU that we run on, that is
 //! a plain load or store.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use super::{Memory, OUT_OF_RANGE};
+use super::{Memory, MemoryArray, OUT_OF_RANGE};
 
 /// Borrowed words. Stores to those that were borrowed as `&[u32]` do nothing.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +71,25 @@ impl<'a> Words<'a> {
     pub fn writable(self, address: u32) -> Option<&'a AtomicU32> {
         // SAFETY: the word is inside a borrow that was atomic or exclusive.
         (address < self.writable).then(|| unsafe { &*self.start.add(address as usize) })
+    }
+
+    /// The `N` words from an address on, with zero for each that is past the end.
+    #[inline(always)]
+    pub(crate) fn load_run<const N: usize>(self, address: u32) -> [u32; N] {
+        if u64::from(address) + N as u64 > self.readable.into() {
+            std::hint::cold_path();
+            return std::array::from_fn(|word| self.load(address.saturating_add(word as u32)));
+        }
+        // SAFETY: as in `load`.
+        std::array::from_fn(|word| unsafe { &*self.start.add(address as usize + word) }.load(Relaxed))
+    }
+
+    /// The `N` words from an address on, if all may be written.
+    #[inline(always)]
+    pub(crate) fn writable_run<const N: usize>(self, address: u32) -> Option<&'a [AtomicU32; N]> {
+        let fits = u64::from(address) + N as u64 <= self.writable.into();
+        // SAFETY: as in `writable`.
+        fits.then(|| unsafe { &*self.start.add(address as usize).cast() })
     }
 
     /// Writes the lowest one or two bytes of `value` into a word, from its byte `first` on. Another
@@ -145,29 +165,53 @@ impl<'a> From<&'a [AtomicU32]> for Words<'a> {
     }
 }
 
+/// The memories of a [`MemoryArray`].
+pub trait Elements: Sync {
+    /// The words of the memory with this number, or none.
+    fn words(&self, index: u32) -> Words<'_>;
+}
+
+impl<const N: usize> Elements for [Words<'_>; N] {
+    fn words(&self, index: u32) -> Words<'_> {
+        self.get(index as usize).copied().unwrap_or_default()
+    }
+}
+
 /// The words that are bound to each memory of a program.
-#[derive(Clone, Debug, Default)]
-pub struct Memories<'a>(SmallVec<[Words<'a>; 24]>);
+#[derive(Clone, Default)]
+pub struct Memories<'a> {
+    words: SmallVec<[Words<'a>; 24]>,
+    arrays: SmallVec<[(MemoryArray, &'a dyn Elements); 2]>,
+}
 
 impl<'a> Memories<'a> {
     /// A copy to which shorter-lived words can be bound.
     #[inline]
     pub fn reborrow(&self) -> Memories<'_> {
-        Memories(SmallVec::from_slice(&self.0))
+        Memories {
+            words: SmallVec::from_slice(&self.words),
+            arrays: SmallVec::from_slice(&self.arrays),
+        }
     }
 
     /// Binds a memory.
     #[inline]
     pub fn bind(&mut self, memory: Memory, words: impl Into<Words<'a>>) {
         self.resize(memory.index() + 1);
-        self.0[memory.index()] = words.into();
+        self.words[memory.index()] = words.into();
+    }
+
+    /// Binds an array of memories.
+    pub fn bind_array(&mut self, array: MemoryArray, elements: &'a dyn Elements) {
+        self.arrays.retain(|(bound, _)| *bound != array);
+        self.arrays.push((array, elements));
     }
 
     /// Makes room for at least `count` memories.
     #[inline]
     pub(crate) fn resize(&mut self, count: usize) {
-        if self.0.len() < count {
-            self.0.resize(count, Words::default());
+        if self.words.len() < count {
+            self.words.resize(count, Words::default());
         }
     }
 
@@ -175,7 +219,7 @@ impl<'a> Memories<'a> {
     pub(crate) fn with_extra<T>(
         &mut self,
         extra: &[(Memory, Words<'_>)],
-        run: impl FnOnce(&[Words<'_>]) -> T,
+        run: impl FnOnce(Reach<'_>) -> T,
     ) -> T {
         struct Unbind<'s, 'a, 'e>(&'s mut [Words<'a>], &'s [(Memory, Words<'e>)]);
         impl Drop for Unbind<'_, '_, '_> {
@@ -185,7 +229,7 @@ impl<'a> Memories<'a> {
                 }
             }
         }
-        let bound = Unbind(&mut self.0, extra);
+        let bound = Unbind(&mut self.words, extra);
         for &(
             memory,
             Words {
@@ -204,6 +248,59 @@ impl<'a> Memories<'a> {
                 borrow: PhantomData,
             };
         }
-        run(bound.0)
+        let cells = std::ptr::from_mut(bound.0) as *const [Cell<Words<'static>>];
+        run(Reach {
+            // SAFETY: a cell has the layout of its contents, and the words are borrowed exclusively.
+            words: unsafe { &*cells },
+            arrays: &self.arrays,
+        })
+    }
+}
+
+/// All the memory that a running program can reach.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach<'a> {
+    /// They last as long as the [`Memories`] that they are in, and are given out only for `'a`.
+    words: &'a [Cell<Words<'static>>],
+    arrays: &'a [(MemoryArray, &'a dyn Elements)],
+}
+
+impl<'a> Reach<'a> {
+    #[inline(always)]
+    pub fn get(self, memory: Memory) -> Words<'a> {
+        self.words[memory.index()].get()
+    }
+
+    /// The words of each memory, for native code.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub fn as_ptr(self) -> *const [Words<'static>] {
+        std::ptr::from_ref(self.words) as *const [Words<'static>]
+    }
+
+    /// The memories of an array. Left unbound, it has none.
+    pub fn elements(self, array: MemoryArray) -> &'a dyn Elements {
+        const NONE: &[Words<'_>; 0] = &[];
+        let found = self.arrays.iter().find(|(bound, _)| *bound == array);
+        found.map_or(NONE, |&(_, elements)| elements)
+    }
+
+    /// Binds `memory` to an element of an array. `before_change` runs first, unless it already has those words.
+    pub fn choose(
+        self,
+        memory: Memory,
+        (array, index): (MemoryArray, u32),
+        before_change: impl FnOnce(),
+    ) {
+        let (old, new) = (self.get(memory), self.elements(array).words(index));
+        if (old.start, old.readable, old.writable) != (new.start, new.readable, new.writable) {
+            before_change();
+            // The array is borrowed for as long as the `Memories` last, and so are its words.
+            self.words[memory.index()].set(Words {
+                start: new.start,
+                readable: new.readable,
+                writable: new.writable,
+                borrow: PhantomData,
+            });
+        }
     }
 }

@@ -59,7 +59,7 @@ impl Native {
         let chunks = (u64::BITS - active.leading_zeros()) as usize;
         let (code, registers) = (state.code, &mut state.registers);
         assert!(registers.lines.len() >= code.uniform_registers + chunks * code.varying_registers);
-        assert!(state.memories.len() >= code.memories.len());
+        assert!(state.memories.as_ptr().len() >= code.memories.len());
         assert!(state.watchdog.entered.len() >= code.loops.len());
         let uniform = registers.lines.as_mut_ptr();
         let mut context = Context {

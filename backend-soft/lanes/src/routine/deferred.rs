@@ -7,7 +7,7 @@
 use parking_lot::{Mutex, MutexGuard};
 
 use super::atomic_op::{AtomicOp, specialize};
-use crate::memory::{Memory, Words};
+use crate::memory::{Memory, Reach};
 
 /// How many words can have a combined update waiting: the bins of a large histogram.
 const SLOTS: usize = 4096;
@@ -64,7 +64,7 @@ pub(crate) struct Deferred {
 impl Deferred {
     /// Prepares for the updates of a chunk, and tells whether to [`combine`](Self::combine) them.
     #[inline(always)]
-    pub(super) fn begin_chunk(&mut self, op: AtomicOp, memories: &[Words<'_>]) -> bool {
+    pub(super) fn begin_chunk(&mut self, op: AtomicOp, memories: Reach<'_>) -> bool {
         if self.op != Some(op) {
             self.flush(memories);
             self.slots.resize(SLOTS, None);
@@ -79,7 +79,7 @@ impl Deferred {
 
     /// Combines an update with the one that waits for its word, or takes the place of another.
     #[inline(always)]
-    pub(super) fn combine(&mut self, op: AtomicOp, update: Update, memories: &[Words<'_>]) {
+    pub(super) fn combine(&mut self, op: AtomicOp, update: Update, memories: Reach<'_>) {
         let index = (update.address as usize + update.memory.index() * 1021) % SLOTS;
         match &mut self.slots[index] {
             Some(waiting)
@@ -102,8 +102,8 @@ impl Deferred {
 
     /// Lines an update up as it is.
     #[inline(always)]
-    pub(super) fn log(&mut self, update: Update, memories: &[Words<'_>]) {
-        let place = memories[update.memory.index()]
+    pub(super) fn log(&mut self, update: Update, memories: Reach<'_>) {
+        let place = memories.get(update.memory)
             .address()
             .wrapping_add(4 * update.address as usize);
         let stripe = place / STRIPE_BYTES % STRIPES;
@@ -114,19 +114,19 @@ impl Deferred {
     }
 
     #[inline(never)]
-    fn apply_log(&mut self, stripe: usize, memories: &[Words<'_>]) {
+    fn apply_log(&mut self, stripe: usize, memories: Reach<'_>) {
         let (Some(op), lock) = (self.op, &LOCKS[stripe]) else {
             return;
         };
         let _held = lock.acquire();
         specialize!(op => for update in self.logs[stripe].drain(..) {
-            let words = memories[update.memory.index()];
+            let words = memories.get(update.memory);
             op.apply_alone(words, update.address, update.operand, 0);
         });
     }
 
     /// Applies every update that waits.
-    pub(crate) fn flush(&mut self, memories: &[Words<'_>]) {
+    pub(crate) fn flush(&mut self, memories: Reach<'_>) {
         if self.op.is_none() {
             return;
         }

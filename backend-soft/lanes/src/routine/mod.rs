@@ -3,6 +3,7 @@
 mod atomic;
 mod atomic_op;
 mod deferred;
+pub(crate) mod element;
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ pub(crate) use deferred::Deferred;
 use crate::chunk::{Chunk, Chunks};
 use crate::host::{Host, Position};
 use crate::lane_set::LaneSet;
-use crate::memory::{Memory, Words};
+use crate::memory::{Memory, Reach, Words};
 use crate::registers::{Register, Registers};
 
 /// Code that runs over a whole batch at one point of a program.
@@ -84,8 +85,10 @@ pub struct Batch<'a, 'host> {
     pub(crate) chunks: Chunks,
     /// The lanes that run, if the batch is split.
     pub(crate) fork: Option<&'a LaneSet>,
+    /// The lanes of the one chunk to work on, if the others have chosen other memories.
+    pub(crate) only: Option<u16>,
     pub(crate) registers: Registers<'a>,
-    pub(crate) memories: &'a [Words<'a>],
+    pub(crate) memories: Reach<'a>,
     pub(crate) deferred: &'a mut Deferred,
 }
 
@@ -106,7 +109,7 @@ impl<'a> Batch<'a, '_> {
     /// The lanes of a chunk that are live at the call.
     #[inline(always)]
     pub fn lanes(&self, chunk: usize) -> Chunks {
-        let live = self.registers.lanes(self.call.mask, chunk);
+        let live = self.registers.lanes(self.call.mask, chunk) & self.only.unwrap_or(!0);
         Chunks(self.fork.map_or(live, |lanes| live & lanes.0[chunk]).into())
     }
 
@@ -119,12 +122,16 @@ impl<'a> Batch<'a, '_> {
     /// Sets a result in each lane of a chunk.
     #[inline(always)]
     pub fn set_result(&mut self, index: usize, chunk: usize, words: Chunk) {
-        *self.registers.get_mut(self.call.results[index], chunk) = words;
+        let result = self.registers.get_mut(self.call.results[index], chunk);
+        match self.only {
+            None => *result = words,
+            Some(lanes) => Chunks(lanes.into()).for_each(|lane| result[lane] = words[lane]),
+        }
     }
 
     /// The words that are bound to a memory.
     #[inline]
     pub fn memory(&self, memory: Memory) -> Words<'a> {
-        self.memories[memory.index()]
+        self.memories.get(memory)
     }
 }

@@ -8,7 +8,7 @@ use crate::bytecode::Bytecode;
 use crate::chunk::{CHUNK_LANES, Chunks};
 use crate::clock::Instant;
 use crate::host::{Host, TimedOut};
-use crate::memory::Words;
+use crate::memory::Reach;
 use crate::registers::{Register, Registers};
 use crate::routine::{Batch, Callee, Deferred};
 
@@ -19,7 +19,7 @@ pub(crate) const TURNS_PER_CHECK: u32 = 1024;
 pub(crate) struct State<'a, 'host> {
     pub code: &'a Bytecode,
     pub registers: Registers<'a>,
-    pub memories: &'a [Words<'a>],
+    pub memories: Reach<'a>,
     pub host: &'a mut Host<'host>,
     pub watchdog: &'a mut Watchdog,
     pub deferred: &'a mut Deferred,
@@ -83,6 +83,7 @@ impl State<'_, '_> {
                 active
             },
             fork: fork.map(|split| &split.own),
+            only: None,
             registers: self.registers.reborrow(),
             memories: self.memories,
             deferred: self.deferred,

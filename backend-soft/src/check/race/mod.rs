@@ -248,7 +248,7 @@ impl Probe {
             b.take_turns();
         }
         let arguments = [&[address, byte.unwrap_or(Value::ZERO)], &values[..]].concat();
-        self.call(b, &arguments, move |reporter, batch| {
+        self.call_on(b, Some(memory), &arguments, move |reporter, batch| {
             if batch.is_split() {
                 return;
             }

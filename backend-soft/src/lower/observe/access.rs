@@ -310,7 +310,8 @@ impl Lowering<'_> {
     fn report_buffer_end(&mut self, place: &Place, fails: Value, last_word: Value, bytes: Value) {
         let (mut array, mut ty) = (Place::from(place.root), self.root_type(place));
         for &step in &place.path {
-            if ty.part_count().is_none() {
+            // An array at the root is one of buffers.
+            if ty.part_count().is_none() && !array.path.is_empty() {
                 let (subject, length) = (self.subject(Some(&array)), self.array_length(&array)[0]);
                 return self.report_index(fails, subject, step, length);
             }

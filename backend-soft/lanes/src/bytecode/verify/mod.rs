@@ -42,7 +42,7 @@ pub(crate) enum Rule {
     ResultsAreApart,
     /// A pause has its own arguments, and one condition for each branch and loop around it.
     PauseKnowsItsPlace,
-    /// The prologue has only uniform runs.
+    /// The prologue has only uniform runs and uniform calls of routines.
     PrologueIsUniform,
 }
 
@@ -67,9 +67,13 @@ enum Contents {
 impl Bytecode {
     /// Gives the first rule that is broken.
     pub fn verify(&self) -> Verdict {
-        let is_uniform_run = |step: &Step| matches!(step, Step::Run(Rate::Uniform, _));
+        let is_uniform = |step: &Step| match *step {
+            Step::Call(index) => (self.calls.get(index))
+                .is_some_and(|call| call.uniform && matches!(call.callee, Callee::Routine(_))),
+            _ => matches!(step, Step::Run(Rate::Uniform, _)),
+        };
         require(
-            self.prologue.iter().all(is_uniform_run),
+            self.prologue.iter().all(is_uniform),
             Rule::PrologueIsUniform,
         )?;
         let mut verifier = Verifier {
