@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use isogfx_api::backend::{
-    self, CommandList, ComputePipelineDesc, ExtraSampling, ExtraTexture, GroupEntry, Handle, Pitch,
+    self, BufferRange, CommandList, ComputePipelineDesc, ExtraSampling, ExtraTexture, GroupEntry, Handle, Pitch,
     RenderPipelineDesc, TextureLayout, ViewDesc,
 };
 use isogfx_api::{
@@ -15,7 +15,7 @@ use isogfx_api::{
 use isogfx_lanes::Level;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
-use crate::bindings::BindGroup;
+use crate::bindings::{AddressSpace, BindGroup};
 use crate::check::Checker;
 use crate::compute::ComputePipeline;
 use crate::engine::{Engine, check_limit};
@@ -51,8 +51,10 @@ pub unsafe fn open_raw(options: &DeviceOptions) -> Result<Box<dyn backend::Devic
 pub fn open_on(engine: Engine, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     let offered = [offered(&engine)];
     let info = options.grant(&offered[options.adapter.find(&offered)?])?;
+    let addresses = AddressSpace::default();
     Ok(Box::new(Device {
-        executor: Arc::new(Mutex::new(Executor::new(&engine, &info.limits))),
+        executor: Arc::new(Mutex::new(Executor::new(&engine, &info.limits, addresses.clone()))),
+        addresses,
         info,
         engine,
     }))
@@ -127,6 +129,7 @@ struct Device {
     info: DeviceInfo,
     engine: Engine,
     executor: Arc<Mutex<Executor>>,
+    addresses: AddressSpace,
 }
 
 impl Device {
@@ -155,6 +158,11 @@ impl backend::Device for Device {
 
     fn texture_layout(&self, desc: &TextureDesc, extra: ExtraTexture) -> Option<TextureLayout> {
         Texture::layout_in_buffer(desc, extra)
+    }
+
+    fn create_address(&self, range: BufferRange) -> Result<(u64, Handle)> {
+        let (address, lease) = self.addresses.lease(range)?;
+        Ok((address, Handle::new(lease)))
     }
 
     fn place_texture(

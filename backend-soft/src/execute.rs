@@ -4,7 +4,7 @@ use isogfx_api::backend::{Command, CommandList, ExtraStep, Step};
 use isogfx_api::{Limits, Result};
 use isogfx_lanes::Instant;
 
-use crate::bindings::{Binder, Gathered};
+use crate::bindings::{AddressSpace, AddressTable, Binder, Gathered};
 use crate::compute::ComputePipeline;
 use crate::engine::Engine;
 use crate::query::QuerySet;
@@ -23,11 +23,12 @@ pub struct Executor {
     rasterizer: Rasterizer,
     repainter: Repainter,
     gathered: Gathered,
+    addresses: AddressTable,
 }
 
 impl Executor {
     /// The executor of a device with these limits.
-    pub fn new(engine: &Engine, limits: &Limits) -> Self {
+    pub fn new(engine: &Engine, limits: &Limits, addresses: AddressSpace) -> Self {
         Self {
             transfers: Transfers::new(engine.pool.clone()),
             max_workgroups: limits.max_workgroups,
@@ -35,11 +36,13 @@ impl Executor {
             rasterizer: Rasterizer::default(),
             repainter: Repainter::new(engine),
             gathered: Gathered::default(),
+            addresses: AddressTable::new(addresses),
         }
     }
 
     /// Runs the list's writes and then its steps, up to the first that fails.
     pub fn run(&mut self, engine: &Engine, list: &CommandList) -> Result<()> {
+        self.addresses.catch_up();
         for write in &list.writes.list {
             self.transfers.write_buffer(
                 list.objects[write.buffer].get(),
@@ -55,7 +58,7 @@ impl Executor {
     fn step(&mut self, engine: &Engine, list: &CommandList, step: &Step) -> Result<()> {
         match step {
             Step::Render(pass) => {
-                let (commands, binder) = Binder::start(list, &pass.commands, &mut self.gathered);
+                let (commands, binder) = Binder::start(list, &pass.commands, &self.addresses, &mut self.gathered);
                 self.rasterizer
                     .run(engine, pass, commands, binder, &mut self.repainter)?;
                 for color in pass.colors.iter().flatten() {
@@ -63,7 +66,7 @@ impl Executor {
                 }
             }
             Step::Compute(pass) => {
-                let (commands, binder) = Binder::start(list, &pass.commands, &mut self.gathered);
+                let (commands, binder) = Binder::start(list, &pass.commands, &self.addresses, &mut self.gathered);
                 compute_pass(engine, commands, binder, self.max_workgroups)?;
             }
             Step::CopyBuffer {

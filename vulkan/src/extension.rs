@@ -62,6 +62,7 @@ pub const OF_DEVICE: &[Extension] = extensions![
     ext::scalar_block_layout,
     ext::separate_stencil_usage,
     khr::_8bit_storage,
+    khr::buffer_device_address,
     khr::create_renderpass2,
     khr::depth_stencil_resolve,
     khr::draw_indirect_count,

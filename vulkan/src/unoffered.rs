@@ -37,14 +37,12 @@ entry_points!(
     ) {
     }
 
-    fn vkGetBufferDeviceAddress(_device: Ref<Device>, _info: *const c_void) -> u64 {
-        0
-    }
-
+    #[alias(KHR, khr::buffer_device_address)]
     fn vkGetBufferOpaqueCaptureAddress(_device: Ref<Device>, _info: *const c_void) -> u64 {
         0
     }
 
+    #[alias(KHR, khr::buffer_device_address)]
     fn vkGetDeviceMemoryOpaqueCaptureAddress(_device: Ref<Device>, _info: *const c_void) -> u64 {
         0
     }

@@ -120,6 +120,14 @@ pub trait Device: Send + Sync {
         None
     }
 
+    /// Gives a device address to the start of a range, which is a multiple of 4. Shaders that are submitted
+    /// while the handle lasts reach that range from it, and nothing else.
+    fn create_address(&self, _range: BufferRange) -> Result<(u64, Handle)> {
+        Err(Error::Unsupported {
+            what: "buffer addresses".into(),
+        })
+    }
+
     /// *Extra:* how a texture would lie in a buffer, unless it is too large for any.
     fn texture_layout(&self, _desc: &TextureDesc, _extra: ExtraTexture) -> Option<TextureLayout> {
         None

@@ -226,6 +226,7 @@ fn device_features(needed: ShaderFeatures) -> Features {
         (ShaderFeatures::FLOAT_ATOMICS, Features::FLOAT_ATOMICS),
         (ShaderFeatures::INT64_ATOMICS, Features::I64_ATOMICS),
         (ShaderFeatures::VIEW_INDEX, Features::MULTIVIEW),
+        (ShaderFeatures::BUFFER_ADDRESSES, Features::BUFFER_ADDRESSES),
     ];
     let needed = pairs
         .into_iter()

@@ -3,14 +3,14 @@
 use std::{
     fmt,
     ops::{Bound, RangeBounds},
-    sync::{Arc, Weak},
+    sync::{Arc, OnceLock, Weak},
 };
 
 use bytemuck::{NoUninit, Pod};
 
 use super::{element_count, read_target};
 use crate::{
-    BufferUsage, Device, Memory, ObjectName, Readback, Result,
+    BufferUsage, Device, Features, Memory, ObjectName, Readback, Result,
     backend::{self, BufferRange, Handle},
     error::{check_limit, ensure},
     object::{Core, object},
@@ -30,6 +30,8 @@ struct Inner {
     core: Core,
     handle: Handle,
     upload: Option<Arc<Upload>>,
+    /// Its address, once that was asked for, and what keeps it valid.
+    address: OnceLock<(u64, Handle)>,
 }
 
 impl Device {
@@ -111,6 +113,7 @@ impl Device {
             size,
             usage,
             upload,
+            address: OnceLock::new(),
         })))
     }
 }
@@ -135,6 +138,23 @@ impl Buffer {
         } else {
             Memory::Device
         }
+    }
+
+    /// The address of its first byte, which a shader can follow: with `GL_EXT_buffer_reference` in GLSL, or as a
+    /// `PhysicalStorageBuffer` pointer in SPIR-V. It needs [`Features::BUFFER_ADDRESSES`] and the usage storage.
+    ///
+    /// A program that asks for its addresses in the same order gets the same ones on every run. An address
+    /// does not keep its buffer alive, so hold the buffer until the work that uses it has been submitted. Outside
+    /// a live buffer, a shader reads zeros and stores nothing.
+    pub fn address(&self) -> Result<u64> {
+        let (device, whole) = (self.device(), self.slice(..));
+        device.require(Features::BUFFER_ADDRESSES, format_args!("the address of {}", self.name()))?;
+        whole.check(device, BufferUsage::STORAGE, "an address")?;
+        if let Some(&(address, _)) = self.0.address.get() {
+            return Ok(address);
+        }
+        let new = device.call(|backend| backend.create_address(whole.range()))?;
+        Ok(self.0.address.get_or_init(|| new).0)
     }
 
     /// A range of its bytes, which is checked where it is used.

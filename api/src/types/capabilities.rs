@@ -67,6 +67,8 @@ bitflags::bitflags! {
         const MULTIVIEW = 1 << 22;
         /// Multisampled storage textures. Only `soft` offers it.
         const MULTISAMPLED_STORAGE = 1 << 23;
+        /// [`Buffer::address`](crate::Buffer::address), and shaders that follow such addresses. Only `soft` offers it.
+        const BUFFER_ADDRESSES = 1 << 24;
     }
 }
 super::flags_as_text!(Features);

@@ -9,6 +9,9 @@ use parking_lot::Mutex;
 use super::slot::Slot;
 use crate::sample::{Description, ImageState, Property, SamplerState};
 
+/// No array has more elements, so the address of a description never wraps.
+pub(super) const MAX_ELEMENTS: u32 = 1 << 24;
+
 /// Resources by number. It takes memory only up to the last one that was ever set.
 #[derive(Default)]
 pub struct Bank {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use isogfx_api::backend::{Command, CommandList, Objects};
 
+use super::addresses::{ADDRESSED, AddressTable};
 use super::bound::Bound;
 use super::group::BindGroup;
 use crate::texture::View;
@@ -36,6 +37,7 @@ impl<'a> Binder<'a> {
     pub fn start(
         list: &'a CommandList,
         commands: &Range<usize>,
+        addresses: &'a AddressTable,
         Gathered {
             push_constants: words,
             block_views,
@@ -55,10 +57,12 @@ impl<'a> Binder<'a> {
                 );
             }
         }
+        let mut bound = Bound::default();
+        bound.groups[ADDRESSED.group as usize] = Some((&addresses.group, &[]));
         (
             commands,
             Self {
-                bound: Bound::default(),
+                bound,
                 objects: &list.objects,
                 labels: &list.labels,
                 offsets: &list.offsets,

@@ -11,8 +11,8 @@ use super::slot::Slot;
 /// What a pass has set.
 #[derive(Clone, Copy, Default)]
 pub struct Bound<'a> {
-    /// Each group, with its dynamic offsets.
-    pub groups: [Option<(&'a BindGroup, &'a [u32])>; MAX_GROUPS],
+    /// Each group, with its dynamic offsets. The last is that of the buffers with an address.
+    pub groups: [Option<(&'a BindGroup, &'a [u32])>; MAX_GROUPS + 1],
     /// The push constants.
     pub push_constants: &'a [u32],
 }

@@ -11,7 +11,7 @@ use crate::texture::{Plane, View};
 pub struct BindGroup {
     /// The resources that are in no array, or have a dynamic offset.
     singles: Bank,
-    arrays: Vec<Bank>,
+    pub(super) arrays: Vec<Bank>,
     /// The views through which shaders may store compressed blocks.
     pub(super) block_views: Vec<(Location, View)>,
 }

@@ -3,11 +3,12 @@
 use isogfx_api::backend::PipelineLayout;
 use isogfx_api::{BindingKind, LayoutEntry};
 use isogfx_shader::ir::{
-    AtomicTarget, Binding, GlobalId, Module, Op, Space, StatementKind, Step, Variable,
+    AtomicTarget, Binding, Global, GlobalId, Module, Op, Space, StatementKind, Step, Variable,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::addresses::{self, ADDRESSED};
 use super::bank::Variety;
 use super::bound::Bound;
 use super::group::Location;
@@ -21,7 +22,7 @@ pub struct Interface {
     pub(super) indexed: Vec<Element>,
     /// Each resource outside the arrays that any stage of the pipeline may write.
     written: Vec<Element>,
-    /// What any stage may write through an array. Nothing tells cheaply which words that reaches.
+    /// What any stage may write through an array or an address. Nothing tells cheaply which words that reaches.
     written_anywhere: Vec<Writable>,
 }
 
@@ -160,7 +161,11 @@ impl Writable {
 
 /// The first resource of a binding and their number, unless the layout lacks it.
 fn first_element(layout: &PipelineLayout, binding: Binding) -> Option<(Element, u32)> {
-    let (entry, location) = Location::of_entries(layout.groups[binding.group as usize].iter())
+    let entries = match binding {
+        ADDRESSED => &[addresses::layout_entry()],
+        _ => &layout.groups[binding.group as usize][..],
+    };
+    let (entry, location) = Location::of_entries(entries.iter())
         .find(|(entry, _)| entry.binding == binding.binding)?;
     let first = Element {
         group: binding.group,
@@ -170,6 +175,13 @@ fn first_element(layout: &PipelineLayout, binding: Binding) -> Option<(Element, 
         writable: Writable::of(entry),
     };
     Some((first, entry.count.unwrap_or(1)))
+}
+
+fn binding_of(global: &Global) -> Option<Binding> {
+    match global.space {
+        Space::Addressed(_) => Some(ADDRESSED),
+        _ => global.binding(),
+    }
 }
 
 /// Each binding that the code names, with each element of it, or with `None` for an index that is no constant.
@@ -190,14 +202,14 @@ fn mentions(module: &Module) -> FxHashSet<(Binding, Option<u32>)> {
                 (_, Some(&Op::Resource(id, index))) => (id, index.map(Step::Dynamic)),
                 _ => continue,
             };
-            let Some(binding) = module.global(global).binding() else {
+            let Some(binding) = binding_of(module.global(global)) else {
                 continue;
             };
             let element = match index.filter(|_| binding.count.is_some()) {
                 None => Some(0),
                 Some(Step::Constant(element)) => Some(element),
                 Some(Step::Dynamic(index)) => match &function.value(index).op {
-                    Op::Constant(constant) => Some(constant.bits() as u32),
+                    Op::Constant(constant) if binding != ADDRESSED => Some(constant.bits() as u32),
                     _ => None,
                 },
             };
@@ -239,5 +251,5 @@ fn written_bindings(module: &Module) -> impl Iterator<Item = Binding> {
     }
     written
         .into_iter()
-        .filter_map(|id| module.global(id).binding())
+        .filter_map(|id| binding_of(module.global(id)))
 }

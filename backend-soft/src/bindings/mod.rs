@@ -7,6 +7,7 @@
 //! An array that a shader indexes is bound as a whole, and its program has code for each kind of image
 //! and sampler in it. So no cost grows with the length of an array.
 
+mod addresses;
 mod bank;
 mod binder;
 mod bound;
@@ -15,6 +16,7 @@ mod interface;
 mod resources;
 mod slot;
 
+pub use addresses::{ADDRESSED, AddressSpace, AddressTable, FIRST_BYTE};
 pub use binder::{Binder, Gathered};
 pub use bound::Bound;
 pub use group::BindGroup;

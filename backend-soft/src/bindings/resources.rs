@@ -3,13 +3,10 @@
 use isogfx_lanes::{Builder, Memories, Memory, MemoryArray, Op, Sharing, Value};
 use isogfx_shader::ir::{Binding, ImageType};
 
-use super::bank::{Kind, Variety};
+use super::bank::{Kind, MAX_ELEMENTS, Variety};
 use super::bound::Bound;
 use super::interface::{Element, Interface, Key, State};
 use crate::sample::{Descriptor, Image, Property, Sampler};
-
-/// An index that is past the end of every array, and whose descriptor's address does not wrap.
-const NO_ELEMENT: u32 = 1 << 24;
 
 /// The memories through which one program reaches what is bound.
 pub struct Resources {
@@ -136,7 +133,7 @@ impl Resources {
         match self.arrays.iter().find(|array| of_binding(&array.first)) {
             Some(array) if constant.is_none() || named.is_empty() => {
                 let count = binding.count.filter(|&count| count > 0);
-                array.candidates(b, index, count.unwrap_or(NO_ELEMENT))
+                array.candidates(b, index, count.unwrap_or(MAX_ELEMENTS))
             }
             _ => named.iter().map(|it| it.candidate(b, index)).collect(),
         }
@@ -160,7 +157,7 @@ impl Declared {
 impl DeclaredArray {
     /// One candidate for each kind. The shader declares `count` elements.
     fn candidates(&self, b: &mut Builder, index: Value, count: u32) -> Vec<Candidate> {
-        let (count, nowhere) = (b.uint(count), b.uint(NO_ELEMENT));
+        let (count, nowhere) = (b.uint(count), b.uint(MAX_ELEMENTS));
         let is_inside = b.ult(index, count);
         let index = b.select(is_inside, index, nowhere);
         let any = Candidate {

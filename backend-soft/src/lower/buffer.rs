@@ -1,11 +1,12 @@
-//! Places in uniform buffers, storage buffers and push constants, which have a layout in bytes.
+//! Places in buffers, whether bound or reached by an address, and in push constants, which have a layout in bytes.
 
 use isogfx_lanes::{Builder, Memory, Op, Value, WIDEST_ACCESS};
-use isogfx_shader::ir::{Binding, Layout, Place, Scalar, Space, Step, Type, Variable};
+use isogfx_shader::ir::{Layout, Place, Scalar, Space, Step, Type, Variable};
 
 use super::place::Update;
 use super::words::{self, Words};
 use super::{Lowering, bits};
+use crate::bindings::{ADDRESSED, FIRST_BYTE};
 
 /// No buffer has more bytes than this, so an index that reaches it is out of range.
 const LARGEST_BUFFER: u32 = 1 << 31;
@@ -130,22 +131,24 @@ impl<'a> Lowering<'a> {
             unreachable!("a local is in no buffer")
         };
         let global = self.module.global(id);
-        let (binding, layout) = match &global.space {
-            Space::Uniform(binding, layout) | Space::Storage(binding, layout, _) => {
-                (*binding, layout)
+        let (binding, index, address) = match (&global.space, &place.path[..]) {
+            (Space::Uniform(binding, layout) | Space::Storage(binding, layout, _), path) => {
+                let (index, path) = match (binding.count, path) {
+                    (Some(_), [element, path @ ..]) => (self.index_of(*element), path),
+                    _ => (Value::ZERO, path),
+                };
+                (*binding, index, self.address(None, global.element_type(), layout, path))
             }
-            Space::PushConstant(layout) => {
-                let address = self.address(global.ty.clone(), layout, &place.path);
+            (Space::Addressed(layout), &[Step::Dynamic(pointer), ref path @ ..]) => {
+                let pointer = self.value(pointer);
+                let start = self.b.with(Op::Xor, pointer[0], FIRST_BYTE);
+                (ADDRESSED, pointer[1], self.address(Some(start), global.ty.part(0), layout, path))
+            }
+            (Space::PushConstant(layout), path) => {
+                let address = self.address(None, global.ty.clone(), layout, path);
                 return access(self, self.resources.push_constants(), Value::ZERO, &address);
             }
             _ => unreachable!("`{}` is in no buffer", global.name),
-        };
-        let (index, address) = match (binding, &place.path[..]) {
-            (Binding { count: Some(_), .. }, [element, path @ ..]) => (
-                self.index_of(*element),
-                self.address(global.ty.part(0), layout, path),
-            ),
-            (_, path) => (Value::ZERO, self.address(global.ty.clone(), layout, path)),
         };
         let candidates = self.resources.candidates(self.b, binding, index);
         self.for_candidates(&candidates, size, |it, buffer| {
@@ -158,12 +161,15 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn address(&mut self, mut ty: Type, mut layout: &'a Layout, path: &[Step]) -> Address<'a> {
+    /// Follows a path through a block. Behind a device address, the block starts a signed number of bytes into its
+    /// buffer, and an index may lead back from there.
+    fn address(&mut self, start: Option<Value>, mut ty: Type, mut layout: &'a Layout, path: &[Step]) -> Address<'a> {
+        let starts_on_word = start.is_none() || has_whole_words(&ty);
         let (mut fixed, mut inside) = (0u32, Value::ALL);
         let mut terms = Vec::new();
         for &step in path {
             let mut index = self.index_of(step);
-            let part = self.b.constant(index);
+            let part = self.b.constant(index).filter(|&part| start.is_none() || part < LARGEST_BUFFER || ty.part_count().is_some());
             let (bytes, inner) = layout.part(part.unwrap_or(1));
             match ty.part_count() {
                 Some(count) => {
@@ -172,9 +178,11 @@ impl<'a> Lowering<'a> {
                 }
                 // The buffer's end is the bound, as long as the address does not wrap.
                 None => {
-                    index = self
-                        .b
-                        .with(Op::UMin, index, LARGEST_BUFFER.div_ceil(bytes.max(1)))
+                    let most = LARGEST_BUFFER.div_ceil(bytes.max(1));
+                    index = match start {
+                        None => self.b.with(Op::UMin, index, most),
+                        Some(_) => self.within_distance(index, most),
+                    };
                 }
             }
             match part {
@@ -183,8 +191,9 @@ impl<'a> Lowering<'a> {
             }
             (ty, layout) = (ty.part(part.unwrap_or(0)), inner);
         }
-        let in_words = terms.iter().all(|(_, stride)| stride % 4 == 0);
-        let mut varying = Value::ZERO;
+        let in_words = starts_on_word && terms.iter().all(|(_, stride)| stride % 4 == 0);
+        let start = start.unwrap_or(Value::ZERO);
+        let mut varying = self.b.with(Op::ShrS, start, if in_words { 2 } else { 0 });
         for (index, stride) in terms {
             let term = self
                 .b
@@ -199,6 +208,15 @@ impl<'a> Lowering<'a> {
             layout,
             ends_inside_word: false,
         }
+    }
+
+    /// A signed index, brought to no more than `most` from zero.
+    fn within_distance(&mut self, index: Value, most: u32) -> Value {
+        if self.b.bound(index) <= most {
+            return index;
+        }
+        let raised = self.b.with(Op::IMax, index, most.wrapping_neg());
+        self.b.with(Op::IMin, raised, most.min(i32::MAX as u32))
     }
 
     /// The last word of a value of type `ty`, and the lanes in which it ends past a buffer of `bytes` bytes.
@@ -266,6 +284,15 @@ pub(super) fn leaves(ty: &Type, address: &Address<'_>) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     add(ty, address.layout, address.fixed, &mut leaves);
     leaves
+}
+
+/// Whether a type has a scalar of a word or more, so that it must be aligned to a word.
+fn has_whole_words(ty: &Type) -> bool {
+    match ty {
+        Type::Struct(ty) => ty.members.iter().any(|member| has_whole_words(&member.ty)),
+        Type::Array(element, _) => has_whole_words(element),
+        _ => ty.scalar().is_some_and(|scalar| scalar.size() >= 4),
+    }
 }
 
 /// While the last two scalars are the halves of an aligned one of up to a word, makes them that one.

@@ -4,6 +4,7 @@
 //! simply one for which [`Builder::constant_of`] gives something. It trusts its caller's type
 //! checking: operands must be as the IR wants them, except where a method says otherwise.
 
+mod address;
 mod algebra;
 mod branch;
 mod domain;

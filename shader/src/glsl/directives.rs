@@ -42,6 +42,9 @@ const SUPPORTED: &[&str] = &[
     "GL_ARB_uniform_buffer_object",
     "GL_ARB_vertex_attrib_64bit",
     "GL_EXT_blend_func_extended",
+    "GL_EXT_buffer_reference",
+    "GL_EXT_buffer_reference2",
+    "GL_EXT_buffer_reference_uvec2",
     "GL_EXT_clip_cull_distance",
     "GL_EXT_control_flow_attributes",
     "GL_EXT_control_flow_attributes2",
@@ -117,6 +120,9 @@ const SUPPORTED: &[&str] = &[
 pub struct Extensions<'a>(pub &'a [&'a str]);
 
 impl Extensions<'static> {
+    pub const BUFFER_REFERENCE: Self = Self(&["GL_EXT_buffer_reference", "GL_EXT_buffer_reference2", "GL_EXT_buffer_reference_uvec2"]);
+    pub const BUFFER_REFERENCE_ARITHMETIC: Self = Self(&["GL_EXT_buffer_reference2"]);
+    pub const BUFFER_REFERENCE_UVEC2: Self = Self(&["GL_EXT_buffer_reference_uvec2"]);
     pub const CONTROL_FLOW_ATTRIBUTES: Self = Self(&[
         "GL_EXT_control_flow_attributes",
         "GL_EXT_control_flow_attributes2",

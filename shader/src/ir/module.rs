@@ -156,6 +156,12 @@ impl Global {
         }
     }
 
+    /// What device addresses of one type point to.
+    pub fn addressed(name: impl Into<String>, pointee: Type, layout: Layout, span: Span) -> Self {
+        let ty = Type::Array(pointee.into(), None);
+        Self::new(name, ty, Space::Addressed(layout), span)
+    }
+
     /// Where it is bound, if it is a resource.
     pub fn binding(&self) -> Option<Binding> {
         match self.space {
@@ -203,6 +209,9 @@ pub enum Space {
     Uniform(Binding, Layout),
     /// In a storage buffer. The layout is that of one block, also in an array of them.
     Storage(Binding, Layout, Access),
+    /// In whichever buffer a device address leads to. The type is an array without a length, of what the
+    /// address points to, and the layout is that of one element. The first step of a place is the `u64` address.
+    Addressed(Layout),
     /// An image or a sampler, reached by [`Op::Resource`](super::Op::Resource).
     Handle {
         /// Where it is bound.

@@ -32,6 +32,7 @@ pub enum Variable {
 pub enum Step {
     /// A part known at compile time. It is in range, unless the array's length is not known.
     Constant(u32),
-    /// A part chosen by an `i32` or `u32` value, which may be out of range.
+    /// A part chosen by an `i32` or `u32` value, which may be out of range; or by a
+    /// [device address](super::Space::Addressed).
     Dynamic(ValueId),
 }

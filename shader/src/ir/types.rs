@@ -169,6 +169,8 @@ impl Type {
     pub const I32: Self = Self::Scalar(Scalar::I32);
     /// `uint`.
     pub const U32: Self = Self::Scalar(Scalar::U32);
+    /// `uint64_t`, which is also the type of a device address.
+    pub const U64: Self = Self::Scalar(Scalar::U64);
     /// `float`.
     pub const F32: Self = Self::Scalar(Scalar::F32);
 

@@ -1,7 +1,7 @@
 //! Ways to go through a module's statements and places.
 
 use super::{
-    AtomicTarget, Barrier, Block, BuiltIn, Function, Module, Op, Place, Statement, StatementKind,
+    AtomicTarget, Barrier, Block, BuiltIn, Function, Module, Op, Place, Space, Statement, StatementKind,
 };
 
 impl StatementKind {
@@ -79,6 +79,13 @@ impl Module {
         self.globals
             .iter()
             .any(|global| global.used && global.built_in() == Some(built_in))
+    }
+
+    /// Whether it reads or writes through a device address.
+    pub fn uses_addresses(&self) -> bool {
+        self.globals
+            .iter()
+            .any(|global| global.used && matches!(global.space, Space::Addressed(_)))
     }
 
     /// Whether it has a `debugPrintfEXT`.

@@ -47,6 +47,8 @@ bitflags::bitflags! {
         const LAYER_OUTPUT = 1 << 18;
         /// `gl_ViewportIndex`, as an input or an output.
         const VIEWPORT_INDEX = 1 << 19;
+        /// Accesses through device addresses. It includes 64-bit integers, which addresses are.
+        const BUFFER_ADDRESSES = 1 << 20;
     }
 }
 
@@ -87,9 +89,12 @@ pub(super) fn needed(module: &Module, reflection: &Reflection) -> ShaderFeatures
         if resource.binding.count.is_some() {
             features |= ShaderFeatures::BINDING_ARRAYS;
         }
-        if resource.written && module.stage < Stage::Fragment {
-            features |= ShaderFeatures::VERTEX_STORES;
-        }
+    }
+    if reflection.writes() && module.stage < Stage::Fragment {
+        features |= ShaderFeatures::VERTEX_STORES;
+    }
+    if module.uses_addresses() {
+        features = (features - ShaderFeatures::INT64) | ShaderFeatures::BUFFER_ADDRESSES;
     }
     if reflection
         .outputs

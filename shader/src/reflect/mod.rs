@@ -20,6 +20,8 @@ use crate::{
 pub struct Reflection {
     /// The resources that it uses, sorted by binding. Several may share one binding.
     pub resources: Vec<Resource>,
+    /// Whether it stores, or updates atomically, through a device address.
+    pub writes_addressed: bool,
     /// The bytes of push constants that it reads, counted from offset 0.
     pub push_constant_size: u32,
     /// Its declared inputs that have a location.
@@ -118,11 +120,17 @@ impl Reflection {
             if let Some(resource) = reflection.resource_mut(global) {
                 resource.written = true;
             }
+            reflection.writes_addressed |= matches!(module.global(global).space, Space::Addressed(_));
         }
         handles::record_uses(module, &mut reflection);
         reflection.per_sample = module.stage == Stage::Fragment && reflection.reads_samples();
         reflection.features = features::needed(module, &reflection);
         reflection
+    }
+
+    /// Whether it writes any buffer or image.
+    pub fn writes(&self) -> bool {
+        self.writes_addressed || self.resources.iter().any(|resource| resource.written)
     }
 
     /// The resource of this global, if the module uses it.
@@ -153,7 +161,7 @@ impl Reflection {
             None => global.ty.clone(),
         };
         let (binding, kind) = match &global.space {
-            Space::Private => return,
+            Space::Private | Space::Addressed(_) => return,
             Space::Shared => {
                 let size = packed_size(&global.ty);
                 self.shared_memory_size = self.shared_memory_size.saturating_add(size);

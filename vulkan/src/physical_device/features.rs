@@ -138,7 +138,8 @@ features! {
         yes: timeline_semaphore;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDeviceBufferDeviceAddressFeatures] {
-        no: buffer_device_address, buffer_device_address_capture_replay,
+        yes: buffer_device_address;
+        no: buffer_device_address_capture_replay,
             buffer_device_address_multi_device;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDeviceVulkanMemoryModelFeatures] {

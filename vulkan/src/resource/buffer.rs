@@ -7,7 +7,7 @@ use isogfx_api::backend::{BufferRange, Handle};
 
 use super::memory::{self, Memory};
 use crate::device::Device;
-use crate::error::{Result, ensure};
+use crate::error::{Result, code_of, ensure};
 use crate::ffi::{Allocator, Given, Object, Out, Output, Owned, Ref, entry_points, fields, give};
 use crate::physical_device::limits::{BUFFER_ALIGNMENT, MAX_ALLOCATION};
 
@@ -16,6 +16,8 @@ pub struct Buffer {
     size: u64,
     /// Its memory, and its first byte there.
     place: OnceLock<(Handle, u64)>,
+    /// Its device address, once that was asked for, and what keeps it valid.
+    address: OnceLock<Option<(u64, Handle)>>,
 }
 
 impl Object for Buffer {
@@ -68,6 +70,9 @@ fields! {
     vk::BufferMemoryRequirementsInfo2<'_> {
         buffer: Ref<Buffer> = buffer;
     }
+    vk::BufferDeviceAddressInfo<'_> {
+        buffer: Ref<Buffer> = buffer;
+    }
     vk::BindBufferMemoryInfo<'_> {
         buffer: Ref<Buffer> = buffer;
         memory: Ref<Memory> = memory;
@@ -88,6 +93,7 @@ entry_points!(
         let buffer = Buffer {
             size: info.size,
             place: OnceLock::new(),
+            address: OnceLock::new(),
         };
         give(out, buffer)
     }
@@ -114,6 +120,14 @@ entry_points!(
         out: &mut Output<vk::MemoryRequirements2>,
     ) {
         memory::fill_requirements(out, info.buffer().requirements());
+    }
+
+    #[alias(KHR, khr::buffer_device_address)]
+    fn vkGetBufferDeviceAddress(device: Ref<Device>, info: &Given<vk::BufferDeviceAddressInfo>) -> u64 {
+        let buffer = info.buffer();
+        let create = || device.backend().create_address(buffer.rest(0)).map_err(code_of).ok();
+        let address = buffer.address.get_or_init(create);
+        address.as_ref().map_or(0, |&(address, _)| address)
     }
 
     fn vkBindBufferMemory(

@@ -105,7 +105,7 @@ impl Lowering<'_> {
             (Space::Output(_), Home::Stage(ports)) => {
                 self.observe_patch_output(place, &ports.clone(), words::count(ty), act, &stored);
             }
-            (Space::Uniform(..) | Space::Storage(..), _) => {
+            (Space::Uniform(..) | Space::Storage(..) | Space::Addressed(_), _) => {
                 self.in_buffer(place, 0, |it, memory, bytes, address| {
                     let leaves = leaves(ty, address);
                     let (last_word, is_beyond) = it.last_word(ty, address, bytes);
@@ -308,6 +308,13 @@ impl Lowering<'_> {
 
     /// Reports the lanes in which the last word of an access is past the bytes that are bound.
     fn report_buffer_end(&mut self, place: &Place, fails: Value, last_word: Value, bytes: Value) {
+        if let (Variable::Global(id), Some(&Step::Dynamic(pointer))) = (place.root, place.path.first())
+            && let Space::Addressed(_) = self.module.global(id).space
+        {
+            let numbers = [&self.value(pointer)[..], &[last_word, bytes]].concat();
+            let subject = self.subject(Some(place));
+            return self.report(fails, FindingKind::OutOfBounds, subject, &numbers, describe_stray_address);
+        }
         let (mut array, mut ty) = (Place::from(place.root), self.root_type(place));
         for &step in &place.path {
             // An array at the root is one of buffers.
@@ -384,5 +391,16 @@ impl Lowering<'_> {
                 },
             );
         });
+    }
+}
+
+/// Tells of an access through an address, from its two words, the last word that it reaches and the size of its buffer.
+fn describe_stray_address([low, high, last_word, bytes, ..]: [u32; 6]) -> String {
+    let address = u64::from(high) << 32 | u64::from(low);
+    match (bytes, (i64::from(last_word.cast_signed()) + 1) * 4) {
+        _ if address == 0 => "the address is null".into(),
+        (0, _) => format!("the address {address:#x} is in no buffer, or in one that was destroyed"),
+        (_, ..=0) => format!("from the address {address:#x}, it reaches before the start of its buffer"),
+        (_, end) => format!("from the address {address:#x}, it takes {end} bytes of a buffer of {bytes}"),
     }
 }

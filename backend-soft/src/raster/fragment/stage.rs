@@ -363,5 +363,5 @@ fn needs_helpers(module: &Module) -> bool {
 
 /// Whether a shader does more than give outputs.
 pub fn has_side_effects(module: &Module, reflection: &Reflection) -> bool {
-    reflection.resources.iter().any(|resource| resource.written) || module.prints()
+    reflection.writes() || module.prints()
 }

@@ -42,10 +42,12 @@ fn features_for(name: &str) -> Option<Features> {
         (_, "shaderBufferInt64Atomics" | "shaderSharedInt64Atomics") => Features::I64_ATOMICS,
         (_, "multiview") => Features::MULTIVIEW,
         (_, "shaderStorageImageMultisample") => Features::MULTISAMPLED_STORAGE,
+        (_, "bufferDeviceAddress") => Features::BUFFER_ADDRESSES,
         (_, "depthClamp") => Features::DEPTH_CLAMP,
         (_, "dualSrcBlend") => Features::DUAL_SOURCE_BLENDING,
         (_, "textureCompressionBC") => Features::BC_FORMATS,
-        _ if member.ends_with("ArrayDynamicIndexing") => Features::BINDING_ARRAYS,
+        (_, "runtimeDescriptorArray") => Features::BINDING_ARRAYS,
+        _ if member.ends_with("ArrayDynamicIndexing") || member.ends_with("ArrayNonUniformIndexing") => Features::BINDING_ARRAYS,
         _ => ALWAYS_THERE.contains(&member).then(Features::empty)?,
     })
 }

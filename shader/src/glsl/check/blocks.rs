@@ -58,11 +58,14 @@ impl<'a> Checker<'a, '_, '_> {
         if name.text == "gl_PerVertex" {
             return self.redeclare_per_vertex(block);
         }
-        self.declare(name, Symbol::Block)?;
         block
             .fields
             .iter()
             .try_for_each(|field| check_unreserved(field.name))?;
+        if self.take_buffer_reference(&mut block.qualifiers)? {
+            return self.define_referent(block);
+        }
+        self.declare(name, Symbol::Block)?;
         let reference = match block.class {
             Class::Input | Class::Output => self.varying_block(&mut block),
             _ => self.memory_block(&mut block),

@@ -2,6 +2,7 @@
 
 use glsl_lang::ast::{self, InitializerData};
 
+use super::buffer_references::is_reference;
 use super::expressions::Operand;
 use super::type_specifiers::check_size;
 use super::{Checker, Result};
@@ -24,6 +25,11 @@ impl<'a> Checker<'a, '_, '_> {
         let mut arguments = Vec::with_capacity(written.len());
         for argument in written {
             arguments.push((self.value(argument)?, self.span(argument)));
+        }
+        if let [(only, _)] = arguments[..]
+            && (is_reference(ty) || ty.width().is_some() && is_reference(self.builder.ty(only)))
+        {
+            return self.convert_reference(ty, only, span).map(Operand::Value);
         }
         match (ty, ty.scalar()) {
             (&Type::Image(image), _) => self.combine(image, &arguments, span),
@@ -56,7 +62,7 @@ impl<'a> Checker<'a, '_, '_> {
             }
             InitializerData::List(list) => list,
         };
-        if !matches!(ty, Type::Array(..)) && ty.part_count().is_none() {
+        if !matches!(ty, Type::Array(..)) && ty.part_count().is_none() || is_reference(ty) {
             return fault!(span, "`{}` cannot be initialized with braces", Spelled(ty));
         }
         check_count(ty, list.len(), span)?;

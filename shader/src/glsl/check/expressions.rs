@@ -4,13 +4,14 @@ use std::fmt::Display;
 
 use glsl_lang::ast::{self, ExprData};
 
+use super::buffer_references::is_reference;
 use super::references::{Reference, Swizzle};
 use super::scope::Symbol;
 use super::{Checker, Name, Result};
 use crate::glsl::syntax::Literal;
 use crate::glsl::types::Spelled;
 use crate::glsl::{Fault, fault};
-use crate::ir::{Constant, ImageType, Op, Scalar, Span, Type, ValueId};
+use crate::ir::{Binary, Constant, ImageType, Op, Scalar, Space, Span, Type, ValueId, Variable};
 
 /// What an expression gives.
 pub enum Operand<'a> {
@@ -217,6 +218,12 @@ impl<'a> Checker<'a, '_, '_> {
         let operand = self.expression(base)?;
         let before = self.uses;
         let value = self.value(index)?;
+        if self.type_of(&operand, span).is_ok_and(|ty| is_reference(&ty)) {
+            let first = self.value_of(&operand, span)?;
+            if let Some(element) = self.reference_arithmetic(Binary::Add, [first, value], span)? {
+                return Ok(Operand::Value(element));
+            }
+        }
         // What specialization can change may be out of range in a branch that is never taken.
         let fixed =
             (self.uses.variables, self.uses.specialized) == (before.variables, before.specialized);
@@ -282,7 +289,11 @@ impl<'a> Checker<'a, '_, '_> {
         field: &'a ast::Identifier,
         span: Span,
     ) -> Result<Operand<'a>> {
-        let operand = self.expression(base)?;
+        let mut operand = self.expression(base)?;
+        if is_reference(&self.type_of(&operand, span)?) {
+            let reference = self.value_of(&operand, span)?;
+            operand = self.dereference(reference, span)?;
+        }
         self.select(operand, self.name(field), span)
     }
 
@@ -337,6 +348,9 @@ impl<'a> Checker<'a, '_, '_> {
             }
             (Operand::Reference(array), ..) if array.runtime_sized => {
                 let place = array.place(span)?;
+                if matches!(place.root, Variable::Global(id) if matches!(self.globals[id.index()].space, Space::Addressed(_))) {
+                    return fault!(span, "an array without a length has no `.length()` behind a reference");
+                }
                 self.at(span).emit(Op::ArrayLength(place), Type::U32)
             }
             (_, Type::Array(..), _) => {

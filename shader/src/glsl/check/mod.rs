@@ -5,6 +5,7 @@
 //! [`Fault`] and goes on, so that all of a shader's errors come at once.
 
 mod blocks;
+mod buffer_references;
 mod built_in_calls;
 mod built_in_values;
 mod built_in_variables;
@@ -76,6 +77,8 @@ struct Checker<'a, 's, 'v> {
     globals: Vec<Global>,
     interface: varyings::Interface,
     resources: resources::Resources<'a>,
+    /// The block of each type of buffer reference that is defined.
+    referents: FxHashMap<Type, buffer_references::Referent<'a>>,
     modes: modes::DeclaredModes,
     lengths: ImpliedLengths<'a>,
     uses: Uses,
@@ -122,6 +125,7 @@ impl<'a, 's, 'v> Checker<'a, 's, 'v> {
             globals: Vec::new(),
             interface: varyings::Interface::default(),
             resources: resources::Resources::default(),
+            referents: FxHashMap::default(),
             modes: modes::DeclaredModes::default(),
             lengths,
             uses: Uses::default(),

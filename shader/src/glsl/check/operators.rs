@@ -247,6 +247,11 @@ impl<'a> Checker<'a, '_, '_> {
         span: Span,
     ) -> Result<ValueId> {
         let (symbol, rule) = rule(operator);
+        if let Rule::Arithmetic(op) = rule
+            && let Some(result) = self.reference_arithmetic(op, [left, right], span)?
+        {
+            return Ok(result);
+        }
         let (a, b) = (self.builder.ty(left), self.builder.ty(right));
         let common = self.common_scalar(a, b);
         let integers = [a, b]

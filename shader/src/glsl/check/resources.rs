@@ -95,6 +95,17 @@ impl Default for Resources<'_> {
     }
 }
 
+/// The members of a `uniform` or `buffer` block, with their places.
+pub struct PackedBlock<'a> {
+    /// The block as the IR has it.
+    pub ty: Type,
+    pub layout: Layout,
+    /// The end of its last member.
+    pub size: u64,
+    pub members: Vec<BlockMember<'a>>,
+    pub coherent: bool,
+}
+
 /// Gives the members of a block their offsets.
 #[derive(Default)]
 struct Packer {
@@ -365,21 +376,21 @@ impl<'a> Checker<'a, '_, '_> {
         take_matrix_order(qualifiers, rules)
     }
 
-    /// A `uniform` or `buffer` block, as one variable.
-    pub(super) fn memory_block(
+    /// Takes the qualifiers that decide where a block's members lie and what may be done with them.
+    pub(super) fn pack_members(
         &mut self,
         block: &mut BlockDeclaration<'a>,
-    ) -> Result<Reference<'a>> {
+        push_constant: bool,
+    ) -> Result<PackedBlock<'a>> {
         let BlockDeclaration {
             class,
             name,
             ref mut qualifiers,
             ref mut fields,
             instance,
-            ref shape,
+            ..
         } = *block;
         let is_buffer = class == Class::Buffer;
-        let push_constant = !is_buffer && qualifiers.take_flag("push_constant")?;
         let rules = self.take_rules(qualifiers, class, push_constant)?;
         let alignment = take_alignment(qualifiers)?;
         let mut coherent = qualifiers.take_coherent();
@@ -422,11 +433,26 @@ impl<'a> Checker<'a, '_, '_> {
             stored.push((field.name.text, ty));
         }
 
-        let layout = Layout::Struct(packer.members.into());
-        let stored = self.with_implied_length(
-            &types::arrayed_like(shape, struct_of(name, stored.into_iter())?),
-            origin,
-        )?;
+        Ok(PackedBlock {
+            ty: struct_of(name, stored.into_iter())?,
+            size: packer.taken.iter().map(|it| it.end).max().unwrap_or(0),
+            layout: Layout::Struct(packer.members.into()),
+            members,
+            coherent,
+        })
+    }
+
+    /// A `uniform` or `buffer` block, as one variable.
+    pub(super) fn memory_block(
+        &mut self,
+        block: &mut BlockDeclaration<'a>,
+    ) -> Result<Reference<'a>> {
+        let is_buffer = block.class == Class::Buffer;
+        let push_constant = !is_buffer && block.qualifiers.take_flag("push_constant")?;
+        let PackedBlock { ty, layout, members, coherent, .. } = self.pack_members(block, push_constant)?;
+        let (name, shape, qualifiers) = (block.name, &block.shape, &mut block.qualifiers);
+        let origin = Origin::new(block.class, block.instance.unwrap_or(name));
+        let stored = self.with_implied_length(&types::arrayed_like(shape, ty), origin)?;
         let (space, stored) = if push_constant {
             if matches!(shape, Type::Array(..))
                 || std::mem::replace(&mut self.resources.has_push_constants, true)

@@ -2,6 +2,7 @@
 
 use glsl_lang::ast::{self, DeclarationData, InitializerData, TypeSpecifierNonArrayData};
 
+use super::buffer_references::is_reference;
 use super::expressions::Operand;
 use super::qualifiers::{INTERPOLATION, Qualifiers, STORAGE};
 use super::references::{Class, Origin, Reference, Root};
@@ -58,10 +59,16 @@ impl<'a> Checker<'a, '_, '_> {
             )
         });
         let declarators: Vec<Declarator<'a>> = first.chain(rest).collect();
-        let (qualifiers, specifier) = (
+        let (mut qualifiers, specifier) = (
             self.qualifiers(head.ty.qualifier.as_ref()),
             &head.ty.content.ty,
         );
+        if let (None, Ok(taken), TypeSpecifierNonArrayData::TypeName(name)) = (&head.name, &mut qualifiers, &specifier.ty.content)
+            && self.take_buffer_reference(taken)?
+        {
+            let (text, span) = (&name.content.0, self.span(name));
+            return self.announce_referent(qualifiers?, Name { text, span });
+        }
         if head.name.is_none()
             && let Some(variable) = self.variable_in_place_of_type(specifier)
         {
@@ -146,6 +153,9 @@ impl<'a> Checker<'a, '_, '_> {
         initializer: Option<&'a ast::Initializer>,
     ) -> Result {
         self.take_precision(&mut qualifiers, &ty, name.span)?;
+        if is_reference(types::innermost(&ty)) {
+            qualifiers.take("restrict");
+        }
         let storage = if self.body.is_none() {
             qualifiers.take_one(STORAGE)
         } else {

@@ -162,7 +162,7 @@ impl Translator<'_> {
                 ensure!(
                     matches!(
                         it.space_of(&place),
-                        Some(Space::Shared | Space::Storage(..))
+                        Some(Space::Shared | Space::Storage(..) | Space::Addressed(_))
                     ) && it.is_writable(&place),
                     "it only works on a storage buffer that can be written, or on shared memory"
                 );

@@ -2,6 +2,7 @@
 
 use spirv::{Decoration, FPRoundingMode, Op};
 
+use super::pointers::Root;
 use super::types::{self, Declared, Kind};
 use super::{Item, Translator};
 use crate::ir::{self, Stage, StatementKind, ValueId};
@@ -60,8 +61,17 @@ impl Translator<'_> {
             | Op::InBoundsPtrAccessChain => {
                 let mut base = self.pointer(operands.word()?)?;
                 if matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
-                    let count = self.index(operands.word()?)?;
-                    base = self.advance(base, count)?;
+                    let count = operands.word()?;
+                    base = match &base.root {
+                        Root::Address(address) => self.advance_physical(&base, address, count)?,
+                        _ => {
+                            let count = self.index(count)?;
+                            self.advance(base, count)?
+                        }
+                    };
+                }
+                if let Root::Address(address) = &mut base.root {
+                    address.pointer_type = ty.id;
                 }
                 Item::Pointer(self.chain(base, operands)?)
             }
@@ -124,6 +134,7 @@ impl Translator<'_> {
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
                 self.compare_pointers(op, result, operands)?
             }
+            Op::ConvertUToPtr | Op::ConvertPtrToU => self.convert_address(result, operands.word()?)?,
             Op::IsHelperInvocationEXT => self.read_built_in(ir::BuiltIn::HelperInvocation)?,
             Op::ExtInst => {
                 let set = self.unit.instruction_sets.get(&operands.word()?);

@@ -5,6 +5,7 @@
 //! Pointers and handles exist only here, as a variable and a path, until an access makes a place
 //! or a resource of them.
 
+mod addresses;
 mod arithmetic;
 mod atomics;
 mod built_in_functions;
@@ -29,7 +30,7 @@ use std::{collections::BTreeSet, rc::Rc};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
-use super::unit::{FunctionCode, Operands, Unit};
+use super::unit::{Decorations, FunctionCode, Operands, Unit};
 use super::{Id, Result, ensure, limits::MAX_WORK, tidy};
 use crate::builder::Builder;
 use crate::glsl::{Spelled, limits::MAX_VALUES};
@@ -91,6 +92,8 @@ struct Translator<'u> {
     zeroed_shared: Vec<GlobalId>,
     /// For a storage block that ends in a vector, a global that has its components as an array.
     tails: FxHashMap<GlobalId, GlobalId>,
+    /// The global for each type that a physical pointer points to.
+    addressed: FxHashMap<Id, GlobalId>,
     /// The variables that a variable pointer may point into.
     pointed_into: BTreeSet<Id>,
 
@@ -172,6 +175,7 @@ impl<'u> Translator<'u> {
             subpass_inputs: FxHashSet::default(),
             zeroed_shared: Vec::new(),
             tails: FxHashMap::default(),
+            addressed: FxHashMap::default(),
             pointed_into,
             instances: FxHashMap::default(),
             functions: Vec::new(),
@@ -238,7 +242,11 @@ impl<'u> Translator<'u> {
             _ => self.declare_constant(op, operands, values)?,
         };
         let earlier = self.declarations.insert(id, declaration);
-        ensure!(earlier.is_none(), "%{id} is defined twice");
+        let was_announced = |earlier| matches!(earlier, Declaration::Type(ty) if matches!(ty.kind, Kind::ForwardPointer));
+        ensure!(
+            earlier.is_none_or(|it| op == Op::TypePointer && was_announced(it)),
+            "%{id} is defined twice"
+        );
         Ok(())
     }
 
@@ -354,14 +362,16 @@ impl<'u> Translator<'u> {
         let Some(&Declaration::Variable(position)) = self.declarations.get(&variable) else {
             return false;
         };
-        let table = &self.unit.decorations;
         let declaration = self.variable_declaration(self.unit.instruction(position).1);
-        let members = declaration.iter().flat_map(|variable| {
-            let block = variable.ty.innermost();
-            (0..block.ir.part_count().unwrap_or(0)).map(|index| table.of_member(block.id, index))
-        });
-        let mut all = members.chain([table.of(variable)]);
-        all.any(|it| it.has(Decoration::Coherent) || it.has(Decoration::Volatile))
+        says_coherent(self.unit.decorations.of(variable))
+            || declaration.is_ok_and(|it| self.has_coherent_member(it.ty.innermost()))
+    }
+
+    fn has_coherent_member(&self, block: &Declared) -> bool {
+        let Kind::Struct(members) = &block.kind else {
+            return false;
+        };
+        (0..members.len() as u32).any(|index| says_coherent(self.unit.decorations.of_member(block.id, index)))
     }
 
     /// Whether the result with this id must be rounded as written. As in GLSL, an invariant output
@@ -374,10 +384,17 @@ impl<'u> Translator<'u> {
     }
 }
 
+fn says_coherent(decorations: &Decorations) -> bool {
+    decorations.has(Decoration::Coherent) || decorations.has(Decoration::Volatile)
+}
+
 impl Item {
-    /// A value of a declared type, which may be that of a variable pointer.
+    /// A value of a declared type, which may be that of a pointer.
     fn of(value: ValueId, ty: &Declared) -> Self {
         match &ty.kind {
+            Kind::Pointer(StorageClass::PhysicalStorageBuffer, pointee) => {
+                Self::Pointer(Pointer::physical(value, ty.id, pointee))
+            }
             Kind::Pointer(class, pointee) => {
                 Self::Pointer(Pointer::encoded(value, *class, pointee.ir.clone()))
             }

@@ -5,6 +5,7 @@ use std::{rc::Rc, sync::Arc};
 use smallvec::SmallVec;
 use spirv::{MemoryAccess, StorageClass};
 
+use super::addresses::Address;
 use super::types::{self, Declared};
 use super::{Item, Translator};
 use crate::glsl::Spelled;
@@ -34,6 +35,8 @@ pub enum Root {
     BuiltIn(Id, Rc<Declared>),
     /// A variable pointer, and the type of what that points to.
     Encoded(ValueId, Type),
+    /// A physical pointer.
+    Address(Address),
 }
 
 impl Pointer {
@@ -188,6 +191,7 @@ impl Translator<'_> {
                 Some(Place { root, path })
             }
             Root::BuiltIn(variable, ty) => self.built_in_place(*variable, ty, pointer)?,
+            Root::Address(address) => Some(self.addressed_place(address, &pointer.path)?),
             Root::Encoded(..) => None,
         })
     }
@@ -256,8 +260,13 @@ impl Translator<'_> {
         let pointer = self.pointer(operands.word()?)?;
         ensure!(pointer.ty == *ty, "the pointer is not to `{}`", Spelled(ty));
         let access = MemoryAccess::from_bits_truncate(operands.next().unwrap_or(0));
+        let global = match &pointer.root {
+            &Root::Variable(Variable::Global(id)) | &Root::Resources(id, _) => Some(id),
+            Root::Address(address) => Some(self.addressed_global(address)?),
+            _ => None,
+        };
         if access.intersects(MemoryAccess::VOLATILE | MemoryAccess::MAKE_POINTER_VISIBLE)
-            && let Root::Variable(Variable::Global(id)) | Root::Resources(id, _) = pointer.root
+            && let Some(id) = global
         {
             self.globals[id.index()].coherent = true;
         }
@@ -337,7 +346,7 @@ impl Translator<'_> {
 
     pub(super) fn is_writable(&self, place: &Place) -> bool {
         match self.space_of(place) {
-            None | Some(Space::Private | Space::Shared | Space::Output(_)) => true,
+            None | Some(Space::Private | Space::Shared | Space::Output(_) | Space::Addressed(_)) => true,
             Some(Space::Storage(.., access)) => access.write,
             Some(_) => false,
         }

@@ -43,6 +43,8 @@ pub enum Kind {
     },
     Sampler,
     Pointer(StorageClass, Rc<Declared>),
+    /// A physical pointer that is declared later, so that a structure can hold one to its own type.
+    ForwardPointer,
 }
 
 impl Declared {
@@ -70,7 +72,7 @@ impl Declared {
 }
 
 pub fn declares_type(op: Op) -> bool {
-    (Op::TypeVoid as u32..=Op::TypeFunction as u32).contains(&(op as u32))
+    (Op::TypeVoid as u32..=Op::TypeFunction as u32).contains(&(op as u32)) || op == Op::TypeForwardPointer
 }
 
 /// Whether it is an integer scalar.
@@ -110,7 +112,7 @@ impl Translator<'_> {
     ) -> Result<Declared> {
         let plain = |kind, ir: Type| Declared {
             id,
-            is_data: matches!(kind, Kind::Numeric | Kind::Pointer(..)),
+            is_data: matches!(kind, Kind::Numeric | Kind::Pointer(..) | Kind::ForwardPointer),
             scalars: ir.scalar_count(),
             kind,
             ir,
@@ -139,10 +141,21 @@ impl Translator<'_> {
             Op::TypePointer => {
                 let class = operands.choice("storage class", StorageClass::from_u32)?;
                 let pointee = self.ty(operands.word()?)?;
+                let ir = match class {
+                    StorageClass::PhysicalStorageBuffer => Type::U64,
+                    _ => VARIABLE_POINTER,
+                };
                 Declared {
                     depth: pointee.depth + 1,
-                    ..plain(Kind::Pointer(class, pointee), VARIABLE_POINTER)
+                    ..plain(Kind::Pointer(class, pointee), ir)
                 }
+            }
+            Op::TypeForwardPointer => {
+                ensure!(
+                    operands.word()? == StorageClass::PhysicalStorageBuffer as u32,
+                    "only a physical pointer can be declared in advance"
+                );
+                plain(Kind::ForwardPointer, Type::U64)
             }
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(id, op, operands)?,
             Op::TypeStruct => self.struct_type(id, operands)?,
@@ -304,7 +317,21 @@ impl Translator<'_> {
                 _ => member.data(),
             }?;
         }
-        let (layout, extent) = self.layout(block, &Decorations::default())?;
+        self.whole_layout(block)
+    }
+
+    /// The layout of what a physical pointer points to.
+    pub(super) fn pointee_layout(&self, pointee: &Declared) -> Result<Layout> {
+        match &pointee.kind {
+            Kind::Struct(_) => return self.block_layout(pointee, true),
+            Kind::Array(element) => element.data(),
+            _ => pointee.data(),
+        }?;
+        self.whole_layout(pointee)
+    }
+
+    fn whole_layout(&self, ty: &Declared) -> Result<Layout> {
+        let (layout, extent) = self.layout(ty, &Decorations::default())?;
         ensure!(
             extent.size <= MAX_BLOCK_BYTES,
             "the block is larger than {MAX_BLOCK_BYTES} bytes"
@@ -353,6 +380,7 @@ impl Translator<'_> {
                 strided(scalar_layout(scalar), scalar.size(), width.into())
             }
             (Kind::Numeric, &Type::Scalar(scalar)) => Ok(scalar_layout(scalar)),
+            (Kind::Pointer(..) | Kind::ForwardPointer, &Type::U64) => Ok(scalar_layout(Scalar::U64)),
             _ => Err(format!("a buffer cannot hold the type %{}", ty.id)),
         }
     }

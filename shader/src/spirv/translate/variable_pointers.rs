@@ -17,6 +17,9 @@ type Access<'a, 'u, T> = &'a dyn Fn(&mut Translator<'u>, &Pointer) -> Result<T>;
 impl<'u> Translator<'u> {
     /// A pointer as a value.
     pub(super) fn encode(&mut self, pointer: &Pointer) -> Result<ValueId> {
+        if let Root::Address(address) = &pointer.root {
+            return self.address_at(address, &pointer.path);
+        }
         ensure!(
             matches!(
                 pointer.class,
@@ -96,10 +99,16 @@ impl<'u> Translator<'u> {
             self.pointer(operands.word()?)?,
         );
         let (left, right) = (self.encode(&first)?, self.encode(&second)?);
+        self.check_type(right, self.b.ty(left))?;
         Ok(match (op, result) {
             (Op::PtrEqual, _) => self.b.equal(left, right),
             (Op::PtrNotEqual, _) => self.b.not_equal(left, right),
             (_, &Type::Scalar(scalar)) if types::is_integer(result) => {
+                if let Root::Address(address) = &first.root {
+                    let stride = self.stride_of(address)?;
+                    let distance = self.b.address_distance(right, left, stride);
+                    return Ok(self.b.convert(distance, scalar));
+                }
                 let size = first.ty.scalar_count() as i64;
                 self.b.expand(&[left, right], |it| {
                     ((it[0].at(2) - it[1].at(2)).to(Scalar::I32) / size)

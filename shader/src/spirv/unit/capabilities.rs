@@ -22,7 +22,7 @@ pub fn is_supported(capability: Capability) -> bool {
         | DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked
         // Memory
         | Int64Atomics | AtomicFloat32AddEXT | VariablePointers | VariablePointersStorageBuffer
-        | VulkanMemoryModel | VulkanMemoryModelDeviceScope
+        | VulkanMemoryModel | VulkanMemoryModelDeviceScope | PhysicalStorageBufferAddresses
         // Images
         | Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray
         | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats | InputAttachment

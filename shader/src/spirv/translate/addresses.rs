@@ -1,0 +1,120 @@
+//! Pointers of the class `PhysicalStorageBuffer`, which are device addresses.
+//!
+//! As a value, such a pointer is a `u64`. Each type that one points to has a global of its own, and an access
+//! is to a place in that global, whose first step is the address.
+
+use std::rc::Rc;
+
+use spirv::{Decoration, StorageClass};
+
+use super::pointers::{Pointer, Root};
+use super::types::{self, Declared};
+use super::Translator;
+use crate::ir::{Global, GlobalId, Layout, Place, Space, Step, Type, ValueId, Variable};
+use crate::spirv::{Id, Result, ensure};
+
+/// Where the path of a physical pointer starts.
+#[derive(Clone)]
+pub struct Address {
+    value: ValueId,
+    pointee: Rc<Declared>,
+    /// The type of the whole pointer, with its path, whose decoration gives its stride.
+    pub pointer_type: Id,
+}
+
+impl Pointer {
+    pub fn physical(value: ValueId, pointer_type: Id, pointee: &Rc<Declared>) -> Self {
+        let address = Address {
+            value,
+            pointee: pointee.clone(),
+            pointer_type,
+        };
+        let class = StorageClass::PhysicalStorageBuffer;
+        Self::new(Root::Address(address), class, pointee.ir.clone())
+    }
+}
+
+impl Translator<'_> {
+    /// The global for all that addresses of one type point to.
+    pub(super) fn addressed_global(&mut self, address: &Address) -> Result<GlobalId> {
+        let pointee = &address.pointee;
+        if let Some(&global) = self.addressed.get(&pointee.id) {
+            return Ok(global);
+        }
+        self.spend(pointee.members.into())?;
+        let (name, layout) = (self.unit.label(pointee.id), self.pointee_layout(pointee)?);
+        let global = GlobalId(self.globals.len() as u32);
+        self.origins.push(0);
+        self.globals.push(Global {
+            coherent: self.has_coherent_member(pointee),
+            ..Global::addressed(name, pointee.ir.clone(), layout, self.b.span)
+        });
+        self.addressed.insert(pointee.id, global);
+        Ok(global)
+    }
+
+    pub(super) fn addressed_place(&mut self, address: &Address, path: &[Step]) -> Result<Place> {
+        Ok(Place {
+            root: Variable::Global(self.addressed_global(address)?),
+            path: [&[Step::Dynamic(address.value)], path].concat(),
+        })
+    }
+
+    /// The address at the end of a path.
+    pub(super) fn address_at(&mut self, address: &Address, path: &[Step]) -> Result<ValueId> {
+        if path.is_empty() {
+            return Ok(address.value);
+        }
+        let global = self.addressed_global(address)?;
+        let Space::Addressed(whole) = self.globals[global.index()].space.clone() else {
+            unreachable!("that is the space of its global");
+        };
+        let (mut value, mut layout): (_, &Layout) = (address.value, &whole);
+        for &step in path {
+            let (count, (stride, part)) = match step {
+                Step::Constant(index) => (self.b.uint(1), layout.part(index)),
+                Step::Dynamic(index) => (index, layout.part(1)),
+            };
+            value = self.b.advance_address(value, count, stride.into());
+            layout = part;
+        }
+        Ok(value)
+    }
+
+    /// The first step of an `OpPtrAccessChain`: as many elements on as the integer `count` says.
+    pub(super) fn advance_physical(
+        &mut self,
+        pointer: &Pointer,
+        address: &Address,
+        count: Id,
+    ) -> Result<Pointer> {
+        let count = self.value(count)?;
+        ensure!(types::is_integer(self.b.ty(count)), "its element is no integer");
+        if self.b.integer_of(count) == Some(0) {
+            return Ok(pointer.clone());
+        }
+        let count = self.b.convert(count, self.b.scalar(count).with_sign(true));
+        let (start, stride) = (self.encode(pointer)?, self.stride_of(address)?);
+        let value = self.b.advance_address(start, count, stride);
+        let types::Kind::Pointer(_, pointee) = &self.ty(address.pointer_type)?.kind else {
+            return Err("the type of its base is no pointer".into());
+        };
+        Ok(Pointer::physical(value, address.pointer_type, pointee))
+    }
+
+    pub(super) fn stride_of(&self, address: &Address) -> Result<u64> {
+        let stride = self.unit.decorations.of(address.pointer_type).get(Decoration::ArrayStride);
+        let lacking = || format!("the type %{} lacks a decoration ArrayStride", address.pointer_type);
+        stride.map(u64::from).ok_or_else(lacking)
+    }
+
+    /// `OpConvertUToPtr` or `OpConvertPtrToU`.
+    pub(super) fn convert_address(&mut self, result: &Type, operand: Id) -> Result<ValueId> {
+        let value = self.value(operand)?;
+        let (true, &Type::Scalar(to)) = ([self.b.ty(value), result].into_iter().all(types::is_integer), result) else {
+            return Err("it converts between an integer and a physical pointer".into());
+        };
+        let unsigned = self.b.convert(value, self.b.scalar(value).with_sign(false));
+        Ok(self.b.convert(unsigned, to))
+    }
+}
