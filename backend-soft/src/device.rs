@@ -5,8 +5,8 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use isogfx_api::backend::{
-    self, BufferRange, CommandList, ComputePipelineDesc, ExtraSampling, ExtraTexture, GroupEntry, Handle, Pitch,
-    RenderPipelineDesc, TextureLayout, ViewDesc,
+    self, BufferRange, CommandList, ComputePipelineDesc, ExtraSampling, ExtraTexture, GroupEntry,
+    Handle, Pitch, RenderPipelineDesc, TextureLayout, ViewDesc,
 };
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
@@ -53,7 +53,11 @@ pub fn open_on(engine: Engine, options: &DeviceOptions) -> Result<Box<dyn backen
     let info = options.grant(&offered[options.adapter.find(&offered)?])?;
     let addresses = AddressSpace::default();
     Ok(Box::new(Device {
-        executor: Arc::new(Mutex::new(Executor::new(&engine, &info.limits, addresses.clone()))),
+        executor: Arc::new(Mutex::new(Executor::new(
+            &engine,
+            &info.limits,
+            addresses.clone(),
+        ))),
         addresses,
         info,
         engine,

@@ -58,7 +58,8 @@ impl Executor {
     fn step(&mut self, engine: &Engine, list: &CommandList, step: &Step) -> Result<()> {
         match step {
             Step::Render(pass) => {
-                let (commands, binder) = Binder::start(list, &pass.commands, &self.addresses, &mut self.gathered);
+                let (commands, binder) =
+                    Binder::start(list, &pass.commands, &self.addresses, &mut self.gathered);
                 self.rasterizer
                     .run(engine, pass, commands, binder, &mut self.repainter)?;
                 for color in pass.colors.iter().flatten() {
@@ -66,7 +67,8 @@ impl Executor {
                 }
             }
             Step::Compute(pass) => {
-                let (commands, binder) = Binder::start(list, &pass.commands, &self.addresses, &mut self.gathered);
+                let (commands, binder) =
+                    Binder::start(list, &pass.commands, &self.addresses, &mut self.gathered);
                 compute_pass(engine, commands, binder, self.max_workgroups)?;
             }
             Step::CopyBuffer {

@@ -148,7 +148,10 @@ impl Buffer {
     /// a live buffer, a shader reads zeros and stores nothing.
     pub fn address(&self) -> Result<u64> {
         let (device, whole) = (self.device(), self.slice(..));
-        device.require(Features::BUFFER_ADDRESSES, format_args!("the address of {}", self.name()))?;
+        device.require(
+            Features::BUFFER_ADDRESSES,
+            format_args!("the address of {}", self.name()),
+        )?;
         whole.check(device, BufferUsage::STORAGE, "an address")?;
         if let Some(&(address, _)) = self.0.address.get() {
             return Ok(address);

@@ -65,7 +65,9 @@ pub use graph::Value;
 pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;
 pub use machine::{Machine, Session, Stuck};
-pub use memory::{Elements, Memories, Memory, MemoryArray, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS, Words};
+pub use memory::{
+    Elements, Memories, Memory, MemoryArray, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS, Words,
+};
 pub use op::{Op, SIGN};
 pub use program::Program;
 pub use routine::{AtomicOp, Batch, Routine};

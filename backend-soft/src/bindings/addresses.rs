@@ -74,7 +74,10 @@ impl AddressSpace {
         range.size = range.size.next_multiple_of(4);
         ledger.news.insert(number, Resource::Buffer(range));
         let space = self.clone();
-        Ok((u64::from(number) << 32 | u64::from(FIRST_BYTE), Lease { space, number }))
+        Ok((
+            u64::from(number) << 32 | u64::from(FIRST_BYTE),
+            Lease { space, number },
+        ))
     }
 }
 

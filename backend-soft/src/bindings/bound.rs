@@ -31,6 +31,7 @@ impl<'a> Bound<'a> {
 
     pub(super) fn words(&self, group: u32, location: Location) -> &'a [AtomicU32] {
         let offsets = self.groups[group as usize].map(|(_, offsets)| offsets);
-        self.slot(group, location).words(offsets.unwrap_or_default())
+        self.slot(group, location)
+            .words(offsets.unwrap_or_default())
     }
 }

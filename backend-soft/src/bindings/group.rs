@@ -69,7 +69,9 @@ impl BindGroup {
         let firsts = Location::of_entries(entries.iter().map(|entry| &entry.layout));
         for (entry, (layout, first)) in entries.iter().zip(firsts) {
             if first.array.is_some() {
-                group.arrays.push(Bank::with_capacity(entry.resources.len()));
+                group
+                    .arrays
+                    .push(Bank::with_capacity(entry.resources.len()));
             }
             for (element, resource) in (0..).zip(&entry.resources) {
                 group.set(layout, first.after(element), resource);
@@ -102,7 +104,8 @@ impl BindGroup {
         if let (BindingKind::StorageTexture, Resource::View(view)) = (layout.kind, resource)
             && view.get::<View>().plane() == Plane::Blocks
         {
-            self.block_views.push((location, view.get::<View>().clone()));
+            self.block_views
+                .push((location, view.get::<View>().clone()));
         }
         if let Some(position) = location.array {
             return self.arrays[position as usize].set_element(location.slot, resource);

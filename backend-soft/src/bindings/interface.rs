@@ -113,7 +113,14 @@ impl Interface {
                 ends_inside_word: slot.ends_inside_word,
             }
         };
-        let variety = |first: &Element| Some(bound.bank(first.group, first.location.array)?.variety.clone());
+        let variety = |first: &Element| {
+            Some(
+                bound
+                    .bank(first.group, first.location.array)?
+                    .variety
+                    .clone(),
+            )
+        };
         let indexed = self.indexed.iter().map(variety);
         Key {
             used: self.used.iter().map(state).collect(),
@@ -165,8 +172,8 @@ fn first_element(layout: &PipelineLayout, binding: Binding) -> Option<(Element, 
         ADDRESSED => &[addresses::layout_entry()],
         _ => &layout.groups[binding.group as usize][..],
     };
-    let (entry, location) = Location::of_entries(entries.iter())
-        .find(|(entry, _)| entry.binding == binding.binding)?;
+    let (entry, location) =
+        Location::of_entries(entries.iter()).find(|(entry, _)| entry.binding == binding.binding)?;
     let first = Element {
         group: binding.group,
         binding: binding.binding,

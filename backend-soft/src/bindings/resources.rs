@@ -101,10 +101,16 @@ impl Resources {
                 memories.bind(memory, bytemuck::cast_slice::<_, u32>(&bank.descriptions));
             }
         }
-        for Declared { element, memory, .. } in &self.declared {
+        for Declared {
+            element, memory, ..
+        } in &self.declared
+        {
             memories.bind(*memory, bound.words(element.group, element.location));
         }
-        for DeclaredArray { first, elements, .. } in &self.arrays {
+        for DeclaredArray {
+            first, elements, ..
+        } in &self.arrays
+        {
             if let Some(bank) = bound.bank(first.group, first.location.array) {
                 memories.bind_array(*elements, bank);
             }

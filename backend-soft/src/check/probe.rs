@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use isogfx_api::{Finding, FindingKind, Invocation};
-use isogfx_lanes::{Memory, Batch, Builder, CHUNK_LANES, Chunk, Value};
+use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Memory, Value};
 use isogfx_shader::ir::{Module, Span, Stage};
 use parking_lot::Mutex;
 

@@ -137,12 +137,20 @@ impl<'a> Lowering<'a> {
                     (Some(_), [element, path @ ..]) => (self.index_of(*element), path),
                     _ => (Value::ZERO, path),
                 };
-                (*binding, index, self.address(None, global.element_type(), layout, path))
+                (
+                    *binding,
+                    index,
+                    self.address(None, global.element_type(), layout, path),
+                )
             }
             (Space::Addressed(layout), &[Step::Dynamic(pointer), ref path @ ..]) => {
                 let pointer = self.value(pointer);
                 let start = self.b.with(Op::Xor, pointer[0], FIRST_BYTE);
-                (ADDRESSED, pointer[1], self.address(Some(start), global.ty.part(0), layout, path))
+                (
+                    ADDRESSED,
+                    pointer[1],
+                    self.address(Some(start), global.ty.part(0), layout, path),
+                )
             }
             (Space::PushConstant(layout), path) => {
                 let address = self.address(None, global.ty.clone(), layout, path);
@@ -163,13 +171,21 @@ impl<'a> Lowering<'a> {
 
     /// Follows a path through a block. Behind a device address, the block starts a signed number of bytes into its
     /// buffer, and an index may lead back from there.
-    fn address(&mut self, start: Option<Value>, mut ty: Type, mut layout: &'a Layout, path: &[Step]) -> Address<'a> {
+    fn address(
+        &mut self,
+        start: Option<Value>,
+        mut ty: Type,
+        mut layout: &'a Layout,
+        path: &[Step],
+    ) -> Address<'a> {
         let starts_on_word = start.is_none() || has_whole_words(&ty);
         let (mut fixed, mut inside) = (0u32, Value::ALL);
         let mut terms = Vec::new();
         for &step in path {
             let mut index = self.index_of(step);
-            let part = self.b.constant(index).filter(|&part| start.is_none() || part < LARGEST_BUFFER || ty.part_count().is_some());
+            let part = self.b.constant(index).filter(|&part| {
+                start.is_none() || part < LARGEST_BUFFER || ty.part_count().is_some()
+            });
             let (bytes, inner) = layout.part(part.unwrap_or(1));
             match ty.part_count() {
                 Some(count) => {

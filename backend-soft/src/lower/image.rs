@@ -90,7 +90,10 @@ impl Lowering<'_> {
         };
         let mut samplers = sample.sampler.map(|handle| self.candidates(handle));
         // Each kind of sampler multiplies the code, and only one that compares can serve a comparison.
-        if let Some(several) = samplers.as_mut().filter(|it| it.len() > 1 && lookup.compare.is_some()) {
+        if let Some(several) = samplers
+            .as_mut()
+            .filter(|it| it.len() > 1 && lookup.compare.is_some())
+        {
             several.retain(|it| it.sampler().state.compares());
         }
         self.with_image(sample.image, size, |it, image, own| {

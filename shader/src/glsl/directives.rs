@@ -120,7 +120,11 @@ const SUPPORTED: &[&str] = &[
 pub struct Extensions<'a>(pub &'a [&'a str]);
 
 impl Extensions<'static> {
-    pub const BUFFER_REFERENCE: Self = Self(&["GL_EXT_buffer_reference", "GL_EXT_buffer_reference2", "GL_EXT_buffer_reference_uvec2"]);
+    pub const BUFFER_REFERENCE: Self = Self(&[
+        "GL_EXT_buffer_reference",
+        "GL_EXT_buffer_reference2",
+        "GL_EXT_buffer_reference_uvec2",
+    ]);
     pub const BUFFER_REFERENCE_ARITHMETIC: Self = Self(&["GL_EXT_buffer_reference2"]);
     pub const BUFFER_REFERENCE_UVEC2: Self = Self(&["GL_EXT_buffer_reference_uvec2"]);
     pub const CONTROL_FLOW_ATTRIBUTES: Self = Self(&[

@@ -1,7 +1,8 @@
 //! Ways to go through a module's statements and places.
 
 use super::{
-    AtomicTarget, Barrier, Block, BuiltIn, Function, Module, Op, Place, Space, Statement, StatementKind,
+    AtomicTarget, Barrier, Block, BuiltIn, Function, Module, Op, Place, Space, Statement,
+    StatementKind,
 };
 
 impl StatementKind {

@@ -120,7 +120,8 @@ impl Reflection {
             if let Some(resource) = reflection.resource_mut(global) {
                 resource.written = true;
             }
-            reflection.writes_addressed |= matches!(module.global(global).space, Space::Addressed(_));
+            reflection.writes_addressed |=
+                matches!(module.global(global).space, Space::Addressed(_));
         }
         handles::record_uses(module, &mut reflection);
         reflection.per_sample = module.stage == Stage::Fragment && reflection.reads_samples();

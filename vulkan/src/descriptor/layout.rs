@@ -99,14 +99,18 @@ fn immutable_samplers(binding: &Given<vk::DescriptorSetLayoutBinding>) -> Vec<Ha
 fn variable_binding<'a, 'b>(
     info: &'a Given<vk::DescriptorSetLayoutCreateInfo<'b>>,
 ) -> Option<&'a Given<vk::DescriptorSetLayoutBinding<'a>>> {
-    let flags = info.next::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()?.binding_flags();
-    let is_variable = |it: &vk::DescriptorBindingFlags| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT);
+    let flags = info
+        .next::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()?
+        .binding_flags();
+    let is_variable = |it: &Given<vk::DescriptorBindingFlags>| {
+        it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)
+    };
     info.entries().get(flags.iter().position(is_variable)?)
 }
 
 fields! {
     vk::DescriptorSetLayoutBindingFlagsCreateInfo<'_> {
-        binding_flags: &[vk::DescriptorBindingFlags] = p_binding_flags[binding_count];
+        binding_flags: &[Given<vk::DescriptorBindingFlags>] = p_binding_flags[binding_count];
     }
     vk::DescriptorSetLayoutCreateInfo<'_> {
         entries: &[Given<vk::DescriptorSetLayoutBinding>] = p_bindings[binding_count];
@@ -144,7 +148,9 @@ entry_points!(
         out.supported = (total <= MAX_SET_DESCRIPTORS.into()).into();
         if let Some(variable) = out.next::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>()
         {
-            let others = |binding: &Given<vk::DescriptorSetLayoutBinding>| total - u64::from(binding.descriptor_count);
+            let others = |binding: &Given<vk::DescriptorSetLayoutBinding>| {
+                total - u64::from(binding.descriptor_count)
+            };
             let room = |binding| u64::from(MAX_SET_DESCRIPTORS).saturating_sub(others(binding));
             variable.max_variable_descriptor_count = variable_binding(info).map_or(0, room) as u32;
         }

@@ -28,7 +28,10 @@ pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
     let places = set.layout.places(run.binding, run.element);
     for (index, (entry, element)) in places.take(run.count as usize).enumerate() {
         let immutable = set.layout.samplers[entry].get(element);
-        let (kind, place) = (set.layout.entries[entry].kind, contents.place(entry, element));
+        let (kind, place) = (
+            set.layout.entries[entry].kind,
+            contents.place(entry, element),
+        );
         // SAFETY: the caller vouches for the structures, and all bindings of a run have one type.
         unsafe {
             let source = first.add(index * run.stride);

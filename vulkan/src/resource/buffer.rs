@@ -123,9 +123,18 @@ entry_points!(
     }
 
     #[alias(KHR, khr::buffer_device_address)]
-    fn vkGetBufferDeviceAddress(device: Ref<Device>, info: &Given<vk::BufferDeviceAddressInfo>) -> u64 {
+    fn vkGetBufferDeviceAddress(
+        device: Ref<Device>,
+        info: &Given<vk::BufferDeviceAddressInfo>,
+    ) -> u64 {
         let buffer = info.buffer();
-        let create = || device.backend().create_address(buffer.rest(0)).map_err(code_of).ok();
+        let create = || {
+            device
+                .backend()
+                .create_address(buffer.rest(0))
+                .map_err(code_of)
+                .ok()
+        };
         let address = buffer.address.get_or_init(create);
         address.as_ref().map_or(0, |&(address, _)| address)
     }

@@ -6,6 +6,7 @@
     reason = "each block is a call of Vulkan that keeps its rules"
 )]
 
+mod bindless;
 mod descriptors;
 mod draws;
 mod failures;

@@ -48,12 +48,7 @@ fn doubler() -> Vec<u32> {
         (Return, &[]),
         (FunctionEnd, &[]),
     ];
-    let mut words = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, bound, 0];
-    for &(op, operands) in code {
-        words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        words.extend(operands);
-    }
-    words
+    assemble(code, bound)
 }
 
 /// A pipeline of [`doubler`] that reads `input`, and a function that draws with it.

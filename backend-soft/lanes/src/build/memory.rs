@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::{Builder, Key};
 use crate::chunk::CHUNK_LANES;
 use crate::graph::{Graph, Kind, Value};
-use crate::memory::{Access, Backing, Memory, MemoryArray, MemoryInfo, Pattern, Sharing, WIDEST_ACCESS};
+use crate::memory::{
+    Access, Backing, Memory, MemoryArray, MemoryInfo, Pattern, Sharing, WIDEST_ACCESS,
+};
 use crate::op::Op;
 use crate::routine::AtomicOp;
 

@@ -80,8 +80,10 @@ impl<'a> Words<'a> {
             std::hint::cold_path();
             return std::array::from_fn(|word| self.load(address.saturating_add(word as u32)));
         }
-        // SAFETY: as in `load`.
-        std::array::from_fn(|word| unsafe { &*self.start.add(address as usize + word) }.load(Relaxed))
+        std::array::from_fn(|word| {
+            // SAFETY: as in `load`.
+            unsafe { &*self.start.add(address as usize + word) }.load(Relaxed)
+        })
     }
 
     /// The `N` words from an address on, if all may be written.

@@ -103,7 +103,8 @@ impl Deferred {
     /// Lines an update up as it is.
     #[inline(always)]
     pub(super) fn log(&mut self, update: Update, memories: Reach<'_>) {
-        let place = memories.get(update.memory)
+        let place = memories
+            .get(update.memory)
             .address()
             .wrapping_add(4 * update.address as usize);
         let stripe = place / STRIPE_BYTES % STRIPES;

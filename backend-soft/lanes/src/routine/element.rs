@@ -46,7 +46,8 @@ pub(crate) fn for_each(
         let chunks = batch.chunks;
         let first_live = |chunk| Some(batch.indices(chunk)[batch.lanes(chunk).next()?]);
         let first = { chunks }.find_map(first_live).unwrap_or(0);
-        let agrees = |chunk| batch.lanes(chunk).0 as u16 & !lanes_of(batch.indices(chunk), first) == 0;
+        let agrees =
+            |chunk| batch.lanes(chunk).0 as u16 & !lanes_of(batch.indices(chunk), first) == 0;
         if { chunks }.all(agrees) {
             batch.choose(memory, array, first);
             return routine.run(batch);
@@ -114,7 +115,11 @@ impl<'a> Recent<'a> {
     /// Calls `access` with each lane, in order, and the words of its element.
     #[inline(always)]
     fn each_lane(&mut self, indices: &Chunk, mut access: impl FnMut(usize, Words<'a>)) {
-        if indices.iter().fold(0, |all, index| all | index ^ indices[0]) == 0 {
+        if indices
+            .iter()
+            .fold(0, |all, index| all | index ^ indices[0])
+            == 0
+        {
             let words = self.words(indices[0]);
             (0..CHUNK_LANES).for_each(|lane| access(lane, words));
         } else {

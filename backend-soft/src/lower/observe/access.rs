@@ -308,12 +308,19 @@ impl Lowering<'_> {
 
     /// Reports the lanes in which the last word of an access is past the bytes that are bound.
     fn report_buffer_end(&mut self, place: &Place, fails: Value, last_word: Value, bytes: Value) {
-        if let (Variable::Global(id), Some(&Step::Dynamic(pointer))) = (place.root, place.path.first())
+        if let (Variable::Global(id), Some(&Step::Dynamic(pointer))) =
+            (place.root, place.path.first())
             && let Space::Addressed(_) = self.module.global(id).space
         {
             let numbers = [&self.value(pointer)[..], &[last_word, bytes]].concat();
             let subject = self.subject(Some(place));
-            return self.report(fails, FindingKind::OutOfBounds, subject, &numbers, describe_stray_address);
+            return self.report(
+                fails,
+                FindingKind::OutOfBounds,
+                subject,
+                &numbers,
+                describe_stray_address,
+            );
         }
         let (mut array, mut ty) = (Place::from(place.root), self.root_type(place));
         for &step in &place.path {
@@ -400,7 +407,11 @@ fn describe_stray_address([low, high, last_word, bytes, ..]: [u32; 6]) -> String
     match (bytes, (i64::from(last_word.cast_signed()) + 1) * 4) {
         _ if address == 0 => "the address is null".into(),
         (0, _) => format!("the address {address:#x} is in no buffer, or in one that was destroyed"),
-        (_, ..=0) => format!("from the address {address:#x}, it reaches before the start of its buffer"),
-        (_, end) => format!("from the address {address:#x}, it takes {end} bytes of a buffer of {bytes}"),
+        (_, ..=0) => {
+            format!("from the address {address:#x}, it reaches before the start of its buffer")
+        }
+        (_, end) => {
+            format!("from the address {address:#x}, it takes {end} bytes of a buffer of {bytes}")
+        }
     }
 }

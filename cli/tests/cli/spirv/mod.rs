@@ -1,6 +1,7 @@
 //! SPIR-V: what a module's errors say, whose lines are named, and what the IR looks like.
 //! `tests/scripts/spirv` has the values that it computes.
 
+mod addresses;
 mod limits;
 mod mutation;
 mod producers;
@@ -26,9 +27,14 @@ pub fn trials() -> Vec<Trial> {
         scripts_are_skipped_without_the_assembler,
     ];
     trials.extend(
-        [limits::trials(), mutation::trials(), producers::trials()]
-            .into_iter()
-            .flatten(),
+        [
+            addresses::trials(),
+            limits::trials(),
+            mutation::trials(),
+            producers::trials(),
+        ]
+        .into_iter()
+        .flatten(),
     );
     let lacks_tools = !["spirv-as", "spirv-opt", "glslangValidator"]
         .into_iter()

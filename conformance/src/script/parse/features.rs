@@ -47,7 +47,11 @@ fn features_for(name: &str) -> Option<Features> {
         (_, "dualSrcBlend") => Features::DUAL_SOURCE_BLENDING,
         (_, "textureCompressionBC") => Features::BC_FORMATS,
         (_, "runtimeDescriptorArray") => Features::BINDING_ARRAYS,
-        _ if member.ends_with("ArrayDynamicIndexing") || member.ends_with("ArrayNonUniformIndexing") => Features::BINDING_ARRAYS,
+        _ if member.ends_with("ArrayDynamicIndexing")
+            || member.ends_with("ArrayNonUniformIndexing") =>
+        {
+            Features::BINDING_ARRAYS
+        }
         _ => ALWAYS_THERE.contains(&member).then(Features::empty)?,
     })
 }

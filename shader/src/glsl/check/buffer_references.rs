@@ -56,9 +56,16 @@ impl<'a> Checker<'a, '_, '_> {
 
     /// `layout(buffer_reference) buffer Name;`, after the first qualifier is taken. The definition has the
     /// qualifiers that count.
-    pub(super) fn announce_referent(&mut self, mut qualifiers: Qualifiers<'a>, name: Name<'a>) -> Result {
+    pub(super) fn announce_referent(
+        &mut self,
+        mut qualifiers: Qualifiers<'a>,
+        name: Name<'a>,
+    ) -> Result {
         if self.body.is_some() || !qualifiers.take("buffer") {
-            return fault!(name.span, "only a `buffer` block can be a `buffer_reference`");
+            return fault!(
+                name.span,
+                "only a `buffer` block can be a `buffer_reference`"
+            );
         }
         self.declare_reference_type(name).map(drop)
     }
@@ -67,7 +74,10 @@ impl<'a> Checker<'a, '_, '_> {
     pub(super) fn define_referent(&mut self, mut block: BlockDeclaration<'a>) -> Result {
         let name = block.name;
         if block.class != Class::Buffer {
-            return fault!(name.span, "only a `buffer` block can be a `buffer_reference`");
+            return fault!(
+                name.span,
+                "only a `buffer` block can be a `buffer_reference`"
+            );
         }
         let ty = self.declare_reference_type(name)?;
         let alignment = match block.qualifiers.take_value_at("buffer_reference_align")? {
@@ -77,7 +87,10 @@ impl<'a> Checker<'a, '_, '_> {
             given => given.map_or(DEFAULT_ALIGNMENT, |(alignment, _)| alignment),
         };
         if let Some(instance) = block.instance {
-            return fault!(instance.span, "a `buffer_reference` block has no instance: declare {instance} as a variable of its type");
+            return fault!(
+                instance.span,
+                "a `buffer_reference` block has no instance: declare {instance} as a variable of its type"
+            );
         }
         let packed = self.pack_members(&mut block, false)?;
         block.qualifiers.finish("a `buffer_reference` block")?;
@@ -101,27 +114,43 @@ impl<'a> Checker<'a, '_, '_> {
     fn referent(&self, reference: ValueId, span: Span) -> Result<&Referent<'a>> {
         match self.referents.get(self.builder.ty(reference)) {
             Some(referent) => Ok(referent),
-            None => fault!(span, "the block `{}` must be defined before this", self.spelled(reference)),
+            None => fault!(
+                span,
+                "the block `{}` must be defined before this",
+                self.spelled(reference)
+            ),
         }
     }
 
     /// The block that a reference leads to.
     pub(super) fn dereference(&mut self, reference: ValueId, span: Span) -> Result<Operand<'a>> {
         let mut block = self.referent(reference, span)?.block.clone();
-        block.path.push(Step::Dynamic(self.at(span).extract(reference, 0)));
+        block
+            .path
+            .push(Step::Dynamic(self.at(span).extract(reference, 0)));
         self.uses.variables += 1;
         Ok(Operand::Reference(Box::new(block)))
     }
 
     /// A constructor whose type or whose one argument is a reference.
-    pub(super) fn convert_reference(&mut self, to: &Type, value: ValueId, span: Span) -> Result<ValueId> {
+    pub(super) fn convert_reference(
+        &mut self,
+        to: &Type,
+        value: ValueId,
+        span: Span,
+    ) -> Result<ValueId> {
         let from = self.builder.ty(value).clone();
         for ty in [&from, to] {
             if *ty == UVEC2 {
                 let what = "a conversion between a reference and `uvec2`";
-                self.directives.require(Extensions::BUFFER_REFERENCE_UVEC2, what, span)?;
+                self.directives
+                    .require(Extensions::BUFFER_REFERENCE_UVEC2, what, span)?;
             } else if *ty != Type::U64 && !is_reference(ty) {
-                return fault!(span, "a reference converts to and from `uint64_t`, `uvec2` and other references, not `{}`", Spelled(ty));
+                return fault!(
+                    span,
+                    "a reference converts to and from `uint64_t`, `uvec2` and other references, not `{}`",
+                    Spelled(ty)
+                );
             }
         }
         let builder = self.at(span);
@@ -151,14 +180,20 @@ impl<'a> Checker<'a, '_, '_> {
         let [reference, other] = operands;
         let [ty, other_type] = operands.map(|value| self.builder.ty(value).clone());
         let is_count = matches!(other_type, Type::Scalar(scalar) if scalar.is_integer());
-        let fits = op == Binary::Add && is_count || op == Binary::Subtract && (is_count || other_type == ty);
+        let fits = op == Binary::Add && is_count
+            || op == Binary::Subtract && (is_count || other_type == ty);
         if !(is_reference(&ty) && fits) {
             return Ok(None);
         }
         let what = "arithmetic on a reference";
-        self.directives.require(Extensions::BUFFER_REFERENCE_ARITHMETIC, what, span)?;
+        self.directives
+            .require(Extensions::BUFFER_REFERENCE_ARITHMETIC, what, span)?;
         let Some(stride) = self.referent(reference, span)?.stride else {
-            return fault!(span, "`{}` ends in an array without a length, so it has no size to count by", Spelled(&ty));
+            return fault!(
+                span,
+                "`{}` ends in an array without a length, so it has no size to count by",
+                Spelled(&ty)
+            );
         };
         let builder = self.at(span);
         let address = builder.extract(reference, 0);
@@ -166,7 +201,11 @@ impl<'a> Checker<'a, '_, '_> {
             let from = builder.extract(other, 0);
             return Ok(Some(builder.address_distance(from, address, stride)));
         }
-        let step = if op == Binary::Add { stride } else { stride.wrapping_neg() };
+        let step = if op == Binary::Add {
+            stride
+        } else {
+            stride.wrapping_neg()
+        };
         let address = builder.advance_address(address, other, step);
         Ok(Some(builder.compose(ty, &[address])))
     }

@@ -218,7 +218,10 @@ impl<'a> Checker<'a, '_, '_> {
         let operand = self.expression(base)?;
         let before = self.uses;
         let value = self.value(index)?;
-        if self.type_of(&operand, span).is_ok_and(|ty| is_reference(&ty)) {
+        if self
+            .type_of(&operand, span)
+            .is_ok_and(|ty| is_reference(&ty))
+        {
             let first = self.value_of(&operand, span)?;
             if let Some(element) = self.reference_arithmetic(Binary::Add, [first, value], span)? {
                 return Ok(Operand::Value(element));
@@ -348,8 +351,12 @@ impl<'a> Checker<'a, '_, '_> {
             }
             (Operand::Reference(array), ..) if array.runtime_sized => {
                 let place = array.place(span)?;
-                if matches!(place.root, Variable::Global(id) if matches!(self.globals[id.index()].space, Space::Addressed(_))) {
-                    return fault!(span, "an array without a length has no `.length()` behind a reference");
+                if matches!(place.root, Variable::Global(id) if matches!(self.globals[id.index()].space, Space::Addressed(_)))
+                {
+                    return fault!(
+                        span,
+                        "an array without a length has no `.length()` behind a reference"
+                    );
                 }
                 self.at(span).emit(Op::ArrayLength(place), Type::U32)
             }

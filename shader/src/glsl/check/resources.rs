@@ -449,7 +449,13 @@ impl<'a> Checker<'a, '_, '_> {
     ) -> Result<Reference<'a>> {
         let is_buffer = block.class == Class::Buffer;
         let push_constant = !is_buffer && block.qualifiers.take_flag("push_constant")?;
-        let PackedBlock { ty, layout, members, coherent, .. } = self.pack_members(block, push_constant)?;
+        let PackedBlock {
+            ty,
+            layout,
+            members,
+            coherent,
+            ..
+        } = self.pack_members(block, push_constant)?;
         let (name, shape, qualifiers) = (block.name, &block.shape, &mut block.qualifiers);
         let origin = Origin::new(block.class, block.instance.unwrap_or(name));
         let stored = self.with_implied_length(&types::arrayed_like(shape, ty), origin)?;

@@ -63,7 +63,8 @@ impl<'a> Checker<'a, '_, '_> {
             self.qualifiers(head.ty.qualifier.as_ref()),
             &head.ty.content.ty,
         );
-        if let (None, Ok(taken), TypeSpecifierNonArrayData::TypeName(name)) = (&head.name, &mut qualifiers, &specifier.ty.content)
+        if let (None, Ok(taken), TypeSpecifierNonArrayData::TypeName(name)) =
+            (&head.name, &mut qualifiers, &specifier.ty.content)
             && self.take_buffer_reference(taken)?
         {
             let (text, span) = (&name.content.0, self.span(name));

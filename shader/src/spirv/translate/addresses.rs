@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use spirv::{Decoration, StorageClass};
 
+use super::Translator;
 use super::pointers::{Pointer, Root};
 use super::types::{self, Declared};
-use super::Translator;
 use crate::ir::{Global, GlobalId, Layout, Place, Space, Step, Type, ValueId, Variable};
 use crate::spirv::{Id, Result, ensure};
 
@@ -89,7 +89,10 @@ impl Translator<'_> {
         count: Id,
     ) -> Result<Pointer> {
         let count = self.value(count)?;
-        ensure!(types::is_integer(self.b.ty(count)), "its element is no integer");
+        ensure!(
+            types::is_integer(self.b.ty(count)),
+            "its element is no integer"
+        );
         if self.b.integer_of(count) == Some(0) {
             return Ok(pointer.clone());
         }
@@ -103,15 +106,29 @@ impl Translator<'_> {
     }
 
     pub(super) fn stride_of(&self, address: &Address) -> Result<u64> {
-        let stride = self.unit.decorations.of(address.pointer_type).get(Decoration::ArrayStride);
-        let lacking = || format!("the type %{} lacks a decoration ArrayStride", address.pointer_type);
+        let stride = self
+            .unit
+            .decorations
+            .of(address.pointer_type)
+            .get(Decoration::ArrayStride);
+        let lacking = || {
+            format!(
+                "the type %{} lacks a decoration ArrayStride",
+                address.pointer_type
+            )
+        };
         stride.map(u64::from).ok_or_else(lacking)
     }
 
     /// `OpConvertUToPtr` or `OpConvertPtrToU`.
     pub(super) fn convert_address(&mut self, result: &Type, operand: Id) -> Result<ValueId> {
         let value = self.value(operand)?;
-        let (true, &Type::Scalar(to)) = ([self.b.ty(value), result].into_iter().all(types::is_integer), result) else {
+        let (true, &Type::Scalar(to)) = (
+            [self.b.ty(value), result]
+                .into_iter()
+                .all(types::is_integer),
+            result,
+        ) else {
             return Err("it converts between an integer and a physical pointer".into());
         };
         let unsigned = self.b.convert(value, self.b.scalar(value).with_sign(false));

@@ -134,7 +134,9 @@ impl Translator<'_> {
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
                 self.compare_pointers(op, result, operands)?
             }
-            Op::ConvertUToPtr | Op::ConvertPtrToU => self.convert_address(result, operands.word()?)?,
+            Op::ConvertUToPtr | Op::ConvertPtrToU => {
+                self.convert_address(result, operands.word()?)?
+            }
             Op::IsHelperInvocationEXT => self.read_built_in(ir::BuiltIn::HelperInvocation)?,
             Op::ExtInst => {
                 let set = self.unit.instruction_sets.get(&operands.word()?);

@@ -371,7 +371,8 @@ impl<'u> Translator<'u> {
         let Kind::Struct(members) = &block.kind else {
             return false;
         };
-        (0..members.len() as u32).any(|index| says_coherent(self.unit.decorations.of_member(block.id, index)))
+        (0..members.len() as u32)
+            .any(|index| says_coherent(self.unit.decorations.of_member(block.id, index)))
     }
 
     /// Whether the result with this id must be rounded as written. As in GLSL, an invariant output

@@ -346,7 +346,8 @@ impl Translator<'_> {
 
     pub(super) fn is_writable(&self, place: &Place) -> bool {
         match self.space_of(place) {
-            None | Some(Space::Private | Space::Shared | Space::Output(_) | Space::Addressed(_)) => true,
+            None
+            | Some(Space::Private | Space::Shared | Space::Output(_) | Space::Addressed(_)) => true,
             Some(Space::Storage(.., access)) => access.write,
             Some(_) => false,
         }

@@ -72,7 +72,8 @@ impl Declared {
 }
 
 pub fn declares_type(op: Op) -> bool {
-    (Op::TypeVoid as u32..=Op::TypeFunction as u32).contains(&(op as u32)) || op == Op::TypeForwardPointer
+    (Op::TypeVoid as u32..=Op::TypeFunction as u32).contains(&(op as u32))
+        || op == Op::TypeForwardPointer
 }
 
 /// Whether it is an integer scalar.
@@ -112,7 +113,10 @@ impl Translator<'_> {
     ) -> Result<Declared> {
         let plain = |kind, ir: Type| Declared {
             id,
-            is_data: matches!(kind, Kind::Numeric | Kind::Pointer(..) | Kind::ForwardPointer),
+            is_data: matches!(
+                kind,
+                Kind::Numeric | Kind::Pointer(..) | Kind::ForwardPointer
+            ),
             scalars: ir.scalar_count(),
             kind,
             ir,
@@ -380,7 +384,9 @@ impl Translator<'_> {
                 strided(scalar_layout(scalar), scalar.size(), width.into())
             }
             (Kind::Numeric, &Type::Scalar(scalar)) => Ok(scalar_layout(scalar)),
-            (Kind::Pointer(..) | Kind::ForwardPointer, &Type::U64) => Ok(scalar_layout(Scalar::U64)),
+            (Kind::Pointer(..) | Kind::ForwardPointer, &Type::U64) => {
+                Ok(scalar_layout(Scalar::U64))
+            }
             _ => Err(format!("a buffer cannot hold the type %{}", ty.id)),
         }
     }

@@ -214,7 +214,10 @@ impl Reader<'_> {
             Op::MemoryModel => {
                 let model = operands.choice("addressing model", AddressingModel::from_u32)?;
                 ensure!(
-                    matches!(model, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64),
+                    matches!(
+                        model,
+                        AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64
+                    ),
                     "the addressing model {model:?} is not supported"
                 );
             }

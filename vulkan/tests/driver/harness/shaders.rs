@@ -28,6 +28,17 @@ pub fn spirv(wgsl: &str) -> Vec<u32> {
     naga::back::spv::write_vec(&module, &info.unwrap(), &options, None).unwrap()
 }
 
+/// A module of these instructions, whose ids are below `bound`.
+#[allow(dead_code, reason = "only some tests need what WGSL lacks")]
+pub fn assemble(code: &[(spirv::Op, &[u32])], bound: u32) -> Vec<u32> {
+    let mut words = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, bound, 0];
+    for &(op, operands) in code {
+        words.push((operands.len() as u32 + 1) << 16 | op as u32);
+        words.extend(operands);
+    }
+    words
+}
+
 pub fn whole(buffer: Buffer) -> vk::DescriptorBufferInfo {
     vk::DescriptorBufferInfo::default()
         .buffer(buffer.handle)
