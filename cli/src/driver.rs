@@ -19,7 +19,7 @@ use crate::{Result, console::print_line};
 const MANIFEST_FILE: &str = "isogfx_icd.json";
 
 /// The loader compares only the major and the minor version with what the driver says of itself.
-const API_VERSION: &str = "1.2.0";
+const API_VERSION: &str = "1.3.0";
 
 pub fn main() -> Result<ExitCode> {
     let driver = Driver::find()?;

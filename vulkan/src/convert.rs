@@ -95,6 +95,15 @@ pub fn clear(value: &vk::ClearValue, format: Format, aspects: vk::ImageAspectFla
     }
 }
 
+/// The depth of one value with the stencil of another.
+pub fn join_clear_values(depth: &vk::ClearValue, stencil: &vk::ClearValue) -> vk::ClearValue {
+    // SAFETY: any bits are a depth and a stencil value.
+    let (depth, stencil) = unsafe { (depth.depth_stencil.depth, stencil.depth_stencil.stencil) };
+    vk::ClearValue {
+        depth_stencil: vk::ClearDepthStencilValue { depth, stencil },
+    }
+}
+
 pub fn viewport(viewport: &vk::Viewport) -> Viewport {
     Viewport {
         min_depth: viewport.min_depth,

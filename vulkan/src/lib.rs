@@ -1,4 +1,4 @@
-//! A Vulkan 1.2 driver on `soft`, for the Khronos loader or in its place.
+//! A Vulkan 1.3 driver on `soft`, for the Khronos loader or in its place.
 //!
 //! Three decisions shape it.
 //!
@@ -19,7 +19,7 @@
 //! | `queue` | the order of work, and all waiting |
 //! | `physical_device`, `instance`, `device` | features and limits; the objects that others belong to |
 //! | `resource` | memory, buffers, images, their views, and samplers |
-//! | `sync`, `query` | fences, semaphores and events; query pools |
+//! | `sync`, `query`, `private_data` | fences, semaphores and events; query pools; the application's words in objects |
 //! | `descriptor`, `render_pass`, `pipeline` | what commands bind |
 //! | `command` | command buffers, and their recording |
 //! | `execute`, `submit` | from command buffers to command lists; `vkQueueSubmit` |
@@ -47,6 +47,7 @@ mod loader;
 mod messenger;
 mod physical_device;
 mod pipeline;
+mod private_data;
 mod query;
 mod queue;
 mod render_pass;

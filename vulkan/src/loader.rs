@@ -10,7 +10,7 @@ use crate::ffi::{EntryPoint, Level, Ref, Text, entry_points};
 use crate::instance::Instance;
 use crate::{
     command, debug_report, debug_utils, descriptor, device, extension, instance, physical_device,
-    pipeline, query, queue, render_pass, resource, submit, sync, unoffered, wsi,
+    pipeline, private_data, query, queue, render_pass, resource, submit, sync, unoffered, wsi,
 };
 
 /// The version of the loader's interface with drivers. From 5 on, the loader checks API versions.
@@ -24,6 +24,7 @@ static TABLES: &[&[&[EntryPoint]]] = &[
         device::ENTRY_POINTS,
         queue::ENTRY_POINTS,
         query::ENTRY_POINTS,
+        private_data::ENTRY_POINTS,
         submit::ENTRY_POINTS,
         debug_report::ENTRY_POINTS,
         debug_utils::ENTRY_POINTS,

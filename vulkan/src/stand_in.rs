@@ -23,17 +23,6 @@ macro_rules! absent {
 }
 
 absent! {
-    // Vulkan 1.3
-    vkCmdBeginRendering vkCmdBindVertexBuffers2 vkCmdBlitImage2 vkCmdCopyBuffer2 vkCmdCopyBufferToImage2
-    vkCmdCopyImage2 vkCmdCopyImageToBuffer2 vkCmdEndRendering vkCmdPipelineBarrier2 vkCmdResetEvent2
-    vkCmdResolveImage2 vkCmdSetCullMode vkCmdSetDepthBiasEnable vkCmdSetDepthBoundsTestEnable
-    vkCmdSetDepthCompareOp vkCmdSetDepthTestEnable vkCmdSetDepthWriteEnable vkCmdSetEvent2
-    vkCmdSetFrontFace vkCmdSetPrimitiveRestartEnable vkCmdSetPrimitiveTopology
-    vkCmdSetRasterizerDiscardEnable vkCmdSetScissorWithCount vkCmdSetStencilOp vkCmdSetStencilTestEnable
-    vkCmdSetViewportWithCount vkCmdWaitEvents2 vkCmdWriteTimestamp2 vkCreatePrivateDataSlot
-    vkDestroyPrivateDataSlot vkGetDeviceBufferMemoryRequirements vkGetDeviceImageMemoryRequirements
-    vkGetDeviceImageSparseMemoryRequirements vkGetPhysicalDeviceToolProperties vkGetPrivateData
-    vkQueueSubmit2 vkSetPrivateData
     // Vulkan 1.4
     vkCmdBindDescriptorSets2 vkCmdBindIndexBuffer2 vkCmdPushConstants2 vkCmdPushDescriptorSet
     vkCmdPushDescriptorSet2 vkCmdPushDescriptorSetWithTemplate vkCmdPushDescriptorSetWithTemplate2

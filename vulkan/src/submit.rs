@@ -22,21 +22,39 @@ struct Batch {
     fence: Option<Owned<Fence>>,
 }
 
+/// The timelines among semaphores, each with its value.
+fn points(semaphores: impl Iterator<Item = (Ref<Semaphore>, u64)>) -> Points {
+    let timelines = semaphores.filter(|(semaphore, _)| semaphore.is_timeline);
+    timelines.map(|(it, value)| (it.retain(), value)).collect()
+}
+
 impl Batch {
-    fn new(info: &Given<vk::SubmitInfo>) -> Self {
+    fn of(buffers: impl Iterator<Item = Ref<CommandBuffer>>) -> Self {
+        Self {
+            buffers: buffers.filter(|it| !it.commands.is_empty()).collect(),
+            ..Self::default()
+        }
+    }
+
+    fn from_version1(info: &Given<vk::SubmitInfo>) -> Self {
         let points = |semaphores: &[Ref<Semaphore>], values: &[u64]| {
-            let pairs = semaphores.iter().zip(values);
-            let timelines = pairs.filter(|(semaphore, _)| semaphore.is_timeline);
-            timelines.map(|(it, &value)| (it.retain(), value)).collect()
+            points(semaphores.iter().copied().zip(values.iter().copied()))
         };
-        let mut batch = Self::default();
-        let buffers = info.buffers().iter().copied();
-        batch.buffers = buffers.filter(|it| !it.commands.is_empty()).collect();
+        let mut batch = Self::of(info.buffers().iter().copied());
         if let Some(values) = info.next::<vk::TimelineSemaphoreSubmitInfo>() {
             batch.waits = points(info.waits(), values.waits());
             batch.signals = points(info.signals(), values.signals());
         }
         batch
+    }
+
+    fn from_version2(info: &Given<vk::SubmitInfo2>) -> Self {
+        let point = |it: &Given<vk::SemaphoreSubmitInfo>| (it.semaphore(), it.value);
+        Self {
+            waits: points(info.waits().iter().map(point)),
+            signals: points(info.signals().iter().map(point)),
+            ..Self::of(info.buffers().iter().map(|it| it.buffer()))
+        }
     }
 
     fn can_start(&self) -> bool {
@@ -70,7 +88,31 @@ impl Batch {
     }
 }
 
+/// Submits batches. The last signals the fence.
+fn submit(
+    queue: &Queue,
+    mut batches: impl DoubleEndedIterator<Item = Batch>,
+    fence: Option<Ref<Fence>>,
+) -> Result {
+    let mut last = batches.next_back().unwrap_or_default();
+    last.fence = fence.map(Ref::retain);
+    batches
+        .chain([last])
+        .try_for_each(|batch| batch.submit(queue))
+}
+
 fields! {
+    vk::SubmitInfo2<'_> {
+        waits: &[Given<vk::SemaphoreSubmitInfo>] = p_wait_semaphore_infos[wait_semaphore_info_count];
+        buffers: &[Given<vk::CommandBufferSubmitInfo>] = p_command_buffer_infos[command_buffer_info_count];
+        signals: &[Given<vk::SemaphoreSubmitInfo>] = p_signal_semaphore_infos[signal_semaphore_info_count];
+    }
+    vk::SemaphoreSubmitInfo<'_> {
+        semaphore: Ref<Semaphore> = semaphore;
+    }
+    vk::CommandBufferSubmitInfo<'_> {
+        buffer: Ref<CommandBuffer> = command_buffer;
+    }
     vk::SubmitInfo<'_> {
         waits: &[Ref<Semaphore>] = p_wait_semaphores[wait_semaphore_count];
         buffers: &[Ref<CommandBuffer>] = p_command_buffers[command_buffer_count];
@@ -89,11 +131,16 @@ entry_points!(
         #[len(count)] infos: &[Given<vk::SubmitInfo>],
         fence: Option<Ref<Fence>>,
     ) -> Result {
-        let mut batches = infos.iter().map(Batch::new);
-        let mut last = batches.next_back().unwrap_or_default();
-        last.fence = fence.map(Ref::retain);
-        batches
-            .chain([last])
-            .try_for_each(|batch| batch.submit(&queue))
+        submit(&queue, infos.iter().map(Batch::from_version1), fence)
+    }
+
+    #[alias(KHR, khr::synchronization2)]
+    fn vkQueueSubmit2(
+        queue: Ref<Queue>,
+        count: u32,
+        #[len(count)] infos: &[Given<vk::SubmitInfo2>],
+        fence: Option<Ref<Fence>>,
+    ) -> Result {
+        submit(&queue, infos.iter().map(Batch::from_version2), fence)
     }
 );

@@ -7,7 +7,7 @@ use super::{BindPoint, Command, CommandBuffer, append};
 use crate::convert::conversions;
 use crate::descriptor::DescriptorSet;
 use crate::ffi::{Mut, Ref, entry_points};
-use crate::pipeline::{Pipeline, PipelineLayout};
+use crate::pipeline::{ModeChange, Pipeline, PipelineLayout};
 use crate::resource::Buffer;
 
 conversions! {
@@ -21,13 +21,50 @@ conversions! {
     }
 }
 
+impl CommandBuffer {
+    /// A buffer that `sizes` leaves out is bound to its end.
+    #[inline]
+    fn bind_vertex_buffers(
+        &mut self,
+        first: u32,
+        buffers: &[Option<Ref<Buffer>>],
+        offsets: &[u64],
+        sizes: &[u64],
+    ) {
+        for (index, (&buffer, &offset)) in buffers.iter().zip(offsets).enumerate() {
+            self.record(Command::BindVertexBuffer {
+                slot: first + index as u32,
+                buffer,
+                offset,
+                size: sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE),
+            });
+        }
+    }
+
+    #[inline]
+    fn bind_index_buffer(
+        &mut self,
+        buffer: Ref<Buffer>,
+        offset: u64,
+        size: u64,
+        ty: vk::IndexType,
+    ) {
+        self.record(Command::BindIndexBuffer {
+            buffer,
+            offset,
+            size,
+            format: index_format(ty),
+        });
+    }
+}
+
 entry_points!(
     fn vkCmdBindPipeline(
         recording: Mut<CommandBuffer>,
-        point: vk::PipelineBindPoint,
+        _point: vk::PipelineBindPoint,
         pipeline: Ref<Pipeline>,
     ) {
-        recording.record(Command::BindPipeline(bind_point(point), pipeline));
+        recording.record(Command::BindPipeline(pipeline));
     }
 
     fn vkCmdBindDescriptorSets(
@@ -82,12 +119,23 @@ entry_points!(
         #[len(count)] buffers: &[Option<Ref<Buffer>>],
         #[len(count)] offsets: &[u64],
     ) {
-        for (slot, (&buffer, &offset)) in (first..).zip(buffers.iter().zip(offsets)) {
-            recording.record(Command::BindVertexBuffer {
-                slot,
-                buffer,
-                offset,
-            });
+        recording.bind_vertex_buffers(first, buffers, offsets, &[]);
+    }
+
+    #[alias(EXT, ext::extended_dynamic_state)]
+    fn vkCmdBindVertexBuffers2(
+        recording: Mut<CommandBuffer>,
+        first: u32,
+        count: u32,
+        #[len(count)] buffers: &[Option<Ref<Buffer>>],
+        #[len(count)] offsets: &[u64],
+        #[len(count)] sizes: &[u64],
+        #[len(count)] strides: &[u64],
+    ) {
+        recording.bind_vertex_buffers(first, buffers, offsets, sizes);
+        for (slot, &stride) in (first..).zip(strides) {
+            let stride = stride as u32;
+            recording.record(Command::SetMode(ModeChange::Stride { slot, stride }));
         }
     }
 
@@ -95,12 +143,19 @@ entry_points!(
         recording: Mut<CommandBuffer>,
         buffer: Ref<Buffer>,
         offset: u64,
-        index_type: vk::IndexType,
+        ty: vk::IndexType,
     ) {
-        recording.record(Command::BindIndexBuffer {
-            buffer,
-            offset,
-            format: index_format(index_type),
-        });
+        recording.bind_index_buffer(buffer, offset, vk::WHOLE_SIZE, ty);
+    }
+
+    #[extension(khr::maintenance5)]
+    fn vkCmdBindIndexBuffer2KHR(
+        recording: Mut<CommandBuffer>,
+        buffer: Ref<Buffer>,
+        offset: u64,
+        size: u64,
+        ty: vk::IndexType,
+    ) {
+        recording.bind_index_buffer(buffer, offset, size, ty);
     }
 );

@@ -1,7 +1,9 @@
-//! Draws and dispatches.
+//! Draws and dispatches, and the conditions on them.
+
+use ash::vk;
 
 use super::{Command, CommandBuffer, Draw, IndirectDraws};
-use crate::ffi::{Mut, Ref, entry_points};
+use crate::ffi::{Given, Mut, Ref, entry_points, fields};
 use crate::resource::Buffer;
 
 impl CommandBuffer {
@@ -21,6 +23,12 @@ impl CommandBuffer {
             count,
             counter,
         })));
+    }
+}
+
+fields! {
+    vk::ConditionalRenderingBeginInfoEXT<'_> {
+        buffer: Ref<Buffer> = buffer;
     }
 }
 
@@ -141,5 +149,24 @@ entry_points!(
 
     fn vkCmdDispatchIndirect(recording: Mut<CommandBuffer>, buffer: Ref<Buffer>, offset: u64) {
         recording.record(Command::DispatchIndirect { buffer, offset });
+    }
+
+    #[extension(ext::conditional_rendering)]
+    fn vkCmdBeginConditionalRenderingEXT(
+        recording: Mut<CommandBuffer>,
+        info: &Given<vk::ConditionalRenderingBeginInfoEXT>,
+    ) {
+        recording.record(Command::BeginCondition {
+            buffer: info.buffer(),
+            offset: info.offset,
+            is_inverted: info
+                .flags
+                .contains(vk::ConditionalRenderingFlagsEXT::INVERTED),
+        });
+    }
+
+    #[extension(ext::conditional_rendering)]
+    fn vkCmdEndConditionalRenderingEXT(recording: Mut<CommandBuffer>) {
+        recording.record(Command::EndCondition);
     }
 );

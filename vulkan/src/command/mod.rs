@@ -9,20 +9,22 @@ mod dynamic;
 mod pass;
 mod pool;
 mod query;
+mod rendering;
 mod sync;
 mod transfer;
+mod transfer2;
 
 use std::ops::Range;
 
 use ash::vk;
 use isogfx_api::backend::ClearValue;
-use isogfx_api::{IndexFormat, Rect, Viewport};
+use isogfx_api::{IndexFormat, Rect};
 
 pub use transfer::Transfer;
 
 use crate::descriptor::DescriptorSet;
-use crate::ffi::{EntryPoint, Object, Ref};
-use crate::pipeline::Pipeline;
+use crate::ffi::{EntryPoint, Object, Owned, Ref};
+use crate::pipeline::{ModeChange, Pipeline, ValueChange};
 use crate::query::QueryPool;
 use crate::render_pass::RenderPass;
 use crate::resource::{Buffer, ImageView};
@@ -36,8 +38,10 @@ pub static TABLES: &[&[EntryPoint]] = &[
     pass::ENTRY_POINTS,
     pool::ENTRY_POINTS,
     query::ENTRY_POINTS,
+    rendering::ENTRY_POINTS,
     sync::ENTRY_POINTS,
     transfer::ENTRY_POINTS,
+    transfer2::ENTRY_POINTS,
 ];
 
 /// A `VkCommandBuffer`.
@@ -90,7 +94,7 @@ pub enum BindPoint {
 
 /// A recorded command. Its fields are the parameters of the entry point that records it.
 pub enum Command {
-    BindPipeline(BindPoint, Ref<Pipeline>),
+    BindPipeline(Ref<Pipeline>),
     BindSet {
         point: BindPoint,
         index: u32,
@@ -106,13 +110,16 @@ pub enum Command {
         slot: u32,
         buffer: Option<Ref<Buffer>>,
         offset: u64,
+        size: u64,
     },
     BindIndexBuffer {
         buffer: Ref<Buffer>,
         offset: u64,
+        size: u64,
         format: IndexFormat,
     },
-    SetState(StateChange),
+    SetValue(ValueChange),
+    SetMode(ModeChange),
 
     Draw(Draw),
     DrawIndirect(Box<IndirectDraws>),
@@ -124,6 +131,13 @@ pub enum Command {
         buffer: Ref<Buffer>,
         offset: u64,
     },
+    /// Skips draws, dispatches and clears of attachments if the word is zero, or if inverted unless it is.
+    BeginCondition {
+        buffer: Ref<Buffer>,
+        offset: u64,
+        is_inverted: bool,
+    },
+    EndCondition,
 
     BeginPass(Box<PassInstance>),
     NextSubpass,
@@ -145,20 +159,6 @@ pub enum Command {
     ResetQueries(Ref<QueryPool>, Range<u32>),
     CopyQueries(Box<QueryCopy>),
     Execute(Ref<CommandBuffer>),
-}
-
-/// A new value for a piece of [`DrawState`](crate::pipeline::DrawState).
-#[derive(Clone, Copy)]
-pub enum StateChange {
-    Viewport(Viewport),
-    Scissor(Rect),
-    DepthBias([f32; 3]),
-    DepthBounds([f32; 2]),
-    LineWidth(f32),
-    BlendConstants([f32; 4]),
-    StencilCompareMask(vk::StencilFaceFlags, u8),
-    StencilWriteMask(vk::StencilFaceFlags, u8),
-    StencilReference(vk::StencilFaceFlags, u8),
 }
 
 /// The arguments of a draw.
@@ -186,7 +186,7 @@ pub struct IndirectDraws {
 
 /// One use of a render pass.
 pub struct PassInstance {
-    pub pass: Ref<RenderPass>,
+    pub pass: Owned<RenderPass>,
     /// The view of each attachment.
     pub views: Vec<Ref<ImageView>>,
     /// The value of each attachment that is cleared.

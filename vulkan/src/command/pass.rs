@@ -14,14 +14,11 @@ impl CommandBuffer {
         let given = info.next::<vk::RenderPassAttachmentBeginInfo>();
         let views = framebuffer.views.as_deref().or(given.map(|it| it.views()));
         let clear = |(index, attachment): (usize, &Attachment)| {
-            (!attachment.cleared.is_empty()).then(|| {
-                // SAFETY: Vulkan ignores the values only if no attachment is cleared.
-                let values = unsafe { info.clear_values() };
-                convert::clear(&values[index], attachment.format, attachment.cleared)
-            })
+            // SAFETY: Vulkan ignores the values only if no attachment is cleared.
+            attachment.clear(|| *unsafe { info.clear_values() }[index])
         };
         self.record(Command::BeginPass(Box::new(PassInstance {
-            pass,
+            pass: pass.retain(),
             views: views.unwrap_or_default().to_vec(),
             clears: pass.attachments.iter().enumerate().map(clear).collect(),
             size: framebuffer.size,

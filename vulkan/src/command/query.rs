@@ -31,6 +31,16 @@ entry_points!(
         recording.record(Command::WriteTimestamp(Query { pool, index }));
     }
 
+    #[alias(KHR, khr::synchronization2)]
+    fn vkCmdWriteTimestamp2(
+        recording: Mut<CommandBuffer>,
+        _stage: vk::PipelineStageFlags2,
+        pool: Ref<QueryPool>,
+        index: u32,
+    ) {
+        recording.record(Command::WriteTimestamp(Query { pool, index }));
+    }
+
     fn vkCmdResetQueryPool(
         recording: Mut<CommandBuffer>,
         pool: Ref<QueryPool>,

@@ -1,6 +1,6 @@
 //! Barriers, and commands on events. Work runs in order on coherent memory, so no scope or layout matters.
 
-use ash::vk::{self, PipelineStageFlags as Stages};
+use ash::vk::{self, DependencyInfo, PipelineStageFlags as Stages};
 
 use super::{Command, CommandBuffer};
 use crate::ffi::{Mut, Ref, entry_points};
@@ -42,6 +42,40 @@ entry_points!(
         _buffer_barriers: *const vk::BufferMemoryBarrier,
         _image_barrier_count: u32,
         _image_barriers: *const vk::ImageMemoryBarrier,
+    ) {
+        let commands = events.iter().copied().map(Command::WaitEvent);
+        recording.commands.extend(commands);
+    }
+
+    #[alias(KHR, khr::synchronization2)]
+    fn vkCmdPipelineBarrier2(recording: Mut<CommandBuffer>, _dependency: &DependencyInfo) {
+        recording.record(Command::Barrier);
+    }
+
+    #[alias(KHR, khr::synchronization2)]
+    fn vkCmdSetEvent2(
+        recording: Mut<CommandBuffer>,
+        event: Ref<Event>,
+        _dependency: &DependencyInfo,
+    ) {
+        recording.record(Command::SetEvent(event, true));
+    }
+
+    #[alias(KHR, khr::synchronization2)]
+    fn vkCmdResetEvent2(
+        recording: Mut<CommandBuffer>,
+        event: Ref<Event>,
+        _before: vk::PipelineStageFlags2,
+    ) {
+        recording.record(Command::SetEvent(event, false));
+    }
+
+    #[alias(KHR, khr::synchronization2)]
+    fn vkCmdWaitEvents2(
+        recording: Mut<CommandBuffer>,
+        count: u32,
+        #[len(count)] events: &[Ref<Event>],
+        _dependencies: *const DependencyInfo,
     ) {
         let commands = events.iter().copied().map(Command::WaitEvent);
         recording.commands.extend(commands);

@@ -26,13 +26,33 @@ pub enum Transfer {
     Clear(Ref<Image>, vk::ImageSubresourceRange, ClearValue),
 }
 
+impl Transfer {
+    /// What makes blits with this filter.
+    pub(super) fn blit(
+        filter: vk::Filter,
+    ) -> impl Fn(Ref<Image>, Ref<Image>, vk::ImageBlit) -> Self {
+        move |source, target, blit| Self::Blit(source, target, blit, convert::filter(filter))
+    }
+}
+
 impl CommandBuffer {
-    /// Records a transfer for each region.
-    fn transfer<T: Copy>(&mut self, regions: &[T], of_region: impl Fn(T) -> Transfer) {
+    #[inline]
+    fn record_transfers(&mut self, transfers: impl IntoIterator<Item = Transfer>) {
         let first = self.transfers.len();
-        self.transfers
-            .extend(regions.iter().copied().map(of_region));
+        self.transfers.extend(transfers);
         self.record(Command::Transfer(first..self.transfers.len()));
+    }
+
+    /// Records a transfer of one kind for each region.
+    #[inline]
+    pub(super) fn transfer<S, T, R>(
+        &mut self,
+        kind: impl Fn(Ref<S>, Ref<T>, R) -> Transfer,
+        source: Ref<S>,
+        target: Ref<T>,
+        regions: impl Iterator<Item = R>,
+    ) {
+        self.record_transfers(regions.map(|region| kind(source, target, region)));
     }
 }
 
@@ -44,7 +64,7 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::BufferCopy],
     ) {
-        recording.transfer(copies, |copy| Transfer::CopyBuffer(source, target, copy));
+        recording.transfer(Transfer::CopyBuffer, source, target, copies.iter().copied());
     }
 
     fn vkCmdUpdateBuffer(
@@ -69,12 +89,12 @@ entry_points!(
         size: u64,
         word: u32,
     ) {
-        recording.transfer(&[word], |word| Transfer::FillBuffer {
+        recording.record_transfers([Transfer::FillBuffer {
             buffer,
             offset,
             size,
             word,
-        });
+        }]);
     }
 
     fn vkCmdCopyBufferToImage(
@@ -85,7 +105,12 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::BufferImageCopy],
     ) {
-        recording.transfer(copies, |copy| Transfer::BufferToImage(buffer, image, copy));
+        recording.transfer(
+            Transfer::BufferToImage,
+            buffer,
+            image,
+            copies.iter().copied(),
+        );
     }
 
     fn vkCmdCopyImageToBuffer(
@@ -96,7 +121,12 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::BufferImageCopy],
     ) {
-        recording.transfer(copies, |copy| Transfer::ImageToBuffer(image, buffer, copy));
+        recording.transfer(
+            Transfer::ImageToBuffer,
+            image,
+            buffer,
+            copies.iter().copied(),
+        );
     }
 
     fn vkCmdCopyImage(
@@ -108,7 +138,7 @@ entry_points!(
         count: u32,
         #[len(count)] copies: &[vk::ImageCopy],
     ) {
-        recording.transfer(copies, |copy| Transfer::CopyImage(source, target, copy));
+        recording.transfer(Transfer::CopyImage, source, target, copies.iter().copied());
     }
 
     fn vkCmdBlitImage(
@@ -121,8 +151,12 @@ entry_points!(
         #[len(count)] blits: &[vk::ImageBlit],
         filter: vk::Filter,
     ) {
-        let filter = convert::filter(filter);
-        recording.transfer(blits, |blit| Transfer::Blit(source, target, blit, filter));
+        recording.transfer(
+            Transfer::blit(filter),
+            source,
+            target,
+            blits.iter().copied(),
+        );
     }
 
     fn vkCmdResolveImage(
@@ -134,9 +168,7 @@ entry_points!(
         count: u32,
         #[len(count)] resolves: &[vk::ImageResolve],
     ) {
-        recording.transfer(resolves, |resolve| {
-            Transfer::Resolve(source, target, resolve)
-        });
+        recording.transfer(Transfer::Resolve, source, target, resolves.iter().copied());
     }
 
     fn vkCmdClearColorImage(
@@ -148,7 +180,11 @@ entry_points!(
         #[len(count)] ranges: &[vk::ImageSubresourceRange],
     ) {
         let value = ClearValue::Color(convert::clear_color(color, image.desc.format));
-        recording.transfer(ranges, |range| Transfer::Clear(image, range, value));
+        recording.record_transfers(
+            ranges
+                .iter()
+                .map(|&range| Transfer::Clear(image, range, value)),
+        );
     }
 
     fn vkCmdClearDepthStencilImage(
@@ -159,9 +195,9 @@ entry_points!(
         count: u32,
         #[len(count)] ranges: &[vk::ImageSubresourceRange],
     ) {
-        recording.transfer(ranges, |range| {
+        recording.record_transfers(ranges.iter().map(|&range| {
             let value = convert::clear_depth_stencil(*value, image.desc.format, range.aspect_mask);
             Transfer::Clear(image, range, value)
-        });
+        }));
     }
 );

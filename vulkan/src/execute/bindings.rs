@@ -1,20 +1,19 @@
-//! The pipeline, descriptor sets and push constants of one bind point.
+//! The descriptor sets and push constants of one bind point.
 //!
 //! Vulkan keeps them from pass to pass, and the back end does not. So they are passed on at each draw or
 //! dispatch, as far as the current pass has not seen them.
 
-use isogfx_api::backend::{Command, MAX_GROUPS};
+use isogfx_api::backend::{Command, Handle, MAX_GROUPS};
 
 use super::list::List;
 use crate::descriptor::DescriptorSet;
 use crate::engine::lost;
 use crate::error::Result;
 use crate::physical_device::limits::PUSH_CONSTANT_BYTES;
-use crate::pipeline::Pipeline;
+use crate::pipeline::Usage;
 
 /// What is bound for draws, or for dispatches.
 pub struct Bindings<'a> {
-    pipeline: Option<&'a Pipeline>,
     /// Each set, with its dynamic offsets.
     sets: [Option<(&'a DescriptorSet, &'a [u32])>; MAX_GROUPS],
     push_constants: [u8; PUSH_CONSTANT_BYTES],
@@ -24,7 +23,7 @@ pub struct Bindings<'a> {
 /// What the current pass has been given.
 #[derive(Default)]
 struct Seen {
-    pipeline: bool,
+    pipeline: Option<Handle>,
     /// A bit for each set.
     sets: u32,
     /// A bit for each set's dynamic offsets.
@@ -35,7 +34,6 @@ struct Seen {
 impl Default for Bindings<'_> {
     fn default() -> Self {
         Self {
-            pipeline: None,
             sets: [None; MAX_GROUPS],
             push_constants: [0; PUSH_CONSTANT_BYTES],
             seen: Seen::default(),
@@ -44,17 +42,6 @@ impl Default for Bindings<'_> {
 }
 
 impl<'a> Bindings<'a> {
-    pub fn pipeline(&self) -> &'a Pipeline {
-        self.pipeline.expect("a pipeline is bound")
-    }
-
-    pub fn bind_pipeline(&mut self, pipeline: &'a Pipeline) {
-        if !self.pipeline.is_some_and(|it| std::ptr::eq(it, pipeline)) {
-            self.pipeline = Some(pipeline);
-            (self.seen.pipeline, self.seen.push_constants) = (false, false);
-        }
-    }
-
     pub fn bind_set(&mut self, index: u32, set: &'a DescriptorSet, offsets: &'a [u32]) {
         let earlier = self.sets[index as usize].replace((set, offsets));
         if !earlier.is_some_and(|(earlier, _)| std::ptr::eq(earlier, set)) {
@@ -75,25 +62,30 @@ impl<'a> Bindings<'a> {
         self.seen = Seen::default();
     }
 
-    /// Passes on what the pipeline needs, and tells whether that included the pipeline.
-    #[inline]
-    pub fn flush(&mut self, list: &mut List<'_>) -> Result<bool> {
-        let pipeline = self.pipeline();
-        let is_new = !std::mem::replace(&mut self.seen.pipeline, true);
+    /// Passes on a pipeline, and tells whether the pass had another.
+    pub fn flush_pipeline(&mut self, pipeline: &Handle, list: &mut List<'_>) -> bool {
+        let is_new = self.seen.pipeline.as_ref() != Some(pipeline);
         if is_new {
-            let id = list.name(pipeline.handle.clone());
+            let id = list.name(pipeline.clone());
             list.push(Command::SetPipeline(id));
+            (self.seen.pipeline, self.seen.push_constants) = (Some(pipeline.clone()), false);
         }
-        let stale_sets = pipeline.usage.sets & !self.seen.offsets;
+        is_new
+    }
+
+    /// Passes on what that pipeline reads.
+    #[inline]
+    pub fn flush(&mut self, usage: Usage, list: &mut List<'_>) -> Result {
+        let stale_sets = usage.sets & !self.seen.offsets;
         if stale_sets != 0 {
             self.flush_sets(stale_sets, list)?;
         }
-        let size = pipeline.usage.push_constant_size;
+        let size = usage.push_constant_size;
         if !std::mem::replace(&mut self.seen.push_constants, true) && size > 0 {
             let bytes = list.add_bytes(&self.push_constants[..size]);
             list.push(Command::SetPushConstants(bytes));
         }
-        Ok(is_new)
+        Ok(())
     }
 
     fn flush_sets(&mut self, stale: u32, list: &mut List<'_>) -> Result {

@@ -15,6 +15,7 @@ use isogfx_api::backend::{self, ComputePass, Step};
 use crate::command::{BindPoint, Command, CommandBuffer, Draw};
 use crate::engine::{Engine, lost};
 use crate::error::Result;
+use crate::pipeline::{ComputePipeline, Pipeline};
 use crate::queue::{FOREVER, Scheduler};
 use crate::resource::Buffer;
 use bindings::Bindings;
@@ -30,6 +31,8 @@ pub fn run(scheduler: &Scheduler, buffer: &CommandBuffer) -> Result {
         list: List::new(&scheduler.engine),
         graphics: Graphics::default(),
         compute: Bindings::default(),
+        compute_pipeline: None,
+        is_skipping: false,
         subpass: None,
         samples: 1,
         queries: Queries::default(),
@@ -44,6 +47,9 @@ struct Executor<'a> {
     list: List<'a>,
     graphics: Graphics<'a>,
     compute: Bindings<'a>,
+    compute_pipeline: Option<&'a ComputePipeline>,
+    /// Whether a condition keeps draws, dispatches and clears of attachments from running.
+    is_skipping: bool,
     subpass: Option<OpenSubpass<'a>>,
     /// The samples in each pixel of the gathered draws. One that is not rasterized has 1.
     samples: u32,
@@ -60,7 +66,10 @@ impl<'a> Executor<'a> {
     fn apply(&mut self, command: &'a Command, from: &'a CommandBuffer) -> Result {
         let engine = self.list.engine;
         match command {
-            Command::BindPipeline(point, pipeline) => self.bindings(*point).bind_pipeline(pipeline),
+            Command::BindPipeline(pipeline) => match &**pipeline {
+                Pipeline::Graphics(pipeline) => self.graphics.bind_pipeline(pipeline),
+                Pipeline::Compute(pipeline) => self.compute_pipeline = Some(pipeline),
+            },
             Command::BindSet {
                 point,
                 index,
@@ -82,16 +91,37 @@ impl<'a> Executor<'a> {
                 slot,
                 buffer,
                 offset,
+                size,
             } => {
-                let buffer = buffer.as_deref();
-                self.graphics.bind_vertex_buffer(*slot, buffer, *offset);
+                let span = buffer.as_deref().map(|buffer| (buffer, *offset, *size));
+                self.graphics.bind_vertex_buffer(*slot, span);
             }
             Command::BindIndexBuffer {
                 buffer,
                 offset,
+                size,
                 format,
-            } => self.graphics.bind_index_buffer(buffer, *offset, *format),
-            Command::SetState(change) => self.graphics.change_state(*change),
+            } => self
+                .graphics
+                .bind_index_buffer((buffer, *offset, *size), *format),
+            Command::SetValue(change) => self.graphics.change_value(*change),
+            Command::SetMode(change) => self.graphics.change_mode(*change),
+
+            Command::BeginCondition {
+                buffer,
+                offset,
+                is_inverted,
+            } => {
+                self.catch_up_outside_subpass()?;
+                self.is_skipping = (read(buffer, *offset, engine)? == [0]) != *is_inverted;
+            }
+            Command::EndCondition => self.is_skipping = false,
+            Command::Draw(_)
+            | Command::DrawIndirect(_)
+            | Command::Dispatch { .. }
+            | Command::DispatchIndirect { .. }
+            | Command::ClearAttachment(_)
+                if self.is_skipping => {}
 
             Command::Draw(draw) => self.draw(*draw, 0)?,
             Command::DrawIndirect(draws) => {
@@ -184,13 +214,16 @@ impl<'a> Executor<'a> {
 
     #[inline]
     fn draw(&mut self, draw: Draw, draw_index: u32) -> Result {
-        self.samples = self.samples.max(self.graphics.bindings.pipeline().samples);
+        self.samples = self.samples.max(self.graphics.pipeline().samples);
         self.queries.before_draw(&mut self.list);
         self.graphics.draw(draw, draw_index, &mut self.list)
     }
 
     fn dispatch(&mut self, command: backend::Command) -> Result {
-        self.compute.flush(&mut self.list)?;
+        let pipeline = self.compute_pipeline.expect("a pipeline is bound");
+        self.compute
+            .flush_pipeline(&pipeline.handle, &mut self.list);
+        self.compute.flush(pipeline.usage, &mut self.list)?;
         self.list.push(command);
         Ok(())
     }
@@ -200,7 +233,7 @@ impl<'a> Executor<'a> {
         self.run_gathered(false)
     }
 
-    /// A subpass is not cut for the sake of a query.
+    /// A subpass is not cut for the sake of a query or a condition.
     fn catch_up_outside_subpass(&mut self) -> Result {
         match self.subpass {
             Some(_) => Ok(()),
@@ -235,6 +268,18 @@ impl<'a> Executor<'a> {
         }
         Ok(())
     }
+}
+
+/// Reads words of a buffer. Those past its end are zero.
+fn read<const N: usize>(buffer: &Buffer, offset: u64, engine: &Engine) -> Result<[u32; N]> {
+    let mut words = [0; N];
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+    let range = buffer.borrowed_range(offset, bytes.len() as u64);
+    let bytes = &mut bytes[..range.size as usize];
+    let read = engine
+        .backend
+        .read_buffer(range.buffer, range.offset, bytes);
+    read.map(|()| words).map_err(lost)
 }
 
 /// Writes bytes to a buffer, as far as it reaches.

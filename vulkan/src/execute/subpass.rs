@@ -114,17 +114,18 @@ impl<'a> OpenSubpass<'a> {
         part: &vk::ClearRect,
         list: &mut List<'_>,
     ) -> Result {
-        let attachment = if clear.aspect_mask.contains(vk::ImageAspectFlags::COLOR) {
+        let used = if clear.aspect_mask.contains(vk::ImageAspectFlags::COLOR) {
             let color = self.subpass.colors.get(clear.color_attachment as usize);
-            color.copied().flatten()
+            color.copied().flatten().map(|it| (it, clear.aspect_mask))
         } else {
-            self.subpass.depth_stencil.map(|it| it.attachment)
+            let tested = self.subpass.depth_stencil;
+            tested.map(|it| (it.attachment, it.aspects & clear.aspect_mask))
         };
-        let Some(attachment) = attachment else {
+        let Some((attachment, aspects)) = used.filter(|(_, aspects)| !aspects.is_empty()) else {
             return Ok(());
         };
         let format = self.instance.views[attachment].format;
-        let value = convert::clear(&clear.clear_value, format, clear.aspect_mask);
+        let value = convert::clear(&clear.clear_value, format, aspects);
         let layers = part.base_array_layer..part.base_array_layer + part.layer_count;
         let layers = self.layers(self.subpass.view_mask, layers);
         self.clear(attachment, value, convert::rect(part.rect), layers, list)
@@ -141,7 +142,7 @@ impl<'a> OpenSubpass<'a> {
     ) -> Result {
         let (instance, subpass) = (self.instance, self.subpass);
         let clears = self.is_fresh && !subpass.clears.is_empty();
-        let resolves = is_last && !subpass.resolves.is_empty();
+        let resolves = is_last && subpass.resolves.iter().any(Option::is_some);
         if is_empty(instance.area) {
             list.discard();
             return Ok(());

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use ash::vk;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Level;
@@ -21,9 +22,16 @@ pub trait Object: Send + Sync {
     const LEVEL: Level = Level::Device;
 }
 
+/// An object of any type. A [`Ref`] to it is only good for its private data, with which every slot starts.
+pub struct AnyObject;
+
+/// The words that the application keeps in an object, each with its key.
+pub type PrivateData = Vec<(u64, u64)>;
+
 #[repr(C)]
 struct Slot<T> {
     loader_word: UnsafeCell<usize>,
+    private_data: Mutex<PrivateData>,
     object: UnsafeCell<T>,
 }
 
@@ -63,6 +71,11 @@ impl<T> Ref<T> {
         // SAFETY: the pointer came from `Arc::into_raw`, and the object is alive.
         unsafe { Arc::increment_strong_count(self.0.as_ptr()) };
         Owned(self)
+    }
+
+    pub fn private_data(&self) -> &Mutex<PrivateData> {
+        // SAFETY: the object is alive.
+        unsafe { &self.0.as_ref().private_data }
     }
 
     /// Whether the driver made it. The loader's own surfaces start with the number of a window system.
@@ -119,6 +132,7 @@ impl<T> Owned<T> {
     pub fn new(object: T) -> Self {
         let slot = Arc::into_raw(Arc::new(Slot {
             loader_word: UnsafeCell::new(LOADER_MAGIC),
+            private_data: Mutex::default(),
             object: UnsafeCell::new(object),
         }));
         Self(Ref(NonNull::new(slot.cast_mut()).expect("an allocation")))

@@ -12,7 +12,7 @@ pub use entry::{Allocator, Array, EntryPoint, Outcome, Receiver};
 pub(crate) use entry::{entry_points, first_type, raw_type};
 pub(crate) use given::fields;
 pub use given::{Given, Mirror, Text, slice};
-pub use handle::{Children, Mut, Object, Owned, Ref};
+pub use handle::{AnyObject, Children, Mut, Object, Owned, Ref};
 pub use output::{Listing, Out, Output, Slots, give, list, list_into, text};
 
 /// What a command needs in order to be called.

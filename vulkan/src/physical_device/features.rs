@@ -52,9 +52,9 @@ features! {
             shader_uniform_buffer_array_dynamic_indexing, shader_sampled_image_array_dynamic_indexing,
             shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing,
             shader_clip_distance, shader_cull_distance, shader_float64, shader_int64, shader_int16,
-            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one,
+            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
             texture_compression_etc2, texture_compression_astc_ldr;
-        no: multi_viewport, pipeline_statistics_query,
+        no: pipeline_statistics_query,
             shader_resource_residency, shader_resource_min_lod, sparse_binding,
             sparse_residency_buffer, sparse_residency_image2_d, sparse_residency_image3_d,
             sparse_residency2_samples, sparse_residency4_samples, sparse_residency8_samples,
@@ -83,8 +83,8 @@ features! {
 
     [PhysicalDeviceVulkan12Features] {
         yes: sampler_mirror_clamp_to_edge, draw_indirect_count, shader_output_layer,
-            subgroup_broadcast_dynamic_id, sampler_filter_minmax, descriptor_indexing;
-        no: shader_output_viewport_index;
+            subgroup_broadcast_dynamic_id, sampler_filter_minmax, descriptor_indexing,
+            shader_output_viewport_index;
     }
     [PhysicalDeviceVulkan12Features, PhysicalDevice8BitStorageFeatures] {
         yes: storage_buffer8_bit_access, uniform_and_storage_buffer8_bit_access,
@@ -147,27 +147,67 @@ features! {
             vulkan_memory_model_availability_visibility_chains;
     }
 
-    [PhysicalDeviceImageRobustnessFeatures] {
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceImageRobustnessFeatures] {
         yes: robust_image_access;
     }
-    [PhysicalDeviceShaderDemoteToHelperInvocationFeatures] {
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceShaderDemoteToHelperInvocationFeatures] {
         yes: shader_demote_to_helper_invocation;
     }
-    [PhysicalDeviceShaderIntegerDotProductFeatures] {
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceShaderIntegerDotProductFeatures] {
         yes: shader_integer_dot_product;
     }
-    [PhysicalDeviceShaderTerminateInvocationFeatures] {
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceShaderTerminateInvocationFeatures] {
         yes: shader_terminate_invocation;
     }
-    [PhysicalDeviceSubgroupSizeControlFeatures] {
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceSubgroupSizeControlFeatures] {
         yes: subgroup_size_control, compute_full_subgroups;
     }
-    [PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures] {
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures] {
         yes: shader_zero_initialize_workgroup_memory;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceDynamicRenderingFeatures] {
+        yes: dynamic_rendering;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceInlineUniformBlockFeatures] {
+        no: inline_uniform_block, descriptor_binding_inline_uniform_block_update_after_bind;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceMaintenance4Features] {
+        yes: maintenance4;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDevicePipelineCreationCacheControlFeatures] {
+        yes: pipeline_creation_cache_control;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDevicePrivateDataFeatures] {
+        yes: private_data;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceSynchronization2Features] {
+        yes: synchronization2;
+    }
+    [PhysicalDeviceVulkan13Features, PhysicalDeviceTextureCompressionASTCHDRFeatures] {
+        no: texture_compression_astc_hdr;
     }
 
     [PhysicalDeviceCustomBorderColorFeaturesEXT] {
         yes: custom_border_colors, custom_border_color_without_format;
+    }
+    [PhysicalDevice4444FormatsFeaturesEXT] {
+        yes: format_a4r4g4b4, format_a4b4g4r4;
+    }
+    [PhysicalDeviceConditionalRenderingFeaturesEXT] {
+        yes: conditional_rendering, inherited_conditional_rendering;
+    }
+    [PhysicalDeviceExtendedDynamicStateFeaturesEXT] {
+        yes: extended_dynamic_state;
+    }
+    [PhysicalDeviceExtendedDynamicState2FeaturesEXT] {
+        yes: extended_dynamic_state2, extended_dynamic_state2_logic_op,
+            extended_dynamic_state2_patch_control_points;
+    }
+    [PhysicalDeviceMaintenance5FeaturesKHR] {
+        yes: maintenance5;
+    }
+    [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] {
+        yes: texel_buffer_alignment;
     }
     [PhysicalDeviceLineRasterizationFeaturesEXT] {
         yes: rectangular_lines, bresenham_lines;

@@ -74,6 +74,19 @@ fn format_properties(format: vk::Format) -> vk::FormatProperties {
     format::find(format).map(of_format).unwrap_or_default()
 }
 
+/// The same in the wider flags of Vulkan 1.3, which also tell what the older ones take for granted.
+fn widen(features: Has, storage: Has, compares: bool) -> vk::FormatFeatureFlags2 {
+    use vk::FormatFeatureFlags2 as Wide;
+    let mut wide = Wide::from_raw(features.as_raw().into());
+    if features.contains(storage) {
+        wide |= Wide::STORAGE_READ_WITHOUT_FORMAT | Wide::STORAGE_WRITE_WITHOUT_FORMAT;
+    }
+    if compares && features.contains(Has::SAMPLED_IMAGE) {
+        wide |= Wide::SAMPLED_IMAGE_DEPTH_COMPARISON;
+    }
+    wide
+}
+
 fn allows_usage(features: Has, usage: Usage) -> bool {
     let attachment = Has::COLOR_ATTACHMENT | Has::DEPTH_STENCIL_ATTACHMENT;
     let needs = [
@@ -160,7 +173,15 @@ entry_points!(
         format: vk::Format,
         out: &mut Output<vk::FormatProperties2>,
     ) {
-        out.format_properties = format_properties(format);
+        let narrow = format_properties(format);
+        out.format_properties = narrow;
+        if let Some(wide) = out.next::<vk::FormatProperties3>() {
+            let has_depth = format::find(format).is_some_and(|it| it.info().depth);
+            let of_images = |features| widen(features, Has::STORAGE_IMAGE, has_depth);
+            wide.linear_tiling_features = of_images(narrow.linear_tiling_features);
+            wide.optimal_tiling_features = of_images(narrow.optimal_tiling_features);
+            wide.buffer_features = widen(narrow.buffer_features, Has::STORAGE_TEXEL_BUFFER, false);
+        }
     }
 
     fn vkGetPhysicalDeviceImageFormatProperties(

@@ -1,7 +1,7 @@
 //! The limits that are offered. Most are the back end's own.
 
 use ash::vk;
-use isogfx_api::backend::{ExtraSampling, MAX_GROUPS, MAX_VERTEX_SLOTS, MAX_WIDTH};
+use isogfx_api::backend::{ExtraSampling, MAX_GROUPS, MAX_VERTEX_SLOTS, MAX_VIEWPORTS, MAX_WIDTH};
 use isogfx_api::{Limits, MAX_COLOR_TARGETS, MAX_PATCH_VERTICES};
 
 const SOFT: Limits = Limits::HIGHEST;
@@ -97,7 +97,7 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         max_draw_indirect_count: u32::MAX,
         max_sampler_lod_bias: ExtraSampling::MAX_LOD_BIAS,
         max_sampler_anisotropy: 16.0,
-        max_viewports: 1,
+        max_viewports: MAX_VIEWPORTS as u32,
         max_viewport_dimensions: [side; 2],
         viewport_bounds_range: [-2.0 * side as f32, 2.0 * side as f32 - 1.0],
         viewport_sub_pixel_bits: 8,

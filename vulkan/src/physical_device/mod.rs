@@ -19,7 +19,7 @@ use crate::ffi::{
 
 /// The version of Vulkan that the driver implements.
 pub const API_VERSION: u32 =
-    vk::make_api_version(0, 1, 2, vk::api_version_patch(vk::HEADER_VERSION_COMPLETE));
+    vk::make_api_version(0, 1, 3, vk::api_version_patch(vk::HEADER_VERSION_COMPLETE));
 
 pub static TABLES: &[&[EntryPoint]] = &[
     ENTRY_POINTS,
@@ -45,7 +45,7 @@ impl PhysicalDevice {
     ///
     /// wgpu hides a device whose conformance version is 0, as that of an uncertified driver must be. It
     /// only asks on Vulkan 1.2 or through `VK_KHR_driver_properties`, so it is offered neither. It finds
-    /// all else of 1.2 among the extensions.
+    /// all else of 1.2 and 1.3 among the extensions.
     pub fn for_engine(engine: Option<&CStr>) -> Self {
         let mut extensions = extension::OF_DEVICE.to_vec();
         let mut api_version = API_VERSION;
@@ -135,6 +135,17 @@ entry_points!(
         out: &mut Output<vk::PhysicalDeviceMemoryProperties2>,
     ) {
         out.memory_properties = memory();
+    }
+
+    /// The checker is part of the device, and no tool.
+    #[alias(EXT, ext::tooling_info)]
+    fn vkGetPhysicalDeviceToolProperties(
+        _device: Ref<PhysicalDevice>,
+        count: Out<u32>,
+        _out: *mut vk::PhysicalDeviceToolProperties,
+    ) -> Result {
+        count.write(0);
+        Ok(())
     }
 
     #[alias(KHR, khr::external_memory_capabilities)]

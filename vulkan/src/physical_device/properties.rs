@@ -5,7 +5,9 @@ use isogfx_api::{Limits, MAX_VIEWS};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::PhysicalDevice;
-use super::limits::{self, MAX_ALLOCATION, MAX_SET_DESCRIPTORS, SAMPLE_COUNTS, SUBGROUP_SIZE};
+use super::limits::{
+    self, BUFFER_ALIGNMENT, MAX_ALLOCATION, MAX_SET_DESCRIPTORS, SAMPLE_COUNTS, SUBGROUP_SIZE,
+};
 use crate::ffi::{Out, Output, Ref, entry_points, text};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -154,7 +156,14 @@ properties! {
     }
 
     [PhysicalDeviceShaderIntegerDotProductProperties] {}
-    [PhysicalDeviceSubgroupSizeControlProperties] {
+    [PhysicalDeviceVulkan13Properties, PhysicalDeviceMaintenance4Properties] {
+        max_buffer_size: MAX_ALLOCATION,
+    }
+    [PhysicalDeviceVulkan13Properties, PhysicalDeviceTexelBufferAlignmentProperties] {
+        storage_texel_buffer_offset_alignment_bytes: BUFFER_ALIGNMENT,
+        uniform_texel_buffer_offset_alignment_bytes: BUFFER_ALIGNMENT,
+    }
+    [PhysicalDeviceVulkan13Properties, PhysicalDeviceSubgroupSizeControlProperties] {
         min_subgroup_size: SUBGROUP_SIZE,
         max_subgroup_size: SUBGROUP_SIZE,
         max_compute_workgroup_subgroups: Limits::HIGHEST.max_workgroup_invocations / SUBGROUP_SIZE,
@@ -167,6 +176,7 @@ properties! {
     [PhysicalDeviceLineRasterizationPropertiesEXT] {
         line_sub_pixel_precision_bits: 8,
     }
+    [PhysicalDeviceMaintenance5PropertiesKHR] {}
     [PhysicalDeviceProvokingVertexPropertiesEXT] {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
     }

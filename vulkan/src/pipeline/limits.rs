@@ -7,7 +7,7 @@ use ash::vk;
 use isogfx_api::backend::MAX_GROUPS;
 use isogfx_api::{Limits, MAX_COLOR_TARGETS, MAX_PATCH_VERTICES};
 use isogfx_shader::ir::{Module, Stage};
-use isogfx_shader::{InterfaceSlot, Reflection, ShaderFeatures};
+use isogfx_shader::{InterfaceSlot, Reflection};
 
 use crate::error::{Result, tell};
 use crate::physical_device::limits::MAX_SET_DESCRIPTORS;
@@ -21,9 +21,6 @@ fn refuse(module: &Module, problem: impl Display) -> Result {
 
 pub(super) fn check(module: &Module) -> Result {
     let reflection = Reflection::of(module);
-    if reflection.features.contains(ShaderFeatures::VIEWPORT_INDEX) {
-        return refuse(module, "uses `ViewportIndex`, but there is one viewport");
-    }
     for (what, amount, most) in demands(module, &reflection) {
         if amount > most.into() {
             return refuse(

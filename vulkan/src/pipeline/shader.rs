@@ -27,6 +27,16 @@ impl Object for ShaderModule {
 }
 
 impl ShaderModule {
+    fn new(info: &Given<vk::ShaderModuleCreateInfo>) -> Self {
+        // SAFETY: the code has that many bytes.
+        let code: &[u8] = unsafe { crate::ffi::slice(info.p_code.cast(), info.code_size) };
+        Self {
+            code: code.to_vec(),
+            name: Mutex::default(),
+            parsed: OnceLock::new(),
+        }
+    }
+
     /// Names it for messages, which prefer the name of its source if it has one. A module with neither is
     /// named by its hash. Its first pipeline fixes the name.
     pub fn rename(&self, name: String) {
@@ -68,7 +78,10 @@ pub(super) fn compile(info: &Given<vk::PipelineShaderStageCreateInfo>) -> Result
             constants.set(entry.constant_id, ConstantValue::from_bytes(bytes));
         }
     }
-    let (module, name) = (info.module(), info.name());
+    // A stage may bring its code in place of a module.
+    let inline = || Some(Owned::new(ShaderModule::new(info.next()?)));
+    let module = info.module().map(Ref::retain).or_else(inline);
+    let (module, name) = (module.expect("a stage has code"), info.name());
     let name = name.get().to_string_lossy();
     let compiled = module
         .parse()
@@ -80,7 +93,7 @@ pub(super) fn compile(info: &Given<vk::PipelineShaderStageCreateInfo>) -> Result
 
 fields! {
     vk::PipelineShaderStageCreateInfo<'_> {
-        module: Ref<ShaderModule> = module;
+        module: Option<Ref<ShaderModule>> = module;
         name: Text = p_name;
         constants: Option<&Given<vk::SpecializationInfo>> = p_specialization_info;
     }
@@ -97,14 +110,7 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<ShaderModule>>,
     ) -> Result {
-        // SAFETY: the code has that many bytes.
-        let code: &[u8] = unsafe { crate::ffi::slice(info.p_code.cast(), info.code_size) };
-        let module = ShaderModule {
-            code: code.to_vec(),
-            name: Mutex::default(),
-            parsed: OnceLock::new(),
-        };
-        give(out, module)
+        give(out, ShaderModule::new(info))
     }
 
     fn vkDestroyShaderModule(

@@ -1,11 +1,14 @@
 //! How a graphics pipeline reads vertices, makes primitives, and tests depth and stencil.
 
 use ash::vk;
+use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{
-    Compare, Cull, DepthStencilState, Format, FrontFace, PolygonMode, PrimitiveState, StencilFace,
-    StencilOp, StencilState, Topology, VertexAttribute, VertexBufferLayout, VertexStep,
+    Cull, DepthStencilState, FrontFace, PolygonMode, StencilFace, StencilOp, StencilState,
+    Topology, VertexAttribute, VertexBufferLayout, VertexStep,
 };
 
+use super::blend;
+use super::dynamic::{Modes, StencilOps};
 use crate::convert::{self, conversions};
 use crate::ffi::{Given, fields};
 use crate::format;
@@ -15,7 +18,7 @@ conversions! {
         VERTEX => Vertex,
         INSTANCE => Instance,
     }
-    pub(super) fn topology(vk::PrimitiveTopology) -> Topology {
+    fn topology(vk::PrimitiveTopology) -> Topology {
         POINT_LIST => PointList,
         LINE_LIST => LineList,
         LINE_STRIP => LineStrip,
@@ -35,7 +38,7 @@ conversions! {
         FRONT => Front,
         BACK => Back,
     }
-    fn polygon_mode(vk::PolygonMode) -> PolygonMode {
+    pub(super) fn polygon_mode(vk::PolygonMode) -> PolygonMode {
         FILL => Fill,
         LINE => Line,
         POINT => Point,
@@ -73,44 +76,52 @@ pub(super) fn vertex_buffers(
     buffers
 }
 
-pub(super) fn primitive(
-    topology: Topology,
-    info: &vk::PipelineRasterizationStateCreateInfo,
-) -> PrimitiveState {
-    PrimitiveState {
-        topology,
-        front_face: front_face(info.front_face),
-        cull: cull(info.cull_mode),
-        polygon_mode: polygon_mode(info.polygon_mode),
-        depth_clamp: info.depth_clamp_enable != vk::FALSE,
+/// A pipeline with these modes.
+pub(super) fn with_modes(base: &RenderPipelineDesc, modes: &Modes) -> RenderPipelineDesc {
+    let mut desc = base.clone();
+    let (state, extra) = (&mut desc.state, &mut desc.extra);
+    for (buffer, stride) in state.vertex_buffers.iter_mut().zip(modes.strides) {
+        buffer.stride = stride;
     }
+    state.primitive.topology = match desc.tessellation {
+        Some(_) => Topology::PatchList(modes.patch_size),
+        None => topology(modes.topology),
+    };
+    state.primitive.front_face = front_face(modes.front_face);
+    state.primitive.cull = cull(modes.cull);
+    extra.primitive_restart = Some(modes.restarts);
+    extra.fan = modes.topology == vk::PrimitiveTopology::TRIANGLE_FAN;
+    extra.cull_both = modes.cull == vk::CullModeFlags::FRONT_AND_BACK;
+    extra.discard = modes.discards;
+    extra.logic_op = extra.logic_op.map(|_| blend::logic_op(modes.logic_op));
+    if let Some(tests) = &mut state.depth_stencil {
+        add_tests(tests, modes);
+    }
+    desc.fragment = desc.fragment.filter(|_| !modes.discards);
+    desc
 }
 
-/// The tests, with the stencil's masks at their widest. Each draw sets its own masks, and its bias.
-pub(super) fn depth_stencil(
-    format: Format,
-    info: &vk::PipelineDepthStencilStateCreateInfo,
-) -> DepthStencilState {
-    let mut state = DepthStencilState::read_only(format, Compare::Always);
-    if info.depth_test_enable != vk::FALSE {
-        state.depth_compare = convert::compare(info.depth_compare_op);
-        state.depth_write = info.depth_write_enable != vk::FALSE;
+/// Turns tests on, with the stencil's masks at their widest. Each draw sets its own masks, and its bias.
+fn add_tests(tests: &mut DepthStencilState, modes: &Modes) {
+    if modes.tests_depth {
+        tests.depth_compare = convert::compare(modes.depth_compare);
+        tests.depth_write = modes.writes_depth;
     }
-    if info.stencil_test_enable != vk::FALSE {
-        state.stencil = StencilState {
-            back: stencil_face(&info.back),
-            ..StencilState::both(stencil_face(&info.front))
+    if modes.tests_stencil {
+        let [front, back] = modes.stencil_ops.map(stencil_face);
+        tests.stencil = StencilState {
+            back,
+            ..StencilState::both(front)
         };
     }
-    state
 }
 
-fn stencil_face(face: &vk::StencilOpState) -> StencilFace {
+fn stencil_face(ops: StencilOps) -> StencilFace {
     StencilFace {
-        compare: convert::compare(face.compare_op),
-        fail: stencil_op(face.fail_op),
-        depth_fail: stencil_op(face.depth_fail_op),
-        pass: stencil_op(face.pass_op),
+        compare: convert::compare(ops.compare),
+        fail: stencil_op(ops.fail),
+        depth_fail: stencil_op(ops.depth_fail),
+        pass: stencil_op(ops.pass),
     }
 }
 

@@ -6,12 +6,13 @@ mod version2;
 
 use ash::vk::{self, ImageAspectFlags as Aspects, ImageLayout};
 use isogfx_api::Format;
+use isogfx_api::backend::ClearValue;
 
 pub use framebuffer::Framebuffer;
 
 use crate::device::Device;
 use crate::ffi::{Allocator, EntryPoint, Object, Out, Owned, Ref, entry_points};
-use crate::format;
+use crate::{convert, format};
 
 pub static TABLES: &[&[EntryPoint]] = &[
     ENTRY_POINTS,
@@ -39,12 +40,20 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    fn new(
+    fn described(
         format: vk::Format,
         samples: vk::SampleCountFlags,
+        loads: [vk::AttachmentLoadOp; 2],
+    ) -> Self {
+        Self::new(format::of_texels(format), samples.as_raw(), loads)
+    }
+
+    /// The second operation is that of the stencil.
+    pub fn new(
+        format: Format,
+        samples: u32,
         [load, stencil_load]: [vk::AttachmentLoadOp; 2],
     ) -> Self {
-        let format = format::of_texels(format);
         let aspects = [
             (Aspects::COLOR, format.is_color(), load),
             (Aspects::DEPTH, format.info().depth, load),
@@ -55,9 +64,14 @@ impl Attachment {
             .filter(|&(_, exists, load)| exists && load == vk::AttachmentLoadOp::CLEAR);
         Self {
             format,
-            samples: samples.as_raw(),
+            samples,
             cleared: cleared.fold(Aspects::empty(), |all, (aspect, ..)| all | aspect),
         }
+    }
+
+    /// What its first use clears it to. `value` is only called if there is such a clear.
+    pub fn clear(&self, value: impl FnOnce() -> vk::ClearValue) -> Option<ClearValue> {
+        (!self.cleared.is_empty()).then(|| convert::clear(&value(), self.format, self.cleared))
     }
 }
 
@@ -80,25 +94,30 @@ pub struct Subpass {
 #[derive(Clone, Copy)]
 pub struct DepthStencil {
     pub attachment: usize,
+    /// The aspects that it may use. Only dynamic rendering can leave one out.
+    pub aspects: Aspects,
     pub is_depth_read_only: bool,
     pub is_stencil_read_only: bool,
 }
 
 impl DepthStencil {
-    fn new(attachment: usize, depth_layout: ImageLayout, stencil_layout: ImageLayout) -> Self {
+    pub fn new(attachment: usize, depth_layout: ImageLayout, stencil_layout: ImageLayout) -> Self {
         Self {
             attachment,
+            aspects: Aspects::DEPTH | Aspects::STENCIL,
             is_depth_read_only: matches!(
                 depth_layout,
                 ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL
                     | ImageLayout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL
                     | ImageLayout::DEPTH_READ_ONLY_OPTIMAL
+                    | ImageLayout::READ_ONLY_OPTIMAL
             ),
             is_stencil_read_only: matches!(
                 stencil_layout,
                 ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL
                     | ImageLayout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL
                     | ImageLayout::STENCIL_READ_ONLY_OPTIMAL
+                    | ImageLayout::READ_ONLY_OPTIMAL
             ),
         }
     }
@@ -128,7 +147,7 @@ impl Subpass {
 }
 
 impl RenderPass {
-    fn new(attachments: Vec<Attachment>, mut subpasses: Vec<Subpass>) -> Self {
+    pub fn new(attachments: Vec<Attachment>, mut subpasses: Vec<Subpass>) -> Self {
         let cleared = attachments.iter().enumerate();
         for (index, _) in cleared.filter(|(_, attachment)| !attachment.cleared.is_empty()) {
             let mut used_views = 0;
@@ -152,6 +171,12 @@ fn used(attachment: u32) -> Option<usize> {
     (attachment != vk::ATTACHMENT_UNUSED).then_some(attachment as usize)
 }
 
+/// Any render area is as fast as any other.
+const GRANULARITY: vk::Extent2D = vk::Extent2D {
+    width: 1,
+    height: 1,
+};
+
 entry_points!(
     fn vkDestroyRenderPass(
         _device: Ref<Device>,
@@ -165,6 +190,15 @@ entry_points!(
         _pass: Ref<RenderPass>,
         out: Out<vk::Extent2D>,
     ) {
-        out.write(vk::Extent2D::default().width(1).height(1));
+        out.write(GRANULARITY);
+    }
+
+    #[extension(khr::maintenance5)]
+    fn vkGetRenderingAreaGranularityKHR(
+        _device: Ref<Device>,
+        _info: &vk::RenderingAreaInfoKHR,
+        out: Out<vk::Extent2D>,
+    ) {
+        out.write(GRANULARITY);
     }
 );

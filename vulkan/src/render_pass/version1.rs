@@ -47,8 +47,9 @@ entry_points!(
         out: Out<Owned<RenderPass>>,
     ) -> Result {
         let attachments = info.attachments().iter();
-        let attachments = attachments
-            .map(|it| Attachment::new(it.format, it.samples, [it.load_op, it.stencil_load_op]));
+        let attachments = attachments.map(|it| {
+            Attachment::described(it.format, it.samples, [it.load_op, it.stencil_load_op])
+        });
         let multiview = info.next::<vk::RenderPassMultiviewCreateInfo>();
         let view_masks = multiview.map(|it| it.view_masks()).unwrap_or_default();
         let view_masks = view_masks.iter().copied().chain(std::iter::repeat(0));

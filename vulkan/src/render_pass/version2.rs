@@ -66,8 +66,9 @@ entry_points!(
         out: Out<Owned<RenderPass>>,
     ) -> Result {
         let attachments = info.attachments().iter();
-        let attachments = attachments
-            .map(|it| Attachment::new(it.format, it.samples, [it.load_op, it.stencil_load_op]));
+        let attachments = attachments.map(|it| {
+            Attachment::described(it.format, it.samples, [it.load_op, it.stencil_load_op])
+        });
         let subpasses = info.subpasses().iter().map(subpass).collect();
         give(out, RenderPass::new(attachments.collect(), subpasses))
     }

@@ -57,16 +57,18 @@ impl Buffer {
     fn bind(&self, memory: &Memory, offset: u64) {
         self.place.get_or_init(|| (memory.buffer.clone(), offset));
     }
+}
 
-    fn requirements(&self) -> vk::MemoryRequirements {
-        memory::requirements(
-            self.size.next_multiple_of(BUFFER_ALIGNMENT),
-            BUFFER_ALIGNMENT,
-        )
-    }
+/// What a buffer of this size needs.
+fn requirements(size: u64) -> vk::MemoryRequirements {
+    let padded = size.checked_next_multiple_of(BUFFER_ALIGNMENT);
+    memory::requirements(padded.unwrap_or(size), BUFFER_ALIGNMENT)
 }
 
 fields! {
+    vk::DeviceBufferMemoryRequirements<'_> {
+        description: &Given<vk::BufferCreateInfo> = p_create_info;
+    }
     vk::BufferMemoryRequirementsInfo2<'_> {
         buffer: Ref<Buffer> = buffer;
     }
@@ -110,7 +112,7 @@ entry_points!(
         buffer: Ref<Buffer>,
         out: Out<vk::MemoryRequirements>,
     ) {
-        out.write(buffer.requirements());
+        out.write(requirements(buffer.size));
     }
 
     #[alias(KHR, khr::get_memory_requirements2)]
@@ -119,7 +121,16 @@ entry_points!(
         info: &Given<vk::BufferMemoryRequirementsInfo2>,
         out: &mut Output<vk::MemoryRequirements2>,
     ) {
-        memory::fill_requirements(out, info.buffer().requirements());
+        memory::fill_requirements(out, requirements(info.buffer().size));
+    }
+
+    #[alias(KHR, khr::maintenance4)]
+    fn vkGetDeviceBufferMemoryRequirements(
+        _device: Ref<Device>,
+        info: &Given<vk::DeviceBufferMemoryRequirements>,
+        out: &mut Output<vk::MemoryRequirements2>,
+    ) {
+        memory::fill_requirements(out, requirements(info.description().size));
     }
 
     #[alias(KHR, khr::buffer_device_address)]

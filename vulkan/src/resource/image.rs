@@ -84,7 +84,10 @@ impl Image {
     ) -> TextureRegion {
         let (z, depth) = match self.desc.dimension {
             Dimension::D3 => (offset.z.cast_unsigned(), extent.depth),
-            _ => (part.base_array_layer, part.layer_count),
+            _ => {
+                let layers = up_to(self.desc.size[2], part.base_array_layer, part.layer_count);
+                (layers.start, layers.end - layers.start)
+            }
         };
         TextureRegion {
             texture: self.texture().clone(),
@@ -107,6 +110,27 @@ impl Image {
     pub fn layers(&self, range: &vk::ImageSubresourceRange) -> Range<u32> {
         let [.., layers] = self.desc.level_size(range.base_mip_level);
         up_to(layers, range.base_array_layer, range.layer_count)
+    }
+
+    /// Where the host finds a level of a layer of a linear image. Another has no such layout.
+    fn linear_layout(&self, part: &vk::ImageSubresource) -> vk::SubresourceLayout {
+        let Some(start) = self.layout.levels.get(part.mip_level as usize) else {
+            return vk::SubresourceLayout::default();
+        };
+        let size = self.desc.level_size(part.mip_level);
+        let pitch = Pitch::packed(self.desc.format, size);
+        let picture = pitch.bytes_per_row * u64::from(pitch.rows_per_image);
+        let slices = match self.desc.dimension {
+            Dimension::D3 => size[2],
+            _ => 1,
+        };
+        vk::SubresourceLayout {
+            offset: start + picture * u64::from(part.array_layer),
+            size: picture * u64::from(slices),
+            row_pitch: pitch.bytes_per_row,
+            array_pitch: picture,
+            depth_pitch: picture,
+        }
     }
 
     pub fn requirements(&self) -> vk::MemoryRequirements {
@@ -137,6 +161,13 @@ fn up_to(end: u32, first: u32, count: u32) -> Range<u32> {
 }
 
 fields! {
+    vk::DeviceImageMemoryRequirements<'_> {
+        description: &Given<vk::ImageCreateInfo> = p_create_info;
+    }
+    vk::DeviceImageSubresourceInfoKHR<'_> {
+        part: &Given<vk::ImageSubresource2KHR> = p_subresource;
+        description: &Given<vk::ImageCreateInfo> = p_create_info;
+    }
     vk::ImageMemoryRequirementsInfo2<'_> {
         image: Ref<Image> = image;
     }
@@ -160,27 +191,29 @@ entry_points!(
         subresource: &vk::ImageSubresource,
         out: Out<vk::SubresourceLayout>,
     ) {
-        let (desc, level) = (&image.desc, subresource.mip_level);
-        let size = desc.level_size(level);
-        let pitch = Pitch::packed(desc.format, size);
-        let picture = pitch.bytes_per_row * u64::from(pitch.rows_per_image);
-        let slices = if desc.dimension == Dimension::D3 {
-            size[2]
-        } else {
-            1
-        };
-        let start = image
-            .layout
-            .levels
-            .get(level as usize)
-            .expect("the image is linear");
-        out.write(vk::SubresourceLayout {
-            offset: start + picture * u64::from(subresource.array_layer),
-            size: picture * u64::from(slices),
-            row_pitch: pitch.bytes_per_row,
-            array_pitch: picture,
-            depth_pitch: picture,
-        });
+        out.write(image.linear_layout(subresource));
+    }
+
+    #[extension(khr::maintenance5)]
+    fn vkGetImageSubresourceLayout2KHR(
+        _device: Ref<Device>,
+        image: Ref<Image>,
+        part: &vk::ImageSubresource2KHR,
+        out: &mut Output<vk::SubresourceLayout2KHR>,
+    ) {
+        out.subresource_layout = image.linear_layout(&part.image_subresource);
+    }
+
+    #[extension(khr::maintenance5)]
+    fn vkGetDeviceImageSubresourceLayoutKHR(
+        device: Ref<Device>,
+        info: &Given<vk::DeviceImageSubresourceInfoKHR>,
+        out: &mut Output<vk::SubresourceLayout2KHR>,
+    ) {
+        let image = Image::new(&device, info.description());
+        out.subresource_layout = image
+            .map(|it| it.linear_layout(&info.part().image_subresource))
+            .unwrap_or_default();
     }
 
     fn vkGetImageMemoryRequirements(
@@ -198,6 +231,27 @@ entry_points!(
         out: &mut Output<vk::MemoryRequirements2>,
     ) {
         memory::fill_requirements(out, info.image().requirements());
+    }
+
+    /// An image that is too large needs more than any allocation has.
+    #[alias(KHR, khr::maintenance4)]
+    fn vkGetDeviceImageMemoryRequirements(
+        device: Ref<Device>,
+        info: &Given<vk::DeviceImageMemoryRequirements>,
+        out: &mut Output<vk::MemoryRequirements2>,
+    ) {
+        let needed = Image::new(&device, info.description()).map(|it| it.requirements());
+        memory::fill_requirements(out, needed.unwrap_or(memory::requirements(u64::MAX, 1)));
+    }
+
+    #[alias(KHR, khr::maintenance4)]
+    fn vkGetDeviceImageSparseMemoryRequirements(
+        _device: Ref<Device>,
+        _info: &vk::DeviceImageMemoryRequirements,
+        count: Out<u32>,
+        _out: *mut vk::SparseImageMemoryRequirements2,
+    ) {
+        count.write(0);
     }
 
     fn vkGetImageSparseMemoryRequirements(

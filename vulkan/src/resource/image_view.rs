@@ -20,6 +20,7 @@ pub struct ImageView {
     /// The view that is drawn into. It has every aspect, whichever the application named.
     pub target: Handle,
     pub format: Format,
+    pub samples: u32,
     texture: Handle,
     first_level: u32,
     first_layer: u32,
@@ -62,6 +63,7 @@ impl ImageView {
             },
             for_shaders,
             format,
+            samples: image.desc.samples,
             texture,
             first_level: desc.levels.start,
             first_layer: desc.layers.start,

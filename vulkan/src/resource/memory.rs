@@ -8,7 +8,7 @@ use isogfx_api::backend::Handle;
 
 use crate::device::Device;
 use crate::error::{Result, code_of, ensure};
-use crate::ffi::{Allocator, Object, Out, Output, Owned, Ref, entry_points, give};
+use crate::ffi::{Allocator, Given, Object, Out, Output, Owned, Ref, entry_points, fields, give};
 use crate::physical_device::limits::{MAX_ALLOCATION, heap_size};
 
 /// A `VkDeviceMemory`.
@@ -34,6 +34,13 @@ impl Memory {
         let counted = device.allocated.fetch_update(Relaxed, Relaxed, grown);
         counted.or(Err(FULL))?;
         Ok(Self { buffer, size })
+    }
+
+    fn map(&self, device: &Device, offset: u64, out: Out<'_, *mut u8>) -> Result {
+        let start = device.backend().map_buffer(&self.buffer);
+        let start = start.ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
+        out.write(start.as_ptr().wrapping_add(offset as usize));
+        Ok(())
     }
 
     /// Ends it, once the work that was submitted has run.
@@ -65,6 +72,12 @@ pub fn fill_requirements(out: &mut Output<vk::MemoryRequirements2>, of: vk::Memo
     }
 }
 
+fields! {
+    vk::MemoryMapInfoKHR<'_> {
+        memory: Ref<Memory> = memory;
+    }
+}
+
 entry_points!(
     fn vkAllocateMemory(
         device: Ref<Device>,
@@ -89,13 +102,24 @@ entry_points!(
         _flags: vk::MemoryMapFlags,
         out: Out<*mut u8>,
     ) -> Result {
-        let start = device.backend().map_buffer(&memory.buffer);
-        let start = start.ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
-        out.write(start.as_ptr().wrapping_add(offset as usize));
-        Ok(())
+        memory.map(&device, offset, out)
+    }
+
+    #[extension(khr::map_memory2)]
+    fn vkMapMemory2KHR(
+        device: Ref<Device>,
+        info: &Given<vk::MemoryMapInfoKHR>,
+        out: Out<*mut u8>,
+    ) -> Result {
+        info.memory().map(&device, info.offset, out)
     }
 
     fn vkUnmapMemory(_device: Ref<Device>, _memory: Ref<Memory>) {}
+
+    #[extension(khr::map_memory2)]
+    fn vkUnmapMemory2KHR(_device: Ref<Device>, _info: &vk::MemoryUnmapInfoKHR) -> Result {
+        Ok(())
+    }
 
     fn vkFlushMappedMemoryRanges(
         _device: Ref<Device>,

@@ -43,7 +43,7 @@ fn it_is_a_cpu_device_that_claims_no_conformance() {
 #[test]
 fn wgpu_is_offered_a_version_in_which_it_does_not_ask_for_conformance() {
     assert_eq!(offer_to(c"wgpu-hal"), (1, false));
-    assert_eq!(offer_to(c"ANGLE"), (2, true));
+    assert_eq!(offer_to(c"ANGLE"), (3, true));
 }
 
 #[test]
@@ -84,6 +84,8 @@ fn every_core_command_is_found() {
     ash::DeviceFnV1_0::load(of_device);
     ash::DeviceFnV1_1::load(of_device);
     ash::DeviceFnV1_2::load(of_device);
+    ash::InstanceFnV1_3::load(of_instance);
+    ash::DeviceFnV1_3::load(of_device);
 }
 
 #[test]

@@ -45,8 +45,8 @@ pub fn reference(attachment: u32) -> vk::AttachmentReference2<'static> {
         .aspect_mask(vk::ImageAspectFlags::COLOR)
 }
 
-/// A render pass and its framebuffer.
-#[derive(Clone, Copy)]
+/// A render pass and its framebuffer. The default stands for dynamic rendering.
+#[derive(Clone, Copy, Default)]
 pub struct Pass {
     pub handle: vk::RenderPass,
     pub framebuffer: vk::Framebuffer,
@@ -58,6 +58,7 @@ pub struct PipelineDesc<'a> {
     pub vertex: Vec<u32>,
     pub fragment: Vec<u32>,
     pub subpass: u32,
+    pub formats: vk::PipelineRenderingCreateInfo<'a>,
     pub input: vk::PipelineVertexInputStateCreateInfo<'a>,
     pub topology: vk::PrimitiveTopology,
     pub samples: vk::SampleCountFlags,
@@ -71,6 +72,7 @@ impl Default for PipelineDesc<'_> {
             vertex: spirv(COVER),
             fragment: spirv(PAINT),
             subpass: 0,
+            formats: Default::default(),
             input: Default::default(),
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
             samples: vk::SampleCountFlags::TYPE_1,
@@ -168,6 +170,7 @@ impl Gpu {
         let always = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
         let states = [&always, desc.dynamic].concat();
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states);
+        let mut formats = desc.formats;
         let mut info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&desc.input)
@@ -180,7 +183,8 @@ impl Gpu {
             .dynamic_state(&dynamic)
             .layout(bindings.layout)
             .render_pass(pass.handle)
-            .subpass(desc.subpass);
+            .subpass(desc.subpass)
+            .push_next(&mut formats);
         info.p_tessellation_state = std::ptr::dangling();
         let made = unsafe { self.create_graphics_pipelines(Default::default(), &[info], None) };
         self.own(Ok(made.unwrap()[0]), ash::Device::destroy_pipeline)

@@ -46,7 +46,7 @@ pub fn entry() -> ash::Entry {
 
 type Cleanup = Box<dyn FnOnce(&ash::Device) + Send>;
 
-/// An instance, its device with every feature of Vulkan 1.2 that is offered, and its queue.
+/// An instance, its device with every feature of Vulkan 1.3 that is offered, and its queue.
 pub struct Gpu {
     pub instance: ash::Instance,
     pub physical: vk::PhysicalDevice,
@@ -72,12 +72,14 @@ impl Gpu {
     pub fn open_with(of_instance: &[&CStr], of_device: &[&CStr]) -> Self {
         let [of_instance, of_device] = [of_instance, of_device]
             .map(|names| Vec::from_iter(names.iter().map(|it| it.as_ptr())));
-        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let mut features11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut features12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut features13 = vk::PhysicalDeviceVulkan13Features::default();
         let mut features = vk::PhysicalDeviceFeatures2::default()
             .push_next(&mut features11)
-            .push_next(&mut features12);
+            .push_next(&mut features12)
+            .push_next(&mut features13);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         unsafe {
             let info = vk::InstanceCreateInfo::default()
