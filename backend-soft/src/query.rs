@@ -1,9 +1,27 @@
-//! Occlusion and timestamp queries.
+//! Occlusion queries, timestamps and statistics.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isogfx_api::QueryKind;
+use isogfx_api::backend::Statistic;
+
+/// Where a draw counts its work, if it does.
+#[derive(Clone, Copy, Default)]
+pub struct Statistics<'a>(Option<&'a [AtomicU64; Statistic::COUNT]>);
+
+impl Statistics<'_> {
+    pub fn are_counted(self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    pub fn add(self, statistic: Statistic, count: usize) {
+        if let Some(counts) = self.0 {
+            counts[statistic as usize].fetch_add(count as u64, Relaxed);
+        }
+    }
+}
 
 /// The results of some queries: nanoseconds, or numbers of samples.
 pub struct QuerySet {
@@ -25,6 +43,11 @@ impl QuerySet {
         let result = &self.results[index as usize];
         result.store(value, Relaxed);
         result
+    }
+
+    /// The results from `first` on, for draws to count into.
+    pub fn statistics(&self, first: u32) -> Statistics<'_> {
+        Statistics(self.results[first as usize..].first_chunk())
     }
 
     /// Some results as a resolve writes them: an occlusion query's is 1 or 0.

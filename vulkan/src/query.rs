@@ -1,4 +1,4 @@
-//! `VkQueryPool`, for occlusion queries and timestamps.
+//! `VkQueryPool`, for occlusion queries, statistics and timestamps.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -6,45 +6,79 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use ash::vk::{self, QueryResultFlags as Flags};
+use isogfx_api::backend::Statistic;
 
 use crate::device::Device;
 use crate::error::{Result, ensure};
 use crate::ffi::{Allocator, Object, Out, Owned, Ref, Slots, entry_points, give};
 use crate::queue::FOREVER;
 
+/// The position of the invocations of compute shaders, which follow the statistics of draws.
+pub const COMPUTE_INVOCATIONS: usize = Statistic::COUNT;
+
 /// A `VkQueryPool`.
-pub struct QueryPool(Vec<Query>);
+pub struct QueryPool {
+    pub has_statistics: bool,
+    /// A bit for each of a query's values that the application gets.
+    reported: u32,
+    /// The values of one query after those of another.
+    values: Vec<AtomicU64>,
+    are_available: Vec<AtomicBool>,
+}
 
 impl Object for QueryPool {
     type Handle = vk::QueryPool;
 }
 
-#[derive(Default)]
-struct Query {
-    value: AtomicU64,
-    is_available: AtomicBool,
+fn zeros<T: Default>(count: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    let reserved = items.try_reserve_exact(count);
+    reserved.or(Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY))?;
+    items.resize_with(count, T::default);
+    Ok(items)
 }
 
 impl QueryPool {
-    fn queries(&self, range: Range<u32>) -> &[Query] {
-        &self.0[range.start as usize..range.end as usize]
+    fn new(info: &vk::QueryPoolCreateInfo) -> Result<Self> {
+        let has_statistics = info.query_type == vk::QueryType::PIPELINE_STATISTICS;
+        let (reported, width) = match has_statistics {
+            true => (info.pipeline_statistics.as_raw(), COMPUTE_INVOCATIONS + 1),
+            false => (1, 1),
+        };
+        Ok(Self {
+            has_statistics,
+            reported,
+            values: zeros(width * info.query_count as usize)?,
+            are_available: zeros(info.query_count as usize)?,
+        })
     }
 
-    pub fn reset(&self, range: Range<u32>) {
-        for query in self.queries(range) {
-            query.is_available.store(false, Relaxed);
-            query.value.store(0, Relaxed);
+    fn values(&self, query: u32) -> &[AtomicU64] {
+        let width = self.values.len() / self.are_available.len();
+        &self.values[width * query as usize..][..width]
+    }
+
+    fn is_available(&self, query: u32) -> bool {
+        self.are_available[query as usize].load(Acquire)
+    }
+
+    pub fn reset(&self, queries: Range<u32>) {
+        for query in queries {
+            self.are_available[query as usize].store(false, Relaxed);
+            self.values(query)
+                .iter()
+                .for_each(|it| it.store(0, Relaxed));
         }
     }
 
-    /// Adds to a result, which is zero after a reset.
-    pub fn add(&self, index: u32, value: u64) {
-        self.0[index as usize].value.fetch_add(value, Relaxed);
+    /// Adds to one of a query's values, which is zero after a reset.
+    pub fn add(&self, query: u32, position: usize, value: u64) {
+        self.values(query)[position].fetch_add(value, Relaxed);
     }
 
-    pub fn make_available(&self, range: Range<u32>) {
-        for query in self.queries(range) {
-            query.is_available.store(true, Release);
+    pub fn make_available(&self, queries: Range<u32>) {
+        for query in queries {
+            self.are_available[query as usize].store(true, Release);
         }
     }
 
@@ -59,15 +93,21 @@ impl QueryPool {
     ) -> bool {
         let size = if flags.contains(Flags::TYPE_64) { 8 } else { 4 };
         let mut are_available = true;
-        for (index, query) in (0..).zip(self.queries(range)) {
-            let is_available = query.is_available.load(Acquire);
+        for (index, query) in (0..).zip(range) {
+            let mut write = |position: u32, value: u64| {
+                let offset = index * stride + u64::from(position) * size as u64;
+                write(offset, &value.to_le_bytes()[..size]);
+            };
+            let is_available = self.is_available(query);
             if is_available || flags.contains(Flags::PARTIAL) {
-                let value = query.value.load(Relaxed);
-                write(index * stride, &value.to_le_bytes()[..size]);
+                let values = (0..).zip(self.values(query));
+                let reported = values.filter(|(bit, _)| self.reported >> bit & 1 != 0);
+                for (position, (_, value)) in (0..).zip(reported) {
+                    write(position, value.load(Relaxed));
+                }
             }
             if flags.contains(Flags::WITH_AVAILABILITY) {
-                let status = u64::from(is_available);
-                write(index * stride + size as u64, &status.to_le_bytes()[..size]);
+                write(self.reported.count_ones(), is_available.into());
             }
             are_available &= is_available;
         }
@@ -82,11 +122,7 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<QueryPool>>,
     ) -> Result {
-        let (mut queries, count) = (Vec::new(), info.query_count as usize);
-        let reserved = queries.try_reserve_exact(count);
-        reserved.or(Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY))?;
-        queries.resize_with(count, Query::default);
-        give(out, QueryPool(queries))
+        give(out, QueryPool::new(info)?)
     }
 
     fn vkDestroyQueryPool(
@@ -113,8 +149,7 @@ entry_points!(
     ) -> Result {
         let range = first..first + count;
         if flags.contains(Flags::WAIT) {
-            let queries = pool.queries(range.clone());
-            let are_available = || queries.iter().all(|it| it.is_available.load(Acquire));
+            let are_available = || range.clone().all(|query| pool.is_available(query));
             device.queue.wait_until(FOREVER, are_available)?;
         }
         let are_available = pool.write_results(range, stride, flags, |offset, bytes| {

@@ -100,6 +100,32 @@ pub enum ExtraCommand {
     SetScissorAt(u8, Rect),
     /// Reads one byte for each index, until the next `SetIndexBuffer`.
     UseByteIndices,
+    /// Counts the work of the draws that follow into the pass's query set, from this index on, with one
+    /// result for each [`Statistic`]. `None` stops that.
+    CountStatistics(Option<u32>),
+}
+
+/// A number that tells how much work draws have made. None depends on the threads.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the meanings and their order are Vulkan's own")]
+pub enum Statistic {
+    InputVertices,
+    InputPrimitives,
+    VertexInvocations,
+    GeometryInvocations,
+    GeometryPrimitives,
+    ClippingInvocations,
+    /// A primitive counts once, whatever clipping leaves of it.
+    ClippingPrimitives,
+    /// A fragment counts if it passes the tests that come before its shader, even if a later one hides it.
+    FragmentInvocations,
+    ControlPatches,
+    EvaluationInvocations,
+}
+
+impl Statistic {
+    /// How many there are.
+    pub const COUNT: usize = Self::EvaluationInvocations as usize + 1;
 }
 
 /// The values of the stencil test for one face.

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use isogfx_api::backend::Statistic;
+
 use super::fragment::{FragmentStage, Packing};
 use super::pipeline::{RenderPipeline, RenderVariant};
 use super::primitive::Rect;
@@ -49,6 +51,7 @@ impl Draw<'_> {
             scissor: self.scissor,
             layers: self.layers,
             view: self.bindings.parameters.view,
+            statistics: self.bindings.statistics,
             level: self.level,
             further_viewports: &[],
         }
@@ -80,6 +83,19 @@ impl Draw<'_> {
         let state = &self.pipeline.desc.state.multisample;
         let disabled = (0..state.samples).filter(|sample| state.mask >> sample & 1 == 0);
         disabled.map(|sample| 0xffff << (16 * sample)).sum()
+    }
+
+    /// Adds the fragments of blocks that a stage is to shade to the statistics.
+    #[cold]
+    pub fn count_fragments(&self, stage: &FragmentStage, blocks: &[Block]) {
+        let fragments = |&Block { coverage, .. }| {
+            let pixels = (0..4).fold(0, |all, sample| all | (coverage >> (16 * sample)) & 0xffff);
+            if stage.per_sample { coverage } else { pixels }.count_ones() as usize
+        };
+        let count = blocks.iter().map(fragments).sum();
+        self.bindings
+            .statistics
+            .add(Statistic::FragmentInvocations, count);
     }
 
     /// Adds the samples of blocks that passed the tests to the open occlusion query, if there is one.

@@ -131,10 +131,15 @@ impl<'a> Executor<'a> {
             }
             &Command::Dispatch { base, count } => {
                 if !count.contains(&0) {
+                    self.count_dispatch(count);
                     self.dispatch(backend::Command::DispatchFrom { base, count })?;
                 }
             }
             Command::DispatchIndirect { buffer, offset } => {
+                if self.queries.counts_statistics() {
+                    self.catch_up()?;
+                    self.count_dispatch(read(buffer, *offset, engine)?);
+                }
                 let range = self.list.name_range(buffer.rest(*offset));
                 self.dispatch(backend::Command::DispatchIndirect {
                     buffer: range.buffer,
@@ -182,7 +187,7 @@ impl<'a> Executor<'a> {
                 self.catch_up()?;
                 self.scheduler.wait_until(FOREVER, || event.is_set())?;
             }
-            Command::BeginQuery(query) => self.queries.begin(*query),
+            Command::BeginQuery(query) => self.queries.begin(*query, &mut self.list),
             Command::EndQuery(query) => {
                 self.queries.end(*query, self.view_count(), &mut self.list);
                 self.catch_up_outside_subpass()?;
@@ -219,8 +224,17 @@ impl<'a> Executor<'a> {
         self.graphics.draw(draw, draw_index, &mut self.list)
     }
 
+    fn compute_pipeline(&self) -> &'a ComputePipeline {
+        self.compute_pipeline.expect("a pipeline is bound")
+    }
+
+    fn count_dispatch(&self, workgroups: [u32; 3]) {
+        self.queries
+            .count_dispatch(workgroups, self.compute_pipeline().workgroup_size);
+    }
+
     fn dispatch(&mut self, command: backend::Command) -> Result {
-        let pipeline = self.compute_pipeline.expect("a pipeline is bound");
+        let pipeline = self.compute_pipeline();
         self.compute
             .flush_pipeline(&pipeline.handle, &mut self.list);
         self.compute.flush(pipeline.usage, &mut self.list)?;

@@ -53,9 +53,9 @@ features! {
             shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing,
             shader_clip_distance, shader_cull_distance, shader_float64, shader_int64, shader_int16,
             inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
-            texture_compression_etc2, texture_compression_astc_ldr;
-        no: pipeline_statistics_query,
-            shader_resource_residency, shader_resource_min_lod, sparse_binding,
+            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
+            texture_compression_etc2, texture_compression_astc_ldr, pipeline_statistics_query;
+        no: shader_resource_residency, shader_resource_min_lod, sparse_binding,
             sparse_residency_buffer, sparse_residency_image2_d, sparse_residency_image3_d,
             sparse_residency2_samples, sparse_residency4_samples, sparse_residency8_samples,
             sparse_residency16_samples, sparse_residency_aliased, variable_multisample_rate;

@@ -14,6 +14,7 @@ use crate::ffi::{Given, Ref, fields};
 pub struct ComputePipeline {
     pub handle: Handle,
     pub usage: Usage,
+    pub workgroup_size: [u32; 3],
 }
 
 impl ComputePipeline {
@@ -32,6 +33,7 @@ impl ComputePipeline {
         Ok(Self {
             handle: handle.map_err(code_of)?,
             usage,
+            workgroup_size: desc.shader.modes.workgroup_size,
         })
     }
 }

@@ -1,12 +1,17 @@
-//! Occlusion queries and timestamps.
+//! Occlusion queries, statistics and timestamps.
 
 use ash::vk::{self, QueryResultFlags as Flags};
 
 use crate::harness::*;
 
+/// Those of the vertices and primitives that are read, and of fragment and compute shaders.
+const STATISTICS: vk::QueryPipelineStatisticFlags =
+    vk::QueryPipelineStatisticFlags::from_raw(0x483);
+
 fn pool(gpu: &Gpu, ty: vk::QueryType, count: u32) -> vk::QueryPool {
     let info = vk::QueryPoolCreateInfo::default()
         .query_type(ty)
+        .pipeline_statistics(STATISTICS)
         .query_count(count);
     let pool = unsafe { gpu.create_query_pool(&info, None) };
     let pool = gpu.own(pool, ash::Device::destroy_query_pool);
@@ -51,6 +56,43 @@ fn an_occlusion_query_counts_every_sample_of_every_pass_that_it_spans() {
     let mut counts = [7_u64; 4];
     let read = unsafe { gpu.get_query_pool_results(pool, 0, &mut counts, Flags::TYPE_64) };
     assert_eq!((read, counts), (Err(vk::Result::NOT_READY), [30, 12, 0, 7]));
+}
+
+#[test]
+fn statistics_count_draws_and_dispatches_beside_an_occlusion_query() {
+    let gpu = Gpu::open();
+    let ((_, pass), bindings) = (gpu.canvas([5, 3]), gpu.bindings(&[]));
+    let graphics = gpu.pipeline(pass, bindings, Default::default());
+    let compute = gpu.compute("@compute @workgroup_size(2, 3) fn main() {}", bindings);
+    let statistics = pool(&gpu, vk::QueryType::PIPELINE_STATISTICS, 1);
+    let (occlusion, workgroups) = (
+        pool(&gpu, vk::QueryType::OCCLUSION, 1),
+        gpu.buffer(&[5, 1, 2]),
+    );
+    gpu.run(|it| unsafe {
+        let draw = || gpu.cover(it, bindings, 1.0, 0.0);
+        gpu.cmd_bind_pipeline(it, GRAPHICS, graphics);
+        gpu.within(it, pass, &[gray(0.0)], draw);
+        gpu.cmd_begin_query(it, statistics, 0, Default::default());
+        gpu.within(it, pass, &[gray(0.0)], || {
+            draw();
+            gpu.cmd_begin_query(it, occlusion, 0, vk::QueryControlFlags::PRECISE);
+            draw();
+            gpu.cmd_end_query(it, occlusion, 0);
+            draw();
+        });
+        gpu.dispatch(it, compute, bindings);
+        gpu.cmd_dispatch_indirect(it, workgroups.handle, 0);
+        gpu.cmd_end_query(it, statistics, 0);
+    });
+    let (mut counts, mut samples) = ([[0_u32; 5]], [0_u32]);
+    unsafe {
+        gpu.get_query_pool_results(statistics, 0, &mut counts, Flags::WITH_AVAILABILITY)
+            .unwrap();
+        gpu.get_query_pool_results(occlusion, 0, &mut samples, Flags::WAIT)
+            .unwrap();
+    }
+    assert_eq!((counts, samples), ([[9, 3, 45, 66, 1]], [15]));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use isogfx_api::Result;
+use isogfx_api::backend::Statistic;
 use isogfx_lanes::Host;
 use parking_lot::Mutex;
 
@@ -288,6 +289,9 @@ impl PacketWorker {
         match (&draw.variant.pre_raster, job) {
             (PreRaster::Vertex(stage), Job::Vertices(segment)) => {
                 assembly.assemble(&draw.stream, segment);
+                state
+                    .statistics
+                    .add(Statistic::InputPrimitives, assembly.primitives.len());
                 let room = writer.add_vertices(&stage.layout, assembly.vertex_indices.len());
                 (stage.shade(&draw.bindings, assembly, room, host))
                     .map_err(|stop| engine.timeout(&draw.pipeline.desc.vertex, stop))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use isogfx_api::backend::{
-    BufferRange, Command, ExtraCommand, Handle, MAX_VERTEX_SLOTS, ObjectId, RenderPass,
+    BufferRange, Command, ExtraCommand, Handle, MAX_VERTEX_SLOTS, ObjectId, RenderPass, Statistic,
 };
 use isogfx_api::{Result, Store, VertexStep, Viewport};
 use smallvec::{SmallVec, smallvec};
@@ -14,7 +14,7 @@ use super::scene_builder::SceneBuilder;
 use super::window::Window;
 use crate::bindings::Binder;
 use crate::engine::{Engine, check_limit};
-use crate::query::QuerySet;
+use crate::query::{QuerySet, Statistics};
 use crate::raster::draw::Draw;
 use crate::raster::fragment::{Setting, TargetPitches};
 use crate::raster::pipeline::{RenderPipeline, RenderVariant};
@@ -84,6 +84,7 @@ pub struct PassState<'a> {
     /// `gl_DrawID` of direct draws.
     draw_index: u32,
     query: Option<&'a AtomicU64>,
+    statistics: Statistics<'a>,
 }
 
 impl<'a> PassState<'a> {
@@ -117,6 +118,7 @@ impl<'a> PassState<'a> {
             line_width: 1.0,
             draw_index: 0,
             query: None,
+            statistics: Statistics::default(),
         }
     }
 
@@ -146,12 +148,7 @@ impl<'a> PassState<'a> {
             Command::SetBlendConstant(color) => self.blend_constant = color,
             Command::SetStencilReference(reference) => self.set_stencil_references([reference; 2]),
             Command::BeginOcclusionQuery(index) => {
-                let set = self
-                    .pass
-                    .occlusion_queries
-                    .as_ref()
-                    .map(Handle::get::<QuerySet>);
-                (self.query, self.variant) = (set.map(|set| set.set(index, 0)), None);
+                (self.query, self.variant) = (Some(self.queries().set(index, 0)), None);
             }
             Command::EndOcclusionQuery => (self.query, self.variant) = (None, None),
             Command::Draw {
@@ -205,6 +202,11 @@ impl<'a> PassState<'a> {
             }
         }
         Ok(())
+    }
+
+    fn queries(&self) -> &'a QuerySet {
+        let set = self.pass.occlusion_queries.as_ref();
+        set.expect("a pass that counts has a set").get()
     }
 
     fn set_pipeline(&mut self, pipeline: &'a RenderPipeline) {
@@ -262,6 +264,10 @@ impl<'a> PassState<'a> {
             ExtraCommand::SetLineWidth(width) => self.line_width = drawn_width(width),
             ExtraCommand::SetViewportAt(index, viewport) => self.window(index).viewport = viewport,
             ExtraCommand::SetScissorAt(index, rect) => self.set_scissor(index, rect),
+            ExtraCommand::CountStatistics(first) => {
+                let statistics = first.map(|first| self.queries().statistics(first));
+                self.statistics = statistics.unwrap_or_default();
+            }
             ExtraCommand::UseByteIndices => {
                 self.index_buffer = self.index_buffer.map(|(range, _)| (range, 1));
             }
@@ -329,6 +335,8 @@ impl<'a> PassState<'a> {
         let (elements, instances) = (arguments.elements.clone(), arguments.instances.clone());
         let vertices = elements.len() as u64 * instances.len() as u64;
         check_limit("a draw on soft", "vertices", vertices, MAX_VERTICES)?;
+        self.statistics
+            .add(Statistic::InputVertices, vertices as usize);
         let pipeline = self.pipeline.expect("a draw has a pipeline");
         let variant = match &self.variant {
             Some(variant) => variant,
@@ -357,6 +365,7 @@ impl<'a> PassState<'a> {
                 bound: self.binder.bound,
                 vertex_buffers: self.vertex_buffers,
                 objects: self.binder.objects,
+                statistics: self.statistics,
                 parameters: DrawParameters {
                     view,
                     base_vertex: arguments

@@ -4,6 +4,7 @@ use fearless_simd::Level;
 use isogfx_api::{Format, PrimitiveState};
 
 use super::clip::Frustum;
+use crate::query::Statistics;
 use crate::raster::primitive::{Rect, SUBPIXELS};
 use crate::raster::vertex::{Shape, VertexLayout};
 
@@ -44,6 +45,7 @@ pub struct SetupState<'a> {
     pub layers: u32,
     /// `gl_ViewIndex`, which is the layer unless the shader picks one.
     pub view: u32,
+    pub statistics: Statistics<'a>,
     pub level: Level,
     /// The states for each `gl_ViewportIndex` from 1 on.
     pub further_viewports: &'a [Self],

@@ -1,6 +1,7 @@
 //! Fills a packet: takes in shaded vertices, projects them, and has their primitives set up.
 
 use fearless_simd::{Level, Simd, dispatch};
+use isogfx_api::backend::Statistic;
 
 use super::packet::{OpenPacket, Packet};
 use super::shapes::Setup;
@@ -44,6 +45,12 @@ impl PacketWriter {
 
     /// Clips and sets up primitives between the latest vertices.
     pub fn add_primitives(&mut self, state: &SetupState<'_>, primitives: &[Assembled]) {
+        for statistic in [
+            Statistic::ClippingInvocations,
+            Statistic::ClippingPrimitives,
+        ] {
+            state.statistics.add(statistic, primitives.len());
+        }
         if state.layout.has_viewport {
             self.add_by_viewport(state, primitives);
         } else {

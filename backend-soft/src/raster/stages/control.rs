@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use isogfx_api::Result;
+use isogfx_api::backend::Statistic;
 use isogfx_lanes::{BATCH_LANES, Builder, Host, Memory, OUT_OF_RANGE, Op, Sharing, Value};
 use isogfx_shader::ir::BuiltIn;
 use isogfx_shader::stages::{Junction, Tessellator};
@@ -163,6 +164,7 @@ impl Control {
         host: &mut Host<'_>,
     ) -> Result<Patches> {
         let (count, vertices) = (mesh.ids.len(), self.layout.tessellator.patch_vertices);
+        bindings.statistics.add(Statistic::ControlPatches, count);
         let mut records = vec![0; count * self.layout.size() as usize];
         let mut counts = vec![[0; 2]; count];
         // A batch sees only its own patches, which keeps the checker's shadow of them small.

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use isogfx_api::Result;
+use isogfx_api::backend::Statistic;
 use isogfx_lanes::{Builder, Host, Memories, Memory, Op, Sharing, Value};
 use isogfx_shader::ir::BuiltIn;
 
@@ -165,6 +166,9 @@ impl<S: VertexSink> Evaluation<S> {
         let [vertices, primitives, first_vertices, _] = &mut workspace.words;
 
         list_items(vertices, counts, 0);
+        bindings
+            .statistics
+            .add(Statistic::EvaluationInvocations, vertices.len());
         let (kernel, items) = &self.vertices;
         let mut memories = kernel.memories(bindings);
         bind(&mut memories, items, [vertices, records, ids]);

@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use isogfx_api::backend::Statistic;
 use isogfx_api::{Result, Topology};
 use isogfx_lanes::{BATCH_LANES, Builder, CHUNK_LANES, Host, Memory, Op, Sharing, Value};
 use isogfx_shader::ir::{BuiltIn, Module};
@@ -157,6 +158,12 @@ impl Geometry {
                     state.last_provokes,
                     &mut workspace.primitives,
                 );
+                state
+                    .statistics
+                    .add(Statistic::GeometryInvocations, batch.len());
+                state
+                    .statistics
+                    .add(Statistic::GeometryPrimitives, workspace.primitives.len());
                 writer.add_primitives(state, &workspace.primitives);
             }
             Ok(())

@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use isogfx_api::Result;
-use isogfx_api::backend::RenderPipelineDesc;
+use isogfx_api::backend::{RenderPipelineDesc, Statistic};
 use isogfx_lanes::Host;
 use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Junction, Tessellator};
@@ -227,6 +227,9 @@ impl Stages {
         Workspace::with(|Workspace { assembly, .. }| {
             let mut mesh = Mesh::default();
             assembly.assemble_whole(stream, segment, &mut mesh.corners, &mut mesh.ids);
+            bindings
+                .statistics
+                .add(Statistic::InputPrimitives, mesh.ids.len());
             mesh.records = vec![0; assembly.vertex_indices.len() * self.vertex.layout.size()];
             (self.vertex)
                 .shade(bindings, assembly, [&mut [], &mut mesh.records], host)

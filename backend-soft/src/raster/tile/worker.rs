@@ -102,10 +102,12 @@ impl TileWorker {
         {
             self.shade(scene, host)?;
         }
+        let is_counted = draw.bindings.statistics.are_counted();
         let tests = match late {
             None => draw.tests,
-            Some(false) => draw.tests.preview(),
-            Some(true) => Tests::default(),
+            // What a preview rejects depends on the slices, so no count may rest on it.
+            Some(false) if !is_counted => draw.tests.preview(),
+            Some(_) => Tests::default(),
         };
         let rect = self.tile.rect;
         let covers_tile = |&number: &u32| packet.primitives[number as usize].outline.contains(rect);
@@ -113,6 +115,7 @@ impl TileWorker {
             && tests.are_off()
             && draw.disabled_samples() == 0
             && draw.query.is_none()
+            && !is_counted
             && draw.scissor.intersect(rect) == rect
             && let Some(last) = primitives.iter().rposition(covers_tile)
         {
@@ -129,6 +132,9 @@ impl TileWorker {
             });
             if late.is_none() {
                 draw.count_samples(&self.tile.blocks[start..end]);
+            }
+            if let Some(stage) = stage.filter(|_| is_counted) {
+                draw.count_fragments(stage, &self.tile.blocks[start..end]);
             }
             if start == end || stage.is_none() {
                 continue;

@@ -3,7 +3,9 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use isogfx_api::backend::{BufferRange, MAX_VERTEX_SLOTS, ObjectId, Objects, RenderPipelineDesc};
+use isogfx_api::backend::{
+    BufferRange, MAX_VERTEX_SLOTS, ObjectId, Objects, RenderPipelineDesc, Statistic,
+};
 use isogfx_api::{Error, Result};
 use isogfx_lanes::{
     BATCH_CHUNKS, Builder, CHUNK_LANES, Host, Memories, Memory, Pattern, Program, Sharing,
@@ -19,6 +21,7 @@ use crate::buffer;
 use crate::engine::Engine;
 use crate::lower::{self, Port, Stage};
 use crate::parallel::with_machine;
+use crate::query::Statistics;
 
 /// The built-in inputs that are the same throughout a draw.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,7 +56,7 @@ impl DrawParameters {
     }
 }
 
-/// What a draw's shaders read.
+/// What a draw's shaders read, and where their work is counted.
 #[derive(Clone, Copy)]
 pub struct Bindings<'a> {
     pub bound: Bound<'a>,
@@ -61,6 +64,7 @@ pub struct Bindings<'a> {
     /// What those ranges name.
     pub objects: &'a Objects,
     pub parameters: DrawParameters,
+    pub statistics: Statistics<'a>,
 }
 
 /// The compiled vertex shader of a pipeline, whose vertices are stored as `layout` says.
@@ -139,6 +143,7 @@ impl<S: VertexSink> VertexStage<S> {
         host: &mut Host<'_>,
     ) -> Result<(), TimedOut> {
         let count = assembly.vertex_indices.len();
+        bindings.statistics.add(Statistic::VertexInvocations, count);
         let sizes: [u32; MAX_VERTEX_SLOTS];
         let mut memories = Memories::default();
         if let Some(memory) = self.sizes {
