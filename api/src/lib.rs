@@ -26,6 +26,7 @@ mod binding;
 mod device;
 mod error;
 pub mod interop;
+mod logger;
 mod object;
 mod options;
 mod parse;
@@ -43,6 +44,7 @@ pub mod public {
     pub use crate::binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
     pub use crate::device::Device;
     pub use crate::error::{EntryProblem, Error, ObjectName, Result, Rule};
+    pub use crate::logger::start_log;
     pub use crate::options::{AdapterChoice, DeviceOptions};
     pub use crate::pipeline::{
         ComputePipeline, ComputePipelineDesc, RenderPipeline, RenderPipelineDesc, Shader,

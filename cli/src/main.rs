@@ -11,7 +11,6 @@ mod driver;
 mod exec;
 #[cfg(feature = "wgpu")]
 mod fuzz;
-mod logger;
 mod run;
 
 use std::process::ExitCode;
@@ -26,7 +25,7 @@ type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 const NOTHING_RAN: u8 = 2;
 
 fn main() -> ExitCode {
-    logger::install();
+    isogfx::start_log();
     let result = match Command::parse() {
         Command::Run(args) => run::main(&args),
         Command::Compare(args) => compare::main(&args),

@@ -1,7 +1,5 @@
 //! `VkDevice`.
 
-use std::sync::atomic::AtomicU64;
-
 use ash::vk;
 use isogfx_api::backend;
 
@@ -9,15 +7,15 @@ use crate::engine::Engine;
 use crate::error::{Result, ensure};
 use crate::extension::Enabled;
 use crate::ffi::{Allocator, Given, Object, Out, Owned, Ref, Text, entry_points, fields, give};
-use crate::physical_device::{PhysicalDevice, features};
+use crate::physical_device::{API_VERSION, PhysicalDevice, features};
 use crate::queue::Queue;
 
 /// A `VkDevice`.
 pub struct Device {
     pub queue: Owned<Queue>,
     pub extensions: Enabled,
-    /// The bytes of all its `VkDeviceMemory`.
-    pub allocated: AtomicU64,
+    /// The version of Vulkan whose commands it hands out.
+    pub command_version: u32,
 }
 
 impl Object for Device {
@@ -51,8 +49,12 @@ entry_points!(
         )?;
         let device = Device {
             queue: Owned::new(Queue::start(Engine::open()?)?),
+            // Programs take later commands for granted, unless they ask for the strict rule.
+            command_version: match extensions.contains(ash::khr::maintenance5::NAME) {
+                true => physical_device.requested_version,
+                false => API_VERSION,
+            },
             extensions,
-            allocated: AtomicU64::new(0),
         };
         give(out, device)
     }

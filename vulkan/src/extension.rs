@@ -35,9 +35,7 @@ pub const OF_INSTANCE: &[Extension] = extensions![
     khr::xlib_surface,
 ];
 
-/// Those of a device.
-pub const OF_DEVICE: &[Extension] = extensions![
-    // Core in Vulkan 1.1
+const CORE_IN_1_1: &[Extension] = extensions![
     khr::_16bit_storage,
     khr::bind_memory2,
     khr::dedicated_allocation,
@@ -55,7 +53,9 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::shader_draw_parameters,
     khr::storage_buffer_storage_class,
     khr::variable_pointers,
-    // Core in Vulkan 1.2
+];
+
+const CORE_IN_1_2: &[Extension] = extensions![
     ext::descriptor_indexing,
     ext::host_query_reset,
     ext::sampler_filter_minmax,
@@ -80,7 +80,9 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::timeline_semaphore,
     khr::uniform_buffer_standard_layout,
     khr::vulkan_memory_model,
-    // Core in Vulkan 1.3
+];
+
+const CORE_IN_1_3: &[Extension] = extensions![
     ext::_4444_formats,
     ext::extended_dynamic_state,
     ext::extended_dynamic_state2,
@@ -101,11 +103,15 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::shader_terminate_invocation,
     khr::synchronization2,
     khr::zero_initialize_workgroup_memory,
-    // Others
+];
+
+const NOT_CORE: &[Extension] = extensions![
+    ext::calibrated_timestamps,
     ext::conditional_rendering,
     ext::custom_border_color,
     ext::line_rasterization,
     ext::load_store_op_none,
+    ext::memory_budget,
     ext::primitive_topology_list_restart,
     ext::provoking_vertex,
     ext::robustness2,
@@ -116,6 +122,21 @@ pub const OF_DEVICE: &[Extension] = extensions![
     khr::swapchain,
     khr::swapchain_mutable_format,
 ];
+
+/// Those of a device.
+pub fn of_device() -> impl Iterator<Item = Extension> {
+    [CORE_IN_1_1, CORE_IN_1_2, CORE_IN_1_3, NOT_CORE]
+        .into_iter()
+        .flatten()
+        .copied()
+}
+
+/// The version of Vulkan that took in an extension of a device, if one has.
+pub fn core_version(name: &CStr) -> Option<u32> {
+    let mut versions = (1..).zip([CORE_IN_1_1, CORE_IN_1_2, CORE_IN_1_3]);
+    let (minor, _) = versions.find(|(_, extensions)| is_among(name, extensions))?;
+    Some(vk::make_api_version(0, 1, minor, 0))
+}
 
 pub fn is_among(name: &CStr, extensions: &[Extension]) -> bool {
     extensions.iter().any(|&(offered, _)| offered == name)

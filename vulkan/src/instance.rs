@@ -11,7 +11,6 @@ use crate::ffi::{
 };
 use crate::messenger::{Messenger, ReportCallback};
 use crate::physical_device::{API_VERSION, PhysicalDevice};
-use crate::report;
 
 /// A `VkInstance`.
 pub struct Instance {
@@ -62,17 +61,20 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<Instance>>,
     ) -> Result {
-        report::start_log();
+        isogfx_api::start_log();
         ensure(
             info.enabled_layer_count == 0,
             vk::Result::ERROR_LAYER_NOT_PRESENT,
         )?;
         let engine = info.application().and_then(|it| it.engine());
+        let version = info.application().map_or(0, |it| it.api_version);
+        let physical_device =
+            PhysicalDevice::for_application(engine.as_ref().map(Text::get), version);
         let instance = Instance {
             extensions: Enabled::new(info.extensions(), extension::OF_INSTANCE)?,
             messengers: Mutex::default(),
             report_callbacks: Mutex::default(),
-            physical_device: Owned::new(PhysicalDevice::for_engine(engine.as_ref().map(Text::get))),
+            physical_device: Owned::new(physical_device),
         };
         give(out, instance)
     }

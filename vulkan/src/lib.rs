@@ -19,7 +19,7 @@
 //! | `queue` | the order of work, and all waiting |
 //! | `physical_device`, `instance`, `device` | features and limits; the objects that others belong to |
 //! | `resource` | memory, buffers, images, their views, and samplers |
-//! | `sync`, `query`, `private_data` | fences, semaphores and events; query pools; the application's words in objects |
+//! | `sync`, `query`, `clock`, `private_data` | fences, semaphores and events; query pools; the host's time beside the device's; the application's words in objects |
 //! | `descriptor`, `render_pass`, `pipeline` | what commands bind |
 //! | `command` | command buffers, and their recording |
 //! | `execute`, `submit` | from command buffers to command lists; `vkQueueSubmit` |
@@ -30,6 +30,7 @@
 // Every handle is a pointer.
 #![cfg(target_pointer_width = "64")]
 
+mod clock;
 mod command;
 mod convert;
 mod debug_report;

@@ -9,8 +9,9 @@ use crate::error::Result;
 use crate::ffi::{EntryPoint, Level, Ref, Text, entry_points};
 use crate::instance::Instance;
 use crate::{
-    command, debug_report, debug_utils, descriptor, device, extension, instance, physical_device,
-    pipeline, private_data, query, queue, render_pass, resource, submit, sync, unoffered, wsi,
+    clock, command, debug_report, debug_utils, descriptor, device, extension, instance,
+    physical_device, pipeline, private_data, query, queue, render_pass, resource, submit, sync,
+    unoffered, wsi,
 };
 
 /// The version of the loader's interface with drivers. From 5 on, the loader checks API versions.
@@ -20,6 +21,7 @@ const INTERFACE_VERSION: u32 = 5;
 static TABLES: &[&[&[EntryPoint]]] = &[
     &[
         ENTRY_POINTS,
+        clock::ENTRY_POINTS,
         instance::ENTRY_POINTS,
         device::ENTRY_POINTS,
         queue::ENTRY_POINTS,
@@ -53,13 +55,26 @@ fn find(name: Text) -> Option<(&'static EntryPoint, Option<&'static CStr>)> {
     )
 }
 
+/// The version of Vulkan that added a core command of devices, unless that was 1.0.
+fn version_of(entry: &EntryPoint) -> Option<u32> {
+    match (entry.name, entry.alias) {
+        (
+            "vkGetDeviceQueue2"
+            | "vkCreateSamplerYcbcrConversion"
+            | "vkDestroySamplerYcbcrConversion",
+            _,
+        ) => Some(vk::API_VERSION_1_1),
+        (_, alias) => extension::core_version(alias?.1),
+    }
+}
+
 fn find_for_instance(instance: Option<Ref<Instance>>, name: Text) -> Option<&'static EntryPoint> {
     let (entry, extension) = find(name)?;
     let is_available = match instance {
         _ if entry.name == "vkGetInstanceProcAddr" => true,
         None => entry.level == Level::Global,
         Some(instance) => {
-            let is_of_device = |name| extension::is_among(name, extension::OF_DEVICE);
+            let is_of_device = |name| extension::of_device().any(|(it, _)| it == name);
             entry.level != Level::Global
                 && extension.is_none_or(|it| instance.extensions.contains(it) || is_of_device(it))
         }
@@ -78,9 +93,12 @@ entry_points!(
     fn vkGetDeviceProcAddr(device: Ref<Device>, name: Text) -> vk::PFN_vkVoidFunction {
         let (entry, extension) = find(name)?;
         // An extension of the instance may have commands for devices too.
-        let is_enabled = extension.is_none_or(|it| {
-            device.extensions.contains(it) || extension::is_among(it, extension::OF_INSTANCE)
-        });
+        let is_enabled = match extension {
+            Some(it) => {
+                device.extensions.contains(it) || extension::is_among(it, extension::OF_INSTANCE)
+            }
+            None => version_of(entry).is_none_or(|version| version <= device.command_version),
+        };
         (entry.level == Level::Device && is_enabled).then_some(entry.function)
     }
 

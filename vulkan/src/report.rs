@@ -1,11 +1,10 @@
-//! What the driver tells the user: its log, what shaders print, and the checker's findings.
+//! What the driver tells the user: what shaders print, and the checker's findings.
 
 use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::path::Path;
 
 use isogfx_api::backend::Checker;
-use log::{LevelFilter, Log, Metadata, Record};
 
 use crate::error::tell;
 
@@ -36,28 +35,5 @@ impl Report {
                 tell(finding);
             }
         }
-    }
-}
-
-struct Stderr;
-
-impl Log for Stderr {
-    fn enabled(&self, _: &Metadata) -> bool {
-        true
-    }
-
-    fn log(&self, record: &Record) {
-        tell(format_args!("{}: {}", record.level(), record.args()));
-    }
-
-    fn flush(&self) {}
-}
-
-/// Logs at the level that `ISOGFX_LOG` names, if it is set.
-pub fn start_log() {
-    if let Ok(level) = std::env::var("ISOGFX_LOG")
-        && log::set_logger(&Stderr).is_ok()
-    {
-        log::set_max_level(level.parse().unwrap_or(LevelFilter::Info));
     }
 }

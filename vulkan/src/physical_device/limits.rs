@@ -19,11 +19,6 @@ pub const SUBGROUP_SIZE: u32 = 16;
 /// The samples that a pixel may have.
 pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 4);
 
-/// Bytes in the heap: the machine's memory.
-pub fn heap_size() -> u64 {
-    crate::system::memory_size().max(MAX_ALLOCATION)
-}
-
 pub(super) fn core() -> vk::PhysicalDeviceLimits {
     /// Bytes in the largest texel.
     const TEXEL_BYTES: u64 = 16;

@@ -2,6 +2,7 @@
 
 pub mod features;
 mod formats;
+pub mod heap;
 pub mod limits;
 mod properties;
 
@@ -25,12 +26,15 @@ pub static TABLES: &[&[EntryPoint]] = &[
     ENTRY_POINTS,
     features::ENTRY_POINTS,
     formats::ENTRY_POINTS,
+    heap::ENTRY_POINTS,
     properties::ENTRY_POINTS,
 ];
 
 /// A `VkPhysicalDevice`.
 pub struct PhysicalDevice {
     api_version: u32,
+    /// The version that the application asked its instance for.
+    pub requested_version: u32,
     /// The device extensions that it offers.
     pub extensions: Vec<Extension>,
 }
@@ -46,8 +50,8 @@ impl PhysicalDevice {
     /// wgpu hides a device whose conformance version is 0, as that of an uncertified driver must be. It
     /// only asks on Vulkan 1.2 or through `VK_KHR_driver_properties`, so it is offered neither. It finds
     /// all else of 1.2 and 1.3 among the extensions.
-    pub fn for_engine(engine: Option<&CStr>) -> Self {
-        let mut extensions = extension::OF_DEVICE.to_vec();
+    pub fn for_application(engine: Option<&CStr>, requested_version: u32) -> Self {
+        let mut extensions = Vec::from_iter(extension::of_device());
         let mut api_version = API_VERSION;
         if engine == Some(c"wgpu-hal") {
             extensions.retain(|&(name, _)| name != khr::driver_properties::NAME);
@@ -55,6 +59,7 @@ impl PhysicalDevice {
         }
         Self {
             api_version,
+            requested_version,
             extensions,
         }
     }
@@ -67,22 +72,6 @@ fn queue_family() -> vk::QueueFamilyProperties {
         timestamp_valid_bits: 64,
         min_image_transfer_granularity: vk::Extent3D::default().width(1).height(1).depth(1),
     }
-}
-
-/// One heap, and one type of memory that is good for everything.
-fn memory() -> vk::PhysicalDeviceMemoryProperties {
-    use vk::MemoryPropertyFlags as Is;
-    let heap = vk::MemoryHeap {
-        size: limits::heap_size(),
-        flags: vk::MemoryHeapFlags::DEVICE_LOCAL,
-    };
-    let memory_type = vk::MemoryType {
-        property_flags: Is::DEVICE_LOCAL | Is::HOST_VISIBLE | Is::HOST_COHERENT | Is::HOST_CACHED,
-        heap_index: 0,
-    };
-    vk::PhysicalDeviceMemoryProperties::default()
-        .memory_heaps(&[heap])
-        .memory_types(&[memory_type])
 }
 
 entry_points!(
@@ -120,21 +109,6 @@ entry_points!(
         _ = list_into(count, out, [queue_family()], |place, family| {
             place.queue_family_properties = family;
         });
-    }
-
-    fn vkGetPhysicalDeviceMemoryProperties(
-        _device: Ref<PhysicalDevice>,
-        out: Out<vk::PhysicalDeviceMemoryProperties>,
-    ) {
-        out.write(memory());
-    }
-
-    #[alias(KHR, khr::get_physical_device_properties2)]
-    fn vkGetPhysicalDeviceMemoryProperties2(
-        _device: Ref<PhysicalDevice>,
-        out: &mut Output<vk::PhysicalDeviceMemoryProperties2>,
-    ) {
-        out.memory_properties = memory();
     }
 
     /// The checker is part of the device, and no tool.

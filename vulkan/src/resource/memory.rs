@@ -1,7 +1,5 @@
 //! `VkDeviceMemory`. It is one buffer of the back end, which starts as zeros and is always mapped.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use ash::vk;
 use isogfx_api::BufferUsage;
 use isogfx_api::backend::Handle;
@@ -9,12 +7,13 @@ use isogfx_api::backend::Handle;
 use crate::device::Device;
 use crate::error::{Result, code_of, ensure};
 use crate::ffi::{Allocator, Given, Object, Out, Output, Owned, Ref, entry_points, fields, give};
-use crate::physical_device::limits::{MAX_ALLOCATION, heap_size};
+use crate::physical_device::heap::Reservation;
+use crate::physical_device::limits::MAX_ALLOCATION;
 
 /// A `VkDeviceMemory`.
 pub struct Memory {
     pub buffer: Handle,
-    size: u64,
+    reserved: Reservation,
 }
 
 impl Object for Memory {
@@ -23,17 +22,16 @@ impl Object for Memory {
 
 impl Memory {
     pub fn allocate(device: &Device, size: u64) -> Result<Self> {
-        const FULL: vk::Result = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
-        ensure(size <= MAX_ALLOCATION, FULL)?;
+        ensure(
+            size <= MAX_ALLOCATION,
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+        )?;
+        let reserved = Reservation::new(size)?;
         let buffer = device
             .backend()
             .create_buffer("device memory", size.max(1), BufferUsage::all())
             .map_err(code_of)?;
-        // The system grants pages that it cannot back, and would end the process when they are touched.
-        let grown = |total: u64| Some(total + size).filter(|&total| total <= heap_size());
-        let counted = device.allocated.fetch_update(Relaxed, Relaxed, grown);
-        counted.or(Err(FULL))?;
-        Ok(Self { buffer, size })
+        Ok(Self { buffer, reserved })
     }
 
     fn map(&self, device: &Device, offset: u64, out: Out<'_, *mut u8>) -> Result {
@@ -45,7 +43,6 @@ impl Memory {
 
     /// Ends it, once the work that was submitted has run.
     pub fn free(&self, device: &Device) {
-        device.allocated.fetch_sub(self.size, Relaxed);
         // Resources and descriptors may hold the buffer for long. On a lost device it ends with them.
         let buffer = self.buffer.clone();
         _ = device
@@ -138,6 +135,6 @@ entry_points!(
     }
 
     fn vkGetDeviceMemoryCommitment(_device: Ref<Device>, memory: Ref<Memory>, out: Out<u64>) {
-        out.write(memory.size);
+        out.write(memory.reserved.bytes());
     }
 );
