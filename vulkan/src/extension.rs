@@ -87,6 +87,7 @@ const CORE_IN_1_3: &[Extension] = extensions![
     ext::extended_dynamic_state,
     ext::extended_dynamic_state2,
     ext::image_robustness,
+    ext::inline_uniform_block,
     ext::pipeline_creation_cache_control,
     ext::pipeline_creation_feedback,
     ext::private_data,
@@ -119,6 +120,7 @@ const NOT_CORE: &[Extension] = extensions![
     khr::load_store_op_none,
     khr::maintenance5,
     khr::map_memory2,
+    khr::push_descriptor,
     khr::swapchain,
     khr::swapchain_mutable_format,
 ];

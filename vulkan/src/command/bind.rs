@@ -5,8 +5,8 @@ use isogfx_api::IndexFormat;
 
 use super::{BindPoint, Command, CommandBuffer, append};
 use crate::convert::conversions;
-use crate::descriptor::DescriptorSet;
-use crate::ffi::{Mut, Ref, entry_points};
+use crate::descriptor::{self, DescriptorSet, UpdateTemplate};
+use crate::ffi::{Given, Mut, Owned, Ref, entry_points};
 use crate::pipeline::{ModeChange, Pipeline, PipelineLayout};
 use crate::resource::Buffer;
 
@@ -22,6 +22,27 @@ conversions! {
 }
 
 impl CommandBuffer {
+    /// Binds a new set, and gives it to be written.
+    fn push_set(
+        &mut self,
+        point: vk::PipelineBindPoint,
+        layout: &PipelineLayout,
+        index: u32,
+    ) -> Ref<DescriptorSet> {
+        let (point, layout) = (bind_point(point), layout.sets[index as usize].clone());
+        let pushed = &mut self.pushed[point as usize];
+        let owned = Owned::new(DescriptorSet::after(pushed.last().map(|it| &**it), layout));
+        let set = owned.lend();
+        pushed.push(owned);
+        self.record(Command::BindSet {
+            point,
+            index,
+            set,
+            offsets: 0..0,
+        });
+        set
+    }
+
     /// A buffer that `sizes` leaves out is bound to its end.
     #[inline]
     fn bind_vertex_buffers(
@@ -88,6 +109,34 @@ entry_points!(
                 offsets: start..end,
             });
         }
+    }
+
+    #[extension(khr::push_descriptor)]
+    fn vkCmdPushDescriptorSetKHR(
+        recording: Mut<CommandBuffer>,
+        point: vk::PipelineBindPoint,
+        layout: Ref<PipelineLayout>,
+        index: u32,
+        count: u32,
+        #[len(count)] writes: &[Given<vk::WriteDescriptorSet>],
+    ) {
+        let set = recording.push_set(point, &layout, index);
+        for write in writes {
+            descriptor::apply_write(&set, write);
+        }
+    }
+
+    #[extension(khr::push_descriptor)]
+    fn vkCmdPushDescriptorSetWithTemplateKHR(
+        recording: Mut<CommandBuffer>,
+        template: Ref<UpdateTemplate>,
+        layout: Ref<PipelineLayout>,
+        index: u32,
+        data: *const u8,
+    ) {
+        let set = recording.push_set(template.point, &layout, index);
+        // SAFETY: the application has laid out its data as the template says.
+        unsafe { template.write(&set, data) };
     }
 
     fn vkCmdPushConstants(

@@ -54,6 +54,8 @@ pub struct CommandBuffer {
     pub bytes: Vec<u8>,
     /// What [`Command::Transfer`] indexes.
     pub transfers: Vec<Transfer>,
+    /// For each bind point, a set for each push of descriptors.
+    pushed: [Vec<Owned<DescriptorSet>>; 2],
 }
 
 impl Object for CommandBuffer {
@@ -75,6 +77,7 @@ impl CommandBuffer {
         self.offsets.clear();
         self.bytes.clear();
         self.transfers.clear();
+        self.pushed.iter_mut().for_each(Vec::clear);
     }
 }
 

@@ -1,5 +1,6 @@
 //! `VkDescriptorSetLayout`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, DescriptorType as Type};
@@ -10,7 +11,7 @@ use crate::convert::conversions;
 use crate::device::Device;
 use crate::error::Result;
 use crate::ffi::{Allocator, Given, Object, Out, Output, Owned, Ref, entry_points, fields, give};
-use crate::physical_device::limits::MAX_SET_DESCRIPTORS;
+use crate::physical_device::limits::{MAX_INLINE_BLOCK_BYTES, MAX_SET_DESCRIPTORS};
 use crate::resource::Sampler;
 
 /// A `VkDescriptorSetLayout`.
@@ -19,6 +20,8 @@ pub struct SetLayout {
     pub entries: Arc<[LayoutEntry]>,
     /// The immutable samplers of each entry, or none.
     pub(super) samplers: Vec<Vec<Handle>>,
+    /// The position of each entry that is an inline uniform block, and its bytes among those of all.
+    pub(super) inline_blocks: Vec<(usize, Range<usize>)>,
     /// How many dynamic offsets a set takes.
     pub dynamic_offsets: usize,
 }
@@ -34,10 +37,19 @@ impl SetLayout {
         bindings.sort_by_key(|binding| binding.binding);
         let entries: Arc<[_]> = bindings.iter().map(|binding| entry(binding)).collect();
         Self {
+            inline_blocks: inline_blocks(&bindings),
             samplers: bindings.into_iter().map(immutable_samplers).collect(),
             dynamic_offsets: entries.iter().map(|it| it.dynamic_offsets() as usize).sum(),
             entries,
         }
+    }
+
+    /// Where a byte of a binding lies among those of all inline uniform blocks, if it is such a block.
+    #[inline]
+    pub(super) fn inline_position(&self, binding: u32, byte: u32) -> Option<usize> {
+        let mut blocks = self.inline_blocks.iter();
+        let (_, bytes) = blocks.find(|(entry, _)| self.entries[*entry].binding == binding)?;
+        Some(bytes.start + byte as usize)
     }
 
     /// The entry and the element of each descriptor, from this one on. An update that has more than a
@@ -70,9 +82,31 @@ conversions! {
         STORAGE_IMAGE => StorageTexture,
         UNIFORM_TEXEL_BUFFER => UniformTexelBuffer,
         STORAGE_TEXEL_BUFFER => StorageTexelBuffer,
-        UNIFORM_BUFFER | UNIFORM_BUFFER_DYNAMIC => UniformBuffer,
+        UNIFORM_BUFFER | UNIFORM_BUFFER_DYNAMIC | INLINE_UNIFORM_BLOCK => UniformBuffer,
         STORAGE_BUFFER | STORAGE_BUFFER_DYNAMIC => StorageBuffer,
     }
+}
+
+/// The descriptors of a binding. The count of an inline uniform block is its size.
+fn length(binding: &vk::DescriptorSetLayoutBinding) -> u32 {
+    match binding.descriptor_type {
+        Type::INLINE_UNIFORM_BLOCK => binding.descriptor_count.min(1),
+        _ => binding.descriptor_count,
+    }
+}
+
+fn inline_blocks(
+    bindings: &[&Given<vk::DescriptorSetLayoutBinding>],
+) -> Vec<(usize, Range<usize>)> {
+    let (mut blocks, mut end) = (Vec::new(), 0);
+    for (entry, binding) in bindings.iter().enumerate() {
+        if binding.descriptor_type == Type::INLINE_UNIFORM_BLOCK {
+            let start = end;
+            end += binding.descriptor_count as usize;
+            blocks.push((entry, start..end));
+        }
+    }
+    blocks
 }
 
 fn entry(binding: &vk::DescriptorSetLayoutBinding) -> LayoutEntry {
@@ -81,7 +115,7 @@ fn entry(binding: &vk::DescriptorSetLayoutBinding) -> LayoutEntry {
             binding.descriptor_type,
             Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC
         ),
-        count: Some(binding.descriptor_count).filter(|&count| count > 1),
+        count: Some(length(binding)).filter(|&count| count > 1),
         ..LayoutEntry::new(binding.binding, kind(binding.descriptor_type))
     }
 }
@@ -143,15 +177,17 @@ entry_points!(
         info: &Given<vk::DescriptorSetLayoutCreateInfo>,
         out: &mut Output<vk::DescriptorSetLayoutSupport>,
     ) {
-        let counts = info.entries().iter().map(|it| it.descriptor_count);
+        let counts = info.entries().iter().map(|it| length(it));
         let total: u64 = counts.map(u64::from).sum();
         out.supported = (total <= MAX_SET_DESCRIPTORS.into()).into();
         if let Some(variable) = out.next::<vk::DescriptorSetVariableDescriptorCountLayoutSupport>()
         {
-            let others = |binding: &Given<vk::DescriptorSetLayoutBinding>| {
-                total - u64::from(binding.descriptor_count)
-            };
-            let room = |binding| u64::from(MAX_SET_DESCRIPTORS).saturating_sub(others(binding));
+            let room =
+                |binding: &Given<vk::DescriptorSetLayoutBinding>| match binding.descriptor_type {
+                    Type::INLINE_UNIFORM_BLOCK => MAX_INLINE_BLOCK_BYTES.into(),
+                    _ => u64::from(MAX_SET_DESCRIPTORS)
+                        .saturating_sub(total - u64::from(length(binding))),
+                };
             variable.max_variable_descriptor_count = variable_binding(info).map_or(0, room) as u32;
         }
     }

@@ -1,5 +1,6 @@
 //! Descriptor sets, their layouts and pools, and the ways to update them.
 
+mod inline;
 mod layout;
 mod pool;
 mod set;
@@ -8,6 +9,8 @@ mod update;
 
 pub use layout::SetLayout;
 pub use set::DescriptorSet;
+pub use template::UpdateTemplate;
+pub use update::apply_write;
 
 use crate::ffi::EntryPoint;
 

@@ -1,10 +1,11 @@
 //! `VkDescriptorSet`.
 
 use ash::vk;
-use isogfx_api::backend::{self, GroupEntry, Handle, Resource};
+use isogfx_api::backend::{self, BufferRange, GroupEntry, Handle, Resource};
 use isogfx_api::{BindingKind, LayoutEntry};
 use parking_lot::{Mutex, MutexGuard};
 
+use super::inline::InlineBlocks;
 use super::layout::SetLayout;
 use crate::ffi::{Object, Owned};
 
@@ -30,6 +31,7 @@ pub(super) struct Contents {
     group: Option<Handle>,
     /// The entry and the element of each descriptor that was written since the group was up to date.
     changed: Vec<(usize, usize)>,
+    pub inline: InlineBlocks,
 }
 
 impl Contents {
@@ -65,13 +67,33 @@ impl DescriptorSet {
             },
         };
         let entries = layout.entries.iter().zip(&layout.samplers);
-        let entries: Vec<_> = entries.map(unwritten).collect();
+        let entries = entries.map(unwritten).collect();
+        Self::with_entries(layout, entries)
+    }
+
+    /// A set to push descriptors into. It starts as the one that was pushed before it, if that is alike.
+    pub fn after(earlier: Option<&Self>, layout: Owned<SetLayout>) -> Self {
+        let is_alike = |it: &&Self| {
+            it.layout.entries == layout.entries && it.layout.samplers == layout.samplers
+        };
+        match earlier.filter(is_alike) {
+            Some(earlier) => Self::with_entries(layout, earlier.edit().entries.clone()),
+            None => Self::new(layout),
+        }
+    }
+
+    fn with_entries(layout: Owned<SetLayout>, entries: Vec<GroupEntry>) -> Self {
+        let inline_size = layout
+            .inline_blocks
+            .last()
+            .map_or(0, |(_, bytes)| bytes.end);
         Self {
             contents: Mutex::new(Contents {
                 count: entries.iter().map(|entry| entry.resources.len()).sum(),
                 entries,
                 group: None,
                 changed: Vec::new(),
+                inline: InlineBlocks::new(inline_size),
             }),
             layout,
         }
@@ -95,6 +117,15 @@ impl DescriptorSet {
     /// The back end's group of its descriptors.
     pub fn group(&self, backend: &dyn backend::Device) -> isogfx_api::Result<Handle> {
         let contents = &mut *self.contents.lock();
+        if let Some(buffer) = contents.inline.upload(backend)? {
+            for (entry, bytes) in &self.layout.inline_blocks {
+                *contents.place(*entry, 0) = Resource::Buffer(BufferRange {
+                    buffer: buffer.clone(),
+                    offset: bytes.start as u64,
+                    size: bytes.len() as u64,
+                });
+            }
+        }
         let Some(group) = &mut contents.group else {
             let group = backend.create_bind_group("descriptor set", &contents.entries)?;
             return Ok(contents.group.insert(group).clone());

@@ -12,10 +12,26 @@ use crate::ffi::{Allocator, Given, Object, Out, Owned, Ref, entry_points, fields
 pub struct UpdateTemplate {
     /// Each run, and its offset in the application's data.
     runs: Vec<(Run, usize)>,
+    /// What it pushes descriptors for, if it does.
+    pub point: vk::PipelineBindPoint,
 }
 
 impl Object for UpdateTemplate {
     type Handle = vk::DescriptorUpdateTemplate;
+}
+
+impl UpdateTemplate {
+    /// Writes the descriptors in `data` to a set.
+    ///
+    /// # Safety
+    ///
+    /// `data` must be laid out as the template says.
+    pub unsafe fn write(&self, set: &DescriptorSet, data: *const u8) {
+        for &(run, offset) in &self.runs {
+            // SAFETY: the caller vouches for it.
+            unsafe { update::write(set, run, data.wrapping_add(offset)) };
+        }
+    }
 }
 
 fields! {
@@ -43,7 +59,13 @@ entry_points!(
             (run, entry.offset)
         });
         let runs = runs.collect();
-        give(out, UpdateTemplate { runs })
+        give(
+            out,
+            UpdateTemplate {
+                runs,
+                point: info.pipeline_bind_point,
+            },
+        )
     }
 
     #[alias(KHR, khr::descriptor_update_template)]
@@ -61,9 +83,7 @@ entry_points!(
         template: Ref<UpdateTemplate>,
         data: *const u8,
     ) {
-        for &(run, offset) in &template.runs {
-            // SAFETY: the application has laid out its data as the template says.
-            unsafe { update::write(&set, run, data.wrapping_add(offset)) };
-        }
+        // SAFETY: the application has laid out its data as the template says.
+        unsafe { template.write(&set, data) };
     }
 );

@@ -25,6 +25,11 @@ pub(super) struct Run {
 /// `first` must lead to valid structures of the kind that the binding's type calls for.
 pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
     let mut contents = set.edit();
+    if let Some(start) = set.layout.inline_position(run.binding, run.element) {
+        // SAFETY: the run of an inline uniform block is that many bytes.
+        let bytes = unsafe { crate::ffi::slice(first.cast(), run.count as usize) };
+        return contents.inline.write(start, bytes);
+    }
     let places = set.layout.places(run.binding, run.element);
     for (index, (entry, element)) in places.take(run.count as usize).enumerate() {
         let immutable = set.layout.samplers[entry].get(element);
@@ -92,7 +97,9 @@ unsafe fn read_image(kind: Kind, source: *const u8, immutable: Option<&Handle>) 
     resource.unwrap_or(Resource::Nothing)
 }
 
-fn apply_write(info: &Given<vk::WriteDescriptorSet>) {
+/// Does a write in a set, whichever it names.
+#[inline]
+pub fn apply_write(set: &DescriptorSet, info: &Given<vk::WriteDescriptorSet>) {
     use vk::DescriptorType as Type;
     fn array<T>(first: *const T) -> (*const u8, usize) {
         (first.cast(), size_of::<T>())
@@ -103,6 +110,10 @@ fn apply_write(info: &Given<vk::WriteDescriptorSet>) {
         | Type::STORAGE_BUFFER
         | Type::UNIFORM_BUFFER_DYNAMIC
         | Type::STORAGE_BUFFER_DYNAMIC => array(info.p_buffer_info),
+        Type::INLINE_UNIFORM_BLOCK => {
+            let block = info.next::<vk::WriteDescriptorSetInlineUniformBlock>();
+            array(block.expect("such a write has its bytes").p_data)
+        }
         _ => array(info.p_image_info),
     };
     let run = Run {
@@ -112,11 +123,25 @@ fn apply_write(info: &Given<vk::WriteDescriptorSet>) {
         stride,
     };
     // SAFETY: a valid write has the binding's type, and an array of that length for it.
-    unsafe { write(&info.set(), run, first) };
+    unsafe { write(set, run, first) };
 }
 
 fn apply_copy(info: &Given<vk::CopyDescriptorSet>) {
     let (from, to) = (info.from(), info.to());
+    let source = from
+        .layout
+        .inline_position(info.src_binding, info.src_array_element);
+    let target = to
+        .layout
+        .inline_position(info.dst_binding, info.dst_array_element);
+    if let Some((source, target)) = source.zip(target) {
+        let bytes = from
+            .edit()
+            .inline
+            .read(source, info.descriptor_count as usize)
+            .to_vec();
+        return to.edit().inline.write(target, &bytes);
+    }
     let copied = from.read(
         info.src_binding,
         info.src_array_element,
@@ -136,7 +161,7 @@ fn apply_copy(info: &Given<vk::CopyDescriptorSet>) {
 
 fields! {
     vk::WriteDescriptorSet<'_> {
-        set: Ref<DescriptorSet> = dst_set;
+        unsafe set: Ref<DescriptorSet> = dst_set;
     }
     vk::CopyDescriptorSet<'_> {
         from: Ref<DescriptorSet> = src_set;
@@ -159,7 +184,10 @@ entry_points!(
         copy_count: u32,
         #[len(copy_count)] copies: &[Given<vk::CopyDescriptorSet>],
     ) {
-        writes.iter().for_each(apply_write);
+        for write in writes {
+            // SAFETY: only a push ignores the set.
+            apply_write(&*unsafe { write.set() }, write);
+        }
         copies.iter().for_each(apply_copy);
     }
 );

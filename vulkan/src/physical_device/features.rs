@@ -169,7 +169,7 @@ features! {
         yes: dynamic_rendering;
     }
     [PhysicalDeviceVulkan13Features, PhysicalDeviceInlineUniformBlockFeatures] {
-        no: inline_uniform_block, descriptor_binding_inline_uniform_block_update_after_bind;
+        yes: inline_uniform_block, descriptor_binding_inline_uniform_block_update_after_bind;
     }
     [PhysicalDeviceVulkan13Features, PhysicalDeviceMaintenance4Features] {
         yes: maintenance4;

@@ -10,6 +10,8 @@ const SOFT: Limits = Limits::HIGHEST;
 pub const MAX_ALLOCATION: u64 = SOFT.max_buffer_size;
 /// Descriptors in one set, and of each type in a pipeline layout.
 pub const MAX_SET_DESCRIPTORS: u32 = 1 << 20;
+/// Bytes in an inline uniform block.
+pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 /// Bytes of push constants.
 pub const PUSH_CONSTANT_BYTES: usize = SOFT.max_push_constant_size as usize;
 /// What a buffer's place in memory, and a descriptor's in a buffer, are multiples of.

@@ -6,7 +6,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::PhysicalDevice;
 use super::limits::{
-    self, BUFFER_ALIGNMENT, MAX_ALLOCATION, MAX_SET_DESCRIPTORS, SAMPLE_COUNTS, SUBGROUP_SIZE,
+    self, BUFFER_ALIGNMENT, MAX_ALLOCATION, MAX_INLINE_BLOCK_BYTES, MAX_SET_DESCRIPTORS,
+    SAMPLE_COUNTS, SUBGROUP_SIZE,
 };
 use crate::ffi::{Out, Output, Ref, entry_points, text};
 
@@ -56,6 +57,9 @@ macro_rules! properties {
         $($properties.$field = $value;)*
     };
 }
+
+/// Inline uniform blocks in a pipeline layout.
+const INLINE_BLOCKS: u32 = 16;
 
 const SUBGROUP_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
     vk::ShaderStageFlags::COMPUTE.as_raw() | vk::ShaderStageFlags::FRAGMENT.as_raw(),
@@ -156,6 +160,16 @@ properties! {
     }
 
     [PhysicalDeviceShaderIntegerDotProductProperties] {}
+    [PhysicalDeviceVulkan13Properties, PhysicalDeviceInlineUniformBlockProperties] {
+        max_inline_uniform_block_size: MAX_INLINE_BLOCK_BYTES,
+        max_per_stage_descriptor_inline_uniform_blocks: INLINE_BLOCKS,
+        max_per_stage_descriptor_update_after_bind_inline_uniform_blocks: INLINE_BLOCKS,
+        max_descriptor_set_inline_uniform_blocks: INLINE_BLOCKS,
+        max_descriptor_set_update_after_bind_inline_uniform_blocks: INLINE_BLOCKS,
+    }
+    [PhysicalDeviceVulkan13Properties] {
+        max_inline_uniform_total_size: INLINE_BLOCKS * MAX_INLINE_BLOCK_BYTES,
+    }
     [PhysicalDeviceVulkan13Properties, PhysicalDeviceMaintenance4Properties] {
         max_buffer_size: MAX_ALLOCATION,
     }
@@ -179,6 +193,10 @@ properties! {
     [PhysicalDeviceMaintenance5PropertiesKHR] {}
     [PhysicalDeviceProvokingVertexPropertiesEXT] {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
+    }
+    // A push copies all the descriptors of its set.
+    [PhysicalDevicePushDescriptorPropertiesKHR] {
+        max_push_descriptors: 64,
     }
     [PhysicalDeviceRobustness2PropertiesEXT] {
         robust_storage_buffer_access_size_alignment: 4,

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use ash::vk;
-use isogfx_api::LayoutEntry;
 use isogfx_api::backend::{self, MAX_GROUPS};
 use isogfx_shader::Reflection;
 
@@ -14,7 +13,7 @@ use crate::ffi::{Allocator, Given, Object, Out, Owned, Ref, entry_points, fields
 
 /// A `VkPipelineLayout`. Its ranges of push constants say nothing that the shaders do not.
 pub struct PipelineLayout {
-    sets: Vec<Arc<[LayoutEntry]>>,
+    pub sets: Vec<Owned<SetLayout>>,
 }
 
 impl Object for PipelineLayout {
@@ -23,7 +22,7 @@ impl Object for PipelineLayout {
 
 impl PipelineLayout {
     pub(super) fn for_backend(&self, usage: Usage) -> backend::PipelineLayout {
-        let mut groups = self.sets.clone();
+        let mut groups = Vec::from_iter(self.sets.iter().map(|set| set.entries.clone()));
         // A set that a shader uses and the layout lacks is empty.
         groups.resize_with(MAX_GROUPS, Arc::default);
         backend::PipelineLayout {
@@ -69,7 +68,7 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<PipelineLayout>>,
     ) -> Result {
-        let sets = info.sets().iter().map(|set| set.entries.clone()).collect();
+        let sets = info.sets().iter().map(|set| set.retain()).collect();
         give(out, PipelineLayout { sets })
     }
 

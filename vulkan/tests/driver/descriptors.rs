@@ -222,3 +222,95 @@ fn a_specialization_constant_takes_its_bytes() {
     gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
     assert_eq!(gpu.read::<u32>(out), [0x201]);
 }
+
+#[test]
+fn inline_uniform_blocks_are_written_and_copied_by_the_byte_between_uses() {
+    const INLINE: vk::DescriptorType = vk::DescriptorType::INLINE_UNIFORM_BLOCK;
+    const SHOW: &str = "
+        @group(0) @binding(0) var<storage, read_write> out: vec4u;
+        @group(0) @binding(1) var<uniform> first: u32;
+        @group(0) @binding(2) var<uniform> second: vec3u;
+        @compute @workgroup_size(1) fn main() { out = vec4u(first, second); }";
+    let gpu = Gpu::open();
+    let (out, storage) = (gpu.buffer(&[0_u32; 4]), vk::DescriptorType::STORAGE_BUFFER);
+    let blocks = [(1, 4), (2, 12)].map(|(at, size)| binding(at, INLINE).descriptor_count(size));
+    let bindings = gpu.bindings(&[binding(0, storage), blocks[0], blocks[1]]);
+    let pipeline = gpu.compute(SHOW, bindings);
+    let shown = |writes: &[_], copies: &[_]| {
+        unsafe { gpu.update_descriptor_sets(writes, copies) };
+        gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
+        gpu.read::<u32>(out)
+    };
+    // It runs on into the second block.
+    let bytes = bytemuck::cast_slice(&[1_u32, 2, 3, 4]);
+    let mut block = vk::WriteDescriptorSetInlineUniformBlock::default().data(bytes);
+    let both = bindings
+        .write(1, INLINE)
+        .descriptor_count(16)
+        .push_next(&mut block);
+    let target = [whole(out)];
+    assert_eq!(
+        shown(
+            &[bindings.write(0, storage).buffer_info(&target), both],
+            &[]
+        ),
+        [1, 2, 3, 4]
+    );
+    let copy = vk::CopyDescriptorSet::default()
+        .src_set(bindings.set)
+        .src_binding(1)
+        .dst_set(bindings.set)
+        .dst_binding(2)
+        .dst_array_element(8)
+        .descriptor_count(4);
+    assert_eq!(shown(&[], &[copy]), [1, 2, 3, 1]);
+}
+
+#[test]
+fn a_push_keeps_the_descriptors_that_it_leaves_out_and_changes_no_earlier_dispatch() {
+    const ADD: &str = "
+        @group(0) @binding(0) var<storage, read_write> sum: u32;
+        @group(0) @binding(1) var<storage> term: u32;
+        @compute @workgroup_size(1) fn main() { sum += term; }";
+    let gpu = Gpu::open_with(&[], &[ash::khr::push_descriptor::NAME]);
+    let pushes = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu);
+    let (point, storage) = (
+        vk::PipelineBindPoint::COMPUTE,
+        vk::DescriptorType::STORAGE_BUFFER,
+    );
+    let [sum, ten, hundred] = [1_u32, 10, 100].map(|value| gpu.buffer(&[value]));
+    let entries = [0, 1].map(|at| binding(at, storage));
+    let bindings = gpu.layouts(
+        &entries,
+        vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR,
+    );
+    let pipeline = gpu.compute(ADD, bindings);
+    let runs = [vk::DescriptorUpdateTemplateEntry::default()
+        .dst_binding(1)
+        .descriptor_count(1)
+        .descriptor_type(storage)];
+    let info = vk::DescriptorUpdateTemplateCreateInfo::default()
+        .template_type(vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR)
+        .descriptor_update_entries(&runs)
+        .pipeline_bind_point(point)
+        .pipeline_layout(bindings.layout);
+    let template = unsafe { gpu.create_descriptor_update_template(&info, None) };
+    let template = gpu.own(template, ash::Device::destroy_descriptor_update_template);
+    gpu.run(|it| unsafe {
+        let (first, second) = ([sum, ten].map(whole), [whole(hundred)]);
+        let write = bindings.write(0, storage).buffer_info(&first);
+        gpu.cmd_bind_pipeline(it, point, pipeline);
+        pushes.cmd_push_descriptor_set(it, point, bindings.layout, 0, &[write]);
+        gpu.cmd_dispatch(it, 1, 1, 1);
+        gpu.barrier(it);
+        pushes.cmd_push_descriptor_set_with_template(
+            it,
+            template,
+            bindings.layout,
+            0,
+            second.as_ptr().cast(),
+        );
+        gpu.cmd_dispatch(it, 1, 1, 1);
+    });
+    assert_eq!(gpu.read::<u32>(sum), [111]);
+}

@@ -73,36 +73,50 @@ impl Gpu {
         self.own(module, ash::Device::destroy_shader_module)
     }
 
+    /// Bindings that have no set.
+    pub fn layouts(
+        &self,
+        entries: &[vk::DescriptorSetLayoutBinding],
+        flags: vk::DescriptorSetLayoutCreateFlags,
+    ) -> Bindings {
+        let constants = [vk::PushConstantRange::default()
+            .stage_flags(ALL_STAGES)
+            .size(16)];
+        let info = vk::DescriptorSetLayoutCreateInfo::default()
+            .bindings(entries)
+            .flags(flags);
+        let set_layout = unsafe { self.create_descriptor_set_layout(&info, None) };
+        let layouts = [self.own(set_layout, ash::Device::destroy_descriptor_set_layout)];
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&layouts)
+            .push_constant_ranges(&constants);
+        let layout = unsafe { self.create_pipeline_layout(&info, None) };
+        Bindings {
+            layout: self.own(layout, ash::Device::destroy_pipeline_layout),
+            set_layout: layouts[0],
+            set: vk::DescriptorSet::null(),
+        }
+    }
+
     pub fn bindings(&self, entries: &[vk::DescriptorSetLayoutBinding]) -> Bindings {
         let size = |entry: &vk::DescriptorSetLayoutBinding| vk::DescriptorPoolSize {
             ty: entry.descriptor_type,
             descriptor_count: entry.descriptor_count.max(1),
         };
         let sizes = Vec::from_iter(entries.iter().map(size));
-        let constants = [vk::PushConstantRange::default()
-            .stage_flags(ALL_STAGES)
-            .size(16)];
-        unsafe {
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(entries);
-            let set_layout = self.create_descriptor_set_layout(&info, None);
-            let layouts = [self.own(set_layout, ash::Device::destroy_descriptor_set_layout)];
-            let info = vk::DescriptorPoolCreateInfo::default()
-                .max_sets(1)
-                .pool_sizes(&sizes);
-            let pool = self.create_descriptor_pool(&info, None);
-            let allocation = vk::DescriptorSetAllocateInfo::default()
-                .descriptor_pool(self.own(pool, ash::Device::destroy_descriptor_pool))
-                .set_layouts(&layouts);
-            let info = vk::PipelineLayoutCreateInfo::default()
-                .set_layouts(&layouts)
-                .push_constant_ranges(&constants);
-            let layout = self.create_pipeline_layout(&info, None);
-            Bindings {
-                layout: self.own(layout, ash::Device::destroy_pipeline_layout),
-                set_layout: layouts[0],
-                set: self.allocate_descriptor_sets(&allocation).unwrap()[0],
-            }
-        }
+        let mut blocks = vk::DescriptorPoolInlineUniformBlockCreateInfo::default()
+            .max_inline_uniform_block_bindings(entries.len() as u32);
+        let info = vk::DescriptorPoolCreateInfo::default()
+            .max_sets(1)
+            .pool_sizes(&sizes)
+            .push_next(&mut blocks);
+        let pool = unsafe { self.create_descriptor_pool(&info, None) };
+        let bindings = self.layouts(entries, Default::default());
+        let allocation = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(self.own(pool, ash::Device::destroy_descriptor_pool))
+            .set_layouts(std::slice::from_ref(&bindings.set_layout));
+        let set = unsafe { self.allocate_descriptor_sets(&allocation) }.unwrap()[0];
+        Bindings { set, ..bindings }
     }
 
     /// Bindings of these storage buffers, from 0 on.
