@@ -2,7 +2,8 @@
 
 use spirv::{Decoration, Op};
 
-use super::{Declaration, Translator, types::Declared};
+use super::types::{Declared, have_one_shape, is_empty_struct};
+use super::{Declaration, Translator};
 use crate::ir::{Constant, Scalar, Type};
 use crate::specialization::Specializer;
 use crate::spirv::{Id, Result, ensure, unit::Operands};
@@ -24,7 +25,7 @@ impl Translator<'_> {
         let ty = self.ty(ty)?;
         let constant = match op {
             Op::Undef | Op::ConstantNull => Constant::Zero,
-            _ if ty.is_empty_struct() => Constant::Zero,
+            _ if is_empty_struct(&ty.ir) => Constant::Zero,
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite(&ty, operands)?,
             Op::SpecConstantOp => self.evaluate(&ty, operands)?,
             _ => {
@@ -52,7 +53,8 @@ impl Translator<'_> {
         let parts = operands
             .zip(0..)
             .map(|(id, index)| match self.declarations.get(&id) {
-                Some(Declaration::Constant(ty, part)) if ty.ir == whole.part(index) => {
+                // An integer may have the other sign, which leaves its bits as they are.
+                Some(Declaration::Constant(ty, part)) if have_one_shape(&ty.ir, &whole.part(index)) => {
                     Ok(part.clone())
                 }
                 _ => Err(format!("%{id} is no constant of the type of part {index}")),

@@ -46,7 +46,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// What an instruction with a result gives, unless that is void.
+    /// What an instruction with a result gives, if anything.
     fn result(
         &mut self,
         op: Op,
@@ -76,6 +76,8 @@ impl Translator<'_> {
                 Item::Pointer(self.chain(base, operands)?)
             }
             Op::CopyObject | Op::ExpectKHR => self.item(operands.word()?)?,
+            // No valid instruction can use an undefined image or sampler.
+            Op::Undef if ty.data().is_err() => return Ok(None),
             Op::Load if ty.is_handle() => Item::Pointer(self.pointer(operands.word()?)?),
             Op::CompositeExtract if ty.is_handle() => {
                 let mut pointer = self.pointer(operands.word()?)?;
@@ -128,7 +130,7 @@ impl Translator<'_> {
         self.spend(ty.scalars - 1)?;
         let in_range = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
         let value = match op {
-            _ if op == Op::Undef || ty.is_empty_struct() => self.b.zero(result.clone()),
+            _ if op == Op::Undef || types::is_empty_struct(result) => self.b.zero(result.clone()),
             Op::Load => self.load_instruction(result, operands)?,
             Op::ArrayLength => self.array_length(operands)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {

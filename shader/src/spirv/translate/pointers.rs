@@ -307,10 +307,22 @@ impl Translator<'_> {
         }
     }
 
+    /// The place to load or store, unless the access goes part by part. An empty structure has no
+    /// room in a buffer, so an access must leave it out.
+    fn place_of_access(&mut self, pointer: &Pointer) -> Result<Option<Place>> {
+        match types::holds_empty_struct(&pointer.ty) {
+            true => Ok(None),
+            false => self.try_place(pointer),
+        }
+    }
+
     /// Reads through a pointer to a type that a value can have.
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<ValueId> {
         self.read_through(pointer, &|it, pointer| {
-            let Some(place) = it.try_place(pointer)? else {
+            if types::is_empty_struct(&pointer.ty) {
+                return Ok(it.b.zero(pointer.ty.clone()));
+            }
+            let Some(place) = it.place_of_access(pointer)? else {
                 let parts = it.parts_of(pointer)?;
                 let parts: Vec<_> = parts
                     .iter()
@@ -329,7 +341,10 @@ impl Translator<'_> {
         self.spend(pointer.ty.scalar_count())?;
         let is_variable = matches!(pointer.root, Root::Encoded(..));
         self.for_each_target(pointer, &|it, pointer| {
-            let Some(place) = it.try_place(pointer)? else {
+            if types::is_empty_struct(&pointer.ty) {
+                return Ok(());
+            }
+            let Some(place) = it.place_of_access(pointer)? else {
                 let mut pairs = it.parts_of(pointer)?.into_iter().zip(it.b.parts(value));
                 return pairs.try_for_each(|(part, value)| it.store(&part, value));
             };
@@ -356,7 +371,7 @@ impl Translator<'_> {
     /// The parts of what a pointer without one place points to.
     fn parts_of(&self, pointer: &Pointer) -> Result<Vec<Pointer>> {
         ensure!(
-            matches!(pointer.root, Root::BuiltIn(..)),
+            !matches!(&pointer.root, Root::Resources(_, lengths) if pointer.path.len() < lengths.len()),
             "an array of resources cannot be accessed as a whole"
         );
         let parts = 0..pointer.ty.part_count().unwrap_or(0);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use spirv::{BuiltIn, Decoration, ImageFormat, StorageClass};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::pointers::{Pointer, Root};
 use super::types::{Declared, Kind};
@@ -208,11 +208,8 @@ fn handle_space(ty: &Declared, binding: Binding, decorations: &Decorations) -> R
             let name = (format as usize)
                 .checked_sub(1)
                 .and_then(|at| STORAGE_FORMATS.get(at));
-            ensure!(
-                format == ImageFormat::Unknown
-                    || name.is_some_and(|name| format_scalar(name) == image.scalar),
-                "the format {format:?} does not fit the components of the image"
-            );
+            // With a format for other components, Vulkan leaves the texels undefined.
+            let name = name.filter(|name| format_scalar(name) == image.scalar);
             (access(decorations), name.copied())
         }
         _ => (

@@ -14,6 +14,10 @@ use crate::spirv::{Id, Result, ensure};
 /// The type of a pointer that is used as a value.
 const VARIABLE_POINTER: Type = Type::Vector(Scalar::U32, 3);
 
+/// The name of the one member that an empty structure gets, since the IR has no empty ones. No
+/// other member has this name.
+const FILLER: &str = "";
+
 /// A type of the module.
 pub struct Declared {
     pub id: Id,
@@ -62,10 +66,6 @@ impl Declared {
         }
     }
 
-    pub fn is_empty_struct(&self) -> bool {
-        matches!(&self.kind, Kind::Struct(members) if members.is_empty())
-    }
-
     pub fn is_handle(&self) -> bool {
         matches!(self.innermost().kind, Kind::Image { .. } | Kind::Sampler)
     }
@@ -74,6 +74,22 @@ impl Declared {
 pub fn declares_type(op: Op) -> bool {
     (Op::TypeVoid as u32..=Op::TypeFunction as u32).contains(&(op as u32))
         || op == Op::TypeForwardPointer
+}
+
+/// Whether it stands for an empty structure, or has a part that does.
+pub fn holds_empty_struct(ty: &Type) -> bool {
+    match ty {
+        Type::Array(element, _) => holds_empty_struct(element),
+        Type::Struct(structure) => {
+            is_empty_struct(ty) || (structure.members.iter()).any(|it| holds_empty_struct(&it.ty))
+        }
+        _ => false,
+    }
+}
+
+/// Whether it stands for an empty structure.
+pub fn is_empty_struct(ty: &Type) -> bool {
+    matches!(ty, Type::Struct(structure) if structure.members[0].name == FILLER)
 }
 
 /// Whether it is an integer scalar.
@@ -252,9 +268,8 @@ impl Translator<'_> {
                 ty: ty.ir.clone(),
             });
         }
-        // The IR has no empty structures.
         if members.is_empty() {
-            let (name, ty) = ("unused".into(), Type::BOOL);
+            let (name, ty) = (FILLER.into(), Type::U32);
             members.push(Member { name, ty });
         }
         let structure = Struct {
@@ -355,7 +370,10 @@ impl Translator<'_> {
                 let stride = needed(decorations.of(ty.id), Decoration::ArrayStride)?;
                 strided(self.layout(element, member)?, stride, length.unwrap_or(1))
             }
-            (Kind::Struct(types), _) if !types.is_empty() => {
+            (Kind::Struct(types), _) if types.is_empty() => {
+                Ok((Layout::Struct([(0, Layout::Scalar)].into()), Extent::EMPTY))
+            }
+            (Kind::Struct(types), _) => {
                 let (mut members, mut whole) = (Vec::new(), Extent::EMPTY);
                 for (index, part) in (0..).zip(types) {
                     let member = decorations.of_member(ty.id, index);

@@ -8,7 +8,7 @@ use spirv::{Op, StorageClass};
 
 use super::pointers::{Pointer, Root, part_at};
 use super::{Translator, types};
-use crate::ir::{Binary, Place, Scalar, StatementKind, Step, Type, ValueId, Variable};
+use crate::ir::{Binary, GlobalId, Place, Scalar, StatementKind, Step, Type, ValueId, Variable};
 use crate::spirv::{Result, ensure, unit::Operands};
 
 /// What is done with a pointer whose variable is known.
@@ -30,6 +30,9 @@ impl<'u> Translator<'u> {
         );
         let (start, mut ty, path) = match &pointer.root {
             Root::Encoded(value, ty) => (*value, ty.clone(), pointer.path.to_vec()),
+            &Root::Resources(global, _) if pointer.path.is_empty() => {
+                return Ok(self.start_of(global, Step::Constant(0)));
+            }
             _ => {
                 let mut place = match pointer.root {
                     Root::Variable(root) => Place {
@@ -41,24 +44,21 @@ impl<'u> Translator<'u> {
                 let Variable::Global(global) = place.root else {
                     return Err("a pointer to a local cannot be used as a value".into());
                 };
-                let origin = self.origins[global.index()];
-                self.pointed_into.insert(origin);
                 let element = match pointer.root {
                     Root::Resources(..) => place.path.remove(0),
                     _ => Step::Constant(0),
                 };
-                let start = [
-                    self.b.uint(origin),
-                    self.step_value(element),
-                    self.b.uint(0),
-                ];
                 let ty = self.globals[global.index()].element_type();
-                (self.b.vector(&start), ty, place.path)
+                (self.start_of(global, element), ty, place.path)
             }
         };
         let mut parts = self.b.parts(start);
         for step in path {
             self.spend(member_count(&ty))?;
+            if self.is_array_of_buffers(&ty)? {
+                (parts[1], ty) = (self.step_value(step), ty.part(0));
+                continue;
+            }
             let (index, scale) = match (&ty, step) {
                 (Type::Struct(_), Step::Constant(member)) => {
                     let before = (0..member).map(|it| ty.part(it).scalar_count());
@@ -70,6 +70,26 @@ impl<'u> Translator<'u> {
             ty = part_at(&ty, step);
         }
         Ok(self.b.vector(&parts))
+    }
+
+    /// A pointer to the start of a variable, or of one element of an array of buffers.
+    fn start_of(&mut self, global: GlobalId, element: Step) -> ValueId {
+        let origin = self.origins[global.index()];
+        self.pointed_into.insert(origin);
+        let start = [self.b.uint(origin), self.step_value(element), self.b.uint(0)];
+        self.b.vector(&start)
+    }
+
+    /// Whether it is the type of an array of buffers that a variable pointer may name.
+    fn is_array_of_buffers(&mut self, ty: &Type) -> Result<bool> {
+        self.spend(self.pointed_into.len() as u64)?;
+        for id in self.pointed_into.clone() {
+            let variable = self.pointer(id)?;
+            if matches!(variable.root, Root::Resources(..)) && variable.ty == *ty {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The first step of an `OpPtrAccessChain`: `count` elements on from a pointer.
@@ -168,7 +188,7 @@ impl<'u> Translator<'u> {
         for id in self.pointed_into.clone() {
             let mut start = self.pointer(id)?;
             self.spend(1)?;
-            if let Root::Resources(global, _) = start.root {
+            if let Root::Resources(global, _) = start.root && start.ty != *pointee {
                 let ty = self.globals[global.index()].ty.clone();
                 start = Pointer::new(Root::Variable(Variable::Global(global)), start.class, ty);
                 start.push(Step::Dynamic(parts[1]));
