@@ -117,10 +117,13 @@ const NOT_CORE: &[Extension] = extensions![
     ext::provoking_vertex,
     ext::robustness2,
     ext::shader_atomic_float,
+    ext::shader_subgroup_ballot,
+    ext::shader_subgroup_vote,
     khr::load_store_op_none,
     khr::maintenance5,
     khr::map_memory2,
     khr::push_descriptor,
+    khr::shader_subgroup_uniform_control_flow,
     khr::swapchain,
     khr::swapchain_mutable_format,
 ];

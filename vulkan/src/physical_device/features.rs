@@ -223,6 +223,9 @@ features! {
     [PhysicalDeviceRobustness2FeaturesEXT] {
         yes: robust_buffer_access2, robust_image_access2, null_descriptor;
     }
+    [PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR] {
+        yes: shader_subgroup_uniform_control_flow;
+    }
     [PhysicalDeviceShaderAtomicFloatFeaturesEXT] {
         yes: shader_buffer_float32_atomics, shader_buffer_float32_atomic_add,
             shader_shared_float32_atomics, shader_shared_float32_atomic_add;

@@ -114,8 +114,10 @@ properties! {
         rounding_mode_independence: vk::ShaderFloatControlsIndependence::ALL,
         shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
         shader_signed_zero_inf_nan_preserve_float32: vk::TRUE,
+        shader_signed_zero_inf_nan_preserve_float64: vk::TRUE,
         shader_rounding_mode_rte_float16: vk::TRUE,
         shader_rounding_mode_rte_float32: vk::TRUE,
+        shader_rounding_mode_rte_float64: vk::TRUE,
     }
     [PhysicalDeviceVulkan12Properties, PhysicalDeviceDescriptorIndexingProperties] {
         max_update_after_bind_descriptors_in_all_pools: u32::MAX,

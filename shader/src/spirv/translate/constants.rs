@@ -54,7 +54,9 @@ impl Translator<'_> {
             .zip(0..)
             .map(|(id, index)| match self.declarations.get(&id) {
                 // An integer may have the other sign, which leaves its bits as they are.
-                Some(Declaration::Constant(ty, part)) if have_one_shape(&ty.ir, &whole.part(index)) => {
+                Some(Declaration::Constant(ty, part))
+                    if have_one_shape(&ty.ir, &whole.part(index)) =>
+                {
                     Ok(part.clone())
                 }
                 _ => Err(format!("%{id} is no constant of the type of part {index}")),

@@ -76,7 +76,11 @@ impl<'u> Translator<'u> {
     fn start_of(&mut self, global: GlobalId, element: Step) -> ValueId {
         let origin = self.origins[global.index()];
         self.pointed_into.insert(origin);
-        let start = [self.b.uint(origin), self.step_value(element), self.b.uint(0)];
+        let start = [
+            self.b.uint(origin),
+            self.step_value(element),
+            self.b.uint(0),
+        ];
         self.b.vector(&start)
     }
 
@@ -188,7 +192,9 @@ impl<'u> Translator<'u> {
         for id in self.pointed_into.clone() {
             let mut start = self.pointer(id)?;
             self.spend(1)?;
-            if let Root::Resources(global, _) = start.root && start.ty != *pointee {
+            if let Root::Resources(global, _) = start.root
+                && start.ty != *pointee
+            {
                 let ty = self.globals[global.index()].ty.clone();
                 start = Pointer::new(Root::Variable(Variable::Global(global)), start.class, ty);
                 start.push(Step::Dynamic(parts[1]));
