@@ -5,7 +5,22 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 tools=${ISOGFX_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/isogfx-ci}
 cross_rust=$(realpath -m "$tools-cross")
 cross_target=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}/platforms")
-qemu="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+
+# The commands that run a program for another platform. Wine's own Vulkan loader leads to this system's
+# drivers, so it is turned off, as are the installers of Mono and Gecko.
+qemu=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+wine=(env WINEPREFIX="$cross_target/wine" WINEPATH="$cross_target/dlls" WINEDEBUG=-all
+  WINEDLLOVERRIDES='vulkan-1=n;mscoree=;mshtml=' wine)
+
+usage() {
+  sed -n 's/^# \(usage.*\)/\1/p' "$0" >&2
+  exit 2
+}
+
+step() {
+  printf '\n== %s (at %d s)\n' "$*" "$SECONDS"
+  "$@"
+}
 
 debian_install() {
   local as_root=()

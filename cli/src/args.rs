@@ -3,7 +3,8 @@
 use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser};
-use isogfx::{Backend, DeviceOptions, Tolerance};
+use isogfx::{Backend, DeviceOptions};
+use isogfx_compare::Tolerance;
 use isogfx_conformance::{generate::Kind, run::device_options, suite::Shard};
 
 /// Runs Vulkan programs and shader tests on the CPU, with the same bits everywhere, and shader tests

@@ -2,7 +2,8 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use isogfx::{Backend, Device, Tolerance};
+use isogfx::{Backend, Device};
+use isogfx_compare::Tolerance;
 use isogfx_conformance::{KeepPictures, Outcome, report::Html, run::Keep, suite::run_in_order};
 
 use crate::{
