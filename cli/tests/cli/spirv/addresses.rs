@@ -149,7 +149,7 @@ fn stray_addresses_reach_nothing_and_are_found() {
         own.words[2 + (i << 24)] = 1;
         own.words[-1 - int(i)] = 1;
         Word(wild).word = 1;
-        out_.words[i] += Word(0ul).word;
+        out_.words[i] += Word(at[0] ^ uint64_t(own)).word;
         atomicAdd(Word(at[2]).word, 1);";
     for source in sources("", body) {
         for check in [false, true] {
