@@ -52,11 +52,16 @@ impl Storage {
 
     /// All the words; none, once they are released.
     pub fn words(&self) -> &[AtomicU32] {
-        let all = match &self.whole {
-            Some(whole) => whole.words(),
-            // SAFETY: `release` is not called while this borrow lasts.
-            None => unsafe { &**self.allocation.get() },
-        };
+        match &self.whole {
+            Some(whole) => whole.words().get(self.used.clone()).unwrap_or_default(),
+            None => self.own_words(),
+        }
+    }
+
+    #[inline(always)]
+    fn own_words(&self) -> &[AtomicU32] {
+        // SAFETY: `release` is not called while this borrow lasts.
+        let all = unsafe { &**self.allocation.get() };
         all.get(self.used.clone()).unwrap_or_default()
     }
 
@@ -68,6 +73,46 @@ impl Storage {
     pub unsafe fn release(&self) {
         // SAFETY: the caller has sole access.
         unsafe { *self.allocation.get() = Box::default() };
+    }
+}
+
+/// Some words of a storage, kept so that few steps find them.
+#[derive(Default)]
+pub struct Window {
+    /// It is no part of another.
+    storage: Option<Arc<Storage>>,
+    first: u32,
+    count: u32,
+}
+
+impl Window {
+    /// No words.
+    pub const EMPTY: Self = Self {
+        storage: None,
+        first: 0,
+        count: 0,
+    };
+
+    /// Up to `count` words from `first` on.
+    pub fn new(storage: Arc<Storage>, first: usize, count: usize) -> Self {
+        let count = count.min(storage.used.len().saturating_sub(first));
+        match &storage.whole {
+            _ if count == 0 => Self::EMPTY,
+            Some(whole) => Self::new(whole.clone(), storage.used.start + first, count),
+            None => Self {
+                storage: Some(storage),
+                first: first as u32,
+                count: count as u32,
+            },
+        }
+    }
+
+    /// Its words, moved on by `offset` words, as far as the storage has them; none, once that is released.
+    #[inline(always)]
+    pub fn words(&self, offset: u32) -> &[AtomicU32] {
+        let all = self.storage.as_deref().map_or(&[][..], Storage::own_words);
+        let rest = all.get(self.first as usize + offset as usize..).unwrap_or_default();
+        &rest[..rest.len().min(self.count as usize)]
     }
 }
 

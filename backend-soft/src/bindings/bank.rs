@@ -6,16 +6,19 @@ use isogfx_api::backend::Resource;
 use isogfx_lanes::{Elements, Words};
 use parking_lot::Mutex;
 
-use super::slot::Slot;
+use super::slot::{Slot, Traits};
 use crate::sample::{Description, ImageState, Property, SamplerState};
+use crate::storage::Window;
 
 /// No array has more elements, so the address of a description never wraps.
 pub(super) const MAX_ELEMENTS: u32 = 1 << 24;
 
-/// Resources by number. It takes memory only up to the last one that was ever set.
+/// Resources by number. It takes memory only up to the last one that was ever set. The parts of its slots are kept
+/// apart, so that lanes which each look up another touch little memory.
 #[derive(Default)]
 pub struct Bank {
-    pub(super) slots: Vec<Slot>,
+    pub(super) windows: Vec<Window>,
+    pub(super) traits: Vec<Traits>,
     pub(super) descriptions: Vec<Description>,
     /// Only an array keeps track of this.
     pub(super) variety: Variety,
@@ -43,7 +46,8 @@ pub(super) struct Kind {
 impl Bank {
     pub(super) fn with_capacity(count: usize) -> Self {
         Self {
-            slots: Vec::with_capacity(count),
+            windows: Vec::with_capacity(count),
+            traits: Vec::with_capacity(count),
             descriptions: Vec::with_capacity(count),
             variety: Variety::default(),
         }
@@ -51,25 +55,28 @@ impl Bank {
 
     /// Sets an element of an array.
     pub(super) fn set_element(&mut self, index: u32, resource: &Resource) {
-        let (slot, mut description) = Slot::of(resource);
-        description.set(Property::Kind, self.variety.add(&slot));
-        self.set(index, slot, description);
+        let mut slot = Slot::of(resource);
+        slot.description.set(Property::Kind, self.variety.add(slot.traits));
+        self.set(index, slot);
     }
 
-    pub(super) fn set(&mut self, index: u32, slot: Slot, description: Description) {
+    pub(super) fn set(&mut self, index: u32, slot: Slot) {
         let index = index as usize;
-        if self.slots.len() <= index {
-            self.slots.resize_with(index + 1, Slot::default);
+        if self.windows.len() <= index {
+            self.windows.resize_with(index + 1, Window::default);
+            self.traits.resize(index + 1, Traits::default());
             self.descriptions.resize(index + 1, Description::default());
         }
-        (self.slots[index], self.descriptions[index]) = (slot, description);
+        self.windows[index] = slot.window;
+        (self.traits[index], self.descriptions[index]) = (slot.traits, slot.description);
     }
 }
 
 impl Elements for Bank {
+    #[inline(always)]
     fn words(&self, index: u32) -> Words<'_> {
-        let slot = self.slots.get(index as usize);
-        slot.map_or_else(Words::default, |slot| slot.words(&[]).into())
+        let window = self.windows.get(index as usize);
+        window.map_or_else(Words::default, |it| it.words(0).into())
     }
 }
 
@@ -79,17 +86,17 @@ impl Variety {
     }
 
     /// Takes in a resource, and gives the number of its kind, or 0 if it has none.
-    fn add(&mut self, slot: &Slot) -> u32 {
+    fn add(&mut self, traits: Traits) -> u32 {
         /// A kind has one number in all arrays, so that those with the same kinds share a program.
         static NUMBERED: Mutex<Vec<Kind>> = Mutex::new(Vec::new());
 
-        self.ends_inside_word |= slot.ends_inside_word;
+        self.ends_inside_word |= traits.ends_inside_word;
         // Adding a first layer of 0 is harmless, and saves a kind.
-        let image = slot.image.map(|state| ImageState {
+        let image = traits.image.map(|state| ImageState {
             skips_layers: true,
             ..state
         });
-        let sampler = slot.sampler;
+        let sampler = traits.sampler;
         if image.is_none() && sampler.is_none() {
             return 0;
         }

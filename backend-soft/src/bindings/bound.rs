@@ -6,7 +6,7 @@ use isogfx_api::backend::MAX_GROUPS;
 
 use super::bank::Bank;
 use super::group::{BindGroup, Location};
-use super::slot::Slot;
+use super::slot::Traits;
 
 /// What a pass has set.
 #[derive(Clone, Copy, Default)]
@@ -22,16 +22,18 @@ impl<'a> Bound<'a> {
         self.groups[group as usize]?.0.bank(array)
     }
 
-    pub(super) fn slot(&self, group: u32, location: Location) -> &'a Slot {
-        static NOTHING: Slot = Slot::NOTHING;
+    pub(super) fn traits(&self, group: u32, location: Location) -> Traits {
         let bank = self.bank(group, location.array);
-        let found = bank.and_then(|bank| bank.slots.get(location.slot as usize));
-        found.unwrap_or(&NOTHING)
+        let found = bank.and_then(|bank| bank.traits.get(location.slot as usize));
+        found.copied().unwrap_or_default()
     }
 
     pub(super) fn words(&self, group: u32, location: Location) -> &'a [AtomicU32] {
-        let offsets = self.groups[group as usize].map(|(_, offsets)| offsets);
-        self.slot(group, location)
-            .words(offsets.unwrap_or_default())
+        let found = self.groups[group as usize].and_then(|(group, offsets)| {
+            let window = group.bank(location.array)?.windows.get(location.slot as usize)?;
+            let offset = location.dynamic_offset.and_then(|at| offsets.get(at as usize));
+            Some(window.words(offset.map_or(0, |bytes| bytes / 4)))
+        });
+        found.unwrap_or_default()
     }
 }

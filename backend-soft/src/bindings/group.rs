@@ -22,8 +22,8 @@ pub(super) struct Location {
     /// The position of its array among the group's, if it is in one.
     pub array: Option<u32>,
     pub slot: u32,
-    /// Its position among the group's dynamic offsets.
-    dynamic_offset: u32,
+    /// Its position among the group's dynamic offsets, if it has one.
+    pub dynamic_offset: Option<u32>,
 }
 
 impl Location {
@@ -37,7 +37,7 @@ impl Location {
             let first = Self {
                 array: is_array.then_some(arrays),
                 slot: if is_array { 0 } else { singles },
-                dynamic_offset: offsets,
+                dynamic_offset: entry.dynamic_offset.then_some(offsets),
             };
             match is_array {
                 true => arrays += 1,
@@ -53,7 +53,7 @@ impl Location {
         Self {
             array: self.array,
             slot: self.slot + elements,
-            dynamic_offset: self.dynamic_offset + elements,
+            dynamic_offset: self.dynamic_offset.map(|first| first + elements),
         }
     }
 }
@@ -110,8 +110,6 @@ impl BindGroup {
         if let Some(position) = location.array {
             return self.arrays[position as usize].set_element(location.slot, resource);
         }
-        let (mut slot, description) = Slot::of(resource);
-        slot.dynamic_offset = (layout.dynamic_offset).then_some(location.dynamic_offset as usize);
-        self.singles.set(location.slot, slot, description);
+        self.singles.set(location.slot, Slot::of(resource));
     }
 }

@@ -12,7 +12,7 @@ use super::addresses::{self, ADDRESSED};
 use super::bank::Variety;
 use super::bound::Bound;
 use super::group::Location;
-use crate::sample::{ImageState, SamplerState};
+use super::slot::Traits;
 
 /// What one stage of a pipeline needs from the bind groups.
 pub struct Interface {
@@ -53,13 +53,10 @@ pub struct Key {
 /// What a program depends on in one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct State {
-    pub image: Option<ImageState>,
-    pub sampler: Option<SamplerState>,
+    pub traits: Traits,
     /// Whether the pipeline may write its words, through this binding or another. If not, loads
     /// from it are shared and moved out of loops.
     pub changes: bool,
-    /// Whether it is a buffer's range that has only a part of its last word.
-    pub ends_inside_word: bool,
 }
 
 impl Interface {
@@ -101,16 +98,14 @@ impl Interface {
         let span = |element: &Element| bound.words(element.group, element.location).as_ptr_range();
         let written: SmallVec<[_; 8]> = self.written.iter().map(span).collect();
         let state = |element: &Element| {
-            let (slot, own) = (bound.slot(element.group, element.location), span(element));
+            let own = span(element);
             let changes = self.is_written_anywhere(element.writable)
                 || written
                     .iter()
                     .any(|other| other.start < own.end && own.start < other.end);
             State {
-                image: slot.image,
-                sampler: slot.sampler,
+                traits: bound.traits(element.group, element.location),
                 changes,
-                ends_inside_word: slot.ends_inside_word,
             }
         };
         let variety = |first: &Element| {

@@ -6,6 +6,7 @@ use isogfx_shader::ir::{Binding, ImageType};
 use super::bank::{Kind, MAX_ELEMENTS, Variety};
 use super::bound::Bound;
 use super::interface::{Element, Interface, Key, State};
+use super::slot::Traits;
 use crate::sample::{Descriptor, Image, Property, Sampler};
 
 /// The memories through which one program reaches what is bound.
@@ -56,7 +57,7 @@ pub struct Candidate {
     /// Its words.
     pub memory: Memory,
     descriptor: Descriptor,
-    state: State,
+    traits: Traits,
 }
 
 impl Resources {
@@ -155,7 +156,7 @@ impl Declared {
                 memory: self.descriptions,
                 start: b.uint(self.element.location.slot * Descriptor::WORDS as u32),
             },
-            state: self.state,
+            traits: self.state.traits,
         }
     }
 }
@@ -173,11 +174,9 @@ impl DeclaredArray {
                 memory: self.descriptions,
                 start: b.with(Op::IMul, index, Descriptor::WORDS as u32),
             },
-            state: State {
-                image: None,
-                sampler: None,
-                changes: self.changes,
+            traits: Traits {
                 ends_inside_word: self.variety.ends_inside_word,
+                ..Traits::default()
             },
         };
         if self.variety.kinds().is_empty() {
@@ -186,10 +185,10 @@ impl DeclaredArray {
         let number = any.descriptor.get(b, Property::Kind);
         let of_kind = |kind: &Kind| Candidate {
             lanes: b.with(Op::IEq, number, kind.number),
-            state: State {
+            traits: Traits {
                 image: kind.image,
                 sampler: kind.sampler,
-                ..any.state
+                ..any.traits
             },
             ..any
         };
@@ -205,14 +204,14 @@ impl Candidate {
 
     /// Whether the last word of a buffer's memory may have bytes that are not bound.
     pub fn ends_inside_word(&self) -> bool {
-        self.state.ends_inside_word
+        self.traits.ends_inside_word
     }
 
     /// A texture, storage image or texel buffer, which the shader declares as `ty`, unless none is bound.
     pub fn image(&self, ty: ImageType) -> Option<Image> {
         Some(Image {
             ty,
-            state: self.state.image?,
+            state: self.traits.image?,
             descriptor: self.descriptor,
             memory: self.memory,
         })
@@ -221,7 +220,7 @@ impl Candidate {
     /// A sampler, alone or with its texture. Where none is bound, it is a default one.
     pub fn sampler(&self) -> Sampler {
         Sampler {
-            state: self.state.sampler.unwrap_or_default(),
+            state: self.traits.sampler.unwrap_or_default(),
             descriptor: self.descriptor,
         }
     }

@@ -1,96 +1,49 @@
 //! One bound resource, with all that a draw needs from it worked out in advance.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
-
 use isogfx_api::backend::{BufferRange, Resource, Swizzle};
 
 use crate::sample::{Description, ImageState, Property, SamplerObject, SamplerState};
-use crate::storage::Storage;
+use crate::storage::Window;
 use crate::texel::Codec;
-use crate::texture::{Texture, View};
+use crate::texture::View;
 
 /// One bound resource.
 #[derive(Default)]
 pub(super) struct Slot {
-    contents: Contents,
-    /// Its position among the group's dynamic offsets.
-    pub dynamic_offset: Option<usize>,
-    pub ends_inside_word: bool,
-    pub image: Option<ImageState>,
-    pub sampler: Option<SamplerState>,
+    /// The words that a program may reach.
+    pub window: Window,
+    pub traits: Traits,
+    pub description: Description,
 }
 
-#[derive(Default)]
-enum Contents {
-    #[default]
-    Nothing,
-    Buffer {
-        buffer: Arc<Storage>,
-        first: usize,
-        count: usize,
-    },
-    Texture(Arc<Texture>),
+/// What code is specialized on in a resource.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Traits {
+    pub image: Option<ImageState>,
+    pub sampler: Option<SamplerState>,
+    /// Whether it is a buffer's range that has only a part of its last word.
+    pub ends_inside_word: bool,
 }
 
 impl Slot {
-    /// What a program finds where no resource is bound.
-    pub const NOTHING: Self = Self {
-        contents: Contents::Nothing,
-        dynamic_offset: None,
-        ends_inside_word: false,
-        image: None,
-        sampler: None,
-    };
-
-    /// The slot of a resource, and the numbers that describe it.
-    pub fn of(resource: &Resource) -> (Self, Description) {
-        let mut filling = Filling::default();
-        filling.add(resource);
-        (filling.slot, filling.descriptor)
+    pub fn of(resource: &Resource) -> Self {
+        let mut slot = Self::default();
+        slot.add(resource);
+        slot
     }
 
-    /// The words that a program may reach.
-    pub fn words(&self, dynamic_offsets: &[u32]) -> &[AtomicU32] {
-        match &self.contents {
-            Contents::Nothing => &[],
-            Contents::Texture(texture) => texture.words(),
-            Contents::Buffer {
-                buffer,
-                first,
-                count,
-            } => {
-                let offset = self
-                    .dynamic_offset
-                    .and_then(|index| dynamic_offsets.get(index));
-                let first = first + offset.map_or(0, |&bytes| bytes as usize / 4);
-                let rest = buffer.words().get(first..).unwrap_or_default();
-                &rest[..rest.len().min(*count)]
-            }
-        }
-    }
-}
-
-/// A slot and its descriptor, as they are filled in.
-#[derive(Default)]
-struct Filling {
-    slot: Slot,
-    descriptor: Description,
-}
-
-impl Filling {
     fn add(&mut self, resource: &Resource) {
         match resource {
             Resource::Nothing => {}
             Resource::Buffer(range) => {
                 self.add_buffer(range, 1);
-                self.slot.ends_inside_word = !range.size.is_multiple_of(4);
+                self.traits.ends_inside_word = !range.size.is_multiple_of(4);
             }
             Resource::TexelBuffer(range, format) => {
                 let codec = Codec::of(*format);
                 self.add_buffer(range, codec.bytes());
-                self.descriptor.set(Property::Depth, 1);
-                self.slot.image = Some(ImageState {
+                self.description.set(Property::Depth, 1);
+                self.traits.image = Some(ImageState {
                     codec,
                     mipmapped: false,
                     skips_layers: false,
@@ -109,23 +62,19 @@ impl Filling {
 
     fn add_buffer(&mut self, range: &BufferRange, unit_bytes: u32) {
         let (first, count) = ((range.offset / 4) as usize, range.size.div_ceil(4) as usize);
-        self.slot.contents = Contents::Buffer {
-            buffer: range.buffer.shared(),
-            first,
-            count,
-        };
-        self.descriptor
+        self.window = Window::new(range.buffer.shared(), first, count);
+        self.description
             .set(Property::Width, (range.size / u64::from(unit_bytes)) as u32);
     }
 
     fn add_view(&mut self, view: &View) {
-        self.slot.contents = Contents::Texture(view.texture.clone());
-        self.slot.image = Some(ImageState::of(view));
-        self.descriptor.set_view(view);
+        self.window = Window::new(view.texture.storage.clone(), 0, usize::MAX);
+        self.traits.image = Some(ImageState::of(view));
+        self.description.set_view(view);
     }
 
     fn add_sampler(&mut self, sampler: &SamplerObject) {
-        self.slot.sampler = Some(sampler.state);
-        self.descriptor.set_sampler(sampler);
+        self.traits.sampler = Some(sampler.state);
+        self.description.set_sampler(sampler);
     }
 }

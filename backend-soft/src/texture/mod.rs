@@ -130,7 +130,7 @@ pub struct Texture {
     /// What it is made of.
     pub desc: TextureDesc,
     /// Its words.
-    pub storage: Storage,
+    pub storage: Arc<Storage>,
     extra: ExtraTexture,
     /// By [`Plane`].
     planes: [Levels; 4],
@@ -144,7 +144,7 @@ impl Texture {
         Ok(Self {
             desc: *desc,
             extra,
-            storage: Storage::zeroed(label, words)?,
+            storage: Storage::zeroed(label, words)?.into(),
             planes,
         })
     }
@@ -160,7 +160,7 @@ impl Texture {
         Self {
             extra,
             desc: *desc,
-            storage: Storage::part(buffer, first..first + words as usize),
+            storage: Storage::part(buffer, first..first + words as usize).into(),
             planes,
         }
     }

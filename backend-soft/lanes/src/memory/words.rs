@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use smallvec::SmallVec;
 
 use super::{Memory, MemoryArray, OUT_OF_RANGE};
+use crate::chunk::{CHUNK_LANES, Chunk};
 
 /// Borrowed words. Stores to those that were borrowed as `&[u32]` do nothing.
 #[derive(Clone, Copy, Debug)]
@@ -73,17 +74,21 @@ impl<'a> Words<'a> {
         (address < self.writable).then(|| unsafe { &*self.start.add(address as usize) })
     }
 
-    /// The `N` words from an address on, with zero for each that is past the end.
+    /// Loads the word at each lane's address, if all are in range. It gives whether they are.
     #[inline(always)]
-    pub(crate) fn load_run<const N: usize>(self, address: u32) -> [u32; N] {
-        if u64::from(address) + N as u64 > self.readable.into() {
-            std::hint::cold_path();
-            return std::array::from_fn(|word| self.load(address.saturating_add(word as u32)));
+    pub(crate) fn gather(self, addresses: &Chunk, offset: u32, loaded: &mut Chunk) -> bool {
+        let at = |lane: usize| addresses[lane].wrapping_add(offset);
+        let outside = (0..CHUNK_LANES).fold(0, |any, lane| any | u32::from(at(lane) >= self.readable));
+        if outside != 0 {
+            return false;
         }
-        std::array::from_fn(|word| {
+        // Reading the addresses again costs less than taking apart the vectors that tested them.
+        let addresses = std::hint::black_box(addresses);
+        for (loaded, address) in loaded.iter_mut().zip(addresses) {
             // SAFETY: as in `load`.
-            unsafe { &*self.start.add(address as usize + word) }.load(Relaxed)
-        })
+            *loaded = unsafe { &*self.start.add(address.wrapping_add(offset) as usize) }.load(Relaxed);
+        }
+        true
     }
 
     /// The `N` words from an address on, if all may be written.
@@ -171,6 +176,15 @@ impl<'a> From<&'a [AtomicU32]> for Words<'a> {
 pub trait Elements: Sync {
     /// The words of the memory with this number, or none.
     fn words(&self, index: u32) -> Words<'_>;
+
+    /// The words of the memory of each lane, in one call.
+    fn of_lanes(&self, indices: &Chunk) -> [Words<'_>; CHUNK_LANES] {
+        let mut words = [Words::default(); CHUNK_LANES];
+        for (words, &index) in words.iter_mut().zip(indices) {
+            *words = self.words(index);
+        }
+        words
+    }
 }
 
 impl<const N: usize> Elements for [Words<'_>; N] {

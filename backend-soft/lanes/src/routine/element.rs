@@ -18,12 +18,33 @@ pub(crate) fn choose(memory: Memory, array: MemoryArray) -> Arc<dyn Routine> {
 
 /// The routine that loads at the address in its first argument. It has a result for each word.
 pub(crate) fn load(access: Access, array: MemoryArray) -> Arc<dyn Routine> {
-    Arc::new(move |batch: &mut Batch<'_, '_>| match access.words {
-        1 => load_words::<1>(batch, access, array),
-        2 => load_words::<2>(batch, access, array),
-        3 => load_words::<3>(batch, access, array),
-        _ => load_words::<4>(batch, access, array),
+    Arc::new(move |batch: &mut Batch<'_, '_>| {
+        let mut lookup = Lookup::new(batch, array);
+        for chunk in batch.chunks() {
+            let addresses = batch.addresses(chunk, access);
+            let same = lookup.same(batch.indices(chunk));
+            let mut results = (0..).zip(&batch.call.results);
+            // The first word is in range, so no later address wraps.
+            let is_done = same.is_some_and(|words| {
+                results.all(|(word, &result)| words.gather(&addresses, word, batch.registers.get_mut(result, chunk)))
+            });
+            if !is_done {
+                load_lanes(batch, chunk, &addresses, lookup.elements);
+            }
+        }
     })
+}
+
+/// Loads in a chunk whose lanes name different elements, or reach outside theirs.
+#[inline(never)]
+fn load_lanes(batch: &mut Batch<'_, '_>, chunk: usize, addresses: &Chunk, elements: &dyn Elements) {
+    let words = elements.of_lanes(batch.indices(chunk));
+    for (word, &result) in (0..).zip(&batch.call.results) {
+        let loaded = batch.registers.get_mut(result, chunk);
+        for lane in 0..CHUNK_LANES {
+            loaded[lane] = words[lane].load(addresses[lane].saturating_add(word));
+        }
+    }
 }
 
 /// The routine that stores. Its arguments start with the address and the words.
@@ -75,6 +96,11 @@ impl Batch<'_, '_> {
         self.argument(self.call.args.len() - 1, chunk)
     }
 
+    #[inline(always)]
+    fn addresses(&self, chunk: usize, access: Access) -> Chunk {
+        self.argument(0, chunk).map(|it| it.wrapping_add(access.offset))
+    }
+
     fn choose(&mut self, memory: Memory, array: MemoryArray, index: u32) {
         // The updates that wait name their memory, not its words.
         let flush = || self.deferred.flush(self.memories);
@@ -89,83 +115,50 @@ fn lanes_of(indices: &Chunk, index: u32) -> u16 {
     (0..CHUNK_LANES).map(bit).fold(0, |all, bit| all | bit) as u16
 }
 
-/// The elements that were last looked up, by the low bits of their index.
-struct Recent<'a> {
+/// Finds the elements of one chunk after another. Neighbouring chunks mostly name the same one.
+struct Lookup<'a> {
     elements: &'a dyn Elements,
-    found: [Option<(u32, Words<'a>)>; 8],
+    last: Option<(u32, Words<'a>)>,
 }
 
-impl<'a> Recent<'a> {
+impl<'a> Lookup<'a> {
     fn new(batch: &Batch<'a, '_>, array: MemoryArray) -> Self {
         Self {
             elements: batch.memories.elements(array),
-            found: [None; _],
+            last: None,
         }
     }
 
+    /// The element of a chunk whose lanes all name the same one.
     #[inline(always)]
-    fn words(&mut self, index: u32) -> Words<'a> {
-        let place = index as usize % self.found.len();
-        match &mut self.found[place] {
-            Some((known, words)) if *known == index => *words,
-            other => other.insert((index, self.elements.words(index))).1,
-        }
-    }
-
-    /// Calls `access` with each lane, in order, and the words of its element.
-    #[inline(always)]
-    fn each_lane(&mut self, indices: &Chunk, mut access: impl FnMut(usize, Words<'a>)) {
-        if indices
-            .iter()
-            .fold(0, |all, index| all | index ^ indices[0])
-            == 0
-        {
-            let words = self.words(indices[0]);
-            (0..CHUNK_LANES).for_each(|lane| access(lane, words));
-        } else {
-            (0..CHUNK_LANES).for_each(|lane| access(lane, self.words(indices[lane])));
-        }
-    }
-}
-
-fn load_words<const N: usize>(batch: &mut Batch<'_, '_>, access: Access, array: MemoryArray) {
-    let mut recent = Recent::new(batch, array);
-    for chunk in batch.chunks() {
-        let (addresses, mut loaded) = (batch.argument(0, chunk), [[0; CHUNK_LANES]; N]);
-        recent.each_lane(
-            batch.indices(chunk),
-            #[inline(always)]
-            |lane, words| {
-                let first = addresses[lane].wrapping_add(access.offset);
-                for (result, word) in loaded.iter_mut().zip(words.load_run::<N>(first)) {
-                    result[lane] = word;
-                }
-            },
-        );
-        for (result, words) in loaded.into_iter().enumerate() {
-            batch.set_result(result, chunk, words);
-        }
+    fn same(&mut self, indices: &Chunk) -> Option<Words<'a>> {
+        let first = indices[0];
+        let differences = indices.iter().fold(0, |all, index| all | index ^ first);
+        (differences == 0).then(|| match &mut self.last {
+            Some((index, words)) if *index == first => *words,
+            other => other.insert((first, self.elements.words(first))).1,
+        })
     }
 }
 
 fn store_words<const N: usize>(batch: &Batch<'_, '_>, access: Access, array: MemoryArray) {
-    let mut recent = Recent::new(batch, array);
+    let mut lookup = Lookup::new(batch, array);
     for chunk in batch.chunks() {
-        let (addresses, live) = (batch.argument(0, chunk), batch.lanes(chunk).0);
+        let (addresses, live) = (batch.addresses(chunk, access), batch.lanes(chunk));
         let values: [_; N] = std::array::from_fn(|word| batch.argument(1 + word, chunk));
-        recent.each_lane(
-            batch.indices(chunk),
-            #[inline(always)]
-            |lane, words| {
-                let first = addresses[lane].wrapping_add(access.offset);
-                if live >> lane & 1 != 0
-                    && let Some(targets) = words.writable_run::<N>(first)
-                {
-                    for (target, value) in targets.iter().zip(values) {
-                        target.store(value[lane], Relaxed);
-                    }
+        let store = |lane: usize, words: Words<'_>| {
+            if let Some(targets) = words.writable_run::<N>(addresses[lane]) {
+                for (target, value) in targets.iter().zip(values) {
+                    target.store(value[lane], Relaxed);
                 }
-            },
-        );
+            }
+        };
+        let lanes = live.map(|lane| lane % CHUNK_LANES);
+        if let Some(words) = lookup.same(batch.indices(chunk)) {
+            lanes.for_each(|lane| store(lane, words));
+        } else {
+            let words = lookup.elements.of_lanes(batch.indices(chunk));
+            lanes.for_each(|lane| store(lane, words[lane]));
+        }
     }
 }
