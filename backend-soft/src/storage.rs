@@ -111,7 +111,9 @@ impl Window {
     #[inline(always)]
     pub fn words(&self, offset: u32) -> &[AtomicU32] {
         let all = self.storage.as_deref().map_or(&[][..], Storage::own_words);
-        let rest = all.get(self.first as usize + offset as usize..).unwrap_or_default();
+        let rest = all
+            .get(self.first as usize + offset as usize..)
+            .unwrap_or_default();
         &rest[..rest.len().min(self.count as usize)]
     }
 }

@@ -56,7 +56,8 @@ impl Bank {
     /// Sets an element of an array.
     pub(super) fn set_element(&mut self, index: u32, resource: &Resource) {
         let mut slot = Slot::of(resource);
-        slot.description.set(Property::Kind, self.variety.add(slot.traits));
+        slot.description
+            .set(Property::Kind, self.variety.add(slot.traits));
         self.set(index, slot);
     }
 

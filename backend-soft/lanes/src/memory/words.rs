@@ -78,7 +78,8 @@ impl<'a> Words<'a> {
     #[inline(always)]
     pub(crate) fn gather(self, addresses: &Chunk, offset: u32, loaded: &mut Chunk) -> bool {
         let at = |lane: usize| addresses[lane].wrapping_add(offset);
-        let outside = (0..CHUNK_LANES).fold(0, |any, lane| any | u32::from(at(lane) >= self.readable));
+        let outside =
+            (0..CHUNK_LANES).fold(0, |any, lane| any | u32::from(at(lane) >= self.readable));
         if outside != 0 {
             return false;
         }
@@ -86,7 +87,8 @@ impl<'a> Words<'a> {
         let addresses = std::hint::black_box(addresses);
         for (loaded, address) in loaded.iter_mut().zip(addresses) {
             // SAFETY: as in `load`.
-            *loaded = unsafe { &*self.start.add(address.wrapping_add(offset) as usize) }.load(Relaxed);
+            *loaded =
+                unsafe { &*self.start.add(address.wrapping_add(offset) as usize) }.load(Relaxed);
         }
         true
     }

@@ -26,7 +26,9 @@ pub(crate) fn load(access: Access, array: MemoryArray) -> Arc<dyn Routine> {
             let mut results = (0..).zip(&batch.call.results);
             // The first word is in range, so no later address wraps.
             let is_done = same.is_some_and(|words| {
-                results.all(|(word, &result)| words.gather(&addresses, word, batch.registers.get_mut(result, chunk)))
+                results.all(|(word, &result)| {
+                    words.gather(&addresses, word, batch.registers.get_mut(result, chunk))
+                })
             });
             if !is_done {
                 load_lanes(batch, chunk, &addresses, lookup.elements);
@@ -98,7 +100,8 @@ impl Batch<'_, '_> {
 
     #[inline(always)]
     fn addresses(&self, chunk: usize, access: Access) -> Chunk {
-        self.argument(0, chunk).map(|it| it.wrapping_add(access.offset))
+        self.argument(0, chunk)
+            .map(|it| it.wrapping_add(access.offset))
     }
 
     fn choose(&mut self, memory: Memory, array: MemoryArray, index: u32) {

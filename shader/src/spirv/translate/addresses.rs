@@ -10,7 +10,7 @@ use spirv::{Decoration, StorageClass};
 use super::Translator;
 use super::pointers::{Pointer, Root};
 use super::types::{self, Declared};
-use crate::ir::{Global, GlobalId, Layout, Place, Space, Step, Type, ValueId, Variable};
+use crate::ir::{Global, GlobalId, Layout, Place, Scalar, Space, Step, Type, ValueId, Variable};
 use crate::spirv::{Id, Result, ensure};
 
 /// Where the path of a physical pointer starts.
@@ -38,18 +38,22 @@ impl Translator<'_> {
     /// The global for all that addresses of one type point to.
     pub(super) fn addressed_global(&mut self, address: &Address) -> Result<GlobalId> {
         let pointee = &address.pointee;
-        if let Some(&global) = self.addressed.get(&pointee.id) {
+        let key = (pointee.id, matches!(pointee.kind, types::Kind::Array(_)));
+        if let Some(&global) = self.addressed.get(&key) {
             return Ok(global);
         }
         self.spend(pointee.members.into())?;
-        let (name, layout) = (self.unit.label(pointee.id), self.pointee_layout(pointee)?);
+        let (name, layout) = (
+            self.unit.label(pointee.innermost().id),
+            self.pointee_layout(pointee)?,
+        );
         let global = GlobalId(self.globals.len() as u32);
         self.origins.push(0);
         self.globals.push(Global {
-            coherent: self.has_coherent_member(pointee),
+            coherent: self.has_coherent_member(pointee.innermost()),
             ..Global::addressed(name, pointee.ir.clone(), layout, self.b.span)
         });
-        self.addressed.insert(pointee.id, global);
+        self.addressed.insert(key, global);
         Ok(global)
     }
 
@@ -98,10 +102,16 @@ impl Translator<'_> {
         }
         let count = self.b.convert(count, self.b.scalar(count).with_sign(true));
         let (start, stride) = (self.encode(pointer)?, self.stride_of(address)?);
-        let value = self.b.advance_address(start, count, stride);
         let types::Kind::Pointer(_, pointee) = &self.ty(address.pointer_type)?.kind else {
             return Err("the type of its base is no pointer".into());
         };
+        // An index leaves the address as it is, and so the same in all lanes, which makes an access much faster.
+        if self.b.scalar(count).size() <= 4 && pointee.data().is_ok() {
+            let array = Declared::array_behind(address.pointer_type, pointee);
+            let index = Step::Dynamic(self.b.convert(count, Scalar::I32));
+            return Ok(Pointer::physical(start, address.pointer_type, &array.into()).part(index));
+        }
+        let value = self.b.advance_address(start, count, stride);
         Ok(Pointer::physical(value, address.pointer_type, pointee))
     }
 

@@ -92,8 +92,9 @@ struct Translator<'u> {
     zeroed_shared: Vec<GlobalId>,
     /// For a storage block that ends in a vector, a global that has its components as an array.
     tails: FxHashMap<GlobalId, GlobalId>,
-    /// The global for each type that a physical pointer points to.
-    addressed: FxHashMap<Id, GlobalId>,
+    /// The global for each type that a physical pointer points to, and whether that is an array, which may
+    /// have the id of a pointer type.
+    addressed: FxHashMap<(Id, bool), GlobalId>,
     /// The variables that a variable pointer may point into.
     pointed_into: BTreeSet<Id>,
 

@@ -52,6 +52,19 @@ pub enum Kind {
 }
 
 impl Declared {
+    /// The elements that a physical pointer can count through. Its own type has their stride.
+    pub fn array_behind(pointer_type: Id, element: &Rc<Self>) -> Self {
+        Self {
+            id: pointer_type,
+            kind: Kind::Array(element.clone()),
+            ir: Type::Array(element.ir.clone().into(), None),
+            is_data: false,
+            scalars: element.scalars,
+            depth: element.depth + 1,
+            members: element.members,
+        }
+    }
+
     /// The IR's type, if a value can have it.
     pub fn data(&self) -> Result<&Type> {
         ensure!(self.is_data, "no value can have the type %{}", self.id);
