@@ -172,6 +172,7 @@ fn compute_pass<'a>(
                 base,
                 count,
             )?;
+            binder.decompress_stores();
         }
     }
     Ok(())

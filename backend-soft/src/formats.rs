@@ -20,6 +20,7 @@ pub fn capabilities(format: Format) -> Can {
     }
     let plain = Can::STORAGE | Can::VERTEX | Can::UNIFORM_TEXEL | Can::STORAGE_TEXEL;
     let further = match info.numeric {
+        Numeric::Uscaled | Numeric::Sscaled => return Can::VERTEX,
         Numeric::Uint | Numeric::Sint => target | plain,
         Numeric::SharedExponent => Can::FILTER,
         Numeric::Srgb => target | Can::FILTER | Can::BLEND,

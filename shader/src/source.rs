@@ -69,9 +69,9 @@ pub struct ShaderSource {
     /// Whether SPIR-V's subpass inputs are 2D arrays, read at the layer or view that is being drawn.
     /// Otherwise they are plain 2D textures, as in GLSL.
     pub layered_subpass_inputs: bool,
-    /// SPIR-V: sets [`Modes::keeps_missing_alpha`](crate::ir::Modes::keeps_missing_alpha), as Vulkan's robust
-    /// access asks. Only `soft` heeds it.
-    pub keeps_missing_alpha: bool,
+    /// SPIR-V: sets [`Modes::keeps_missing_alpha`](crate::ir::Modes::keeps_missing_alpha), and accepts what only
+    /// the Vulkan driver runs: `MinLod`, 64-bit images, stencil export, and cube-array comparisons with gradients.
+    pub for_driver: bool,
     /// The number of the text's first line.
     pub first_line: u32,
     /// GLSL macros and their bodies, defined before the first line.
@@ -89,7 +89,7 @@ impl ShaderSource {
             text: text.as_ref().trim_start_matches('\u{feff}').into(),
             binary: Arc::default(),
             layered_subpass_inputs: false,
-            keeps_missing_alpha: false,
+            for_driver: false,
             first_line: 1,
             defines: Vec::new(),
             include_resolver: None,

@@ -1,8 +1,8 @@
 //! The back end's names for Vulkan's plain values.
 
 use ash::vk;
-use isogfx_api::backend::ClearValue;
-use isogfx_api::{Aspect, Compare, Filter, Format, Numeric, Rect, Viewport};
+use isogfx_api::backend::{BlitFilter, ClearValue};
+use isogfx_api::{Aspect, Compare, Format, Numeric, Rect, Viewport};
 
 /// Declares functions that map one of Vulkan's enumerations. Any other value breaks a rule of Vulkan.
 macro_rules! conversions {
@@ -30,9 +30,10 @@ conversions! {
         GREATER_OR_EQUAL => GreaterEqual,
         ALWAYS => Always,
     }
-    pub fn filter(vk::Filter) -> Filter {
+    pub fn filter(vk::Filter) -> BlitFilter {
         NEAREST => Nearest,
         LINEAR => Linear,
+        CUBIC_EXT => Cubic,
     }
 }
 

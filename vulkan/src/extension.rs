@@ -107,9 +107,14 @@ const CORE_IN_1_3: &[Extension] = extensions![
 ];
 
 const NOT_CORE: &[Extension] = extensions![
+    ext::border_color_swizzle,
     ext::calibrated_timestamps,
     ext::conditional_rendering,
     ext::custom_border_color,
+    ext::depth_clip_control,
+    ext::depth_clip_enable,
+    ext::filter_cubic,
+    ext::index_type_uint8,
     ext::line_rasterization,
     ext::load_store_op_none,
     ext::memory_budget,
@@ -117,8 +122,12 @@ const NOT_CORE: &[Extension] = extensions![
     ext::provoking_vertex,
     ext::robustness2,
     ext::shader_atomic_float,
+    ext::shader_image_atomic_int64,
+    ext::shader_stencil_export,
     ext::shader_subgroup_ballot,
     ext::shader_subgroup_vote,
+    ext::vertex_attribute_divisor,
+    khr::index_type_uint8,
     khr::load_store_op_none,
     khr::maintenance5,
     khr::map_memory2,
@@ -126,6 +135,7 @@ const NOT_CORE: &[Extension] = extensions![
     khr::shader_subgroup_uniform_control_flow,
     khr::swapchain,
     khr::swapchain_mutable_format,
+    khr::vertex_attribute_divisor,
 ];
 
 /// Those of a device.

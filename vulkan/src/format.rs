@@ -88,6 +88,8 @@ pub fn find(format: Vk) -> Option<Format> {
         Vk::R32G32B32A32_UINT => Format::Rgba32Uint,
         Vk::R32G32B32A32_SINT => Format::Rgba32Sint,
         Vk::R32G32B32A32_SFLOAT => Format::Rgba32Float,
+        // The back end reads the two words of a texel as one integer if the shader declares it so.
+        Vk::R64_UINT | Vk::R64_SINT => Format::Rg32Uint,
         Vk::B10G11R11_UFLOAT_PACK32 => Format::Rg11b10Ufloat,
         Vk::E5B9G9R9_UFLOAT_PACK32 => Format::Rgb9e5Ufloat,
         Vk::D16_UNORM => Format::Depth16Unorm,

@@ -4,7 +4,7 @@
 //! and each item means what its namesake does in Vulkan.
 
 use super::{BufferRange, TextureRegion};
-use crate::{Filter, Format, MAX_COLOR_TARGETS, Rect, Viewport};
+use crate::{Format, MAX_COLOR_TARGETS, Rect, Viewport};
 
 /// The number of bind groups that `soft` reads.
 pub const MAX_GROUPS: usize = 8;
@@ -41,7 +41,7 @@ pub enum ExtraStep {
         from: TextureRegion,
         to: TextureRegion,
         flip: [bool; 3],
-        filter: Filter,
+        filter: BlitFilter,
     },
     /// Makes one texel of the samples of each texel of a box, in the aspects of the region. The
     /// textures have one format.
@@ -50,6 +50,15 @@ pub enum ExtraStep {
         to: TextureRegion,
         mode: ResolveMode,
     },
+}
+
+/// How a blit reads between texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names are Vulkan's own")]
+pub enum BlitFilter {
+    Nearest,
+    Linear,
+    Cubic,
 }
 
 /// What a texture is cleared to.
@@ -237,6 +246,8 @@ pub struct ExtraSampling {
     pub unnormalized: bool,
     /// The axes that are mirrored about zero before their address mode, `ClampToEdge`, applies.
     pub mirror_once: [bool; 3],
+    /// Whether the filter for magnification, and that for minification, is cubic instead. Cubes have none.
+    pub cubic: [bool; 2],
     /// How the texels that a filter weights are combined.
     pub reduction: Reduction,
     /// The bits of a colour that replaces the border's: floats, or integers for a format of integers.

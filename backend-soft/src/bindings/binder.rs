@@ -72,6 +72,17 @@ impl<'a> Binder<'a> {
         )
     }
 
+    /// Decodes the compressed blocks that a dispatch may have stored, so that the next can sample them.
+    pub fn decompress_stores(&mut self) {
+        self.block_views.clear();
+        for (group, _) in self.bound.groups.iter().flatten() {
+            group
+                .block_views
+                .iter()
+                .for_each(|(_, view)| view.decompress());
+        }
+    }
+
     /// Takes in the next command that sets a group or push constants.
     pub fn apply(&mut self, command: &'a Command) {
         match command {

@@ -16,7 +16,7 @@ impl Lowering<'_> {
     pub(super) fn sample(&mut self, sample: &Sample, ty: &Type) -> Words {
         let size = words::count(ty);
         self.filter(sample, size, |it, image, sampler, lookup| {
-            image.sample(it.b, sampler, lookup)[..size].into()
+            widened(image.sample(it.b, sampler, lookup), size)
         })
     }
 
@@ -26,12 +26,11 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn fetch(&mut self, texel: &Texel) -> Words {
-        let position = self.position(texel);
-        self.with_image(texel.image, 4, |it, image, _| {
-            image
-                .fetch(it.b, &position, it.module.modes.keeps_missing_alpha)
-                .into()
+    pub(super) fn fetch(&mut self, texel: &Texel, ty: &Type) -> Words {
+        let (position, size) = (self.position(texel), words::count(ty));
+        let keeps_alpha = self.module.modes.keeps_missing_alpha;
+        self.with_image(texel.image, size, |it, image, _| {
+            widened(image.fetch(it.b, &position, keeps_alpha), size)
         })
     }
 
@@ -43,9 +42,9 @@ impl Lowering<'_> {
         });
     }
 
-    pub(super) fn atomic_on_texel(&mut self, texel: &Texel, update: Update) -> Words {
+    pub(super) fn atomic_on_texel(&mut self, texel: &Texel, update: Update, ty: &Type) -> Words {
         let position = self.position(texel);
-        self.with_image(texel.image, 1, |it, image, _| {
+        self.with_image(texel.image, words::count(ty), |it, image, _| {
             let location = image.locate(it.b, &position);
             update.apply(it, location.memory, location.address)
         })
@@ -84,6 +83,7 @@ impl Lowering<'_> {
                     Lod::Gradient(self.padded(along_x), self.padded(along_y))
                 }
             },
+            min_lod: sample.min_lod.map(|least| self.word(least)),
             offset: sample.offset.map(|offset| self.padded(offset)),
             compare: sample.compare.map(|reference| self.word(reference)),
             gather: sample.gather,
@@ -164,4 +164,14 @@ impl Lowering<'_> {
         let words = self.value(id);
         std::array::from_fn(|index| words.get(index).copied().unwrap_or(Value::ZERO))
     }
+}
+
+/// The `size` words that a shader reads of a texel. An integer of 64 bits is stored as red and green.
+fn widened(texel: [Value; 4], size: usize) -> Words {
+    let mut words = Words::from_slice(&texel[..size.min(4)]);
+    if size == 8 {
+        words[3] = Value::ZERO;
+        words.extend([Value::ZERO, Value::ZERO, texel[3], Value::ZERO]);
+    }
+    words
 }

@@ -112,13 +112,13 @@ impl Lowering<'_> {
             ir::Op::Interpolate(ref place, point) => self.interpolate(place, point, ty),
             ir::Op::Sample(ref sample) => self.sample(sample, ty),
             ir::Op::QueryLod(ref sample) => self.query_lod(sample),
-            ir::Op::Fetch(ref texel) => self.fetch(texel),
+            ir::Op::Fetch(ref texel) => self.fetch(texel, ty),
             ir::Op::Query(image, query) => self.query(image, query, ty),
             ir::Op::Atomic(ref target, op, operand, _) => {
                 let update = self.update(op, operand);
                 match target {
                     AtomicTarget::Place(place) => self.atomic_on_place(place, update),
-                    AtomicTarget::Texel(texel) => self.atomic_on_texel(texel, update),
+                    AtomicTarget::Texel(texel) => self.atomic_on_texel(texel, update, ty),
                 }
             }
             ir::Op::Subgroup(operation) => self.subgroup(operation),

@@ -1,7 +1,7 @@
 //! Stretches one box of texels over another, by sampling it as a shader would.
 
-use isogfx_api::backend::ExtraSampling;
-use isogfx_api::{Dimension, Filter, Region, SamplerDesc};
+use isogfx_api::backend::{BlitFilter, ExtraSampling};
+use isogfx_api::{Dimension, Region, SamplerDesc};
 use isogfx_lanes::{Level, Op, Value};
 use isogfx_shader::ir::{self, ImageType};
 
@@ -17,14 +17,14 @@ use crate::texture::View;
 pub struct BlitKind {
     source: ImageState,
     is_volume: bool,
-    filter: Filter,
+    filter: BlitFilter,
     target: Codec,
     is_target_packed: bool,
 }
 
 impl BlitKind {
     /// `source` shows all of one level, as a volume or as a 2D array.
-    pub fn new(source: &View, filter: Filter, target: Codec, is_target_packed: bool) -> Self {
+    pub fn new(source: &View, filter: BlitFilter, target: Codec, is_target_packed: bool) -> Self {
         Self {
             source: ImageState::of(source),
             is_volume: source.desc.dimension == Dimension::D3,
@@ -36,13 +36,13 @@ impl BlitKind {
 
     /// The program, which reads [`settings`].
     pub fn compile(self, level: Level) -> Painter {
-        let desc = SamplerDesc {
-            mag_filter: self.filter,
-            min_filter: self.filter,
-            ..SamplerDesc::NEAREST
+        let desc = match self.filter {
+            BlitFilter::Nearest => SamplerDesc::NEAREST,
+            BlitFilter::Linear | BlitFilter::Cubic => SamplerDesc::LINEAR,
         };
         let in_texels = ExtraSampling {
             unnormalized: true,
+            cubic: [self.filter == BlitFilter::Cubic; 2],
             ..ExtraSampling::default()
         };
         Painter::new(
@@ -71,6 +71,7 @@ impl BlitKind {
                     coordinate: &[x, y, z],
                     layer: (!self.is_volume).then(|| b.ftoi(z)),
                     lod: Lod::Explicit(Value::ZERO),
+                    min_lod: None,
                     offset: None,
                     compare: None,
                     gather: None,

@@ -8,8 +8,8 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
-use isogfx_api::backend::{ClearValue, ResolveMode, Swizzle, TextureRegion, ViewDesc};
-use isogfx_api::{Aspect, Dimension, Filter, Format};
+use isogfx_api::backend::{BlitFilter, ClearValue, ResolveMode, Swizzle, TextureRegion, ViewDesc};
+use isogfx_api::{Aspect, Dimension, Format};
 use isogfx_lanes::Level;
 use rustc_hash::FxHashMap;
 
@@ -107,7 +107,7 @@ impl Repainter {
         from: &TextureRegion,
         to: &TextureRegion,
         flip: [bool; 3],
-        filter: Filter,
+        filter: BlitFilter,
     ) {
         let target = to.texture.get::<Texture>();
         for plane in target.copied_planes(&to.region) {

@@ -133,6 +133,21 @@ impl Axis {
         }
     }
 
+    /// The two texels before the coordinate and the two after it, and the way between the inner two.
+    pub fn four_around(self, b: &mut Builder) -> ([Tap; 4], Weight) {
+        let (index, weight) = self.unwrapped(b);
+        let taps = [-1, 0, 1, 2].map(i32::cast_unsigned).map(|step| {
+            let index = b.with(Op::IAdd, index, step);
+            // As with an offset, the index may lie a period or more outside.
+            Self {
+                offset: Value::ALL,
+                ..self
+            }
+            .wrap(b, index)
+        });
+        (taps, weight)
+    }
+
     /// The first of the two texels around the coordinate, which may be beyond an edge, and the
     /// weight of the second.
     pub fn unwrapped(self, b: &mut Builder) -> (Value, Weight) {

@@ -29,9 +29,9 @@ pub(super) struct Filtering<'a> {
 }
 
 /// The picture, or the volume, that a lookup reads, and where.
-struct LookupSite {
-    level: Level,
-    axes: [Axis; 3],
+pub(super) struct LookupSite {
+    pub level: Level,
+    pub axes: [Axis; 3],
     /// The face, and the level at the cube's first face.
     cube: Option<(Face, Level)>,
 }
@@ -161,7 +161,8 @@ impl<'a> Filtering<'a> {
         first.iter().zip(second).map(blend).collect()
     }
 
-    fn site(&self, b: &mut Builder, mut coordinate: [Value; 3], level: Value) -> LookupSite {
+    /// Where a coordinate lies in a level.
+    pub fn site(&self, b: &mut Builder, mut coordinate: [Value; 3], level: Value) -> LookupSite {
         let is_cube = self.image.ty.dimension == Dimension::Cube;
         let layer = self.lookup.layer.map_or(Value::ZERO, |layer| {
             let layers = self.image.layers(b);
@@ -370,7 +371,8 @@ impl<'a> Filtering<'a> {
         })
     }
 
-    fn single(&self, b: &mut Builder, level: Level, [x, y, z]: [Tap; 3]) -> Parts {
+    /// One texel.
+    pub fn single(&self, b: &mut Builder, level: Level, [x, y, z]: [Tap; 3]) -> Parts {
         let row = level.picture(b, z.index).row(b, y.index);
         let address = level.texel(b, row, x.index);
         let words = self.image.load(b, address, 1);
@@ -449,7 +451,7 @@ pub(super) fn choose(b: &mut Builder, mask: Value, accept: &[Value], reject: &[V
 }
 
 /// [`Builder::branch`], for up to four values.
-fn either(
+pub(super) fn either(
     b: &mut Builder,
     condition: Value,
     accept: impl FnOnce(&mut Builder) -> Parts,

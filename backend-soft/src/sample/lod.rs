@@ -6,7 +6,7 @@ use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::Dimension;
 
 use super::cube::Face;
-use super::filter::{Filtering, padded};
+use super::filter::{Filtering, either, padded};
 use super::{Image, Lod, Lookup, Property, Sampler, WEIGHT_STEPS, Weight};
 use crate::math::{affine, clamp, clamp_between, rough_log2};
 use crate::texel::Parts;
@@ -35,8 +35,10 @@ impl Image {
         if let Some(component) = lookup.gather {
             return filtering.gather(b, coordinate, component.into());
         }
-        let PixelFootprint { lod, line } = filtering.coverage(b);
-
+        let PixelFootprint { mut lod, line } = filtering.coverage(b);
+        if let Some(least) = lookup.min_lod {
+            lod = b.fmax(lod, least);
+        }
         let channels = match line {
             Some(line) => filtering.along_line(b, coordinate, &line, lod),
             None => filtering.across_levels(b, coordinate, lod),
@@ -164,24 +166,33 @@ impl Filtering<'_> {
     fn across_levels(&self, b: &mut Builder, coordinate: [Value; 3], lod: Value) -> Parts {
         let [low, high] = self.lod_bounds(b);
         let clamped = clamp_between(b, lod, low, high);
-        let is_linear = match (self.state.mag_filter, self.state.min_filter) {
-            (Filter::Nearest, Filter::Nearest) => Value::ZERO,
-            (Filter::Linear, Filter::Linear) => Value::ALL,
-            (Filter::Linear, Filter::Nearest) => b.fle(clamped, Value::ZERO),
-            (Filter::Nearest, Filter::Linear) => b.flt(Value::ZERO, clamped),
+        let mut lanes_with = |mag_and_min: [bool; 2]| match mag_and_min {
+            [false, false] => Value::ZERO,
+            [true, true] => Value::ALL,
+            [true, false] => b.fle(clamped, Value::ZERO),
+            [false, true] => b.flt(Value::ZERO, clamped),
+        };
+        let filters = [self.state.mag_filter, self.state.min_filter];
+        let is_linear = lanes_with(filters.map(|filter| filter == Filter::Linear));
+        let is_cubic = lanes_with(self.state.cubic);
+        let in_level = |b: &mut Builder, level| {
+            let cubic = |b: &mut Builder| self.cubic_in_level(b, coordinate, level);
+            either(b, is_cubic, cubic, |b| {
+                self.in_level(b, coordinate, level, is_linear)
+            })
         };
         let level = self.level_read(b, lod);
         if self.state.mip_filter == Filter::Nearest || level == Value::ZERO {
             let level = b.ftoi(level);
-            return self.in_level(b, coordinate, level, is_linear);
+            return in_level(b, level);
         }
         let steps = b.with_float(Op::FMul, level, WEIGHT_STEPS);
         let (level, weight) = Weight::split(b, steps);
-        let finer = self.in_level(b, coordinate, level, is_linear);
+        let finer = in_level(b, level);
         let is_between = b.not(weight.is_zero);
         let blended = b.when(is_between, |b| {
             let next = b.with(Op::IAdd, level, 1);
-            let coarser = self.in_level(b, coordinate, next, is_linear);
+            let coarser = in_level(b, next);
             self.blend(b, &finer, &coarser, weight)
         });
         super::filter::choose(b, is_between, &blended, &finer)

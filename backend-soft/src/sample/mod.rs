@@ -5,10 +5,11 @@
 //! format.
 //!
 //! A filtered read goes through `lod`, which picks levels; `cube`, which picks a face; `axis`,
-//! which wraps coordinates; and `filter`, which loads and blends. `image` addresses single texels.
+//! which wraps coordinates; and `filter` or `cubic`, which load and blend. `image` addresses single texels.
 
 mod axis;
 mod cube;
+mod cubic;
 mod description;
 mod filter;
 mod image;
@@ -89,6 +90,7 @@ pub struct SamplerState {
     mag_filter: Filter,
     min_filter: Filter,
     mip_filter: Filter,
+    cubic: [bool; 2],
     address: [AddressMode; 3],
     border: BorderColor,
     has_custom_border: bool,
@@ -107,6 +109,7 @@ impl SamplerState {
             mag_filter: desc.mag_filter,
             min_filter: desc.min_filter,
             mip_filter: desc.mip_filter,
+            cubic: extra.cubic,
             address: desc.address,
             border: desc.border,
             has_custom_border: extra.custom_border.is_some(),
@@ -130,6 +133,7 @@ impl SamplerState {
             mag_filter: Filter::Nearest,
             min_filter: Filter::Nearest,
             mip_filter: Filter::Nearest,
+            cubic: [false; 2],
             anisotropic: false,
             ..self
         }
@@ -154,6 +158,8 @@ pub struct Lookup<'a> {
     pub layer: Option<Value>,
     /// How the level is chosen.
     pub lod: Lod,
+    /// The lowest level of detail.
+    pub min_lod: Option<Value>,
     /// Texels to add along each axis.
     pub offset: Option<[Value; 3]>,
     /// What depths are compared with. The result is then the first component.

@@ -1,7 +1,5 @@
 //! From components to words. Everything rounds to the nearest and saturates.
 
-use std::ops::RangeInclusive;
-
 use isogfx_api::Numeric;
 use isogfx_lanes::{Builder, Op, Value};
 use smallvec::smallvec;
@@ -29,14 +27,12 @@ impl Codec {
                     let clamped = clamp(b, value, 0.0, 1.0);
                     round_product(b, clamped, field.largest())
                 }
-                Numeric::Snorm => signed(b, value, -1.0..=1.0, field.largest_signed(), field),
-                Numeric::Uscaled => {
-                    let clamped = clamp(b, value, 0.0, field.largest() as f32);
-                    round_product(b, clamped, 1)
-                }
-                Numeric::Sscaled => {
-                    let most = field.largest_signed() as f32;
-                    signed(b, value, -1.0 - most..=most, 1, field)
+                Numeric::Snorm => {
+                    let is_number = b.feq(value, value);
+                    let number = b.and(value, is_number);
+                    let clamped = clamp(b, number, -1.0, 1.0);
+                    let whole = round_product(b, clamped, field.largest_signed());
+                    b.with(Op::And, whole, field.largest())
                 }
                 Numeric::Srgb => srgb::encode(b, value),
                 Numeric::Float if field.bits == 32 => b.canonical_nan(value),
@@ -45,6 +41,7 @@ impl Codec {
                     b.pack_half(value)
                 }
                 Numeric::Ufloat => unsigned_float(b, value, field),
+                Numeric::Uscaled | Numeric::Sscaled => unreachable!("only vertices are scaled"),
             };
             let placed = b.with(Op::Shl, bits, field.shift);
             words[field.word] = b.iadd(words[field.word], placed);
@@ -57,21 +54,6 @@ impl Codec {
 fn round_product(b: &mut Builder, value: Value, factor: u32) -> Value {
     let biased = affine(b, value, factor as f32, ROUNDING_BIAS);
     b.with(Op::ISub, biased, ROUNDING_BIAS.to_bits())
-}
-
-/// The bits of the integer nearest to `factor` times a value that is kept in a range around zero.
-fn signed(
-    b: &mut Builder,
-    value: Value,
-    range: RangeInclusive<f32>,
-    factor: u32,
-    field: Field,
-) -> Value {
-    let is_number = b.feq(value, value);
-    let number = b.and(value, is_number);
-    let clamped = clamp(b, number, *range.start(), *range.end());
-    let whole = round_product(b, clamped, factor);
-    b.with(Op::And, whole, field.largest())
 }
 
 /// A float with no sign and five bits of exponent. A finite value stays finite.

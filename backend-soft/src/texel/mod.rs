@@ -38,7 +38,10 @@ impl Codec {
             Bc6hRgbUfloat | Bc6hRgbFloat => Rgb16Float,
             _ if !format.is_compressed() => format.aspect(Aspect::Depth).unwrap_or(format),
             _ if format.info().numeric == Numeric::Srgb => Rgba8UnormSrgb,
-            _ => Rgba8Unorm,
+            Bc1RgbaUnorm | Bc2RgbaUnorm | Bc3RgbaUnorm | Bc7RgbaUnorm => Rgba8Unorm,
+            Etc2Rgb8a1Unorm | Etc2Rgba8Unorm => Rgba8Unorm,
+            // What is left is ASTC.
+            _ => Rgba16Float,
         })
     }
 

@@ -16,6 +16,8 @@ pub struct Sample {
     pub layer: Option<ValueId>,
     /// How the mip level is chosen. A gather reads level 0.
     pub level: Level,
+    /// The lowest level of detail, as an `f32`. Only the Vulkan driver has it.
+    pub min_lod: Option<ValueId>,
     /// `i32` texels added to the coordinates. Only a gather's may vary at run time.
     pub offset: Option<ValueId>,
     /// The `f32` that depths are compared with.

@@ -343,6 +343,7 @@ pub enum BuiltIn {
     SampleMask,
     HelperInvocation,
     FragDepth,
+    FragStencilRef,
     NumWorkGroups,
     WorkGroupId,
     LocalInvocationId,

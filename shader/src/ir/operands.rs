@@ -122,6 +122,7 @@ fn of_sample(sample: &mut Sample, visit: Visitor<'_>) {
     let optional = [
         &mut sample.sampler,
         &mut sample.layer,
+        &mut sample.min_lod,
         &mut sample.offset,
         &mut sample.compare,
     ];

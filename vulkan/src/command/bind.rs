@@ -1,7 +1,6 @@
 //! Commands that bind pipelines, descriptor sets, push constants and buffers.
 
 use ash::vk;
-use isogfx_api::IndexFormat;
 
 use super::{BindPoint, Command, CommandBuffer, append};
 use crate::convert::conversions;
@@ -14,10 +13,6 @@ conversions! {
     fn bind_point(vk::PipelineBindPoint) -> BindPoint {
         GRAPHICS => Graphics,
         COMPUTE => Compute,
-    }
-    fn index_format(vk::IndexType) -> IndexFormat {
-        UINT16 => U16,
-        UINT32 => U32,
     }
 }
 
@@ -74,7 +69,7 @@ impl CommandBuffer {
             buffer,
             offset,
             size,
-            format: index_format(ty),
+            ty,
         });
     }
 }

@@ -17,8 +17,8 @@ mod transfer2;
 use std::ops::Range;
 
 use ash::vk;
+use isogfx_api::Rect;
 use isogfx_api::backend::ClearValue;
-use isogfx_api::{IndexFormat, Rect};
 
 pub use transfer::Transfer;
 
@@ -119,7 +119,7 @@ pub enum Command {
         buffer: Ref<Buffer>,
         offset: u64,
         size: u64,
-        format: IndexFormat,
+        ty: vk::IndexType,
     },
     SetValue(ValueChange),
     SetMode(ModeChange),

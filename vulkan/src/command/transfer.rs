@@ -1,8 +1,7 @@
 //! Copies, clears, blits and resolves.
 
 use ash::vk::{self, ImageLayout as Layout};
-use isogfx_api::Filter;
-use isogfx_api::backend::ClearValue;
+use isogfx_api::backend::{BlitFilter, ClearValue};
 
 use super::{Command, CommandBuffer, append};
 use crate::convert;
@@ -21,7 +20,7 @@ pub enum Transfer {
     BufferToImage(Ref<Buffer>, Ref<Image>, vk::BufferImageCopy),
     ImageToBuffer(Ref<Image>, Ref<Buffer>, vk::BufferImageCopy),
     CopyImage(Ref<Image>, Ref<Image>, vk::ImageCopy),
-    Blit(Ref<Image>, Ref<Image>, vk::ImageBlit, Filter),
+    Blit(Ref<Image>, Ref<Image>, vk::ImageBlit, BlitFilter),
     Resolve(Ref<Image>, Ref<Image>, vk::ImageResolve),
     Clear(Ref<Image>, vk::ImageSubresourceRange, ClearValue),
 }

@@ -1,5 +1,6 @@
 //! The state of draws, and the draws themselves.
 
+use ash::vk;
 use isogfx_api::backend::{Command, ExtraCommand, MAX_VERTEX_SLOTS, MAX_VIEWPORTS, StencilValues};
 use isogfx_api::{IndexFormat, Rect, Viewport};
 
@@ -21,7 +22,7 @@ pub struct Graphics<'a> {
     pipeline: Option<&'a GraphicsPipeline>,
     dynamic: Dynamic,
     vertex_buffers: [Option<Span<'a>>; MAX_VERTEX_SLOTS],
-    index_buffer: Option<(Span<'a>, IndexFormat)>,
+    index_buffer: Option<(Span<'a>, vk::IndexType)>,
     /// A bit for each vertex buffer that was ever bound.
     bound_slots: u32,
     seen: Seen,
@@ -60,8 +61,8 @@ impl<'a> Graphics<'a> {
         self.seen.slots &= !(1 << slot);
     }
 
-    pub fn bind_index_buffer(&mut self, span: Span<'a>, format: IndexFormat) {
-        self.index_buffer = Some((span, format));
+    pub fn bind_index_buffer(&mut self, span: Span<'a>, ty: vk::IndexType) {
+        self.index_buffer = Some((span, ty));
         self.seen.index_buffer = false;
     }
 
@@ -174,10 +175,16 @@ impl<'a> Graphics<'a> {
         }
         self.seen.slots = self.bound_slots;
         if is_indexed && !std::mem::replace(&mut self.seen.index_buffer, true) {
-            let ((buffer, offset, size), format) =
-                self.index_buffer.expect("an index buffer is bound");
+            let ((buffer, offset, size), ty) = self.index_buffer.expect("an index buffer is bound");
             let range = list.name_range(buffer.range(offset, size));
+            let format = match ty {
+                vk::IndexType::UINT32 => IndexFormat::U32,
+                _ => IndexFormat::U16,
+            };
             list.push(Command::SetIndexBuffer { range, format });
+            if ty == vk::IndexType::UINT8_EXT {
+                list.push(Command::Extra(ExtraCommand::UseByteIndices));
+            }
         }
     }
 }

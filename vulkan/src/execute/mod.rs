@@ -100,10 +100,10 @@ impl<'a> Executor<'a> {
                 buffer,
                 offset,
                 size,
-                format,
+                ty,
             } => self
                 .graphics
-                .bind_index_buffer((buffer, *offset, *size), *format),
+                .bind_index_buffer((buffer, *offset, *size), *ty),
             Command::SetValue(change) => self.graphics.change_value(*change),
             Command::SetMode(change) => self.graphics.change_mode(*change),
 

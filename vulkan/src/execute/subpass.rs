@@ -143,16 +143,13 @@ impl<'a> OpenSubpass<'a> {
         let (instance, subpass) = (self.instance, self.subpass);
         let clears = self.is_fresh && !subpass.clears.is_empty();
         let resolves = is_last && subpass.resolves.iter().any(Option::is_some);
-        if is_empty(instance.area) {
-            list.discard();
-            return Ok(());
-        }
+        // Even with an empty area, the shaders before the rasterizer run.
         if clears || resolves || !list.commands().is_empty() {
             let attachments = &instance.pass.attachments;
             let first_target = subpass.targets().next();
             list.run(Step::Render(RenderPass {
                 label: PASS_LABEL.clone(),
-                size: instance.size,
+                size: instance.size.map(|side| side.max(1)),
                 area: Some(instance.area),
                 samples: first_target.map_or(samples, |target| attachments[target].samples),
                 layers: match subpass.view_mask {
@@ -167,7 +164,7 @@ impl<'a> OpenSubpass<'a> {
             }))?;
         }
         self.is_fresh = false;
-        if is_last {
+        if is_last && !is_empty(instance.area) {
             self.resolve_depth_stencil(list)?;
         }
         Ok(())

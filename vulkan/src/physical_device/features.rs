@@ -54,8 +54,9 @@ features! {
             shader_clip_distance, shader_cull_distance, shader_float64, shader_int64, shader_int16,
             inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
             inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
-            texture_compression_etc2, texture_compression_astc_ldr, pipeline_statistics_query;
-        no: shader_resource_residency, shader_resource_min_lod, sparse_binding,
+            texture_compression_etc2, texture_compression_astc_ldr, pipeline_statistics_query,
+            shader_resource_min_lod;
+        no: shader_resource_residency, sparse_binding,
             sparse_residency_buffer, sparse_residency_image2_d, sparse_residency_image3_d,
             sparse_residency2_samples, sparse_residency4_samples, sparse_residency8_samples,
             sparse_residency16_samples, sparse_residency_aliased, variable_multisample_rate;
@@ -187,6 +188,9 @@ features! {
         no: texture_compression_astc_hdr;
     }
 
+    [PhysicalDeviceBorderColorSwizzleFeaturesEXT] {
+        yes: border_color_swizzle, border_color_swizzle_from_image;
+    }
     [PhysicalDeviceCustomBorderColorFeaturesEXT] {
         yes: custom_border_colors, custom_border_color_without_format;
     }
@@ -209,6 +213,15 @@ features! {
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] {
         yes: texel_buffer_alignment;
     }
+    [PhysicalDeviceDepthClipControlFeaturesEXT] {
+        yes: depth_clip_control;
+    }
+    [PhysicalDeviceDepthClipEnableFeaturesEXT] {
+        yes: depth_clip_enable;
+    }
+    [PhysicalDeviceIndexTypeUint8FeaturesKHR] {
+        yes: index_type_uint8;
+    }
     [PhysicalDeviceLineRasterizationFeaturesEXT] {
         yes: rectangular_lines, bresenham_lines;
         no: smooth_lines, stippled_rectangular_lines, stippled_bresenham_lines, stippled_smooth_lines;
@@ -228,11 +241,18 @@ features! {
     }
     [PhysicalDeviceShaderAtomicFloatFeaturesEXT] {
         yes: shader_buffer_float32_atomics, shader_buffer_float32_atomic_add,
-            shader_shared_float32_atomics, shader_shared_float32_atomic_add;
+            shader_shared_float32_atomics, shader_shared_float32_atomic_add,
+            shader_image_float32_atomics, shader_image_float32_atomic_add;
         no: shader_buffer_float64_atomics, shader_buffer_float64_atomic_add,
             shader_shared_float64_atomics, shader_shared_float64_atomic_add,
-            shader_image_float32_atomics, shader_image_float32_atomic_add,
             sparse_image_float32_atomics, sparse_image_float32_atomic_add;
+    }
+    [PhysicalDeviceShaderImageAtomicInt64FeaturesEXT] {
+        yes: shader_image_int64_atomics;
+        no: sparse_image_int64_atomics;
+    }
+    [PhysicalDeviceVertexAttributeDivisorFeaturesKHR] {
+        yes: vertex_attribute_instance_rate_divisor, vertex_attribute_instance_rate_zero_divisor;
     }
 }
 

@@ -18,10 +18,6 @@ fn features<const N: usize>(rows: [(bool, Has); N]) -> Has {
     offered.fold(Has::empty(), |all, (_, features)| all | features)
 }
 
-fn has_atomics(format: Format) -> bool {
-    matches!(format, Format::R32Uint | Format::R32Sint)
-}
-
 fn image_features(format: Format) -> Has {
     let can = |wanted| capabilities(format).contains(Can::TEXTURE | wanted);
     let copied = Has::TRANSFER_SRC | Has::TRANSFER_DST | Has::BLIT_SRC;
@@ -34,13 +30,14 @@ fn image_features(format: Format) -> Has {
         (can(Can::TEXTURE), Has::SAMPLED_IMAGE | copied),
         (
             can(Can::FILTER),
-            Has::SAMPLED_IMAGE_FILTER_LINEAR | Has::SAMPLED_IMAGE_FILTER_MINMAX,
+            Has::SAMPLED_IMAGE_FILTER_LINEAR
+                | Has::SAMPLED_IMAGE_FILTER_MINMAX
+                | Has::SAMPLED_IMAGE_FILTER_CUBIC_EXT,
         ),
         (can(Can::RENDER), attachment),
-        (!format.is_compressed(), Has::BLIT_DST),
+        (can(Can::TEXTURE) && !format.is_compressed(), Has::BLIT_DST),
         (can(Can::BLEND), Has::COLOR_ATTACHMENT_BLEND),
         (can(Can::STORAGE), Has::STORAGE_IMAGE),
-        (has_atomics(format), Has::STORAGE_IMAGE_ATOMIC),
     ])
 }
 
@@ -50,7 +47,6 @@ fn buffer_features(format: Format) -> Has {
         (can(Can::VERTEX), Has::VERTEX_BUFFER),
         (can(Can::UNIFORM_TEXEL), Has::UNIFORM_TEXEL_BUFFER),
         (can(Can::STORAGE_TEXEL), Has::STORAGE_TEXEL_BUFFER),
-        (has_atomics(format), Has::STORAGE_TEXEL_BUFFER_ATOMIC),
     ])
 }
 
@@ -66,12 +62,23 @@ fn linear_features(format: Format) -> Has {
 }
 
 fn format_properties(format: vk::Format) -> vk::FormatProperties {
-    let of_format = |format| vk::FormatProperties {
-        linear_tiling_features: linear_features(format),
-        optimal_tiling_features: image_features(format),
-        buffer_features: buffer_features(format),
+    use vk::Format as Vk;
+    let Some(stored) = format::find(format) else {
+        return vk::FormatProperties::default();
     };
-    format::find(format).map(of_format).unwrap_or_default()
+    let is_64_bit = matches!(format, Vk::R64_UINT | Vk::R64_SINT);
+    let has_atomics = is_64_bit || matches!(format, Vk::R32_UINT | Vk::R32_SINT | Vk::R32_SFLOAT);
+    // Fixed functions would take the halves of a 64-bit integer for two channels.
+    let fixed_functions =
+        Has::COLOR_ATTACHMENT | Has::BLIT_SRC | Has::BLIT_DST | Has::VERTEX_BUFFER;
+    let amend = |offered: Has, atomics| {
+        offered & !features([(is_64_bit, fixed_functions)]) | features([(has_atomics, atomics)])
+    };
+    vk::FormatProperties {
+        linear_tiling_features: amend(linear_features(stored), Has::STORAGE_IMAGE_ATOMIC),
+        optimal_tiling_features: amend(image_features(stored), Has::STORAGE_IMAGE_ATOMIC),
+        buffer_features: amend(buffer_features(stored), Has::STORAGE_TEXEL_BUFFER_ATOMIC),
+    }
 }
 
 /// The same in the wider flags of Vulkan 1.3, which also tell what the older ones take for granted.
@@ -109,10 +116,11 @@ fn image_properties(
 ) -> Result<vk::ImageFormatProperties> {
     let format = format::find(info.format).ok_or(UNSUPPORTED)?;
     let is_linear = info.tiling == vk::ImageTiling::LINEAR;
+    let properties = format_properties(info.format);
     let features = if is_linear {
-        linear_features(format)
+        properties.linear_tiling_features
     } else {
-        image_features(format)
+        properties.optimal_tiling_features
     };
     let offered_flags = ImageCreateFlags::MUTABLE_FORMAT
         | ImageCreateFlags::CUBE_COMPATIBLE
@@ -126,7 +134,7 @@ fn image_properties(
     let limits = Limits::HIGHEST;
     let (side, layers) = (limits.max_texture_size, limits.max_texture_layers);
     let (fits_shape, [width, height, depth], layers) = match info.ty {
-        vk::ImageType::TYPE_1D => (!format.is_compressed(), [side, 1, 1], layers),
+        vk::ImageType::TYPE_1D => (true, [side, 1, 1], layers),
         vk::ImageType::TYPE_2D => (true, [side, side, 1], layers),
         _ => (format.is_color(), [limits.max_texture_size_3d; 3], 1),
     };
@@ -140,7 +148,7 @@ fn image_properties(
     let is_multisampled = !is_linear
         && info.ty == vk::ImageType::TYPE_2D
         && !info.flags.contains(ImageCreateFlags::CUBE_COMPATIBLE)
-        && capabilities(format).contains(Can::MULTISAMPLE);
+        && features.intersects(Has::COLOR_ATTACHMENT | Has::DEPTH_STENCIL_ATTACHMENT);
     Ok(vk::ImageFormatProperties {
         max_extent: vk::Extent3D {
             width,
@@ -222,6 +230,14 @@ entry_points!(
             UNSUPPORTED,
         )?;
         out.image_format_properties = image_properties(info)?;
+        if let Some(cubic) = out.next::<vk::FilterCubicImageViewImageFormatPropertiesEXT>() {
+            let view = info.next::<vk::PhysicalDeviceImageViewImageFormatInfoEXT>();
+            let cubes = [vk::ImageViewType::CUBE, vk::ImageViewType::CUBE_ARRAY];
+            let is_cube = view.is_some_and(|it| cubes.contains(&it.image_view_type));
+            let filters = capabilities(format::of_texels(info.format)).contains(Can::FILTER);
+            (cubic.filter_cubic, cubic.filter_cubic_minmax) =
+                ((filters && !is_cube).into(), vk::FALSE);
+        }
         Ok(())
     }
 

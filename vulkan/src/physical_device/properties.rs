@@ -204,6 +204,12 @@ properties! {
         robust_storage_buffer_access_size_alignment: 4,
         robust_uniform_buffer_access_size_alignment: 4,
     }
+    [PhysicalDeviceVertexAttributeDivisorPropertiesEXT, PhysicalDeviceVertexAttributeDivisorPropertiesKHR] {
+        max_vertex_attrib_divisor: u32::MAX,
+    }
+    [PhysicalDeviceVertexAttributeDivisorPropertiesKHR] {
+        supports_non_zero_first_instance: vk::TRUE,
+    }
 }
 
 entry_points!(

@@ -118,6 +118,12 @@ impl Reader {
         {
             *stride = buffer.stride;
         }
+        let divided = info
+            .vertex_input()
+            .next::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>();
+        for it in divided.map(|it| it.divisors()).unwrap_or_default() {
+            self.extra.instance_divisors[it.binding as usize] = Some(it.divisor);
+        }
         self.extra.whole_attributes = true;
         self.modes.topology = info.assembly().topology;
         self.modes.restarts = info.assembly().primitive_restart_enable != vk::FALSE;
@@ -135,6 +141,9 @@ impl Reader {
         (self.modes.cull, self.modes.front_face) = (info.cull_mode, info.front_face);
         self.state.primitive.polygon_mode = state::polygon_mode(info.polygon_mode);
         self.state.primitive.depth_clamp = info.depth_clamp_enable != vk::FALSE;
+        self.extra.clips_depth = info
+            .next::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>()
+            .map(|it| it.depth_clip_enable != vk::FALSE);
         self.extra.depth_leaves_viewport = true;
         self.extra.last_vertex_provokes = info
             .next::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>()
@@ -173,6 +182,9 @@ impl Reader {
     }
 
     fn read_viewports(&mut self, info: &Given<vk::PipelineViewportStateCreateInfo>) {
+        self.extra.depth_from_minus_one = info
+            .next::<vk::PipelineViewportDepthClipControlCreateInfoEXT>()
+            .is_some_and(|it| it.negative_one_to_one != vk::FALSE);
         if !self.is_dynamic(&[DynamicState::VIEWPORT, DynamicState::VIEWPORT_WITH_COUNT]) {
             // SAFETY: the viewports are not dynamic.
             let viewports = unsafe { info.viewports() };
@@ -245,6 +257,10 @@ fields! {
     }
     vk::PipelineRenderingCreateInfo<'_> {
         unsafe colors: &[Given<vk::Format>] = p_color_attachment_formats[color_attachment_count];
+    }
+    vk::PipelineVertexInputDivisorStateCreateInfoKHR<'_> {
+        divisors: &[Given<vk::VertexInputBindingDivisorDescriptionKHR>] =
+            p_vertex_binding_divisors[vertex_binding_divisor_count];
     }
     vk::PipelineViewportStateCreateInfo<'_> {
         unsafe viewports: &[Given<vk::Viewport>] = p_viewports[viewport_count];

@@ -51,7 +51,7 @@ impl ShaderModule {
             }
             let mut source = ShaderSource::spirv(&self.code).name(name);
             source.layered_subpass_inputs = true;
-            source.keeps_missing_alpha = true;
+            source.for_driver = true;
             Shader::parse(&source)
         });
         parsed.as_ref().map_err(Clone::clone)

@@ -19,6 +19,10 @@ impl Object for Sampler {
 }
 
 conversions! {
+    fn filter(vk::Filter) -> Filter {
+        NEAREST => Nearest,
+        LINEAR | CUBIC_EXT => Linear,
+    }
     fn mip_filter(vk::SamplerMipmapMode) -> Filter {
         NEAREST => Nearest,
         LINEAR => Linear,
@@ -49,8 +53,8 @@ fn describe(info: &Given<vk::SamplerCreateInfo>) -> (SamplerDesc, ExtraSampling)
         info.address_mode_w,
     ];
     let desc = SamplerDesc {
-        mag_filter: convert::filter(info.mag_filter),
-        min_filter: convert::filter(info.min_filter),
+        mag_filter: filter(info.mag_filter),
+        min_filter: filter(info.min_filter),
         mip_filter: mip_filter(info.mipmap_mode),
         address: modes.map(address_mode),
         border: if modes.contains(&Mode::CLAMP_TO_BORDER) {
@@ -80,6 +84,7 @@ fn describe(info: &Given<vk::SamplerCreateInfo>) -> (SamplerDesc, ExtraSampling)
         lod_bias: info.mip_lod_bias,
         unnormalized: info.unnormalized_coordinates != vk::FALSE,
         mirror_once: modes.map(|mode| mode == Mode::MIRROR_CLAMP_TO_EDGE),
+        cubic: [info.mag_filter, info.min_filter].map(|filter| filter == vk::Filter::CUBIC_EXT),
         reduction: reduced.map_or(Reduction::Weighted, |it| reduction(it.reduction_mode)),
         custom_border: custom.map(|it| convert::color_bits(&it.custom_border_color)),
     };

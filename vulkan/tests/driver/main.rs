@@ -11,6 +11,7 @@ mod descriptors;
 mod draws;
 mod failures;
 mod harness;
+mod images;
 mod modes;
 mod objects;
 mod offers;

@@ -276,3 +276,32 @@ fn secondary_buffers_draw_in_the_order_of_their_execution() {
         assert_eq!(gpu.floats(&image), expected);
     }
 }
+
+#[test]
+fn vertex_shaders_run_in_a_pass_whose_area_is_empty() {
+    let gpu = Gpu::open();
+    let vertex = spirv(
+        "@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
+        @vertex fn main() -> @builtin(position) vec4f { atomicAdd(&count, 1); return vec4f(); }",
+    );
+    let (count, (_, mut pass)) = (gpu.buffer(&[0_u32]), gpu.canvas([1, 1]));
+    let bindings = gpu.storage(&[count]);
+    let pipeline = gpu.pipeline(
+        pass,
+        bindings,
+        PipelineDesc {
+            vertex,
+            ..Default::default()
+        },
+    );
+    pass.area = rect(0, 0, 0, 0);
+    gpu.run(|it| {
+        gpu.within(it, pass, &[gray(0.0)], || unsafe {
+            gpu.aim(it, rect(0, 0, 1, 1));
+            gpu.cmd_bind_pipeline(it, GRAPHICS, pipeline);
+            gpu.cmd_bind_descriptor_sets(it, GRAPHICS, bindings.layout, 0, &[bindings.set], &[]);
+            gpu.cover(it, bindings, 0.0, 0.0);
+        });
+    });
+    assert_eq!(gpu.read::<u32>(count), [3]);
+}

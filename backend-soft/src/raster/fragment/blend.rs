@@ -116,7 +116,6 @@ impl Target {
                     stored: codec.decode(b, stored),
                     constant: self.clamp(b, constant),
                     constant_alpha: self.constant_alpha,
-                    signed: self.state.format.info().numeric == Numeric::Snorm,
                 };
                 let color = [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel));
                 codec.encode(b, color)
@@ -245,8 +244,6 @@ struct Operands {
     stored: [Value; 4],
     constant: [Value; 4],
     constant_alpha: [bool; 2],
-    /// Whether the colours lie in -1 to 1, so that one minus a colour must be clamped.
-    signed: bool,
 }
 
 impl Operands {
@@ -314,12 +311,10 @@ impl Operands {
                 b.fmin(source[3], room)
             }
         };
+        // With signed colours a factor may reach 2. Khronos' tests hold every GPU to that.
         match factor {
             OneMinusSrc | OneMinusSrcAlpha | OneMinusDst | OneMinusDstAlpha | OneMinusConstant
-            | OneMinusSrc1 | OneMinusSrc1Alpha => {
-                let rest = b.fsub(one, value);
-                if self.signed { b.fmin(rest, one) } else { rest }
-            }
+            | OneMinusSrc1 | OneMinusSrc1Alpha => b.fsub(one, value),
             _ => value,
         }
     }

@@ -45,6 +45,8 @@ pub struct LateResults {
     pub words: usize,
     /// Whether the second is a depth.
     pub has_depth: bool,
+    /// Whether the next is a stencil reference.
+    pub has_reference: bool,
     /// The program that writes the targets, and where it loads the results.
     pub writer: FragmentProgram,
     pub loaded: Memory,
@@ -127,9 +129,10 @@ impl FragmentStage {
         let forced_early = module.modes.early_fragment_tests;
         let depth =
             output(&outputs, Port::BuiltIn(BuiltIn::FragDepth, 0)).filter(|_| setting.tests_depth);
+        let reference = output(&outputs, Port::BuiltIn(BuiltIn::FragStencilRef, 0));
         let late = !forced_early
             && (kills && setting.tests_leave_traces
-                || depth.is_some()
+                || depth.or(reference).is_some()
                 || has_side_effects && setting.has_tests);
         if !late && !has_side_effects && targets.is_empty() {
             return Ok(None);
@@ -146,7 +149,7 @@ impl FragmentStage {
                     b,
                     packing,
                     &keeps,
-                    depth,
+                    [depth, reference],
                     targets,
                     engine.level,
                 ))),
@@ -200,7 +203,7 @@ impl LateResults {
         b: &mut Builder,
         packing: Packing,
         keeps: &[Value],
-        depth: Option<Value>,
+        [depth, reference]: [Option<Value>; 2],
         mut targets: Vec<(Target, Colors)>,
         level: Level,
     ) -> Self {
@@ -210,6 +213,7 @@ impl LateResults {
         });
         let mut results = vec![kept];
         results.extend(depth.map(|depth| b.fmax(depth, Value::ZERO)));
+        results.extend(reference);
         let first_color = results.len();
         for (target, colors) in &targets {
             for &channel in colors.as_flattened() {
@@ -268,6 +272,7 @@ impl LateResults {
             stored,
             words: results.len(),
             has_depth: depth.is_some(),
+            has_reference: reference.is_some(),
             writer,
             loaded,
         }

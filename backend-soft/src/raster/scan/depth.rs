@@ -205,8 +205,9 @@ impl Tests {
             if let Some(test) = &self.stencil {
                 let values = self.stencil_values[face];
                 let (stored, mask) = (load(simd, &tile.stencil[slot]), i32::from(values.read_mask));
-                let reference = i32x16::splat(simd, i32::from(values.reference) & mask);
-                passed &= test.faces[face].0.passes(reference, stored & mask);
+                passed &= test.faces[face]
+                    .0
+                    .passes(block.reference(simd, values) & mask, stored & mask);
             }
             let stencil_passed = passed;
             if let Some(test) = &self.depth {
@@ -223,14 +224,18 @@ impl Tests {
                 let mut new = stored;
                 // Most passes keep the value in two of the three cases.
                 if face.fail != StencilOp::Keep {
-                    let changed = operate(simd, face.fail, values.reference, stored);
+                    let changed = operate(simd, face.fail, block.reference(simd, values), stored);
                     new = (covered & !stencil_passed).select(changed, new);
                 }
                 if face.depth_fail != StencilOp::Keep {
-                    let changed = operate(simd, face.depth_fail, values.reference, stored);
+                    let changed =
+                        operate(simd, face.depth_fail, block.reference(simd, values), stored);
                     new = (stencil_passed & !passed).select(changed, new);
                 }
-                new = passed.select(operate(simd, face.pass, values.reference, stored), new);
+                new = passed.select(
+                    operate(simd, face.pass, block.reference(simd, values), stored),
+                    new,
+                );
                 store(
                     stored ^ ((new ^ stored) & i32::from(values.write_mask)),
                     &mut tile.stencil[slot],
@@ -257,11 +262,11 @@ impl Tests {
 }
 
 #[inline(always)]
-fn operate<S: Simd>(simd: S, op: StencilOp, reference: u8, stored: i32x16<S>) -> i32x16<S> {
+fn operate<S: Simd>(simd: S, op: StencilOp, reference: i32x16<S>, stored: i32x16<S>) -> i32x16<S> {
     match op {
         StencilOp::Keep => stored,
         StencilOp::Zero => i32x16::splat(simd, 0),
-        StencilOp::Replace => i32x16::splat(simd, reference.into()),
+        StencilOp::Replace => reference,
         StencilOp::Invert => !stored,
         StencilOp::IncrementClamp => (stored + 1).min(255),
         StencilOp::DecrementClamp => (stored - 1).max(0),
@@ -286,6 +291,8 @@ pub struct BlockDepths<S: Simd, const SAMPLES: usize> {
     pub position: u8,
     pub back_facing: bool,
     pub depths: [f32x16<S>; SAMPLES],
+    /// The stencil references, if the shader gives them.
+    pub references: Option<i32x16<S>>,
 }
 
 impl<S: Simd, const SAMPLES: usize> BlockDepths<S, SAMPLES> {
@@ -315,7 +322,14 @@ impl<S: Simd, const SAMPLES: usize> BlockDepths<S, SAMPLES> {
             position,
             back_facing: primitive.is_back_facing(),
             depths,
+            references: None,
         }
+    }
+
+    #[inline(always)]
+    fn reference(&self, simd: S, values: StencilValues) -> i32x16<S> {
+        self.references
+            .unwrap_or(i32x16::splat(simd, values.reference.into()))
     }
 }
 

@@ -385,21 +385,28 @@ impl LateBatch<'_> {
             for sample in 0..SAMPLES {
                 kept |= (kept_bits & 1 << sample).simd_ne(0).to_bitmask() << (16 * sample);
             }
-            // With a copy on each side, the depths can be loaded with any lane in any column.
-            let depths = written
-                .first_chunk::<CHUNK_LANES>()
-                .filter(|_| self.late.has_depth)
-                .map(|&depths| [depths; 3]);
+            // With a copy on each side, a result can be loaded with any lane in any column.
+            let mut written = written.as_chunks::<CHUNK_LANES>().0.iter();
+            let mut next_if =
+                |is_there: bool| is_there.then(|| written.next().map(|&it| [it; 3]))?;
+            let (depths, references) = (
+                next_if(self.late.has_depth),
+                next_if(self.late.has_reference),
+            );
             // The lanes of each quad or block go back to their own columns.
             for (lane, part) in (0..).step_by(width).zip(parts) {
                 let column = usize::from(part.place.x) % BLOCK_WIDTH;
                 let primitive = &self.packet.primitives[part.primitive as usize];
                 let mut block =
                     BlockDepths::<S, SAMPLES>::new(&centres, primitive, part.place.position);
+                let moved = CHUNK_LANES + lane - column..2 * CHUNK_LANES + lane - column;
                 if let Some(depths) = &depths {
-                    let moved =
-                        &depths.as_flattened()[CHUNK_LANES + lane - column..][..CHUNK_LANES];
-                    block.depths = [f32x16::from_slice(simd, bytemuck::cast_slice(moved)); SAMPLES];
+                    let moved = bytemuck::cast_slice(&depths.as_flattened()[moved.clone()]);
+                    block.depths = [f32x16::from_slice(simd, moved); SAMPLES];
+                }
+                if let Some(references) = &references {
+                    let moved = bytemuck::cast_slice(&references.as_flattened()[moved]);
+                    block.references = Some(i32x16::from_slice(simd, moved));
                 }
                 part.coverage =
                     tests.apply(simd, tile, block, (kept >> lane & own_samples) << column);

@@ -91,7 +91,9 @@ impl TileWorker {
         let (draw, packet) = (&scene.draws[draw_number], scene.packets[packet_number]);
         let stage = draw.variant.fragment.as_ref();
         let late = stage.and_then(|stage| match &stage.timing {
-            Timing::Late(results) => Some(results.has_depth || stage.has_side_effects),
+            Timing::Late(results) => {
+                Some(results.has_depth || results.has_reference || stage.has_side_effects)
+            }
             Timing::Early => None,
         });
         // Tests that come after a shader must come before those of the next draw.

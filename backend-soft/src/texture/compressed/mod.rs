@@ -1,5 +1,6 @@
 //! Decodes compressed blocks when they are written, so that sampling them costs nothing extra.
 
+mod astc;
 mod bc;
 mod etc;
 #[cfg(test)]
@@ -7,7 +8,7 @@ mod tests;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use isogfx_api::{Dimension, Format, Region};
+use isogfx_api::{Dimension, Format, Numeric, Region};
 
 use super::{Plane, Texture, View, is_signed};
 
@@ -106,13 +107,8 @@ fn decode(format: Format, is_signed: bool, block: &[u8; 16], mut put: impl FnMut
         EacR11Unorm | EacR11Snorm => etc::channel(first, is_signed).map(u64::from),
         EacRg11Unorm | EacRg11Snorm => both(etc::channel),
         _ => {
-            let [width, height] = format.block_size();
-            // A block that breaks the rules of ASTC is magenta.
-            let footprint = astc_decode::Footprint::new(width, height);
-            astc_decode::astc_decode_block(block, footprint, |x, y, texel| {
-                put(x, y, u32::from_le_bytes(texel).into());
-            });
-            return;
+            let is_srgb = format.info().numeric == Numeric::Srgb;
+            return astc::decode(block, format.block_size(), is_srgb, put);
         }
     };
     for (at, texel) in texels.into_iter().enumerate() {

@@ -69,8 +69,14 @@ fn eac_keeps_eleven_bits() {
 #[test]
 fn an_astc_block_of_one_colour_fills_its_footprint_and_a_reserved_one_is_magenta() {
     let blocks = [0xfcfd_ffff_ffff_ffff, 0x1111_2222_3333_4444];
-    assert_eq!(diagonal(Format::Astc10x6Unorm, blocks), [0x4433_2211; 6]);
-    assert_eq!(diagonal(Format::Astc5x4Unorm, [0; 2]), [0xffff_00ff; 4]);
+    assert_eq!(
+        diagonal(Format::Astc10x6UnormSrgb, blocks),
+        [0x4433_2211; 6]
+    );
+    assert_eq!(
+        diagonal(Format::Astc5x4Unorm, [0; 2]),
+        [0x3c00_3c00_0000_3c00; 4]
+    );
 }
 
 proptest! {

@@ -1,7 +1,7 @@
 //! Linear textures whose texels share words.
 
-use isogfx_api::backend::{ClearValue, ExtraSampling};
-use isogfx_api::{Filter, SamplerDesc};
+use isogfx_api::SamplerDesc;
+use isogfx_api::backend::{BlitFilter, ClearValue, ExtraSampling};
 
 use super::sampling::look_up;
 use super::*;
@@ -30,15 +30,15 @@ fn shaders_filter_and_fetch_the_bytes_that_the_host_wrote() {
     let lookups = "texelFetch(source, ivec2(1, 1), 0).r, texelFetch(source, ivec2(3, 0), 0).r,
         textureLod(source, vec2(2.0 / 3.0, 0.5), 0.0).r, textureLod(source, vec2(1), 0.0).r";
     for (format, step) in [
-        (Format::R8Uscaled, 1.0),
-        (Format::Rg8Uscaled, 2.0),
-        (Format::Rgb8Uscaled, 3.0),
+        (Format::R8Unorm, 1.0),
+        (Format::Rg8Unorm, 2.0),
+        (Format::Rgb8Unorm, 3.0),
     ] {
         let (image, _) = counting(raw, format);
         let view = raw.view(&image, &image.view_desc());
         let sampler = (SamplerDesc::LINEAR, ExtraSampling::default());
         assert_eq!(
-            look_up(raw, &view, sampler, "sampler2D", lookups),
+            look_up(raw, &view, sampler, "sampler2D", lookups).map(|it| (it * 255.0).round()),
             [1.0 + 4.0 * step, 0.0, 1.0 + 3.0 * step, 1.0 + 5.0 * step],
             "{format}"
         );
@@ -70,7 +70,7 @@ fn transfers_and_stores_leave_the_neighbours_in_a_word_alone() {
         from: texel(&other, 1, 0),
         to: texel(&image, 0, 1),
         flip: [false; 3],
-        filter: Filter::Nearest,
+        filter: BlitFilter::Nearest,
     });
     let storing = "layout(binding = 0) uniform writeonly uimage2D image;
         void main() { imageStore(image, ivec2(gl_FragCoord.x * 2.0, 1), uvec4(90, 91, 92, 93)); }";

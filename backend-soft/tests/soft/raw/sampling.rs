@@ -326,3 +326,17 @@ fn a_fetch_outside_an_image_may_keep_the_alpha_that_its_format_lacks() {
         assert_eq!(picture, [[0.0, 0.0, 0.0, alpha]]);
     }
 }
+
+#[test]
+fn a_cubic_filter_follows_a_spline_through_four_texels() {
+    let extra = ExtraSampling {
+        cubic: [true; 2],
+        ..ExtraSampling::default()
+    };
+    // Halfway between two texels the weights are -1, 9, 9 and -1 sixteenths.
+    let desc = SamplerDesc::LINEAR.with_address(AddressMode::Repeat);
+    assert_eq!(
+        along_a_row(desc, extra, [0.375, 0.5, 0.0, 0.75]),
+        [320.0, 525.0, 75.0, 375.0].map(|sum| sum / 16.0)
+    );
+}

@@ -330,3 +330,14 @@ fn packed_formats_start_at_the_highest_bit() {
         );
     }
 }
+
+#[test]
+fn one_minus_a_negative_colour_is_a_factor_above_one() {
+    let fragment = "layout(location = 0) out vec4 result; void main() { result = vec4(-1); }";
+    let (raw, mut desc) = (&mut Raw::new(), pipeline(COVER, fragment, Format::R8Snorm));
+    let equation = BlendComponent::add(BlendFactor::Zero, BlendFactor::OneMinusSrc);
+    desc.state.targets[0].as_mut().unwrap().blend = Some(Blend::both(equation));
+    let target = raw.filled(flat([1, 1], Format::R8Snorm), &[30i8]);
+    raw.draw(raw.pass(&target), &desc, &[TRIANGLE]);
+    assert_eq!(raw.read::<i8>(&target.whole()), [60]);
+}

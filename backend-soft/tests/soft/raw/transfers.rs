@@ -1,7 +1,6 @@
 //! Fills, clears, blits, resolves and copies.
 
-use isogfx_api::Filter;
-use isogfx_api::backend::{ClearValue, ResolveMode};
+use isogfx_api::backend::{BlitFilter, ClearValue, ResolveMode};
 
 use super::*;
 
@@ -10,7 +9,13 @@ fn clear(raw: &mut Raw, image: &Image, to: TextureRegion, value: ClearValue) {
     raw.run_extra(ExtraStep::ClearTexture { to, format, value });
 }
 
-fn blit(raw: &mut Raw, from: TextureRegion, to: TextureRegion, flip: [bool; 3], filter: Filter) {
+fn blit(
+    raw: &mut Raw,
+    from: TextureRegion,
+    to: TextureRegion,
+    flip: [bool; 3],
+    filter: BlitFilter,
+) {
     raw.run_extra(ExtraStep::Blit {
         from,
         to,
@@ -104,7 +109,7 @@ fn copies_see_24_bits_of_depth_and_each_aspect_alone() {
         from.whole(),
         to.whole(),
         [true, false, false],
-        Filter::Nearest,
+        BlitFilter::Nearest,
     );
     assert_eq!(
         raw.read::<u32>(&to.aspect(Aspect::Depth)),
@@ -126,9 +131,9 @@ fn a_blit_stretches_mirrors_and_filters_over_the_edge_of_its_box() {
         to.part([1, 0, 0], [4, 1, 1]),
     );
     for (flip, filter, expected) in [
-        (false, Filter::Linear, [0.0, 56.0, 60.0, 64.0, 66.0]),
-        (true, Filter::Linear, [0.0, 66.0, 64.0, 60.0, 56.0]),
-        (true, Filter::Nearest, [0.0, 116.0, 116.0, 108.0, 108.0]),
+        (false, BlitFilter::Linear, [0.0, 56.0, 60.0, 64.0, 66.0]),
+        (true, BlitFilter::Linear, [0.0, 66.0, 64.0, 60.0, 56.0]),
+        (true, BlitFilter::Nearest, [0.0, 116.0, 116.0, 108.0, 108.0]),
     ] {
         blit(
             raw,
@@ -162,7 +167,7 @@ fn a_blit_stretches_volumes_and_pairs_layers() {
         volume.whole(),
         half.clone(),
         [false, false, true],
-        Filter::Linear,
+        BlitFilter::Linear,
     );
     assert_eq!(raw.read::<u8>(&half), [140, 20]);
 
@@ -176,7 +181,7 @@ fn a_blit_stretches_volumes_and_pairs_layers() {
         from.part([0, 0, 1], [1, 1, 2]),
         to.whole(),
         [false; 3],
-        Filter::Nearest,
+        BlitFilter::Nearest,
     );
     assert_eq!(raw.read::<i8>(&to.whole()), [-128, -128, 5, 5]);
 }

@@ -230,6 +230,7 @@ impl Lookup {
             coordinate,
             layer,
             level,
+            min_lod: None,
             offset,
             compare,
             gather,

@@ -168,7 +168,8 @@ pub fn built_in_type(variable: BuiltIn) -> Type {
             Type::U32
         }
         VertexIndex | InstanceIndex | PrimitiveId | InvocationId | PatchVerticesIn | Layer
-        | ViewportIndex | SampleId | BaseVertex | BaseInstance | DrawIndex | ViewIndex => Type::I32,
+        | ViewportIndex | FragStencilRef | SampleId | BaseVertex | BaseInstance | DrawIndex
+        | ViewIndex => Type::I32,
     }
 }
 

@@ -150,7 +150,9 @@ impl Translator<'_> {
                     },
                 )?;
                 ensure!(
-                    format.is_some_and(|format| format.starts_with("r32")),
+                    format.is_some_and(
+                        |format| format.starts_with("r32") || format.starts_with("r64")
+                    ),
                     "the format of the image must be R32i, R32ui or R32f"
                 );
                 let mut values = self.texel_arguments(image, *coordinate, Some(*sample))?;

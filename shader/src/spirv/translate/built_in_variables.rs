@@ -9,7 +9,7 @@ use super::{Translator, resources::Initializer, varyings};
 use crate::expand::subgroup::{Relation, mask};
 use crate::glsl::{MAX_DISTANCES, Spelled, built_in_type, has_built_in};
 use crate::ir::{
-    BuiltIn, GlobalId, Link, Place, Scalar, Space, Step, Type, ValueId, Variable, Varying,
+    BuiltIn, GlobalId, Link, Place, Scalar, Space, Stage, Step, Type, ValueId, Variable, Varying,
 };
 use crate::spirv::{Id, Result, ensure};
 
@@ -40,6 +40,7 @@ const VARIABLES: &[(Spirv, BuiltIn)] = &[
     (Spirv::SampleMask, BuiltIn::SampleMask),
     (Spirv::HelperInvocation, BuiltIn::HelperInvocation),
     (Spirv::FragDepth, BuiltIn::FragDepth),
+    (Spirv::FragStencilRefEXT, BuiltIn::FragStencilRef),
     (Spirv::NumWorkgroups, BuiltIn::NumWorkGroups),
     (Spirv::WorkgroupId, BuiltIn::WorkGroupId),
     (Spirv::LocalInvocationId, BuiltIn::LocalInvocationId),
@@ -164,8 +165,16 @@ impl Translator<'_> {
         let found = VARIABLES.iter().find(|entry| entry.0 == built_in);
         let entry = found.ok_or_else(|| format!("the built-in {built_in:?} is not supported"))?;
         let per_vertex = PER_VERTEX.contains(entry) && self.has_vertex_arrays(class);
+        let is_stencil_export = (self.stage, class, entry.1)
+            == (
+                Stage::Fragment,
+                StorageClass::Output,
+                BuiltIn::FragStencilRef,
+            );
         ensure!(
-            per_vertex || has_built_in(self.stage, entry.1, class == StorageClass::Output),
+            per_vertex
+                || is_stencil_export && self.unit.for_driver
+                || has_built_in(self.stage, entry.1, class == StorageClass::Output),
             "a {} shader has no {class:?} {built_in:?}",
             self.stage
         );

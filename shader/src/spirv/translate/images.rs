@@ -27,6 +27,7 @@ pub struct Image {
 struct Options {
     bias: Option<ValueId>,
     level: Option<ValueId>,
+    min_lod: Option<ValueId>,
     gradients: Option<[ValueId; 2]>,
     offset: Option<ValueId>,
     /// One offset for each texel of a gather.
@@ -99,6 +100,9 @@ impl Translator<'_> {
                     options.offsets = Some(self.value(operands.word()?)?);
                 }
                 ImageOperands::SAMPLE => options.sample = Some(self.value(operands.word()?)?),
+                ImageOperands::MIN_LOD if self.unit.for_driver => {
+                    options.min_lod = Some(self.value_as(operands.word()?, &Type::F32)?);
+                }
                 ImageOperands::MIN_LOD => return Err("MinLod is not supported".into()),
                 ImageOperands::MAKE_TEXEL_VISIBLE | ImageOperands::VOLATILE_TEXEL => {
                     options.is_coherent = true
@@ -301,6 +305,10 @@ impl Translator<'_> {
             !compares || ty.scalar == Scalar::F32 && ty.dimension != Dimension::D3,
             "this image cannot hold depths"
         );
+        ensure!(
+            !gathers || !matches!(ty.scalar, Scalar::I64 | Scalar::U64),
+            "a gather from an image of 64-bit integers is not supported"
+        );
         let coordinate = self.value(operands.word()?)?;
         let reference = compares
             .then(|| self.value_as(operands.word()?, &Type::F32))
@@ -317,6 +325,10 @@ impl Translator<'_> {
         // GLSL has the reference among the coordinates where it fits: third or later, and before
         // the divisor.
         let mut apart = reference;
+        // GLSL has no comparison with gradients on an array of cubes, so it is added afterwards.
+        let late_reference = apart.take_if(|_| {
+            self.unit.for_driver && count == 4 && ty.arrayed && options.gradients.is_some()
+        });
         if let Some(reference) = apart.take_if(|_| !gathers && count < 4) {
             let divisor = projects.then(|| components.pop()).flatten();
             components.resize(components.len().max(2), reference);
@@ -346,9 +358,26 @@ impl Translator<'_> {
             .map(|(applies, part)| if applies { part } else { "" })
             .concat();
         let ty = Type::Image(ImageType {
-            depth: compares,
+            depth: compares && late_reference.is_none(),
             ..ty
         });
-        self.call_with(&name, (image, ty), &values)
+        let value = self.call_with(&name, (image, ty), &values)?;
+        Ok(self.amend_sample(value, options.min_lod, late_reference))
+    }
+
+    /// A filtered read once more, with the operands that GLSL's functions do not take.
+    fn amend_sample(
+        &mut self,
+        value: ValueId,
+        min_lod: Option<ValueId>,
+        reference: Option<ValueId>,
+    ) -> ValueId {
+        let mut sample = match &self.b.value(value).op {
+            ir::Op::Sample(sample) if min_lod.or(reference).is_some() => sample.clone(),
+            _ => return value,
+        };
+        (sample.min_lod, sample.compare) = (min_lod, reference.or(sample.compare));
+        let ty = reference.map_or(self.b.ty(value).clone(), |_| Type::F32);
+        self.b.emit(ir::Op::Sample(sample), ty)
     }
 }

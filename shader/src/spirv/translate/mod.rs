@@ -209,7 +209,7 @@ impl<'u> Translator<'u> {
             self.functions[id.index()] = self.function(code)?;
         }
         self.initialize_globals(entry)?;
-        modes.keeps_missing_alpha = self.unit.keeps_missing_alpha;
+        modes.keeps_missing_alpha = self.unit.for_driver;
         modes.zeroed_shared = std::mem::take(&mut self.zeroed_shared);
         let mut module = Module {
             language: Language::Spirv,

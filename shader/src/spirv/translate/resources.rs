@@ -8,7 +8,6 @@ use super::pointers::{Pointer, Root};
 use super::types::{Declared, Kind};
 use super::{Body, Declaration, Frame, Translator};
 use crate::builder::Builder;
-use crate::glsl::{STORAGE_FORMATS, format_scalar};
 use crate::ir::{Access, Binding, Constant, FunctionId, ImageClass, Space, Stage, Type, Variable};
 use crate::spirv::unit::{Decorations, Operands};
 use crate::spirv::{Id, Result, ensure};
@@ -204,13 +203,9 @@ fn handle_space(ty: &Declared, binding: Binding, decorations: &Decorations) -> R
     );
     let (access, format) = match (&ty.kind, &ty.ir) {
         (&Kind::Image { format, .. }, Type::Image(image)) if image.class == ImageClass::Storage => {
-            // `Unknown` is 0, and the table has the others in order.
-            let name = (format as usize)
-                .checked_sub(1)
-                .and_then(|at| STORAGE_FORMATS.get(at));
             // With a format for other components, Vulkan leaves the texels undefined.
-            let name = name.filter(|name| format_scalar(name) == image.scalar);
-            (access(decorations), name.copied())
+            let known = super::types::storage_format(format).filter(|it| it.1 == image.scalar);
+            (access(decorations), known.map(|(name, _)| name))
         }
         _ => (
             Access {

@@ -6,6 +6,7 @@ use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::Translator;
 use crate::glsl::limits::{MAX_BLOCK_BYTES, MAX_MEMBERS, MAX_TYPE_SCALARS};
+use crate::glsl::{STORAGE_FORMATS, format_scalar};
 use crate::ir::{Dimension, ImageClass, ImageType, Layout, Member, Scalar, Struct, Type};
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::spirv::unit::{Decorations, Operands};
@@ -302,10 +303,10 @@ impl Translator<'_> {
     }
 
     fn image_type(&self, mut operands: Operands<'_>) -> Result<(Kind, ImageType)> {
-        let Type::Scalar(scalar @ (Scalar::F32 | Scalar::I32 | Scalar::U32)) =
-            self.ty(operands.word()?)?.ir
-        else {
-            return Err("the components of an image must be 32-bit numbers".into());
+        let scalar = match self.ty(operands.word()?)?.ir {
+            Type::Scalar(scalar @ (Scalar::F32 | Scalar::I32 | Scalar::U32)) => scalar,
+            Type::Scalar(scalar @ (Scalar::I64 | Scalar::U64)) if self.unit.for_driver => scalar,
+            _ => return Err("the components of an image must be 32-bit numbers".into()),
         };
         let shape = operands.choice("dimension", Dim::from_u32)?;
         // Vulkan ignores whether the type says that it holds depths: the instructions decide.
@@ -320,8 +321,16 @@ impl Translator<'_> {
             _ => return Err("Vulkan has no such image".into()),
         };
         let is_subpass_input = shape == Dim::DimSubpassData;
+        let format = operands.choice("image format", ImageFormat::from_u32)?;
+        // With `SignExtend` or `ZeroExtend` the type may have the other sign, and the format decides.
+        let scalar = match storage_format(format) {
+            Some((_, of_format)) if scalar.is_integer() && of_format.is_integer() => {
+                scalar.with_sign(of_format.is_signed())
+            }
+            _ => scalar,
+        };
         let kind = Kind::Image {
-            format: operands.choice("image format", ImageFormat::from_u32)?,
+            format,
             is_subpass_input,
         };
         let image = ImageType {
@@ -460,4 +469,17 @@ fn strided((part, extent): (Layout, Extent), stride: u32, count: u32) -> Result<
     ensure!(stride > 0, "a stride is 0");
     let (part, size) = (Arc::new(part), extent.end_at(stride, count - 1)?);
     Ok((Layout::Strided { stride, part }, Extent { size, ..extent }))
+}
+
+/// GLSL's name for an image format that is not `Unknown`, and its components.
+pub(super) fn storage_format(format: ImageFormat) -> Option<(&'static str, Scalar)> {
+    match format {
+        ImageFormat::R64ui => Some(("r64ui", Scalar::U64)),
+        ImageFormat::R64i => Some(("r64i", Scalar::I64)),
+        // `Unknown` is 0, and the table has the others in order.
+        _ => {
+            let name = STORAGE_FORMATS.get((format as usize).checked_sub(1)?)?;
+            Some((name, format_scalar(name)))
+        }
+    }
 }

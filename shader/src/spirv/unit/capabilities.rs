@@ -13,7 +13,7 @@ pub fn is_supported(capability: Capability) -> bool {
         | ClipDistance | CullDistance | SampleRateShading | DerivativeControl
         | InterpolationFunction | MultiViewport | ShaderLayer | ShaderViewportIndex
         | ShaderViewportIndexLayerEXT | DrawParameters | MultiView | DeviceGroup
-        | DemoteToHelperInvocation
+        | DemoteToHelperInvocation | StencilExportEXT
         // Numbers
         | Float16 | Float64 | Int8 | Int16 | Int64 | StorageBuffer16BitAccess
         | UniformAndStorageBuffer16BitAccess | StoragePushConstant16 | StorageInputOutput16
@@ -27,7 +27,7 @@ pub fn is_supported(capability: Capability) -> bool {
         | Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray
         | StorageImageMultisample | ImageMSArray | StorageImageExtendedFormats | InputAttachment
         | StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat | ImageQuery
-        | ImageGatherExtended
+        | ImageGatherExtended | MinLod | Int64ImageEXT
         // Arrays of resources
         | ShaderNonUniform | RuntimeDescriptorArray
         | UniformBufferArrayDynamicIndexing | UniformBufferArrayNonUniformIndexing

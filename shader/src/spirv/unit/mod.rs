@@ -41,7 +41,7 @@ pub(crate) struct Unit {
     pub(super) decorations: DecorationTable,
     pub(super) instruction_sets: FxHashMap<Id, InstructionSet>,
     pub(super) layered_subpass_inputs: bool,
-    pub(super) keeps_missing_alpha: bool,
+    pub(super) for_driver: bool,
     /// The instruction that holds each name, and each `OpString`.
     names: FxHashMap<Target, usize>,
     strings: FxHashMap<Id, usize>,
@@ -84,7 +84,7 @@ pub(crate) fn parse(
             sources: vec![listing],
             instructions,
             layered_subpass_inputs: source.layered_subpass_inputs,
-            keeps_missing_alpha: source.keeps_missing_alpha,
+            for_driver: source.for_driver,
             ..Unit::default()
         },
         lines: Lines::default(),

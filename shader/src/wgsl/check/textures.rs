@@ -366,6 +366,7 @@ impl<'a> Checker<'a, '_, '_> {
             coordinate,
             layer,
             level,
+            min_lod: None,
             offset: offset.map(|offset| offset.id),
             compare: compare.map(|depth| depth.id),
             gather: gathers.then(|| component.unwrap_or(0)),
