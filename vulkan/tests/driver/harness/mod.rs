@@ -22,16 +22,11 @@ unsafe extern "system" {
 /// A timeout, in nanoseconds, that only a hang reaches.
 pub const PATIENCE: u64 = 300_000_000_000;
 
-/// The driver's global commands. Under `isogfx exec` they come from the loader, as any program's do.
+/// The driver's global commands. They come from the library that `ISOGFX_TEST_LOADER` names, if it is set.
 pub fn entry() -> ash::Entry {
     static LOADER: LazyLock<Option<libloading::Library>> = LazyLock::new(|| {
-        let name = match std::env::consts::OS {
-            "windows" => "vulkan-1.dll",
-            "macos" => "libvulkan.1.dylib",
-            _ => "libvulkan.so.1",
-        };
-        let open = |_| unsafe { libloading::Library::new(name) }.unwrap();
-        std::env::var_os("ISOGFX_REPORT_DIR").map(open)
+        let open = |name| unsafe { libloading::Library::new(name) }.unwrap();
+        std::env::var_os("ISOGFX_TEST_LOADER").map(open)
     });
     unsafe {
         let get_instance_proc_addr = match &*LOADER {
