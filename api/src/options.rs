@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Backend, DeviceInfo, Error, Features, Limits, Result};
+use crate::{Backend, DeviceInfo, Error, Features, Limits, Result, Suppression};
 
 /// Which of the adapters that `adapters()` lists a device opens on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,10 +63,14 @@ pub struct DeviceOptions {
     pub threads: Option<usize>,
     /// `soft`: whether the checker looks for faults in shaders.
     pub check: bool,
+    /// `soft`: the findings to leave out, besides those that `ISOGFX_SUPPRESS` lists.
+    pub suppress: Vec<Suppression>,
     /// `soft`: whether the checker also tells where a NaN that reaches an output was made.
     pub trace_nans: bool,
     /// `soft`: whether the lines that shaders run are counted.
     pub coverage: bool,
+    /// `soft`: whether each text that a shader prints starts with the line that printed it.
+    pub print_lines: bool,
     /// `soft`: how long one invocation of a shader may run before it is stopped with an error.
     pub shader_time_limit: Duration,
 }
@@ -83,8 +87,10 @@ impl Default for DeviceOptions {
             frames_in_flight: 2,
             threads: None,
             check: false,
+            suppress: Vec::new(),
             trace_nans: false,
             coverage: false,
+            print_lines: false,
             shader_time_limit: Duration::from_secs(10),
         }
     }

@@ -10,7 +10,7 @@ use isogfx_api::backend::{
 };
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
-    QueryKind, Region, Result, SamplerDesc, TextureDesc,
+    QueryKind, Region, Result, SamplerDesc, Suppression, TextureDesc,
 };
 use isogfx_lanes::Level;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -71,7 +71,7 @@ pub fn adapter() -> DeviceInfo {
     let unset = |_| Engine {
         pool: Pool::shared(None),
         level: Level::best(),
-        checker: Checker::new(&options),
+        checker: Arc::default(),
         time_limit: options.shader_time_limit,
     };
     offered(&engine(&options).unwrap_or_else(unset))
@@ -112,10 +112,23 @@ fn engine(options: &DeviceOptions) -> Result<Engine> {
     )?;
     Ok(Engine {
         pool: Pool::shared(threads),
-        checker: Checker::new(options),
+        checker: checker(options)?,
         level: setting("ISOGFX_SIMD", Level::named)?.unwrap_or_else(Level::best),
         time_limit: options.shader_time_limit,
     })
+}
+
+fn checker(options: &DeviceOptions) -> Result<Arc<Checker>> {
+    let mut options = options.clone();
+    let more = setting("ISOGFX_SUPPRESS", Suppression::parse_list)?;
+    options.suppress.extend(more.into_iter().flatten());
+    let memory_limit = setting("ISOGFX_CHECK_MEMORY", |text| {
+        let mebibytes = text.parse::<NonZeroUsize>();
+        mebibytes
+            .map(|count| count.get().saturating_mul(1 << 20))
+            .map_err(|_| format!("`{text}` is not a number of MiB, from 1 up"))
+    })?;
+    Ok(Checker::new(&options, memory_limit))
 }
 
 /// The value of an environment variable, unless it is unset or empty.

@@ -3,7 +3,7 @@
 use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser};
-use isogfx::{Backend, DeviceOptions};
+use isogfx::{Backend, DeviceOptions, Suppression};
 use isogfx_compare::Tolerance;
 use isogfx_conformance::{generate::Kind, run::device_options, suite::Shard};
 
@@ -43,6 +43,9 @@ pub struct Run {
     /// Look for faults in shaders, such as races and reads out of bounds (on soft)
     #[arg(long)]
     pub check: bool,
+    /// Leave out the findings of a kind, or only those in a file or on a line; may be repeated
+    #[arg(long, value_name = "KIND[:FILE[:LINE]]")]
+    pub suppress: Vec<Suppression>,
     /// With --check, also name the line that made a NaN which reaches an output
     #[arg(long, requires = "check")]
     pub trace_nans: bool,
@@ -149,6 +152,12 @@ pub struct Exec {
     /// Look for faults in the program's shaders, and print them when it ends
     #[arg(long)]
     pub check: bool,
+    /// Leave out the findings of a kind, or only those in a file or on a line; may be repeated
+    #[arg(long, value_name = "KIND[:FILE[:LINE]]")]
+    pub suppress: Vec<Suppression>,
+    /// Write the line coverage of the program's shaders as LCOV
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
     /// The threads of the driver [default: ISOGFX_THREADS, else one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,

@@ -76,6 +76,7 @@ pub fn main(args: &Run) -> Result<ExitCode> {
 fn options(args: &Run) -> Result<DeviceOptions> {
     let options = DeviceOptions {
         check: args.check,
+        suppress: args.suppress.clone(),
         trace_nans: args.trace_nans,
         coverage: args.coverage.is_some(),
         ..args.device.options()

@@ -23,7 +23,10 @@ impl Engine {
     /// Opens the back end as the environment asks.
     pub fn open() -> Result<Self> {
         let defaults = DeviceOptions::default().with_all_offered();
+        let report = Report::open();
         let options = DeviceOptions {
+            coverage: report.wants_coverage(),
+            print_lines: true,
             shader_time_limit: time_limit()?.unwrap_or(defaults.shader_time_limit),
             check: std::env::var_os("ISOGFX_CHECK").is_some_and(|value| value == "1"),
             ..defaults
@@ -33,7 +36,7 @@ impl Engine {
         log::info!("opened a device on {}", backend.info().driver);
         Ok(Self {
             backend,
-            report: Report::open(),
+            report,
             submitted: AtomicU64::new(0),
             opened: Instant::now(),
         })
@@ -55,6 +58,14 @@ impl Engine {
     /// Nanoseconds since the device was opened.
     pub fn timestamp(&self) -> u64 {
         self.opened.elapsed().as_nanos() as u64
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if let Some(checker) = self.backend.checker() {
+            self.report.save_coverage(checker);
+        }
     }
 }
 

@@ -1,8 +1,9 @@
-//! What the driver tells the user: what shaders print, and the checker's findings.
+//! What the driver tells the user: what shaders print, the checker's findings, and line coverage.
 
-use std::fs::{File, OpenOptions};
-use std::io::Write;
-use std::path::Path;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use isogfx_api::backend::Checker;
 
@@ -12,17 +13,37 @@ use crate::error::tell;
 ///
 /// That is how `isogfx exec` hears from the processes that it runs. Each one that opens a device has a
 /// file there, with a line for each finding.
-pub struct Report(Option<File>);
+pub struct Report {
+    findings: Option<File>,
+    /// The LCOV file that `ISOGFX_COVERAGE` names.
+    tracefile: Option<PathBuf>,
+    /// The file in that folder from which `exec` adds this device's counts to it.
+    own_counts: Option<PathBuf>,
+}
 
 impl Report {
     pub fn open() -> Self {
-        let open = |folder| {
-            let path = Path::new(&folder).join(format!("{}.txt", std::process::id()));
-            let file = OpenOptions::new().create(true).append(true).open(&path);
-            file.inspect_err(|error| tell(format_args!("cannot write {}: {error}", path.display())))
+        static DEVICES: AtomicU32 = AtomicU32::new(0);
+        let folder = std::env::var_os("ISOGFX_REPORT_DIR").map(PathBuf::from);
+        let (process, device) = (std::process::id(), DEVICES.fetch_add(1, Relaxed));
+        let open = |folder: &PathBuf| {
+            let path = folder.join(format!("{process}.txt"));
+            append_to(&path)
+                .inspect_err(|error| cannot_write(&path, error))
                 .ok()
         };
-        Self(std::env::var_os("ISOGFX_REPORT_DIR").and_then(open))
+        let tracefile =
+            std::env::var_os("ISOGFX_COVERAGE").filter(|path| !path.is_empty() && path != "0");
+        Self {
+            findings: folder.as_ref().and_then(open),
+            tracefile: tracefile.map(PathBuf::from),
+            own_counts: folder.map(|folder| folder.join(format!("{process}-{device}.lcov"))),
+        }
+    }
+
+    /// Whether the lines that shaders run are to be counted.
+    pub fn wants_coverage(&self) -> bool {
+        self.tracefile.is_some()
     }
 
     /// Passes on all that a checker has gathered since the last call.
@@ -31,9 +52,35 @@ impl Report {
         for finding in checker.take_findings() {
             let line = format!("{finding}\n");
             let save = |mut file: &File| file.write_all(line.as_bytes()).is_ok();
-            if !self.0.as_ref().is_some_and(save) {
+            if !self.findings.as_ref().is_some_and(save) {
                 tell(finding);
             }
         }
+        // Many programs end without destroying their device.
+        if self.own_counts.is_some() {
+            self.save_coverage(checker);
+        }
     }
+
+    /// Writes the counts so far. Without `exec` it adds them to the tracefile, and so must come only once.
+    pub fn save_coverage(&self, checker: &dyn Checker) {
+        let Some(tracefile) = &self.tracefile else {
+            return;
+        };
+        let save = |lcov: String| match &self.own_counts {
+            Some(path) => fs::write(path, lcov),
+            None => append_to(tracefile)?.write_all(lcov.as_bytes()),
+        };
+        if let Err(error) = checker.coverage().to_lcov_for(tracefile).and_then(save) {
+            cannot_write(tracefile, &error);
+        }
+    }
+}
+
+fn append_to(path: &Path) -> io::Result<File> {
+    OpenOptions::new().create(true).append(true).open(path)
+}
+
+fn cannot_write(path: &Path, error: &io::Error) {
+    tell(format_args!("cannot write {}: {error}", path.display()));
 }

@@ -10,6 +10,7 @@ mod pass;
 mod render_state;
 mod report;
 mod sampler;
+mod suppression;
 mod surface;
 mod texture;
 
@@ -23,6 +24,7 @@ pub use pass::*;
 pub use render_state::*;
 pub use report::*;
 pub use sampler::*;
+pub use suppression::Suppression;
 pub use surface::*;
 pub use texture::*;
 

@@ -43,17 +43,40 @@ pub enum FindingKind {
     UndefinedOperation,
     /// The making of a NaN that reaches an output.
     Nan,
+    /// A derivative, or a choice of mip level, in only a part of a quad.
+    DivergentDerivative,
+    /// No fault, but the place from which the checker had no memory left to look for races.
+    Unchecked,
+}
+
+impl FindingKind {
+    /// Each kind, and its name in messages.
+    const NAMES: [(Self, &str); 8] = [
+        (Self::OutOfBounds, "out-of-bounds"),
+        (Self::DataRace, "data-race"),
+        (Self::Uninitialized, "uninitialized"),
+        (Self::DivergentBarrier, "divergent-barrier"),
+        (Self::UndefinedOperation, "undefined-operation"),
+        (Self::Nan, "nan"),
+        (Self::DivergentDerivative, "divergent-derivative"),
+        (Self::Unchecked, "unchecked"),
+    ];
 }
 
 impl fmt::Display for FindingKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::OutOfBounds => "out-of-bounds",
-            Self::DataRace => "data-race",
-            Self::Uninitialized => "uninitialized",
-            Self::DivergentBarrier => "divergent-barrier",
-            Self::UndefinedOperation => "undefined-operation",
-            Self::Nan => "nan",
+        f.write_str(Self::NAMES[*self as usize].1)
+    }
+}
+
+impl std::str::FromStr for FindingKind {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::NAMES.into_iter().find(|&(_, name)| name == text);
+        found.map(|(kind, _)| kind).ok_or_else(|| {
+            let names = Self::NAMES.map(|(_, name)| name).join(", ");
+            format!("`{text}` is no kind of finding; the kinds are {names}")
         })
     }
 }

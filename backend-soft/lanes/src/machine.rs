@@ -10,7 +10,7 @@ use crate::host::{Host, TimedOut};
 use crate::memory::{Backing, Memories, Memory, Words};
 use crate::program::Program;
 use crate::registers::{Register, Registers};
-use crate::routine::Deferred;
+use crate::routine::{Deferred, Notes};
 use crate::state::{State, Watchdog};
 
 /// The storage that one thread needs to run programs. Reusing it saves every allocation.
@@ -20,6 +20,7 @@ pub struct Machine {
     scratch: Vec<u32>,
     watchdog: Watchdog,
     deferred: Deferred,
+    notes: Notes,
 }
 
 impl Machine {
@@ -88,6 +89,7 @@ impl Machine {
             memories,
             watchdog: &mut self.watchdog,
             deferred: &mut self.deferred,
+            notes: &mut self.notes,
             chunks,
         };
         let ran = session.with_state(1, &[], &mut Host::new(Duration::MAX), |state| {
@@ -105,6 +107,7 @@ pub struct Session<'a> {
     memories: Memories<'a>,
     watchdog: &'a mut Watchdog,
     deferred: &'a mut Deferred,
+    notes: &'a mut Notes,
     chunks: usize,
 }
 
@@ -121,6 +124,7 @@ pub struct Stuck {
     chunks: usize,
     /// The words of the scratch memories, one memory after another.
     scratch: Vec<u32>,
+    notes: Notes,
 }
 
 impl Stuck {
@@ -190,6 +194,7 @@ impl Session<'_> {
             for (word, saved) in scratch_words(state).zip(stuck.scratch) {
                 word.store(saved, Relaxed);
             }
+            *state.notes = stuck.notes;
             run_forks(stuck.forks, stuck.chunks, state)
         })
     }
@@ -202,6 +207,7 @@ impl Session<'_> {
         run: impl FnOnce(&mut State<'_, '_>) -> T,
     ) -> T {
         assert!((1..=self.chunks).contains(&chunks));
+        self.notes.pass_on();
         self.watchdog.reset(self.program.code.loops.len());
         self.memories.with_extra(extra, |memories| {
             run(&mut State {
@@ -211,6 +217,7 @@ impl Session<'_> {
                 host,
                 watchdog: self.watchdog,
                 deferred: self.deferred,
+                notes: self.notes,
                 chunks: Chunks::first(chunks),
                 split: None,
             })
@@ -227,6 +234,7 @@ fn run_forks(
     Ok((!has_finished).then(|| Stuck {
         forks,
         chunks,
+        notes: std::mem::take(state.notes),
         scratch: scratch_words(state)
             .map(|word| word.load(Relaxed))
             .collect(),

@@ -1,7 +1,7 @@
 //! Gives every line of a module's sources one small number.
 
 use isogfx_api::SourceLine;
-use isogfx_shader::ir::{Module, Source, Span};
+use isogfx_shader::ir::{Language, Module, Source, Span};
 
 /// A line of a module, counted through all its sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +12,7 @@ pub(super) struct Lines {
     sources: Vec<Source>,
     /// The source and the first byte of each line.
     starts: Vec<(u32, u32)>,
+    is_spirv: bool,
 }
 
 impl Lines {
@@ -29,6 +30,7 @@ impl Lines {
         Self {
             sources: module.sources.clone(),
             starts,
+            is_spirv: module.language == Language::Spirv,
         }
     }
 
@@ -46,6 +48,25 @@ impl Lines {
         let first = self.starts.partition_point(|&(source, _)| source < index) as u32;
         let source = &self.sources[index as usize];
         (source, source.first_line + line.0 - first)
+    }
+
+    /// The opcode of a line that stands for an instruction of SPIR-V, which names no line of its source.
+    pub fn opcode(&self, line: Line) -> Option<&str> {
+        let (source, start) = self.starts[line.0 as usize];
+        let text = self.sources[source as usize].text[start as usize..]
+            .lines()
+            .next()?;
+        let is_opcode = text.starts_with("Op") && text.bytes().all(|it| it.is_ascii_alphanumeric());
+        (self.is_spirv && source == 0 && is_opcode).then_some(text)
+    }
+
+    /// Says in a message where something happens.
+    pub fn phrase(&self, line: Line) -> String {
+        let (_, number) = self.locate(line);
+        match self.opcode(line) {
+            Some(opcode) => format!("at instruction {number} ({opcode})"),
+            None => format!("on line {number}"),
+        }
     }
 
     /// A line as users know it.

@@ -14,20 +14,24 @@ mod origin;
 mod print;
 mod probe;
 mod race;
+mod suspect;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use isogfx_api::{DeviceOptions, Finding, FindingKind, SourceLine};
+use isogfx_api::{DeviceOptions, Finding, FindingKind, SourceLine, Suppression};
 use isogfx_shader::ir::{Source, Stage};
 use parking_lot::Mutex;
 
 pub use lines::Line;
-pub use origin::{Origin, merge_taints, taint_nan};
+pub use origin::{Origin, join_taints, merge_taints, taint_nan};
 pub use print::Number;
 pub use probe::Probe;
-pub use race::{Access, AccessKind, Extent, Scope};
+pub use race::{Access, AccessKind, Class, Extent, Link};
+
+/// The memory for watching the buffers and images of one draw or dispatch, unless the user sets it.
+const DEFAULT_MEMORY_LIMIT: usize = 1 << 30;
 
 /// What a device has learned about its shaders.
 #[derive(Default)]
@@ -38,6 +42,11 @@ pub struct Checker {
     pub traces_nans: bool,
     /// Whether it counts lines.
     pub counts_lines: bool,
+    /// Whether printed text starts with its line.
+    prints_lines: bool,
+    suppressions: Vec<Suppression>,
+    /// The most bytes for watching the buffers and images of one draw or dispatch.
+    memory_limit: usize,
     findings: Mutex<BTreeMap<Place, (Rank, Finding)>>,
     counts: Mutex<BTreeMap<Source, BTreeMap<u32, Arc<AtomicU64>>>>,
     printed: Mutex<print::Printed>,
@@ -63,12 +72,15 @@ type Place = (Vec<SourceLine>, FindingKind, Stage);
 type InvocationWords = [u32; 6];
 
 /// Orders the sightings of one fault: by invocation, then by the numbers at fault.
-type Rank = (InvocationWords, [u32; 6]);
+type Rank = (InvocationWords, probe::Numbers);
 
 impl Checker {
-    /// The checker of a device with these options.
-    pub fn new(options: &DeviceOptions) -> Arc<Self> {
+    /// The checker of a device with these options. It may use so many bytes to look for races.
+    pub fn new(options: &DeviceOptions, memory_limit: Option<usize>) -> Arc<Self> {
         Arc::new(Self {
+            prints_lines: options.print_lines,
+            suppressions: options.suppress.clone(),
+            memory_limit: memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT),
             finds_faults: options.check,
             traces_nans: options.trace_nans,
             counts_lines: options.coverage,
@@ -107,8 +119,11 @@ impl Checker {
         self.printed.lock().take()
     }
 
-    /// Keeps a finding, unless its place has one that ranks before it.
+    /// Keeps a finding, unless it is suppressed or its place has one that ranks before it.
     fn add(&self, stage: Stage, rank: Rank, finding: Finding) {
+        if self.suppressions.iter().any(|it| it.covers(&finding)) {
+            return;
+        }
         let place = (finding.lines.clone(), finding.kind, stage);
         let (mut findings, ranked) = (self.findings.lock(), (rank, finding));
         if findings.get(&place).is_none_or(|kept| ranked < *kept) {

@@ -7,11 +7,15 @@ use rustc_hash::FxHashMap;
 use super::Subject;
 
 /// The first origins of faults have one of these bits each, so that any of them can meet in a taint.
-const OWN_BITS: u32 = 15;
+const OWN_BITS: u32 = 17;
 const OWN_MASK: u32 = (1 << OWN_BITS) - 1;
+/// So many of those bits may go to an [`Origin`]. The rest are [spare](Origins::spare).
+const FIXED_BITS: u32 = 15;
 /// Every other origin has a number above those bits, and where two meet the higher stays. This bit
 /// ranks a fault above a NaN.
-const FAULT: u32 = 1 << 29;
+const FAULT: u32 = 1 << 30;
+const LAST_NUMBER: u32 = (FAULT >> OWN_BITS) - 1;
+const NUMBER_MASK: u32 = FAULT | LAST_NUMBER << OWN_BITS;
 
 /// A place that makes values which become a finding if the shader relies on them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +28,7 @@ pub struct Origin {
     pub message: &'static str,
 }
 
-/// The origins in one shader. No taint of theirs is zero, or has either of the two highest bits.
+/// The origins in one shader. No taint of theirs is zero, or has the highest bit.
 #[derive(Default)]
 pub(super) struct Origins {
     taints: FxHashMap<Origin, u32>,
@@ -35,11 +39,11 @@ pub(super) struct Origins {
 impl Origins {
     /// The taint of what comes from this origin alone.
     pub fn taint(&mut self, origin: Origin) -> u32 {
-        let number = (self.taints.len() as u32 + 1).min((FAULT >> OWN_BITS) - 1) << OWN_BITS;
+        let number = (self.taints.len() as u32 + 1).min(LAST_NUMBER) << OWN_BITS;
         *self.taints.entry(origin).or_insert_with_key(|origin| {
             let taint = match origin.kind {
                 FindingKind::Nan => number,
-                _ if self.faults < OWN_BITS => 1 << self.faults,
+                _ if self.faults < FIXED_BITS => 1 << self.faults,
                 _ => number | FAULT,
             };
             self.faults += u32::from(origin.kind != FindingKind::Nan);
@@ -48,13 +52,25 @@ impl Origins {
         })
     }
 
+    /// A taint that no origin has, for a batch that has taken so many of those.
+    pub fn spare(&self, taken: usize) -> u32 {
+        let (taken, bits) = (taken as u32, OWN_BITS - self.faults.min(FIXED_BITS));
+        match taken.checked_sub(bits) {
+            None => 1 << (OWN_BITS - 1 - taken),
+            Some(numbers) => FAULT | LAST_NUMBER.saturating_sub(numbers) << OWN_BITS,
+        }
+    }
+
     /// The origins in a taint.
     pub fn of(&self, taint: u32) -> impl Iterator<Item = &Origin> {
-        let parts = (0..OWN_BITS)
-            .map(|bit| 1 << bit)
-            .chain([(2 * FAULT - 1) & !OWN_MASK]);
+        let parts = (0..OWN_BITS).map(|bit| 1 << bit).chain([NUMBER_MASK]);
         parts.filter_map(move |part| self.origins.get(&(taint & part)))
     }
+}
+
+/// Whether a taint has the one origin of another.
+pub(super) fn includes(taint: u32, single: u32) -> bool {
+    taint & single & OWN_MASK != 0 || taint & NUMBER_MASK == single
 }
 
 /// The taint of what is made from values with these taints.
@@ -65,6 +81,11 @@ pub fn merge_taints(b: &mut Builder, taints: &[Value]) -> Value {
     let all = taints
         .iter()
         .fold(Value::ZERO, |all, &taint| b.or(all, taint));
+    join_taints(b, highest, all)
+}
+
+/// The same from the highest of those taints, and the bits of them all.
+pub fn join_taints(b: &mut Builder, highest: Value, all: Value) -> Value {
     if all == highest {
         return all;
     }

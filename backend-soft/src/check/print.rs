@@ -6,7 +6,7 @@ use isogfx_lanes::{Builder, Value};
 use isogfx_shader::ir::{Scalar, Stage};
 
 use super::probe::each_lane;
-use super::{InvocationWords, Probe};
+use super::{InvocationWords, Line, Probe};
 
 /// The most bytes that are kept until they are taken, so that a program which never asks for them
 /// does not run out of memory.
@@ -64,16 +64,20 @@ impl Probe {
     pub fn print(
         &self,
         b: &mut Builder,
-        format: &str,
+        (line, format): (Line, &str),
         arguments: Vec<(Scalar, u8)>,
         words: &[Value],
     ) {
         let (format, count) = (format.to_owned(), words.len());
+        let start = match self.checker().prints_lines {
+            true => format!("{}: ", self.reporter.lines.name(line)),
+            false => String::new(),
+        };
         b.take_turns();
         self.call(b, words, move |reporter, batch| {
             batch.host.take_turn();
             let mut printed = reporter.checker.printed.lock();
-            each_lane(batch, count, |invocation, words| {
+            each_lane(batch, count, |_, invocation, words| {
                 printed.add(reporter.stage, invocation, || {
                     let mut words = words.iter().copied();
                     let read = |&(scalar, width): &(Scalar, u8)| {
@@ -81,7 +85,7 @@ impl Probe {
                             .map(|_| Number::read(scalar, &mut words))
                             .collect()
                     };
-                    expand(&format, arguments.iter().map(read))
+                    start.clone() + &expand(&format, arguments.iter().map(read))
                 });
             });
         });

@@ -4,16 +4,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use isogfx_api::{Finding, FindingKind, Invocation};
-use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Memory, Value};
+use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Memory, Routine, Value};
 use isogfx_shader::ir::{Module, Span, Stage};
 use parking_lot::Mutex;
 
 use super::lines::Lines;
 use super::origin::{Origin, Origins};
+use super::suspect::{self, Causes};
 use super::{Checker, InvocationWords, Line, Rank, Subject};
 
 /// The arguments of every routine begin with the words that name the invocation.
 pub(super) const FIRST_ARGUMENT: usize = size_of::<InvocationWords>() / 4;
+
+/// The numbers at fault in a finding, followed by zeros.
+pub(super) type Numbers = [u32; 6];
 
 /// The checker's view of one shader in one program.
 #[derive(Clone)]
@@ -27,7 +31,8 @@ pub(super) struct Reporter {
     pub checker: Arc<Checker>,
     pub stage: Stage,
     pub lines: Lines,
-    origins: Mutex<Origins>,
+    pub origins: Mutex<Origins>,
+    pub causes: Mutex<Causes>,
 }
 
 impl Probe {
@@ -39,6 +44,7 @@ impl Probe {
             stage: module.stage,
             lines: Lines::of(module),
             origins: Mutex::default(),
+            causes: Mutex::default(),
         };
         Self {
             reporter: Arc::new(reporter),
@@ -65,16 +71,13 @@ impl Probe {
         kind: FindingKind,
         subject: Subject,
         numbers: &[Value],
-        describe: impl Fn([u32; 6]) -> String + Send + Sync + 'static,
+        describe: impl Fn(Numbers) -> String + Send + Sync + 'static,
     ) {
         let count = numbers.len();
         self.call(b, numbers, move |reporter, batch| {
             let mut first: Option<Rank> = None;
-            each_lane(batch, count, |invocation, arguments| {
-                let rank = (
-                    invocation,
-                    std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0)),
-                );
+            each_lane(batch, count, |_, invocation, arguments| {
+                let rank = (invocation, numbers_of(arguments));
                 first = Some(first.map_or(rank, |first| first.min(rank)));
             });
             if let Some(rank) = first {
@@ -93,19 +96,18 @@ impl Probe {
         let count = taints.len();
         self.call(b, taints, move |reporter, batch| {
             let mut first = BTreeMap::new();
-            each_lane(batch, count, |invocation, taints| {
-                for &taint in taints {
-                    let kept = first.entry(taint).or_insert(invocation);
-                    *kept = invocation.min(*kept);
+            each_lane(batch, count, |lane, invocation, taints| {
+                for &taint in taints.iter().filter(|&&taint| taint != 0) {
+                    let kept = first.entry(taint).or_insert((invocation, lane));
+                    *kept = (invocation, lane).min(*kept);
                 }
             });
-            let origins = reporter.origins.lock();
-            for (taint, invocation) in first {
+            for (taint, (invocation, lane)) in first {
                 for Origin {
                     kind,
                     subject,
                     message,
-                } in origins.of(taint)
+                } in reporter.origins.lock().of(taint)
                 {
                     reporter.add(
                         *kind,
@@ -115,37 +117,58 @@ impl Probe {
                         (*message).to_owned(),
                     );
                 }
+                suspect::report(reporter, batch, taint, (invocation, lane));
             }
         });
     }
 
     /// Calls a routine with the invocation, and then `arguments`.
-    pub(super) fn call(
-        &self,
-        b: &mut Builder,
-        arguments: &[Value],
-        routine: impl Fn(&Reporter, &mut Batch<'_, '_>) + Send + Sync + 'static,
-    ) {
-        self.call_on(b, None, arguments, routine);
+    pub(super) fn call(&self, b: &mut Builder, arguments: &[Value], routine: impl ProbeRoutine) {
+        let (routine, arguments) = self.prepare(arguments, routine);
+        b.call(routine, &arguments, 0);
     }
 
-    /// As [`call`](Self::call), for a routine that may look at the words of a memory.
+    /// As [`call`](Self::call), for a routine that looks at the words of a memory.
     pub(super) fn call_on(
         &self,
         b: &mut Builder,
-        memory: Option<Memory>,
+        memory: Memory,
         arguments: &[Value],
-        routine: impl Fn(&Reporter, &mut Batch<'_, '_>) + Send + Sync + 'static,
+        routine: impl ProbeRoutine,
     ) {
+        let (routine, arguments) = self.prepare(arguments, routine);
+        b.call_on(memory, routine, &arguments, 0);
+    }
+
+    /// As [`call`](Self::call), for a routine that has a result.
+    pub(super) fn compute(
+        &self,
+        b: &mut Builder,
+        arguments: &[Value],
+        routine: impl ProbeRoutine,
+    ) -> Value {
+        let (routine, arguments) = self.prepare(arguments, routine);
+        b.call(routine, &arguments, 1)[0]
+    }
+
+    fn prepare(
+        &self,
+        arguments: &[Value],
+        routine: impl ProbeRoutine,
+    ) -> (Arc<dyn Routine>, Vec<Value>) {
         let reporter = self.reporter.clone();
-        let routine = Arc::new(move |batch: &mut Batch<'_, '_>| routine(&reporter, batch));
-        let arguments = [&self.invocation, arguments].concat();
-        match memory {
-            Some(memory) => b.call_on(memory, routine, &arguments, 0),
-            None => b.call(routine, &arguments, 0),
-        };
+        let routine = move |batch: &mut Batch<'_, '_>| routine(&reporter, batch);
+        (Arc::new(routine), [&self.invocation, arguments].concat())
     }
 }
+
+/// A routine that can make findings.
+pub(super) trait ProbeRoutine:
+    Fn(&Reporter, &mut Batch<'_, '_>) + Send + Sync + 'static
+{
+}
+
+impl<F: Fn(&Reporter, &mut Batch<'_, '_>) + Send + Sync + 'static> ProbeRoutine for F {}
 
 impl Reporter {
     pub fn add(
@@ -154,8 +177,11 @@ impl Reporter {
         subject: &Subject,
         other_line: Option<Line>,
         rank: Rank,
-        message: String,
+        mut message: String,
     ) {
+        if other_line.is_none() && self.lines.opcode(subject.line).is_some() {
+            message = format!("{message}, {}", self.lines.phrase(subject.line));
+        }
         let mut lines: Vec<_> = other_line
             .into_iter()
             .chain([subject.line])
@@ -198,11 +224,16 @@ pub(super) fn invocation_of(batch: &Batch<'_, '_>, lane: usize) -> InvocationWor
     std::array::from_fn(|index| batch.argument(index, lane / CHUNK_LANES)[lane % CHUNK_LANES])
 }
 
-/// Visits the invocation and the `count` further arguments of each live lane.
+/// Some words, followed by zeros.
+pub(super) fn numbers_of(words: &[u32]) -> Numbers {
+    std::array::from_fn(|index| words.get(index).copied().unwrap_or(0))
+}
+
+/// Visits the number, the invocation and the `count` further arguments of each live lane.
 pub(super) fn each_lane(
     batch: &Batch<'_, '_>,
     count: usize,
-    mut visit: impl FnMut(InvocationWords, &[u32]),
+    mut visit: impl FnMut(usize, InvocationWords, &[u32]),
 ) {
     let mut words = vec![0; FIRST_ARGUMENT + count];
     for chunk in batch.chunks().filter(|&chunk| batch.lanes(chunk).0 != 0) {
@@ -215,6 +246,7 @@ pub(super) fn each_lane(
                 .zip(&arguments)
                 .for_each(|(word, argument)| *word = argument[lane]);
             visit(
+                chunk * CHUNK_LANES + lane,
                 std::array::from_fn(|index| words[index]),
                 &words[FIRST_ARGUMENT..],
             );

@@ -63,7 +63,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn filter(
+    pub(super) fn filter(
         &mut self,
         sample: &Sample,
         size: usize,

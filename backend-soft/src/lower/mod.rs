@@ -76,6 +76,7 @@ pub fn shader(
         nesting: 0,
         observer: None,
         has_taints: false,
+        has_known_bits: false,
     };
     lowering.attach(checker);
     lowering.declare_globals();
@@ -121,6 +122,8 @@ struct Lowering<'a> {
     observer: Option<Observer>,
     /// Whether the words of each value and variable are followed by as many taints.
     has_taints: bool,
+    /// Whether those are followed by as many masks of the bits that are sound all the same.
+    has_known_bits: bool,
 }
 
 /// One inlined call.

@@ -45,7 +45,7 @@ impl Lowering<'_> {
     }
 
     /// The words as the invocation with this id has them.
-    fn shuffled(&mut self, value: &[Value], id: Value) -> Words {
+    pub(super) fn shuffled(&mut self, value: &[Value], id: Value) -> Words {
         let lane = self.move_fields(id, [(0b0001, 0), (0b1100, -1), (0b0010, 2)]);
         value
             .iter()
@@ -71,7 +71,13 @@ impl Lowering<'_> {
             })
     }
 
-    fn combine(&mut self, op: Binary, scan: Scan, scalar: Scalar, value: &[Value]) -> Words {
+    pub(super) fn combine(
+        &mut self,
+        op: Binary,
+        scan: Scan,
+        scalar: Scalar,
+        value: &[Value],
+    ) -> Words {
         let identity = self.constant(
             &Constant::Scalar(identity(op, scalar)),
             &Type::Scalar(scalar),

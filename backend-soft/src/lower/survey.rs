@@ -102,6 +102,11 @@ impl Survey {
         self.functions[function.index()].heeded.contains(&atomic)
     }
 
+    /// Whether the result of any atomic is used.
+    pub fn heeds_an_atomic(&self) -> bool {
+        self.functions.iter().any(|it| !it.heeded.is_empty())
+    }
+
     /// Adds the variables that a block may write.
     pub fn add_writes(&self, block: &Block, writes: &mut FxHashSet<Variable>) {
         for statement in block {

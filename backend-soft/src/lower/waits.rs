@@ -20,6 +20,7 @@ impl Lowering<'_> {
         if barrier.waits_for_workgroup() {
             self.b.barrier();
         }
+        self.watch_barrier(barrier);
     }
 
     /// Adds a value that was just defined to [`OBSERVED`], if it is an atomic or coherent read. Its

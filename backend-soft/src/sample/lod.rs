@@ -46,6 +46,27 @@ impl Image {
         filtering.finish(b, &channels)
     }
 
+    /// The mask of whether the level of detail can change what a lookup gives.
+    pub fn level_matters(&self, b: &mut Builder, sampler: &Sampler) -> Value {
+        let state = sampler.state;
+        if state.mag_filter != state.min_filter || state.anisotropic {
+            return Value::ALL;
+        }
+        if !self.state.mipmapped {
+            return Value::ZERO;
+        }
+        let [lowest, highest] =
+            [Property::MinLod, Property::MaxLod].map(|it| sampler.descriptor.get(b, it));
+        // Samplers are kept to the first level by a limit that rounds to it.
+        let first = if state.mip_filter == Filter::Nearest {
+            0.5
+        } else {
+            0.0
+        };
+        let lowest = b.with_float(Op::FMax, lowest, first);
+        b.flt(lowest, highest)
+    }
+
     /// The level that a lookup reads, and its level of detail before any clamp.
     pub fn query_lod(&self, b: &mut Builder, sampler: &Sampler, lookup: &Lookup<'_>) -> [Value; 2] {
         let filtering = Filtering::new(self, sampler, lookup);

@@ -20,7 +20,7 @@ use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};
 use isogfx_lanes::{Builder, Memory, Op, Value};
 
 pub use description::{Description, SamplerObject};
-pub use image::{Image, ImageState, Location, Position};
+pub use image::{Image, ImageState, Position};
 
 /// One word of a [`Descriptor`].
 #[derive(Clone, Copy)]

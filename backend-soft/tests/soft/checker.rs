@@ -1,7 +1,7 @@
 //! What the checker says, beyond the kinds and lines that the scripts in `tests/scripts/findings`
 //! mark.
 
-use isogfx_api::{BufferUsage, Device, DeviceOptions, FindingKind, Resource};
+use isogfx_api::{BufferUsage, Device, DeviceOptions, FindingKind, Resource, Suppression};
 
 use crate::{dispatch, open};
 
@@ -75,6 +75,25 @@ fn findings_and_even_racing_results_are_the_same_at_any_thread_count() {
         .map(|threads| run(checking(threads), [400, 64], FAULTY))
         .map(|(device, data)| (findings(&device), data));
     assert_eq!(alone, together);
+}
+
+#[test]
+fn a_finding_is_suppressed_by_its_kind_and_place() {
+    let rules = "out-of-bounds; data-race:test:10; uninitialized:test:9; undefined-operation:est";
+    let options = DeviceOptions {
+        suppress: Suppression::parse_list(rules).unwrap(),
+        ..checking(1)
+    };
+    let (device, _) = run(options, [400, 64], FAULTY);
+    let left = device.take_findings().into_iter();
+    let left: Vec<_> = left
+        .map(|finding| (finding.kind, finding.lines[0].line))
+        .collect();
+    use FindingKind::{DataRace, UndefinedOperation, Uninitialized};
+    assert_eq!(
+        left,
+        [(UndefinedOperation, 7), (DataRace, 8), (Uninitialized, 11)]
+    );
 }
 
 #[test]

@@ -20,12 +20,14 @@ use reports::Reports;
 const VULKAN_ONLY: [(&str, &str); 2] =
     [("WGPU_BACKEND", "vulkan"), ("WGPU_BACKEND_TYPE", "Vulkan")];
 
+const SUPPRESS_VARIABLE: &str = "ISOGFX_SUPPRESS";
+
 pub fn main(args: &Exec) -> Result<ExitCode> {
     let driver = Driver::find()?;
     let folder = temporary_folder()?;
     let mut command = command(args);
     loader::offer_only(&driver, folder.path(), &mut command)?;
-    let reports = Reports::request(folder.path(), &mut command)?;
+    let reports = Reports::request(folder.path(), args.coverage.as_deref(), &mut command)?;
 
     let program = args.command[0].display();
     let ending =
@@ -59,6 +61,13 @@ fn command(args: &Exec) -> Command {
     command.args(&args.command[1..]);
     if args.check {
         command.env("ISOGFX_CHECK", "1");
+    }
+    if !args.suppress.is_empty() {
+        let mut list = std::env::var_os(SUPPRESS_VARIABLE).unwrap_or_default();
+        args.suppress
+            .iter()
+            .for_each(|it| list.push(format!(";{it}")));
+        command.env(SUPPRESS_VARIABLE, list);
     }
     if let Some(threads) = args.threads {
         command.env("ISOGFX_THREADS", threads.to_string());

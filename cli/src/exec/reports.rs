@@ -1,35 +1,67 @@
 //! What the driver tells `exec`. Each process that opens the device makes a file in the folder that
-//! `ISOGFX_REPORT_DIR` names, and adds a line to it for each finding.
+//! `ISOGFX_REPORT_DIR` names, and adds a line to it for each finding. Where lines are counted, each
+//! device also keeps an LCOV file there up to date.
 
 use std::{
     collections::BTreeSet,
-    env, fs, io,
-    path::{Path, PathBuf},
+    env, fs,
+    io::{self, Write},
+    path::{self, Path, PathBuf},
     process::Command,
 };
 
-use crate::Result;
+use isogfx::Coverage;
+
+use crate::{Result, console::write_file};
 
 const FOLDER_VARIABLE: &str = "ISOGFX_REPORT_DIR";
+const COVERAGE_VARIABLE: &str = "ISOGFX_COVERAGE";
 
-/// The folder for the reports of one run.
-pub struct Reports(PathBuf);
+/// The reports of one run.
+pub struct Reports {
+    folder: PathBuf,
+    /// The file for the coverage of all its processes.
+    tracefile: Option<PathBuf>,
+}
 
 impl Reports {
-    /// Makes the folder under `parent`, and names it to `command`.
-    pub fn request(parent: &Path, command: &mut Command) -> Result<Self> {
+    /// Makes their folder under `parent`, and names it to `command`. Lines are counted if there is a
+    /// `tracefile`, which starts empty, or if the environment names one to add to.
+    pub fn request(parent: &Path, tracefile: Option<&Path>, command: &mut Command) -> Result<Self> {
         let folder = parent.join("reports");
         fs::create_dir(&folder)
             .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
         command.env(FOLDER_VARIABLE, &folder);
-        Ok(Self(folder))
+
+        tracefile.map(|path| write_file(path, "")).transpose()?;
+        let inherited =
+            env::var_os(COVERAGE_VARIABLE).filter(|path| !path.is_empty() && path != "0");
+        let tracefile = tracefile.or(inherited.as_deref().map(Path::new));
+        // The program may change its folder.
+        let tracefile = tracefile.map(|path| path::absolute(path).unwrap_or_else(|_| path.into()));
+        command.envs(tracefile.iter().map(|path| (COVERAGE_VARIABLE, path)));
+        Ok(Self { folder, tracefile })
     }
 
-    /// The findings of all processes, each once. `None` if no process opened the device.
+    /// Writes the coverage, and gives the findings of all processes, each once. `None` if no process
+    /// opened the device.
     pub fn collect(self) -> Result<Option<BTreeSet<String>>> {
-        let reports = self
-            .read()
-            .map_err(|error| format!("cannot read the reports in {}: {error}", self.0.display()))?;
+        let read = |is_coverage| {
+            let texts = self.read(is_coverage);
+            texts.map_err(|error| {
+                format!(
+                    "cannot read the reports in {}: {error}",
+                    self.folder.display()
+                )
+            })
+        };
+        if let Some(path) = &self.tracefile {
+            let lcov = add_up(&read(true)?.concat()).to_lcov();
+            let file = fs::OpenOptions::new().create(true).append(true).open(path);
+            file.and_then(|mut file| file.write_all(lcov.as_bytes()))
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        }
+        let reports = read(false)?;
         if reports.is_empty() {
             return Ok(None);
         }
@@ -39,12 +71,36 @@ impl Reports {
         Ok(Some(lines.map(str::to_owned).collect()))
     }
 
-    fn read(&self) -> io::Result<Vec<String>> {
-        let read = |entry: io::Result<fs::DirEntry>| {
-            Ok(String::from_utf8_lossy(&fs::read(entry?.path())?).into_owned())
-        };
-        fs::read_dir(&self.0)?.map(read).collect()
+    /// The texts of the LCOV files, or of the others.
+    fn read(&self, is_coverage: bool) -> io::Result<Vec<String>> {
+        let mut texts = Vec::new();
+        for entry in fs::read_dir(&self.folder)? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|it| it == "lcov") == is_coverage {
+                texts.push(String::from_utf8_lossy(&fs::read(path)?).into_owned());
+            }
+        }
+        Ok(texts)
     }
+}
+
+/// The sum of some LCOV records.
+fn add_up(lcov: &str) -> Coverage {
+    let (mut total, mut file) = (Coverage::default(), "");
+    for line in lcov.lines() {
+        file = line.strip_prefix("SF:").unwrap_or(file);
+        if let Some((line, count)) = line.strip_prefix("DA:").and_then(|it| it.split_once(','))
+            && let (Ok(line), Ok(count)) = (line.parse(), count.parse::<u64>())
+        {
+            *total
+                .files
+                .entry(file.into())
+                .or_default()
+                .entry(line)
+                .or_default() += count;
+        }
+    }
+    total
 }
 
 /// Reports to the `exec` that this one runs under, if any, as a cargo runner may. That one may have ended.

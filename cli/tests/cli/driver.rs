@@ -29,6 +29,8 @@ pub fn trials() -> Vec<Trial> {
         a_program_that_never_opens_the_device_is_an_error,
         the_driver_is_the_only_device,
         findings_fail_a_program_only_under_check,
+        a_known_finding_can_be_suppressed,
+        exec_adds_up_the_lines_that_ran,
         an_outer_exec_hears_from_an_inner_one,
     ];
     #[cfg(unix)]
@@ -226,6 +228,27 @@ fn findings_fail_a_program_only_under_check() {
 
     let by_variable = Finished::of(installed.exec(&[], &RACY).env("ISOGFX_CHECK", "1"));
     assert_says(by_variable.assert_code(1), "data-race");
+}
+
+fn a_known_finding_can_be_suppressed() {
+    let installed = Installation::new("exec-suppress");
+    let run = |rule| Finished::of(&mut installed.exec(&["--check", "--suppress", rule], &RACY));
+    assert_says(run("data-race").assert_code(0), "0 findings");
+    assert_says(run("data-race:another.wgsl").assert_code(1), "(OpStore)");
+    assert_says(run("race").assert_code(2), "the kinds are");
+}
+
+fn exec_adds_up_the_lines_that_ran() {
+    let installed = Installation::new("exec-coverage");
+    Finished::of(&mut installed.exec(&["--coverage", "lcov.info"], &CLEAN)).assert_code(0);
+    let lcov = installed.folder.read("lcov.info");
+    assert!(
+        lcov.lines()
+            .any(|line| line.starts_with("DA:") && line.ends_with(",4")),
+        "{lcov}"
+    );
+    let mut sources = lcov.lines().filter_map(|line| line.strip_prefix("SF:"));
+    assert!(sources.all(|source| Path::new(source).is_file()), "{lcov}");
 }
 
 fn an_outer_exec_hears_from_an_inner_one() {

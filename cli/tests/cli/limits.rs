@@ -167,12 +167,22 @@ fn printed_text() {
     assert_capped("printed", "", &script, 0, "64 MiB");
 }
 
-/// One word in each page of the race detector.
+/// Two invocations meet in each of 256 pages of the race detector, which then takes 16 KiB for it.
 fn memory_that_is_watched_for_races() {
     let script = compute_script(
-        "result[gl_GlobalInvocationID.x * 1024u] = 1u;",
-        "RUN pipeline 16385 1 1",
-    )
-    .replace("SIZE 4 ", "SIZE 67112960 ");
-    assert_capped("races", "--check", &script, 0, "only in the first 256 MiB");
+        "result[gl_WorkGroupID.x * 1024u] = 1u;",
+        "RUN pipeline 256 1 1",
+    );
+    let folder =
+        Folder::scratch("races").with("a.amber", script.replace("SIZE 4 ", "SIZE 262144 "));
+    let run = |most| {
+        folder.isogfx_with(
+            &[("ISOGFX_CHECK_MEMORY", most)],
+            "run --json --check a.amber",
+        )
+    };
+    run("1")
+        .assert_code(1)
+        .assert_outcome("fail", "a.amber:6: unchecked");
+    run("8").assert_code(0);
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use isogfx_conformance::suite::find_scripts;
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, is_installed};
+use crate::support::{Finished, Folder, is_installed};
 
 const FINDINGS: &str = "tests/scripts/findings/";
 const WITH_BARRIERS: [&str; 2] = [
@@ -100,14 +100,16 @@ fn ends_with_an_error(script: &str) {
     run.assert_code(1).assert_outcome("error", "line ");
 }
 
-fn gives_the_marked_findings(script: &str) {
-    let text = Folder::project().read(script);
+/// The kind and the line of each finding that a text marks.
+pub fn marked_findings(text: &str) -> BTreeSet<(String, u64)> {
     let marks = text.lines().zip(1..).filter_map(|(text, line)| {
         Some((text.split_once("// finding:")?.1.trim().to_owned(), line))
     });
-    let marked: BTreeSet<(String, u64)> = marks.collect();
+    marks.collect()
+}
 
-    let run = Folder::project().isogfx(&format!("run --json --check {script}"));
+/// The kind and each line of the findings of a run with `--json`.
+pub fn findings(run: &Finished) -> BTreeSet<(String, u64)> {
     let mut found = BTreeSet::new();
     for finding in run.object()["findings"].as_array().unwrap() {
         for line in finding["lines"].as_array().unwrap() {
@@ -117,6 +119,12 @@ fn gives_the_marked_findings(script: &str) {
             ));
         }
     }
-    assert_eq!(found, marked, "{}", run.stdout);
+    found
+}
+
+fn gives_the_marked_findings(script: &str) {
+    let marked = marked_findings(&Folder::project().read(script));
+    let run = Folder::project().isogfx(&format!("run --json --check {script}"));
+    assert_eq!(findings(&run), marked, "{}", run.stdout);
     run.assert_outcome(if marked.is_empty() { "pass" } else { "fail" }, "");
 }

@@ -4,8 +4,24 @@ use super::{Builder, fold};
 use crate::ir::{Binary, Domain, Scalar, StatementKind, ValueId};
 
 impl Builder {
+    /// Gives what `expand` builds, after a check of the operands for which that may be undefined.
+    pub(crate) fn checked(
+        &mut self,
+        domain: Domain,
+        operands: &[ValueId],
+        expand: impl FnOnce(&mut Self) -> ValueId,
+    ) -> ValueId {
+        let (first_new, outer) = (self.next_value(), self.begin_block());
+        let result = expand(self);
+        let expansion = self.end_block(outer);
+        let is_computed = result >= first_new && self.constant_of(result).is_none();
+        self.check(domain, operands, is_computed.then_some(result));
+        self.append(expansion);
+        result
+    }
+
     /// Adds a [`StatementKind::Check`], unless the operands are constants that would pass it.
-    pub(crate) fn check(&mut self, domain: Domain, operands: &[ValueId]) {
+    fn check(&mut self, domain: Domain, operands: &[ValueId], result: Option<ValueId>) {
         let scalar = self.scalar(operands[0]);
         let passes = |index: u8| {
             let bits = |&id: &ValueId| Some(self.constant_of(id)?.part(index.into()).bits());
@@ -13,14 +29,14 @@ impl Builder {
             bits.is_some_and(|bits| contains(domain, scalar, &bits))
         };
         if !(0..self.width(operands[0])).all(passes) {
-            self.statement(StatementKind::Check(domain, operands.to_vec()));
+            self.statement(StatementKind::Check(domain, operands.to_vec(), result));
         }
     }
 
     /// Checks an operation that the user wrote, if `result` shows that it was folded.
     pub(super) fn check_folded(&mut self, result: ValueId, domain: Domain, operands: &[ValueId]) {
         if !self.synthetic && self.constant_of(result).is_some() {
-            self.check(domain, operands);
+            self.check(domain, operands, None);
         }
     }
 }
@@ -42,6 +58,7 @@ fn contains(domain: Domain, scalar: Scalar, operands: &[u64]) -> bool {
         }
         Domain::Clamp => holds(Binary::LessEqual),
         Domain::Smoothstep => holds(Binary::Less),
+        Domain::DistinctEdges => holds(Binary::NotEqual),
         Domain::BitField(bits) => operands[0] + operands[1] <= u64::from(bits),
     }
 }

@@ -65,7 +65,8 @@ pub(crate) fn insert_bits<'a>(
     count: Term<'a>,
 ) -> Term<'a> {
     let (offset, count) = field(base, offset, count);
-    base ^ (base ^ new << offset) & low_bits(base.at(0), count) << offset
+    let mask = low_bits(base.at(0), count) << offset;
+    base & !mask | new << offset & mask
 }
 
 /// A number like `model` whose lowest `count` bits are set, which may be none or all.

@@ -108,11 +108,12 @@ pub enum StatementKind {
     EndPrimitive,
     /// `debugPrintfEXT`: a format and its scalar or vector arguments.
     Print(String, Vec<ValueId>),
-    /// Does nothing, but shows a checker the operands of an operation that was folded or expanded.
-    Check(Domain, Vec<ValueId>),
+    /// Does nothing, but shows a checker the operands of an operation that was folded or expanded,
+    /// and the value that the statements after it will compute from them, unless that is a constant.
+    Check(Domain, Vec<ValueId>, Option<ValueId>),
 }
 
-/// An operation that GLSL leaves undefined for some operands.
+/// An operation that a language leaves undefined for some operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {
     /// A division, remainder or shift of two integers, as [`Op::Binary`] takes them.
@@ -123,6 +124,8 @@ pub enum Domain {
     Clamp,
     /// `smoothstep`, by its two edges.
     Smoothstep,
+    /// WGSL's `smoothstep`, whose edges may come in either order.
+    DistinctEdges,
     /// A field in an integer of this many bits, by its `i32` offset and width.
     BitField(u32),
 }

@@ -43,7 +43,7 @@ impl StatementKind {
             }
             | Return(values)
             | Print(_, values)
-            | Check(_, values) => values.iter_mut().for_each(visit),
+            | Check(_, values, _) => values.iter_mut().for_each(visit),
             If(value, ..) | Switch(value, _) => visit(value),
             Loop(repeat) => repeat
                 .test

@@ -4,12 +4,14 @@ mod atomic;
 mod atomic_op;
 mod deferred;
 pub(crate) mod element;
+mod notes;
 
 use std::sync::Arc;
 
 pub(crate) use atomic::{Atomic, Contention};
 pub use atomic_op::AtomicOp;
 pub(crate) use deferred::Deferred;
+pub(crate) use notes::Notes;
 
 use crate::chunk::{Chunk, Chunks};
 use crate::host::{Host, Position};
@@ -90,6 +92,7 @@ pub struct Batch<'a, 'host> {
     pub(crate) registers: Registers<'a>,
     pub(crate) memories: Reach<'a>,
     pub(crate) deferred: &'a mut Deferred,
+    pub(crate) notes: &'a mut Notes,
 }
 
 impl<'a> Batch<'a, '_> {

@@ -10,7 +10,7 @@ use crate::clock::Instant;
 use crate::host::{Host, TimedOut};
 use crate::memory::Reach;
 use crate::registers::{Register, Registers};
-use crate::routine::{Batch, Callee, Deferred};
+use crate::routine::{Batch, Callee, Deferred, Notes};
 
 /// Turns of any loop between two looks at the clock.
 pub(crate) const TURNS_PER_CHECK: u32 = 1024;
@@ -23,6 +23,7 @@ pub(crate) struct State<'a, 'host> {
     pub host: &'a mut Host<'host>,
     pub watchdog: &'a mut Watchdog,
     pub deferred: &'a mut Deferred,
+    pub notes: &'a mut Notes,
     /// The chunks of the batch.
     pub chunks: Chunks,
     /// Present once the batch has left lock-step.
@@ -87,6 +88,7 @@ impl State<'_, '_> {
             registers: self.registers.reborrow(),
             memories: self.memories,
             deferred: self.deferred,
+            notes: self.notes,
         });
         Ok(())
     }

@@ -1,199 +1,221 @@
-//! Remembers who has accessed each word, and finds the accesses that a new one races with.
+//! Remembers who has accessed each word, and finds the accesses that a new one may race with.
 
-use super::AccessKind;
-use super::order::{Order, Relation};
-use crate::check::Line;
+use std::cell::Cell;
 
-const LANE_BITS: u32 = 10;
-const LINE_BITS: u32 = 22;
+use super::access::{Class, Role, Stamp};
+use super::order::Order;
+use super::run::Run;
 
-/// The time, the line and the lane of an access, or zero for none.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Stamp(u64);
+/// A shadow with more runs than this goes by words.
+const MAX_RUNS: usize = 32;
 
-impl Stamp {
-    const NONE: Self = Self(0);
-
-    fn time(self) -> u32 {
-        (self.0 >> (LINE_BITS + LANE_BITS)) as u32
-    }
-
-    fn line(self) -> Line {
-        Line(self.0 as u32 >> LANE_BITS)
-    }
-
-    fn lane(self) -> usize {
-        self.0 as usize % (1 << LANE_BITS)
-    }
+/// How an earlier access relates to a lane's present.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Relation {
+    /// It is the lane's own, or a barrier has published it.
+    Ordered,
+    /// Another invocation of the lane's workgroup made it.
+    Neighbour,
+    /// Any other did, or it was made before the batch last waited for others.
+    Stranger,
 }
 
-/// An access of one lane to one word.
-#[derive(Clone, Copy)]
-pub struct Touch<'a> {
-    pub kind: AccessKind,
-    pub line: Line,
-    pub lane: usize,
-    /// What a write stores.
-    pub value: u32,
-    /// The barriers of its batch.
+/// The batch that is making an access.
+pub struct Present<'a> {
     pub order: &'a Order,
-    /// The last time of the batches before it, which is added to its own clock.
-    pub epoch: u32,
+    pub class: Class,
+    /// The first time in a stamp that is sure to be its own.
+    pub since: u32,
+    /// What stamps add to its clock.
+    pub offset: u32,
+    /// The bytes that shadows have grown by.
+    pub grown: Cell<usize>,
 }
 
-impl Touch<'_> {
+impl Present<'_> {
     #[inline(always)]
-    fn stamp(&self) -> Stamp {
-        let place = self.line.0 << LANE_BITS | self.lane as u32;
-        Stamp(
-            u64::from(self.epoch.saturating_add(self.order.clock)) << (LINE_BITS + LANE_BITS)
-                | u64::from(place),
-        )
-    }
-
-    #[inline(always)]
-    fn relate(&self, earlier: Stamp) -> Relation {
-        match earlier.time() {
-            0 => Relation::Ordered,
-            time if time <= self.epoch => Relation::Stranger,
-            time => self
-                .order
-                .relate(earlier.lane(), time - self.epoch, self.lane),
+    fn relate(&self, earlier: Stamp, lane: usize) -> Relation {
+        let then = (earlier.lane(), earlier.time().wrapping_sub(self.offset));
+        if earlier == Stamp::NONE {
+            Relation::Ordered
+        } else if earlier.time() < self.since || self.order.group(then.0) != self.order.group(lane)
+        {
+            Relation::Stranger
+        } else if self.order.is_ordered(self.class, then, lane) {
+            Relation::Ordered
+        } else {
+            Relation::Neighbour
         }
     }
+
+    /// Whether several invocations have just written a word, and the reader is from first to last.
+    /// They stored one value, or a race was found already; so the reader gets what it stored itself.
+    #[inline(always)]
+    fn is_among_writers(&self, reader: usize, [first, last]: [Stamp; 2]) -> bool {
+        last.time() >= self.since
+            && last.kind().overwrites()
+            && [first, last].map(|write| self.relate(write, reader)) != [Relation::Ordered; 2]
+            && reader <= last.lane()
+            && (first.time() < self.since || first.lane() <= reader)
+    }
 }
 
-/// An earlier access that nothing orders with a new one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Conflict {
-    pub kind: AccessKind,
-    pub line: Line,
-    pub relation: Relation,
-}
-
-/// The accesses to a run of words.
+/// The accesses to some consecutive words.
 ///
-/// Of each kind it keeps two by different invocations, which is enough to give any third party one
-/// that is not its own. Each list stays empty until it is needed, so that streaming through a buffer
-/// costs one stamp a word for each kind of access.
+/// While no two invocations have met at a word, it is a list of runs. After that it keeps for each
+/// word and role two stamps of different invocations, which is enough to give any third one a stamp
+/// that is not its own. Each of those lists stays empty until it is needed.
 #[derive(Default)]
 pub struct Shadow {
     length: usize,
+    runs: Vec<Run>,
+    goes_by_words: bool,
     stamps: [[Vec<Stamp>; 2]; 4],
-    /// What the last write to each word stored.
-    values: Vec<u32>,
 }
 
 impl Shadow {
     /// Forgets everything, and stands for `length` words.
     pub fn reset(&mut self, length: usize) {
-        self.length = length;
+        (self.length, self.goes_by_words) = (length, false);
+        self.runs.clear();
         self.stamps
             .as_flattened_mut()
             .iter_mut()
             .for_each(Vec::clear);
-        self.values.clear();
     }
 
-    /// Records an access, and gives `found` each earlier one that it races with.
+    /// Forgets what is cheap to forget, once nothing can race with the accesses so far.
+    pub fn settle(&mut self) {
+        self.runs.clear();
+    }
+
+    /// Records the part of a run that is within its words. `found` is as for [`touch`](Self::touch),
+    /// and also gets the new stamp and its word's position among those of its lane.
     #[inline(always)]
-    pub fn touch(&mut self, word: usize, touch: Touch<'_>, found: &mut impl FnMut(Conflict)) {
-        use AccessKind::{Atomic, Peek, Read, Write};
-        let writes = self.pair(Write, word);
-        match touch.kind {
-            Read if is_among_writers(&touch, writes) => {}
-            Read => self.meet(Read, &[Write, Atomic], word, &touch, found),
-            Write if writes[0] != Stamp::NONE && self.values[word] == touch.value => {
-                self.meet(Write, &[Read, Atomic, Peek], word, &touch, found)
+    pub fn touch_run(
+        &mut self,
+        run: Run,
+        present: &Present<'_>,
+        found: &mut impl FnMut(Stamp, Stamp, u32),
+    ) {
+        if !self.goes_by_words && self.admit(run, present) {
+            return;
+        }
+        run.each_word(
+            0..self.length as i64,
+            #[inline(always)]
+            |word, stamp, position| {
+                self.touch(word, stamp, present, &mut |earlier| {
+                    found(earlier, stamp, position)
+                });
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, run: Run, present: &Present<'_>) -> bool {
+        let mut repeated = None;
+        for (position, earlier) in self
+            .runs
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.overlaps(&run))
+        {
+            if earlier.stamp.time() < present.since || !earlier.has_same_owners(&run) {
+                return false;
             }
-            Write => self.meet(Write, &[Write, Read, Atomic, Peek], word, &touch, found),
-            Atomic => self.meet(Atomic, &[Write, Read], word, &touch, found),
-            Peek => self.meet(Peek, &[Write], word, &touch, found),
+            repeated = repeated.or(earlier.repeats(&run).then_some(position));
+        }
+        match repeated {
+            Some(position) => _ = self.runs.remove(position),
+            None if self.runs.len() == MAX_RUNS => return false,
+            None => present.grown.update(|bytes| bytes + size_of::<Run>()),
+        }
+        self.runs.push(run);
+        true
+    }
+
+    #[cold]
+    fn go_by_words(&mut self, present: &Present<'_>) {
+        self.goes_by_words = true;
+        for run in std::mem::take(&mut self.runs) {
+            let stamps = self.list(run.stamp.kind().role(), 0, present);
+            run.each_word(0..stamps.len() as i64, |word, stamp, _| {
+                stamps[word] = stamp
+            });
         }
     }
 
-    /// Tests an access against the earlier ones of some kinds, and records it as `own`.
+    /// Records an access, and gives `found` each earlier one in a rival role that no barrier orders.
+    #[inline(always)]
+    pub fn touch(
+        &mut self,
+        word: usize,
+        stamp: Stamp,
+        present: &Present<'_>,
+        found: &mut impl FnMut(Stamp),
+    ) {
+        if !self.goes_by_words {
+            self.go_by_words(present);
+        }
+        match stamp.kind().role() {
+            Role::Read | Role::Peek
+                if present.is_among_writers(stamp.lane(), self.pair(Role::Write, word)) => {}
+            // Each arm has its role as a constant.
+            Role::Read => self.meet(Role::Read, word, stamp, present, found),
+            Role::Write => self.meet(Role::Write, word, stamp, present, found),
+            Role::Update => self.meet(Role::Update, word, stamp, present, found),
+            Role::Peek => self.meet(Role::Peek, word, stamp, present, found),
+        }
+    }
+
     #[inline(always)]
     fn meet(
         &mut self,
-        own: AccessKind,
-        rivals: &[AccessKind],
+        role: Role,
         word: usize,
-        touch: &Touch<'_>,
-        found: &mut impl FnMut(Conflict),
+        stamp: Stamp,
+        present: &Present<'_>,
+        found: &mut impl FnMut(Stamp),
     ) {
-        for &kind in rivals {
-            if !self.stamps[kind as usize][0].is_empty() {
-                self.test(kind, word, touch, found);
+        let relate = |earlier| present.relate(earlier, stamp.lane());
+        for &rival in role.rivals() {
+            for list in &self.stamps[rival as usize] {
+                if let Some(&earlier) = list.get(word)
+                    && relate(earlier) != Relation::Ordered
+                {
+                    found(earlier);
+                }
             }
         }
-        self.record(own, word, touch);
-    }
-
-    #[inline(always)]
-    fn pair(&self, kind: AccessKind, word: usize) -> [Stamp; 2] {
-        let [first, second] = &self.stamps[kind as usize];
-        [
-            first.get(word).copied().unwrap_or_default(),
-            second.get(word).copied().unwrap_or_default(),
-        ]
-    }
-
-    #[inline(always)]
-    fn test(
-        &self,
-        kind: AccessKind,
-        word: usize,
-        touch: &Touch<'_>,
-        found: &mut impl FnMut(Conflict),
-    ) {
-        for stamp in self.pair(kind, word) {
-            let relation = touch.relate(stamp);
-            if relation != Relation::Ordered {
-                found(Conflict {
-                    kind,
-                    line: stamp.line(),
-                    relation,
-                });
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn record(&mut self, kind: AccessKind, word: usize, touch: &Touch<'_>) {
-        let [first, second] = self.pair(kind, word);
-        let [firsts, seconds] = &mut self.stamps[kind as usize];
-        match (touch.relate(first), touch.relate(second)) {
+        let [first, second] = self.pair(role, word);
+        match (relate(first), relate(second)) {
             (Relation::Ordered, other) => {
-                *entry(firsts, word, self.length) = touch.stamp();
+                self.list(role, 0, present)[word] = stamp;
                 if other == Relation::Ordered && second != Stamp::NONE {
-                    seconds[word] = Stamp::NONE;
+                    self.list(role, 1, present)[word] = Stamp::NONE;
                 }
             }
             // A barrier may order both neighbours with a later access, but never the stranger.
             (Relation::Neighbour, Relation::Stranger) => {}
-            _ => *entry(seconds, word, self.length) = touch.stamp(),
-        }
-        if kind == AccessKind::Write {
-            *entry(&mut self.values, word, self.length) = touch.value;
+            _ => self.list(role, 1, present)[word] = stamp,
         }
     }
-}
 
-/// Whether several invocations have just written the word, and the reader is from first to last.
-/// They stored one value, or a race was found already; so the reader gets what it stored itself.
-#[inline(always)]
-fn is_among_writers(reader: &Touch<'_>, [first, last]: [Stamp; 2]) -> bool {
-    last.time() > reader.epoch
-        && [first, last].map(|write| reader.relate(write)) != [Relation::Ordered; 2]
-        && reader.lane <= last.lane()
-        && (first.time() <= reader.epoch || first.lane() <= reader.lane)
-}
-
-#[inline(always)]
-fn entry<T: Copy + Default>(list: &mut Vec<T>, index: usize, length: usize) -> &mut T {
-    if list.is_empty() {
-        list.resize(length, T::default());
+    #[inline(always)]
+    fn pair(&self, role: Role, word: usize) -> [Stamp; 2] {
+        let [first, second] = &self.stamps[role as usize];
+        let at = |list: &[Stamp]| list.get(word).copied().unwrap_or_default();
+        [at(first), at(second)]
     }
-    &mut list[index]
+
+    #[inline(always)]
+    fn list(&mut self, role: Role, which: usize, present: &Present<'_>) -> &mut [Stamp] {
+        let list = &mut self.stamps[role as usize][which];
+        if list.is_empty() {
+            list.resize(self.length, Stamp::NONE);
+            present.grown.update(|bytes| bytes + size_of_val(&list[..]));
+        }
+        list
+    }
 }

@@ -3,6 +3,10 @@
 //! None of it changes a value that the shader computes, and helper invocations report nothing.
 
 mod access;
+mod bounds;
+mod crossing;
+mod hazards;
+mod known_bits;
 mod taint;
 mod undefined;
 
@@ -11,15 +15,16 @@ use std::sync::Arc;
 use isogfx_api::FindingKind;
 use isogfx_lanes::Value;
 use isogfx_shader::ir::{
-    self, AtomicTarget, Barrier, BuiltIn, FunctionId, Language, Module, Place, Space, Statement,
-    StatementKind, Step, Type, ValueId, Variable,
+    self, AtomicTarget, BuiltIn, FunctionId, Language, Module, Place, Space, Statement,
+    StatementKind, Step, Texel, Type, ValueId, Variable,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::words::Words;
 use super::{Lowering, Port};
 use crate::check::{Checker, Line, Probe, Subject};
 use access::Act;
+use hazards::Hazards;
 
 /// The checker's state while one shader is lowered.
 pub(super) struct Observer {
@@ -28,14 +33,28 @@ pub(super) struct Observer {
     traces_nans: bool,
     /// Whether the shader has anything that two invocations could race on, or a barrier.
     watches_races: bool,
-    /// Whether it has a memory barrier, without which no atomic hands over other data.
-    has_fence: bool,
-    /// Whether it has one that other workgroups see too.
-    has_device_fence: bool,
-    /// The reads whose value a compare-and-swap goes on to test.
-    guesses: FxHashSet<(FunctionId, ValueId)>,
+    /// Whether it has a fence and heeds an atomic, without which none hands over other accesses.
+    hands_over: bool,
+    hazards: Hazards,
+    /// The taints of each component of a built-in's result that is yet to be computed.
+    awaited: FxHashMap<(FunctionId, ValueId), Words>,
     /// The lines that the open blocks have counted. A line counts once, however many statements it has.
     counted: Vec<Line>,
+}
+
+/// When a fault becomes a finding.
+#[derive(Clone, Copy, PartialEq)]
+enum Timing {
+    Now,
+    /// Once the shader relies on its result.
+    OnUse,
+}
+
+fn is_in_buffer(space: &Space) -> bool {
+    matches!(
+        space,
+        Space::Uniform(..) | Space::Storage(..) | Space::Addressed(_)
+    )
 }
 
 fn uses(module: &Module, space: &Space) -> bool {
@@ -59,11 +78,10 @@ impl Lowering<'_> {
         }
         let invocation = self.invocation();
         let probe = Probe::new(checker, self.module, &invocation);
-        let has_device_fence = self
-            .module
-            .has_barrier(|barrier| barrier.is_fence() && barrier.orders_across_workgroups());
-        let has_fence = self.module.has_barrier(Barrier::is_fence);
-        let waits = self.module.has_barrier(Barrier::waits_for_workgroup);
+        let has_fence =
+            (self.module).has_barrier(|it| it.is_fence() || it.orders_across_workgroups());
+        let hands_over = has_fence && self.survey.heeds_an_atomic();
+        let waits = self.module.has_barrier(ir::Barrier::waits_for_workgroup);
         let shares = uses(self.module, &Space::Shared)
             || self.module.stage == ir::Stage::TessellationControl;
         let watches_races = finds_faults && (waits || shares || self.resources.any_changes());
@@ -73,17 +91,21 @@ impl Lowering<'_> {
                 ir::Stage::TessellationControl => self.built_in(BuiltIn::InvocationId, 0),
                 _ => Value::ZERO,
             };
-            probe.begin_batch(self.b, local_index);
+            probe.begin_batch(self.b, local_index, hands_over);
         }
-        self.has_taints = traces_nans || finds_faults && taint::can_arise(self.module);
+        self.has_taints = traces_nans || finds_faults;
+        self.has_known_bits = finds_faults && known_bits::can_matter(self.module);
         self.observer = Some(Observer {
             probe,
             finds_faults,
             traces_nans,
             watches_races,
-            has_fence,
-            has_device_fence,
-            guesses: access::guesses(self.module),
+            hands_over,
+            hazards: match watches_races {
+                true => Hazards::of(self.module, self.survey),
+                false => Hazards::default(),
+            },
+            awaited: FxHashMap::default(),
             counted: Vec::new(),
         });
     }
@@ -122,58 +144,60 @@ impl Lowering<'_> {
         match &statement.kind {
             StatementKind::Let(id) => self.observe_value(*id),
             StatementKind::Store(place, value) => {
-                self.observe_place(place, self.ty(*value), Act::Write(*value));
+                self.check_place(place, self.ty(*value), Timing::Now);
+                self.watch_place(place, self.ty(*value), Act::Write(*value));
                 self.store_taints(place, *value);
             }
             StatementKind::StoreTexel(texel, value) => {
                 self.rely_on(*value);
-                self.observe_texel(texel, Act::Write(*value));
+                self.check_texel(texel, Timing::Now);
+                self.watch_texel(texel, Act::Write(*value));
             }
             StatementKind::If(condition, ..) | StatementKind::Switch(condition, _) => {
                 self.rely_on(*condition)
             }
             StatementKind::EmitVertex => self.rely_on_outputs(),
-            StatementKind::Barrier(barrier) if self.observer().watches_races => {
-                let (probe, subject) = (self.probe(), self.subject(None));
-                probe.barrier(self.b, *barrier, subject);
-            }
+            StatementKind::Barrier(barrier) => self.watch_arrival(*barrier),
             StatementKind::Print(format, values) => self.print(format, values),
-            StatementKind::Check(domain, operands) if self.checks_glsl() => {
-                self.check_domain(*domain, operands)
+            StatementKind::Check(domain, operands, result) => {
+                self.observe_check(*domain, operands, *result)
             }
             _ => {}
         }
     }
 
+    /// What may be wrong with the value itself is left to [`add_taints`](Self::add_taints).
     fn observe_value(&mut self, id: ValueId) {
         let value = self.frame.function.value(id);
         self.span = value.span;
         match &value.op {
-            ir::Op::Load(place) => self.observe_place(place, &value.ty, Act::Read(id)),
-            ir::Op::Interpolate(place, _) => self.check_indices(place),
-            ir::Op::Fetch(texel) if !value.synthetic => self.observe_texel(texel, Act::Read(id)),
+            ir::Op::Load(place) => self.watch_place(place, &value.ty, Act::Let(id)),
+            ir::Op::Fetch(texel) if !value.synthetic => self.watch_texel(texel, Act::Let(id)),
             ir::Op::Atomic(target, op, operand, _) => {
                 self.rely_on(*operand);
+                if let ir::AtomicOp::CompareExchange(expected) = *op {
+                    self.rely_on(expected);
+                }
                 match target {
                     AtomicTarget::Place(place) => {
-                        self.observe_place(place, &value.ty, Act::Atomic(*op, *operand, id))
+                        if *op != ir::AtomicOp::Load {
+                            self.check_place(place, &value.ty, Timing::Now);
+                        }
+                        self.watch_place(place, &value.ty, Act::Let(id));
                     }
                     AtomicTarget::Texel(texel) => {
-                        self.observe_texel(texel, Act::Atomic(*op, *operand, id))
+                        self.check_texel(texel, Timing::Now);
+                        self.watch_texel(texel, Act::Let(id));
                     }
                 }
             }
             &ir::Op::Resource(global, Some(element)) => {
-                self.check_indices(&Place {
+                let place = Place {
                     root: Variable::Global(global),
                     path: vec![Step::Dynamic(element)],
-                });
+                };
+                self.check_indices(&place, Timing::Now);
             }
-            &ir::Op::Index(whole, index) if !value.synthetic => {
-                let subject = self.subject(None);
-                self.check_index(index, self.ty(whole), subject);
-            }
-            op if self.checks_glsl() && !value.synthetic => self.check_defined(op, &value.ty),
             _ => {}
         }
     }
@@ -212,28 +236,47 @@ impl Lowering<'_> {
         let shape = |&id: &ValueId| (self.scalar_of(id), self.ty(id).width().unwrap_or(1));
         let (probe, arguments) = (self.probe(), values.iter().map(shape).collect());
         let words: Words = values.iter().flat_map(|&id| self.value(id)).collect();
-        self.with_effect(|it| probe.print(it.b, format, arguments, &words));
+        let line = probe.line(self.span);
+        self.with_effect(|it| probe.print(it.b, (line, format), arguments, &words));
     }
 
-    /// Reports a finding in the lanes where `fails` is set. `describe` gets the numbers of the first.
+    /// Reports a fault in the lanes where `fails` is set. `describe` gets the numbers of the first. If
+    /// the finding is to wait for a use, this gives the taint of the result, and otherwise zero.
     fn report(
         &mut self,
-        fails: Value,
+        (fails, timing): (Value, Timing),
         kind: FindingKind,
         subject: Subject,
         numbers: &[Value],
         describe: impl Fn([u32; 6]) -> String + Send + Sync + 'static,
-    ) {
-        self.in_failing_lanes(fails, |it, probe| {
-            probe.report(it.b, kind, subject, numbers, describe)
-        });
+    ) -> Value {
+        self.in_failing_lanes(fails, |it, probe| match timing {
+            Timing::Now => {
+                probe.report(it.b, kind, subject, numbers, describe);
+                Value::ZERO
+            }
+            Timing::OnUse => probe.suspect(it.b, kind, subject, numbers, describe),
+        })
     }
 
-    fn in_failing_lanes(&mut self, fails: Value, report: impl FnOnce(&mut Self, &Probe)) {
-        if fails != Value::ZERO {
-            let probe = self.probe();
-            self.when(fails, |it| it.with_effect(|it| report(it, &probe)));
+    /// What `report` gives in those lanes, and zero in the others.
+    fn in_failing_lanes(
+        &mut self,
+        fails: Value,
+        report: impl FnOnce(&mut Self, &Probe) -> Value,
+    ) -> Value {
+        let (probe, real) = (self.probe(), self.not_helpers());
+        let fails = self.b.and(fails, real);
+        if fails == Value::ZERO {
+            return Value::ZERO;
         }
+        let result = self.when(fails, |it| report(it, &probe));
+        self.b.and(fails, result)
+    }
+
+    fn texel_subject(&mut self, texel: &Texel) -> Subject {
+        let root = self.image_variable(texel);
+        self.subject(root.map(Place::from).as_ref())
     }
 
     /// The current line and, if there is one, a place: its variable, and the members on the way.
@@ -272,7 +315,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether to look for what GLSL leaves undefined. WGSL defines all of it.
+    /// Whether to look for unwritten variables and undefined integers, which WGSL does not have.
     fn checks_glsl(&self) -> bool {
         self.observer().finds_faults && self.module.language != Language::Wgsl
     }

@@ -8,11 +8,11 @@
 use isogfx_api::FindingKind;
 use isogfx_lanes::{Op, Value};
 use isogfx_shader::ir::{
-    self, AtomicOp, AtomicTarget, Binary, Language, Level, Module, Place, Scalar, Space,
-    StatementKind, Step, Subgroup, Type, ValueId, Variable,
+    self, AtomicOp, AtomicTarget, Binary, Level, Place, Sample, Scalar, Space, Step, Type, ValueId,
+    Variable,
 };
 
-use super::uses;
+use super::Timing;
 use crate::check::{Origin, Subject, merge_taints, taint_nan};
 use crate::lower::Lowering;
 use crate::lower::variables::{Home, Spread};
@@ -22,27 +22,18 @@ use crate::lower::words::{self, Words};
 /// A variable that can start so holds its taints with this bit flipped, so that clearing it is enough.
 const UNWRITTEN: u32 = 1 << 31;
 
-/// Whether a shader can have any taint but a NaN's.
-pub(super) fn can_arise(module: &Module) -> bool {
-    let arises = |function: &ir::Function, kind: &StatementKind| match kind {
-        StatementKind::Declare(_) => true,
-        StatementKind::Let(id) => matches!(function.value(*id).op, ir::Op::Binary(Binary::Pow, ..)),
-        _ => false,
-    };
-    module.language != Language::Wgsl
-        && (uses(module, &Space::Shared)
-            || uses(module, &Space::Private)
-            || module
-                .functions
-                .iter()
-                .any(|it| it.missing_result.is_some())
-            || module.any_statement(arises))
+/// One of the lists that follow the words of a value or variable, each as long as they are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Plane {
+    Taints = 1,
+    /// See [`known_bits`](super::known_bits). Most shaders do without.
+    KnownBits,
 }
 
 impl Lowering<'_> {
     /// How many words a variable of this type takes, with its taints.
     pub(in crate::lower) fn held_words(&self, ty: &Type) -> usize {
-        words::count(ty) * (1 + usize::from(self.has_taints))
+        words::count(ty) * (1 + usize::from(self.has_taints) + usize::from(self.has_known_bits))
     }
 
     /// The words of a value, and then its taints.
@@ -54,8 +45,24 @@ impl Lowering<'_> {
         words
     }
 
-    fn taints(&mut self, id: ValueId) -> Words {
-        self.held(id)[words::count(self.ty(id))..].into()
+    pub(super) fn taints(&mut self, id: ValueId) -> Words {
+        self.plane(id, Plane::Taints)
+    }
+
+    pub(super) fn plane(&mut self, id: ValueId, plane: Plane) -> Words {
+        let (held, size) = (self.value_and_taints(id), words::count(self.ty(id)));
+        let words = held.get(plane as usize * size..(plane as usize + 1) * size);
+        words.map_or_else(|| Words::from_elem(Value::ZERO, size), Words::from_slice)
+    }
+
+    /// Relies on a value now, or gives one taint for all of it.
+    pub(super) fn depend_on(&mut self, id: ValueId, timing: Timing) -> Value {
+        if timing == Timing::Now {
+            self.rely_on(id);
+            return Value::ZERO;
+        }
+        let taints = self.taints(id);
+        merge_taints(self.b, &taints)
     }
 
     /// Reports the origin of each taint of a value.
@@ -71,8 +78,8 @@ impl Lowering<'_> {
         let mut taints = Words::new();
         for (global, home) in self.module.globals.iter().zip(&self.globals) {
             if let (Space::Output(_), Home::Registers(range)) = (&global.space, home) {
-                taints
-                    .extend_from_slice(&self.variables[range.clone()][words::count(&global.ty)..]);
+                let size = words::count(&global.ty);
+                taints.extend_from_slice(&self.variables[range.start + size..][..size]);
             }
         }
         self.report_taints(taints);
@@ -87,77 +94,22 @@ impl Lowering<'_> {
             .fold(Value::ZERO, |any, &taint| self.b.or(any, taint));
         let is_clean = self.b.ieq(any, Value::ZERO);
         let fails = self.b.not(is_clean);
-        self.in_failing_lanes(fails, |it, probe| probe.report_origins(it.b, &taints));
+        self.in_failing_lanes(fails, |it, probe| {
+            probe.report_origins(it.b, &taints);
+            Value::ZERO
+        });
     }
 
     /// Comes after a value is computed, and appends its taints.
     #[inline(never)]
     pub(in crate::lower) fn add_taints(&mut self, id: ValueId) {
-        let ir::Value {
-            op, ty, synthetic, ..
-        } = self.frame.function.value(id);
-        let size = words::count(ty);
-        let mut taints = match *op {
-            ir::Op::Load(ref place) => self.load_taints(place, ty, *synthetic),
-            ir::Op::Compose(ref parts) => {
-                parts.iter().flat_map(|&part| self.taints(part)).collect()
-            }
-            ir::Op::Extract(whole, part) => self.part_taints(whole, Step::Constant(part), size),
-            ir::Op::Index(whole, index) => self.part_taints(whole, Step::Dynamic(index), size),
-            ir::Op::Select(condition, accept, reject) => {
-                let (masks, accepted, rejected) = (
-                    self.value(condition),
-                    self.taints(accept),
-                    self.taints(reject),
-                );
-                let mut taints = self.by_component(&[condition], size);
-                for (word, taint) in taints.iter_mut().enumerate() {
-                    let chosen = self.b.select(
-                        masks[word * masks.len() / size],
-                        accepted[word],
-                        rejected[word],
-                    );
-                    *taint = merge_taints(self.b, &[*taint, chosen]);
-                }
-                taints
-            }
-            ir::Op::Convert(a)
-            | ir::Op::Bitcast(a)
-            | ir::Op::Unary(_, a)
-            | ir::Op::Derivative { value: a, .. } => self.by_component(&[a], size),
-            ir::Op::Subgroup(Subgroup::Ballot(a) | Subgroup::Combine(_, _, a)) => {
-                self.by_component(&[a], size)
-            }
-            ir::Op::Binary(Binary::Pow, base, exponent) if !synthetic => {
-                self.power_taints(base, exponent, size)
-            }
-            ir::Op::Binary(_, a, b) => self.by_component(&[a, b], size),
-            ir::Op::Fma(a, b, c) => self.by_component(&[a, b, c], size),
-            ir::Op::Sample(ref sample) => {
-                let levels = match sample.level {
-                    Level::Implicit => [None; 2],
-                    Level::Bias(level) | Level::Explicit(level) => [Some(level), None],
-                    Level::Gradient(along_x, along_y) => [Some(along_x), Some(along_y)],
-                };
-                let operands = [
-                    Some(sample.coordinate),
-                    sample.layer,
-                    sample.offset,
-                    sample.compare,
-                ]
-                .into_iter()
-                .chain(levels);
-                let taints: Words = operands
-                    .flatten()
-                    .flat_map(|operand| self.taints(operand))
-                    .collect();
-                Words::from_elem(merge_taints(self.b, &taints), size)
-            }
-            ir::Op::Atomic(AtomicTarget::Place(ref place), op, ..) => {
-                self.atomic_taints(place, op, ty)
-            }
-            _ => Words::from_elem(Value::ZERO, size),
-        };
+        let ir::Value { op, ty, .. } = self.frame.function.value(id);
+        let mut taints = self.inherited_taints(id);
+        let known_bits = self.known_bits(id, &mut taints);
+        let (own, size) = (self.own_taints(id), taints.len());
+        for (word, taint) in taints.iter_mut().enumerate().filter(|_| !own.is_empty()) {
+            *taint = merge_taints(self.b, &[*taint, own[word * own.len() / size]]);
+        }
         // The bits of a NaN may be stored as they are.
         if self.observer().traces_nans
             && (ty.scalar().is_some_and(Scalar::is_float) || !matches!(op, ir::Op::Bitcast(_)))
@@ -165,6 +117,102 @@ impl Lowering<'_> {
             self.trace_nans(id, &mut taints);
         }
         self.frame.values[id.index()].extend(taints);
+        if self.has_known_bits {
+            self.frame.values[id.index()].extend(known_bits);
+        }
+    }
+
+    /// The taints that a value has from its operands or its variable.
+    fn inherited_taints(&mut self, id: ValueId) -> Words {
+        let ir::Value {
+            op, ty, synthetic, ..
+        } = self.frame.function.value(id);
+        let size = words::count(ty);
+        match *op {
+            ir::Op::Load(ref place) => self.load_taints(place, ty, *synthetic),
+            ir::Op::Compose(ref parts) => {
+                parts.iter().flat_map(|&part| self.taints(part)).collect()
+            }
+            ir::Op::Extract(whole, part) => {
+                self.part_of_plane(whole, Plane::Taints, Step::Constant(part), size)
+            }
+            ir::Op::Index(whole, index) => {
+                self.part_of_plane(whole, Plane::Taints, Step::Dynamic(index), size)
+            }
+            ir::Op::Select(condition, accept, reject) => {
+                let chosen = self.chosen_of_plane([condition, accept, reject], Plane::Taints, size);
+                let pairs = self
+                    .by_component(&[condition], size)
+                    .into_iter()
+                    .zip(chosen);
+                pairs
+                    .map(|pair| merge_taints(self.b, &<[_; 2]>::from(pair)))
+                    .collect()
+            }
+            ir::Op::Convert(a) | ir::Op::Bitcast(a) | ir::Op::Unary(_, a) => {
+                self.by_component(&[a], size)
+            }
+            ir::Op::Binary(_, a, b) => self.by_component(&[a, b], size),
+            ir::Op::Fma(a, b, c) => self.by_component(&[a, b, c], size),
+            ir::Op::Derivative { value, .. } => self.derivative_taints(value),
+            ir::Op::Subgroup(operation) => self.subgroup_taints(operation, size),
+            ir::Op::Sample(ref sample) | ir::Op::QueryLod(ref sample) => {
+                Words::from_elem(self.lookup_taint(sample), size)
+            }
+            ir::Op::Atomic(AtomicTarget::Place(ref place), op, ..) => {
+                self.atomic_taints(place, op, ty)
+            }
+            _ => Words::from_elem(Value::ZERO, size),
+        }
+    }
+
+    /// The taints of what may go wrong as a value is computed: none, one, or one for each component.
+    fn own_taints(&mut self, id: ValueId) -> Words {
+        let ir::Value {
+            op, ty, synthetic, ..
+        } = self.frame.function.value(id);
+        let site = (self.frame.id, id);
+        if let Some(awaited) = self
+            .observer
+            .as_mut()
+            .and_then(|it| it.awaited.remove(&site))
+        {
+            return awaited;
+        }
+        let taint = match *op {
+            ir::Op::Load(ref place)
+            | ir::Op::Atomic(AtomicTarget::Place(ref place), AtomicOp::Load, ..) => {
+                self.check_place(place, ty, Timing::OnUse)
+            }
+            ir::Op::Interpolate(ref place, _) => self.check_indices(place, Timing::OnUse),
+            ir::Op::Sample(ref sample) => self.level_taint(sample, false),
+            ir::Op::QueryLod(ref sample) => self.level_taint(sample, true),
+            _ if *synthetic => return Words::new(),
+            ir::Op::Fetch(ref texel) => self.check_texel(texel, Timing::OnUse),
+            ir::Op::Index(whole, index) => {
+                let subject = self.subject(None);
+                self.check_index(index, self.ty(whole), Timing::OnUse, subject)
+            }
+            _ => return self.check_defined(op, ty),
+        };
+        Words::from_slice(&[taint])
+    }
+
+    fn lookup_taint(&mut self, sample: &Sample) -> Value {
+        let levels = match sample.level {
+            Level::Implicit => [None; 2],
+            Level::Bias(level) | Level::Explicit(level) => [Some(level), None],
+            Level::Gradient(along_x, along_y) => [Some(along_x), Some(along_y)],
+        };
+        let operands = [
+            Some(sample.coordinate),
+            sample.layer,
+            sample.offset,
+            sample.compare,
+        ];
+        let operands = operands.into_iter().chain(levels).flatten();
+        let taints: Words = operands.flat_map(|operand| self.taints(operand)).collect();
+        merge_taints(self.b, &taints)
     }
 
     /// For each of `size` words of a result, the merged taints of the operands' words for it.
@@ -185,32 +233,42 @@ impl Lowering<'_> {
         (0..size).map(of_word).collect()
     }
 
-    fn part_taints(&mut self, whole: ValueId, step: Step, size: usize) -> Words {
-        let taints = self.taints(whole);
-        if taints.iter().all(|&taint| taint == Value::ZERO) {
+    /// A plane of a direct part of a composite, which has `size` words.
+    pub(super) fn part_of_plane(
+        &mut self,
+        whole: ValueId,
+        plane: Plane,
+        step: Step,
+        size: usize,
+    ) -> Words {
+        let words = self.plane(whole, plane);
+        if words.iter().all(|&word| word == Value::ZERO) {
             return Words::from_elem(Value::ZERO, size);
         }
         let choices = self.choices(self.ty(whole).clone(), &[step]);
-        self.pick(&choices, size, |_, word| taints[word])
+        self.pick(&choices, size, |_, word| words[word])
     }
 
-    /// Some GPUs give NaN for a negative base, and others multiply. Shaders often compute such a
-    /// power and then choose something else, so it is a taint and not yet a finding.
-    fn power_taints(&mut self, base: ValueId, exponent: ValueId, size: usize) -> Words {
-        let mut taints = self.by_component(&[base, exponent], size);
-        if self.checks_glsl() {
-            let origin = self.origin(
-                FindingKind::UndefinedOperation,
-                None,
-                "the result of `pow` with a negative base is used",
-            );
-            for (taint, base) in taints.iter_mut().zip(self.value(base)) {
-                let is_negative = self.b.flt(base, Value::ZERO);
-                let own = self.b.and(is_negative, origin);
-                *taint = merge_taints(self.b, &[*taint, own]);
-            }
-        }
-        taints
+    /// A plane of what a condition selects from two values of `size` words.
+    pub(super) fn chosen_of_plane(
+        &mut self,
+        [condition, accept, reject]: [ValueId; 3],
+        plane: Plane,
+        size: usize,
+    ) -> Words {
+        let (masks, accepted, rejected) = (
+            self.value(condition),
+            self.plane(accept, plane),
+            self.plane(reject, plane),
+        );
+        let choose = |word: usize| {
+            self.b.select(
+                masks[word * masks.len() / size],
+                accepted[word],
+                rejected[word],
+            )
+        };
+        (0..size).map(choose).collect()
     }
 
     /// Comes at the start of a call, and taints its result until a `return` replaces that.
@@ -258,20 +316,24 @@ impl Lowering<'_> {
 
     /// A load that only passes an argument in or out leaves the blame to the next.
     fn load_taints(&mut self, place: &Place, ty: &Type, only_passes: bool) -> Words {
-        let Some(home) = self.taint_home(place) else {
+        let Some(home) = self.plane_home(place, Plane::Taints) else {
             return Words::from_elem(Value::ZERO, words::count(ty));
         };
         let stored = self.load_from(home, place, ty);
         if !self.starts_unwritten(place.root) {
             return stored;
         }
+        let is_written = |&stored: &Value| self.b.constant(stored) == Some(UNWRITTEN);
+        if stored.iter().all(is_written) {
+            return Words::from_elem(Value::ZERO, stored.len());
+        }
         // An index out of range reads a zero too, but is a finding of its own.
         let in_range = self.is_in_range(place);
-        let origin = self.origin(
-            FindingKind::Uninitialized,
-            Some(place),
-            "it is read before anything is written to it",
-        );
+        let message = match self.subject(Some(place)).variable {
+            Some(_) => "it is read before anything is written to it",
+            None => "a value that was never defined is used",
+        };
+        let origin = self.origin(FindingKind::Uninitialized, Some(place), message);
         let origin = self
             .b
             .with(Op::Or, origin, if only_passes { UNWRITTEN } else { 0 });
@@ -288,12 +350,16 @@ impl Lowering<'_> {
 
     /// Comes before a store.
     pub(super) fn store_taints(&mut self, place: &Place, value: ValueId) {
-        match self.taint_home(place) {
+        match self.plane_home(place, Plane::Taints) {
             Some(home) => {
                 let taints = self.taints(value);
                 self.put_taints(home, place, self.ty(value), taints);
             }
             None => self.rely_on(value),
+        }
+        if let Some(home) = self.plane_home(place, Plane::KnownBits) {
+            let known_bits = self.plane(value, Plane::KnownBits);
+            self.store_in(home, place, self.ty(value), &known_bits);
         }
     }
 
@@ -306,13 +372,16 @@ impl Lowering<'_> {
         self.store_in(home, place, ty, &taints);
     }
 
-    /// Any atomic but an exchange relies on what was there.
+    /// An atomic that computes with what was there relies on it.
     fn atomic_taints(&mut self, place: &Place, op: AtomicOp, ty: &Type) -> Words {
+        if op == AtomicOp::Load {
+            return self.load_taints(place, ty, false);
+        }
         let (before, clean) = (
             self.load_taints(place, ty, false),
             Words::from_elem(Value::ZERO, words::count(ty)),
         );
-        if let Some(home) = self.taint_home(place) {
+        if let Some(home) = self.plane_home(place, Plane::Taints) {
             self.put_taints(home, place, ty, clean.clone());
         }
         if matches!(op, AtomicOp::Exchange | AtomicOp::Store) {
@@ -322,10 +391,14 @@ impl Lowering<'_> {
         clean
     }
 
-    /// Where the taints of a place's variable are, if it has any.
-    fn taint_home(&mut self, place: &Place) -> Option<Home> {
-        let size = words::count(&self.root_type(place));
-        match self.has_taints.then(|| self.home(place.root).clone())? {
+    /// Where a plane of a place's variable is, if it has that.
+    pub(super) fn plane_home(&mut self, place: &Place, plane: Plane) -> Option<Home> {
+        let is_kept = match plane {
+            Plane::Taints => self.has_taints,
+            Plane::KnownBits => self.has_known_bits,
+        };
+        let size = plane as usize * words::count(&self.root_type(place));
+        match is_kept.then(|| self.home(place.root).clone())? {
             Home::Registers(range) => Some(Home::Registers(range.start + size..range.end)),
             Home::Memory(spread) => {
                 let address = self
@@ -363,7 +436,12 @@ impl Lowering<'_> {
         all
     }
 
-    fn origin(&mut self, kind: FindingKind, place: Option<&Place>, message: &'static str) -> Value {
+    pub(super) fn origin(
+        &mut self,
+        kind: FindingKind,
+        place: Option<&Place>,
+        message: &'static str,
+    ) -> Value {
         let taint = self.observer().probe.taint(Origin {
             kind,
             subject: self.subject(place),

@@ -1,10 +1,11 @@
-//! Tests the operands of the operations that GLSL leaves undefined for some.
+//! Tests the operands of the operations that a language leaves undefined for some.
 
 use isogfx_api::FindingKind;
 use isogfx_lanes::Value;
 use isogfx_shader::ir::{Binary, Constant, Domain, Op, Scalar, Type, ValueId};
 
-use crate::check::Number;
+use super::Timing;
+use crate::check::{Number, merge_taints};
 use crate::lower::Lowering;
 use crate::lower::words::{self, Words};
 
@@ -13,51 +14,120 @@ use crate::lower::words::{self, Words};
 struct Operand {
     scalar: Scalar,
     words: Words,
+    /// When a fault in it is reported.
+    timing: Timing,
 }
 
 impl Lowering<'_> {
-    pub(super) fn check_defined(&mut self, op: &Op, result: &Type) {
-        let Some(to) = result.scalar().filter(|scalar| scalar.is_integer()) else {
-            return;
+    /// The taints of an operation's result: none, one, or one for each component.
+    pub(super) fn check_defined(&mut self, op: &Op, result: &Type) -> Words {
+        let integer = result
+            .scalar()
+            .filter(|scalar| scalar.is_integer() && self.checks_glsl());
+        match (op, integer) {
+            (&Op::Binary(Binary::Pow, base, exponent), _) if self.observer().finds_faults => {
+                self.check_power(base, exponent)
+            }
+            (&Op::Convert(value), Some(to)) if self.scalar_of(value).is_float() => {
+                self.check_domain(Domain::Conversion(to), &[value], Timing::OnUse)
+            }
+            (&Op::Binary(op, left, right), Some(_)) if op.is_partial() => {
+                let taints = self.check_domain(Domain::Integers(op), &[left, right], Timing::OnUse);
+                match op {
+                    Binary::ShiftLeft | Binary::ShiftRight => taints,
+                    // SPIR-V leaves the whole division undefined, not only one component of it.
+                    _ => Words::from_slice(&[merge_taints(self.b, &taints)]),
+                }
+            }
+            _ => Words::new(),
+        }
+    }
+
+    /// Tests the operands of what was folded, or of the built-in function that will give `result`.
+    pub(super) fn observe_check(
+        &mut self,
+        domain: Domain,
+        operands: &[ValueId],
+        result: Option<ValueId>,
+    ) {
+        let applies = match domain {
+            Domain::Integers(_) | Domain::Conversion(_) => self.checks_glsl(),
+            _ => self.observer().finds_faults,
         };
-        match *op {
-            Op::Convert(value) if self.scalar_of(value).is_float() => {
-                self.check_domain(Domain::Conversion(to), &[value]);
-            }
-            Op::Binary(op, left, right) if op.is_partial() => {
-                self.check_domain(Domain::Integers(op), &[left, right]);
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn check_domain(&mut self, domain: Domain, operands: &[ValueId]) {
-        let firsts = self.components(operands[0]);
-        let lasts = self.components(operands[operands.len() - 1]);
-        for (first, last) in firsts.iter().zip(&lasts) {
-            match domain {
-                Domain::Integers(op) => self.check_integers(op, first, last),
-                Domain::Conversion(to) => self.check_conversion(first, to),
-                Domain::Clamp => {
-                    let fails = self.compare_operands(last, Binary::Less, first);
-                    self.report_pair(fails, [first, last], |low, high| {
-                        format!("the minimum of `clamp`, {low}, is above its maximum, {high}")
-                    });
-                }
-                Domain::Smoothstep => {
-                    let fails = self.compare_operands(last, Binary::LessEqual, first);
-                    self.report_pair(fails, [first, last], |low, high| {
-                        format!(
-                            "the first edge of `smoothstep`, {low}, is not below its second, {high}"
-                        )
-                    });
-                }
-                Domain::BitField(bits) => self.check_bit_field(first, last, bits),
+        if applies {
+            let taints = self.check_domain(
+                domain,
+                operands,
+                result.map_or(Timing::Now, |_| Timing::OnUse),
+            );
+            if let (Some(result), Some(observer)) = (result, &mut self.observer) {
+                observer.awaited.insert((self.frame.id, result), taints);
             }
         }
     }
 
-    fn check_bit_field(&mut self, offset: &Operand, width: &Operand, bits: u32) {
+    /// For a negative base, some GPUs give NaN and others multiply. They differ on `pow(0, 0)` too.
+    fn check_power(&mut self, base: ValueId, exponent: ValueId) -> Words {
+        let kind = FindingKind::UndefinedOperation;
+        let (bases, exponents) = (self.value(base), self.value(exponent));
+        let of_component = |(base, exponent)| {
+            let (is_negative, is_zero) =
+                (self.b.flt(base, Value::ZERO), self.b.feq(base, Value::ZERO));
+            let is_not_positive = self.b.fle(exponent, Value::ZERO);
+            let faults = [
+                (
+                    is_negative,
+                    "the result of `pow` with a negative base is used",
+                ),
+                (
+                    self.b.and(is_zero, is_not_positive),
+                    "the result of `pow` of 0, to a power of 0 or less, is used",
+                ),
+            ];
+            let possible = faults
+                .into_iter()
+                .filter(|&(fails, _)| fails != Value::ZERO);
+            possible.fold(Value::ZERO, |taint, (fails, message)| {
+                let origin = self.origin(kind, None, message);
+                self.b.select(fails, origin, taint)
+            })
+        };
+        bases.into_iter().zip(exponents).map(of_component).collect()
+    }
+
+    /// Gives a taint for each component.
+    fn check_domain(&mut self, domain: Domain, operands: &[ValueId], timing: Timing) -> Words {
+        let firsts = self.components(operands[0], timing);
+        let lasts = self.components(operands[operands.len() - 1], timing);
+        let check = |(first, last)| match domain {
+            Domain::Integers(op) => self.check_integers(op, first, last),
+            Domain::Conversion(to) => self.check_conversion(first, to),
+            Domain::Clamp => {
+                let fails = self.compare_operands(last, Binary::Less, first);
+                self.report_pair(fails, [first, last], |low, high| {
+                    format!("the minimum of `clamp`, {low}, is above its maximum, {high}")
+                })
+            }
+            Domain::Smoothstep => {
+                let fails = self.compare_operands(last, Binary::LessEqual, first);
+                self.report_pair(fails, [first, last], |low, high| {
+                    format!(
+                        "the first edge of `smoothstep`, {low}, is not below its second, {high}"
+                    )
+                })
+            }
+            Domain::DistinctEdges => {
+                let fails = self.compare_operands(last, Binary::Equal, first);
+                self.report_pair(fails, [first, last], |edge, _| {
+                    format!("both edges of `smoothstep` are {edge}")
+                })
+            }
+            Domain::BitField(bits) => self.check_bit_field(first, last, bits),
+        };
+        firsts.iter().zip(&lasts).map(check).collect()
+    }
+
+    fn check_bit_field(&mut self, offset: &Operand, width: &Operand, bits: u32) -> Value {
         let (start, count, limit) = (offset.words[0], width.words[0], self.b.uint(bits));
         // Read as unsigned, a negative number is too large, though a sum with it may not be.
         let (larger, end) = (self.b.umax(start, count), self.b.iadd(start, count));
@@ -65,10 +135,10 @@ impl Lowering<'_> {
         let fails = self.b.ult(limit, largest);
         self.report_pair(fails, [offset, width], move |offset, width| {
             format!("a field of {width} bits at offset {offset} does not fit in {bits} bits")
-        });
+        })
     }
 
-    fn check_integers(&mut self, op: Binary, left: &Operand, right: &Operand) {
+    fn check_integers(&mut self, op: Binary, left: &Operand, right: &Operand) -> Value {
         let (bits, is_signed) = (u64::from(left.scalar.size()) * 8, left.scalar.is_signed());
         let mut faults = Vec::new();
         let symbol = match op {
@@ -102,11 +172,13 @@ impl Lowering<'_> {
             let minus_one = self.compare(right, Binary::Equal, u64::MAX >> (64 - bits));
             faults.push((self.b.and(lowest, minus_one), "overflows".to_owned()));
         }
-        for (fails, fault) in faults {
+        let report = |(fails, fault)| {
             self.report_pair(fails, [left, right], move |left, right| {
                 format!("{left} {symbol} {right} {fault}")
-            });
-        }
+            })
+        };
+        let taints: Words = faults.into_iter().map(report).collect();
+        merge_taints(self.b, &taints)
     }
 
     fn report_pair(
@@ -114,10 +186,10 @@ impl Lowering<'_> {
         fails: Value,
         operands: [&Operand; 2],
         describe: impl Fn(Number, Number) -> String + Send + Sync + 'static,
-    ) {
+    ) -> Value {
         let scalars = operands.map(|operand| operand.scalar);
         self.report(
-            fails,
+            (fails, operands[0].timing),
             FindingKind::UndefinedOperation,
             self.subject(None),
             &[&operands[0].words[..], &operands[1].words].concat(),
@@ -126,10 +198,10 @@ impl Lowering<'_> {
                 let [left, right] = scalars.map(|scalar| Number::read(scalar, &mut words));
                 describe(left, right)
             },
-        );
+        )
     }
 
-    fn check_conversion(&mut self, float: &Operand, to: Scalar) {
+    fn check_conversion(&mut self, float: &Operand, to: Scalar) -> Value {
         let bits = to.size() * 8;
         let (lowest, end): (i128, i128) = match to.is_signed() {
             true => (-1 << (bits - 1), 1 << (bits - 1)),
@@ -156,7 +228,7 @@ impl Lowering<'_> {
         let fits = self.b.and_not(low_enough, too_low);
         let (fails, scalar) = (self.b.not(fits), float.scalar);
         self.report(
-            fails,
+            (fails, float.timing),
             FindingKind::UndefinedOperation,
             self.subject(None),
             &float.words,
@@ -167,7 +239,7 @@ impl Lowering<'_> {
                     end - 1
                 )
             },
-        );
+        )
     }
 
     /// The mask of a comparison with the constant that has these bits.
@@ -180,7 +252,7 @@ impl Lowering<'_> {
         self.binary(op, left.scalar, &left.words, &right.words, false)[0]
     }
 
-    fn components(&mut self, id: ValueId) -> Vec<Operand> {
+    fn components(&mut self, id: ValueId, timing: Timing) -> Vec<Operand> {
         // A half-precision float is held as an `f32`.
         let scalar = Some(self.scalar_of(id))
             .filter(|&scalar| scalar != Scalar::F16)
@@ -190,6 +262,7 @@ impl Lowering<'_> {
             .map(|words| Operand {
                 scalar,
                 words: words.into(),
+                timing,
             })
             .collect()
     }

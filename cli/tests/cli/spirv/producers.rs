@@ -5,13 +5,17 @@ use libtest_mimic::Trial;
 use wgpu::naga;
 
 use super::{compile, hexadecimal, run_tool, script};
-use crate::{scripts, support::Folder};
+use crate::{
+    scripts,
+    support::{Finished, Folder},
+};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         scripts_pass_through_glslang,
         findings_and_printing_name_the_users_lines,
-        unwritten_values_that_decide_nothing_are_no_finding,
+        findings_are_those_of_the_source,
+        what_an_optimizer_leaves_undefined_is_unwritten,
         counted_loops_and_constant_tables_come_back,
         guards_of_naga_are_dropped,
     ]
@@ -136,14 +140,45 @@ fn findings_and_printing_name_the_users_lines() {
     }
 }
 
-fn unwritten_values_that_decide_nothing_are_no_finding() {
-    let source = Folder::project().read("tests/scripts/findings/clean_partial_writes.amber");
+/// Runs one of the checker's scripts with SPIR-V in place of its shader. Gives that shader's text too.
+fn check_compiled(name: &str, compile: impl Fn(&Embedded<'_>) -> Vec<u8>) -> (Finished, String) {
+    let source = Folder::project().read(&format!("tests/scripts/findings/{name}.amber"));
     let shader = &shaders_in(&source)[0];
-    let text = shader.replaced(&source, &hexadecimal(&from_glsl(shader, "")));
-    let folder = Folder::scratch("spirv-unwritten").with("a.amber", text);
-    folder
-        .isogfx("run --json --check a.amber")
-        .assert_outcome("pass", "");
+    let text = shader.replaced(&source, &hexadecimal(&compile(shader)));
+    let folder = Folder::scratch(&format!("spirv-{name}")).with("a.amber", text);
+    (
+        folder.isogfx("run --json --check a.amber"),
+        shader.text.into(),
+    )
+}
+
+fn findings_are_those_of_the_source() {
+    for name in [
+        "atomic_stores",
+        "broken_handovers",
+        "clean_chain_of_handovers",
+        "clean_partial_writes",
+        "clean_unused_conversion",
+        "discarded_faults",
+        "divergent_derivative",
+        "faults_after_a_wait",
+        "values_that_cross_lanes",
+        "wrong_barriers",
+    ] {
+        let (run, text) = check_compiled(name, |shader| from_glsl(shader, " -g"));
+        assert_eq!(
+            scripts::findings(&run),
+            scripts::marked_findings(&text),
+            "{name}: {}",
+            run.stdout
+        );
+    }
+}
+
+fn what_an_optimizer_leaves_undefined_is_unwritten() {
+    let check = |name| check_compiled(name, |shader| optimized(&from_glsl(shader, ""))).0;
+    check("missing_return").assert_outcome("fail", "uninitialized");
+    check("clean_partial_writes").assert_outcome("pass", "");
 }
 
 /// Asserts that the only loop is `for (; i < n; i++)`, as the back ends know it.

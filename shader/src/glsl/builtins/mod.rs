@@ -188,8 +188,11 @@ impl Overload {
         let ty = || self.parameters[0].ty.clone();
         let result = match self.action {
             Action::Pure(formula) => {
-                check_domain(builder, self.name, &values);
-                Some(formula.apply(builder, &values))
+                let expand = |builder: &mut Builder| formula.apply(builder, &values);
+                Some(match domain(builder, self.name, &values) {
+                    Some((domain, operands)) => builder.checked(domain, operands, expand),
+                    None => expand(builder),
+                })
             }
             Action::Pair(formula) => {
                 let pair = builder.expand(&values, |terms| formula(terms).map(|term| term.id));
@@ -228,17 +231,21 @@ impl Overload {
     }
 }
 
-/// Marks the arguments for which a function may be undefined.
-fn check_domain(builder: &mut Builder, name: &str, values: &[ValueId]) {
-    match name {
-        "clamp" => builder.check(Domain::Clamp, &values[1..]),
-        "smoothstep" => builder.check(Domain::Smoothstep, &values[..2]),
+/// The arguments for which a function may be undefined.
+fn domain<'a>(
+    builder: &Builder,
+    name: &str,
+    values: &'a [ValueId],
+) -> Option<(Domain, &'a [ValueId])> {
+    Some(match name {
+        "clamp" => (Domain::Clamp, &values[1..]),
+        "smoothstep" => (Domain::Smoothstep, &values[..2]),
         "bitfieldExtract" | "bitfieldInsert" => {
             let bits = builder.scalar(values[0]).size() * 8;
-            builder.check(Domain::BitField(bits), &values[values.len() - 2..]);
+            (Domain::BitField(bits), &values[values.len() - 2..])
         }
-        _ => {}
-    }
+        _ => return None,
+    })
 }
 
 fn clustered(builder: &mut Builder, op: Binary, values: &[ValueId]) -> Result<ValueId, String> {

@@ -262,9 +262,11 @@ impl Translator<'_> {
         let all_are = |test: fn(i128) -> bool| divisors.clone().is_some_and(|mut it| it.all(test));
         let is_positive = all_are(|it| it > 0);
         if is_positive && all_are(|it| it.count_ones() == 1) {
-            self.b
-                .check(Domain::Integers(Binary::Remainder), &[left, right]);
-            return Formula::Two(|x, y| x & (y - 1)).apply(&mut self.b, &[left, right]);
+            let (domain, operands) = (Domain::Integers(Binary::Remainder), [left, right]);
+            let mask = Formula::Two(|x, y| x & (y - 1));
+            return self
+                .b
+                .checked(domain, &operands, |b| mask.apply(b, &operands));
         }
         let remainder = self.b.binary(Binary::Remainder, left, right);
         let with_sign = match is_positive {

@@ -4,7 +4,7 @@ use spirv::{Decoration, Op};
 
 use super::types::{Declared, have_one_shape, is_empty_struct};
 use super::{Declaration, Translator};
-use crate::ir::{Constant, Scalar, Type};
+use crate::ir::{Constant, Scalar, Type, ValueId};
 use crate::specialization::Specializer;
 use crate::spirv::{Id, Result, ensure, unit::Operands};
 
@@ -23,6 +23,7 @@ impl Translator<'_> {
         );
         let [ty, id] = operands.words()?;
         let ty = self.ty(ty)?;
+        self.undefined.extend((op == Op::Undef).then_some(id));
         let constant = match op {
             Op::Undef | Op::ConstantNull => Constant::Zero,
             _ if is_empty_struct(&ty.ir) => Constant::Zero,
@@ -41,6 +42,21 @@ impl Translator<'_> {
             }
         };
         Ok((id, Declaration::Constant(ty, constant)))
+    }
+
+    /// An `OpUndef`. It is zero, but is read from a variable that nothing writes, so that a checker can
+    /// follow it. In a constant expression, or where that variable would be large, it is a plain zero.
+    pub(super) fn undefined_value(&mut self, ty: &Declared) -> Result<ValueId> {
+        const MOST_SCALARS: u64 = 64;
+        let (data, (op, _)) = (ty.data()?.clone(), self.unit.instruction(self.position));
+        if op == Op::SpecConstantOp || ty.scalars > MOST_SCALARS || ty.scalars == 0 {
+            return Ok(self.b.zero(data));
+        }
+        let unwritten = self.b.temporary(data.clone());
+        self.b.synthetic = true;
+        let value = self.b.load(unwritten, data);
+        self.b.synthetic = false;
+        Ok(value)
     }
 
     fn composite(&mut self, ty: &Declared, operands: Operands<'_>) -> Result<Constant> {

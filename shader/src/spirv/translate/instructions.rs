@@ -130,7 +130,8 @@ impl Translator<'_> {
         self.spend(ty.scalars - 1)?;
         let in_range = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
         let value = match op {
-            _ if op == Op::Undef || types::is_empty_struct(result) => self.b.zero(result.clone()),
+            _ if types::is_empty_struct(result) => self.b.zero(result.clone()),
+            Op::Undef => self.undefined_value(ty)?,
             Op::Load => self.load_instruction(result, operands)?,
             Op::ArrayLength => self.array_length(operands)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {

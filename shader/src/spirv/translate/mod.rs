@@ -76,6 +76,8 @@ struct Translator<'u> {
     /// The values of the functions that are complete.
     finished_values: u64,
     declarations: FxHashMap<Id, Declaration>,
+    /// The constants among them that are an `OpUndef`.
+    undefined: FxHashSet<Id>,
     overloads: Overloads,
 
     globals: Vec<Global>,
@@ -166,6 +168,7 @@ impl<'u> Translator<'u> {
             work: 0,
             finished_values: 0,
             declarations: FxHashMap::default(),
+            undefined: FxHashSet::default(),
             overloads: Overloads::default(),
             globals: Vec::new(),
             origins: Vec::new(),
@@ -286,6 +289,10 @@ impl<'u> Translator<'u> {
 
     fn global_item(&mut self, id: Id) -> Result<Item> {
         match self.declarations.get(&id) {
+            Some(Declaration::Constant(ty, _)) if self.undefined.contains(&id) => {
+                let ty = ty.clone();
+                Ok(Item::of(self.undefined_value(&ty)?, &ty))
+            }
             Some(Declaration::Constant(ty, constant)) => {
                 let item = Item::of(self.b.constant(ty.data()?.clone(), constant.clone()), ty);
                 self.body.constants.insert(id, item.clone());

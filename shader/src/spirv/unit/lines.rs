@@ -184,7 +184,8 @@ impl Text {
 
     fn push(&mut self, line: &str) {
         let start = self.text.len() + line.len() - line.trim_start().len();
-        let code = span(self.source, start, start + line.trim().len());
+        // A line that has code is never empty, even if the module lacks its text.
+        let code = span(self.source, start, start + line.trim().len().max(1));
         self.lines.push(code);
         self.text.push_str(line);
         self.text.push('\n');

@@ -4,10 +4,10 @@ use super::Checker;
 use super::constructors::common_leaf;
 use super::operands::{Phase, Value};
 use crate::Diagnostic;
-use crate::builder::fold;
+use crate::builder::{Builder, fold};
 use crate::errors::fault;
 use crate::expand::{Formula, PairFormula, float, geometric};
-use crate::ir::{Span, ValueId};
+use crate::ir::{Domain, Span, ValueId};
 use crate::scopes::Name;
 use crate::wgsl::Result;
 use crate::wgsl::numeric::{Folding, Numeric, Outcome, Parameter, Rule, Shape};
@@ -120,8 +120,19 @@ impl Checker<'_, '_, '_> {
             }
             _ => None,
         };
+        let domain = match function.rule {
+            _ if phase != Phase::Runtime => None,
+            // Only for floats may a device give either the median or `min(max(x, low), high)`.
+            Rule::OrderedBounds if leaf.scalar().is_float() => Some((Domain::Clamp, &ids[1..])),
+            Rule::DistinctEdges => Some((Domain::DistinctEdges, &ids[..2])),
+            _ => None,
+        };
+        let expand = |builder: &mut Builder| formula.apply(builder, &ids);
         folded.unwrap_or_else(|| Value {
-            id: formula.apply(self.at(span), &ids),
+            id: match domain {
+                Some((domain, operands)) => self.at(span).checked(domain, operands, expand),
+                None => expand(self.at(span)),
+            },
             ..result
         })
     }

@@ -1,0 +1,115 @@
+//! What is remembered of the accesses to buffers and images, which one batch after another adds to.
+
+use isogfx_shader::ir::Stage;
+use rustc_hash::FxHashMap;
+
+use super::access::Stamp;
+use super::handover::Handovers;
+use super::shadow::Shadow;
+
+/// Words of a buffer or image that get a shadow together.
+pub const PAGE_WORDS: usize = 1024;
+/// So many shadows are kept from one dispatch to the next, since fresh memory is slow.
+const KEPT_SHADOWS: usize = 1 << 14;
+
+/// A page is named by its address on the host, so that two bindings of one buffer share it. One
+/// stage's accesses come before the next's, and parts of words are watched apart from whole ones.
+pub type PageKey = (usize, Stage, bool);
+
+/// A time during which one batch ran. A batch has several if it waits for later ones.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub batch: u32,
+    /// The first time in its stamps.
+    pub since: u32,
+    /// What they add to the batch's clock.
+    pub offset: u32,
+}
+
+/// The shadows of the pages that were touched.
+#[derive(Default)]
+pub struct Pages {
+    positions: FxHashMap<PageKey, usize>,
+    shadows: Vec<Shadow>,
+    /// The page that was asked for last, and its position.
+    last: Option<(PageKey, usize)>,
+}
+
+impl Pages {
+    #[inline(always)]
+    pub fn get(&mut self, key: PageKey) -> &mut Shadow {
+        let position = match self.last {
+            Some((last, position)) if last == key => position,
+            _ => self.find(key),
+        };
+        &mut self.shadows[position]
+    }
+
+    fn find(&mut self, key: PageKey) -> usize {
+        let next = self.positions.len();
+        let position = *self.positions.entry(key).or_insert(next);
+        if position == self.shadows.len() {
+            self.shadows.push(Shadow::default());
+        }
+        if position == next {
+            self.shadows[position].reset(PAGE_WORDS);
+        }
+        self.last = Some((key, position));
+        position
+    }
+}
+
+/// The accesses of the current dispatch or draw to buffers and images.
+#[derive(Default)]
+pub struct DeviceAccesses {
+    pub pages: Pages,
+    pub handovers: Handovers,
+    pub turns: Vec<Turn>,
+    /// The latest time in any stamp.
+    latest: u32,
+    /// The memory that the lists in the shadows take.
+    pub list_bytes: usize,
+    /// Whether it has outgrown its limit, so that the rest of the work goes unwatched.
+    pub has_given_up: bool,
+}
+
+impl DeviceAccesses {
+    pub fn clear(&mut self) {
+        let mut shadows = std::mem::take(&mut self.pages.shadows);
+        shadows.truncate(KEPT_SHADOWS);
+        *self = Self::default();
+        self.pages.shadows = shadows;
+    }
+
+    /// The turn of the batch that runs, whose clock shows this time. It gets a number if it has none.
+    pub fn turn(&mut self, batch: &mut Option<u32>, clock: u32) -> Turn {
+        let batch = *batch.get_or_insert(self.turns.len() as u32);
+        if self.turns.last().is_none_or(|turn| turn.batch != batch) {
+            let since = self.latest + 1;
+            let offset = since.wrapping_sub(clock);
+            self.turns.push(Turn {
+                batch,
+                since,
+                offset,
+            });
+        }
+        let turn = self.turns[self.turns.len() - 1];
+        self.latest = clock.wrapping_add(turn.offset);
+        turn
+    }
+
+    /// Whether it has run out of this many bytes, or of times.
+    pub fn exceeds(&self, limit: usize) -> bool {
+        let page_bytes =
+            self.pages.positions.len() * (size_of::<Shadow>() + size_of::<(PageKey, usize)>());
+        let bytes =
+            self.list_bytes + page_bytes + size_of_val(&self.turns[..]) + self.handovers.bytes();
+        bytes > limit || self.latest > Stamp::LAST_TIME
+    }
+}
+
+/// The batch that made a stamp in one of these turns, and what its clock showed.
+pub fn origin(turns: &[Turn], stamp: Stamp) -> (u32, u32) {
+    let turn = turns[turns.partition_point(|turn| turn.since <= stamp.time()) - 1];
+    (turn.batch, stamp.time().wrapping_sub(turn.offset))
+}

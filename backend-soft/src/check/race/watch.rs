@@ -1,0 +1,294 @@
+//! Takes one access of a batch through the shadows, and judges the earlier accesses that it meets.
+
+use std::cell::Cell;
+
+use isogfx_lanes::{AtomicOp, Batch, CHUNK_LANES, Chunks, Memory, Words};
+use isogfx_shader::ir::{Scope, Stage};
+
+use super::access::{AccessKind, Class, Role, Stamp};
+use super::device::{PAGE_WORDS, Pages, Turn, origin};
+use super::handover::{Agent, Handovers, Learned};
+use super::order::Order;
+use super::run::Run;
+use super::shadow::{Present, Shadow};
+use crate::check::Line;
+use crate::check::probe::FIRST_ARGUMENT;
+
+/// The arguments of an access, after the invocation.
+pub const ADDRESS: usize = FIRST_ARGUMENT;
+const BYTE: usize = ADDRESS + 1;
+const VALUES: usize = BYTE + 1;
+
+/// What the routine of one access knows in advance.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub kind: AccessKind,
+    pub line: Line,
+    pub memory: Memory,
+    pub class: Class,
+    pub words: u32,
+    /// How many bytes it takes, if that is less than a word.
+    pub bytes: Option<u32>,
+    pub update: Option<AtomicOp>,
+}
+
+/// Why nothing orders two accesses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gap {
+    /// They are in different workgroups, or in none.
+    Strangers,
+    NoBarrier,
+    /// The barriers between them are for other memory, or for a narrower scope.
+    WrongBarrier,
+}
+
+/// An earlier access that races with the one being made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Conflict {
+    pub kind: AccessKind,
+    pub line: Line,
+    pub gap: Gap,
+}
+
+/// An access that a batch is about to make.
+pub struct Watch<'a, 'b, 'host> {
+    pub batch: &'a Batch<'b, 'host>,
+    pub site: Site,
+    pub order: &'a Order,
+    pub turn: Turn,
+    /// All turns so far, unless the stamps are those of shared variables.
+    pub turns: Option<&'a [Turn]>,
+    /// In a shader whose atomics can hand accesses over.
+    pub handovers: Option<(&'a Handovers, &'a Learned)>,
+    /// Each conflict, and the first lane to show it.
+    pub races: Vec<(Conflict, usize)>,
+}
+
+/// Where the shadows of a memory are.
+pub trait Shadows {
+    /// The shadow of a word or byte of the memory, and its position there.
+    fn find(&mut self, cell: usize) -> (&mut Shadow, usize);
+
+    /// How many words a shadow stands for, if the memory may have several.
+    const PAGE: Option<usize>;
+}
+
+impl Shadows for Shadow {
+    const PAGE: Option<usize> = None;
+
+    #[inline(always)]
+    fn find(&mut self, cell: usize) -> (&mut Shadow, usize) {
+        (self, cell)
+    }
+}
+
+/// The pages of one buffer or image.
+pub struct Paged<'a> {
+    pub pages: &'a mut Pages,
+    pub stage: Stage,
+    pub is_by_bytes: bool,
+    /// The memory's address on the host.
+    pub start: usize,
+}
+
+impl Shadows for Paged<'_> {
+    const PAGE: Option<usize> = Some(PAGE_WORDS);
+
+    #[inline(always)]
+    fn find(&mut self, cell: usize) -> (&mut Shadow, usize) {
+        let cell = cell
+            + if self.is_by_bytes {
+                self.start
+            } else {
+                self.start / 4
+            };
+        let key = (cell / PAGE_WORDS, self.stage, self.is_by_bytes);
+        (self.pages.get(key), cell % PAGE_WORDS)
+    }
+}
+
+impl<'a> Watch<'a, '_, '_> {
+    /// Records the access of each live lane. Gives the bytes that the shadows have grown by.
+    pub fn record(&mut self, shadows: &mut impl Shadows) -> usize {
+        let (batch, site) = (self.batch, self.site);
+        let present = Present {
+            order: self.order,
+            class: site.class,
+            since: self.turn.since,
+            offset: self.turn.offset,
+            grown: Cell::new(0),
+        };
+        let length = i64::from(self.words().len());
+        let may_be_run = site.bytes.is_none() && site.update.is_none();
+        let (stamp, mut open) = (self.stamp(site.kind), None::<Run>);
+        for chunk in batch.chunks() {
+            let lanes = batch.lanes(chunk);
+            if lanes.0 == 0 {
+                continue;
+            }
+            let addresses = batch.argument(ADDRESS, chunk);
+            let run = Run::of(
+                stamp.plus(chunk * CHUNK_LANES),
+                lanes,
+                addresses,
+                site.words,
+            );
+            let run = run.filter(|run| may_be_run && run.end() <= length);
+            if let (Some(open), Some(next)) = (&mut open, &run)
+                && open.extend(next)
+            {
+                continue;
+            }
+            if let Some(ended) = std::mem::replace(&mut open, run) {
+                self.record_run(ended, shadows, &present);
+            }
+            if run.is_none() {
+                self.record_each(chunk, lanes, shadows, &present);
+            }
+        }
+        if let Some(last) = open {
+            self.record_run(last, shadows, &present);
+        }
+        present.grown.get()
+    }
+
+    fn record_run<S: Shadows>(&mut self, run: Run, shadows: &mut S, present: &Present<'_>) {
+        let mut word = run.first;
+        while word < run.end() {
+            let (shadow, position) = shadows.find(word as usize);
+            let (mut part, start) = (run, word - position as i64);
+            part.first -= start;
+            shadow.touch_run(part, present, &mut |earlier, own, word| {
+                self.judge(earlier, own, word)
+            });
+            word = S::PAGE.map_or(i64::MAX, |words| start + words as i64);
+        }
+    }
+
+    fn record_each(
+        &mut self,
+        chunk: usize,
+        lanes: Chunks,
+        shadows: &mut impl Shadows,
+        present: &Present<'_>,
+    ) {
+        let (site, length) = (self.site, self.words().len());
+        let [addresses, bytes] = [ADDRESS, BYTE].map(|index| self.batch.argument(index, chunk));
+        let stamps = [site.kind, AccessKind::Peek].map(|kind| self.stamp(kind));
+        for within in lanes.map(|lane| lane % CHUNK_LANES) {
+            let (lane, first) = (chunk * CHUNK_LANES + within, addresses[within]);
+            let only_looks = site.update.is_some_and(|op| self.changes_nothing(op, lane));
+            let own = stamps[usize::from(only_looks)].plus(lane);
+            for address in first..first.saturating_add(site.words).min(length) {
+                let (shadow, position) = shadows.find(match site.bytes {
+                    Some(_) => address as usize * 4 + bytes[within] as usize,
+                    None => address as usize,
+                });
+                shadow.touch(position, own, present, &mut |earlier| {
+                    self.judge(earlier, own, address - first)
+                });
+            }
+        }
+    }
+
+    /// Notes a conflict, unless something excuses two accesses to the lane's word at this position.
+    #[inline(never)]
+    fn judge(&mut self, earlier: Stamp, own: Stamp, word: u32) {
+        let (order, class, lane, other) = (self.order, self.site.class, own.lane(), earlier.lane());
+        let (batch, then) = match self.turns {
+            Some(turns) => origin(turns, earlier),
+            None => (self.turn.batch, earlier.time()),
+        };
+        let scope = match batch == self.turn.batch {
+            true => order.scope(lane, other),
+            false => Scope::Device,
+        };
+        let has_waited = order.has_waited(other, then, scope);
+        let conflict = Conflict {
+            kind: earlier.kind(),
+            line: earlier.line(),
+            gap: match scope {
+                Scope::Device => Gap::Strangers,
+                _ if has_waited => Gap::WrongBarrier,
+                _ => Gap::NoBarrier,
+            },
+        };
+        let agent = Agent {
+            batch: self.turn.batch,
+            group: order.group(lane),
+            lane,
+        };
+        let is_handed_over = |(handovers, learned): (&Handovers, &Learned)| {
+            handovers.has_reached((batch, other, then), class, agent, learned)
+        };
+        // A read of a buffer or an image is done by the end of any barrier.
+        let only_read =
+            class != Class::Shared && matches!(earlier.kind().role(), Role::Read | Role::Peek);
+        let is_excused = self
+            .races
+            .iter()
+            .any(|&(known, first)| known == conflict && first <= lane)
+            || !own.kind().races_with(earlier.kind(), scope < Scope::Device)
+            || scope < Scope::Device && order.is_ordered(class, (other, then), lane)
+            || has_waited && only_read
+            || own.kind().overwrites()
+                && earlier.kind().overwrites()
+                && self.stores_the_same(earlier, own, word)
+            || self.handovers.is_some_and(is_handed_over);
+        if !is_excused {
+            self.races.retain(|&(known, _)| known != conflict);
+            self.races.push((conflict, lane));
+        }
+    }
+
+    /// Whether a lane stores what is there, or what an earlier lane of this access is about to store.
+    fn stores_the_same(&self, earlier: Stamp, own: Stamp, word: u32) -> bool {
+        let (lane, other) = (own.lane(), earlier.lane());
+        let address = self.argument(ADDRESS, lane) + word;
+        let is_live = |lane: usize| {
+            let chunk = lane / CHUNK_LANES;
+            self.batch.chunks().0 >> chunk & self.batch.lanes(chunk).0 >> (lane % CHUNK_LANES) & 1
+                != 0
+        };
+        let is_of_this_access = other < lane && earlier.plus(lane - other) == own && is_live(other);
+        let position =
+            is_of_this_access.then(|| address.wrapping_sub(self.argument(ADDRESS, other)));
+        let there = match position.filter(|&position| position < self.site.words) {
+            Some(position) if self.argument(BYTE, other) == self.argument(BYTE, lane) => {
+                self.argument(VALUES + position as usize, other)
+            }
+            _ => self.words().load(address) >> (8 * self.argument(BYTE, lane)),
+        };
+        let bits = u32::MAX >> (32 - 8 * self.site.bytes.unwrap_or(4));
+        (there ^ self.argument(VALUES + word as usize, lane)) & bits == 0
+    }
+
+    fn changes_nothing(&self, op: AtomicOp, lane: usize) -> bool {
+        let old = |word| {
+            self.words()
+                .load(self.argument(ADDRESS, lane).saturating_add(word))
+        };
+        let operand = |word| self.argument(VALUES + word as usize, lane);
+        if self.site.words == 1 {
+            return op.apply(old(0), operand(0), 0) == old(0);
+        }
+        let join = |half: &dyn Fn(u32) -> u32| u64::from(half(0)) | u64::from(half(1)) << 32;
+        op.apply_wide(join(&old), join(&operand), 0) == join(&old)
+    }
+
+    fn stamp(&self, kind: AccessKind) -> Stamp {
+        Stamp::new(
+            self.order.clock.wrapping_add(self.turn.offset),
+            kind,
+            self.site.line,
+        )
+    }
+
+    fn words(&self) -> Words<'a> {
+        self.batch.memory(self.site.memory)
+    }
+
+    fn argument(&self, index: usize, lane: usize) -> u32 {
+        self.batch.argument(index, lane / CHUNK_LANES)[lane % CHUNK_LANES]
+    }
+}
