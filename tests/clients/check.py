@@ -26,8 +26,12 @@ Pictures = dict[str, NDArray[np.uint8]]
 def draw(folder: Path, launcher: Sequence[str], variables: Mapping[str, str]) -> Pictures:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    subprocess.run([*launcher, sys.executable, PROGRAM, folder], env={**os.environ, **variables}, check=True)
-    return {file.name: np.asarray(Image.open(file)) for file in sorted(folder.glob("*.png"))}
+    command = [*launcher, sys.executable, "-B", str(PROGRAM), str(folder), "0"]
+    subprocess.run(command, env={**os.environ, **variables}, stdout=subprocess.DEVNULL, check=True)
+    pictures = {file.stem: np.load(file) for file in sorted(folder.glob("*.npy"))}
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(folder / f"{name}.png")
+    return pictures
 
 
 def without_loader(folder: Path) -> dict[str, str]:

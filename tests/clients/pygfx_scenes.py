@@ -1,16 +1,16 @@
 """Draws five kinds of scientific picture with pygfx, which reaches Vulkan through wgpu-native.
 
-Usage: pygfx_scenes.py OUT_FOLDER
+Usage: pygfx_scenes.py OUT_FOLDER LATER_TURNS
 """
 
-import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pygfx as gfx
-from PIL import Image
+from numpy.typing import NDArray
 from rendercanvas.offscreen import RenderCanvas
+
+from record import timed
 
 Stage = tuple[gfx.Scene, gfx.Camera]
 random = np.random.default_rng(1)
@@ -68,17 +68,21 @@ def text() -> Stage:
     return scene, gfx.OrthographicCamera(4, 3)
 
 
-def draw(build: Callable[[], Stage]) -> Image.Image:
+def draw(build: Callable[[], Stage]) -> None:
     scene, camera = build()
     canvas = RenderCanvas(size=(1024, 768), pixel_ratio=1)
     renderer = gfx.WgpuRenderer(canvas, pixel_ratio=1)
     canvas.request_draw(lambda: renderer.render(scene, camera))
-    pixels = canvas.draw()
-    if pixels is None:
-        raise SystemExit(f"pygfx could not draw {build.__name__}")
-    return Image.fromarray(np.asarray(pixels))
+
+    def frame() -> NDArray[np.uint8]:
+        pixels = canvas.draw()
+        if pixels is None:
+            raise SystemExit(f"pygfx could not draw {build.__name__}")
+        return np.array(pixels)
+
+    timed(f"pygfx_{build.__name__}", renderer.device.adapter.info["device"], frame)
 
 
 if __name__ == "__main__":
     for build in (lit_meshes, points, lines, volume, text):
-        draw(build).save(Path(sys.argv[1], f"{build.__name__}.png"))
+        draw(build)

@@ -53,8 +53,9 @@ impl Peer {
         };
         Ok(manifest.map(|manifest| Contender {
             name: self.name,
-            manifest: Some(manifest),
+            manifest,
             threads_variable: self.threads_variable,
+            is_direct: false,
         }))
     }
 }
@@ -79,32 +80,47 @@ fn known_manifests() -> Vec<PathBuf> {
         .collect()
 }
 
-/// `soft`, or a peer that was found.
+/// isogfx's driver, or a peer that was found.
 pub struct Contender {
     pub name: &'static str,
-    manifest: Option<PathBuf>,
+    manifest: PathBuf,
     pub threads_variable: Option<&'static str>,
+    /// Whether this package's own jobs open `soft`, and not the `wgpu` back end on the driver.
+    is_direct: bool,
 }
 
 impl Contender {
-    pub const SOFT: Self = Self {
-        name: "soft",
-        manifest: None,
-        threads_variable: Some("ISOGFX_THREADS"),
-    };
+    /// The driver that was built beside this program.
+    pub fn isogfx(is_direct: bool) -> Result<Self> {
+        const BUILD: &str = "`cargo build --release --workspace` builds the command and the driver";
+        let command = env::current_exe()?.with_file_name("isogfx");
+        let output = (Command::new(&command).arg("driver").output())
+            .map_err(|error| format!("{}: {error}; {BUILD}", command.display()))?;
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&output.stderr).into());
+        }
+        Ok(Self {
+            name: "isogfx",
+            manifest: String::from_utf8(output.stdout)?.trim_end().into(),
+            threads_variable: Some("ISOGFX_THREADS"),
+            is_direct,
+        })
+    }
 
-    /// Makes a process open this contender, and nothing else, as its default device.
-    pub fn select(&self, command: &mut Command) {
-        let Some(manifest) = &self.manifest else {
-            command.env("ISOGFX_BACKEND", "soft");
-            return;
-        };
+    /// A command whose process opens this contender, and nothing else, as its default device.
+    pub fn command(&self, program: PathBuf, threads: Option<usize>) -> Command {
+        let mut command = Command::new(program);
         command
-            .env("ISOGFX_BACKEND", "wgpu")
+            .env("ISOGFX_BACKEND", if self.is_direct { "soft" } else { "wgpu" })
             .env("WGPU_BACKEND", "vulkan")
             .env("WGPU_VALIDATION", "0")
-            .env("VK_DRIVER_FILES", manifest)
+            .env("VK_DRIVER_FILES", &self.manifest)
+            .env("VK_ICD_FILENAMES", &self.manifest)
             .env("VK_LOADER_LAYERS_DISABLE", "~all~")
             .env_remove("WGPU_ADAPTER_NAME");
+        if let (Some(variable), Some(threads)) = (self.threads_variable, threads) {
+            command.env(variable, threads.to_string());
+        }
+        command
     }
 }

@@ -3,15 +3,15 @@
 use std::{
     io::{BufRead, BufReader},
     path::PathBuf,
-    process::{Command, Stdio},
+    process::Stdio,
     time::{Duration, Instant},
 };
 
 use isogfx::Backend;
-use isogfx_benches::{Result, Scenario, own_path, run_checked, time_workload};
+use isogfx_benches::{Result, Scenario, name_of, own_path, run_checked, time_workload};
 use isogfx_conformance::run::device_options;
 
-use crate::contender::Contender;
+use crate::{clients, contender::Contender};
 
 /// Holds the job of a process that this program starts.
 pub const JOB_VARIABLE: &str = "ISOGFX_BENCH_JOB";
@@ -23,17 +23,23 @@ pub enum Job {
     /// From the start of the process to the checked result of this script.
     ColdStart(PathBuf),
     OpenAndCompile,
+    /// A program of [`clients::CLIENTS`].
+    Client(&'static str),
 }
 
+/// One piece of a job's work. Only a client has several.
 #[derive(Clone, Debug)]
 pub struct Measured {
+    pub name: String,
     pub device: String,
+    /// Of a client's first turn, which compiles its shaders.
+    pub first_time: Option<Duration>,
     pub time: Duration,
     /// The most memory that the process had resident, where the system tells.
     pub peak_bytes: Option<u64>,
 }
 
-/// What the process of a job prints, as JSON: the fields of a [`Measured`], or why it failed.
+/// What the process of a job prints, as JSON: its device, time and peak memory, or why it failed.
 type Answer = std::result::Result<(String, Duration, Option<u64>), String>;
 
 impl Job {
@@ -41,11 +47,20 @@ impl Job {
         Self::ColdStart(own_path("start").join(script))
     }
 
+    /// What tables call it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Workload(script) => name_of(script),
+            Self::Client(program) => (*program).into(),
+            _ => self.encode(),
+        }
+    }
+
     fn encode(&self) -> String {
         match self {
             Self::Workload(script) => format!("workload {}", script.display()),
             Self::ColdStart(script) => format!("start {}", script.display()),
-            Self::Scenario(_) | Self::OpenAndCompile => format!("{self:?}"),
+            _ => format!("{self:?}"),
         }
     }
 
@@ -61,15 +76,14 @@ impl Job {
     }
 
     /// Runs it in a new process, on all cores unless `threads` says otherwise.
-    pub fn measure(&self, contender: &Contender, threads: Option<usize>) -> Result<Measured> {
-        let mut command = Command::new(std::env::current_exe()?);
+    pub fn measure(&self, contender: &Contender, threads: Option<usize>) -> Result<Vec<Measured>> {
+        if let Self::Client(program) = self {
+            return clients::measure(program, contender.command(clients::python()?, threads));
+        }
+        let mut command = contender.command(std::env::current_exe()?, threads);
         command
             .env(JOB_VARIABLE, self.encode())
             .stdout(Stdio::piped());
-        contender.select(&mut command);
-        if let (Some(variable), Some(threads)) = (contender.threads_variable, threads) {
-            command.env(variable, threads.to_string());
-        }
 
         let started = Instant::now();
         let mut child = command.spawn()?;
@@ -85,11 +99,13 @@ impl Job {
         } else {
             time
         };
-        Ok(Measured {
+        Ok(vec![Measured {
+            name: self.name(),
             device,
+            first_time: None,
             time,
             peak_bytes,
-        })
+        }])
     }
 }
 

@@ -1,8 +1,10 @@
-//! Prints `soft` beside lavapipe and SwiftShader, as Markdown tables.
+//! Prints isogfx's Vulkan driver beside lavapipe and SwiftShader, as Markdown tables.
 //!
-//! The peers run through the `wgpu` back end. Each figure comes from a process of its own, since
-//! the Vulkan loader picks its driver once, and so that peak memory is that of one job.
+//! All three run the same program and the same SPIR-V: a client, or a job of this package on the
+//! `wgpu` back end. Each figure comes from a process of its own, since the Vulkan loader picks its
+//! driver once, and so that peak memory is that of one job.
 
+mod clients;
 mod contender;
 mod job;
 mod tables;
@@ -10,23 +12,26 @@ mod tables;
 use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
-use isogfx_benches::{Result, name_of, own_path};
+use isogfx_benches::{Result, own_path};
 use isogfx_conformance::suite::find_scripts;
 
-use crate::{contender::Contender, tables::Bench};
+use crate::{clients::CLIENTS, contender::Contender, job::Job, tables::Bench};
 
-/// Prints soft beside lavapipe and SwiftShader, as Markdown tables.
+/// Prints isogfx's Vulkan driver beside lavapipe and SwiftShader, as Markdown tables.
 #[derive(Parser)]
 struct Args {
     /// The tables to print
     #[arg(default_value = "workloads")]
     tables: Vec<Table>,
-    /// Only the workloads with one of these in their names
+    /// Only the clients and workloads with one of these in their names
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     only: Vec<String>,
     /// The folder of the workloads [default: the project's]
     #[arg(long, value_name = "PATH")]
     workloads: Option<PathBuf>,
+    /// Run the jobs that are not clients straight on the `soft` back end, with no driver between
+    #[arg(long)]
+    direct: bool,
     /// How often each figure is measured, with the contenders taking turns. The best counts
     #[arg(long, default_value = "3", value_name = "N")]
     rounds: NonZeroU32,
@@ -43,8 +48,12 @@ struct Args {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Table {
+    /// The first result, a later one and the peak memory of each client program
+    Clients,
     /// The time of each workload
     Workloads,
+    /// The time of each workload that is hard for a CPU's vectors
+    Hard,
     /// Cold start, and opening a device and compiling a shader
     Start,
     /// Many small calls, small and large frames, uploads and read-backs
@@ -77,7 +86,7 @@ fn print_tables(args: &Args) -> Result<()> {
     if cfg!(debug_assertions) {
         eprintln!("warning: this is a debug build; figures that count need --release");
     }
-    let mut contenders = vec![Contender::SOFT];
+    let mut contenders = vec![Contender::isogfx(args.direct)?];
     for (peer, given) in [
         (&contender::LAVAPIPE, &args.lavapipe),
         (&contender::SWIFTSHADER, &args.swiftshader),
@@ -94,27 +103,33 @@ fn print_tables(args: &Args) -> Result<()> {
             None => eprintln!("warning: {} is not installed, and is left out", peer.name),
         }
     }
-    let mut workloads = find_scripts(&[args
-        .workloads
-        .clone()
-        .unwrap_or_else(|| own_path("workloads"))])?;
-    workloads.retain(|path| {
-        args.only.is_empty() || args.only.iter().any(|part| name_of(path).contains(part))
-    });
+    let chosen = |mut jobs: Vec<Job>| {
+        let is_named = |job: &Job| args.only.iter().any(|part| job.name().contains(part));
+        jobs.retain(|job| args.only.is_empty() || is_named(job));
+        jobs
+    };
+    let scripts = |folder: PathBuf| -> Result<_> {
+        let found = find_scripts(&[folder])?;
+        Ok(chosen(found.into_iter().map(Job::Workload).collect()))
+    };
+    let workloads = scripts(args.workloads.clone().unwrap_or(own_path("workloads")))?;
+    let hard = scripts(own_path("hard-workloads"))?;
+    let clients = chosen(CLIENTS.map(Job::Client).into());
 
-    let mut bench = Bench::new(contenders, workloads, args.rounds.get());
+    let mut bench = Bench::new(contenders, args.rounds.get());
     bench.print_devices()?;
-    let tables = [
-        (Table::Workloads, Bench::print_workloads as fn(&mut Bench)),
-        (Table::Start, Bench::print_start),
-        (Table::Calls, Bench::print_calls),
-        (Table::Memory, Bench::print_memory),
-        (Table::Threads, Bench::print_threads),
-        (Table::Growth, Bench::print_growth),
-    ];
-    for (table, print) in tables {
-        if args.tables.contains(&table) || args.tables.contains(&Table::All) {
-            print(&mut bench);
+    let is_asked = |table: &&Table| args.tables.iter().any(|it| [**table, Table::All].contains(it));
+    for table in Table::value_variants().iter().filter(is_asked) {
+        match table {
+            Table::Clients => bench.print_clients(&clients),
+            Table::Workloads => bench.print_times("Workload", &workloads),
+            Table::Hard => bench.print_times("Hard workload", &hard),
+            Table::Start => bench.print_start(),
+            Table::Calls => bench.print_calls(),
+            Table::Memory => bench.print_memory(&workloads),
+            Table::Threads => bench.print_threads(&workloads),
+            Table::Growth => bench.print_growth(),
+            Table::All => {}
         }
     }
     bench.finish()

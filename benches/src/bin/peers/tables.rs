@@ -2,55 +2,56 @@
 
 #![allow(clippy::disallowed_methods, reason = "times vary anyway")]
 
-use std::path::PathBuf;
-
-use isogfx_benches::{Result, Scenario, name_of};
+use isogfx_benches::{Result, Scenario};
 
 use crate::{
     contender::Contender,
     job::{Job, Measured},
 };
 
-/// One figure for each contender, `soft` first. `None` where a job failed.
+/// One figure for each contender, isogfx first. `None` where a job failed.
 type Figures = Vec<Option<f64>>;
 
-/// For each contender, what each of its processes measured.
+/// A name, and its figures.
+type Row = (String, Figures);
+
+/// For each contender, all that its processes measured.
 type Rounds = Vec<Vec<Measured>>;
 
 /// A number that a measurement gives.
 type Quantity = fn(&Measured) -> Option<f64>;
 
 const MILLISECONDS: Quantity = |measured| Some(measured.time.as_secs_f64() * 1e3);
+const FIRST_MILLISECONDS: Quantity = |measured| Some(measured.first_time?.as_secs_f64() * 1e3);
 const MEGABYTES: Quantity = |measured| Some(measured.peak_bytes? as f64 / 1e6);
 
 pub struct Bench {
     contenders: Vec<Contender>,
-    workloads: Vec<PathBuf>,
     rounds: u32,
     /// By job and thread count. Tables share them.
     measured: Vec<((Job, Option<usize>), Rounds)>,
-    failures_of_soft: usize,
+    own_failures: usize,
 }
 
 impl Bench {
-    pub fn new(contenders: Vec<Contender>, workloads: Vec<PathBuf>, rounds: u32) -> Self {
+    pub fn new(contenders: Vec<Contender>, rounds: u32) -> Self {
         Self {
             contenders,
-            workloads,
             rounds,
             measured: Vec::new(),
-            failures_of_soft: 0,
+            own_failures: 0,
         }
     }
 
     pub fn finish(self) -> Result<()> {
-        match self.failures_of_soft {
+        match self.own_failures {
             0 => Ok(()),
-            count => Err(format!("{count} jobs failed on soft").into()),
+            count => Err(format!("{count} jobs failed on isogfx").into()),
         }
     }
 
-    fn figures(&mut self, job: &Job, threads: Option<usize>, quantity: Quantity) -> Figures {
+    /// The name of each piece of a job's work, and the best figure of each contender for it.
+    fn rows(&mut self, job: &Job, threads: Option<usize>, quantity: Quantity) -> Vec<Row> {
         let key = (job.clone(), threads);
         let index = self
             .measured
@@ -61,8 +62,23 @@ impl Bench {
                 self.measured.push((key, rounds));
                 self.measured.len() - 1
             });
-        let best = |rounds: &Vec<Measured>| rounds.iter().filter_map(quantity).reduce(f64::min);
-        self.measured[index].1.iter().map(best).collect()
+        let (all, mut rows) = (&self.measured[index].1, Vec::<Row>::new());
+        for Measured { name, .. } in all.iter().flatten() {
+            let best = |rounds: &Vec<Measured>| {
+                let same = rounds.iter().filter(|measured| measured.name == *name);
+                same.filter_map(quantity).reduce(f64::min)
+            };
+            if rows.iter().all(|row| row.0 != *name) {
+                rows.push((name.clone(), all.iter().map(best).collect()));
+            }
+        }
+        rows
+    }
+
+    /// The figures of the last piece of a job's work.
+    fn figures(&mut self, job: &Job, threads: Option<usize>, quantity: Quantity) -> Figures {
+        let row = self.rows(job, threads, quantity).pop();
+        row.map_or(vec![None; self.contenders.len()], |row| row.1)
     }
 
     /// A contender that fails in any round has no figure.
@@ -78,7 +94,7 @@ impl Bench {
             for (contender, slot) in self.contenders.iter().zip(&mut all) {
                 let Some(rounds) = slot else { continue };
                 match job.measure(contender, threads) {
-                    Ok(measured) => rounds.push(measured),
+                    Ok(measured) => rounds.extend(measured),
                     Err(error) => {
                         eprintln!("warning: {job:?} on {}: {error}", contender.name);
                         *slot = None;
@@ -86,15 +102,8 @@ impl Bench {
                 }
             }
         }
-        self.failures_of_soft += usize::from(all[0].is_none());
+        self.own_failures += usize::from(all[0].is_none());
         all.into_iter().map(Option::unwrap_or_default).collect()
-    }
-
-    fn workload_jobs(&self) -> Vec<(String, Job)> {
-        self.workloads
-            .iter()
-            .map(|path| (name_of(path), Job::Workload(path.clone())))
-            .collect()
     }
 
     fn print_head(&self, first: &str, unit: &str, last: &[&str]) {
@@ -110,30 +119,27 @@ impl Bench {
         );
     }
 
-    /// A table of costs, each with the ratio of the better peer's to `soft`'s. Gives the ratios.
-    fn print_costs(
-        &mut self,
-        head: [&str; 2],
-        jobs: &[(String, Job)],
-        quantity: Quantity,
-    ) -> Vec<f64> {
-        self.print_head(head[0], head[1], &["better peer / soft"]);
+    /// A table of costs, each with the ratio of the better peer's to isogfx's. Gives the ratios.
+    fn print_costs(&self, [first, unit]: [&str; 2], rows: Vec<Row>) -> Vec<f64> {
+        self.print_head(first, unit, &["Ratio"]);
         let mut ratios = Vec::new();
-        for (name, job) in jobs {
-            let mut figures = self.figures(job, None, quantity);
+        for (name, mut figures) in rows {
             let ratio = ratio(
                 figures[1..].iter().flatten().copied().reduce(f64::min),
                 figures[0],
             );
             ratios.extend(ratio);
             figures.push(ratio);
-            print_row(name, &figures);
+            print_row(&name, &figures);
         }
         ratios
     }
 
-    fn print_workload_costs(&mut self, unit: &str, quantity: Quantity) {
-        let ratios = self.print_costs(["Workload", unit], &self.workload_jobs(), quantity);
+    /// A table of the costs of jobs, which ends with the mean of their ratios.
+    fn print_with_mean(&mut self, head: [&str; 2], jobs: &[Job], quantity: Quantity) {
+        let rows = jobs.iter().flat_map(|job| self.rows(job, None, quantity));
+        let rows = rows.collect();
+        let ratios = self.print_costs(head, rows);
         if let Some(mean) = geometric_mean(&ratios) {
             let blanks = "| ".repeat(self.contenders.len());
             println!(
@@ -144,21 +150,37 @@ impl Bench {
         }
     }
 
+    /// A table of the times of jobs, under these names.
+    fn print_named(&mut self, first: &str, jobs: &[(&str, Job)]) {
+        let row = |(name, job): &(&str, Job)| ((*name).into(), self.figures(job, None, MILLISECONDS));
+        let rows = jobs.iter().map(row).collect();
+        self.print_costs([first, ", ms"], rows);
+    }
+
     pub fn print_devices(&self) -> Result<()> {
         for contender in &self.contenders {
             let measured = Job::cold_start("compute.amber").measure(contender, None);
             let measured = measured.map_err(|error| format!("{}: {error}", contender.name))?;
-            println!("- {}: {}", contender.name, measured.device);
+            println!("- {}: {}", contender.name, measured[0].device);
         }
         Ok(())
     }
 
-    pub fn print_workloads(&mut self) {
-        self.print_workload_costs(", ms", MILLISECONDS);
+    pub fn print_clients(&mut self, clients: &[Job]) {
+        self.print_times("Later result", clients);
+        self.print_with_mean(["First result", ", ms"], clients, FIRST_MILLISECONDS);
+        // A program's peak so far is that of all its work when its last piece is done.
+        let peak = |job: &Job| (job.name(), self.figures(job, None, MEGABYTES));
+        let peaks = clients.iter().map(peak).collect();
+        self.print_costs(["Client", ", peak MB"], peaks);
     }
 
-    pub fn print_memory(&mut self) {
-        self.print_workload_costs(", peak MB", MEGABYTES);
+    pub fn print_times(&mut self, first: &str, jobs: &[Job]) {
+        self.print_with_mean([first, ", ms"], jobs, MILLISECONDS);
+    }
+
+    pub fn print_memory(&mut self, workloads: &[Job]) {
+        self.print_with_mean(["Workload", ", peak MB"], workloads, MEGABYTES);
     }
 
     pub fn print_start(&mut self) {
@@ -176,36 +198,32 @@ impl Bench {
                 Job::OpenAndCompile,
             ),
         ];
-        self.print_costs(
-            ["Start", ", ms"],
-            &jobs.map(|(name, job)| (name.into(), job)),
-            MILLISECONDS,
-        );
+        self.print_named("Start", &jobs);
     }
 
     pub fn print_calls(&mut self) {
-        let jobs = Scenario::CALLS.map(|(name, scenario)| (name.into(), Job::Scenario(scenario)));
-        self.print_costs(["Calls", ", ms"], &jobs, MILLISECONDS);
+        let jobs = Scenario::CALLS.map(|(name, scenario)| (name, Job::Scenario(scenario)));
+        self.print_named("Calls", &jobs);
     }
 
-    pub fn print_threads(&mut self) {
+    pub fn print_threads(&mut self, workloads: &[Job]) {
         let cores = std::thread::available_parallelism().map_or(1, Into::into);
         let (head, apart) = (
             format!("Speed-up from 1 to {cores} threads"),
-            format!("soft, as {cores} processes"),
+            format!("isogfx, as {cores} processes"),
         );
         self.print_head(&head, "", &[&apart]);
         let mut columns = vec![Vec::new(); self.contenders.len() + 1];
-        for (name, job) in self.workload_jobs() {
+        for job in workloads {
             let [one, all] =
-                [Some(1), None].map(|threads| self.figures(&job, threads, MILLISECONDS));
-            let ceiling = ratio(one[0], self.time_apart(&job, cores));
+                [Some(1), None].map(|threads| self.figures(job, threads, MILLISECONDS));
+            let ceiling = ratio(one[0], self.time_apart(job, cores));
             let figures = [ratios(one, all), vec![ceiling]].concat();
             columns
                 .iter_mut()
                 .zip(&figures)
                 .for_each(|(column, figure)| column.extend(*figure));
-            print_row(&name, &figures);
+            print_row(&job.name(), &figures);
         }
         let means: Figures = columns
             .iter()
@@ -214,10 +232,10 @@ impl Bench {
         print_row("**geometric mean**", &means);
     }
 
-    /// The milliseconds for each job done, when so many processes of `soft` do it at once on a thread
+    /// The milliseconds for each job done, when so many processes of isogfx do it at once on a thread
     /// each. They share nothing but the machine, so this is about the most that its cores can give.
     fn time_apart(&self, job: &Job, processes: usize) -> Option<f64> {
-        let rate = || Some(1.0 / MILLISECONDS(&job.measure(&self.contenders[0], Some(1)).ok()?)?);
+        let rate = || Some(1.0 / MILLISECONDS(&job.measure(&self.contenders[0], Some(1)).ok()?[0])?);
         let rates: Option<f64> = std::thread::scope(|scope| {
             let all: Vec<_> = (0..processes).map(|_| scope.spawn(rate)).collect();
             all.into_iter().map(|thread| thread.join().ok()?).sum()
