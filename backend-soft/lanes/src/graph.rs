@@ -82,6 +82,17 @@ pub(crate) enum Kind {
     InOrder(BlockId),
 }
 
+impl Kind {
+    /// The block inside it.
+    pub fn body(&self) -> Option<BlockId> {
+        match self {
+            Self::Region(body) | Self::InOrder(body) => Some(*body),
+            Self::Loop(info) => Some(info.body),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) struct Node {
     pub kind: Kind,
     pub args: SmallVec<[Value; 4]>,
@@ -119,6 +130,10 @@ impl Graph {
 
     pub fn block(&self, block: BlockId) -> &[Value] {
         &self.blocks[block.0 as usize]
+    }
+
+    pub fn block_mut(&mut self, block: BlockId) -> &mut Vec<Value> {
+        &mut self.blocks[block.0 as usize]
     }
 
     pub fn sharing(&self, memory: Memory) -> Sharing {

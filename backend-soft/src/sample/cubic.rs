@@ -40,7 +40,7 @@ impl Filtering<'_> {
         mut taps: [Tap; 3],
     ) -> Parts {
         let Some((span, inner)) = spans.split_last() else {
-            return self.single(b, level, taps);
+            return self.texels.single(b, level, taps);
         };
         let mut sums = Parts::from_elem(Value::ZERO, self.channel_count());
         for &(tap, weight) in span {

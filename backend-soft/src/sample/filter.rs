@@ -1,18 +1,17 @@
-//! Loads the texels of one level around a coordinate, and blends them.
+//! Finds the texels of one level around a coordinate, and blends them.
 //!
-//! Loads are most of the cost. Two texels side by side are one load, and a lookup at the centre of a
-//! texel, as most in a full-screen pass are, loads only that texel's row.
+//! A lookup at the centre of a texel, as most in a full-screen pass are, loads only that texel's row.
 
 use isogfx_api::backend::Reduction;
-use isogfx_api::{AddressMode, BorderColor, Compare, Format, Numeric};
+use isogfx_api::{AddressMode, Numeric};
 use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::Dimension;
 
 use super::axis::{Axis, Pair, Tap};
 use super::cube::Face;
 use super::image::Level;
+use super::texels::{Stored, Texels, choose};
 use super::{Descriptor, Image, Lookup, Sampler, SamplerState, Weight};
-use crate::math::clamp;
 use crate::texel::{Codec, Parts};
 
 /// The texels of a bilinear footprint, by row and then by column.
@@ -25,6 +24,7 @@ pub(super) struct Filtering<'a> {
     pub state: SamplerState,
     pub sampler: Descriptor,
     pub lookup: &'a Lookup<'a>,
+    pub texels: Texels<'a>,
     codec: Codec,
 }
 
@@ -49,6 +49,12 @@ impl<'a> Filtering<'a> {
             state,
             sampler: sampler.descriptor,
             lookup,
+            texels: Texels {
+                image,
+                state,
+                sampler: sampler.descriptor,
+                reference: lookup.compare,
+            },
             codec,
         }
     }
@@ -94,7 +100,7 @@ impl<'a> Filtering<'a> {
             Some(cube) => self.on_cube(b, &site, cube, |b, square, _| pick(b, square)),
             None => {
                 let [x, y] = [0, 1].map(|axis| site.axes[axis].footprint(b));
-                let square = self.square(b, site.level, x, y, Value::ZERO);
+                let square = self.square(b, site.level, [x, y]);
                 pick(b, square)
             }
         };
@@ -115,7 +121,7 @@ impl<'a> Filtering<'a> {
             for (tap, axis) in taps.iter_mut().zip(site.axes).take(self.axis_count()) {
                 *tap = axis.nearest(b);
             }
-            self.single(b, site.level, taps)
+            self.texels.single(b, site.level, taps)
         };
         either(b, is_linear, |b| self.linear(b, &site), nearest)
     }
@@ -207,44 +213,87 @@ impl<'a> Filtering<'a> {
         let x = site.axes[0].linear(b);
         if self.axis_count() == 1 {
             let row = level.row(b, Value::ZERO);
-            let [[left, right]] = self.rows(b, level, [row], x, [Value::ZERO]);
+            let [pair] = self.texels.rows(b, level, [row], x, [Value::ZERO]);
+            let [left, right] = pair.map(|texel| self.texels.channels(b, &texel));
             return self.blend(b, &left, &right, x.weight);
         }
         let y = site.axes[1].linear(b);
-        let picture = |b: &mut Builder, level: Level, outside: Value| {
-            let square = self.square(b, level, x, y, outside);
-            self.bilinear(b, &square, [x.weight, y.weight])
-        };
+        let weights = [x.weight, y.weight];
         if self.axis_count() == 3 {
             let z = site.axes[2].linear(b);
-            let [near, far] = z.taps.map(|slice| {
+            let squares = z.taps.map(|slice| {
                 let level = level.picture(b, slice.index);
-                picture(b, level, slice.outside)
+                self.texels.square(b, level, [x, y], slice.outside)
             });
+            let [near, far] = squares.map(|square| self.blend_square(b, &square, weights));
             return self.blend(b, &near, &far, z.weight);
         }
+        let picture = |b: &mut Builder| {
+            let square = self.texels.square(b, level, [x, y], Value::ZERO);
+            self.blend_square(b, &square, weights)
+        };
         if self.image.state.mipmapped {
-            return picture(b, level, Value::ZERO);
+            return picture(b);
         }
         let is_centred = b.and(x.weight.is_zero, y.weight.is_zero);
         // The builder shares this row with the whole footprint, so lanes off a centre pay nothing for it.
         let top = level.row(b, y.taps[0].index);
-        let [[centre, _]] = self.rows(
-            b,
-            level,
-            [top],
-            Pair {
-                apart: Value::ZERO,
-                ..x
-            },
-            [y.taps[0].outside],
-        );
-        either(
-            b,
-            is_centred,
-            |_| centre,
-            |b| picture(b, level, Value::ZERO),
-        )
+        let together = Pair {
+            apart: Value::ZERO,
+            ..x
+        };
+        let [[centre, _]] = (self.texels).rows(b, level, [top], together, [y.taps[0].outside]);
+        let centre = self.texels.channels(b, &centre);
+        either(b, is_centred, |_| centre, picture)
+    }
+
+    /// Blends a footprint. Decoding sRGB costs more than finding out that only two texels count: the
+    /// weight along one axis is zero, or the texels do not change along it.
+    fn blend_square(
+        &self,
+        b: &mut Builder,
+        square: &[[Stored; 2]; 2],
+        [across, down]: [Weight; 2],
+    ) -> Parts {
+        let [[top_left, top_right], [bottom_left, bottom_right]] = square;
+        if self.codec.numeric() != Numeric::Srgb {
+            let square = self.unpacked(b, square);
+            return self.bilinear(b, &square, [across, down]);
+        }
+        let [is_level, is_upright] = [
+            (down, [(top_left, bottom_left), (top_right, bottom_right)]),
+            (across, [(top_left, top_right), (bottom_left, bottom_right)]),
+        ]
+        .map(|(weight, pairs)| {
+            let [first, second] = pairs.map(|(one, other)| one.difference(b, other));
+            let differences = b.or(first, second);
+            let weighed = b.and_not(differences, weight.is_zero);
+            b.ieq(weighed, Value::ZERO)
+        });
+        let weight = Weight {
+            share: b.select(is_upright, down.share, across.share),
+            is_zero: b.select(is_upright, down.is_zero, across.is_zero),
+        };
+        let second = bottom_left.or_else(b, is_upright, top_right);
+        let [first, second] = [top_left, &second].map(|texel| self.texels.channels(b, texel));
+        let line = self.blend(b, &first, &second, weight);
+        let is_line = b.or(is_level, is_upright);
+        let whole = |b: &mut Builder| {
+            let [left, right] = [bottom_left, bottom_right].map(|it| self.texels.channels(b, it));
+            let bottom = self.blend(b, &left, &right, across);
+            self.blend(b, &line, &bottom, down)
+        };
+        either(b, is_line, |_| line.clone(), whole)
+    }
+
+    /// A footprint that does not leave its picture.
+    fn square(&self, b: &mut Builder, level: Level, pairs: [Pair; 2]) -> Square {
+        let square = self.texels.square(b, level, pairs, Value::ZERO);
+        self.unpacked(b, &square)
+    }
+
+    fn unpacked(&self, b: &mut Builder, square: &[[Stored; 2]; 2]) -> Square {
+        (square.each_ref()).map(|row| row.each_ref().map(|texel| self.texels.channels(b, texel)))
     }
 
     fn bilinear(&self, b: &mut Builder, square: &Square, [across, down]: [Weight; 2]) -> Parts {
@@ -287,7 +336,7 @@ impl<'a> Filtering<'a> {
                 }),
                 ..pair
             });
-            let square = self.square(b, site.level, x, y, Value::ZERO);
+            let square = self.square(b, site.level, [x, y]);
             combine(b, square, weights)
         };
         either(b, is_within, within, |b| {
@@ -310,7 +359,7 @@ impl<'a> Filtering<'a> {
                     index,
                     ..Tap::FIRST
                 });
-                (self.single(b, cube, taps), b.and(x.outside, y.outside))
+                (self.texels.single(b, cube, taps), b.and(x.outside, y.outside))
             })
         });
         if self.codec.is_integer() {
@@ -330,124 +379,11 @@ impl<'a> Filtering<'a> {
         let mean: Parts = (0..self.channel_count()).map(mean).collect();
         texels.map(|row| row.map(|(texel, is_corner)| choose(b, is_corner, &mean, &texel)))
     }
-
-    fn square(&self, b: &mut Builder, level: Level, x: Pair, y: Pair, outside: Value) -> Square {
-        let top = level.row(b, y.taps[0].index);
-        let bottom = if y.apart == Value::ZERO {
-            let pitch = level.pitch(b);
-            b.iadd(top, pitch)
-        } else {
-            level.row(b, y.taps[1].index)
-        };
-        let outside = y.taps.map(|tap| b.or(outside, tap.outside));
-        self.rows(b, level, [top, bottom], x, outside)
-    }
-
-    /// Two texels of each of the rows at these addresses.
-    fn rows<const N: usize>(
-        &self,
-        b: &mut Builder,
-        level: Level,
-        rows: [Value; N],
-        x: Pair,
-        outside: [Value; N],
-    ) -> [[Parts; 2]; N] {
-        let count = self.codec.words() as usize;
-        let load = |b: &mut Builder, x: Tap, texels: u32| {
-            rows.map(|row| {
-                let address = level.texel(b, row, x.index);
-                self.image.load(b, address, texels)
-            })
-        };
-        let elsewhere = b.rarely(x.apart, |b| load(b, x.taps[1], 1));
-        let together = load(b, x.taps[0], 2);
-        std::array::from_fn(|row| {
-            let (left, successor) = together[row].split_at(count);
-            let right = choose(b, x.apart, &elsewhere[row], successor);
-            [(left, x.taps[0]), (&right, x.taps[1])].map(|(words, tap)| {
-                let outside = b.or(outside[row], tap.outside);
-                self.texel(b, words, outside)
-            })
-        })
-    }
-
-    /// One texel.
-    pub fn single(&self, b: &mut Builder, level: Level, [x, y, z]: [Tap; 3]) -> Parts {
-        let row = level.picture(b, z.index).row(b, y.index);
-        let address = level.texel(b, row, x.index);
-        let words = self.image.load(b, address, 1);
-        let outside = b.or(x.outside, y.outside);
-        let outside = b.or(outside, z.outside);
-        self.texel(b, &words, outside)
-    }
-
-    /// The texel with these words, or the border where it is `outside`.
-    fn texel(&self, b: &mut Builder, words: &[Value], outside: Value) -> Parts {
-        let channels = if outside == Value::ZERO {
-            self.codec.unpack(b, words)
-        } else if self.state.has_custom_border {
-            let color = self.sampler.border(b);
-            let (border, inside) = (
-                self.codec.denormalize(b, color),
-                self.codec.unpack(b, words),
-            );
-            choose(b, outside, &border, &inside)
-        } else {
-            let border = self.border(b);
-            let words = choose(b, outside, &border, words);
-            self.codec.unpack(b, &words)
-        };
-        match self.lookup.compare {
-            Some(reference) => Parts::from_slice(&[self.compare(b, reference, &channels)]),
-            None => channels,
-        }
-    }
-
-    fn border(&self, b: &mut Builder) -> Parts {
-        let one = b.uint(self.codec.one());
-        let color = match self.state.border {
-            BorderColor::OpaqueWhite => [one; 4],
-            BorderColor::TransparentBlack => [Value::ZERO; 4],
-            BorderColor::OpaqueBlack => [Value::ZERO, Value::ZERO, Value::ZERO, one],
-        };
-        self.codec.encode(b, color)
-    }
-
-    /// 1.0 where a texel passes the sampler's test, else zero.
-    fn compare(&self, b: &mut Builder, mut reference: Value, channels: &[Value]) -> Value {
-        if matches!(
-            self.codec.format(),
-            Format::Depth16Unorm | Format::Depth24Plus
-        ) {
-            reference = clamp(b, reference, 0.0, 1.0);
-        }
-        let depth = self.codec.normalize(b, channels)[0];
-        let passes = match self.state.compare.unwrap_or(Compare::Always) {
-            Compare::Never => Value::ZERO,
-            Compare::Less => b.flt(reference, depth),
-            Compare::Equal => b.feq(reference, depth),
-            Compare::LessEqual => b.fle(reference, depth),
-            Compare::Greater => b.flt(depth, reference),
-            Compare::NotEqual => b.fne(reference, depth),
-            Compare::GreaterEqual => b.fle(depth, reference),
-            Compare::Always => Value::ALL,
-        };
-        b.with_float(Op::And, passes, 1.0)
-    }
 }
 
 /// The values, and zeros after them.
 pub(super) fn padded<const N: usize>(values: &[Value]) -> [Value; N] {
     std::array::from_fn(|index| values.get(index).copied().unwrap_or(Value::ZERO))
-}
-
-/// `accept` where the mask is set, else `reject`.
-pub(super) fn choose(b: &mut Builder, mask: Value, accept: &[Value], reject: &[Value]) -> Parts {
-    accept
-        .iter()
-        .zip(reject)
-        .map(|(&accept, &reject)| b.select(mask, accept, reject))
-        .collect()
 }
 
 /// [`Builder::branch`], for up to four values.

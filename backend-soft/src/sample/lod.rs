@@ -2,11 +2,12 @@
 
 use isogfx_api::Filter;
 use isogfx_api::backend::ExtraSampling;
-use isogfx_lanes::{Builder, Op, Value};
+use isogfx_lanes::{Builder, Op, Pattern, Value};
 use isogfx_shader::ir::Dimension;
 
 use super::cube::Face;
 use super::filter::{Filtering, either, padded};
+use super::texels::choose;
 use super::{Image, Lod, Lookup, Property, Sampler, WEIGHT_STEPS, Weight};
 use crate::math::{affine, clamp, clamp_between, rough_log2};
 use crate::texel::Parts;
@@ -31,6 +32,10 @@ impl Image {
     /// A filtered read, or a gather.
     pub fn sample(&self, b: &mut Builder, sampler: &Sampler, lookup: &Lookup<'_>) -> [Value; 4] {
         let filtering = Filtering::new(self, sampler, lookup);
+        // Neighbours in a volume share a row now and then, which a CPU cannot predict.
+        if self.ty.dimension == Dimension::D3 {
+            b.promise(self.memory, Pattern::Scattered);
+        }
         let coordinate = padded(lookup.coordinate);
         if let Some(component) = lookup.gather {
             return filtering.gather(b, coordinate, component.into());
@@ -216,7 +221,7 @@ impl Filtering<'_> {
             let coarser = in_level(b, next);
             self.blend(b, &finer, &coarser, weight)
         });
-        super::filter::choose(b, is_between, &blended, &finer)
+        choose(b, is_between, &blended, &finer)
     }
 
     /// The mean of lookups that are spread evenly along a line.

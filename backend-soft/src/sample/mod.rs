@@ -5,7 +5,8 @@
 //! format.
 //!
 //! A filtered read goes through `lod`, which picks levels; `cube`, which picks a face; `axis`,
-//! which wraps coordinates; and `filter` or `cubic`, which load and blend. `image` addresses single texels.
+//! which wraps coordinates; `texels`, which loads; and `filter` or `cubic`, which blend. `image`
+//! addresses single texels.
 
 mod axis;
 mod cube;
@@ -14,6 +15,7 @@ mod description;
 mod filter;
 mod image;
 mod lod;
+mod texels;
 
 use isogfx_api::backend::{ExtraSampling, Reduction};
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};

@@ -96,6 +96,12 @@ impl Builder {
         Program::new(compile(self.graph, level))
     }
 
+    /// What was built, for the tests of single passes.
+    #[cfg(test)]
+    pub(crate) fn into_graph(self) -> Graph {
+        self.graph
+    }
+
     /// How many values were made so far: a measure of the program's size.
     pub fn size(&self) -> usize {
         self.graph.nodes.len()

@@ -52,6 +52,8 @@ pub enum Sharing {
 pub enum Pattern {
     /// In no known way.
     Any,
+    /// In no known way, and so seldom close together that it is not worth a look.
+    Scattered,
     /// Each odd lane's address is so many words after the address of the lane before.
     Pairs(u16),
     /// In each half, each lane's address is so many words after the address of the lane before.

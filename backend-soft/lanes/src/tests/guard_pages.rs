@@ -118,7 +118,7 @@ impl Case {
     /// Whether addresses that are `stride` apart keep the promise of its pattern.
     fn is_kept_by(self, stride: Option<u32>) -> bool {
         match self.pattern {
-            Pattern::Any => true,
+            Pattern::Any | Pattern::Scattered => true,
             Pattern::Pairs(own) | Pattern::Rows(own) => stride == Some(own.into()),
             Pattern::Chunks => stride == Some(0),
         }

@@ -16,7 +16,7 @@ use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
 use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
-use crate::memory::{Access, Words};
+use crate::memory::{Access, Pattern, Words};
 use crate::native::access::{Neighbours, PREFETCH_BYTES};
 use crate::native::allocator::{Vector, Virtual};
 use crate::native::context::Context;
@@ -94,7 +94,38 @@ impl Emitter<'_> {
             assemble!(self.code; jmp =>done; =>general);
         }
 
-        // Each row within one vector's length from its first lane: load that vector, and permute.
+        if access.pattern != Pattern::Scattered {
+            self.load_windows((access, address), wanted(), [index, spare], scattered);
+            assemble!(self.code; jmp =>done; =>scattered);
+        }
+
+        self.add_offset(index, address, access.offset);
+        if let [a, b, c, d] = words[..] {
+            // Four words for each lane, and a transposition, cost less than two gathers.
+            self.require_records(index, [spare, other], unsafe_records);
+            self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+            for lane in 0..self.code.lanes() {
+                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+                self.load_record(words[lane % 4], lane / 4, 0);
+            }
+            self.transpose([a, b, c, d], [spare, other], access.words);
+            assemble!(self.code; jmp =>done; =>unsafe_records);
+        } else if access.walks {
+            self.prefetch_one_lane(index);
+        }
+        self.gather(index, wanted(), [spare, other]);
+        assemble!(self.code; =>done);
+        self.define_all(results, &words);
+    }
+
+    /// If each row lies within one vector's length from its first lane, loads that vector and permutes it.
+    fn load_windows(
+        &mut self,
+        (access, address): (Access, Vector),
+        wanted: impl Iterator<Item = (i32, Vector)>,
+        [index, spare]: [Vector; 2],
+        scattered: DynamicLabel,
+    ) {
         let window = self.code.lanes() as u32;
         self.distances_in_rows(index, address);
         let outside = self.code.constant(|_| !(window - 1));
@@ -114,7 +145,7 @@ impl Emitter<'_> {
             let second_window = self.code.constant(|lane| lane / ROW_LANES * window);
             self.code.three(VPOR, index, index, second_window);
         }
-        for (word, target) in wanted() {
+        for (word, target) in wanted {
             if self.code.isa == Isa::Avx512 {
                 self.code.two(VMOVUPS, target, Operand::Word(RAX, 4 * word));
                 self.code
@@ -124,25 +155,6 @@ impl Emitter<'_> {
                     .three(VPERMD, target, index, Operand::Word(RAX, 4 * word));
             }
         }
-        assemble!(self.code; jmp =>done; =>scattered);
-
-        self.add_offset(index, address, access.offset);
-        if let [a, b, c, d] = words[..] {
-            // Four words for each lane, and a transposition, cost less than two gathers.
-            self.require_records(index, [spare, other], unsafe_records);
-            self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-            for lane in 0..self.code.lanes() {
-                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-                self.load_record(words[lane % 4], lane / 4, 0);
-            }
-            self.transpose([a, b, c, d], [spare, other], access.words);
-            assemble!(self.code; jmp =>done; =>unsafe_records);
-        } else if access.walks {
-            self.prefetch_one_lane(index);
-        }
-        self.gather(index, wanted(), [spare, other]);
-        assemble!(self.code; =>done);
-        self.define_all(results, &words);
     }
 
     /// `results` has four for each half.
