@@ -147,7 +147,11 @@ impl Outline {
         let is_inside = |point| {
             (0..4).all(|edge| cross([self.corner(edge), self.corner(edge + 1), point]) <= 0.0)
         };
-        self.y[0] <= top
+        // Its area is half the cross product of its diagonals. Most shapes are far too small.
+        let [first, second] =
+            [0, 1].map(|at| [self.x[at + 2] - self.x[at], self.y[at + 2] - self.y[at]]);
+        (first[0] * second[1] - first[1] * second[0]).abs() >= (right - left) * (bottom - top)
+            && self.y[0] <= top
             && self.y[2] >= bottom
             && [[left, top], [right, top], [left, bottom], [right, bottom]]
                 .into_iter()

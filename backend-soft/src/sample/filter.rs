@@ -359,7 +359,10 @@ impl<'a> Filtering<'a> {
                     index,
                     ..Tap::FIRST
                 });
-                (self.texels.single(b, cube, taps), b.and(x.outside, y.outside))
+                (
+                    self.texels.single(b, cube, taps),
+                    b.and(x.outside, y.outside),
+                )
             })
         });
         if self.codec.is_integer() {

@@ -62,7 +62,10 @@ impl Sinker<'_> {
 
     fn block(&mut self, block: BlockId) {
         let mut kept = Vec::new();
-        for value in std::mem::take(self.graph.block_mut(block)).into_iter().rev() {
+        for value in std::mem::take(self.graph.block_mut(block))
+            .into_iter()
+            .rev()
+        {
             let mut users = None;
             let is_pure = self.add_users(value, &mut users);
             let home = match users {
@@ -184,10 +187,15 @@ mod tests {
         let mut graph = b.into_graph();
         sink(&mut graph);
         let region = graph.block(graph.node(in_region).block);
-        let is_lookup = |&value: &Value| graph.node(value).kind.body() == Some(graph.node(looked_up).block);
+        let is_lookup =
+            |&value: &Value| graph.node(value).kind.body() == Some(graph.node(looked_up).block);
         assert!(region.contains(&chosen) && region.contains(&invariant));
         assert!(region.iter().any(is_lookup));
         let load = graph.node(before_store).args[0];
-        assert!([shared, load].iter().all(|it| graph.block(BlockId::MAIN).contains(it)));
+        assert!(
+            [shared, load]
+                .iter()
+                .all(|it| graph.block(BlockId::MAIN).contains(it))
+        );
     }
 }

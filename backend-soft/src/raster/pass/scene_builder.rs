@@ -21,9 +21,11 @@ use crate::raster::tile::{Scene, Schedule, Targets, TileWorker};
 use crate::raster::vertex::{Assembly, Segment};
 
 /// A scene ends when its primitives and vertices may take this many words.
-const SCENE_WORDS: usize = 16 << 20;
+const SCENE_WORDS: usize = 8 << 20;
 /// Small jobs share a packet until they come to this many words.
 const PACKET_WORDS: usize = 6 << 10;
+/// A large scene has about this many packets. Every tile looks at each, and no batch spans two.
+const SCENE_PACKETS: usize = 128;
 /// A scene also ends at this many draws, so that their state stays in cache.
 const SCENE_DRAWS: usize = 4096;
 /// What a job costs however small it is, as a number of words.
@@ -44,10 +46,10 @@ pub struct SceneBuilder<'a> {
     draws: Vec<Draw<'a>>,
     /// Each job, and the positions of its draw: one for each viewport.
     jobs: Vec<(Range<usize>, Job)>,
+    /// The words of each job and of all those before it.
+    ends: Vec<usize>,
     /// The jobs of each packet.
     groups: Vec<Range<usize>>,
-    words: usize,
-    last_packet_words: usize,
     is_first: bool,
 }
 
@@ -57,16 +59,15 @@ impl<'a> SceneBuilder<'a> {
         targets: Targets<'a>,
         packets: &'a mut Vec<Mutex<Packet>>,
     ) -> Self {
-        let (draws, jobs, groups) = Default::default();
+        let (draws, jobs, ends, groups) = Default::default();
         Self {
             engine,
             targets,
             packets,
             draws,
             jobs,
+            ends,
             groups,
-            words: 0,
-            last_packet_words: 0,
             is_first: true,
         }
     }
@@ -114,22 +115,30 @@ impl<'a> SceneBuilder<'a> {
     }
 
     fn add_job(&mut self, job: Job, viewports: usize, words: usize) -> Result<()> {
-        if self.words >= SCENE_WORDS || self.draws.len() > SCENE_DRAWS {
+        if self.words() >= SCENE_WORDS || self.draws.len() > SCENE_DRAWS {
             self.flush(viewports)?;
-        }
-        let words = JOB_WORDS + words;
-        match self.groups.last_mut() {
-            Some(group) if self.last_packet_words < PACKET_WORDS => group.end += 1,
-            _ => {
-                self.groups.push(self.jobs.len()..self.jobs.len() + 1);
-                self.last_packet_words = 0;
-            }
         }
         let end = self.draws.len();
         self.jobs.push((end - viewports..end, job));
-        self.words += words;
-        self.last_packet_words += words;
+        self.ends.push(self.words() + JOB_WORDS + words);
         Ok(())
+    }
+
+    fn words(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// Shares the jobs out among packets.
+    fn group_jobs(&mut self) {
+        let enough = (self.words() / SCENE_PACKETS).max(PACKET_WORDS);
+        let (mut first, mut before) = (0, 0);
+        self.groups.clear();
+        for (job, &end) in self.ends.iter().enumerate() {
+            if end - before >= enough || job + 1 == self.ends.len() {
+                self.groups.push(first..job + 1);
+                (first, before) = (job + 1, end);
+            }
+        }
     }
 
     /// Draws what is left, and ends the pass.
@@ -144,12 +153,12 @@ impl<'a> SceneBuilder<'a> {
         }
         self.draws.drain(..self.draws.len() - kept);
         self.jobs.clear();
-        self.groups.clear();
-        self.words = 0;
+        self.ends.clear();
         Ok(())
     }
 
     fn run(&mut self, is_last: bool) -> Result<()> {
+        self.group_jobs();
         if self.packets.len() < self.groups.len() {
             self.packets.resize_with(self.groups.len(), Mutex::default);
         }

@@ -137,8 +137,12 @@ impl Strips {
             .map(f64::from),
         };
         let (subpixels, [before, after]) = (corners.to_int::<i32x8<S>>(), sample_reach(SAMPLES));
-        let mut row = ((subpixels[4] + before) >> SUBPIXEL_BITS).max(scissor.top) & !1;
-        let end = ((subpixels[6] + after) >> SUBPIXEL_BITS).min(scissor.bottom);
+        let mut row = ((subpixels[4] + before) >> SUBPIXEL_BITS).max(scissor.top);
+        let mut end = ((subpixels[6] + after) >> SUBPIXEL_BITS).min(scissor.bottom);
+        if end - row > 2 * STRIP_ROWS as i32 {
+            [row, end] = edges.rows_within_scissor([row, end]);
+        }
+        row &= !1;
         while row < end {
             let strip = &mut self.strips[self.count % STRIPS];
             let mut any = u16x32::splat(simd, 0);
@@ -202,6 +206,35 @@ struct Edges {
 }
 
 impl Edges {
+    /// Narrows a range of rows to about those in which the outline meets the scissor's columns. A long
+    /// thin shape misses most of the tiles of its bounds. An empty range is all zeros.
+    #[inline(always)]
+    fn rows_within_scissor(&self, rows: [i32; 2]) -> [i32; 2] {
+        let ([left, _, right, _], [mut top, mut bottom]) = (self.scissor, rows.map(f64::from));
+        // The first two edges are on the left. A pixel to spare on each side covers all rounding.
+        let sides = [(right + 2.0, 1.0), (left - 1.0, -1.0)];
+        for (edge, &slope) in self.slopes.iter().enumerate() {
+            let (column, outward) = sides[edge / 2];
+            let crossing = self.y[edge] + (column - self.x[edge]) / slope;
+            // An edge that is level, upright or of no length sets no limit.
+            let drift = if slope.is_finite() {
+                slope * outward
+            } else {
+                0.0
+            };
+            if drift > 0.0 && crossing + 2.0 < bottom {
+                bottom = crossing + 2.0;
+            }
+            if drift < 0.0 && crossing - 1.0 > top {
+                top = crossing - 1.0;
+            }
+        }
+        match top < bottom {
+            true => [top as i32, bottom as i32],
+            false => [0; 2],
+        }
+    }
+
     /// Where rows cross the two edges that meet at a side corner, plus `shift`.
     #[inline(always)]
     fn crossing<S: Simd>(
@@ -280,6 +313,21 @@ mod tests {
                 .map(|it| (it.place.position, it.coverage))
                 .collect();
             assert_eq!(found, expected, "{corners:?}");
+        }
+    }
+
+    #[test]
+    fn a_sliver_keeps_every_sample_where_it_enters_and_leaves_a_tile() {
+        let mut random = Random(2);
+        for _ in 0..60 {
+            let near = [96, 160].map(|at| at * SUBPIXELS + random.within(48 * SUBPIXELS));
+            let reach = [(); 2].map(|()| random.within(300 * SUBPIXELS));
+            let [a, b] = [-1, 1].map(|side| [0, 1].map(|axis| near[axis] + side * reach[axis]));
+            let beside = b.map(|at| at + random.within(3 * SUBPIXELS));
+            if cross(a, b, beside) != 0 {
+                check::<1>([a, b, beside]);
+                check::<4>([a, b, beside]);
+            }
         }
     }
 

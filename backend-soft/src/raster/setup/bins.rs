@@ -35,7 +35,6 @@ impl Bins {
     /// Sorts primitives into a grid of `columns` by `rows` tiles.
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, simd: S, spans: &[TileSpan], [columns, rows]: [usize; 2]) {
-        const NOWHERE: TileSpan = [1, 0, 1, 0];
         let (words, groups) = (spans.len().div_ceil(64), spans.len().div_ceil(64 * 64));
         (self.words, self.columns) = (words, columns);
         self.members.resize((columns + rows) * words, 0);
@@ -45,7 +44,7 @@ impl Bins {
         self.summaries.clear();
         self.summaries.resize((columns + rows) * groups, 0);
         for (word, spans) in spans.chunks(64).enumerate() {
-            let mut padded = [NOWHERE; 64];
+            let (mut padded, present) = ([TileSpan::default(); 64], !0 >> (64 - spans.len()));
             padded[..spans.len()].copy_from_slice(spans);
             let [p, q, r, s]: [[u8; 64]; 4] = bytemuck::cast(padded);
             let early = u8x64::load_array(simd, p).deinterleave(q);
@@ -57,8 +56,9 @@ impl Bins {
                 (top, bottom, columns..columns + rows),
             ] {
                 for (line, set) in sets.enumerate() {
-                    let members =
-                        (first.simd_le(line as u8) & last.simd_ge(line as u8)).to_bitmask();
+                    // With AVX2, the compiler would combine two masks byte by byte.
+                    let nearest = first.max(line as u8).min(last);
+                    let members = nearest.simd_eq(line as u8).to_bitmask() & present;
                     self.members[set * words + word] = members;
                     self.sizes[set] += members.count_ones();
                     self.summaries[set * groups + word / 64] |=

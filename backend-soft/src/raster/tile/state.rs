@@ -8,7 +8,6 @@ use crate::raster::draw::Draw;
 use crate::raster::primitive::Rect;
 use crate::raster::scan::{Block, BlockDepths, DepthTile, Strips, Tests, TileCentres};
 use crate::raster::setup::Packet;
-use crate::storage::prefetch;
 
 /// Consecutive blocks of one draw and one packet.
 pub struct Run {
@@ -49,23 +48,12 @@ impl Tile {
         primitives: &mut &[u32],
     ) -> usize {
         let (origin, scissor) = (self.origin(), draw.scissor.intersect(self.rect));
-        let last_word = draw
-            .variant
-            .fragment
-            .as_ref()
-            .map(|_| draw.variant.pre_raster.layout().record_words() - 1);
         while self.strips.has_room()
             && let Some(&number) = primitives.split_off_first()
         {
             let primitive = &packet.primitives[number as usize];
             self.strips
                 .scan::<S, SAMPLES>(simd, &primitive.outline, number, origin, scissor);
-            if let Some(last_word) = last_word {
-                for record in primitive.vertices {
-                    prefetch(&packet.records, record as usize);
-                    prefetch(&packet.records, record as usize + last_word);
-                }
-            }
         }
         let count = self
             .strips

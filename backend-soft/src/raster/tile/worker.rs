@@ -16,7 +16,8 @@ use super::state::{Run, Tile};
 use super::target::Resident;
 use crate::raster::draw::Draw;
 use crate::raster::fragment::Timing;
-use crate::raster::scan::{SampleSet, Tests};
+use crate::raster::scan::{Block, SampleSet, Tests};
+use crate::raster::setup::Packet;
 use crate::storage::prefetch;
 
 /// Blocks are shaded when this many wait, which keeps them in cache.
@@ -25,6 +26,8 @@ const MOST_BLOCKS: usize = 16 << 10;
 const MOST_LATE_BLOCKS: usize = 256;
 /// With this many blocks to shade, it pays to ask for all of a tile's colours at once.
 const BLOCKS_TO_PREFETCH: usize = 32;
+/// How many primitives beyond those of the packet at hand are on their way into the cache.
+const PRIMITIVES_AHEAD: usize = 64;
 
 /// What one thread needs to draw tiles.
 #[derive(Default)]
@@ -49,13 +52,9 @@ impl TileWorker {
         let (mut found, mut ranges) = std::mem::take(&mut self.found);
         found.clear();
         ranges.clear();
-        // Other threads wrote the primitives, so all are asked for before any is needed.
         ranges.extend(scene.packets.iter().map(|packet| {
             let start = found.len();
-            packet.find(tile, layer, |primitive| {
-                prefetch(&packet.primitives, primitive as usize);
-                found.push(primitive);
-            });
+            packet.find(tile, layer, |primitive| found.push(primitive));
             start..found.len()
         }));
 
@@ -64,7 +63,15 @@ impl TileWorker {
             targets.clear_colors(inside);
         }
         let mut resident = Resident::new(targets, [rect, inside], scene.is_first);
+        let mut unasked = scene.packets.iter().zip(&ranges).peekable();
         for (number, (packet, range)) in scene.packets.iter().zip(&ranges).enumerate() {
+            // Other threads wrote the primitives, so they are asked for well before they are needed.
+            let is_near = |next: &(_, &Range<usize>)| next.1.start < range.end + PRIMITIVES_AHEAD;
+            while let Some((next, range)) = unasked.next_if(is_near) {
+                for &primitive in &found[range.clone()] {
+                    prefetch(&next.primitives, primitive as usize);
+                }
+            }
             let mut rest = &found[range.clone()];
             while let Some((draw, count)) = packet.first_draw(rest) {
                 resident.prepare(&scene.draws[draw].tests, &mut self.tile.depth);
@@ -141,6 +148,8 @@ impl TileWorker {
             if start == end || stage.is_none() {
                 continue;
             }
+            let words = draw.variant.pre_raster.layout().record_words();
+            prefetch_records(packet, &self.tile.blocks[start..end], words);
             self.tile.waiting = end;
             match self.runs.last_mut() {
                 Some(run) if (run.draw, run.packet) == (draw_number, packet_number) => {
@@ -197,6 +206,16 @@ impl TileWorker {
         self.runs.clear();
         self.tile.waiting = 0;
         Ok(())
+    }
+}
+
+/// Starts to load the records, of so many words, that shading these blocks will read.
+fn prefetch_records(packet: &Packet, blocks: &[Block], words: usize) {
+    for same in blocks.chunk_by(|one, next| one.primitive == next.primitive) {
+        for record in packet.primitives[same[0].primitive as usize].vertices {
+            prefetch(&packet.records, record as usize);
+            prefetch(&packet.records, record as usize + words - 1);
+        }
     }
 }
 

@@ -44,6 +44,19 @@ impl Indices<'_> {
     fn restart(&self) -> u32 {
         u32::MAX >> (32 - 8 * self.size)
     }
+
+    /// Whether one of some elements, or one in the same word, is that index.
+    fn may_restart(&self, elements: Range<u32>) -> bool {
+        let word =
+            |element: u32| (u64::from(self.first) + u64::from(element)) * u64::from(self.size) / 4;
+        // Adding one to an index clears its top bit only if it had every bit set.
+        let lowest_bits = u32::MAX / self.restart();
+        let carries = (word(elements.start)..word(elements.end) + 1).fold(0, |any, address| {
+            let word = self.words.load(address as u32);
+            any | word & !word.wrapping_add(lowest_bits)
+        });
+        carries & lowest_bits << (8 * self.size - 1) != 0
+    }
 }
 
 /// What a draw command asks for.
@@ -163,6 +176,12 @@ impl StripCounter {
         (size, step): (u32, u32),
     ) -> (u32, u32) {
         let restarts = |element: u32| indices.get(start + element) == indices.restart();
+        // One thread does this for a whole draw, and most draws that may restart never do.
+        if !indices.may_restart(start + self.elements..start + elements + size - 1) {
+            let position = self.strip_position + elements - self.elements;
+            self.primitives += position.div_ceil(step) - self.strip_position.div_ceil(step);
+            (self.elements, self.strip_position) = (elements, position);
+        }
         for element in self.elements..elements {
             let whole = !(element..element + size).any(restarts);
             self.primitives += u32::from(whole && self.strip_position.is_multiple_of(step));
@@ -197,9 +216,10 @@ pub struct Assembly {
     pub primitives: Vec<Assembled>,
     /// For each element, its position in `vertex_indices`, or [`RESTART`].
     slots: Vec<u32>,
-    /// For each index modulo the size, the position at which it was last seen. An entry is checked
-    /// against `vertex_indices`, so entries of earlier segments need no clearing.
-    cache: Vec<u32>,
+    /// For each index modulo the size, the last such index and its position plus `earlier`.
+    cache: Vec<[u32; 2]>,
+    /// One more than the vertices of earlier segments, whose entries thus need no clearing.
+    earlier: u32,
 }
 
 const RESTART: u32 = u32::MAX;
@@ -317,24 +337,27 @@ impl Assembly {
             return;
         };
         let restart = stream.restartable().map(|indices| indices.restart());
-        self.cache.resize(CACHE_SIZE, 0);
+        if self.cache.is_empty() || self.earlier > u32::MAX / 2 {
+            (self.cache, self.earlier) = (vec![[0; 2]; CACHE_SIZE], 1);
+        }
         self.vertex_indices.resize(elements.len(), 0);
         let (seen, cache) = (&mut self.vertex_indices[..], &mut self.cache[..CACHE_SIZE]);
-        let mut count = 0;
+        let (earlier, mut count) = (self.earlier, 0);
         self.slots.extend(elements.clone().map(|element| {
             let index = indices.get(element);
             if Some(index) == restart {
                 return RESTART;
             }
-            // With the index written at the end, a miss is a hit there, and needs no branch.
-            let vertex = index.wrapping_add_signed(indices.base_vertex);
-            seen[count as usize] = vertex;
+            // The vertex is written whether or not it is new, which saves a branch.
+            seen[count as usize] = index.wrapping_add_signed(indices.base_vertex);
             let entry = &mut cache[index as usize % CACHE_SIZE];
-            let guess = count.min(*entry);
-            *entry = std::hint::select_unpredictable(seen[guess as usize] == vertex, guess, count);
-            count += u32::from(*entry == count);
-            *entry
+            let is_known = (entry[0] == index) & (entry[1] >= earlier);
+            let number = std::hint::select_unpredictable(is_known, entry[1], earlier + count);
+            *entry = [index, number];
+            count += u32::from(!is_known);
+            number - earlier
         }));
+        self.earlier += count;
         self.vertex_indices.truncate(count as usize);
     }
 

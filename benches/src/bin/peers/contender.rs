@@ -111,7 +111,10 @@ impl Contender {
     pub fn command(&self, program: PathBuf, threads: Option<usize>) -> Command {
         let mut command = Command::new(program);
         command
-            .env("ISOGFX_BACKEND", if self.is_direct { "soft" } else { "wgpu" })
+            .env(
+                "ISOGFX_BACKEND",
+                if self.is_direct { "soft" } else { "wgpu" },
+            )
             .env("WGPU_BACKEND", "vulkan")
             .env("WGPU_VALIDATION", "0")
             .env("VK_DRIVER_FILES", &self.manifest)

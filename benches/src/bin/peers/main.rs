@@ -118,7 +118,11 @@ fn print_tables(args: &Args) -> Result<()> {
 
     let mut bench = Bench::new(contenders, args.rounds.get());
     bench.print_devices()?;
-    let is_asked = |table: &&Table| args.tables.iter().any(|it| [**table, Table::All].contains(it));
+    let is_asked = |table: &&Table| {
+        args.tables
+            .iter()
+            .any(|it| [**table, Table::All].contains(it))
+    };
     for table in Table::value_variants().iter().filter(is_asked) {
         match table {
             Table::Clients => bench.print_clients(&clients),

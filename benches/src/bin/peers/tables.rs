@@ -152,7 +152,8 @@ impl Bench {
 
     /// A table of the times of jobs, under these names.
     fn print_named(&mut self, first: &str, jobs: &[(&str, Job)]) {
-        let row = |(name, job): &(&str, Job)| ((*name).into(), self.figures(job, None, MILLISECONDS));
+        let row =
+            |(name, job): &(&str, Job)| ((*name).into(), self.figures(job, None, MILLISECONDS));
         let rows = jobs.iter().map(row).collect();
         self.print_costs([first, ", ms"], rows);
     }
@@ -235,7 +236,8 @@ impl Bench {
     /// The milliseconds for each job done, when so many processes of isogfx do it at once on a thread
     /// each. They share nothing but the machine, so this is about the most that its cores can give.
     fn time_apart(&self, job: &Job, processes: usize) -> Option<f64> {
-        let rate = || Some(1.0 / MILLISECONDS(&job.measure(&self.contenders[0], Some(1)).ok()?[0])?);
+        let rate =
+            || Some(1.0 / MILLISECONDS(&job.measure(&self.contenders[0], Some(1)).ok()?[0])?);
         let rates: Option<f64> = std::thread::scope(|scope| {
             let all: Vec<_> = (0..processes).map(|_| scope.spawn(rate)).collect();
             all.into_iter().map(|thread| thread.join().ok()?).sum()
