@@ -8,6 +8,21 @@ use crate::op::SIGN;
 const ONE: u32 = 1f32.to_bits();
 
 impl Builder {
+    /// The operands as they were before a NaN was made canonical, if `op` cannot tell one NaN from another.
+    fn before_canonical_nan(&self, op: Op, args: [Value; 3]) -> Option<[Value; 3]> {
+        let blind = match op {
+            FMin | FMax => 1,
+            FEq | FNe | FLt | FLe => 2,
+            _ if op.makes_nan() && op != DNarrow => 3,
+            _ => return None,
+        };
+        let mut plain = args;
+        for arg in &mut plain[..blind] {
+            *arg = self.operands(*arg, CanonicalNan).map_or(*arg, |it| it[0]);
+        }
+        (plain != args).then_some(plain)
+    }
+
     /// A cheaper way to the result. Of operands that commute, a constant comes second.
     pub(super) fn fold(&mut self, op: Op, [a, b, c]: [Value; 3]) -> Option<Value> {
         if op.is_on_pairs() {
@@ -16,6 +31,9 @@ impl Builder {
         let known = [a, b, c].map(|value| self.constant(value));
         if let [Some(a), Some(b), Some(c)] = known {
             return Some(self.uint(op.evaluate([a, b, c])));
+        }
+        if let Some(plain) = self.before_canonical_nan(op, [a, b, c]) {
+            return Some(self.op(op, &plain[..op.arity()]));
         }
         if op == Select {
             return self.fold_select(a, b, c);

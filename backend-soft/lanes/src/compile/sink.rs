@@ -33,14 +33,15 @@ struct Place {
     parent: BlockId,
     /// How many blocks are around it.
     depth: u32,
-    is_region: bool,
+    /// Whether it is a region that chunks are likely to skip.
+    is_skippable: bool,
 }
 
 impl Place {
     const MAIN: Self = Self {
         parent: BlockId::MAIN,
         depth: 0,
-        is_region: false,
+        is_skippable: false,
     };
 }
 
@@ -91,10 +92,13 @@ impl Sinker<'_> {
         let node = self.graph.node(value);
         let body = node.kind.body();
         if let Some(body) = body {
+            // A region of one store only gives that store a mask, and most chunks enter it.
+            let is_store = |&it: &Value| matches!(self.graph.node(it).kind, Kind::Store(_));
+            let only_stores = self.graph.block(body).iter().all(is_store);
             self.places[body.0 as usize] = Place {
                 parent: home,
                 depth: self.place(home).depth + 1,
-                is_region: matches!(node.kind, Kind::Region(_)),
+                is_skippable: matches!(node.kind, Kind::Region(_)) && !only_stores,
             };
         }
         for &arg in &node.args {
@@ -142,14 +146,16 @@ impl Sinker<'_> {
         Some(one)
     }
 
-    /// The last block on the way from `block` in to `users` that only regions lead to.
+    /// The last block on the way from `block` in to `users` that only skippable regions lead to.
     fn deepest_region(&self, block: BlockId, users: BlockId) -> BlockId {
         let (mut deepest, mut at) = (users, users);
         while self.place(at).depth > self.place(block).depth {
             let Place {
-                parent, is_region, ..
+                parent,
+                is_skippable,
+                ..
             } = self.place(at);
-            if !is_region {
+            if !is_skippable {
                 deepest = parent;
             }
             at = parent;

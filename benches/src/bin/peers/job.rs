@@ -119,6 +119,7 @@ pub fn work(job: &str) -> Result<()> {
         Job::Scenario(scenario) => scenario.time(&device),
         Job::ColdStart(script) => run_checked(script, &device).map(|_| started.elapsed()),
         Job::OpenAndCompile => Scenario::compile_long_shader(&device).map(|()| started.elapsed()),
+        Job::Client(_) => unreachable!("a client is a program of its own"),
     };
     let name = format!("{}, {}", device.name(), device.info().driver);
     let answer: Answer = time
