@@ -105,6 +105,14 @@ pub fn join_clear_values(depth: &vk::ClearValue, stencil: &vk::ClearValue) -> vk
     }
 }
 
+/// A bit for each flag that is not set.
+pub fn unset_bits(flags: &[vk::Bool32]) -> u32 {
+    (0..)
+        .zip(flags)
+        .map(|(bit, &flag)| u32::from(flag == vk::FALSE) << bit)
+        .sum()
+}
+
 pub fn viewport(viewport: &vk::Viewport) -> Viewport {
     Viewport {
         min_depth: viewport.min_depth,

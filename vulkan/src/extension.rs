@@ -109,6 +109,7 @@ const CORE_IN_1_3: &[Extension] = extensions![
 const NOT_CORE: &[Extension] = extensions![
     ext::border_color_swizzle,
     ext::calibrated_timestamps,
+    ext::color_write_enable,
     ext::conditional_rendering,
     ext::custom_border_color,
     ext::depth_clip_control,
@@ -118,6 +119,7 @@ const NOT_CORE: &[Extension] = extensions![
     ext::line_rasterization,
     ext::load_store_op_none,
     ext::memory_budget,
+    ext::multi_draw,
     ext::primitive_topology_list_restart,
     ext::provoking_vertex,
     ext::robustness2,
@@ -127,6 +129,7 @@ const NOT_CORE: &[Extension] = extensions![
     ext::shader_subgroup_ballot,
     ext::shader_subgroup_vote,
     ext::vertex_attribute_divisor,
+    khr::dynamic_rendering_local_read,
     khr::index_type_uint8,
     khr::load_store_op_none,
     khr::maintenance5,

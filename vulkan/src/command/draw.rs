@@ -6,12 +6,34 @@ use super::{Command, CommandBuffer, Draw, IndirectDraws};
 use crate::ffi::{Given, Mut, Ref, entry_points, fields};
 use crate::resource::Buffer;
 
+/// A place in a buffer.
+type Place = (Ref<Buffer>, u64);
+
 impl CommandBuffer {
+    #[inline(always)]
+    fn draw(
+        &mut self,
+        [first, count]: [u32; 2],
+        base_vertex: Option<i32>,
+        instances: [u32; 2],
+        index: u32,
+    ) {
+        let [first_instance, instance_count] = instances;
+        let draw = Draw {
+            count,
+            instance_count,
+            first,
+            base_vertex,
+            first_instance,
+        };
+        self.record(Command::Draw(draw, index));
+    }
+
     fn draw_indirect(
         &mut self,
         is_indexed: bool,
-        (buffer, offset): (Ref<Buffer>, u64),
-        counter: Option<(Ref<Buffer>, u64)>,
+        (buffer, offset): Place,
+        counter: Option<Place>,
         count: u32,
         stride: u32,
     ) {
@@ -24,6 +46,17 @@ impl CommandBuffer {
             counter,
         })));
     }
+}
+
+/// Structures that lie `stride` bytes apart, each with its position.
+///
+/// # Safety
+///
+/// `first` must lead to `count` of them, which outlast the result.
+unsafe fn strided<T>(first: *const T, count: u32, stride: u32) -> impl Iterator<Item = (u32, T)> {
+    // SAFETY: the caller vouches for it.
+    let read = move |index| unsafe { first.byte_add(index as usize * stride as usize).read() };
+    (0..count).map(move |index: u32| (index, read(index)))
 }
 
 fields! {
@@ -40,13 +73,7 @@ entry_points!(
         first: u32,
         first_instance: u32,
     ) {
-        recording.record(Command::Draw(Draw {
-            count,
-            instance_count,
-            first,
-            base_vertex: None,
-            first_instance,
-        }));
+        recording.draw([first, count], None, [first_instance, instance_count], 0);
     }
 
     fn vkCmdDrawIndexed(
@@ -57,13 +84,46 @@ entry_points!(
         base_vertex: i32,
         first_instance: u32,
     ) {
-        recording.record(Command::Draw(Draw {
-            count,
-            instance_count,
-            first,
-            base_vertex: Some(base_vertex),
-            first_instance,
-        }));
+        recording.draw(
+            [first, count],
+            Some(base_vertex),
+            [first_instance, instance_count],
+            0,
+        );
+    }
+
+    #[extension(ext::multi_draw)]
+    fn vkCmdDrawMultiEXT(
+        recording: Mut<CommandBuffer>,
+        count: u32,
+        draws: *const vk::MultiDrawInfoEXT,
+        instance_count: u32,
+        first_instance: u32,
+        stride: u32,
+    ) {
+        // SAFETY: the application passes that many draws.
+        for (index, draw) in unsafe { strided(draws, count, stride) } {
+            let vertices = [draw.first_vertex, draw.vertex_count];
+            recording.draw(vertices, None, [first_instance, instance_count], index);
+        }
+    }
+
+    #[extension(ext::multi_draw)]
+    fn vkCmdDrawMultiIndexedEXT(
+        recording: Mut<CommandBuffer>,
+        count: u32,
+        draws: *const vk::MultiDrawIndexedInfoEXT,
+        instance_count: u32,
+        first_instance: u32,
+        stride: u32,
+        common_base: Option<&i32>,
+    ) {
+        // SAFETY: the application passes that many draws.
+        for (index, draw) in unsafe { strided(draws, count, stride) } {
+            let indices = [draw.first_index, draw.index_count];
+            let base = *common_base.unwrap_or(&draw.vertex_offset);
+            recording.draw(indices, Some(base), [first_instance, instance_count], index);
+        }
     }
 
     fn vkCmdDrawIndirect(
@@ -96,13 +156,8 @@ entry_points!(
         count: u32,
         stride: u32,
     ) {
-        recording.draw_indirect(
-            false,
-            (buffer, offset),
-            Some((counter, counter_offset)),
-            count,
-            stride,
-        );
+        let counter = Some((counter, counter_offset));
+        recording.draw_indirect(false, (buffer, offset), counter, count, stride);
     }
 
     #[alias(KHR, khr::draw_indirect_count)]
@@ -115,13 +170,8 @@ entry_points!(
         count: u32,
         stride: u32,
     ) {
-        recording.draw_indirect(
-            true,
-            (buffer, offset),
-            Some((counter, counter_offset)),
-            count,
-            stride,
-        );
+        let counter = Some((counter, counter_offset));
+        recording.draw_indirect(true, (buffer, offset), counter, count, stride);
     }
 
     fn vkCmdDispatch(recording: Mut<CommandBuffer>, x: u32, y: u32, z: u32) {

@@ -182,4 +182,13 @@ entry_points!(
     fn vkCmdSetLogicOpEXT(recording: Mut<CommandBuffer>, op: vk::LogicOp) {
         recording.set_mode(ModeChange::LogicOp(op));
     }
+
+    #[extension(ext::color_write_enable)]
+    fn vkCmdSetColorWriteEnableEXT(
+        recording: Mut<CommandBuffer>,
+        count: u32,
+        #[len(count)] flags: &[Bool32],
+    ) {
+        recording.set_mode(ModeChange::UnwrittenColors(convert::unset_bits(flags)));
+    }
 );

@@ -26,7 +26,7 @@ use crate::descriptor::DescriptorSet;
 use crate::ffi::{EntryPoint, Object, Owned, Ref};
 use crate::pipeline::{ModeChange, Pipeline, ValueChange};
 use crate::query::QueryPool;
-use crate::render_pass::RenderPass;
+use crate::render_pass::{Locations, RenderPass};
 use crate::resource::{Buffer, ImageView};
 use crate::sync::Event;
 
@@ -124,7 +124,8 @@ pub enum Command {
     SetValue(ValueChange),
     SetMode(ModeChange),
 
-    Draw(Draw),
+    /// With its position in its multi-draw.
+    Draw(Draw, u32),
     DrawIndirect(Box<IndirectDraws>),
     Dispatch {
         base: [u32; 3],
@@ -144,6 +145,7 @@ pub enum Command {
 
     BeginPass(Box<PassInstance>),
     NextSubpass,
+    SetLocations(Locations),
     EndPass,
     ClearAttachment(Box<(vk::ClearAttachment, vk::ClearRect)>),
     Transfer(Range<usize>),

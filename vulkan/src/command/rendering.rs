@@ -9,7 +9,9 @@ use isogfx_api::backend::ClearValue;
 use super::{Command, CommandBuffer, PassInstance};
 use crate::convert;
 use crate::ffi::{Given, Mut, Owned, Ref, entry_points, fields};
-use crate::render_pass::{Attachment, DepthStencil, DepthStencilResolve, RenderPass, Subpass};
+use crate::render_pass::{
+    Attachment, DepthStencil, DepthStencilResolve, Locations, RenderPass, Subpass,
+};
 use crate::resource::ImageView;
 
 type Use<'a> = Given<vk::RenderingAttachmentInfo<'a>>;
@@ -21,6 +23,8 @@ struct Attachments {
     described: Vec<Attachment>,
     views: Vec<Ref<ImageView>>,
     clears: Vec<Option<ClearValue>>,
+    /// The positions of those whose layout lets shaders read them.
+    inputs: Vec<usize>,
 }
 
 impl Attachments {
@@ -37,7 +41,19 @@ impl Attachments {
     }
 
     fn add_color(&mut self, color: &Use<'_>) -> Option<usize> {
-        Some(self.add(color.view()?, [color.load_op; 2], &color.clear_value))
+        let attachment = self.add(color.view()?, [color.load_op; 2], &color.clear_value);
+        self.note_input(attachment, &[color.image_layout]);
+        Some(attachment)
+    }
+
+    fn note_input(&mut self, attachment: usize, layouts: &[vk::ImageLayout]) {
+        let readable = [
+            vk::ImageLayout::GENERAL,
+            vk::ImageLayout::RENDERING_LOCAL_READ_KHR,
+        ];
+        if layouts.iter().any(|layout| readable.contains(layout)) {
+            self.inputs.push(attachment);
+        }
     }
 
     /// Adds the view that an attachment is resolved into, if this pass does so.
@@ -57,6 +73,7 @@ impl Attachments {
         let [depth, stencil] = uses.map(|it| it.map(|it| **it).unwrap_or_default());
         let value = convert::join_clear_values(&depth.clear_value, &stencil.clear_value);
         let attachment = self.add(view, [depth.load_op, stencil.load_op], &value);
+        self.note_input(attachment, &[depth.image_layout, stencil.image_layout]);
         Some(DepthStencil {
             aspects: match uses {
                 [_, None] => Aspects::DEPTH,
@@ -97,7 +114,8 @@ fn instance(info: &Given<vk::RenderingInfo>) -> PassInstance {
             .collect(),
         depth_stencil: found.add_depth_stencil(tested),
         depth_stencil_resolve: found.add_depth_stencil_resolve(tested),
-        ..Subpass::default()
+        inputs: found.inputs,
+        clears: Vec::new(),
     };
     let area = convert::rect(info.render_area);
     PassInstance {
@@ -131,5 +149,21 @@ entry_points!(
     #[alias(KHR, khr::dynamic_rendering)]
     fn vkCmdEndRendering(recording: Mut<CommandBuffer>) {
         recording.record(Command::EndPass);
+    }
+
+    #[extension(khr::dynamic_rendering_local_read)]
+    fn vkCmdSetRenderingAttachmentLocationsKHR(
+        recording: Mut<CommandBuffer>,
+        info: &Given<vk::RenderingAttachmentLocationInfoKHR>,
+    ) {
+        recording.record(Command::SetLocations(Locations::new(info)));
+    }
+
+    /// An input attachment is read through its descriptor, whatever its index.
+    #[extension(khr::dynamic_rendering_local_read)]
+    fn vkCmdSetRenderingInputAttachmentIndicesKHR(
+        _recording: Mut<CommandBuffer>,
+        _info: &vk::RenderingInputAttachmentIndexInfoKHR,
+    ) {
     }
 );

@@ -116,14 +116,14 @@ impl<'a> Executor<'a> {
                 self.is_skipping = (read(buffer, *offset, engine)? == [0]) != *is_inverted;
             }
             Command::EndCondition => self.is_skipping = false,
-            Command::Draw(_)
+            Command::Draw(..)
             | Command::DrawIndirect(_)
             | Command::Dispatch { .. }
             | Command::DispatchIndirect { .. }
             | Command::ClearAttachment(_)
                 if self.is_skipping => {}
 
-            Command::Draw(draw) => self.draw(*draw, 0)?,
+            Command::Draw(draw, index) => self.draw(*draw, *index)?,
             Command::DrawIndirect(draws) => {
                 for (index, draw) in (0..).zip(graphics::read_draws(draws, engine)?) {
                     self.draw(draw, index)?;
@@ -154,6 +154,14 @@ impl<'a> Executor<'a> {
             Command::NextSubpass => {
                 let ended = self.end_subpass()?;
                 self.subpass = Some(ended.start_next(&mut self.list)?);
+            }
+            Command::SetLocations(locations) => {
+                self.catch_up()?;
+                let subpass = self
+                    .subpass
+                    .as_mut()
+                    .expect("locations are set in a subpass");
+                subpass.locations = *locations;
             }
             Command::EndPass => _ = self.end_subpass()?,
             Command::ClearAttachment(clear) => {

@@ -14,13 +14,15 @@ use super::list::{List, PASS_LABEL};
 use crate::command::PassInstance;
 use crate::convert::{self, conversions};
 use crate::error::Result;
-use crate::render_pass::Subpass;
+use crate::render_pass::{Locations, Subpass};
 
 /// A subpass of a render pass instance.
 pub struct OpenSubpass<'a> {
     instance: &'a PassInstance,
     subpass: &'a Subpass,
     index: usize,
+    /// Those of the draws that are being gathered.
+    pub locations: Locations,
     /// Whether no pass of the back end has run for it yet.
     is_fresh: bool,
 }
@@ -42,6 +44,7 @@ impl<'a> OpenSubpass<'a> {
             instance,
             subpass,
             index,
+            locations: Locations::default(),
             is_fresh: true,
         };
         for &(attachment, views) in &subpass.clears {
@@ -157,7 +160,10 @@ impl<'a> OpenSubpass<'a> {
                     mask => mask.ilog2() + 1,
                 },
                 view_mask: subpass.view_mask,
-                colors: std::array::from_fn(|location| self.color(location, is_last)),
+                colors: self
+                    .locations
+                    .colors()
+                    .map(|color| self.color(color, is_last)),
                 depth_stencil: self.depth_stencil(),
                 occlusion_queries,
                 commands: list.commands(),
@@ -176,9 +182,9 @@ impl<'a> OpenSubpass<'a> {
             .filter(|_| self.is_fresh && self.clears_as_it_loads(attachment))
     }
 
-    fn color(&self, location: usize, is_last: bool) -> Option<ColorAttachment> {
-        let attachment = (*self.subpass.colors.get(location)?)?;
-        let resolve = self.subpass.resolves.get(location).copied().flatten();
+    fn color(&self, index: usize, is_last: bool) -> Option<ColorAttachment> {
+        let attachment = (*self.subpass.colors.get(index)?)?;
+        let resolve = self.subpass.resolves.get(index).copied().flatten();
         let view = |attachment: usize| self.instance.views[attachment].target.clone();
         Some(ColorAttachment {
             view: view(attachment),

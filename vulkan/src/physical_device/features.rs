@@ -197,8 +197,14 @@ features! {
     [PhysicalDevice4444FormatsFeaturesEXT] {
         yes: format_a4r4g4b4, format_a4b4g4r4;
     }
+    [PhysicalDeviceColorWriteEnableFeaturesEXT] {
+        yes: color_write_enable;
+    }
     [PhysicalDeviceConditionalRenderingFeaturesEXT] {
         yes: conditional_rendering, inherited_conditional_rendering;
+    }
+    [PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR] {
+        yes: dynamic_rendering_local_read;
     }
     [PhysicalDeviceExtendedDynamicStateFeaturesEXT] {
         yes: extended_dynamic_state;
@@ -209,6 +215,9 @@ features! {
     }
     [PhysicalDeviceMaintenance5FeaturesKHR] {
         yes: maintenance5;
+    }
+    [PhysicalDeviceMultiDrawFeaturesEXT] {
+        yes: multi_draw;
     }
     [PhysicalDeviceTexelBufferAlignmentFeaturesEXT] {
         yes: texel_buffer_alignment;

@@ -193,6 +193,9 @@ properties! {
         line_sub_pixel_precision_bits: 8,
     }
     [PhysicalDeviceMaintenance5PropertiesKHR] {}
+    [PhysicalDeviceMultiDrawPropertiesEXT] {
+        max_multi_draw_count: 1 << 16,
+    }
     [PhysicalDeviceProvokingVertexPropertiesEXT] {
         provoking_vertex_mode_per_pipeline: vk::TRUE,
     }

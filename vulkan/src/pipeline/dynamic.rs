@@ -72,6 +72,8 @@ dynamic_state! {
         /// For front and for back faces.
         stencil_ops(STENCIL_OP): [StencilOps; 2],
         logic_op(LOGIC_OP_EXT): vk::LogicOp,
+        /// A bit for each colour attachment that is left alone.
+        unwritten_colors(COLOR_WRITE_ENABLE_EXT): u32,
     }
 }
 
@@ -147,6 +149,7 @@ pub enum ModeChange {
     TestsStencil(bool),
     StencilOps(Faces, StencilOps),
     LogicOp(vk::LogicOp),
+    UnwrittenColors(u32),
 }
 
 impl Dynamic {
@@ -191,6 +194,7 @@ impl Dynamic {
             New::DepthCompare(compare) => set(&mut modes.depth_compare, compare),
             New::TestsStencil(is_on) => set(&mut modes.tests_stencil, is_on),
             New::StencilOps(faces, ops) => set_faces(&mut modes.stencil_ops, faces, ops),
+            New::UnwrittenColors(bits) => set(&mut modes.unwritten_colors, bits),
             New::LogicOp(op) => set(&mut modes.logic_op, op),
         }
     }

@@ -60,7 +60,7 @@ impl GraphicsPipeline {
         Ok(Self {
             usage,
             samples: base.state.multisample.samples,
-            variants: Variants::new(base, modes),
+            variants: Variants::new(base, modes, read.locations),
             values,
             viewports: read.viewports,
             scissors: read.scissors,

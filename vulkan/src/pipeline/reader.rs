@@ -9,7 +9,7 @@ use isogfx_api::{
 use super::dynamic::{FixedModes, FixedValues, Modes, Values};
 use super::{blend, state};
 use crate::ffi::{Given, Ref, fields};
-use crate::render_pass::RenderPass;
+use crate::render_pass::{Locations, RenderPass};
 use crate::{convert, format};
 
 pub(super) type Info<'a> = Given<vk::GraphicsPipelineCreateInfo<'a>>;
@@ -65,6 +65,7 @@ pub(super) struct Reader {
     /// Empty if they are dynamic, as are the scissors.
     pub viewports: Vec<Viewport>,
     pub scissors: Vec<Rect>,
+    pub locations: Locations,
     /// Whether the domain of tessellation has its origin at the lower left.
     pub mirrors_domain: bool,
 }
@@ -74,6 +75,7 @@ impl Reader {
         let dynamic = info.dynamic().map(|it| it.states()).unwrap_or_default();
         let mut reader = Self {
             targets: Targets::of(info),
+            locations: info.next().map(Locations::new).unwrap_or_default(),
             dynamic: dynamic.iter().map(|state| **state).collect(),
             ..Self::default()
         };
@@ -230,10 +232,20 @@ impl Reader {
 
     fn read_colors(&mut self, info: &Given<vk::PipelineColorBlendStateCreateInfo>) {
         let attachments = self.targets.colors.iter().zip(info.attachments());
-        for (location, (format, state)) in attachments.enumerate() {
-            let target = format.map(|format| blend::target(format, state));
-            self.state.targets.push(target);
+        for (color, (format, state)) in attachments.enumerate() {
+            let (Some(format), Some(location)) = (format, self.locations.of(color)) else {
+                continue;
+            };
+            let targets = &mut self.state.targets;
+            targets.resize(targets.len().max(location + 1), None);
+            targets[location] = Some(blend::target(*format, state));
             self.extra.constant_alpha[location] = blend::constant_alpha(state);
+        }
+        if let Some(writes) = info.next::<vk::PipelineColorWriteCreateInfoEXT>()
+            && !self.is_dynamic(&[DynamicState::COLOR_WRITE_ENABLE_EXT])
+        {
+            // SAFETY: the flags are not dynamic.
+            self.modes.unwritten_colors = convert::unset_bits(unsafe { writes.flags() });
         }
         // The modes choose which.
         self.extra.logic_op = (info.logic_op_enable != vk::FALSE).then_some(LogicOp::Copy);
@@ -271,6 +283,9 @@ fields! {
     }
     vk::PipelineColorBlendStateCreateInfo<'_> {
         attachments: &[Given<vk::PipelineColorBlendAttachmentState>] = p_attachments[attachment_count];
+    }
+    vk::PipelineColorWriteCreateInfoEXT<'_> {
+        unsafe flags: &[u32] = p_color_write_enables[attachment_count];
     }
     vk::PipelineDynamicStateCreateInfo<'_> {
         states: &[Given<DynamicState>] = p_dynamic_states[dynamic_state_count];

@@ -3,8 +3,8 @@
 use ash::vk;
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{
-    Cull, DepthStencilState, FrontFace, PolygonMode, StencilFace, StencilOp, StencilState,
-    Topology, VertexAttribute, VertexBufferLayout, VertexStep,
+    ColorMask, Cull, DepthStencilState, FrontFace, MAX_COLOR_TARGETS, PolygonMode, StencilFace,
+    StencilOp, StencilState, Topology, VertexAttribute, VertexBufferLayout, VertexStep,
 };
 
 use super::blend;
@@ -12,6 +12,7 @@ use super::dynamic::{Modes, StencilOps};
 use crate::convert::{self, conversions};
 use crate::ffi::{Given, fields};
 use crate::format;
+use crate::render_pass::Locations;
 
 conversions! {
     fn step(vk::VertexInputRate) -> VertexStep {
@@ -77,7 +78,11 @@ pub(super) fn vertex_buffers(
 }
 
 /// A pipeline with these modes.
-pub(super) fn with_modes(base: &RenderPipelineDesc, modes: &Modes) -> RenderPipelineDesc {
+pub(super) fn with_modes(
+    base: &RenderPipelineDesc,
+    modes: &Modes,
+    locations: Locations,
+) -> RenderPipelineDesc {
     let mut desc = base.clone();
     let (state, extra) = (&mut desc.state, &mut desc.extra);
     for (buffer, stride) in state.vertex_buffers.iter_mut().zip(modes.strides) {
@@ -94,6 +99,12 @@ pub(super) fn with_modes(base: &RenderPipelineDesc, modes: &Modes) -> RenderPipe
     extra.cull_both = modes.cull == vk::CullModeFlags::FRONT_AND_BACK;
     extra.discard = modes.discards;
     extra.logic_op = extra.logic_op.map(|_| blend::logic_op(modes.logic_op));
+    let unwritten = (0..MAX_COLOR_TARGETS).filter(|color| modes.unwritten_colors >> color & 1 != 0);
+    for location in unwritten.filter_map(|color| locations.of(color)) {
+        if let Some(Some(target)) = state.targets.get_mut(location) {
+            target.write_mask = ColorMask::empty();
+        }
+    }
     if let Some(tests) = &mut state.depth_stencil {
         add_tests(tests, modes);
     }

@@ -8,19 +8,22 @@ use rustc_hash::FxHashMap;
 
 use super::dynamic::{FixedModes, Modes};
 use super::state;
+use crate::render_pass::Locations;
 
 pub(super) struct Variants {
     /// All but the modes.
     base: RenderPipelineDesc,
     fixed: FixedModes,
+    locations: Locations,
     made: Mutex<FxHashMap<Modes, Handle>>,
 }
 
 impl Variants {
-    pub fn new(base: RenderPipelineDesc, fixed: FixedModes) -> Self {
+    pub fn new(base: RenderPipelineDesc, fixed: FixedModes, locations: Locations) -> Self {
         Self {
             base,
             fixed,
+            locations,
             made: Mutex::default(),
         }
     }
@@ -32,7 +35,11 @@ impl Variants {
         if let Some(handle) = made.get(&modes) {
             return Ok(handle.clone());
         }
-        let handle = backend.create_render_pipeline(&state::with_modes(&self.base, &modes))?;
+        let handle = backend.create_render_pipeline(&state::with_modes(
+            &self.base,
+            &modes,
+            self.locations,
+        ))?;
         made.insert(modes, handle.clone());
         Ok(handle)
     }

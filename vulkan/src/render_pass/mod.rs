@@ -1,6 +1,7 @@
 //! `VkRenderPass`. Subpasses run one after another, so their dependencies need no keeping.
 
 mod framebuffer;
+mod locations;
 mod version1;
 mod version2;
 
@@ -9,9 +10,10 @@ use isogfx_api::Format;
 use isogfx_api::backend::ClearValue;
 
 pub use framebuffer::Framebuffer;
+pub use locations::Locations;
 
 use crate::device::Device;
-use crate::ffi::{Allocator, EntryPoint, Object, Out, Owned, Ref, entry_points};
+use crate::ffi::{Allocator, EntryPoint, Given, Object, Out, Owned, Ref, entry_points};
 use crate::{convert, format};
 
 pub static TABLES: &[&[EntryPoint]] = &[
@@ -39,15 +41,21 @@ pub struct Attachment {
     pub cleared: Aspects,
 }
 
-impl Attachment {
-    fn described(
-        format: vk::Format,
-        samples: vk::SampleCountFlags,
-        loads: [vk::AttachmentLoadOp; 2],
-    ) -> Self {
-        Self::new(format::of_texels(format), samples.as_raw(), loads)
-    }
+/// Reads an attachment from a description of either version.
+macro_rules! described_by {
+    ($($description:ty),*) => {$(
+        impl From<&Given<$description>> for Attachment {
+            fn from(info: &Given<$description>) -> Self {
+                let loads = [info.load_op, info.stencil_load_op];
+                Self::new(format::of_texels(info.format), info.samples.as_raw(), loads)
+            }
+        }
+    )*};
+}
 
+described_by!(vk::AttachmentDescription, vk::AttachmentDescription2<'_>);
+
+impl Attachment {
     /// The second operation is that of the stencil.
     pub fn new(
         format: Format,

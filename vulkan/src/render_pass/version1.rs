@@ -46,10 +46,7 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<RenderPass>>,
     ) -> Result {
-        let attachments = info.attachments().iter();
-        let attachments = attachments.map(|it| {
-            Attachment::described(it.format, it.samples, [it.load_op, it.stencil_load_op])
-        });
+        let attachments = info.attachments().iter().map(Attachment::from);
         let multiview = info.next::<vk::RenderPassMultiviewCreateInfo>();
         let view_masks = multiview.map(|it| it.view_masks()).unwrap_or_default();
         let view_masks = view_masks.iter().copied().chain(std::iter::repeat(0));

@@ -65,10 +65,7 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<RenderPass>>,
     ) -> Result {
-        let attachments = info.attachments().iter();
-        let attachments = attachments.map(|it| {
-            Attachment::described(it.format, it.samples, [it.load_op, it.stencil_load_op])
-        });
+        let attachments = info.attachments().iter().map(Attachment::from);
         let subpasses = info.subpasses().iter().map(subpass).collect();
         give(out, RenderPass::new(attachments.collect(), subpasses))
     }

@@ -94,3 +94,35 @@ fn a_vertex_buffer_is_bound_with_a_stride_and_a_size() {
     });
     assert_eq!(gpu.floats(&image), [2.0, 4.0, 0.0]);
 }
+
+#[test]
+fn the_draws_of_a_multi_draw_write_colours_only_while_that_is_enabled() {
+    use ash::ext::{color_write_enable, multi_draw};
+    let gpu = Gpu::open_with(&[], &[color_write_enable::NAME, multi_draw::NAME]);
+    let set_writes = color_write_enable::Device::new(&gpu.instance, &gpu)
+        .fp()
+        .cmd_set_color_write_enable_ext;
+    let draw_multi = multi_draw::Device::new(&gpu.instance, &gpu)
+        .fp()
+        .cmd_draw_multi_ext;
+    let ((image, pass), bindings) = (gpu.canvas([2, 1]), gpu.bindings(&[]));
+    let desc = PipelineDesc {
+        dynamic: &[DynamicState::COLOR_WRITE_ENABLE_EXT],
+        ..Default::default()
+    };
+    let pipeline = gpu.pipeline(pass, bindings, desc);
+    // Only the second draw has a triangle. A word lies between the two.
+    let draws = [0_u32, 2, 0, 0, 3];
+    gpu.run(|it| unsafe {
+        gpu.cmd_bind_pipeline(it, GRAPHICS, pipeline);
+        gpu.push(it, bindings.layout, 0, &[5.0_f32, 0.0]);
+        gpu.within(it, pass, &[gray(1.0)], || {
+            for x in 0..2 {
+                set_writes(it, 1, &(x as u32));
+                gpu.aim(it, rect(x, 0, 1, 1));
+                draw_multi(it, 2, draws.as_ptr().cast(), 1, 0, 12);
+            }
+        });
+    });
+    assert_eq!(gpu.floats(&image), [1.0, 5.0]);
+}

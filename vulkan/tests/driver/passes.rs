@@ -12,7 +12,7 @@ fn subpass<'a>(colors: &'a [vk::AttachmentReference2]) -> vk::SubpassDescription
 
 /// A fragment shader that writes twice what its input attachment holds. WGSL has no such thing.
 #[rustfmt::skip]
-fn doubler() -> Vec<u32> {
+pub fn doubler() -> Vec<u32> {
     use spirv::{Capability, Decoration, Dim, ExecutionMode, ExecutionModel, Op::*, StorageClass};
     let [main, out, input, void, function, float, vec4, int, ivec2, image, out_pointer, input_pointer,
          origin, label, loaded, texel, sum, bound] = std::array::from_fn(|id| id as u32 + 1);

@@ -157,3 +157,40 @@ fn a_condition_is_read_as_its_draws_run() {
     });
     assert_eq!(gpu.floats(&image), [0.0, 1.0, 1.0, 0.0, 1.0]);
 }
+
+#[test]
+fn a_draw_reads_one_attachment_and_writes_the_one_that_has_its_location() {
+    const INPUT: vk::DescriptorType = vk::DescriptorType::INPUT_ATTACHMENT;
+    let gpu = Gpu::open_with(&[], &[ash::khr::dynamic_rendering_local_read::NAME]);
+    let local = ash::khr::dynamic_rendering_local_read::Device::new(&gpu.instance, &gpu);
+    let images = [(); 2].map(|()| gpu.image(Image::describe(FLOAT, [2, 1])));
+    let colors = [
+        cleared(&images[0], gray(3.0)),
+        cleared(&images[1], gray(1.0)),
+    ];
+    let bindings = gpu.bindings(&[binding(0, INPUT)]);
+    let views = [vk::DescriptorImageInfo::default()
+        .image_view(images[0].view)
+        .image_layout(GENERAL)];
+    unsafe { gpu.update_descriptor_sets(&[bindings.write(0, INPUT).image_info(&views)], &[]) };
+    let locations = &[vk::ATTACHMENT_UNUSED, 0];
+    let desc = PipelineDesc {
+        fragment: crate::passes::doubler(),
+        formats: formats().color_attachment_formats(&[FLOAT; 2]),
+        locations,
+        ..Default::default()
+    };
+    let pipeline = gpu.pipeline(Pass::default(), bindings, desc);
+    let locations =
+        vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(locations);
+    gpu.run(|it| unsafe {
+        gpu.cmd_begin_rendering(it, &rendering(2, &colors));
+        (local.fp().cmd_set_rendering_attachment_locations_khr)(it, &locations);
+        gpu.cmd_bind_pipeline(it, GRAPHICS, pipeline);
+        gpu.cmd_bind_descriptor_sets(it, GRAPHICS, bindings.layout, 0, &[bindings.set], &[]);
+        gpu.aim(it, rect(1, 0, 1, 1));
+        gpu.cover(it, bindings, 0.0, 0.0);
+        gpu.cmd_end_rendering(it);
+    });
+    assert_eq!(images.map(|it| gpu.floats(&it)), [[3.0, 3.0], [1.0, 6.0]]);
+}

@@ -53,12 +53,14 @@ pub struct Pass {
     pub area: vk::Rect2D,
 }
 
-/// A graphics pipeline with a dynamic viewport and scissor, and one colour attachment.
+/// A graphics pipeline with a dynamic viewport and scissor.
 pub struct PipelineDesc<'a> {
     pub vertex: Vec<u32>,
     pub fragment: Vec<u32>,
     pub subpass: u32,
     pub formats: vk::PipelineRenderingCreateInfo<'a>,
+    /// The location of each colour attachment, if there are several.
+    pub locations: &'a [u32],
     pub input: vk::PipelineVertexInputStateCreateInfo<'a>,
     pub topology: vk::PrimitiveTopology,
     pub samples: vk::SampleCountFlags,
@@ -73,6 +75,7 @@ impl Default for PipelineDesc<'_> {
             fragment: spirv(PAINT),
             subpass: 0,
             formats: Default::default(),
+            locations: &[0],
             input: Default::default(),
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
             samples: vk::SampleCountFlags::TYPE_1,
@@ -164,8 +167,11 @@ impl Gpu {
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
         let multisample =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(desc.samples);
-        let targets = [vk::PipelineColorBlendAttachmentState::default()
-            .color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let target = vk::PipelineColorBlendAttachmentState::default()
+            .color_write_mask(vk::ColorComponentFlags::RGBA);
+        let targets = vec![target; desc.locations.len()];
+        let mut locations = vk::RenderingAttachmentLocationInfoKHR::default()
+            .color_attachment_locations(desc.locations);
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
         let always = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
         let states = [&always, desc.dynamic].concat();
@@ -185,6 +191,9 @@ impl Gpu {
             .render_pass(pass.handle)
             .subpass(desc.subpass)
             .push_next(&mut formats);
+        if desc.locations.len() > 1 {
+            info = info.push_next(&mut locations);
+        }
         info.p_tessellation_state = std::ptr::dangling();
         let made = unsafe { self.create_graphics_pipelines(Default::default(), &[info], None) };
         self.own(Ok(made.unwrap()[0]), ash::Device::destroy_pipeline)
