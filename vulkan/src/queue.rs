@@ -4,6 +4,8 @@
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -16,6 +18,9 @@ use crate::ffi::{Object, Ref, entry_points};
 
 /// The timeout, in nanoseconds, of a wait that has none.
 pub const FOREVER: u64 = u64::MAX;
+
+/// How long a thread polls before it sleeps: about as long as waking it twice would take.
+const POLL_TIME: Duration = Duration::from_micros(50);
 
 /// A `VkQueue`.
 pub struct Queue {
@@ -32,6 +37,8 @@ impl Queue {
         let scheduler = Arc::new(Scheduler {
             engine,
             state: Mutex::default(),
+            unfinished: AtomicUsize::new(0),
+            polls: std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1),
             has_work: Condvar::new(),
             changed: Condvar::new(),
         });
@@ -68,6 +75,10 @@ type Job = Box<dyn FnOnce(&Scheduler) -> Result + Send>;
 pub struct Scheduler {
     pub engine: Engine,
     state: Mutex<State>,
+    /// The jobs that wait or run. It only changes under the lock of `state`.
+    unfinished: AtomicUsize,
+    /// Whether another core can make progress while a thread polls.
+    polls: bool,
     has_work: Condvar,
     changed: Condvar,
 }
@@ -75,17 +86,12 @@ pub struct Scheduler {
 #[derive(Default)]
 struct State {
     jobs: VecDeque<Job>,
-    is_running: bool,
     /// Only the queue's thread sets it, between jobs: the application may then destroy what they use.
     is_lost: bool,
     is_closing: bool,
 }
 
 impl State {
-    fn is_idle(&self) -> bool {
-        !self.is_running && self.jobs.is_empty()
-    }
-
     fn check(&self) -> Result {
         ensure(
             !self.is_lost && !self.is_closing,
@@ -100,6 +106,12 @@ impl Scheduler {
         self.state.lock().check()
     }
 
+    /// Whether every job so far has ended.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.unfinished.load(Acquire) == 0
+    }
+
     /// Runs a job after all earlier ones.
     pub fn push(&self, job: impl FnOnce(&Self) -> Result + Send + 'static) -> Result {
         self.push_locked(self.state.lock(), Box::new(job))
@@ -109,7 +121,7 @@ impl Scheduler {
     /// woken for it.
     pub fn push_brief(&self, job: impl FnOnce(&Engine) + Send + 'static) -> Result {
         let state = self.state.lock();
-        if state.is_idle() && !state.is_lost {
+        if self.is_idle() && !state.is_lost {
             job(&self.engine);
             self.changed.notify_all();
             return Ok(());
@@ -124,6 +136,7 @@ impl Scheduler {
     fn push_locked(&self, mut state: MutexGuard<'_, State>, job: Job) -> Result {
         state.check()?;
         state.jobs.push_back(job);
+        self.unfinished.fetch_add(1, Relaxed);
         drop(state);
         self.has_work.notify_one();
         Ok(())
@@ -138,7 +151,7 @@ impl Scheduler {
 
     /// Waits until a condition holds, the device is lost, or `timeout` nanoseconds have passed.
     pub fn wait_until(&self, timeout: u64, condition: impl Fn() -> bool) -> Result {
-        if condition() {
+        if self.poll(timeout, &condition) {
             return Ok(());
         }
         self.wait(timeout, |_| condition())
@@ -146,7 +159,20 @@ impl Scheduler {
 
     /// Waits until every job has run.
     pub fn wait_idle(&self) -> Result {
-        self.wait(FOREVER, |state| state.is_idle() && !state.is_lost)
+        self.poll(FOREVER, || self.is_idle());
+        self.wait(FOREVER, |state| self.is_idle() && !state.is_lost)
+    }
+
+    /// Whether a condition holds, or comes to within a brief, busy wait.
+    fn poll(&self, timeout: u64, condition: impl Fn() -> bool) -> bool {
+        let (mut start, limit) = (None, POLL_TIME.min(Duration::from_nanos(timeout)));
+        while !condition() {
+            if !self.polls || start.get_or_insert_with(Instant::now).elapsed() >= limit {
+                return false;
+            }
+            std::hint::spin_loop();
+        }
+        true
     }
 
     fn wait(&self, timeout: u64, condition: impl Fn(&State) -> bool) -> Result {
@@ -173,17 +199,18 @@ impl Scheduler {
                 self.has_work.wait(&mut state);
                 continue;
             };
-            state.is_running = true;
             let succeeded = MutexGuard::unlocked(&mut state, || {
                 UNREPORTED_FAULTS.count() == faults
                     && catch("the work of a queue", || job(self)) == Ok(Ok(()))
             });
-            state.is_running = false;
             if !succeeded {
                 state.is_lost = true;
                 state.jobs.clear();
             }
+            self.unfinished.store(state.jobs.len(), Release);
             self.changed.notify_all();
+            // A program that waits for its work often has the next at once.
+            MutexGuard::unlocked(&mut state, || self.poll(FOREVER, || !self.is_idle()));
         }
     }
 }

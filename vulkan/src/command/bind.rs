@@ -117,7 +117,8 @@ entry_points!(
     ) {
         let set = recording.push_set(point, &layout, index);
         for write in writes {
-            descriptor::apply_write(&set, write);
+            // SAFETY: the set is new.
+            unsafe { descriptor::apply_write(&set, true, write) };
         }
     }
 
@@ -130,8 +131,8 @@ entry_points!(
         data: *const u8,
     ) {
         let set = recording.push_set(template.point, &layout, index);
-        // SAFETY: the application has laid out its data as the template says.
-        unsafe { template.write(&set, data) };
+        // SAFETY: the set is new, and the data is laid out as the template says.
+        unsafe { template.write(&set, true, data) };
     }
 
     fn vkCmdPushConstants(

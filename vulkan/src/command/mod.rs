@@ -65,6 +65,16 @@ impl Object for CommandBuffer {
 impl CommandBuffer {
     #[inline(always)]
     fn record(&mut self, command: Command) {
+        if self.commands.len() == self.commands.capacity() {
+            return self.record_with_growth(command);
+        }
+        self.commands.push(command);
+    }
+
+    /// With this call apart and last, an entry point need not save registers around it.
+    #[cold]
+    #[inline(never)]
+    fn record_with_growth(&mut self, command: Command) {
         self.commands.push(command);
     }
 

@@ -22,6 +22,8 @@ pub struct SetLayout {
     pub(super) samplers: Vec<Vec<Handle>>,
     /// The position of each entry that is an inline uniform block, and its bytes among those of all.
     pub(super) inline_blocks: Vec<(usize, Range<usize>)>,
+    /// Whether several threads may update a set at once, and the queue use it meanwhile.
+    pub(super) is_shared: bool,
     /// How many dynamic offsets a set takes.
     pub dynamic_offsets: usize,
 }
@@ -37,6 +39,7 @@ impl SetLayout {
         bindings.sort_by_key(|binding| binding.binding);
         let entries: Arc<[_]> = bindings.iter().map(|binding| entry(binding)).collect();
         Self {
+            is_shared: binding_flags(info).iter().any(|flags| !flags.is_empty()),
             inline_blocks: inline_blocks(&bindings),
             samplers: bindings.into_iter().map(immutable_samplers).collect(),
             dynamic_offsets: entries.iter().map(|it| it.dynamic_offsets() as usize).sum(),
@@ -54,12 +57,17 @@ impl SetLayout {
 
     /// The entry and the element of each descriptor, from this one on. An update that has more than a
     /// binding holds goes on in the next.
+    #[inline]
     pub(super) fn places(
         &self,
         binding: u32,
         element: u32,
     ) -> impl Iterator<Item = (usize, usize)> {
-        let mut index = self.entries.partition_point(|it| it.binding < binding);
+        // Bindings mostly count up from 0.
+        let mut index = match self.entries.get(binding as usize) {
+            Some(entry) if entry.binding == binding => binding as usize,
+            _ => self.entries.partition_point(|it| it.binding < binding),
+        };
         let mut next = element as usize;
         std::iter::from_fn(move || {
             loop {
@@ -129,13 +137,19 @@ fn immutable_samplers(binding: &Given<vk::DescriptorSetLayoutBinding>) -> Vec<Ha
     samplers.iter().map(|it| it.handle.clone()).collect()
 }
 
+/// The flags of each binding, or none at all.
+fn binding_flags<'a>(
+    info: &'a Given<vk::DescriptorSetLayoutCreateInfo>,
+) -> &'a [Given<vk::DescriptorBindingFlags>] {
+    let flags = info.next::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>();
+    flags.map(|it| it.binding_flags()).unwrap_or_default()
+}
+
 /// The binding whose length is given when a set is allocated.
 fn variable_binding<'a, 'b>(
     info: &'a Given<vk::DescriptorSetLayoutCreateInfo<'b>>,
 ) -> Option<&'a Given<vk::DescriptorSetLayoutBinding<'a>>> {
-    let flags = info
-        .next::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()?
-        .binding_flags();
+    let flags = binding_flags(info);
     let is_variable = |it: &Given<vk::DescriptorBindingFlags>| {
         it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)
     };

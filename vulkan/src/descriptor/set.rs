@@ -39,19 +39,29 @@ impl Contents {
     #[inline]
     pub fn place(&mut self, entry: usize, element: usize) -> &mut Resource {
         if self.group.is_some() {
-            self.changed.push((entry, element));
-            // By now a new group costs less than the changes.
-            if self.changed.len() > self.count + 1 {
-                self.group = None;
-                self.changed.clear();
-            }
+            self.note_change(entry, element);
         }
+        if self.entries[entry].resources.len() <= element {
+            self.lengthen(entry, element + 1);
+        }
+        &mut self.entries[entry].resources[element]
+    }
+
+    #[inline(never)]
+    fn note_change(&mut self, entry: usize, element: usize) {
+        self.changed.push((entry, element));
+        // By now a new group costs less than the changes.
+        if self.changed.len() > self.count + 1 {
+            self.group = None;
+            self.changed.clear();
+        }
+    }
+
+    #[cold]
+    fn lengthen(&mut self, entry: usize, length: usize) {
         let resources = &mut self.entries[entry].resources;
-        if resources.len() <= element {
-            self.count += element + 1 - resources.len();
-            resources.resize(element + 1, Resource::Nothing);
-        }
-        &mut resources[element]
+        self.count += length - resources.len();
+        resources.resize(length, Resource::Nothing);
     }
 }
 
@@ -102,6 +112,19 @@ impl DescriptorSet {
     /// Its descriptors, to be changed.
     pub(super) fn edit(&self) -> MutexGuard<'_, Contents> {
         self.contents.lock()
+    }
+
+    /// Changes its descriptors. A lock would cost more than all the rest of a write, so it is left out if no
+    /// one else can use the set. Programs do update sets that the queue is using, against the rules.
+    ///
+    /// # Safety
+    ///
+    /// The caller must have Vulkan's right to update the set. If `is_unused`, no work that uses it is pending.
+    #[inline(always)]
+    pub(super) unsafe fn update(&self, is_unused: bool, change: impl FnOnce(&mut Contents)) {
+        let _guard = (!is_unused || self.layout.is_shared).then(|| self.contents.lock());
+        // SAFETY: either this holds the lock, or neither the queue nor another thread may touch the set.
+        change(unsafe { &mut *self.contents.data_ptr() });
     }
 
     /// Copies of `count` descriptors, from this one on.

@@ -25,11 +25,15 @@ impl UpdateTemplate {
     ///
     /// # Safety
     ///
-    /// `data` must be laid out as the template says.
-    pub unsafe fn write(&self, set: &DescriptorSet, data: *const u8) {
-        for &(run, offset) in &self.runs {
-            // SAFETY: the caller vouches for it.
-            unsafe { update::write(set, run, data.wrapping_add(offset)) };
+    /// As for [`DescriptorSet::update`], and `data` must be laid out as the template says.
+    pub unsafe fn write(&self, set: &DescriptorSet, is_unused: bool, data: *const u8) {
+        // SAFETY: the caller vouches for the set and the data.
+        unsafe {
+            set.update(is_unused, |contents| {
+                for &(run, offset) in &self.runs {
+                    update::write(&set.layout, contents, run, data.wrapping_add(offset));
+                }
+            });
         }
     }
 }
@@ -78,12 +82,12 @@ entry_points!(
 
     #[alias(KHR, khr::descriptor_update_template)]
     fn vkUpdateDescriptorSetWithTemplate(
-        _device: Ref<Device>,
+        device: Ref<Device>,
         set: Ref<DescriptorSet>,
         template: Ref<UpdateTemplate>,
         data: *const u8,
     ) {
-        // SAFETY: the application has laid out its data as the template says.
-        unsafe { template.write(&set, data) };
+        // SAFETY: this call may update the set, and the data is laid out as the template says.
+        unsafe { template.write(&set, device.queue.is_idle(), data) };
     }
 );

@@ -4,7 +4,8 @@ use ash::vk;
 use isogfx_api::BindingKind as Kind;
 use isogfx_api::backend::{Handle, Resource};
 
-use super::set::DescriptorSet;
+use super::layout::SetLayout;
+use super::set::{Contents, DescriptorSet};
 use crate::device::Device;
 use crate::ffi::{Given, Ref, entry_points, fields};
 use crate::resource::{Buffer, BufferView, ImageView, Sampler};
@@ -23,20 +24,21 @@ pub(super) struct Run {
 /// # Safety
 ///
 /// `first` must lead to valid structures of the kind that the binding's type calls for.
-pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
-    let mut contents = set.edit();
-    if let Some(start) = set.layout.inline_position(run.binding, run.element) {
+#[inline(always)]
+pub(super) unsafe fn write(
+    layout: &SetLayout,
+    contents: &mut Contents,
+    run: Run,
+    first: *const u8,
+) {
+    if let Some(start) = layout.inline_position(run.binding, run.element) {
         // SAFETY: the run of an inline uniform block is that many bytes.
         let bytes = unsafe { crate::ffi::slice(first.cast(), run.count as usize) };
         return contents.inline.write(start, bytes);
     }
-    let places = set.layout.places(run.binding, run.element);
-    for (index, (entry, element)) in places.take(run.count as usize).enumerate() {
-        let immutable = set.layout.samplers[entry].get(element);
-        let (kind, place) = (
-            set.layout.entries[entry].kind,
-            contents.place(entry, element),
-        );
+    let places = layout.places(run.binding, run.element);
+    for (index, (entry, element)) in (0..run.count as usize).zip(places) {
+        let (kind, place) = (layout.entries[entry].kind, contents.place(entry, element));
         // SAFETY: the caller vouches for the structures, and all bindings of a run have one type.
         unsafe {
             let source = first.add(index * run.stride);
@@ -44,13 +46,14 @@ pub(super) unsafe fn write(set: &DescriptorSet, run: Run, first: *const u8) {
                 let info = source.cast::<Given<vk::DescriptorBufferInfo>>();
                 write_buffer(place, &info.read_unaligned());
             } else {
-                *place = read_image(kind, source, immutable);
+                write_image(place, kind, source, layout.samplers[entry].get(element));
             }
         }
     }
 }
 
 /// A descriptor mostly moves within one allocation. That counts no reference, on which threads would contend.
+#[inline(always)]
 fn write_buffer(place: &mut Resource, info: &Given<vk::DescriptorBufferInfo>) {
     let Some(buffer) = info.buffer() else {
         *place = Resource::Nothing;
@@ -65,12 +68,18 @@ fn write_buffer(place: &mut Resource, info: &Given<vk::DescriptorBufferInfo>) {
     }
 }
 
-/// What a descriptor of an image, a sampler or a texel buffer holds.
+/// Writes a descriptor of an image, a sampler or a texel buffer.
 ///
 /// # Safety
 ///
 /// `source` must lead to a valid structure of the kind that it calls for.
-unsafe fn read_image(kind: Kind, source: *const u8, immutable: Option<&Handle>) -> Resource {
+#[inline(never)]
+unsafe fn write_image(
+    place: &mut Resource,
+    kind: Kind,
+    source: *const u8,
+    immutable: Option<&Handle>,
+) {
     // SAFETY: the structure is the kind's. Its view is ignored only for a sampler, and its sampler only
     // for a lone image or in favour of an immutable one.
     let resource = unsafe {
@@ -94,12 +103,20 @@ unsafe fn read_image(kind: Kind, source: *const u8, immutable: Option<&Handle>) 
             }
         }
     };
-    resource.unwrap_or(Resource::Nothing)
+    *place = resource.unwrap_or(Resource::Nothing);
 }
 
 /// Does a write in a set, whichever it names.
-#[inline]
-pub fn apply_write(set: &DescriptorSet, info: &Given<vk::WriteDescriptorSet>) {
+///
+/// # Safety
+///
+/// As for [`DescriptorSet::update`].
+#[inline(always)]
+pub unsafe fn apply_write(
+    set: &DescriptorSet,
+    is_unused: bool,
+    info: &Given<vk::WriteDescriptorSet>,
+) {
     use vk::DescriptorType as Type;
     fn array<T>(first: *const T) -> (*const u8, usize) {
         (first.cast(), size_of::<T>())
@@ -123,9 +140,14 @@ pub fn apply_write(set: &DescriptorSet, info: &Given<vk::WriteDescriptorSet>) {
         stride,
     };
     // SAFETY: a valid write has the binding's type, and an array of that length for it.
-    unsafe { write(set, run, first) };
+    unsafe {
+        set.update(is_unused, |contents| {
+            write(&set.layout, contents, run, first)
+        })
+    };
 }
 
+#[inline(never)]
 fn apply_copy(info: &Given<vk::CopyDescriptorSet>) {
     let (from, to) = (info.from(), info.to());
     let source = from
@@ -178,15 +200,15 @@ fields! {
 
 entry_points!(
     fn vkUpdateDescriptorSets(
-        _device: Ref<Device>,
+        device: Ref<Device>,
         write_count: u32,
         #[len(write_count)] writes: &[Given<vk::WriteDescriptorSet>],
         copy_count: u32,
         #[len(copy_count)] copies: &[Given<vk::CopyDescriptorSet>],
     ) {
         for write in writes {
-            // SAFETY: only a push ignores the set.
-            apply_write(&*unsafe { write.set() }, write);
+            // SAFETY: only a push ignores the set, and this call may update it.
+            unsafe { apply_write(&write.set(), device.queue.is_idle(), write) };
         }
         copies.iter().for_each(apply_copy);
     }
