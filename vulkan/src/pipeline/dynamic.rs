@@ -16,7 +16,7 @@ macro_rules! dynamic_state {
             $($(#[$doc])* pub $name: $ty,)*
         }
 
-        #[derive(Default)]
+        #[derive(PartialEq)]
         pub(super) struct $fixed {
             $(pub $name: Option<$ty>,)*
         }

@@ -13,7 +13,8 @@ use super::layout::{PipelineLayout, Usage};
 use super::reader::{Info, Reader};
 use super::shader;
 use super::variants::Variants;
-use crate::error::Result;
+use crate::device::Device;
+use crate::error::{Result, code_of};
 use crate::ffi::{Given, Ref, fields};
 
 /// A `VkPipeline` for draws.
@@ -31,7 +32,7 @@ pub struct GraphicsPipeline {
 }
 
 impl GraphicsPipeline {
-    pub(super) fn new(info: &Info<'_>) -> Result<Self> {
+    pub(super) fn new(device: &Device, info: &Info<'_>) -> Result<Self> {
         let modules = info.stages().iter().map(shader::compile);
         let modules = modules.collect::<Result<Vec<_>>>()?;
         let stage = |stage| modules.iter().find(|it| it.stage == stage).cloned();
@@ -47,6 +48,7 @@ impl GraphicsPipeline {
         let chooses_viewport =
             |it: &Reflection| it.features.contains(ShaderFeatures::VIEWPORT_INDEX);
         let (usage, (values, modes)) = (Usage::of(&reflections), read.fixed());
+        let has_dynamic_modes = read.has_dynamic_modes();
         let base = RenderPipelineDesc {
             label: "graphics pipeline".into(),
             vertex: stage(Stage::Vertex).expect("a pipeline has a vertex shader"),
@@ -57,10 +59,15 @@ impl GraphicsPipeline {
             state: read.state,
             extra: read.extra,
         };
+        let samples = base.state.multisample.samples;
+        let mut variants = Variants::new(base, modes, read.locations);
+        if !has_dynamic_modes {
+            variants.settle(device.backend()).map_err(code_of)?;
+        }
         Ok(Self {
             usage,
-            samples: base.state.multisample.samples,
-            variants: Variants::new(base, modes, read.locations),
+            samples,
+            variants,
             values,
             viewports: read.viewports,
             scissors: read.scissors,

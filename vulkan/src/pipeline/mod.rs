@@ -104,14 +104,18 @@ fn create_one<T: vk::TaggedStructure>(
 
 entry_points!(
     fn vkCreateGraphicsPipelines(
-        _device: Ref<Device>,
+        device: Ref<Device>,
         _cache: Option<Ref<PipelineCache>>,
         count: u32,
         #[len(count)] infos: &[Given<vk::GraphicsPipelineCreateInfo>],
         _allocator: Allocator,
         #[len(count)] out: Slots<Option<Owned<Pipeline>>>,
     ) -> Result {
-        let create = |info: &_| Ok(Pipeline::Graphics(GraphicsPipeline::new(info)?.into()));
+        let create = |info: &_| {
+            Ok(Pipeline::Graphics(
+                GraphicsPipeline::new(&device, info)?.into(),
+            ))
+        };
         create_each(infos, out, |info| info.flags, create)
     }
 

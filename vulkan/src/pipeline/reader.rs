@@ -106,6 +106,10 @@ impl Reader {
         (values, modes)
     }
 
+    pub fn has_dynamic_modes(&self) -> bool {
+        FixedModes::new(&self.modes, &self.dynamic) != FixedModes::new(&self.modes, &[])
+    }
+
     fn is_dynamic(&self, names: &[DynamicState]) -> bool {
         names.iter().any(|name| self.dynamic.contains(name))
     }

@@ -15,6 +15,8 @@ pub(super) struct Variants {
     base: RenderPipelineDesc,
     fixed: FixedModes,
     locations: Locations,
+    /// The only one, if no mode is dynamic.
+    only: Option<Handle>,
     made: Mutex<FxHashMap<Modes, Handle>>,
 }
 
@@ -24,12 +26,22 @@ impl Variants {
             base,
             fixed,
             locations,
+            only: None,
             made: Mutex::default(),
         }
     }
 
+    /// Makes the only one now, given that no mode is dynamic.
+    pub fn settle(&mut self, backend: &dyn backend::Device) -> Result<()> {
+        self.only = Some(self.get(&Modes::default(), backend)?);
+        Ok(())
+    }
+
     /// The one for a draw, given what its command buffer has set.
     pub fn get(&self, dynamic: &Modes, backend: &dyn backend::Device) -> Result<Handle> {
+        if let Some(only) = &self.only {
+            return Ok(only.clone());
+        }
         let modes = self.without_unused(self.fixed.complete(dynamic));
         let mut made = self.made.lock();
         if let Some(handle) = made.get(&modes) {

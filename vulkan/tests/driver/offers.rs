@@ -47,6 +47,40 @@ fn wgpu_is_offered_a_version_in_which_it_does_not_ask_for_conformance() {
 }
 
 #[test]
+fn it_has_the_features_that_vulkan_1_3_requires() {
+    let gpu = Gpu::open();
+    let mut of_1_2 = vk::PhysicalDeviceVulkan12Features::default();
+    let mut of_1_3 = vk::PhysicalDeviceVulkan13Features::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default()
+        .push_next(&mut of_1_2)
+        .push_next(&mut of_1_3);
+    unsafe {
+        gpu.instance
+            .get_physical_device_features2(gpu.physical, &mut all)
+    };
+    let required = [
+        of_1_2.buffer_device_address,
+        of_1_2.vulkan_memory_model,
+        of_1_2.vulkan_memory_model_device_scope,
+        of_1_3.compute_full_subgroups,
+        of_1_3.descriptor_binding_inline_uniform_block_update_after_bind,
+        of_1_3.dynamic_rendering,
+        of_1_3.inline_uniform_block,
+        of_1_3.maintenance4,
+        of_1_3.pipeline_creation_cache_control,
+        of_1_3.private_data,
+        of_1_3.robust_image_access,
+        of_1_3.shader_demote_to_helper_invocation,
+        of_1_3.shader_integer_dot_product,
+        of_1_3.shader_terminate_invocation,
+        of_1_3.shader_zero_initialize_workgroup_memory,
+        of_1_3.subgroup_size_control,
+        of_1_3.synchronization2,
+    ];
+    assert_eq!(required, [vk::TRUE; 17]);
+}
+
+#[test]
 fn a_device_with_what_is_not_offered_is_refused() {
     let gpu = Gpu::open();
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
@@ -103,6 +137,53 @@ fn a_device_gives_no_command_of_an_instance_or_of_an_extension_that_it_lacks() {
         };
         assert!(function.is_none(), "{name:?}");
     }
+}
+
+#[test]
+fn with_maintenance5_a_device_gives_no_command_of_a_later_version_than_was_asked_for() {
+    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+    let info = vk::InstanceCreateInfo::default().application_info(&application);
+    let instance = unsafe { entry().create_instance(&info, None) }.unwrap();
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let found = |extensions: &[&CStr]| unsafe {
+        let names = Vec::from_iter(extensions.iter().map(|it| it.as_ptr()));
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names);
+        let physical = instance.enumerate_physical_devices().unwrap()[0];
+        let device = instance.create_device(physical, &info, None).unwrap();
+        let found = [c"vkCmdDraw", c"vkWaitSemaphores", c"vkQueueSubmit2"].map(|name| {
+            instance
+                .get_device_proc_addr(device.handle(), name.as_ptr())
+                .is_some()
+        });
+        device.destroy_device(None);
+        found
+    };
+    assert_eq!(found(&[]), [true; 3]);
+    assert_eq!(
+        found(&[
+            ash::khr::dynamic_rendering::NAME,
+            ash::khr::maintenance5::NAME
+        ]),
+        [true, true, false]
+    );
+    unsafe { instance.destroy_instance(None) };
+}
+
+#[test]
+fn the_budget_counts_the_memory_that_is_allocated() {
+    const SIZE: u64 = 1 << 28;
+    let gpu = Gpu::open();
+    gpu.memory(SIZE);
+    let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+    let mut all = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
+    unsafe {
+        gpu.instance
+            .get_physical_device_memory_properties2(gpu.physical, &mut all)
+    };
+    // Other tests allocate meanwhile.
+    assert!((SIZE..=budget.heap_budget[0]).contains(&budget.heap_usage[0]));
 }
 
 #[test]

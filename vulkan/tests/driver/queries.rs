@@ -114,3 +114,23 @@ fn timestamps_keep_their_order_and_can_be_waited_for() {
         .unwrap();
     assert!(times.is_sorted() && times[0] < times[2], "{times:?}");
 }
+
+#[test]
+fn a_timestamp_lies_between_the_calibrations_around_it() {
+    let gpu = Gpu::open_with(&[], &[ash::ext::calibrated_timestamps::NAME]);
+    let clocks = ash::ext::calibrated_timestamps::Device::new(&gpu.instance, &gpu);
+    let domains =
+        [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
+    let now = || {
+        unsafe { clocks.get_calibrated_timestamps(&domains) }
+            .unwrap()
+            .0[0]
+    };
+    let (pool, mut stamp) = (pool(&gpu, vk::QueryType::TIMESTAMP, 1), [0_u64]);
+    let before = now();
+    gpu.run(|it| unsafe {
+        gpu.cmd_write_timestamp2(it, vk::PipelineStageFlags2::ALL_COMMANDS, pool, 0)
+    });
+    unsafe { gpu.get_query_pool_results(pool, 0, &mut stamp, Flags::TYPE_64) }.unwrap();
+    assert!((before..=now()).contains(&stamp[0]));
+}

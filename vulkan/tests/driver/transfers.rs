@@ -169,3 +169,25 @@ fn a_clear_of_depth_leaves_stencil_and_other_layers_alone() {
     assert_eq!(gpu.texels::<f32>(&image, Aspects::DEPTH), [0.25, 0.5]);
     assert_eq!(gpu.texels::<u8>(&image, Aspects::STENCIL), [3, 3]);
 }
+
+#[test]
+fn the_copies_of_vulkan_1_3_take_all_the_layers_that_remain() {
+    let gpu = Gpu::open();
+    let image = gpu.image(Image::describe(FLOAT, [1, 1]).array_layers(3));
+    let from = gpu.buffer(&[1.0_f32, 2.0, 3.0]);
+    let layers = vk::ImageSubresourceLayers::default()
+        .aspect_mask(vk::ImageAspectFlags::COLOR)
+        .base_array_layer(1)
+        .layer_count(vk::REMAINING_ARRAY_LAYERS);
+    let regions = [vk::BufferImageCopy2::default()
+        .buffer_offset(4)
+        .image_subresource(layers)
+        .image_extent(image.info.extent)];
+    let info = vk::CopyBufferToImageInfo2::default()
+        .src_buffer(from.handle)
+        .dst_image(image.handle)
+        .dst_image_layout(GENERAL)
+        .regions(&regions);
+    gpu.run(|it| unsafe { gpu.cmd_copy_buffer_to_image2(it, &info) });
+    assert_eq!(gpu.floats(&image), [0.0, 2.0, 3.0]);
+}
