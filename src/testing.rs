@@ -8,8 +8,8 @@ use std::{
     sync::LazyLock,
 };
 
-use isogfx_conformance::testing::is_switched_on;
 pub use isogfx_conformance::testing::{Slice, assert_snapshot, compute, is_updating_snapshots};
+use isogfx_conformance::testing::{allowing_unstable_pixels, is_switched_on};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::{Backend, Device, DeviceOptions};
@@ -19,7 +19,8 @@ const NO_ADAPTER: &str = "wgpu finds no adapter; install a GPU driver or lavapip
 /// Names the LCOV file to which every test device appends its coverage.
 const COVERAGE_VARIABLE: &str = "ISOGFX_COVERAGE";
 
-/// A [`Device`] with the checker on. When it is dropped, any finding fails the test.
+/// A [`Device`] with the checker on. When it is dropped, any finding fails the test, as does any
+/// difference that the `compare` device went on past.
 #[derive(Debug)]
 pub struct TestDevice(Device);
 
@@ -82,6 +83,12 @@ impl Drop for TestDevice {
             .iter()
             .map(ToString::to_string)
             .collect();
+        for difference in self.take_differences() {
+            match difference.is_unstable {
+                true => println!("{difference}"),
+                false => faults.push(difference.to_string()),
+            }
+        }
         if let Err(error) = self.append_coverage() {
             faults.push(format!("{COVERAGE_VARIABLE} cannot be written: {error}"));
         }
@@ -124,18 +131,24 @@ pub fn on_each_backend(test: impl Fn(&Device) -> crate::Result<()>) {
                 .expect("the skip can be announced");
         } else {
             println!("on {backend}:");
-            if let Err(error) = test(&featureful(backend)) {
+            if let Err(error) = run_on(backend, &test) {
                 panic!("on {backend}: {error}");
             }
         }
     }
 }
 
-fn featureful(backend: Backend) -> TestDevice {
-    device_with(DeviceOptions {
+#[track_caller]
+fn run_on(backend: Backend, test: impl Fn(&Device) -> crate::Result<()>) -> crate::Result<()> {
+    let featureful = |backend: Backend| DeviceOptions {
         optional_features: crate::Features::all(),
         ..backend.into()
-    })
+    };
+    let device = device_with(featureful(backend));
+    match backend {
+        Backend::Soft => test(&device),
+        _ => allowing_unstable_pixels(&device, || crate::open(featureful(Backend::Soft)), test),
+    }
 }
 
 /// A test's name and its body.
@@ -149,7 +162,7 @@ pub fn main(tests: &[Test]) -> ExitCode {
     let on = |backend: Backend| {
         tests.iter().map(move |&(name, test)| {
             Trial::test(format!("{name}::{backend}"), move || {
-                Ok(test(&featureful(backend))?)
+                Ok(run_on(backend, test)?)
             })
         })
     };

@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Backend, Coverage, DeviceInfo, DeviceOptions, Dimension, Error, Features, Finding, Format,
-    Limits, ObjectName, Result, Stages,
+    Backend, Coverage, DeviceInfo, DeviceOptions, Difference, Dimension, Error, Features, Finding,
+    Format, Limits, ObjectName, Result, Stages, Variation,
     backend::{self, Handle, Interner},
     error::ensure,
     queue::{Queue, QueueGuard, Registry},
@@ -134,6 +134,22 @@ impl Device {
     /// its atomics on buffers or images. `soft` fixes that order, and a GPU does not.
     pub fn take_order_dependence(&self) -> bool {
         self.ask_checker(|checker| checker.take_order_dependence())
+    }
+
+    /// On `compare`, the unstable results since the last call, and with
+    /// [`DeviceOptions::all_differences`] the wrong ones too, in order.
+    pub fn take_differences(&self) -> Vec<Difference> {
+        self.queue().connection.backend().take_differences()
+    }
+
+    /// On `soft`, opens another device like it, which does what a right GPU might do otherwise. Its
+    /// checker is off.
+    pub fn varied(&self, variation: Variation) -> Result<Self> {
+        let options = DeviceOptions {
+            frames_in_flight: self.frames_in_flight(),
+            ..DeviceOptions::default()
+        };
+        Self::from_backend(self.call(|it| it.sibling(Some(variation)))?, &options)
     }
 
     /// The lines that shaders have run. It needs [`DeviceOptions::coverage`].

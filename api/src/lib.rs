@@ -43,7 +43,7 @@ pub use public::*;
 pub mod public {
     pub use crate::binding::{BindGroup, BindGroupLayout, ColorSpace, Resource, YuvMatrix};
     pub use crate::device::Device;
-    pub use crate::error::{EntryProblem, Error, ObjectName, Result, Rule};
+    pub use crate::error::{Difference, EntryProblem, Error, ObjectName, Result, Rule};
     pub use crate::logger::start_log;
     pub use crate::options::{AdapterChoice, DeviceOptions};
     pub use crate::pipeline::{

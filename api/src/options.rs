@@ -73,6 +73,9 @@ pub struct DeviceOptions {
     pub print_lines: bool,
     /// `soft`: how long one invocation of a shader may run before it is stopped with an error.
     pub shader_time_limit: Duration,
+    /// `compare`: whether a difference is kept for [`Device::take_differences`](crate::Device::take_differences),
+    /// and the work goes on. Otherwise the first is an error. `ISOGFX_ALL_DIFFERENCES=1` sets it too.
+    pub all_differences: bool,
 }
 
 impl Default for DeviceOptions {
@@ -92,6 +95,7 @@ impl Default for DeviceOptions {
             coverage: false,
             print_lines: false,
             shader_time_limit: Duration::from_secs(10),
+            all_differences: false,
         }
     }
 }

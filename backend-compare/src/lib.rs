@@ -3,39 +3,57 @@
 //!
 //! After each step the GPU gets `soft`'s result, so that rounding does not pile up, and the program
 //! reads `soft`'s. Depth is the exception: each side keeps its own, since a later pass may test it
-//! for equality.
+//! for equality. A pass whose outputs differ runs again on variations of `soft`, which tell what is
+//! only unstable.
+//!
+//! | Module | Does |
+//! |---|---|
+//! | `objects`, `sides` | pairs each object; holds the back ends |
+//! | `writer`, `block`, `tickets` | learns from a pipeline's shaders what they write |
+//! | `outputs`, `plane` | finds what a step wrote, and reads it |
+//! | `verify`, `reading`, `snapshot`, `drift` | compares that, and reruns the step where it differs |
+//! | `record` | keeps the differences until the program takes them |
 
+mod block;
+mod drift;
 mod objects;
 mod open;
 mod outputs;
+mod plane;
+mod reading;
+mod record;
+mod sides;
+mod snapshot;
+mod tickets;
 mod verify;
 mod writer;
 
 use std::sync::{
-    Arc, Mutex, PoisonError,
+    Arc,
     atomic::{AtomicBool, Ordering},
 };
 
 use isogfx_api::{
-    Backend, BufferUsage, Coverage, DeviceInfo, Error, Finding, ObjectName, PresentMode, QueryKind,
-    Region, Result, SamplerDesc, SurfaceDesc, TextureDesc, Window,
+    Backend, BufferUsage, Coverage, DeviceInfo, Difference, Finding, ObjectName, PresentMode,
+    QueryKind, Region, Result, SamplerDesc, SurfaceDesc, TextureDesc, Window,
     backend::{
         self, Checker, CommandList, ComputePipelineDesc, Device, GroupEntry, Handle, Pitch,
         RenderPipelineDesc, Step, ViewDesc,
     },
 };
 use isogfx_compare::Tolerance;
-use objects::{Details, GPU, Pair, SOFT, side_of};
+use objects::{Details, Drift, GPU, Pair, PipelineDesc, SOFT, side_of};
 pub use open::open;
-use writer::Writer;
+use record::Record;
+use sides::Sides;
+use verify::Verifier;
 
 /// Two back ends that run the same work, and an error at the first step where they differ.
 pub struct CompareDevice {
-    sides: [Box<dyn Device>; 2],
+    sides: Sides,
     tolerance: Tolerance,
     info: DeviceInfo,
-    /// The last submission to both sides, which get one for each step.
-    serial: Mutex<u64>,
+    record: Record,
     depended_on_order: AtomicBool,
 }
 
@@ -50,23 +68,19 @@ impl CompareDevice {
             ..gpu.info().clone()
         };
         Self {
-            sides: [soft, gpu],
+            sides: Sides::new([soft, gpu]),
             tolerance,
             info,
-            serial: Mutex::new(0),
+            record: Record::default(),
             depended_on_order: AtomicBool::new(false),
         }
     }
 
-    fn soft_checker(&self) -> &dyn Checker {
-        self.sides[SOFT].checker().expect("soft has a checker")
-    }
-
-    fn on_both<T>(&self, mut call: impl FnMut(&dyn Device, usize) -> Result<T>) -> Result<[T; 2]> {
-        Ok([
-            call(&*self.sides[SOFT], SOFT)?,
-            call(&*self.sides[GPU], GPU)?,
-        ])
+    /// Makes it keep each difference for [`Device::take_differences`], and go on.
+    #[must_use]
+    pub fn collecting(mut self, collects: bool) -> Self {
+        self.record.collects = collects;
+        self
     }
 
     fn create(
@@ -75,17 +89,15 @@ impl CompareDevice {
         create: impl FnMut(&dyn Device, usize) -> Result<Handle>,
     ) -> Result<Handle> {
         Ok(Handle::new(Pair {
-            sides: self.on_both(create)?,
+            sides: self.sides.on_both(create)?,
             details,
         }))
     }
 
     /// Runs one list on each side, `soft` first: it stops a shader that would hang the GPU.
     fn run(&self, lists: &[CommandList; 2]) -> Result<()> {
-        let mut serial = self.serial.lock().unwrap_or_else(PoisonError::into_inner);
-        *serial += 1;
-        self.on_both(|device, side| device.submit(*serial, &lists[side]))?;
-        self.on_both(|device, _| device.wait(*serial)).map(drop)
+        let run = |_: &dyn Device, side| self.sides.run(side, &lists[side]);
+        self.sides.on_both(run).map(drop)
     }
 }
 
@@ -102,7 +114,7 @@ impl Device for CompareDevice {
     }
 
     fn create_texture(&self, label: &str, desc: &TextureDesc) -> Result<Handle> {
-        let details = Details::Texture(ObjectName::new("texture", label), *desc);
+        let details = Details::Texture(ObjectName::new("texture", label), *desc, Drift::default());
         self.create(details, |device, _| device.create_texture(label, desc))
     }
 
@@ -126,21 +138,20 @@ impl Device for CompareDevice {
     }
 
     fn create_render_pipeline(&self, desc: &RenderPipelineDesc) -> Result<Handle> {
-        let writer = Writer::of(desc.before_rasterizer().chain(&desc.fragment));
-        self.create(Details::Pipeline(writer), |device, _| {
-            device.create_render_pipeline(desc)
-        })
+        self.create(
+            PipelineDesc::Render(Box::new(desc.clone())).into(),
+            |device, _| device.create_render_pipeline(desc),
+        )
     }
 
     fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
-        let writer = Writer::of([&desc.shader].into_iter());
-        self.create(Details::Pipeline(writer), |device, _| {
+        self.create(PipelineDesc::Compute(desc.clone()).into(), |device, _| {
             device.create_compute_pipeline(desc)
         })
     }
 
     fn create_query_set(&self, label: &str, kind: QueryKind, count: u32) -> Result<Handle> {
-        let details = Details::Queries(ObjectName::new("query set", label), kind);
+        let details = Details::Queries(ObjectName::new("query set", label), kind, count);
         self.create(details, |device, _| {
             device.create_query_set(label, kind, count)
         })
@@ -152,29 +163,30 @@ impl Device for CompareDevice {
         desc: &SurfaceDesc,
     ) -> Result<Box<dyn backend::Surface>> {
         Ok(Box::new(Surface(
-            self.sides[GPU].create_surface(window, desc)?,
+            self.sides.devices[GPU].create_surface(window, desc)?,
         )))
     }
 
     fn release_buffer(&self, buffer: &Handle) {
         for side in [SOFT, GPU] {
-            self.sides[side].release_buffer(side_of(buffer, side));
+            self.sides.devices[side].release_buffer(side_of(buffer, side));
         }
     }
 
     fn release_texture(&self, texture: &Handle) {
         for side in [SOFT, GPU] {
-            self.sides[side].release_texture(side_of(texture, side));
+            self.sides.devices[side].release_texture(side_of(texture, side));
         }
     }
 
     fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {
-        self.on_both(|device, side| device.write_buffer(side_of(buffer, side), offset, data))
+        self.sides
+            .on_both(|device, side| device.write_buffer(side_of(buffer, side), offset, data))
             .map(drop)
     }
 
     fn read_buffer(&self, buffer: &Handle, offset: u64, into: &mut [u8]) -> Result<()> {
-        self.sides[SOFT].read_buffer(side_of(buffer, SOFT), offset, into)
+        self.sides.devices[SOFT].read_buffer(side_of(buffer, SOFT), offset, into)
     }
 
     fn write_texture(
@@ -184,40 +196,41 @@ impl Device for CompareDevice {
         data: &[u8],
         pitch: Pitch,
     ) -> Result<()> {
-        self.on_both(|device, side| {
-            device.write_texture(side_of(texture, side), region, data, pitch)
-        })
-        .map(drop)
+        self.sides
+            .on_both(|device, side| {
+                device.write_texture(side_of(texture, side), region, data, pitch)
+            })
+            .map(drop)
     }
 
     fn read_texture(&self, texture: &Handle, region: &Region, into: &mut [u8]) -> Result<()> {
-        self.sides[SOFT].read_texture(side_of(texture, SOFT), region, into)
+        self.sides.devices[SOFT].read_texture(side_of(texture, SOFT), region, into)
     }
 
     fn read_queries(&self, set: &Handle, first: u32, into: &mut [u64]) -> Result<()> {
-        self.sides[GPU].read_queries(side_of(set, GPU), first, into)?;
-        let Details::Queries(name, QueryKind::Occlusion) = Pair::details(set) else {
+        self.sides.devices[GPU].read_queries(side_of(set, GPU), first, into)?;
+        let Details::Queries(name, QueryKind::Occlusion, _) = Pair::details(set) else {
             return Ok(());
         };
         let mut soft = vec![0; into.len()];
-        self.sides[SOFT].read_queries(side_of(set, SOFT), first, &mut soft)?;
+        self.sides.devices[SOFT].read_queries(side_of(set, SOFT), first, &mut soft)?;
         let mut passed = (first..).zip(
             soft.iter()
                 .zip(&*into)
                 .map(|(&soft, &gpu)| (soft != 0, gpu != 0)),
         );
-        match passed.find(|(_, (soft, gpu))| soft != gpu) {
-            Some((index, (soft, gpu))) => Err(Error::BackendsDiffer {
+        let difference = passed.find(|(_, (soft, gpu))| soft != gpu);
+        self.record
+            .add(difference.map(|(index, (soft, gpu))| Difference {
                 place: "in their occlusion queries".into(),
                 resource: name.clone(),
-                difference: format!(
+                description: format!(
                     "query {index} is {} on soft and {} on wgpu",
                     u8::from(soft),
                     u8::from(gpu)
                 ),
-            }),
-            None => Ok(()),
-        }
+                is_unstable: false,
+            }))
     }
 
     fn submit(&self, _serial: u64, list: &CommandList) -> Result<()> {
@@ -235,13 +248,31 @@ impl Device for CompareDevice {
                 lists[side].writes.clear();
                 lists[side].steps = vec![objects::step_for(step, side)];
             }
-            // What a failed step half wrote is brought in step too.
-            let ran = self.run(&lists);
-            let written = outputs::of(step, list);
-            let verified = self.verify(&written, &|| describe(step, index, list.frame));
-            ran.and(verified)?;
+            let verifier = Verifier {
+                sides: &self.sides,
+                tolerance: &self.tolerance,
+                step,
+                list,
+                place: &|| describe(step, index, list.frame),
+            };
+            let differences = verifier.verify(|| self.run(&lists));
+            let is_ordered = self.sides.checker().take_order_dependence();
+            self.depended_on_order
+                .fetch_or(is_ordered, Ordering::Relaxed);
+            self.record
+                .add(differences?.into_iter().map(|mut difference| {
+                    if is_ordered && !difference.is_unstable {
+                        difference.description +=
+                            "; other orders of its atomics do not explain that";
+                    }
+                    difference
+                }))?;
         }
         Ok(())
+    }
+
+    fn take_differences(&self) -> Vec<Difference> {
+        self.record.take()
     }
 
     fn checker(&self) -> Option<&dyn Checker> {
@@ -251,11 +282,11 @@ impl Device for CompareDevice {
 
 impl Checker for CompareDevice {
     fn take_findings(&self) -> Vec<Finding> {
-        self.soft_checker().take_findings()
+        self.sides.checker().take_findings()
     }
 
     fn take_printed(&self) -> Vec<String> {
-        self.soft_checker().take_printed()
+        self.sides.checker().take_printed()
     }
 
     fn take_order_dependence(&self) -> bool {
@@ -263,7 +294,7 @@ impl Checker for CompareDevice {
     }
 
     fn coverage(&self) -> Coverage {
-        self.soft_checker().coverage()
+        self.sides.checker().coverage()
     }
 }
 

@@ -1,9 +1,18 @@
 //! Pairs of objects, and commands rewritten for one side.
 
-use isogfx_api::{
-    ObjectName, QueryKind, TextureDesc,
-    backend::{Command, CommandList, GroupEntry, Handle, Resource, Step, ViewDesc},
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
 };
+
+use isogfx_api::{
+    ObjectName, QueryKind, TextureDesc, Variation,
+    backend::{
+        Command, CommandList, ComputePipelineDesc, GroupEntry, Handle, RenderPipelineDesc,
+        Resource, Step, ViewDesc,
+    },
+};
+use parking_lot::Mutex;
 
 use super::writer::Writer;
 
@@ -20,12 +29,45 @@ pub struct Pair {
 pub enum Details {
     None,
     Buffer(ObjectName),
-    Texture(ObjectName, TextureDesc),
+    Texture(ObjectName, TextureDesc, Drift),
     /// The texture, and the part of it.
     View(Handle, ViewDesc),
     Group(Vec<GroupEntry>),
-    Pipeline(Writer),
-    Queries(ObjectName, QueryKind),
+    Pipeline(Pipeline),
+    /// Their kind, and how many there are.
+    Queries(ObjectName, QueryKind, u32),
+}
+
+/// For the level and the first layer of each view of a texture, the pixels in which the sides may
+/// hold different depths or samples.
+pub type Drift = Mutex<HashMap<(u32, u32), BTreeSet<usize>>>;
+
+pub struct Pipeline {
+    pub writer: Writer,
+    pub desc: PipelineDesc,
+    /// The same pipeline on each sibling of `soft` that has run it.
+    pub of_siblings: Mutex<HashMap<Option<Variation>, Handle>>,
+}
+
+pub enum PipelineDesc {
+    Render(Box<RenderPipelineDesc>),
+    Compute(ComputePipelineDesc),
+}
+
+impl From<PipelineDesc> for Details {
+    fn from(desc: PipelineDesc) -> Self {
+        let writer = match &desc {
+            PipelineDesc::Render(desc) => {
+                Writer::of(desc.before_rasterizer().chain(&desc.fragment))
+            }
+            PipelineDesc::Compute(desc) => Writer::of([&desc.shader].into_iter()),
+        };
+        Self::Pipeline(Pipeline {
+            writer,
+            desc,
+            of_siblings: Mutex::default(),
+        })
+    }
 }
 
 impl Pair {
@@ -70,6 +112,15 @@ pub fn list_for(list: &CommandList, side: usize) -> CommandList {
             .replace(id, Some(side_of(&pairs[id], side).clone()));
     }
     list
+}
+
+/// Where the commands of a step are in its list. Only a pass has any.
+pub fn commands_of(step: &Step) -> Range<usize> {
+    match step {
+        Step::Render(pass) => pass.commands.clone(),
+        Step::Compute(pass) => pass.commands.clone(),
+        _ => 0..0,
+    }
 }
 
 pub fn step_for(step: &Step, side: usize) -> Step {

@@ -7,6 +7,9 @@ use isogfx_compare::Tolerance;
 
 use crate::CompareDevice;
 
+/// Does what [`DeviceOptions::all_differences`] does, for a program that is not to be changed.
+const COLLECT_VARIABLE: &str = "ISOGFX_ALL_DIFFERENCES";
+
 /// Opens a device whose work runs on `soft` and on a GPU, and must agree within `tolerance`.
 pub fn open(options: &DeviceOptions, tolerance: Tolerance) -> Result<Device> {
     let for_gpu = DeviceOptions {
@@ -25,5 +28,8 @@ pub fn open(options: &DeviceOptions, tolerance: Tolerance) -> Result<Device> {
         })?;
         (soft, gpu)
     };
-    Device::from_backend(Box::new(CompareDevice::new(soft, gpu, tolerance)), options)
+    let is_asked = std::env::var_os(COLLECT_VARIABLE).is_some_and(|it| !it.is_empty() && it != "0");
+    let device =
+        CompareDevice::new(soft, gpu, tolerance).collecting(options.all_differences || is_asked);
+    Device::from_backend(Box::new(device), options)
 }

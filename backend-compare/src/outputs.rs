@@ -6,29 +6,39 @@ use isogfx_api::{
     Format, MAX_BIND_GROUPS, QueryKind, Region,
     backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
 };
+use isogfx_compare::Ordered;
 
 use super::{
-    objects::{Details, Pair},
-    writer::Block,
+    block::Block,
+    objects::{Details, Pair, commands_of},
+    plane::Plane,
+    writer::Written,
 };
 
-pub enum Output {
-    Buffer(BufferRange, Contents),
-    Texture(TextureRegion),
+pub struct Output {
+    pub plane: Plane,
+    pub contents: Contents,
+    pub ordered: Ordered,
+    /// Whether a render pass draws or resolves into it.
+    pub is_target: bool,
 }
 
-/// What the bytes of a buffer mean.
+/// What the bytes of an output mean.
 pub enum Contents {
     Block(Arc<Block>),
     Texels(Format),
     Words,
-    /// Times, in which the sides always differ.
-    Timestamps,
+    /// Times, or copies of depths that are known to differ.
+    Unchecked,
 }
 
 #[derive(Default)]
 pub struct Outputs {
     pub list: Vec<Output>,
+    /// The texels that it may have written but that have no bytes to read.
+    pub multisampled: Vec<TextureRegion>,
+    /// How many dispatches it has.
+    pub dispatches: usize,
     /// Whether a shader that ran reads a texture through a sampler.
     pub samples: bool,
     /// The address of each listed object, with a buffer's range.
@@ -48,6 +58,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
             pass.depth_stencil
                 .iter()
                 .for_each(|target| outputs.add_view(&target.view));
+            outputs.list.iter_mut().for_each(|it| it.is_target = true);
             outputs.add_stores(list, pass.commands.clone());
         }
         Step::Compute(pass) => outputs.add_stores(list, pass.commands.clone()),
@@ -67,12 +78,16 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
         }
         Step::ClearBuffer(range) => outputs.add_buffer(range.clone(), Contents::Words),
         Step::CopyBufferToTexture { to, .. } | Step::CopyTexture { to, .. } => {
-            outputs.list.push(Output::Texture(to.clone()))
+            outputs.add_texels(to.clone())
         }
         Step::CopyTextureToBuffer { from, to } => {
-            if let Details::Texture(_, desc) = Pair::details(&from.texture)
+            if let Details::Texture(_, desc, drift) = Pair::details(&from.texture)
                 && let Some(format) = desc.format.aspect(from.region.aspect)
             {
+                let contents = match drift.lock().values().all(|pixels| pixels.is_empty()) {
+                    true => Contents::Texels(format),
+                    false => Contents::Unchecked,
+                };
                 let size = to.pitch.span(format, from.region.size);
                 outputs.add_buffer(
                     BufferRange {
@@ -80,7 +95,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
                         offset: to.offset,
                         size,
                     },
-                    Contents::Texels(format),
+                    contents,
                 );
             }
         }
@@ -96,39 +111,100 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
                 size: queries.len() as u64 * 8,
             };
             let contents = match Pair::details(set) {
-                Details::Queries(_, QueryKind::Timestamp) => Contents::Timestamps,
+                Details::Queries(_, QueryKind::Timestamp, _) => Contents::Unchecked,
                 _ => Contents::Words,
             };
             outputs.add_buffer(range, contents);
         }
         Step::WriteTimestamp { .. } | Step::Debug(_) | Step::Extra(_) => {}
     }
+    // One dispatch may pass on to the next what it has ordered.
+    if outputs.dispatches > 1 {
+        outputs
+            .list
+            .iter_mut()
+            .for_each(|it| it.ordered = Ordered::Unknown);
+    }
     outputs
 }
 
+pub fn is_dispatch(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Dispatch(_) | Command::DispatchIndirect { .. }
+    )
+}
+
+/// The depths in the groups of a step that both sides can read.
+pub fn sampled_depths(step: &Step, list: &CommandList) -> Vec<Plane> {
+    let groups = list.commands[commands_of(step)]
+        .iter()
+        .filter_map(Command::object);
+    let mut bound = Outputs::default();
+    for group in groups.collect::<HashSet<_>>() {
+        let Details::Group(entries) = Pair::details(&list.objects[group]) else {
+            continue;
+        };
+        for resource in entries.iter().flat_map(|entry| &entry.resources) {
+            if let Resource::View(view) | Resource::Combined { view, .. } = resource {
+                bound.add_view(view);
+            }
+        }
+    }
+    let planes = bound.planes();
+    planes
+        .filter(|it| it.is_depth() && it.is_readable_on_gpu())
+        .collect()
+}
+
 impl Outputs {
+    pub fn planes(&self) -> impl Iterator<Item = Plane> {
+        self.list.iter().map(|output| output.plane.clone())
+    }
+
+    fn add(&mut self, plane: Plane, contents: Contents) {
+        self.list.push(Output {
+            plane,
+            contents,
+            ordered: Ordered::Values,
+            is_target: false,
+        });
+    }
+
+    fn add_texels(&mut self, texels: TextureRegion) {
+        let planes = Plane::of_texels(&texels);
+        if planes.is_empty() {
+            self.multisampled.push(texels);
+        }
+        for plane in planes {
+            if let Plane::Texels(_, format) = plane {
+                self.add(plane, Contents::Texels(format));
+            }
+        }
+    }
+
     fn add_buffer(&mut self, range: BufferRange, contents: Contents) {
         if self
             .seen
             .insert((range.buffer.get(), range.offset, range.size))
         {
-            self.list.push(Output::Buffer(range, contents));
+            self.add(Plane::Buffer(range), contents);
         }
     }
 
     fn add_view(&mut self, view: &Handle) {
         if let Details::View(texture, part) = Pair::details(view)
-            && let Details::Texture(_, desc) = Pair::details(texture)
+            && let Details::Texture(_, desc, _) = Pair::details(texture)
             && self.seen.insert((view.get(), 0, 0))
         {
             let mut region: Region = desc.level_region(part.levels.start);
             if desc.layers() > 1 {
                 (region.origin[2], region.size[2]) = (part.layers.start, part.layers.len() as u32);
             }
-            self.list.push(Output::Texture(TextureRegion {
+            self.add_texels(TextureRegion {
                 texture: texture.clone(),
                 region,
-            }));
+            });
         }
     }
 
@@ -152,19 +228,19 @@ impl Outputs {
                         *set = &list.offsets[offsets.clone()];
                     }
                 }
-                Command::Draw { .. }
-                | Command::DrawIndexed { .. }
-                | Command::DrawIndirect { .. }
-                | Command::DrawIndexedIndirect { .. }
-                | Command::Dispatch(_)
-                | Command::DispatchIndirect { .. } => {
-                    let Some(Details::Pipeline(writer)) = pipeline else {
+                _ if command.is_draw() || is_dispatch(command) => {
+                    let Some(Details::Pipeline(pipeline)) = pipeline else {
                         continue;
                     };
-                    self.samples |= writer.samples;
-                    for (binding, block) in &writer.bindings {
-                        if let Some((group, offsets)) = groups[binding.group as usize] {
-                            self.add_binding(group, offsets, binding.binding, block.as_ref());
+                    self.samples |= pipeline.writer.samples;
+                    self.dispatches += usize::from(is_dispatch(command));
+                    for written in &pipeline.writer.bindings {
+                        if let Some((group, offsets)) = groups[written.binding.group as usize] {
+                            let known = self.list.len();
+                            self.add_binding(group, offsets, written);
+                            for output in &mut self.list[known..] {
+                                output.ordered = written.ordered;
+                            }
                         }
                     }
                 }
@@ -173,13 +249,7 @@ impl Outputs {
         }
     }
 
-    fn add_binding(
-        &mut self,
-        group: &Handle,
-        offsets: &[u32],
-        binding: u32,
-        block: Option<&Arc<Block>>,
-    ) {
+    fn add_binding(&mut self, group: &Handle, offsets: &[u32], written: &Written) {
         let Details::Group(entries) = Pair::details(group) else {
             return;
         };
@@ -191,8 +261,8 @@ impl Outputs {
                     .dynamic_offset
                     .then(|| offsets.next())
                     .flatten();
-                match (resource, block) {
-                    _ if entry.layout.binding != binding => {}
+                match (resource, &written.block) {
+                    _ if entry.layout.binding != written.binding.binding => {}
                     (Resource::Buffer(range), Some(block)) => {
                         let offset = range.offset + dynamic.map_or(0, |&offset| offset.into());
                         self.add_buffer(

@@ -1,227 +1,203 @@
-//! Reads a step's outputs from both sides, compares them, and brings the GPU in step.
+//! Runs a step on both sides, compares its outputs, and brings the GPU in step.
 
-use std::{collections::HashMap, fmt::Write, sync::atomic::Ordering};
+use std::ops::Range;
 
 use isogfx_api::{
-    Aspect, Error, Format, Numeric, ObjectName, Region, Result,
-    backend::{BufferRange, Pitch, TextureRegion},
+    Difference, Result, Variation,
+    backend::{Command, CommandList, Step},
 };
-use isogfx_compare::{Element, Layout, SIDES, Tolerance};
-use isogfx_shader::ir::{self, Scalar, Type};
+use isogfx_compare::{Dispute, Tolerance, settle};
 
 use super::{
-    CompareDevice,
-    objects::{Details, GPU, Pair, side_of},
-    outputs::{Contents, Output, Outputs},
-    writer::Block,
+    drift,
+    objects::{self, GPU, SOFT},
+    outputs::{self, Outputs},
+    reading::{Reading, padded},
+    sides::Sides,
+    snapshot::Snapshot,
 };
 
-/// A resource, and how it differs.
-type Difference = Option<(ObjectName, String)>;
+/// One step of a submission.
+#[derive(Clone, Copy)]
+pub struct Verifier<'a> {
+    pub sides: &'a Sides,
+    pub tolerance: &'a Tolerance,
+    pub step: &'a Step,
+    pub list: &'a CommandList,
+    /// The words for the moment after the step.
+    pub place: &'a dyn Fn() -> String,
+}
 
-impl CompareDevice {
-    /// Gives the first difference, once every output is in step.
-    pub(super) fn verify(&self, outputs: &Outputs, place: &dyn Fn() -> String) -> Result<()> {
-        let ordered = self.soft_checker().take_order_dependence();
-        self.depended_on_order.fetch_or(ordered, Ordering::Relaxed);
-        let tolerance = self.tolerance.of_buffer(outputs.samples);
-        let mut first = None;
-        for output in &outputs.list {
-            let difference = match output {
-                Output::Buffer(range, contents) => {
-                    self.verify_buffer(range, contents, &tolerance)?
-                }
-                Output::Texture(texels) => self.verify_texture(texels)?,
-            };
-            first = first.or(difference);
-        }
-        let Some((resource, mut difference)) = first else {
-            return Ok(());
+impl Verifier<'_> {
+    /// Gives all that differs or is unstable once `run` has run the step on both sides.
+    pub fn verify(self, run: impl FnOnce() -> Result<()>) -> Result<Vec<Difference>> {
+        let outputs = outputs::of(self.step, self.list);
+        // Only shaders vary, so nothing else is run again.
+        let before = match objects::commands_of(self.step).is_empty() {
+            true => None,
+            false => Some(Snapshot::take(self.sides, outputs.planes(), &outputs)?),
         };
-        if ordered {
-            difference += "; a result depends on the order of atomics, which a GPU does not fix";
+        // What a failed step half wrote is brought in step too.
+        let ran = run();
+        let readings = self.read(&outputs);
+        let readings = ran.and(readings)?;
+        let mut differences = self.judge(&readings, &outputs, before.as_ref())?;
+        self.sides
+            .recycle(readings.into_iter().flat_map(|it| it.bytes));
+
+        let has_unstable = differences.iter().any(|it| it.is_unstable);
+        if let Some(before) = before.filter(|_| has_unstable && outputs.dispatches > 1) {
+            before.restore()?;
+            before.write_planes(GPU)?;
+            differences = self.verify_each_dispatch()?;
         }
-        Err(Error::BackendsDiffer {
-            place: place(),
-            resource,
-            difference,
-        })
+        Ok(differences)
     }
 
-    fn verify_buffer(
-        &self,
-        range: &BufferRange,
-        contents: &Contents,
-        tolerance: &Tolerance,
-    ) -> Result<Difference> {
-        let Details::Buffer(name) = Pair::details(&range.buffer) else {
-            return Ok(None);
+    /// Runs a compute pass again one dispatch at a time, so that an unstable dispatch hides no fault
+    /// of those that read its results.
+    fn verify_each_dispatch(self) -> Result<Vec<Difference>> {
+        let Step::Compute(pass) = self.step else {
+            return Ok(Vec::new());
         };
-        let [soft, gpu] = self.on_both(|device, side| {
-            let mut bytes = vec![0; range.size as usize];
-            device.read_buffer(side_of(&range.buffer, side), range.offset, &mut bytes)?;
-            Ok(bytes)
-        })?;
-        if soft == gpu {
-            return Ok(None);
-        }
-        self.sides[GPU].write_buffer(side_of(&range.buffer, GPU), range.offset, &soft)?;
-        let difference = match contents {
-            Contents::Block(block) => block_difference(block, [&soft, &gpu], tolerance),
-            Contents::Texels(format) => {
-                let count = (range.size / u64::from(format.info().block_bytes)) as u32;
-                self.difference(&Layout::image(*format, [count, 1, 1]), &soft, &gpu)
-            }
-            Contents::Timestamps => None,
-            Contents::Words => {
-                self.difference(&Layout::buffer(Format::R32Uint.into()), &soft, &gpu)
-            }
-        };
-        Ok(difference.map(|difference| match range.offset {
-            0 => (name.clone(), difference),
-            offset => (name.clone(), format!("from byte {offset} on, {difference}")),
-        }))
-    }
-
-    fn verify_texture(&self, texels: &TextureRegion) -> Result<Difference> {
-        let Details::Texture(name, desc) = Pair::details(&texels.texture) else {
-            return Ok(None);
-        };
-        let aspects: &[_] = if desc.format.is_color() {
-            &[Aspect::All]
-        } else {
-            &[Aspect::Depth, Aspect::Stencil]
-        };
-        let mut first = None;
-        for &aspect in aspects {
-            // Samples and `Depth24Plus` have no bytes to read. What they lead to is compared.
-            let format = desc
-                .format
-                .aspect(aspect)
-                .filter(|&format| format != Format::Depth24Plus);
-            let Some(format) = format.filter(|_| desc.samples == 1) else {
-                continue;
-            };
-            let region = Region {
-                aspect,
-                ..texels.region
-            };
-            let [soft, gpu] = self.on_both(|device, side| {
-                let mut bytes = vec![0; format.packed_bytes(region.size) as usize];
-                device.read_texture(side_of(&texels.texture, side), &region, &mut bytes)?;
-                Ok(bytes)
-            })?;
-            if soft == gpu {
+        let (mut list, mut pass) = (self.list.clone(), pass.clone());
+        let commands = list.commands.drain(..).take(pass.commands.end);
+        let commands: Vec<_> = commands.skip(pass.commands.start).collect();
+        list.writes.clear();
+        let (mut differences, mut dispatches) = (Vec::new(), 0..);
+        for command in commands {
+            if matches!(command, Command::Debug(_)) {
                 continue;
             }
-            if aspect != Aspect::Depth {
-                let pitch = Pitch::packed(format, region.size);
-                self.sides[GPU].write_texture(
-                    side_of(&texels.texture, GPU),
-                    &region,
-                    &soft,
-                    pitch,
-                )?;
-            }
-            let difference = self.difference(&Layout::image(format, region.size), &soft, &gpu);
-            first = first
-                .or(difference.map(|difference| (name.clone(), locate(&region) + &difference)));
+            let is_dispatch = outputs::is_dispatch(&command);
+            list.commands.push(command);
+            let Some(index) = is_dispatch.then(|| dispatches.next()).flatten() else {
+                continue;
+            };
+            pass.commands = 0..list.commands.len();
+            let step = Step::Compute(pass.clone());
+            let mut on_gpu = objects::list_for(&list, GPU);
+            on_gpu.steps.push(step.clone());
+            let verifier = Verifier {
+                step: &step,
+                list: &list,
+                place: &|| format!("{}, at its dispatch {index}", (self.place)()),
+                ..self
+            };
+            differences.extend(verifier.verify(|| {
+                self.sides.rerun(&step, &list, None)?;
+                self.sides.run(GPU, &on_gpu)
+            })?);
+            list.commands.pop();
         }
-        Ok(first)
+        Ok(differences)
     }
 
-    fn difference(&self, layout: &Layout, soft: &[u8], gpu: &[u8]) -> Option<String> {
-        let comparison = layout.compare(soft, gpu, &self.tolerance);
-        (!comparison.agrees()).then(|| comparison.describe(SIDES))
+    /// The outputs whose bytes differ. The GPU then has `soft`'s, but for depths.
+    fn read<'o>(self, outputs: &'o Outputs) -> Result<Vec<Reading<'o>>> {
+        let mut readings = Vec::new();
+        for output in outputs
+            .list
+            .iter()
+            .filter(|it| it.plane.is_readable_on_gpu())
+        {
+            let bytes = self
+                .sides
+                .on_both(|_, side| self.sides.read(&output.plane, side))?;
+            if bytes[SOFT] == bytes[GPU] {
+                self.sides.recycle(bytes);
+                continue;
+            }
+            if !output.plane.is_depth() {
+                self.sides.write(&output.plane, GPU, &bytes[SOFT])?;
+            }
+            readings.push(Reading::new(output, bytes));
+        }
+        Ok(readings)
     }
-}
 
-/// What a pixel's position leaves unsaid.
-fn locate(region: &Region) -> String {
-    let parts = [
-        (region.aspect != Aspect::All).then(|| format!("{:?}, ", region.aspect).to_lowercase()),
-        (region.level > 0).then(|| format!("level {}, ", region.level)),
-        (region.origin != [0; 3]).then(|| format!("from texel {:?} on, ", region.origin)),
-    ];
-    parts.into_iter().flatten().collect()
-}
-
-/// Compares each scalar that has a differing byte as the type that the shader declares.
-fn block_difference(
-    block: &Block,
-    [soft, gpu]: [&[u8]; 2],
-    tolerance: &Tolerance,
-) -> Option<String> {
-    let mut layouts = HashMap::new();
-    for byte in (0..soft.len()).filter(|&byte| soft[byte] != gpu[byte]) {
-        let Some((scalar, start)) = scalar_at(&block.ty, &block.layout, byte, &mut |_, _| {})
-        else {
-            continue;
+    fn judge(
+        self,
+        readings: &[Reading<'_>],
+        outputs: &Outputs,
+        before: Option<&Snapshot<'_>>,
+    ) -> Result<Vec<Difference>> {
+        let pass = match self.step {
+            Step::Render(pass) => Some(pass),
+            _ => None,
         };
-        let layout = layouts
-            .entry(scalar)
-            .or_insert_with(|| Layout::buffer(element_of(scalar)));
-        let bytes = start..soft.len().min(start + scalar.size() as usize);
-        let comparison = layout.compare(&soft[bytes.clone()], &gpu[bytes], tolerance);
-        if let Some(mismatch) = comparison.first.first() {
-            let mut path = block.name.clone();
-            scalar_at(&block.ty, &block.layout, byte, &mut |ty, index| {
-                // Writing to a string cannot fail.
-                let _ = match ty {
-                    Type::Struct(ty) => write!(path, ".{}", ty.members[index as usize].name),
-                    _ => write!(path, "[{index}]"),
-                };
-            });
-            let [soft, gpu] = &mismatch.values;
-            return Some(format!(
-                "`{path}` (byte {start}) is {soft} on soft and {gpu} on wgpu"
-            ));
-        }
-    }
-    None
-}
-
-/// The scalar that holds `byte` and its first byte, or `None` for padding. `visit` gets each type
-/// on the way to it, with the index of the part that is entered.
-fn scalar_at(
-    ty: &Type,
-    layout: &ir::Layout,
-    byte: usize,
-    visit: &mut dyn FnMut(&Type, u32),
-) -> Option<(Scalar, usize)> {
-    let index = match (ty, layout) {
-        (Type::Scalar(scalar), _) => {
-            return (byte < scalar.size() as usize).then_some((*scalar, 0));
-        }
-        (_, ir::Layout::Struct(members)) => {
-            let before = (0..)
-                .zip(members.iter())
-                .filter(|(_, member)| member.0 as usize <= byte);
-            before.max_by_key(|(_, member)| member.0)?.0
-        }
-        (_, ir::Layout::Strided { stride, part }) => match (ty, &**part) {
-            // The columns of a row-major matrix interleave.
-            (Type::Matrix { .. }, ir::Layout::Strided { stride: row, .. }) if row > stride => {
-                (byte as u32 % row) / stride
+        let mut drifted = pass.map(drift::inherited_by).unwrap_or_default();
+        let parts = || {
+            readings
+                .iter()
+                .flat_map(|it| it.parts.iter().map(move |part| (it, part)))
+        };
+        let bytes: Vec<_> = parts()
+            .map(|(reading, (range, _))| {
+                reading.bytes.each_ref().map(|it| padded(it, range.clone()))
+            })
+            .collect();
+        let mut disputes = Vec::new();
+        for ((reading, (_, layout)), [soft, gpu]) in parts().zip(&bytes) {
+            let tolerance = reading.tolerance(self.tolerance, outputs.samples);
+            let mut dispute = Dispute::new(layout, [soft, gpu], &tolerance, reading.output.ordered);
+            if reading.output.is_target {
+                dispute.concede(|pixel| drifted.contains(&pixel));
             }
-            _ => (byte as u32).checked_div(*stride)?,
-        },
-        (_, ir::Layout::Scalar) => return None,
-    };
-    if ty.part_count().is_some_and(|count| index >= count) {
-        return None;
-    }
-    visit(ty, index);
-    let (offset, part) = layout.part(index);
-    let (scalar, start) = scalar_at(&ty.part(index), part, byte - offset as usize, visit)?;
-    Some((scalar, offset as usize + start))
-}
+            disputes.push(dispute);
+        }
+        if let Some(before) = before.filter(|_| disputes.iter().any(Dispute::is_open)) {
+            self.measure(&mut disputes, readings, outputs, before)?;
+        }
 
-fn element_of(scalar: Scalar) -> Element {
-    let numeric = match scalar {
-        _ if scalar.is_float() => Numeric::Float,
-        _ if scalar.is_signed() => Numeric::Sint,
-        _ => Numeric::Uint,
-    };
-    Element::scalar(numeric, scalar.size() as usize)
+        let mut differences = Vec::new();
+        for ((reading, (range, _)), dispute) in parts().zip(&disputes) {
+            let comparison = dispute.comparison();
+            if reading.output.is_target {
+                drifted.extend(comparison.wrong.iter().chain(&comparison.excused));
+            }
+            if !comparison.agrees() || !comparison.excused.is_empty() {
+                differences.push(Difference {
+                    place: (self.place)(),
+                    resource: reading.name(),
+                    description: reading.describe(range.start, &comparison),
+                    is_unstable: comparison.agrees(),
+                });
+            }
+        }
+        pass.inspect(|pass| drift::leave(pass, &drifted));
+        Ok(differences)
+    }
+
+    /// Settles the disputes about the parts of the readings, and leaves `soft` as it was.
+    fn measure(
+        self,
+        disputes: &mut [Dispute<'_>],
+        readings: &[Reading<'_>],
+        outputs: &Outputs,
+        before: &Snapshot<'_>,
+    ) -> Result<()> {
+        // The GPU's shaders read its own depths, so the reruns read those too.
+        let depths = outputs::sampled_depths(self.step, self.list);
+        let after = Snapshot::take(self.sides, outputs.planes().chain(depths.clone()), outputs)?;
+        let rerun = |variation: Variation| -> Result<_> {
+            before.restore()?;
+            self.sides.rerun(self.step, self.list, Some(variation))?;
+            let mut results = Vec::new();
+            for reading in readings {
+                let bytes = self.sides.read(&reading.output.plane, SOFT)?;
+                let part =
+                    |(range, _): &(Range<usize>, _)| padded(&bytes, range.clone()).into_owned();
+                results.extend(reading.parts.iter().map(part));
+                self.sides.recycle([bytes]);
+            }
+            Ok(results)
+        };
+        let lent = (depths.iter())
+            .try_for_each(|it| self.sides.write(it, SOFT, &self.sides.read(it, GPU)?));
+        if lent.is_ok() {
+            settle(disputes, |variation| rerun(variation).ok());
+        }
+        after.restore().and(lent)
+    }
 }

@@ -2,23 +2,27 @@
 
 use std::sync::Arc;
 
+use isogfx_compare::Ordered;
 use isogfx_shader::{
     Reflection, ResourceKind,
-    ir::{Binding, Layout, Module, Space, Type},
+    ir::{Binding, Module, Space},
 };
+
+use super::{block::Block, tickets::Tickets};
 
 /// What a pipeline's shaders write.
 pub struct Writer {
-    pub bindings: Vec<(Binding, Option<Arc<Block>>)>,
+    pub bindings: Vec<Written>,
     /// Whether a shader reads a texture through a sampler.
     pub samples: bool,
 }
 
-/// A storage block as a shader declares it.
-pub struct Block {
-    pub name: String,
-    pub ty: Type,
-    pub layout: Layout,
+/// A binding that a shader writes.
+pub struct Written {
+    pub binding: Binding,
+    /// Its type, unless it is an image or a texel buffer.
+    pub block: Option<Arc<Block>>,
+    pub ordered: Ordered,
 }
 
 impl Writer {
@@ -28,7 +32,7 @@ impl Writer {
             samples: false,
         };
         for module in modules {
-            let reflection = Reflection::of(module);
+            let (reflection, tickets) = (Reflection::of(module), Tickets::of(module));
             let sampled =
                 |kind: &ResourceKind| matches!(kind, ResourceKind::Image(image) if image.sampled);
             writer.samples |= reflection
@@ -49,7 +53,11 @@ impl Writer {
                     })),
                     _ => None,
                 };
-                writer.bindings.push((resource.binding, block));
+                writer.bindings.push(Written {
+                    binding: resource.binding,
+                    ordered: tickets.ordered(block.is_some().then_some(resource.global)),
+                    block,
+                });
             }
         }
         writer

@@ -10,7 +10,7 @@ use isogfx_api::backend::{
 };
 use isogfx_api::{
     Backend, BufferUsage, Coverage, DeviceInfo, DeviceOptions, Error, Features, Finding, Limits,
-    QueryKind, Region, Result, SamplerDesc, Suppression, TextureDesc,
+    QueryKind, Region, Result, SamplerDesc, Suppression, TextureDesc, Variation,
 };
 use isogfx_lanes::Level;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -51,17 +51,7 @@ pub unsafe fn open_raw(options: &DeviceOptions) -> Result<Box<dyn backend::Devic
 pub fn open_on(engine: Engine, options: &DeviceOptions) -> Result<Box<dyn backend::Device>> {
     let offered = [offered(&engine)];
     let info = options.grant(&offered[options.adapter.find(&offered)?])?;
-    let addresses = AddressSpace::default();
-    Ok(Box::new(Device {
-        executor: Arc::new(Mutex::new(Executor::new(
-            &engine,
-            &info.limits,
-            addresses.clone(),
-        ))),
-        addresses,
-        info,
-        engine,
-    }))
+    Ok(Box::new(Device::new(engine, info)))
 }
 
 /// All that a device can have.
@@ -73,6 +63,7 @@ pub fn adapter() -> DeviceInfo {
         level: Level::best(),
         checker: Arc::default(),
         time_limit: options.shader_time_limit,
+        variation: None,
     };
     offered(&engine(&options).unwrap_or_else(unset))
 }
@@ -115,6 +106,7 @@ fn engine(options: &DeviceOptions) -> Result<Engine> {
         checker: checker(options)?,
         level: setting("ISOGFX_SIMD", Level::named)?.unwrap_or_else(Level::best),
         time_limit: options.shader_time_limit,
+        variation: None,
     })
 }
 
@@ -150,6 +142,20 @@ struct Device {
 }
 
 impl Device {
+    fn new(engine: Engine, info: DeviceInfo) -> Self {
+        let addresses = AddressSpace::default();
+        Self {
+            executor: Arc::new(Mutex::new(Executor::new(
+                &engine,
+                &info.limits,
+                addresses.clone(),
+            ))),
+            addresses,
+            info,
+            engine,
+        }
+    }
+
     fn transfers(&self) -> MappedMutexGuard<'_, Transfers> {
         MutexGuard::map(self.executor.lock(), |executor| &mut executor.transfers)
     }
@@ -300,6 +306,16 @@ impl backend::Device for Device {
         // An error may have cut a draw short.
         self.engine.checker.end_work();
         ran
+    }
+
+    fn sibling(&self, variation: Option<Variation>) -> Result<Box<dyn backend::Device>> {
+        let engine = Engine {
+            pool: self.engine.pool.clone(),
+            checker: Arc::default(),
+            variation,
+            ..self.engine
+        };
+        Ok(Box::new(Self::new(engine, self.info.clone())))
     }
 
     fn checker(&self) -> Option<&dyn backend::Checker> {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
-use isogfx_api::{Error, Result, SourceLine};
+use isogfx_api::{Error, Result, SourceLine, Variation};
 use isogfx_lanes::{Level, Position, TimedOut};
 use isogfx_shader::ir::{Module, Span};
 use parking_lot::Mutex;
@@ -25,6 +25,8 @@ pub struct Engine {
     pub time_limit: Duration,
     /// What its shaders report to.
     pub checker: Arc<Checker>,
+    /// What it does otherwise, if it measures what is unstable.
+    pub variation: Option<Variation>,
 }
 
 impl Engine {

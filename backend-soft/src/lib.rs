@@ -32,6 +32,7 @@
 //! | `bindings` | connects the bound groups to the program's memories |
 //! | `sample`, `texel`, `math` | add lookups, format conversions and transcendental functions |
 //! | `check` | takes the findings, coverage and text that `lower::observe` makes a program report |
+//! | `vary` | does what a right GPU might do otherwise, for the comparison |
 //!
 //! The crate `isogfx-lanes` builds, optimizes and runs the program.
 //!
@@ -58,6 +59,7 @@ mod storage;
 mod texel;
 mod texture;
 mod transfer;
+mod vary;
 #[cfg(feature = "window")]
 mod window;
 

@@ -52,6 +52,9 @@ pub struct Run {
     /// Write the line coverage of the shaders as LCOV (on soft)
     #[arg(long, value_name = "FILE")]
     pub coverage: Option<PathBuf>,
+    /// Report every pass whose output differs, and not just the first (on compare)
+    #[arg(long)]
+    pub all_differences: bool,
     /// Save each script's images there, as SCRIPT.IMAGE.png
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -2,9 +2,13 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use isogfx::{Backend, Device};
+#[cfg(feature = "wgpu")]
+use isogfx::open_compare;
+use isogfx::{Backend, Device, DeviceOptions};
 use isogfx_compare::Tolerance;
-use isogfx_conformance::{KeepPictures, Outcome, report::Html, run::Keep, suite::run_in_order};
+use isogfx_conformance::{
+    KeepPictures, Outcome, Reruns, report::Html, run::Keep, suite::run_in_order,
+};
 
 use crate::{
     Result,
@@ -33,10 +37,20 @@ pub fn main(args: &Compare) -> Result<ExitCode> {
         (Some(_), ..=MAX_ILLUSTRATED_SCRIPTS) => KeepPictures::Always,
         (Some(_), _) => KeepPictures::OfDifferences,
     };
+    let by_pass = DeviceOptions {
+        all_differences: true,
+        ..args.time_limit.options(Backend::Compare)
+    };
     let work = |[soft, wgpu]: &mut [Device; 2], script: &PathBuf| {
-        let outcomes = [(soft, &options[0]), (wgpu, &options[1])]
+        let outcomes = [(&mut *soft, &options[0]), (wgpu, &options[1])]
             .map(|(device, options)| devices::run_on(device, options, script, Keep::Resources));
-        Outcome::of_both(outcomes, &tolerance, keep)
+        let open_compare = &|| open_compare(by_pass.clone(), tolerance);
+        Outcome::of_both(
+            outcomes,
+            &tolerance,
+            keep,
+            Some(Reruns { soft, open_compare }),
+        )
     };
     let mut console = Console::new("compare", &args.suite.output, scripts.len());
     run_in_order(&scripts, &mut pairs, work, |outcome| {
@@ -60,4 +74,10 @@ pub fn main(args: &Compare) -> Result<ExitCode> {
         place += &format!("\nthe report is {}", page.display());
     }
     console.finish(&place)
+}
+
+/// Without the GPU back end, this gives the error that says so.
+#[cfg(not(feature = "wgpu"))]
+fn open_compare(options: DeviceOptions, _: Tolerance) -> isogfx::Result<Device> {
+    isogfx::open(options)
 }

@@ -79,6 +79,7 @@ fn options(args: &Run) -> Result<DeviceOptions> {
         suppress: args.suppress.clone(),
         trace_nans: args.trace_nans,
         coverage: args.coverage.is_some(),
+        all_differences: args.all_differences,
         ..args.device.options()
     };
     devices::where_checks_run(options)

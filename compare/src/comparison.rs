@@ -5,45 +5,67 @@ use std::fmt;
 /// The names of the two back ends in messages.
 pub const SIDES: [&str; 2] = ["soft", "wgpu"];
 
-/// What [`Layout::compare`](crate::Layout::compare) found.
+/// How two results compare.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Comparison {
     /// How many elements or pixels were compared.
     pub elements: usize,
-    /// How many of them are outside their margin.
-    pub different: usize,
+    /// The numbers of those that are outside their margin, and are not unstable.
+    pub wrong: Vec<usize>,
     /// How many may be.
     pub allowed: usize,
-    /// The first few of those that are.
+    /// The first few of them.
     pub first: Vec<Mismatch>,
+    /// The numbers of the others that were found to be unstable.
+    pub unstable: Vec<usize>,
+    /// Those of the unstable ones that are outside their margin.
+    pub excused: Vec<usize>,
+    /// Whether some count as wrong because, though each is unstable, together they are unlike `soft`'s.
+    pub is_skewed: bool,
 }
 
 impl Comparison {
-    /// Whether the results are within the tolerance.
+    /// Whether the results are within the tolerance, but for what is unstable.
     pub fn agrees(&self) -> bool {
-        self.different <= self.allowed
+        self.wrong.len() <= self.allowed
     }
 
-    /// The first mismatch and the number of them, with these names for the two results.
+    /// The first mismatch and the [`counts`](Self::counts), with these names for the two results.
     pub fn describe(&self, [left, right]: [&str; 2]) -> String {
-        let Some(Mismatch { place, values }) = self.first.first() else {
-            return "no difference".into();
-        };
-        let Self {
-            different,
-            elements,
-            allowed,
-            ..
-        } = self;
-        let budget = if *allowed > 0 {
-            format!(", and {allowed} may")
-        } else {
-            String::new()
-        };
-        format!(
-            "{place} is {} on {left} and {} on {right} ({different} of {elements} differ{budget})",
-            values[0], values[1]
-        )
+        match self.first.first().filter(|_| !self.agrees()) {
+            Some(Mismatch { place, values, .. }) => format!(
+                "{place} is {} on {left} and {} on {right} ({})",
+                values[0],
+                values[1],
+                self.counts()
+            ),
+            None => self.counts(),
+        }
+    }
+
+    /// How many elements are wrong and how many are unstable, in words.
+    pub fn counts(&self) -> String {
+        let (wrong, unstable, elements) = (self.wrong.len(), self.unstable.len(), self.elements);
+        let mut parts = Vec::new();
+        if wrong > 0 || unstable == 0 {
+            parts.push(match self.allowed {
+                allowed @ 1.. if wrong > 0 => {
+                    format!("{wrong} of {elements} differ, and {allowed} may")
+                }
+                _ => format!("{wrong} of {elements} differ"),
+            });
+        }
+        if self.is_skewed {
+            parts.push("each is unstable, but not their distribution".into());
+        }
+        if unstable > 0 {
+            let verb = if unstable == 1 { "is" } else { "are" };
+            parts.push(format!("{unstable} of {elements} {verb} unstable"));
+        }
+        if 2 * unstable > elements {
+            parts.push("that is most of them, so a fault could go unseen here".into());
+        }
+        parts.join("; ")
     }
 }
 
@@ -52,6 +74,8 @@ impl Comparison {
 pub struct Mismatch {
     /// Where it is.
     pub place: Place,
+    /// The first byte of its first wrong value.
+    pub byte: usize,
     /// Its stored values in each result, as text.
     pub values: [String; 2],
 }

@@ -1,14 +1,8 @@
-//! Compares two buffers or images, element by element.
+//! How the elements of a buffer or an image lie in its bytes.
 
 use isogfx_api::Format;
 
-use crate::{Comparison, Element, Field, Mismatch, Place, Tolerance};
-
-/// How many mismatches a [`Comparison`] lists.
-const LISTED_MISMATCHES: usize = 16;
-
-/// How many elements are first compared as plain bytes, at once.
-const BLOCK_ELEMENTS: usize = 64;
+use crate::{Comparison, Element, Place, Tolerance, values::Values};
 
 /// How to read the bytes of a buffer or an image.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,49 +32,8 @@ impl Layout {
 
     /// Compares two results. Padding is ignored, and any bytes after the last element are exact.
     pub fn compare(&self, left: &[u8], right: &[u8], tolerance: &Tolerance) -> Comparison {
-        let size = self.element.size;
-        let elements = self.elements_in(left.len().min(right.len()));
-        let has_budget = self.extent.is_some() && !self.element.components()[0].is_integer();
-        let mut comparison = Comparison {
-            elements,
-            different: 0,
-            allowed: if has_budget {
-                (elements as f64 * tolerance.outliers) as usize
-            } else {
-                0
-            },
-            first: Vec::new(),
-        };
-        self.for_each_mismatch([left, right], tolerance, &mut |index| {
-            comparison.different += 1;
-            if comparison.first.len() < LISTED_MISMATCHES {
-                let values = [left, right].map(|bytes| self.element.show(&bytes[index * size..]));
-                comparison.first.push(Mismatch {
-                    place: self.place(index),
-                    values,
-                });
-            }
-        });
-        let [left, right] = [left, right].map(|bytes| &bytes[elements * size..]);
-        if left != right {
-            let at = left
-                .iter()
-                .zip(right)
-                .take_while(|(left, right)| left == right)
-                .count();
-            let show = |bytes: &[u8]| bytes.get(at).map_or("nothing".into(), u8::to_string);
-            let place = Place::Byte(elements * size + at);
-            comparison.first.insert(
-                0,
-                Mismatch {
-                    place,
-                    values: [show(left), show(right)],
-                },
-            );
-            comparison.different += 1;
-            comparison.allowed = 0;
-        }
-        comparison
+        let values = Values::new(self, tolerance);
+        values.comparison([left, right], &values.differing([left, right]))
     }
 
     /// How many elements there are in so many bytes.
@@ -89,59 +42,27 @@ impl Layout {
         (bytes / self.element.size).min(self.extent.map_or(usize::MAX, texels))
     }
 
-    /// Gives `found` the index of each element that is outside the tolerance.
-    pub(crate) fn for_each_mismatch(
-        &self,
-        results: [&[u8]; 2],
-        tolerance: &Tolerance,
-        found: &mut dyn FnMut(usize),
-    ) {
-        let size = self.element.size;
-        let end = self.elements_in(results[0].len().min(results[1].len())) * size;
-        let is_colour = self.extent.is_some() && self.element.colour[0].is_some();
-        let fields = self.element.components().into_iter();
-        let fields: Vec<_> = fields
-            .map(|field| (field, tolerance.margin(field, is_colour)))
-            .collect();
-
-        let [left, right] = results.map(|bytes| bytes[..end].chunks(size * BLOCK_ELEMENTS));
-        for (block, (left, right)) in left.zip(right).enumerate().filter(|(_, (a, b))| a != b) {
-            let pairs = left.chunks_exact(size).zip(right.chunks_exact(size));
-            for (index, (left, right)) in (block * BLOCK_ELEMENTS..).zip(pairs) {
-                let agrees = |&(field, margin): &(Field, Option<f64>)| match margin {
-                    Some(margin) => {
-                        is_near(field.load_scaled(left), field.load_scaled(right), margin)
-                    }
-                    None => field.load_bits(left) == field.load_bits(right),
-                };
-                if left != right && !fields.iter().all(agrees) {
-                    found(index);
-                }
-            }
+    /// The column, the row and the slice of an element. A buffer is one row.
+    pub(crate) fn position(&self, index: usize) -> [usize; 3] {
+        match self.extent.map(|extent| extent.map(|side| side as usize)) {
+            Some([width, height, _]) => [
+                index % width,
+                index / width % height,
+                index / (width * height),
+            ],
+            None => [index, 0, 0],
         }
     }
 
-    fn place(&self, index: usize) -> Place {
-        let Some([width, height, _]) = self.extent.map(|extent| extent.map(|side| side as usize))
-        else {
-            return Place::Element {
+    pub(crate) fn place(&self, index: usize) -> Place {
+        match self.extent {
+            Some(_) => Place::Pixel(self.position(index)),
+            None => Place::Element {
                 index,
                 byte: index * self.element.size,
-            };
-        };
-        Place::Pixel([
-            index % width,
-            index / width % height,
-            index / (width * height),
-        ])
+            },
+        }
     }
-}
-
-fn is_near(left: f64, right: f64, margin: f64) -> bool {
-    let distance = (left - right).abs();
-    left == right
-        || (left.is_nan() && right.is_nan())
-        || (distance.is_finite() && distance <= margin * left.abs().max(right.abs()).max(1.0))
 }
 
 #[cfg(test)]

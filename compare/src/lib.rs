@@ -2,7 +2,8 @@
 //! program generator and users' tests.
 //!
 //! A [`Layout`] tells how to read a result as [`Element`]s, and gives the [`Comparison`] of two.
-//! Integers are exact. Floats and pixels get a [`Tolerance`].
+//! Integers are exact. Floats and pixels get a [`Tolerance`]. Where that is not met, a [`Dispute`]
+//! measures which values are unstable, and so may differ on devices that are both right.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +14,8 @@ mod layout;
 #[cfg(feature = "png")]
 mod picture;
 mod tolerance;
+mod uncertainty;
+mod values;
 
 pub use comparison::{Comparison, Mismatch, Place, SIDES};
 pub use element::Element;
@@ -21,3 +24,4 @@ pub use layout::Layout;
 #[cfg(feature = "png")]
 pub use picture::{Notes, Picture};
 pub use tolerance::Tolerance;
+pub use uncertainty::{Dispute, Ordered, settle};

@@ -10,10 +10,11 @@ use std::{
 use isogfx_api::{Aspect, Numeric, Texture};
 use png::{BitDepth, ColorType, Transformations};
 
-use crate::{Layout, Tolerance};
+use crate::{Comparison, Layout};
 
-/// Marks the pixels that differ, in a [`Picture::difference`].
-const DIFFERENT: [u8; 4] = [255, 0, 64, 255];
+/// The marks of a [`Picture::difference`], which colour-blind eyes tell apart too.
+const WRONG: [u8; 4] = [255, 0, 64, 255];
+const UNSTABLE: [u8; 4] = [64, 128, 255, 255];
 
 /// The texts in a PNG file, by their keywords.
 pub type Notes = BTreeMap<String, String>;
@@ -81,15 +82,19 @@ impl Picture {
         Ok((Layout::image(desc.format, desc.size), texels))
     }
 
-    /// A pale copy of the left result, in which the pixels outside the tolerance are red.
-    pub fn difference(layout: &Layout, results: [&[u8]; 2], tolerance: &Tolerance) -> Option<Self> {
-        let mut picture = Self::of(layout, results[0])?;
+    /// A pale copy of the left result, in which wrong pixels are red and unstable ones blue.
+    pub fn difference(layout: &Layout, left: &[u8], comparison: &Comparison) -> Option<Self> {
+        let mut picture = Self::of(layout, left)?;
         let (pixels, _) = picture.rgba.as_chunks_mut::<4>();
         for pixel in pixels.iter_mut() {
             let pale = 191 + pixel[0] / 16 + pixel[1] / 8 + pixel[2] / 16;
             *pixel = [pale, pale, pale, 255];
         }
-        layout.for_each_mismatch(results, tolerance, &mut |index| pixels[index] = DIFFERENT);
+        for (indices, mark) in [(&comparison.wrong, WRONG), (&comparison.unstable, UNSTABLE)] {
+            for &index in indices.iter().filter(|&&it| it < comparison.elements) {
+                pixels[index] = mark;
+            }
+        }
         Some(picture)
     }
 

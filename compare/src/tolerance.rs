@@ -73,3 +73,11 @@ impl Default for Tolerance {
         Self::DEFAULT
     }
 }
+
+/// Whether two values are within a margin of each other. Any NaN equals any other.
+pub(crate) fn is_near(left: f64, right: f64, margin: f64) -> bool {
+    let distance = (left - right).abs();
+    left == right
+        || (left.is_nan() && right.is_nan())
+        || (distance.is_finite() && distance <= margin * left.abs().max(right.abs()).max(1.0))
+}

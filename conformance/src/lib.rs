@@ -25,7 +25,7 @@ pub mod suite;
 pub mod testing;
 mod type_name;
 
-pub use agreement::KeepPictures;
+pub use agreement::{KeepPictures, Reruns};
 pub use isogfx_compare::Picture;
 pub use outcome::{Compared, Contents, Outcome, Status};
 pub use script::{Script, ScriptError};

@@ -1,13 +1,14 @@
 //! What came of running a script.
 
 use std::{
+    collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use isogfx_api::Finding;
-use isogfx_compare::{Comparison, Layout, Tolerance};
+use isogfx_api::{Difference, Finding};
+use isogfx_compare::{Comparison, Layout};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::{Picture, ScriptError};
@@ -49,18 +50,20 @@ pub struct Outcome {
     pub file: PathBuf,
     /// How it ended.
     pub status: Status,
-    /// Why it did not pass.
+    /// Why it did not pass, and what is unstable.
     pub message: String,
     /// The time that it took in all.
     pub elapsed: Duration,
     /// The time of the `TIMED_EXECUTION` commands in each turn of its `REPEAT`s.
     pub turns: Vec<Duration>,
+    /// The line of each `EXPECT` that did not hold, and the name of its buffer.
+    pub unmet: BTreeMap<u32, String>,
     /// What the checker found, if the device has it on.
     pub findings: Vec<Finding>,
     /// What its shaders printed.
     pub printed: Vec<String>,
-    /// Whether a shader that it ran has atomics whose order decides the result.
-    pub depends_on_atomic_order: bool,
+    /// What the `compare` device went on past.
+    pub differences: Vec<Difference>,
     /// Its buffers and images at the end, if they were asked for and it got there.
     pub resources: Option<Vec<Contents>>,
     /// How each of its buffers and images compares, if it ran on two devices.
@@ -145,15 +148,6 @@ impl Contents {
     /// The picture of an image, or `None` for a buffer.
     pub fn picture(&self) -> Option<Picture> {
         Picture::of(&self.layout, &self.bytes)
-    }
-
-    /// Compares it with itself on another device.
-    pub fn compare(&self, other: &Self, tolerance: &Tolerance) -> Comparison {
-        self.layout.compare(
-            &self.bytes,
-            &other.bytes,
-            &tolerance.of_buffer(self.is_from_images),
-        )
     }
 }
 

@@ -16,9 +16,16 @@ tests![
     small_differences_do_not_pile_up,
     the_tolerance_can_be_changed,
     atomics_are_mentioned,
+    an_unstable_dispatch_hides_no_fault_later_in_its_pass,
+    reruns_leave_no_trace,
 ];
 
 fn unequal_sides(tolerance: Tolerance) -> Result<Rig> {
+    sides(tolerance, None)
+}
+
+/// The second side may also do otherwise what a GPU may.
+fn sides(tolerance: Tolerance, variation: Option<Variation>) -> Result<Rig> {
     let options = DeviceOptions::default();
     let limited = DeviceOptions {
         limits: Limits {
@@ -31,7 +38,7 @@ fn unequal_sides(tolerance: Tolerance) -> Result<Rig> {
     let (soft, other) = unsafe {
         (
             isogfx_backend_soft::open_raw(&options)?,
-            isogfx_backend_soft::open_raw(&limited)?,
+            isogfx_backend_soft::open_raw(&limited)?.sibling(variation)?,
         )
     };
     Device::from_backend(
@@ -194,5 +201,56 @@ fn atomics_are_mentioned(_: &Rig) -> Result<()> {
         BackendsDiffer,
         "atomics"
     );
+    Ok(())
+}
+
+const HEAP: &str = "#extension GL_EXT_debug_printf : enable
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Heap { uint used, offset[64]; };";
+
+/// Runs a bump allocator, whose offsets differ between the sides, and then `next` in the same pass.
+fn allocate(next: &str) -> Result<(Rig, Buffer, Result<()>)> {
+    let rig = sides(Tolerance::DEFAULT, Variation::all().nth(7))?;
+    let heap = rig.buffer("heap", &[0_u32; 65])?;
+    let mut encoder = rig.encoder();
+    let mut pass = encoder.compute_pass("build");
+    let allocate = "offset[i] = atomicAdd(used, 2u); if (i == 0u) debugPrintfEXT(\"once\")";
+    for (statement, groups) in [(allocate, 1_u32), (next, 2)] {
+        let pipeline = rig.compute(&format!(
+            "{HEAP} void main() {{ uint i = gl_LocalInvocationIndex; if (gl_WorkGroupID.x == 0u) {{ {statement}; }} }}"
+        ))?;
+        pass.set_pipeline(&pipeline)?;
+        let group = rig.group_for(&pipeline.bind_group_layout(0)?, &[Resource::buffer(&heap)])?;
+        pass.set_bind_group(0, &group, &[])?;
+        pass.dispatch_indirect(&rig.buffer("workgroups", &[groups, 1, 1])?, 0)?;
+    }
+    pass.end();
+    let submitted = encoder.submit();
+    Ok((rig, heap, submitted))
+}
+
+fn an_unstable_dispatch_hides_no_fault_later_in_its_pass(_: &Rig) -> Result<()> {
+    refused!(
+        allocate("if (i == 9u) offset[i]++")?.2,
+        BackendsDiffer,
+        "at its dispatch 1",
+        "`Heap.offset[9]` (byte 40) is 19 on soft and 18 on wgpu"
+    );
+    Ok(())
+}
+
+fn reruns_leave_no_trace(_: &Rig) -> Result<()> {
+    let (rig, heap, submitted) = allocate("offset[i] += 0u")?;
+    submitted?;
+    let [difference] = &rig.take_differences()[..] else {
+        panic!("the offsets alone are unstable");
+    };
+    assert!(difference.is_unstable && difference.description.contains("`Heap.offset[0]`"));
+    assert!(
+        heap.read::<u32>(..)?
+            .into_iter()
+            .eq([128].into_iter().chain((0..128).step_by(2)))
+    );
+    assert_eq!(rig.take_printed(), ["once"]);
     Ok(())
 }

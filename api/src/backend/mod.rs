@@ -33,8 +33,8 @@ pub use prefetch::Prefetcher;
 pub use table::{ObjectId, Objects};
 
 use crate::{
-    BufferUsage, Coverage, DeviceInfo, Error, Finding, PresentMode, QueryKind, Region, Result,
-    SamplerDesc, SurfaceDesc, TextureDesc, Window,
+    BufferUsage, Coverage, DeviceInfo, Difference, Error, Finding, PresentMode, QueryKind, Region,
+    Result, SamplerDesc, SurfaceDesc, TextureDesc, Variation, Window,
 };
 
 /// A back end's own object. Dropping the last clone frees it.
@@ -255,6 +255,19 @@ pub trait Device: Send + Sync {
     /// `submit` returns when the work is done.
     fn wait(&self, _serial: u64) -> Result<()> {
         Ok(())
+    }
+
+    /// Opens another device like it, which runs shaders under a variation and has its checker off.
+    /// The two can use each other's objects, but for pipelines, if they are never called at once.
+    fn sibling(&self, _variation: Option<Variation>) -> Result<Box<dyn Device>> {
+        Err(Error::Unsupported {
+            what: "variations, which only soft has".into(),
+        })
+    }
+
+    /// The differences between its back ends since the last call, if it has two.
+    fn take_differences(&self) -> Vec<Difference> {
+        Vec::new()
     }
 
     /// What watches its shaders, if anything can.

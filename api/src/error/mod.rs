@@ -1,9 +1,11 @@
 //! Everything that can go wrong.
 
+mod difference;
 mod rule;
 
 use std::{fmt, ops::Range, sync::Arc, time::Duration};
 
+pub use difference::Difference;
 use isogfx_shader::Diagnostics;
 pub use rule::Rule;
 

@@ -13,6 +13,7 @@ mod sampler;
 mod suppression;
 mod surface;
 mod texture;
+mod variation;
 
 pub use adapter::*;
 pub use binding::*;
@@ -27,6 +28,7 @@ pub use sampler::*;
 pub use suppression::Suppression;
 pub use surface::*;
 pub use texture::*;
+pub use variation::*;
 
 /// Gives a set of flags the text form that users read: `copy-src, storage`.
 macro_rules! flags_as_text {

@@ -8,8 +8,8 @@ mod parked;
 use std::ops::Range;
 use std::sync::Arc;
 
-use isogfx_api::Result;
 use isogfx_api::backend::ComputePipelineDesc;
+use isogfx_api::{Result, Variation};
 use isogfx_lanes::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
 use isogfx_shader::ir::Module;
 use parking_lot::Mutex;
@@ -18,6 +18,7 @@ use crate::bindings::{Bound, Interface, Key, Resources};
 use crate::engine::{Engine, Variants, check_limit};
 use crate::lower;
 use crate::parallel::{Queue, with_machine};
+use crate::vary::shuffled_workgroup;
 use lanes::{BatchShape, Workgroups, parameter};
 use parked::{BatchMemories, Parked};
 
@@ -97,6 +98,7 @@ impl ComputePipeline {
             .checker
             .note_order_dependence(program.has_ordered_atomics());
         // How workgroups share batches decides the order of atomics and waits, and nothing else.
+        let shuffle = engine.variation.filter(|_| program.has_ordered_atomics());
         let share = if program.is_order_dependent() || program.has_waits() || threads == 1 {
             groups
         } else {
@@ -108,6 +110,7 @@ impl ComputePipeline {
             .min(groups)
             .next_multiple_of(self.shape.abreast.into())
             .clamp(1, self.shape.capacity.into());
+        let per_batch = if shuffle.is_some() { 1 } else { per_batch };
         let dispatch = Dispatch {
             variant: &variant,
             engine,
@@ -116,6 +119,7 @@ impl ComputePipeline {
             count,
             groups,
             per_batch,
+            shuffle,
             parked: Mutex::default(),
         };
 
@@ -138,7 +142,14 @@ impl ComputePipeline {
         let mut stage = Workgroups::new(&mut b, self.shape);
         let live = stage.live(&mut b);
         b.when(live, |b| {
-            lower::shader(b, &self.module, &resources, &engine.checker, &mut stage)
+            lower::shader(
+                b,
+                &self.module,
+                &resources,
+                &engine.checker,
+                engine.variation,
+                &mut stage,
+            )
         })?;
         let Workgroups {
             parameters,
@@ -164,6 +175,8 @@ struct Dispatch<'a> {
     count: [u32; 3],
     groups: u64,
     per_batch: u64,
+    /// The variation that reorders the batches, which then have one workgroup each.
+    shuffle: Option<Variation>,
     parked: Mutex<Parked>,
 }
 
@@ -193,7 +206,9 @@ impl Dispatch<'_> {
         };
 
         while let Some(batches) = queue.take_up_to(if takes_turns { 1 } else { MAX_STRETCH }) {
-            let mut next_id = self.id_of(batches.start as u64 * self.per_batch);
+            let group = batches.start as u64 * self.per_batch;
+            let shuffled = |it| shuffled_workgroup(it, group, self.groups);
+            let mut next_id = self.id_of(self.shuffle.map_or(group, shuffled));
             for batch in batches {
                 let first = batch as u64 * self.per_batch;
                 let groups = (self.groups - first).min(self.per_batch) as usize;

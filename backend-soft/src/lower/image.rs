@@ -16,7 +16,7 @@ impl Lowering<'_> {
     pub(super) fn sample(&mut self, sample: &Sample, ty: &Type) -> Words {
         let size = words::count(ty);
         self.filter(sample, size, |it, image, sampler, lookup| {
-            widened(image.sample(it.b, sampler, lookup), size)
+            widened(it.vary_sample(image, sampler, lookup), size)
         })
     }
 
@@ -37,6 +37,7 @@ impl Lowering<'_> {
     pub(super) fn store_texel(&mut self, texel: &Texel, value: ValueId) {
         let (position, value) = (self.position(texel), self.padded(value));
         self.with_image(texel.image, 0, |it, image, _| {
+            let value = it.vary_texel(image, value);
             it.with_effect(|it| image.store(it.b, &position, value));
             Words::new()
         });

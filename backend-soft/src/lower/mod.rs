@@ -4,7 +4,7 @@
 //! too, replaced at each store and merged where paths meet; only a large or freely indexed one is
 //! kept in memory. `control` turns jumps into masks, `place` finds variables, and `buffer`,
 //! `arithmetic`, `image` and `subgroup` do what their names say. `observe` adds what
-//! the checker needs.
+//! the checker needs, and `varied` the errors of a variation.
 
 mod arithmetic;
 mod bits;
@@ -20,13 +20,14 @@ mod subgroup;
 mod survey;
 mod value;
 mod variables;
+mod varied;
 mod waits;
 mod wide;
 mod words;
 
 use std::sync::Arc;
 
-use isogfx_api::Result;
+use isogfx_api::{Result, Variation};
 use isogfx_lanes::{Builder, Memory, Value};
 use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,6 +56,7 @@ pub fn shader(
     module: &Module,
     resources: &Resources,
     checker: &Arc<Checker>,
+    variation: Option<Variation>,
     stage: &mut dyn Stage,
 ) -> Result<Outputs> {
     let survey = Survey::of(module);
@@ -77,6 +79,7 @@ pub fn shader(
         observer: None,
         has_taints: false,
         has_known_bits: false,
+        variation,
     };
     lowering.attach(checker);
     lowering.declare_globals();
@@ -124,6 +127,7 @@ struct Lowering<'a> {
     has_taints: bool,
     /// Whether those are followed by as many masks of the bits that are sound all the same.
     has_known_bits: bool,
+    variation: Option<Variation>,
 }
 
 /// One inlined call.

@@ -313,7 +313,10 @@ impl Lowering<'_> {
                 self.b.uint(isogfx_lanes::CHUNK_LANES as u32)
             }
             Port::BuiltIn(BuiltIn::SubgroupInvocationId, _) => self.subgroup_id(),
-            _ => self.stage.input(self.b, port, vertex),
+            _ => {
+                let input = self.stage.input(self.b, port, vertex);
+                self.vary_input(port, input)
+            }
         }
     }
 
@@ -335,7 +338,9 @@ pub(super) struct Update {
 impl Update {
     pub fn apply(&self, lowering: &mut Lowering<'_>, memory: Memory, address: Value) -> Words {
         let old = lowering.with_effect(|it| {
-            it.b.atomic_words(memory, address, self.op, &self.operand, &self.extra)
+            it.in_any_order(|it| {
+                it.b.atomic_words(memory, address, self.op, &self.operand, &self.extra)
+            })
         });
         // A helper invocation gets zero, not what the register held before.
         let allowed = lowering.not_helpers();

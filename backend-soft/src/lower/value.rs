@@ -123,10 +123,11 @@ impl Lowering<'_> {
             }
             ir::Op::Subgroup(operation) => self.subgroup(operation),
         };
+        self.vary(id);
     }
 
     /// Applies `operation` to each component of the first operand, with the others' words for it.
-    fn each_component<const N: usize>(
+    pub(super) fn each_component<const N: usize>(
         &mut self,
         operands: [ValueId; N],
         mut operation: impl FnMut(&mut Self, [&[Value]; N]) -> Words,

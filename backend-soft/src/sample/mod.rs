@@ -16,6 +16,7 @@ mod filter;
 mod image;
 mod lod;
 mod texels;
+mod varied;
 
 use isogfx_api::backend::{ExtraSampling, Reduction};
 use isogfx_api::{AddressMode, BorderColor, Compare, Filter, SamplerDesc};

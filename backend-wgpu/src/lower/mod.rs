@@ -33,7 +33,7 @@ mod zeroing;
 use std::cell::{Cell, OnceCell, RefCell};
 
 use isogfx_api::{Error, Result};
-use isogfx_shader::ir::{FunctionId, GlobalId, Module, Space, Stage, Type};
+use isogfx_shader::ir::{FunctionId, GlobalId, Module, Scalar, Space, Stage, Type};
 use naga::{GlobalVariable, Handle};
 use rustc_hash::FxHashMap;
 
@@ -95,6 +95,8 @@ struct Lowering<'a> {
     copies: FxHashMap<GlobalId, Copies>,
     /// Whether the fragment was discarded, in a shader that goes on after that.
     demoted: Option<Handle<GlobalVariable>>,
+    /// The column and the row of the fragment in its quad, if a derivative needs them.
+    pixel_parity: Option<Handle<GlobalVariable>>,
     /// Whether it was discarded for good, where the driver lets it go on all the same.
     terminated: Option<Handle<GlobalVariable>>,
     /// Whether `terminated` is acted on only at the end of the entry point.
@@ -131,6 +133,7 @@ fn lower_with(request: &Request<'_>, kills_last: bool) -> Result<naga::Module> {
         globals: module.globals.iter().map(|_| Vec::new()).collect(),
         copies: FxHashMap::default(),
         demoted: None,
+        pixel_parity: None,
         terminated: None,
         kills_last,
         loops_until_terminated: Cell::new(false),
@@ -155,6 +158,8 @@ fn lower_with(request: &Request<'_>, kills_last: bool) -> Result<naga::Module> {
         }
     }
     shader.demoted = (usage.demotes && usage.derivatives).then(|| shader.private(&Type::BOOL));
+    let parity = Type::Vector(Scalar::U32, 2);
+    shader.pixel_parity = usage.coarse_derivatives.then(|| shader.private(&parity));
     let kills = usage.terminates
         || raster.channels.iter().any(Channel::is_cull_flags)
         || (usage.demotes && shader.demoted.is_none());

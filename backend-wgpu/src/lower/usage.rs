@@ -46,6 +46,8 @@ pub struct Usage {
     atomics: FxHashSet<(GlobalId, MemberPath)>,
     /// Whether a fragment looks at its neighbours.
     pub derivatives: bool,
+    /// Whether it takes a derivative that is not asked to be fine.
+    pub coarse_derivatives: bool,
     pub demotes: bool,
     pub terminates: bool,
     /// The memory that its fences order.
@@ -104,6 +106,7 @@ impl Usage {
             globals: vec![Use::empty(); module.globals.len()],
             atomics: FxHashSet::default(),
             derivatives: false,
+            coarse_derivatives: false,
             demotes: false,
             terminates: false,
             fenced: Memory::empty(),
@@ -231,7 +234,11 @@ impl Usage {
                 self.add(sample.sampler.and_then(origin), method);
                 self.derivatives |= matches!(sample.level, Level::Implicit | Level::Bias(_));
             }
-            Op::Derivative { .. } | Op::Subgroup(_) => self.derivatives = true,
+            Op::Derivative { fine, .. } => {
+                self.derivatives = true;
+                self.coarse_derivatives |= *fine != Some(true);
+            }
+            Op::Subgroup(_) => self.derivatives = true,
             _ => {}
         }
     }

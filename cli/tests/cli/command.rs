@@ -26,14 +26,6 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-pub fn wgpu_trials() -> Vec<Trial> {
-    crate::trials![
-        compare_passes_what_agrees,
-        compare_reports_a_difference,
-        compare_tells_when_the_order_of_atomics_matters
-    ]
-}
-
 fn counting() -> String {
     compute_script(
         "result[i] = i;",
@@ -312,48 +304,4 @@ fn devices_lists_soft() {
             .stdout
             .starts_with("soft")
     );
-}
-
-fn compare_passes_what_agrees() {
-    let folder = Folder::scratch("agree").with("a.amber", counting()).with(
-        "b.amber",
-        fill_script("vec4(gl_FragCoord.xy / 9.0, 0, 1)", ""),
-    );
-    folder.isogfx("compare --report report .").assert_code(0);
-    assert_eq!(folder.read("report/index.html").matches("<img").count(), 3);
-}
-
-fn compare_reports_a_difference() {
-    // The precision of `sin` is the device's own business, so its last bits tell devices apart.
-    let noise = "vec4(fract(sin(gl_FragCoord.x + 1e3 * gl_FragCoord.y + vec3(1, 2, 3)) * 4e6), 1)";
-    let folder = Folder::scratch("differ").with("noise.amber", fill_script(noise, ""));
-    let run = folder.isogfx("compare --json --report report noise.amber");
-    run.assert_code(1)
-        .assert_outcome("fail", "`frame`: pixel (");
-    assert!(
-        folder
-            .read("report/index.html")
-            .contains("<th>soft<th>wgpu")
-    );
-    folder
-        .isogfx("compare --pixel-tolerance 255 noise.amber")
-        .assert_code(0);
-}
-
-fn compare_tells_when_the_order_of_atomics_matters() {
-    // The last bits of `sin` make the results differ, which the order alone might not.
-    let noise =
-        "for (int k = 0; k < 99; k++) noise = noise * 31u + floatBitsToUint(sin(float(k)));";
-    let message = |update: &str| {
-        let script = compute_script(
-            &format!("uint noise = i; {noise} {update}"),
-            "RUN pipeline 1 1 1",
-        );
-        let run = Folder::scratch("atomics")
-            .with("a.amber", script)
-            .isogfx("compare --json a.amber");
-        run.assert_code(1).object()["message"].to_string()
-    };
-    assert!(message("atomicExchange(result[0], noise);").contains("order of its atomics"));
-    assert!(!message("atomicAdd(result[0], noise);").contains("order of its atomics"));
 }

@@ -2,6 +2,7 @@
 
 mod amber;
 mod command;
+mod compare;
 mod digests;
 mod driver;
 mod fuzz;
@@ -39,7 +40,7 @@ fn main() -> std::process::ExitCode {
     trials.extend(limits::trials());
     trials.extend(spirv::trials());
     trials.extend(precision::trials(Backend::Soft));
-    let on_wgpu = command::wgpu_trials()
+    let on_wgpu = compare::wgpu_trials()
         .into_iter()
         .chain(scripts::wgpu_trials())
         .chain(fuzz::wgpu_trials())

@@ -197,7 +197,7 @@ impl Fuzzer<'_> {
         let ours = outcomes[0].resources.clone().unwrap_or_default();
         verdict.outcome = Outcome {
             file: name.into(),
-            ..Outcome::of_both(outcomes, &Tolerance::DEFAULT, KeepPictures::Never)
+            ..Outcome::of_both(outcomes, &Tolerance::DEFAULT, KeepPictures::Never, None)
         };
         if let Some(reference) = self.reference.filter(|_| !ours.is_empty()) {
             kernel::consult(reference, &script, &ours, &mut verdict);

@@ -15,7 +15,17 @@ const HEAD: &str = concat!(
     "</style>"
 );
 
-/// Displays as an HTML page with the failures first.
+/// The title of each picture of an image, and what follows it.
+const CAPTIONS: [(&str, &str); 3] = [
+    ("soft", ""),
+    ("wgpu", ""),
+    (
+        "difference",
+        ": <span class=\"mark wrong\"></span> wrong <span class=\"mark unstable\"></span> unstable",
+    ),
+];
+
+/// Displays as an HTML page with the failures first, and the passes with unstable values before the others.
 #[derive(Clone, Copy, Debug)]
 pub struct Html<'a> {
     /// The scripts that were compared.
@@ -34,30 +44,34 @@ impl fmt::Display for Html<'_> {
         )?;
         writeln!(f, "<p>soft is {soft}<br>wgpu is {wgpu}</p>")?;
         let mut outcomes: Vec<_> = self.outcomes.iter().collect();
-        outcomes.sort_by_key(|outcome| Reverse(outcome.status));
-        for Outcome {
-            file,
-            status,
-            message,
-            comparisons,
-            ..
-        } in outcomes
-        {
+        outcomes.sort_by_key(|outcome| Reverse((outcome.status, outcome.is_excused())));
+        for outcome in outcomes {
+            let Outcome {
+                file,
+                status,
+                message,
+                comparisons,
+                ..
+            } = outcome;
             let open = if status.is_failure() { " open" } else { "" };
             write!(
                 f,
                 "<details{open}><summary><span class=\"status {status}\">{status}</span> "
             )?;
-            writeln!(f, "{}</summary>", Text(file.display()))?;
+            let note = if outcome.is_excused() {
+                " <small>has unstable values</small>"
+            } else {
+                ""
+            };
+            writeln!(f, "{}{note}</summary>", Text(file.display()))?;
             if !message.is_empty() {
                 writeln!(f, "<pre>{}</pre>", Text(message))?;
             }
-            let (agreeing, differing): (Vec<_>, Vec<_>) = comparisons
+            let mut comparisons: Vec<_> = comparisons.iter().collect();
+            comparisons
+                .sort_by_key(|it| (it.comparison.agrees(), it.comparison.unstable.is_empty()));
+            comparisons
                 .iter()
-                .partition(|compared| compared.comparison.agrees());
-            differing
-                .iter()
-                .chain(&agreeing)
                 .try_for_each(|compared| resource(f, compared))?;
             writeln!(f, "</details>")?;
         }
@@ -71,26 +85,21 @@ fn resource(f: &mut fmt::Formatter<'_>, compared: &Compared) -> fmt::Result {
         comparison,
         pictures,
     } = compared;
-    write!(
+    writeln!(
         f,
-        "<h2>{} <small>{} of {} differ",
+        "<h2>{} <small>{}</small></h2>",
         Text(name),
-        comparison.different,
-        comparison.elements
+        comparison.counts()
     )?;
-    if comparison.different > 0 && comparison.allowed > 0 {
-        write!(f, ", and {} may", comparison.allowed)?;
-    }
-    writeln!(f, "</small></h2>")?;
     if !pictures.is_empty() {
         writeln!(f, "<div class=\"pictures\">")?;
-        for (png, caption) in pictures.iter().zip(["soft", "wgpu", "difference"]) {
+        for (png, (title, legend)) in pictures.iter().zip(CAPTIONS) {
             let png = Base64Display::new(png, &STANDARD);
             write!(
                 f,
-                "<figure><img alt=\"{caption}\" src=\"data:image/png;base64,{png}\">"
+                "<figure><img alt=\"{title}\" src=\"data:image/png;base64,{png}\">"
             )?;
-            writeln!(f, "<figcaption>{caption}</figcaption></figure>")?;
+            writeln!(f, "<figcaption>{title}{legend}</figcaption></figure>")?;
         }
         writeln!(f, "</div>")?;
     }

@@ -97,7 +97,15 @@ pub(crate) fn run_script(script: &Script, device: &Device, keep: Keep) -> Outcom
             );
         }
     }
-    outcome.depends_on_atomic_order = device.take_order_dependence();
+    for difference in device.take_differences() {
+        let status = if difference.is_unstable {
+            Status::Pass
+        } else {
+            Status::Fail
+        };
+        outcome.add(status, &difference);
+        outcome.differences.push(difference);
+    }
     outcome.printed = device.take_printed();
     for finding in device.take_findings() {
         outcome.add(Status::Fail, &finding);
@@ -288,6 +296,7 @@ impl Runner<'_> {
         };
         if let Err(message) = verdict {
             self.failures += 1;
+            self.outcome.unmet.insert(line, buffers[id].name.clone());
             if self.failures <= SHOWN_FAILURES {
                 self.outcome
                     .add(Status::Fail, format!("line {line}: {message}"));

@@ -1,14 +1,15 @@
 //! Compares a texture with a PNG file that is kept with the tests.
 
 use std::{
+    cell::Cell,
     error::Error,
     fs,
     io::{Cursor, ErrorKind},
     path::{Path, PathBuf},
 };
 
-use isogfx_api::{Backend, Format, Numeric, Texture};
-use isogfx_compare::{Layout, Notes, Tolerance};
+use isogfx_api::{Backend, Format, Numeric, Texture, Variation};
+use isogfx_compare::{Dispute, Layout, Notes, Ordered, Tolerance, settle};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::is_switched_on;
@@ -31,7 +32,8 @@ pub fn is_updating_snapshots() -> bool {
 }
 
 /// Asserts that the first level of a texture looks like `tests/snapshots/NAME.png` in the package
-/// under test: exactly on `soft`, and within [`Tolerance::DEFAULT`] on a GPU.
+/// under test: exactly on `soft`, and within [`Tolerance::DEFAULT`] on a GPU. In a test that runs on
+/// each back end, a GPU may also differ in the pixels that are unstable.
 ///
 /// With `UPDATE_SNAPSHOTS=1`, `soft` writes the file instead. The texture needs copy-src.
 ///
@@ -42,16 +44,79 @@ pub fn is_updating_snapshots() -> bool {
 #[track_caller]
 pub fn assert_snapshot(texture: &Texture, name: &str) {
     let package = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
-    let snapshot = Snapshot {
-        stem: Path::new(&package).join("tests/snapshots").join(name),
-        backend: texture.device().backend(),
+    let taken = Taken {
+        name: name.into(),
+        snapshot: Snapshot {
+            stem: Path::new(&package).join("tests/snapshots").join(name),
+            backend: texture.device().backend(),
+        },
+        rendered: match Rendered::read(texture) {
+            Ok(rendered) => rendered,
+            Err(error) => panic!("snapshot `{name}`: {error}"),
+        },
     };
-    let checked = Rendered::read(texture).and_then(|rendered| match is_updating_snapshots() {
-        true => snapshot.update(&rendered),
-        false => snapshot.check(&rendered),
-    });
-    if let Err(error) = checked {
-        panic!("snapshot `{name}`: {error}");
+    match KEPT.take() {
+        Some((keeps, mut kept)) => {
+            if keeps == Keeps::All || taken.check(&mut |_| None).is_err() {
+                kept.push(taken);
+            }
+            KEPT.set(Some((keeps, kept)));
+        }
+        None => taken.assert(&mut |_| None),
+    }
+}
+
+/// Which snapshots are handed to the caller of a test, and so do not fail it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keeps {
+    Failures,
+    /// None is checked or written.
+    All,
+}
+
+thread_local! {
+    static KEPT: Cell<Option<(Keeps, Vec<Taken>)>> = const { Cell::new(None) };
+}
+
+/// Gives the result of `test`, which must not panic, and the snapshots that it took on this thread.
+pub(super) fn keeping<T>(keeps: Keeps, test: impl FnOnce() -> T) -> (T, Vec<Taken>) {
+    let outer = KEPT.replace(Some((keeps, Vec::new())));
+    let result = test();
+    (
+        result,
+        KEPT.replace(outer)
+            .map(|(_, kept)| kept)
+            .unwrap_or_default(),
+    )
+}
+
+/// Gives the pixels of the same picture under a variation, if it can.
+type Redraw<'a> = &'a mut dyn FnMut(Variation) -> Option<Vec<u8>>;
+
+/// One call of [`assert_snapshot`].
+pub(super) struct Taken {
+    pub name: String,
+    snapshot: Snapshot,
+    rendered: Rendered,
+}
+
+impl Taken {
+    pub fn rgba(&self) -> &[u8] {
+        &self.rendered.picture.rgba
+    }
+
+    #[track_caller]
+    pub fn assert(&self, redraw: Redraw<'_>) {
+        if let Err(error) = self.check(redraw) {
+            panic!("snapshot `{}`: {error}", self.name);
+        }
+    }
+
+    fn check(&self, redraw: Redraw<'_>) -> Result<()> {
+        match is_updating_snapshots() {
+            true => self.snapshot.update(&self.rendered),
+            false => self.snapshot.check(&self.rendered, redraw),
+        }
     }
 }
 
@@ -129,8 +194,8 @@ impl Snapshot {
         self.remove_evidence()
     }
 
-    fn check(&self, rendered: &Rendered) -> Result<()> {
-        let Some(problem) = self.problem(rendered)? else {
+    fn check(&self, rendered: &Rendered, redraw: Redraw<'_>) -> Result<()> {
+        let Some(problem) = self.problem(rendered, redraw)? else {
             return self.remove_evidence();
         };
         let [new, _] = self.evidence();
@@ -138,7 +203,7 @@ impl Snapshot {
         Err(format!("{problem}\nthe new picture is {}\n{ACCEPT}", new.display()).into())
     }
 
-    fn problem(&self, rendered: &Rendered) -> Result<Option<String>> {
+    fn problem(&self, rendered: &Rendered, redraw: Redraw<'_>) -> Result<Option<String>> {
         let path = self.path(".png");
         let (wanted, notes) = match fs::read(&path) {
             Ok(file) => Picture::decode_with_notes(Cursor::new(file))?,
@@ -166,13 +231,20 @@ impl Snapshot {
             Tolerance::DEFAULT
         };
         let layout = Layout::image(Format::Rgba8Unorm, [*width, *height, 1]);
-        let comparison = layout.compare(&wanted.rgba, rgba, &tolerance);
+        let mut dispute = [Dispute::new(
+            &layout,
+            [&wanted.rgba, rgba],
+            &tolerance,
+            Ordered::Values,
+        )];
+        settle(&mut dispute, |variation| Some(vec![redraw(variation)?]));
+        let comparison = dispute[0].comparison();
         let differs_unseen = is_exact
             && rendered.digest.is_some()
             && notes.get(DIGEST_KEYWORD) != rendered.digest.as_ref();
         let mut problem = if !comparison.agrees() {
             let [_, path] = self.evidence();
-            let difference = Picture::difference(&layout, [&wanted.rgba, rgba], &tolerance);
+            let difference = Picture::difference(&layout, &wanted.rgba, &comparison);
             difference
                 .map(|picture| picture.save(&path, &Notes::new()))
                 .transpose()?;
@@ -181,6 +253,9 @@ impl Snapshot {
         } else if differs_unseen {
             "the texels differ beyond what 8 bits show".into()
         } else {
+            if !comparison.unstable.is_empty() {
+                println!("{}: {}", path.display(), comparison.counts());
+            }
             return Ok(None);
         };
 
@@ -235,8 +310,12 @@ mod tests {
                 .into_iter()
                 .collect::<Vec<_>>()
         };
-        let failure =
-            |snapshot: &Snapshot, rendered| snapshot.check(&rendered).unwrap_err().to_string();
+        let failure = |snapshot: &Snapshot, rendered| {
+            snapshot
+                .check(&rendered, &mut |_| None)
+                .unwrap_err()
+                .to_string()
+        };
 
         gpu.update(&grey(100, None)).unwrap();
         assert!(failure(&soft, grey(100, None)).contains("a.b.png does not exist"));
@@ -244,14 +323,14 @@ mod tests {
         soft.update(&grey(100, Some("one"))).unwrap();
         assert_eq!(files(), ["a.b.png"]);
 
-        gpu.check(&grey(103, Some("other"))).unwrap();
+        gpu.check(&grey(103, Some("other")), &mut |_| None).unwrap();
         assert!(failure(&soft, grey(100, Some("other"))).contains("beyond what 8 bits show"));
         assert!(
             failure(&soft, grey(101, None))
                 .contains("pixel (0, 0) is 100 100 100 100 on the snapshot")
         );
         assert!(failure(&gpu, grey(104, None)).contains("104 on wgpu"));
-        soft.check(&grey(100, Some("one"))).unwrap();
+        soft.check(&grey(100, Some("one")), &mut |_| None).unwrap();
         assert_eq!(
             files(),
             ["a.b.png", "a.b.wgpu.diff.png", "a.b.wgpu.new.png"]
@@ -286,9 +365,14 @@ mod tests {
                 backend: Backend::Soft,
             };
             fs::write(snapshot.path(".png"), file).unwrap();
-            let failure = |rendered| snapshot.check(rendered).unwrap_err().to_string();
+            let failure = |rendered| {
+                snapshot
+                    .check(rendered, &mut |_| None)
+                    .unwrap_err()
+                    .to_string()
+            };
 
-            snapshot.check(&same).unwrap();
+            snapshot.check(&same, &mut |_| None).unwrap();
             let explained = failure(&near);
             assert!(
                 explained.contains(&format!("is from isogfx 0.1.0, and this is {RELEASE}.")),
@@ -298,7 +382,7 @@ mod tests {
             assert!(!failure(&far).contains("is from"));
 
             snapshot.update(&near).unwrap();
-            snapshot.check(&near).unwrap();
+            snapshot.check(&near, &mut |_| None).unwrap();
             assert!(!failure(&same).contains("is from"));
         }
     }

@@ -8,6 +8,7 @@ use super::lanes::{FragmentLanes, Packing};
 use super::parameters::Parameter;
 use super::setting::Setting;
 use crate::texel::{Codec, Parts};
+use crate::vary::Leeway;
 
 /// What a shader gives for one target: its colour, and the second one of dual-source blending.
 pub type Colors = [[Value; 4]; 2];
@@ -22,11 +23,17 @@ pub struct Target {
     constant_alpha: [bool; 2],
     /// The location whose pitches it uses.
     pitches: u32,
+    leeway: Option<Leeway>,
 }
 
 impl Target {
     /// The pipeline's target at a location, unless nothing is written there.
-    pub fn of(desc: &RenderPipelineDesc, location: usize, setting: Setting) -> Option<Self> {
+    pub fn of(
+        desc: &RenderPipelineDesc,
+        location: usize,
+        setting: Setting,
+        leeway: Option<Leeway>,
+    ) -> Option<Self> {
         use Numeric::{Sint, Snorm, Uint, Unorm};
         let state = desc.state.targets[location]?;
         let (numeric, logic_op) = (state.format.info().numeric, desc.extra.logic_op);
@@ -41,6 +48,7 @@ impl Target {
             logic_op: logic_op.filter(|_| matches!(numeric, Uint | Sint | Unorm | Snorm)),
             constant_alpha: desc.extra.constant_alpha[location],
             pitches: setting.pitches_for(location),
+            leeway,
         })
     }
 
@@ -74,9 +82,17 @@ impl Target {
             return colors.map(|color| self.clamp(b, color));
         }
         let mut prepared = [[Value::ZERO; 4]; 2];
-        let words = Codec::of(self.state.format).encode(b, colors[0]);
+        let words = self.encode(b, colors[0]);
         prepared[0][..words.len()].copy_from_slice(&words);
         prepared
+    }
+
+    fn encode(&self, b: &mut Builder, color: [Value; 4]) -> Parts {
+        let format = self.state.format;
+        let color = self
+            .leeway
+            .map_or(color, |it| it.before_storing(b, format, color));
+        Codec::of(format).encode(b, color)
     }
 
     /// The number of each lane's texel, and the texels from one sample to the next.
@@ -118,7 +134,7 @@ impl Target {
                     constant_alpha: self.constant_alpha,
                 };
                 let color = [0, 1, 2, 3].map(|channel| operands.blend(b, blend, channel));
-                codec.encode(b, color)
+                self.encode(b, color)
             }
         };
         let merged =

@@ -17,6 +17,7 @@ use crate::bindings::Resources;
 use crate::engine::Engine;
 use crate::lower::{self, Outputs, Port};
 use crate::raster::vertex::{Shape, Varyings};
+use crate::vary::Leeway;
 
 /// The size, as a builder counts it, below which a program is light.
 const LIGHT_SIZE: usize = 900;
@@ -111,13 +112,21 @@ impl FragmentStage {
             1
         }));
         let outputs = b.when(running, |b| {
-            lower::shader(b, module, &resources, &engine.checker, &mut inputs)
+            lower::shader(
+                b,
+                module,
+                &resources,
+                &engine.checker,
+                engine.variation,
+                &mut inputs,
+            )
         })?;
         // Fragments that waited for each other still reach the targets in order.
         b.barrier();
 
-        let targets = written_targets(b, desc, setting, &reflection, &outputs);
-        let spared = spared_samples(b, state, &outputs);
+        let leeway = Leeway::of(engine.variation);
+        let targets = written_targets(b, desc, setting, &reflection, &outputs, leeway);
+        let spared = spared_samples(b, state, &outputs, leeway);
         let kills = spared.iter().any(|&spared| spared != Value::ALL);
         let keeps: Vec<_> = (spared.iter().enumerate())
             .map(|(sample, &spared)| {
@@ -307,6 +316,7 @@ fn written_targets(
     setting: Setting,
     reflection: &Reflection,
     outputs: &Outputs,
+    leeway: Option<Leeway>,
 ) -> Vec<(Target, Colors)> {
     let has_output = |&location: &usize| {
         let mut declared = reflection.outputs.iter();
@@ -315,7 +325,7 @@ fn written_targets(
     let written = (0..desc.state.targets.len())
         .filter(has_output)
         .filter_map(|location| {
-            let target = Target::of(desc, location, setting)?;
+            let target = Target::of(desc, location, setting, leeway)?;
             let is_integer = target.state.format.scalar().is_integer();
             let mut colors = colors(b, outputs, location, is_integer);
             if desc.extra.alpha_to_one && location == 0 && !is_integer {
@@ -327,7 +337,13 @@ fn written_targets(
 }
 
 /// For each sample, the lanes that neither discard it nor mask it out.
-fn spared_samples(b: &mut Builder, state: &RenderState, outputs: &Outputs) -> Vec<Value> {
+fn spared_samples(
+    b: &mut Builder,
+    state: &RenderState,
+    outputs: &Outputs,
+    leeway: Option<Leeway>,
+) -> Vec<Value> {
+    let midway = 0.5 + leeway.map_or(0.0, Leeway::alpha_to_coverage_error);
     let samples = state.multisample.samples;
     let spared = (0..samples).map(|sample| {
         let mut spared = outputs.kept;
@@ -338,7 +354,7 @@ fn spared_samples(b: &mut Builder, state: &RenderState, outputs: &Outputs) -> Ve
         }
         if state.multisample.alpha_to_coverage {
             let alpha = colors(b, outputs, 0, false)[0][3];
-            let threshold = b.float((sample as f32 + 0.5) / samples as f32);
+            let threshold = b.float((sample as f32 + midway) / samples as f32);
             let solid = b.fle(threshold, alpha);
             spared = b.and(spared, solid);
         }

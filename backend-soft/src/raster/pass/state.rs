@@ -321,7 +321,7 @@ impl<'a> PassState<'a> {
     #[cold]
     fn in_further_viewports(&self, draw: &Draw<'a>) -> Vec<Draw<'a>> {
         let through = |window: &Window| Draw {
-            frustum: window.frustum(draw.pipeline),
+            frustum: window.frustum(draw.pipeline, self.engine.variation),
             scissor: window.pixels(draw.pipeline),
             tests: draw.tests.between(window.depth_range(draw.pipeline)),
             ..draw.clone()
@@ -381,7 +381,7 @@ impl<'a> PassState<'a> {
                 instances,
                 indices,
             },
-            frustum: window.frustum(pipeline),
+            frustum: window.frustum(pipeline, self.engine.variation),
             scissor: window.pixels(pipeline),
             tests: self.tests.between(window.depth_range(pipeline)),
             bias: self.bias,

@@ -1,10 +1,11 @@
 //! A viewport with its scissor, and what they mean for the draws of a pipeline.
 
-use isogfx_api::Viewport;
+use isogfx_api::{Variation, Viewport};
 
 use crate::raster::pipeline::RenderPipeline;
 use crate::raster::primitive::Rect;
 use crate::raster::setup::Frustum;
+use crate::vary::Leeway;
 
 /// A viewport and its scissor.
 #[derive(Clone, Copy)]
@@ -21,8 +22,9 @@ impl Window {
 
     /// The volume that a pipeline sees through it.
     #[inline]
-    pub fn frustum(&self, pipeline: &RenderPipeline) -> Frustum {
-        let (it, desc) = (&self.viewport, &pipeline.desc);
+    pub fn frustum(&self, pipeline: &RenderPipeline, variation: Option<Variation>) -> Frustum {
+        let it = Leeway::of(variation).map_or(self.viewport, |it| it.shifted(self.viewport));
+        let desc = &pipeline.desc;
         let clamps_depth = desc.state.primitive.depth_clamp;
         Frustum::new(
             [it.x, it.y, it.width, it.height],

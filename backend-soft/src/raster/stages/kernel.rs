@@ -98,7 +98,15 @@ impl ShaderKernel {
         let module = shader.module.clone();
         let resources = Resources::declare(&mut b, shader.interface, shader.key);
         let lower = |b: &mut Builder, stage: &mut dyn Stage| {
-            Ok(lower::shader(b, &module, &resources, &engine.checker, stage)?.ports)
+            Ok(lower::shader(
+                b,
+                &module,
+                &resources,
+                &engine.checker,
+                engine.variation,
+                stage,
+            )?
+            .ports)
         };
         let parameters = b.memory(Sharing::Constant);
         let view = DrawParameters::load(&mut b, parameters, BuiltIn::ViewIndex);

@@ -60,7 +60,7 @@ pub fn ask(
     let interface = Interface::new(&module, &PipelineLayout::default(), &[]);
     let resources = Resources::declare(b, &interface, &Key::default());
     // The checker has no business in here, so it gets one that is off.
-    let answer = lower::shader(b, &module, &resources, &Arc::default(), &mut inputs)?.ports;
+    let answer = lower::shader(b, &module, &resources, &Arc::default(), None, &mut inputs)?.ports;
     Ok([0, 1, 2].map(|component| answer[component].1))
 }
 

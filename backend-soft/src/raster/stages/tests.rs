@@ -53,6 +53,7 @@ impl Oracle {
             level: Level::best(),
             time_limit: Duration::MAX,
             checker: Default::default(),
+            variation: None,
         };
         let mut b = Builder::new();
         let (levels, answers) = (b.memory(Sharing::Constant), b.memory(Sharing::PerLane));

@@ -23,6 +23,7 @@ fn device(level: Level, threads: usize) -> Device {
     let options = DeviceOptions::default().with_all_offered();
     let engine = Engine {
         checker: Default::default(),
+        variation: None,
         pool: Pool::shared(Some(threads)),
         level,
         time_limit: options.shader_time_limit,

@@ -110,8 +110,15 @@ impl<S: VertexSink> VertexStage<S> {
                 vertex,
                 instance,
             };
-            let ports =
-                lower::shader(b, &desc.vertex, &resources, &engine.checker, &mut inputs)?.ports;
+            let ports = lower::shader(
+                b,
+                &desc.vertex,
+                &resources,
+                &engine.checker,
+                engine.variation,
+                &mut inputs,
+            )?
+            .ports;
             let layout = layout(&ports);
             for (memory, words) in [outputs.positions, outputs.records]
                 .into_iter()

@@ -3,6 +3,7 @@
 mod barrier;
 mod counting;
 mod cube;
+mod derivative;
 mod filter;
 mod image;
 mod interpolate;
@@ -19,7 +20,7 @@ use isogfx_shader::ir::{
     AtomicTarget, Binary, BuiltIn, Case, Function, GlobalId, LocalId, Loop, Op, Scalar, Statement,
     StatementKind, Step, Type, ValueId,
 };
-use naga::{DerivativeAxis, DerivativeControl, Expression, SwitchCase, SwitchValue};
+use naga::{Expression, SwitchCase, SwitchValue};
 
 use super::Lowering;
 use super::arithmetic::{
@@ -463,18 +464,7 @@ impl<'c> Body<'c> {
                 value,
                 vertical,
                 fine,
-            } => self.value(value).derivative(
-                if vertical {
-                    DerivativeAxis::Y
-                } else {
-                    DerivativeAxis::X
-                },
-                match fine {
-                    Some(true) => DerivativeControl::Fine,
-                    Some(false) => DerivativeControl::Coarse,
-                    None => DerivativeControl::None,
-                },
-            ),
+            } => self.derivative(self.value(value), vertical, fine == Some(true)),
             Op::Interpolate(ref place, point) => self.interpolate(place, point, ty),
             Op::Sample(ref sample) => self.sample(sample, ty),
             Op::QueryLod(ref sample) => self.query_lod(sample, ty),

@@ -51,6 +51,11 @@ pub fn entry_point(shader: &Lowering<'_>) -> naga::EntryPoint {
     if module.stage == Stage::Fragment {
         entry.cull();
     }
+    if let Some(parity) = shader.pixel_parity {
+        let position = entry.native(Native::Position { invariant: false });
+        let pixel = [0, 1].map(|axis| position.at(axis).convert(Scalar::U32) & 1);
+        code.global(parity).store(code.vector(pixel));
+    }
     entry.zero_shared_memory();
     code.push(Statement::Call {
         function,

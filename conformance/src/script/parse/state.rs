@@ -103,6 +103,7 @@ impl Parser<'_> {
                 "MAG_FILTER" => sampler.mag_filter = lexer.one_of(&FILTERS)?,
                 "MIN_FILTER" => sampler.min_filter = lexer.one_of(&FILTERS)?,
                 "MIP_FILTER" => sampler.mip_filter = lexer.one_of(&FILTERS)?,
+                "MAX_ANISOTROPY" => sampler.anisotropy = lexer.integer_in(1..=16)?,
                 "ADDRESS_MODE_U" => sampler.address[0] = self.address_mode()?,
                 "ADDRESS_MODE_V" => sampler.address[1] = self.address_mode()?,
                 "ADDRESS_MODE_W" => sampler.address[2] = self.address_mode()?,
