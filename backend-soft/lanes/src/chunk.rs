@@ -50,7 +50,7 @@ impl Grouping {
 }
 
 /// A chunk that fills one cache line.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Line(pub Chunk);
 

@@ -48,6 +48,14 @@ pub(crate) struct Loop {
     pub position: Position,
 }
 
+impl Loop {
+    /// Whether a latch keeps a carried value, and so can be filled as the turn starts.
+    pub fn is_early(&self, graph: &Graph, latch: Value) -> bool {
+        let kept = graph.node(latch).args[0];
+        self.carried.binary_search(&kept).is_ok()
+    }
+}
+
 /// What a node does. The brackets give its arguments.
 pub(crate) enum Kind {
     Constant(u32),
@@ -75,6 +83,12 @@ pub(crate) enum Kind {
     Carried,
     /// `[value, live]`: the value in each lane's last turn of a loop.
     Latch,
+    /// `[old, new, mask]`, at the end of a region: `new` where the mask is set, or if `inverted`
+    /// where it is not. Elsewhere, and in chunks that skip the region, it is `old`. Without a mask,
+    /// all lanes take the region or none. Only the compiler makes it.
+    Merge {
+        inverted: bool,
+    },
     /// `[condition, the enclosing mask and the condition]`.
     Region(BlockId),
     /// `[whether to go again, the mask of the lanes that do]`.
@@ -115,6 +129,8 @@ pub(crate) struct Graph {
     pub rare: Vec<BlockId>,
     /// Whether a routine waits for its turn.
     pub takes_turns: bool,
+    /// Whether a routine updates device memory in an order that matters.
+    pub has_ordered_calls: bool,
     /// Present if loops may wait.
     pub grouping: Option<Grouping>,
     /// Whether any does.
@@ -134,6 +150,16 @@ impl Graph {
 
     pub fn block_mut(&mut self, block: BlockId) -> &mut Vec<Value> {
         &mut self.blocks[block.0 as usize]
+    }
+
+    /// Each constant, with its bits.
+    pub fn constants(&self) -> impl Iterator<Item = (Value, u32)> {
+        (0..)
+            .zip(&self.nodes)
+            .filter_map(|(index, node)| match node.kind {
+                Kind::Constant(bits) => Some((Value(index), bits)),
+                _ => None,
+            })
     }
 
     pub fn sharing(&self, memory: Memory) -> Sharing {

@@ -11,7 +11,7 @@ use crate::memory::{Backing, Memories, Memory, Words};
 use crate::program::Program;
 use crate::registers::{Register, Registers};
 use crate::routine::{Deferred, Notes};
-use crate::state::{State, Watchdog};
+use crate::state::{State, Swap, Watchdog};
 
 /// The storage that one thread needs to run programs. Reusing it saves every allocation.
 #[derive(Default)]
@@ -21,6 +21,7 @@ pub struct Machine {
     watchdog: Watchdog,
     deferred: Deferred,
     notes: Notes,
+    swaps: Vec<Swap>,
 }
 
 impl Machine {
@@ -90,6 +91,7 @@ impl Machine {
             watchdog: &mut self.watchdog,
             deferred: &mut self.deferred,
             notes: &mut self.notes,
+            swaps: &mut self.swaps,
             chunks,
         };
         let ran = session.with_state(1, &[], &mut Host::new(Duration::MAX), |state| {
@@ -108,6 +110,7 @@ pub struct Session<'a> {
     watchdog: &'a mut Watchdog,
     deferred: &'a mut Deferred,
     notes: &'a mut Notes,
+    swaps: &'a mut Vec<Swap>,
     chunks: usize,
 }
 
@@ -208,6 +211,7 @@ impl Session<'_> {
     ) -> T {
         assert!((1..=self.chunks).contains(&chunks));
         self.notes.pass_on();
+        self.swaps.clear();
         self.watchdog.reset(self.program.code.loops.len());
         self.memories.with_extra(extra, |memories| {
             run(&mut State {
@@ -218,6 +222,7 @@ impl Session<'_> {
                 watchdog: self.watchdog,
                 deferred: self.deferred,
                 notes: self.notes,
+                swaps: self.swaps,
                 chunks: Chunks::first(chunks),
                 split: None,
             })

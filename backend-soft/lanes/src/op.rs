@@ -202,6 +202,8 @@ operations! {
         PackHalf pack_half(a) half::f16::from_f32_const(float(a)).to_bits().into();
         /// The value of the half-precision float in the low 16 bits.
         UnpackHalf unpack_half(a) half::f16::from_bits(a as u16).to_f32_const().to_bits();
+        /// The nearest value that a half-precision float has.
+        RoundHalf round_half(a) half::f16::from_f32_const(float(a)).to_f32_const().to_bits();
     }
     each_pair {
         /// The even lane of `a`, then that of `b`. With `pair_odd`, it is its own inverse.

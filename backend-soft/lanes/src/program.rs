@@ -52,7 +52,9 @@ impl Program {
 
     fn run_in_lock_step(&self, state: &mut State<'_, '_>, entry: Entry) -> Result<(), Stop> {
         #[cfg(native)]
-        if let Some(native) = &self.native {
+        if let Some(native) = (self.native.as_ref())
+            .and_then(|it| it.for_batch(&self.code, state.chunks.0.count_ones() as usize))
+        {
             return native.run(state, entry);
         }
         interpret(state, entry)
@@ -66,8 +68,12 @@ impl Program {
             Backing::Scratch(words) => words as usize,
             _ => 0,
         });
+        #[cfg(not(native))]
+        let most = MAX_CHUNKS;
+        #[cfg(native)]
+        let most = self.native.as_ref().map_or(MAX_CHUNKS, |it| it.most_chunks);
         (CACHED_LINES / (self.code.varying_registers + scratch.sum::<usize>()))
-            .clamp(BATCH_CHUNKS, MAX_CHUNKS)
+            .clamp(BATCH_CHUNKS, most)
     }
 
     /// Whether it loops, so that even one batch may take long.

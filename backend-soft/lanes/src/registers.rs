@@ -1,9 +1,9 @@
 //! The registers in which a batch keeps its values.
 
-use crate::chunk::{Chunk, Chunks, Line};
+use crate::chunk::{CHUNK_LANES, Chunk, Chunks, Line};
 
 /// Where a value is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Register {
     /// One for the whole batch.
     Uniform(u32),
@@ -14,6 +14,11 @@ pub(crate) enum Register {
 impl Register {
     /// Always holds the number of the lane.
     pub const LANE: Self = Self::Varying(0);
+
+    pub fn number(self) -> u32 {
+        let (Self::Uniform(number) | Self::Varying(number)) = self;
+        number
+    }
 
     pub fn is_uniform(self) -> bool {
         matches!(self, Self::Uniform(_))
@@ -66,6 +71,19 @@ impl Registers<'_> {
             bits |= word & (1 << lane);
         }
         bits as u16
+    }
+
+    /// Makes pairs of the batch's lanes change places in some varying registers, one pair after another.
+    pub fn swap_lanes(&mut self, registers: &[Register], swaps: &[[u16; 2]]) {
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut self.lines[self.uniform..]);
+        for pair in swaps {
+            let [first, second] = (pair.map(usize::from))
+                .map(|lane| lane / CHUNK_LANES * CHUNK_LANES * self.stride + lane % CHUNK_LANES);
+            for register in registers {
+                let offset = register.number() as usize * CHUNK_LANES;
+                words.swap(first + offset, second + offset);
+            }
+        }
     }
 
     /// Fills every lane of the uniform registers, of which native code writes only the first few.

@@ -81,6 +81,10 @@ impl Builder {
                 [.., Some(c)] => self.fms(a, b, c),
                 _ => return None,
             },
+            RoundHalf => [UnpackHalf, RoundHalf]
+                .iter()
+                .find_map(|&op| self.operands(a, op))
+                .map(|_| a)?,
             IAbs if self.bound(a) < SIGN => a,
             CanonicalNan => self.operands(a, CanonicalNan).map(|_| a)?,
             _ => return None,

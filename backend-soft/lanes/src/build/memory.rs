@@ -50,6 +50,11 @@ impl Builder {
         self.graph.memories[memory.index()].pattern = pattern;
     }
 
+    /// Promises that no other thread touches any of the words that are bound to a memory.
+    pub fn promise_privacy(&mut self, memory: Memory) {
+        self.graph.memories[memory.index()].is_private = true;
+    }
+
     /// A constant memory that the program carries with it.
     pub fn table(&mut self, words: &[u32]) -> Memory {
         let same = |info: &MemoryInfo| matches!(&info.backing, Backing::Table(old) if old == words);
@@ -81,6 +86,7 @@ impl Builder {
     fn declare(&mut self, sharing: Sharing, backing: Backing) -> Memory {
         self.graph.memories.push(MemoryInfo {
             sharing,
+            is_private: matches!(backing, Backing::Scratch(_)),
             backing,
             pattern: Pattern::Any,
         });
@@ -141,13 +147,29 @@ impl Builder {
                 streams: self.streams(memory),
                 walks: self.streams(memory) && self.follows_a_counter(address),
                 pattern: self.graph.memories[memory.index()].pattern,
+                is_private: self.graph.memories[memory.index()].is_private,
             };
             let key = Key::Load {
                 access,
                 address,
                 epoch: if changes { self.epoch } else { 0 },
             };
+            let may_widen = !changes && self.may_widen(access, address);
+            if may_widen && let Some(parts) = self.in_earlier_load(access, address) {
+                values.extend(parts);
+                continue;
+            }
             let load = self.visible(&key).unwrap_or_else(|| {
+                // Words that nothing goes on to use are not loaded.
+                let words = if may_widen {
+                    WIDEST_ACCESS as u32
+                } else {
+                    words
+                };
+                let access = Access {
+                    words: words as u8,
+                    ..access
+                };
                 let args = self.with_choice(memory, &[address]);
                 let home = match changes {
                     true => self.here(),
@@ -156,11 +178,35 @@ impl Builder {
                 let load = self.place(Kind::Load(access), &args, home);
                 self.add_parts(load, words);
                 self.known.insert(key, load);
+                self.known
+                    .extend(may_widen.then_some((Key::Record(memory, address), load)));
                 load
             });
             values.extend(Graph::parts(load, words));
         }
         values
+    }
+
+    /// Whether a load may take the words after its own along, for loads that are yet to come.
+    fn may_widen(&self, access: Access, address: Value) -> bool {
+        let last = u64::from(self.bound(address)) + u64::from(access.offset) + WIDEST_ACCESS as u64;
+        let is_plain = access.pattern == Pattern::Any && !access.per_quad;
+        is_plain && address != Value::ZERO && last < u32::MAX.into()
+    }
+
+    /// The words of a load, if one that was widened has them all.
+    fn in_earlier_load(
+        &self,
+        access: Access,
+        address: Value,
+    ) -> Option<impl Iterator<Item = Value> + use<>> {
+        let load = self.visible(&Key::Record(access.memory, address))?;
+        let Kind::Load(earlier) = self.graph.node(load).kind else {
+            return None;
+        };
+        let skipped = access.offset.checked_sub(earlier.offset)?;
+        (skipped <= u32::from(earlier.words - access.words))
+            .then(|| Graph::parts(Value(load.0 + skipped), access.words.into()))
     }
 
     /// Writes consecutive words from the lanes that are live here, lowest lane first. Each
@@ -182,6 +228,7 @@ impl Builder {
                 walks: false,
                 streams: self.streams(memory),
                 pattern: self.graph.memories[memory.index()].pattern,
+                is_private: self.graph.memories[memory.index()].is_private,
             };
             let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
             let args = self.with_choice(memory, &args);

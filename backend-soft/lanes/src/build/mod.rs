@@ -4,6 +4,7 @@ mod control;
 mod divide;
 mod fold;
 mod memory;
+mod retries;
 mod waits;
 
 use std::sync::Arc;
@@ -52,6 +53,8 @@ enum Key {
     Constant(u32),
     Pure(Op, [Value; 3]),
     Element(MemoryArray, Value),
+    /// The latest load from a memory that never changes, at any distance from an address.
+    Record(Memory, Value),
     Load {
         access: Access,
         address: Value,

@@ -8,7 +8,7 @@ use crate::graph::{Kind, Value};
 use crate::host::Position;
 use crate::memory::{Access, Memory, Sharing};
 use crate::op::Op;
-use crate::routine::{AtomicOp, Callee, Pause};
+use crate::routine::{Callee, Pause};
 
 /// The turns before a loop is looked at. Where one lane wins a word each turn, a full batch is
 /// through before that.
@@ -18,13 +18,13 @@ const LONG_PATIENCE: u32 = 4096;
 
 /// What a value of a loop depends on within that loop.
 #[derive(Default)]
-struct Sources {
+pub(super) struct Sources {
     /// The memories that it reads and that other lanes can write.
     memories: Vec<Memory>,
     /// Whether it reads a scratch memory, through which any read may have come.
     reads_scratch: bool,
     /// Its positions among the loop's carried values.
-    carried: Vec<usize>,
+    pub carried: Vec<usize>,
 }
 
 impl Builder {
@@ -52,7 +52,11 @@ impl Builder {
         observed: Value,
         position: Position,
     ) {
-        if self.graph.grouping.is_none() || self.only_retries_a_swap(open, next, again) {
+        if let Some(retry) = self.retry(open, next, again) {
+            self.swap_beforehand(open, next, retry);
+            return;
+        }
+        if self.graph.grouping.is_none() {
             return;
         }
         let exit = self.sources(open, next, again);
@@ -110,7 +114,7 @@ impl Builder {
         self.place(kind, &args, self.here());
     }
 
-    fn sources(&self, open: &OpenLoop, next: &[Value], value: Value) -> Sources {
+    pub(super) fn sources(&self, open: &OpenLoop, next: &[Value], value: Value) -> Sources {
         let depth = self.here().1;
         let (mut sources, mut pending) = (Sources::default(), vec![value]);
         let mut seen = FxHashSet::from_iter([open.live]);
@@ -168,45 +172,5 @@ impl Builder {
             }
         }
         seen.contains(&carried)
-    }
-
-    /// Whether a loop goes on just while a compare-and-swap fails, whose guess is what the word last
-    /// held. Only another lane's success makes that fail, so the loop never waits.
-    fn only_retries_a_swap(&self, open: &OpenLoop, next: &[Value], again: Value) -> bool {
-        let Some([success, Value::ALL, _]) = self.operands(again, Op::Xor) else {
-            return false;
-        };
-        let Some([a, b, _]) = self.operands(success, Op::IEq) else {
-            return false;
-        };
-        // The bits of a float that was only moved are those that were read.
-        let bits = |value| {
-            self.operands(value, Op::CanonicalNan)
-                .map_or(value, |it| it[0])
-        };
-        [[a, b], [b, a]]
-            .map(|pair| pair.map(bits))
-            .into_iter()
-            .any(|[found, guess]| {
-                let swap = self.graph.node(Value(found.0.saturating_sub(1)));
-                let source = match open.carried.binary_search(&guess) {
-                    Ok(position) => bits(next[position]),
-                    Err(_) => guess,
-                };
-                matches!(swap.kind, Kind::Atomic(_, AtomicOp::CompareExchange, 1))
-                    && bits(swap.args[3]) == guess
-                    && source > open.live
-                    && self.word_read_as(source) == self.word_read_as(found)
-            })
-    }
-
-    /// The memory and the address from which a value was read, if it is the first word of a read.
-    fn word_read_as(&self, value: Value) -> Option<(Memory, (Value, u32))> {
-        let read = self.graph.node(Value(value.0.checked_sub(1)?));
-        match read.kind {
-            Kind::Load(access) => Some((access.memory, (read.args[0], access.offset))),
-            Kind::Atomic(memory, ..) => Some((memory, self.base_and_offset(read.args[1]))),
-            _ => None,
-        }
     }
 }

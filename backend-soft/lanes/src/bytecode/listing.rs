@@ -43,6 +43,7 @@ impl Bytecode {
                         [&call.results, &call.args].map(|it| self.names(it.iter().copied()));
                     match call.callee {
                         Callee::Routine(_) => writeln!(f, "{indent}{results} = call {args}")?,
+                        Callee::Packing(packing) => writeln!(f, "{indent}{packing:?} {args}")?,
                         Callee::Pause(pause) => writeln!(f, "{indent}{pause:?} {args}")?,
                     }
                 }

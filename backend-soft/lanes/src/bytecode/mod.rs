@@ -11,7 +11,10 @@ use crate::level::Level;
 use crate::memory::{Access, MemoryInfo};
 use crate::op::Op;
 use crate::registers::Register;
-use crate::routine::Call;
+use crate::routine::{Call, Callee};
+
+/// What a load or store costs, in operations.
+pub(crate) const ACCESS_COST: u32 = 8;
 
 /// All that the interpreter and a code generator need of a program.
 pub(crate) struct Bytecode {
@@ -47,6 +50,20 @@ impl Bytecode {
             Entry::Body => &self.body,
         }
     }
+
+    /// Whether no lane of a step can tell which lanes share its chunk, or whether those run.
+    pub fn keeps_to_lanes(&self, step: &Step) -> bool {
+        let all = |steps: &[Step]| steps.iter().all(|step| self.keeps_to_lanes(step));
+        match step {
+            Step::Run(Rate::Uniform, _) => true,
+            Step::Run(Rate::Varying { in_order_from }, code) => {
+                *in_order_from == code.len() && !code.iter().any(Instruction::crosses_lanes)
+            }
+            Step::Call(index) => matches!(self.calls[*index].callee, Callee::Packing(_)),
+            Step::If(_, body) => all(body),
+            Step::Loop(index, body, _) => !self.loops[*index].shows_dead_lanes && all(body),
+        }
+    }
 }
 
 /// The register that an instruction writes.
@@ -80,6 +97,23 @@ pub(crate) enum Instruction {
 }
 
 impl Instruction {
+    /// Roughly what it costs, in operations.
+    pub fn cost(&self) -> u32 {
+        match self {
+            Self::Load { .. } | Self::Store { .. } => ACCESS_COST,
+            Self::Compute { .. } | Self::Vote(_) => 1,
+        }
+    }
+
+    /// Whether a lane reads other lanes of its chunk.
+    pub fn crosses_lanes(&self) -> bool {
+        match self {
+            Self::Compute { op, .. } => op.crosses_lanes(),
+            Self::Load { access, .. } => access.per_quad,
+            Self::Store { .. } | Self::Vote(_) => false,
+        }
+    }
+
     /// The registers that it reads, and those that it writes.
     pub fn operands(&self) -> (SmallVec<[Register; 6]>, SmallVec<[Option<Output>; 4]>) {
         use smallvec::smallvec;
@@ -140,4 +174,7 @@ pub(crate) struct LoopInfo {
     pub position: Position,
     /// The loop around it.
     pub parent: Option<usize>,
+    /// Whether live lanes may see what it leaves in lanes that were dead before it. That depends
+    /// on how long their chunk goes on.
+    pub shows_dead_lanes: bool,
 }

@@ -1,5 +1,8 @@
 //! What is true of each value, which can only be known once every loop is closed.
 
+use rustc_hash::FxHashMap;
+
+use crate::bytecode::ACCESS_COST;
 use crate::graph::{BlockId, Graph, Kind, Node, Value};
 use crate::memory::{Access, Memory, Sharing};
 use crate::op::Op;
@@ -9,8 +12,8 @@ use crate::routine::{AtomicOp, Callee, Contention, Pause};
 const CHEAP_DIVERGENT: u32 = 24;
 /// The highest such cost of a region that all lanes take or none.
 const CHEAP_UNIFORM: u32 = 6;
-/// What a load or store costs, in operations.
-const ACCESS_COST: u32 = 8;
+/// What such a region saves for each select that it takes in, whose operands are mostly in memory.
+const MERGE_COST: u32 = 2;
 
 pub(super) struct Facts {
     /// Whether lanes may differ.
@@ -25,7 +28,7 @@ pub(super) struct Facts {
     swapped: Vec<Memory>,
     /// Whether live lanes look at dead ones, as a derivative in divergent code does. What a skipped
     /// region leaves in a register depends on earlier batches, so no dead lane may then pick it up.
-    dead_lanes_matter: bool,
+    pub dead_lanes_matter: bool,
 }
 
 pub(super) fn analyze(graph: &mut Graph) -> Facts {
@@ -68,7 +71,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     };
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
-    facts.ordered_atomics = facts.atomics_need_order(graph);
+    facts.ordered_atomics = graph.has_ordered_calls || facts.atomics_need_order(graph);
     let polls_device = graph
         .polled
         .iter()
@@ -155,6 +158,11 @@ impl Facts {
         node.args[usize::from(self.varying[control.index()] && !for_dead_lanes_too)]
     }
 
+    /// Those of some values that anything needs.
+    pub fn those_needed(&self, values: &[Value]) -> impl Iterator<Item = Value> {
+        values.iter().copied().filter(|it| self.needed[it.index()])
+    }
+
     /// Whether anything needs one of a node's `count` results.
     pub fn needs_any_part(&self, node: Value, count: u32) -> bool {
         Graph::parts(node, count).any(|part| self.needed[part.index()])
@@ -177,12 +185,15 @@ impl Facts {
     /// Keeps the regions of a block that are worth a test, and gives the block's cost.
     fn choose_regions(&mut self, graph: &Graph, block: BlockId, may_skip: bool) -> u32 {
         let mut total = 0u32;
+        // The selects by each mask, which would move into its region.
+        let mut selects = FxHashMap::<Value, u32>::default();
         // Backward, since keeping a region makes its condition needed.
         for &value in graph.block(block).iter().rev() {
             let varying = self.varying[value.index()];
             let cost = match &graph.node(value).kind {
                 Kind::Region(body) => {
                     let cost = self.choose_regions(graph, *body, may_skip);
+                    let merges = selects.remove(&graph.node(value).args[0]).unwrap_or(0);
                     let cheap = match varying {
                         true if graph
                             .rare
@@ -194,7 +205,8 @@ impl Facts {
                         true => CHEAP_DIVERGENT,
                         false => CHEAP_UNIFORM,
                     };
-                    if may_skip && cost > cheap {
+                    let saved = if varying { 0 } else { merges * MERGE_COST };
+                    if may_skip && cost.saturating_add(saved) > cheap {
                         self.need(graph, value);
                     }
                     cost
@@ -207,6 +219,10 @@ impl Facts {
                 _ if !self.needed[value.index()] => 0,
                 Kind::Call { .. } | Kind::Atomic(..) | Kind::Choose(..) => u32::MAX,
                 Kind::Load(_) | Kind::Store(_) if varying => ACCESS_COST,
+                Kind::Pure(Op::Select) if varying => {
+                    *selects.entry(graph.node(value).args[0]).or_default() += 1;
+                    1
+                }
                 _ => varying.into(),
             };
             total = total.saturating_add(cost);

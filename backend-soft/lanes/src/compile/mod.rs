@@ -1,10 +1,13 @@
-//! From a graph to bytecode: find what is uniform and what is needed, cut that into runs, and give
-//! each value a register.
+//! From a graph to bytecode. Each pass has a module, and [`compile`] lists them in their order.
 
 mod analyze;
+mod coalesce;
+mod merges;
+mod packing;
 mod registers;
 mod schedule;
 mod sink;
+mod timeline;
 
 use crate::bytecode::Bytecode;
 use crate::graph::Graph;
@@ -12,9 +15,16 @@ use crate::level::Level;
 
 pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
     sink::sink(&mut graph);
-    let facts = analyze::analyze(&mut graph);
-    let mut code = schedule::schedule(&graph, &facts, level);
-    registers::allocate(&graph, &mut code);
-    code.memories = graph.memories;
+    let mut facts = analyze::analyze(&mut graph);
+    merges::move_into_regions(&mut graph, &mut facts);
+    let owners = coalesce::owners(&graph, &facts);
+    let mut code = schedule::schedule(&graph, &facts, &owners, level);
+    code.memories = std::mem::take(&mut graph.memories);
+    // The interpreter never packs, so that it stays a plain definition of the results.
+    let periods = match level.native {
+        true => packing::add_calls(&mut code),
+        false => Vec::new(),
+    };
+    registers::allocate(graph.constants().chain(periods), &mut code);
     code
 }

@@ -1,12 +1,12 @@
 //! Gives values as few registers as will do, so that a batch stays in the first-level cache.
 
 use crate::bytecode::{Bytecode, Instruction, Step, Test};
-use crate::graph::{Graph, Kind, Value};
+use crate::graph::Value;
 use crate::registers::Register;
 use crate::routine::Call;
 
 /// Renumbers the registers of a program in which each value has its own.
-pub(super) fn allocate(graph: &Graph, code: &mut Bytecode) {
+pub(super) fn allocate(constants: impl Iterator<Item = (Value, u32)>, code: &mut Bytecode) {
     let mut lives = Lives {
         of: vec![Life::default(); code.varying_registers],
         ..Lives::default()
@@ -18,17 +18,16 @@ pub(super) fn allocate(graph: &Graph, code: &mut Bytecode) {
     lives.leave_loop();
 
     let mut numbers = vec![0; lives.of.len()];
-    let mut to_place = Vec::new();
-    for index in (0..numbers.len()).filter(|&index| lives.of[index].mentioned) {
-        match graph.nodes.get(index).map(|node| &node.kind) {
-            Some(&Kind::Constant(bits)) => {
-                numbers[index] = code.constants.len() as u32;
-                code.constants.push(bits);
-            }
-            _ if index == Value::LANE.index() => {}
-            _ => to_place.push(index),
-        }
+    let mut is_placed = vec![false; numbers.len()];
+    is_placed[Value::LANE.index()] = true;
+    for (constant, bits) in constants.filter(|(it, _)| lives.of[it.index()].mentioned) {
+        numbers[constant.index()] = code.constants.len() as u32;
+        is_placed[constant.index()] = true;
+        code.constants.push(bits);
     }
+    let mut to_place: Vec<_> = (0..numbers.len())
+        .filter(|&index| lives.of[index].mentioned && !is_placed[index])
+        .collect();
 
     let mut by_end = to_place.clone();
     by_end.sort_by_key(|&index| lives.of[index].end);
@@ -58,7 +57,7 @@ pub(super) fn allocate(graph: &Graph, code: &mut Bytecode) {
 }
 
 /// Sees every mention of a register, in the order of execution.
-trait Walker {
+pub(super) trait Walker {
     fn read(&mut self, register: &mut Register);
     /// Gives whether the value is needed after its run.
     fn write(&mut self, register: &mut Register) -> bool;
@@ -69,7 +68,7 @@ trait Walker {
     fn leave_loop(&mut self) {}
 }
 
-fn walk(steps: &mut [Step], calls: &mut [Call], walker: &mut impl Walker) {
+pub(super) fn walk(steps: &mut [Step], calls: &mut [Call], walker: &mut impl Walker) {
     for step in steps {
         walker.next_step();
         match step {
@@ -171,7 +170,7 @@ struct Lives {
 
 impl Lives {
     fn mention(&mut self, register: Register, reads: bool) {
-        let (Register::Uniform(number) | Register::Varying(number)) = register;
+        let number = register.number();
         let life = &mut self.of[number as usize];
         if !life.mentioned {
             let varying = matches!(register, Register::Varying(_));

@@ -1,4 +1,5 @@
-//! Cuts a graph into steps. Until registers are allocated, each value is its own register.
+//! Cuts a graph into steps. Until registers are allocated, a register has the number of the value
+//! that owns it.
 //!
 //! A run is as long as it can be, since native code keeps a run's values in CPU registers. It ends
 //! at control flow, at a call, and where running chunk by chunk could differ from running
@@ -22,11 +23,15 @@ use crate::routine::{Atomic, AtomicOp, Batch, Call, Callee, Contention, element}
 
 /// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
 const LONGEST_CHAIN: u32 = 60;
+/// But it goes on if fewer instructions than this are left before it would end anyway.
+const SHORTEST_RUN: usize = 6;
 
-pub(super) fn schedule(graph: &Graph, facts: &Facts, level: Level) -> Bytecode {
+pub(super) fn schedule(graph: &Graph, facts: &Facts, owners: &[Value], level: Level) -> Bytecode {
     let mut scheduler = Scheduler {
         graph,
         facts,
+        owners,
+        divergence: 0,
         list: StepList::default(),
         calls: Vec::new(),
         loops: Vec::new(),
@@ -84,16 +89,16 @@ impl StepList {
     }
 
     /// Comes before a varying instruction, and ends the run if its operands come too late.
-    fn limit_chain(&mut self, value: Value, node: &Node) {
+    fn limit_chain(&mut self, value: Value, node: &Node, may_end: bool) {
         let operands = node.args.iter().filter_map(|arg| self.ready.get(arg));
         let mut start = operands.copied().max().unwrap_or(0);
-        if start > LONGEST_CHAIN && self.in_order_from.is_none() {
+        if start > LONGEST_CHAIN && may_end && self.in_order_from.is_none() {
             self.end_runs();
             start = 0;
         }
         let (latency, parts) = match node.kind {
             Kind::Load(access) => (25, access.words.into()),
-            Kind::Pure(Op::FDiv | Op::FSqrt) => (13, 0),
+            Kind::Pure(Op::FDiv | Op::FSqrt | Op::RoundHalf) => (13, 0),
             Kind::Pure(op) if op.makes_nan() => (4, 0),
             _ => (2, 0),
         };
@@ -136,6 +141,9 @@ type Unbound = (Memory, MemoryArray, Register);
 struct Scheduler<'a> {
     graph: &'a Graph,
     facts: &'a Facts,
+    owners: &'a [Value],
+    /// How many divergent regions and loops are open.
+    divergence: usize,
     list: StepList,
     calls: Vec<Call>,
     loops: Vec<LoopInfo>,
@@ -155,7 +163,7 @@ impl Scheduler<'_> {
 
     fn register(&self, value: Value) -> Register {
         if self.varies(value) {
-            Register::Varying(value.0)
+            Register::Varying(self.owners[value.index()].0)
         } else {
             Register::Uniform(value.0)
         }
@@ -169,14 +177,10 @@ impl Scheduler<'_> {
     }
 
     fn block(&mut self, block: BlockId) {
-        for &value in self.graph.block(block) {
+        let values = self.graph.block(block);
+        for (position, &value) in values.iter().enumerate() {
             match self.graph.node(value).kind {
-                Kind::Region(body) if self.needed(value) => {
-                    let test = self.test(value);
-                    let body = self.nested(|it| it.block(body));
-                    self.list.push_step(Step::If(test, body));
-                }
-                Kind::Region(body) => self.block(body),
+                Kind::Region(body) => self.region(value, body),
                 Kind::InOrder(body) => {
                     // What is pending may join it, if it does not matter when that runs.
                     let changes =
@@ -190,17 +194,49 @@ impl Scheduler<'_> {
                     self.list.in_order_from = None;
                 }
                 Kind::Loop(ref info) => self.repeat(value, info),
-                _ if self.needed(value) => self.instruction(value),
-                _ => {}
+                _ => {
+                    if self.varies(value) {
+                        let is_worth_a_run = self.is_worth_a_run(&values[position..]);
+                        (self.list).limit_chain(value, self.graph.node(value), is_worth_a_run);
+                    }
+                    self.instruction(value)
+                }
             }
         }
     }
 
+    /// Whether some nodes start with enough straight code for a run of its own.
+    fn is_worth_a_run(&self, values: &[Value]) -> bool {
+        let computes = |&value: &Value| {
+            let kind = &self.graph.node(value).kind;
+            matches!(kind, Kind::Pure(_) | Kind::Load(_) | Kind::Store(_))
+        };
+        (values.get(..SHORTEST_RUN)).is_some_and(|first| first.iter().all(computes))
+    }
+
+    /// The steps inside a region or a loop.
+    fn inside(&mut self, control: Value, fill: impl FnOnce(&mut Self)) -> Vec<Step> {
+        let diverges = usize::from(self.varies(control));
+        self.divergence += diverges;
+        let steps = self.nested(fill);
+        self.divergence -= diverges;
+        steps
+    }
+
+    fn region(&mut self, region: Value, body: BlockId) {
+        for &value in self.graph.block(body) {
+            let node = self.graph.node(value);
+            if let Kind::Merge { .. } = node.kind {
+                self.copy(self.register(value), self.register(node.args[0]));
+            }
+        }
+        let test = self.test(region);
+        let body = self.inside(region, |it| it.block(body));
+        self.list.push_step(Step::If(test, body));
+    }
+
     fn instruction(&mut self, value: Value) {
         let (node, varying) = (self.graph.node(value), self.varies(value));
-        if varying {
-            self.list.limit_chain(value, node);
-        }
         let args: smallvec::SmallVec<[Register; 6]> = (node.args.iter())
             .filter(|&&arg| !matches!(self.graph.node(arg).kind, Kind::Choose(..)))
             .map(|&arg| self.register(arg))
@@ -233,6 +269,14 @@ impl Scheduler<'_> {
                 let callee = Callee::Routine(element::store(access, array));
                 let args = [&[args[1], args[0]], &args[2..], &[index]].concat();
                 self.call(value, callee, &args, 0);
+            }
+            Kind::Merge { inverted } => {
+                let own = self.register(value);
+                match args[1..] {
+                    [new, mask] if inverted => self.compute(Op::Select, own, &[mask, own, new]),
+                    [new, mask] => self.compute(Op::Select, own, &[mask, new, own]),
+                    _ => self.copy(own, args[1]),
+                }
             }
             Kind::Load(access) => {
                 // Only the words from the first that is needed to the last are loaded.
@@ -352,6 +396,12 @@ impl Scheduler<'_> {
         }
     }
 
+    fn copy(&mut self, target: Register, source: Register) {
+        if target != source {
+            self.compute(Op::Copy, target, &[source]);
+        }
+    }
+
     fn call(&mut self, value: Value, callee: Callee, args: &[Register], results: u32) {
         self.list.push_step(Step::Call(self.calls.len()));
         self.calls.push(Call {
@@ -376,70 +426,69 @@ impl Scheduler<'_> {
 
     fn repeat(&mut self, value: Value, info: &Loop) {
         let graph = self.graph;
-        let carried: Vec<_> = info
-            .carried
-            .iter()
-            .copied()
-            .filter(|&it| self.needed(it))
-            .collect();
-        for &it in &carried {
-            self.compute(
-                Op::Copy,
-                self.register(it),
-                &[self.register(graph.node(it).args[0])],
-            );
+        // The copies at the end of a turn, in the order of their targets.
+        let mut copies = Vec::new();
+        for carried in self.facts.those_needed(&info.carried) {
+            let [first, next] = [0, 1].map(|it| self.register(graph.node(carried).args[it]));
+            self.copy(self.register(carried), first);
+            copies.push((self.register(carried), next));
         }
+        copies.sort_unstable();
         let index = self.loops.len();
         let parent = self.enclosing_loop.replace(index);
         self.loops.push(LoopInfo {
             position: info.position,
             parent,
+            shows_dead_lanes: self.facts.dead_lanes_matter
+                && self.divergence > 0
+                && self.varies(value),
         });
 
         let mut test = Test::Votes;
-        let body = self.nested(|it| {
+        let body = self.inside(value, |it| {
+            it.fill_latches(info, true, &[]);
             it.block(info.body);
             test = match it.test(value) {
-                Test::Uniform(again) => Test::Uniform(it.saved(again, &carried)),
+                Test::Uniform(again) => Test::Uniform(it.saved(again, &copies)),
                 Test::Votes => Test::Votes,
             };
-            it.end_turn(info, &carried);
+            it.end_turn(info, &copies);
         });
         self.enclosing_loop = parent;
         self.list.push_step(Step::Loop(index, body, test));
     }
 
-    /// Fills the latches, then gives the carried values those of the next turn, all at once.
-    fn end_turn(&mut self, info: &Loop, carried: &[Value]) {
-        let graph = self.graph;
-        for &latch in info
-            .latches
-            .iter()
-            .filter(|&&latch| self.facts.needed[latch.index()])
-        {
+    /// Fills the latches that are `early`, or the others. The target of a copy is filled by that.
+    fn fill_latches(&mut self, info: &Loop, early: bool, copies: &[(Register, Register)]) {
+        let (graph, latches) = (self.graph, self.facts.those_needed(&info.latches));
+        for latch in latches.filter(|&latch| info.is_early(graph, latch) == early) {
             let [value, live] = [0, 1].map(|position| graph.node(latch).args[position]);
             let (own, value) = (self.register(latch), self.register(value));
             match live {
-                Value::ALL => self.compute(Op::Copy, own, &[value]),
+                Value::ALL if source_of(own, copies).is_some() => {}
+                Value::ALL => self.copy(own, value),
                 _ => self.compute(Op::Select, own, &[self.register(live), value, own]),
             }
         }
-        let next = |it: &Value| self.saved(self.register(graph.node(*it).args[1]), carried);
-        let next: Vec<_> = carried.iter().map(next).collect();
-        for varying in [true, false] {
-            for (&it, &next) in carried.iter().zip(&next) {
-                if self.varies(it) == varying {
-                    self.compute(Op::Copy, self.register(it), &[next]);
-                }
+    }
+
+    /// Fills the latches, then gives the carried values those of the next turn, all at once.
+    fn end_turn(&mut self, info: &Loop, copies: &[(Register, Register)]) {
+        self.fill_latches(info, false, copies);
+        let copies: Vec<_> = (copies.iter().filter(|(target, next)| target != next))
+            .map(|&(target, next)| (target, self.saved(next, copies)))
+            .collect();
+        for is_uniform in [false, true] {
+            for &(target, next) in copies.iter().filter(|it| it.0.is_uniform() == is_uniform) {
+                self.copy(target, next);
             }
             self.list.end_runs();
         }
     }
 
     /// The same value in a register that the end of the turn does not overwrite.
-    fn saved(&mut self, register: Register, carried: &[Value]) -> Register {
-        let (Register::Uniform(number) | Register::Varying(number)) = register;
-        if carried.binary_search(&Value(number)).is_err() {
+    fn saved(&mut self, register: Register, copies: &[(Register, Register)]) -> Register {
+        if source_of(register, copies).is_none_or(|source| source == register) {
             return register;
         }
         let spare = match register {
@@ -447,7 +496,13 @@ impl Scheduler<'_> {
             Register::Varying(_) => Register::Varying(self.next_spare),
         };
         self.next_spare += 1;
-        self.compute(Op::Copy, spare, &[register]);
+        self.copy(spare, register);
         spare
     }
+}
+
+/// What the end of a turn copies into a register, if that is a carried one.
+fn source_of(target: Register, copies: &[(Register, Register)]) -> Option<Register> {
+    let position = copies.binary_search_by_key(&target, |copy| copy.0).ok()?;
+    Some(copies[position].1)
 }

@@ -80,6 +80,8 @@ pub(crate) struct MemoryInfo {
     pub sharing: Sharing,
     pub backing: Backing,
     pub pattern: Pattern,
+    /// Whether no other thread touches any of its words.
+    pub is_private: bool,
 }
 
 /// Consecutive words of a memory, at a fixed distance from an address.
@@ -94,5 +96,7 @@ pub(crate) struct Access {
     pub streams: bool,
     /// Whether each lane is likely to go on through it on the next turns of a loop.
     pub walks: bool,
+    /// Whether no other thread touches the memory, so that a dead lane may store what it finds.
+    pub is_private: bool,
     pub pattern: Pattern,
 }

@@ -59,6 +59,13 @@ macro_rules! functions {
             context.enter(|state| state.call(index, Chunks(active)))
         }
 
+        pub(super) extern $abi fn call_on_halves(context: &mut Context, index: usize, active: u64) -> bool {
+            context.enter(|state| {
+                state.call_on_halves(index, Chunks(active));
+                Ok(())
+            })
+        }
+
         pub(super) extern $abi fn check_time(context: &mut Context, index: usize, _: u64) -> bool {
             context.fuel = TURNS_PER_CHECK;
             context.enter(|state| state.check_time(index))

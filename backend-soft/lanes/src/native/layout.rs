@@ -8,7 +8,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::allocator::{Allocator, Virtual};
-use super::context::{Callback, call_routine, check_time};
+use super::context::{Callback, call_on_halves, call_routine, check_time};
+use super::halves::stretches;
 use crate::bytecode::{Bytecode, Entry, Instruction, Rate, Step, Test};
 use crate::chunk::{CHUNK_LANES, Line};
 use crate::routine::{Callee, Pause};
@@ -16,6 +17,13 @@ use crate::routine::{Callee, Pause};
 /// Each slice takes this many instructions in turn: enough that short-lived values of different
 /// slices do not need registers at once, and few enough that the CPU overlaps the slices.
 const TURN_LENGTH: usize = 12;
+
+/// What a bit of the active set, or of the votes, stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unit {
+    Chunk,
+    Half,
+}
 
 /// The instructions of one instruction set.
 pub(super) trait Target {
@@ -30,8 +38,11 @@ pub(super) trait Target {
     fn function(&mut self, body: impl FnOnce(&mut Self)) -> usize;
     /// Restores the active chunks after `body`.
     fn keeping_active_chunks(&mut self, body: impl FnOnce(&mut Self));
-    /// Clears the votes, and repeats `body` for each active chunk.
-    fn for_each_chunk(&mut self, body: impl FnOnce(&mut Self));
+    /// Makes the active set one of halves: each of its low 32 bits becomes two.
+    fn split_active_chunks(&mut self);
+    /// Clears the votes, and repeats `body` for each active unit. The registers of a second half
+    /// start where a chunk's would if they lay 32 bytes further on.
+    fn for_each(&mut self, unit: Unit, body: impl FnOnce(&mut Self));
 
     fn new_label(&mut self) -> Self::Label;
     /// Puts a label here.
@@ -68,43 +79,84 @@ pub(super) struct Assembly {
     /// Where each [`Entry`] starts.
     pub entries: [usize; 2],
     pub constants: Vec<Line>,
+    /// Whether any of it goes by halves.
+    pub has_halves: bool,
 }
 
-/// `None` if the program is too large for the displacements of its registers or jumps.
-pub(super) fn assemble(code: &Bytecode, mut target: impl Target) -> Option<Assembly> {
+/// `None` if the program is too large for the displacements of its registers or jumps. `finest` is
+/// the smallest unit that the active set has room for.
+pub(super) fn assemble(code: &Bytecode, mut target: impl Target, finest: Unit) -> Option<Assembly> {
     i32::try_from(code.uniform_registers.max(code.varying_registers) * size_of::<Line>()).ok()?;
+    let mut layout = Layout {
+        code,
+        may_split: finest == Unit::Half && target.lanes() < CHUNK_LANES,
+        unit: Unit::Chunk,
+        has_halves: false,
+    };
     let entries = [Entry::Prologue, Entry::Body]
-        .map(|entry| target.function(|it| emit_steps(it, code, code.steps(entry))));
+        .map(|entry| target.function(|it| layout.steps(it, code.steps(entry), None)));
     let (text, constants) = target.finish()?;
     Some(Assembly {
         text,
         entries,
         constants,
+        has_halves: layout.has_halves,
     })
 }
 
-fn emit_steps(target: &mut impl Target, code: &Bytecode, steps: &[Step]) {
-    for step in steps {
+struct Layout<'a> {
+    code: &'a Bytecode,
+    may_split: bool,
+    /// What the active set counts in the code at hand.
+    unit: Unit,
+    has_halves: bool,
+}
+
+impl Layout<'_> {
+    /// `test` comes after the steps.
+    fn steps(&mut self, target: &mut impl Target, steps: &[Step], test: Option<Test>) {
+        if !self.may_split || self.unit == Unit::Half {
+            return steps.iter().for_each(|step| self.step(target, step));
+        }
+        for (stretch, by_halves) in stretches(self.code, steps, test) {
+            if by_halves {
+                (self.unit, self.has_halves) = (Unit::Half, true);
+                target.keeping_active_chunks(|it| {
+                    it.split_active_chunks();
+                    self.steps(it, stretch, None);
+                });
+                self.unit = Unit::Chunk;
+            } else {
+                stretch.iter().for_each(|step| self.step(target, step));
+            }
+        }
+    }
+
+    fn step(&mut self, target: &mut impl Target, step: &Step) {
+        let (lanes, callback): (_, Callback) = match self.unit {
+            Unit::Chunk => (CHUNK_LANES, call_routine),
+            Unit::Half => (CHUNK_LANES / 2, call_on_halves),
+        };
         match step {
             Step::Run(Rate::Uniform, instructions) => emit_run(target, instructions, 1),
             Step::Run(Rate::Varying { .. }, instructions) => {
-                let slices = CHUNK_LANES / target.lanes();
-                target.for_each_chunk(|it| emit_run(it, instructions, slices));
+                let slices = lanes / target.lanes();
+                target.for_each(self.unit, |it| emit_run(it, instructions, slices));
             }
-            Step::Call(index) => match code.calls[*index].callee {
+            Step::Call(index) => match self.code.calls[*index].callee {
                 // Native code runs only batches that are in lock-step.
                 Callee::Pause(Pause::Barrier) => {}
-                _ => target.call(call_routine, *index),
+                _ => target.call(callback, *index),
             },
             Step::If(test, body) => narrowing(target, *test, |it, done| {
                 it.jump_unless(*test, done);
-                emit_steps(it, code, body);
+                self.steps(it, body, None);
             }),
             Step::Loop(index, body, test) => narrowing(target, *test, |it, done| {
                 let turn = it.new_label();
                 it.enter_loop(*index);
                 it.bind(turn);
-                emit_steps(it, code, body);
+                self.steps(it, body, Some(*test));
                 it.jump_unless(*test, done);
                 it.jump_while_fuel_lasts(turn);
                 it.call(check_time, *index);
@@ -114,7 +166,7 @@ fn emit_steps(target: &mut impl Target, code: &Bytecode, steps: &[Step]) {
     }
 }
 
-/// Emits code that may narrow the active chunks by a test, and may jump to its own end.
+/// Emits code that may narrow the active set by a test, and may jump to its own end.
 fn narrowing<T: Target>(target: &mut T, test: Test, emit: impl FnOnce(&mut T, T::Label)) {
     let body = |it: &mut T| {
         let done = it.new_label();
@@ -155,12 +207,7 @@ fn emit_run(target: &mut impl Target, instructions: &[Instruction], slices: usiz
 
 /// The order in which to emit each instruction for each slice.
 fn order(instructions: &[Instruction], slices: usize) -> Vec<(&Instruction, Range<usize>)> {
-    let joins_slices = |instruction: &Instruction| match instruction {
-        Instruction::Compute { op, .. } => op.crosses_lanes(),
-        Instruction::Load { access, .. } => access.per_quad,
-        Instruction::Store { .. } => false,
-        Instruction::Vote(_) => true,
-    };
+    let joins_slices = |it: &Instruction| it.crosses_lanes() || matches!(it, Instruction::Vote(_));
     // A store stands alone, so that all slices' loads before it are done, and none after it.
     let stands_alone =
         |it: &Instruction| joins_slices(it) || matches!(it, Instruction::Store { .. });

@@ -11,6 +11,9 @@ use super::{Batch, Routine};
 use crate::chunk::{CHUNK_LANES, Chunk, Chunks};
 use crate::memory::Memory;
 
+/// A memory of no more words than this is likely to be in a cache.
+const CACHED_WORDS: u32 = 1 << 16;
+
 /// How the updates of other threads meet those of this one.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Contention {
@@ -57,6 +60,18 @@ impl Atomic {
             }
             if self.returns {
                 batch.set_result(0, chunk, old);
+            }
+        }
+    }
+
+    /// Asks for the lanes' words all at once, and while an earlier batch may still have its turn.
+    fn prefetch(&self, batch: &Batch<'_, '_>) {
+        let words = batch.memory(self.memory);
+        for chunk in batch.chunks().filter(|_| words.len() > CACHED_WORDS) {
+            let address = batch.argument(0, chunk);
+            let live = batch.lanes(chunk).map(|lane| address[lane % CHUNK_LANES]);
+            for word in live.filter_map(|address| words.writable(address)) {
+                branches::prefetch_read_data::<_, 0>(word);
             }
         }
     }
@@ -160,6 +175,7 @@ fn fill_whole_words<const COUNT: usize>(address: &Chunk, shift: &Chunk) -> bool 
 impl Routine for Atomic {
     fn run(&self, batch: &mut Batch<'_, '_>) {
         if self.contention == Contention::InTurn {
+            self.prefetch(batch);
             batch.host.take_turn();
         }
         let op = self.op;

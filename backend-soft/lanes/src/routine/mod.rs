@@ -5,6 +5,7 @@ mod atomic_op;
 mod deferred;
 pub(crate) mod element;
 mod notes;
+mod update;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub(crate) use atomic::{Atomic, Contention};
 pub use atomic_op::AtomicOp;
 pub(crate) use deferred::Deferred;
 pub(crate) use notes::Notes;
+pub(crate) use update::Update;
 
 use crate::chunk::{Chunk, Chunks};
 use crate::host::{Host, Position};
@@ -36,6 +38,20 @@ impl<F: Fn(&mut Batch<'_, '_>) + Send + Sync> Routine for F {
 pub(crate) enum Callee {
     Routine(Arc<dyn Routine>),
     Pause(Pause),
+    Packing(Packing),
+}
+
+/// A change of the lanes' places in the registers that are its arguments. Its results are uniform.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Packing {
+    /// Packs the lanes of the mask for a region of `cost` operations, if that is worth moving each
+    /// lane `moves` times. It adds its swaps to the count in its result.
+    Region { cost: u32, moves: u32 },
+    /// The same for a loop, which was last looked at `turns` ago. A second result tells in how many
+    /// turns to look again.
+    Loop { turns: u32 },
+    /// Takes back as many swaps as its mask counts.
+    Undo,
 }
 
 /// A place at which lanes may stop, to let others of their batch go on. Its arguments end with the
@@ -74,7 +90,7 @@ impl Call {
     pub fn conditions(&self) -> &[Register] {
         match self.callee {
             Callee::Pause(pause) => &self.args[pause.own_args()..],
-            Callee::Routine(_) => &[],
+            Callee::Routine(_) | Callee::Packing(_) => &[],
         }
     }
 }

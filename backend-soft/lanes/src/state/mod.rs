@@ -1,7 +1,9 @@
 //! What the interpreter and native code share while they run a batch.
 
+mod packing;
 mod pause;
 
+pub(crate) use packing::Swap;
 pub(crate) use pause::Split;
 
 use crate::bytecode::Bytecode;
@@ -24,6 +26,8 @@ pub(crate) struct State<'a, 'host> {
     pub watchdog: &'a mut Watchdog,
     pub deferred: &'a mut Deferred,
     pub notes: &'a mut Notes,
+    /// The swaps that packing has not yet undone.
+    pub swaps: &'a mut Vec<Swap>,
     /// The chunks of the batch.
     pub chunks: Chunks,
     /// Present once the batch has left lock-step.
@@ -57,6 +61,14 @@ impl Watchdog {
 }
 
 impl State<'_, '_> {
+    /// Runs one of the program's calls from code that goes by halves of chunks. Such code only packs.
+    pub fn call_on_halves(&mut self, index: usize, active: Chunks) {
+        let call = &self.code.calls[index];
+        if let Callee::Packing(packing) = call.callee {
+            self.repack(packing, call, active, CHUNK_LANES / 2);
+        }
+    }
+
     /// Runs one of the program's calls.
     pub fn call(&mut self, index: usize, active: Chunks) -> Result<(), Stop> {
         let call = &self.code.calls[index];
@@ -73,6 +85,10 @@ impl State<'_, '_> {
                 return Err(Stop::Paused(index));
             }
             Callee::Pause(_) => return Ok(()),
+            Callee::Packing(packing) => {
+                self.repack(packing, call, active, CHUNK_LANES);
+                return Ok(());
+            }
         };
         let fork = self.split.as_ref().filter(|_| !call.uniform);
         routine.run(&mut Batch {

@@ -1,5 +1,6 @@
 //! Every level must give the bits of the scalar interpreter, on any program.
 
+mod divergence;
 mod elements;
 #[cfg(all(unix, target_pointer_width = "64"))]
 mod guard_pages;

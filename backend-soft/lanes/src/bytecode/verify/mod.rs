@@ -30,7 +30,8 @@ pub(crate) enum Rule {
     VaryingStaysVarying,
     /// A run votes at most once, for each chunk, and before its part that runs in order.
     VoteIsPlaced,
-    /// A test of votes comes right after a vote, but for uniform runs.
+    /// A test of votes comes right after a vote, but for uniform runs, and for uniform branches
+    /// that end with another vote.
     VotesAreFresh,
     /// An access moves one to four words, and has a register for no other.
     AccessFitsItsWords,
@@ -108,6 +109,7 @@ impl Verifier<'_> {
     fn steps(&mut self, steps: &[Step]) -> Verdict {
         for step in steps {
             self.step += 1;
+            let had_votes = self.has_votes;
             match step {
                 Step::Run(rate, instructions) => self.run(*rate, instructions)?,
                 Step::Call(index) => self.call(*index)?,
@@ -122,7 +124,11 @@ impl Verifier<'_> {
                     self.test(*test)?;
                 }
             }
-            self.has_votes &= matches!(step, Step::Run(..));
+            self.has_votes &= match step {
+                Step::Run(..) => true,
+                Step::If(Test::Uniform(_), _) => had_votes,
+                _ => false,
+            };
         }
         Ok(())
     }
@@ -215,8 +221,9 @@ impl Verifier<'_> {
             self.read(arg, call.uniform)?;
             require(!call.results.contains(&arg), Rule::ResultsAreApart)?;
         }
+        let once = call.uniform || matches!(call.callee, Callee::Packing(_));
         let mut results = call.results.iter();
-        results.try_for_each(|&result| self.write(result, call.uniform, true))
+        results.try_for_each(|&result| self.write(result, once, true))
     }
 
     fn contents(&mut self, register: Register) -> Result<&mut Contents, Rule> {

@@ -15,6 +15,7 @@ const LANE: Register = Register::LANE;
 
 /// One word of the memory that the host binds.
 const WORD: Access = Access {
+    is_private: false,
     memory: Memory(0),
     offset: 0,
     words: 1,
@@ -27,6 +28,7 @@ const WORD: Access = Access {
 /// Bytecode with two registers of each kind, a bound memory, a table and one loop.
 fn bytecode(body: impl Into<Vec<Step>>) -> Bytecode {
     let memory = |backing| MemoryInfo {
+        is_private: false,
         sharing: Sharing::Device,
         backing,
         pattern: Pattern::Any,
@@ -41,6 +43,7 @@ fn bytecode(body: impl Into<Vec<Step>>) -> Bytecode {
         memories: vec![memory(Backing::Bound), memory(Backing::Table(vec![1]))],
         calls: Vec::new(),
         loops: vec![LoopInfo {
+            shows_dead_lanes: false,
             position: Position::default(),
             parent: None,
         }],

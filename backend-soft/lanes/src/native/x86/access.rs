@@ -79,8 +79,7 @@ impl Emitter<'_> {
                 .zip(0..)
                 .filter_map(|((it, &to), word)| it.map(|_| (word, to)))
         };
-        let ([index, spare, other], [scattered, unsafe_records, done]) =
-            (self.temporaries(), self.labels());
+        let ([index, spare, other], [scattered, done]) = (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, readable));
 
         if let Some(neighbours) = Neighbours::in_parts(access) {
@@ -101,19 +100,16 @@ impl Emitter<'_> {
 
         self.add_offset(index, address, access.offset);
         if let [a, b, c, d] = words[..] {
-            // Four words for each lane, and a transposition, cost less than two gathers.
-            self.require_records(index, [spare, other], unsafe_records);
-            self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-            for lane in 0..self.code.lanes() {
-                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-                self.load_record(words[lane % 4], lane / 4, 0);
+            self.load_records(access, index, [a, b, c, d], [spare, other], wanted());
+        } else {
+            if access.walks {
+                self.prefetch_one_lane(index);
             }
-            self.transpose([a, b, c, d], [spare, other], access.words);
-            assemble!(self.code; jmp =>done; =>unsafe_records);
-        } else if access.walks {
-            self.prefetch_one_lane(index);
+            match self.code.isa {
+                Isa::Avx2 => self.load_lane_by_lane(words[0], index, [spare, other]),
+                Isa::Avx512 => self.gather(index, wanted(), [spare, other]),
+            }
         }
-        self.gather(index, wanted(), [spare, other]);
         assemble!(self.code; =>done);
         self.define_all(results, &words);
     }
@@ -155,6 +151,42 @@ impl Emitter<'_> {
                     .three(VPERMD, target, index, Operand::Word(RAX, 4 * word));
             }
         }
+    }
+
+    /// Loads four words for each lane and transposes them, which costs less than two gathers.
+    fn load_records(
+        &mut self,
+        access: Access,
+        index: Vector,
+        words: [Vector; 4],
+        [spare, other]: [Vector; 2],
+        wanted: impl Iterator<Item = (i32, Vector)> + Clone,
+    ) {
+        let [again, unsafe_records, at_the_end, clear, done] = self.labels();
+        assemble!(self.code; xor ecx, ecx; =>again);
+        self.require_records(index, [spare, other], unsafe_records);
+        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+        for lane in 0..self.code.lanes() {
+            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+            self.load_record(words[lane % 4], lane / 4, 0);
+        }
+        self.transpose(words, [spare, other], access.words);
+        assemble!(self.code; test ecx, ecx; jz =>done; jmp =>clear);
+
+        // On a second try, which `ecx` marks, the lanes that are out of range load the first words.
+        assemble!(self.code; =>unsafe_records; xor ecx, 1; jz =>at_the_end);
+        let to_mask = self.code.constant(|_| 31);
+        self.signs_of_range(spare, index, other, 1);
+        self.code.three(VPSRAVD, spare, spare, to_mask);
+        self.code.two(VMOVUPS_STORE, spare, scratch(1, 0));
+        self.code.three(VPAND, index, index, spare);
+        assemble!(self.code; jmp =>again; =>at_the_end);
+        self.gather(index, wanted.clone(), [spare, other]);
+        assemble!(self.code; =>clear);
+        for (_, word) in wanted {
+            self.code.three(VPAND, word, word, scratch(1, 0));
+        }
+        assemble!(self.code; =>done);
     }
 
     /// `results` has four for each half.
@@ -264,7 +296,7 @@ impl Emitter<'_> {
             if access.streams {
                 assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
             }
-            self.store_rows(value, mask, spare, done);
+            self.store_rows(access, (value, mask), spare, done);
             assemble!(self.code; jmp =>done; =>scattered);
         }
 
@@ -275,8 +307,11 @@ impl Emitter<'_> {
         self.code.three(VPSRAVD, live, live, to_mask);
         self.lane_bits(live);
         // A dead lane repeats the store of the last live one, so there is no branch to mispredict.
-        assemble!(self.code; bsr eax, eax; jz =>done);
-        self.code.two(VMOVD_FROM_GPR, spare, RAX);
+        assemble!(self.code; bsr ecx, eax; jz =>done);
+        if let [value] = words[..] {
+            self.store_two_lanes(index, value, done);
+        }
+        self.code.two(VMOVD_FROM_GPR, spare, RCX);
         self.code.two(VPBROADCASTD, spare, spare);
         let own_lanes = self.code.constant(|lane| lane);
         self.code.blend(spare, live, own_lanes);
@@ -313,8 +348,31 @@ impl Emitter<'_> {
         assemble!(self.code; =>done);
     }
 
+    /// If the lanes in `eax` are just the last, which is in `ecx`, and perhaps one more, stores their
+    /// words and jumps.
+    fn store_two_lanes(&mut self, index: Vector, value: Vector, done: DynamicLabel) {
+        let [more] = self.labels();
+        assemble!(self.code; popcnt edx, eax; cmp edx, 2; ja =>more; tzcnt eax, eax);
+        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+        self.code.two(VMOVUPS_STORE, value, scratch(1, 0));
+        for lane in [RAX, RCX] {
+            assemble!(self.code
+                ; mov edx, [rbx + Rq(lane) * 4 + scratch_offset(1, 0)]
+                ; mov eax, [rbx + Rq(lane) * 4 + scratch_offset(0, 0)]
+                ; mov [r10 + rax * 4], edx
+            );
+        }
+        assemble!(self.code; jmp =>done; =>more);
+    }
+
     /// Stores the live lanes of each row, at the starts that [`row_starts`](Self::row_starts) found.
-    fn store_rows(&mut self, value: Vector, mask: Vector, spare: Vector, done: DynamicLabel) {
+    fn store_rows(
+        &mut self,
+        access: Access,
+        (value, mask): (Vector, Vector),
+        spare: Vector,
+        done: DynamicLabel,
+    ) {
         if self.code.isa == Isa::Avx512 {
             self.code.three(VPTESTMD, 1, mask, mask);
             self.code.two(KSHIFTRW.with(ROW_LANES as u8), 2, 1);
@@ -326,6 +384,11 @@ impl Emitter<'_> {
             return;
         }
         // A masked store is slow on AMD's CPUs.
+        if access.is_private {
+            self.code.two(VMOVUPS, spare, Operand::Word(RAX, 0));
+            self.code.blend(spare, mask, value.into());
+            return self.code.two(VMOVUPS_STORE, spare, Operand::Word(RAX, 0));
+        }
         let [partial] = self.labels();
         self.code.two(VMOVMSKPS, RDX, mask);
         assemble!(self.code; cmp edx, 0xff; jne =>partial);
@@ -459,6 +522,30 @@ impl Emitter<'_> {
         }
         self.code.three(LOW_PAIRS, a, first, second);
         self.code.three(HIGH_PAIRS, b, first, second);
+    }
+
+    /// Loads the word at each lane's index, or zero where it is out of range. On AMD's CPUs a
+    /// gather takes longer, and nothing else runs beside it.
+    fn load_lane_by_lane(&mut self, target: Vector, index: Vector, [outside, word]: [Vector; 2]) {
+        let [is_empty] = self.labels();
+        self.code.two(VMOVD_FROM_GPR, target, gpr::LENGTH);
+        self.code.two(VPBROADCASTD, target, target);
+        assemble!(self.code; test r11d, r11d; jz =>is_empty);
+        self.code.three(VPMINUD, outside, index, target);
+        self.code.three(VPCMPEQD, outside, outside, target);
+        self.code.three(VPANDN, index, outside, index);
+        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+        for lane in 0..self.code.lanes() {
+            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+            let register = if lane == 0 { target } else { word };
+            self.code.two(VPBROADCASTD, register, Operand::Word(RAX, 0));
+            if lane > 0 {
+                self.code
+                    .three(VPBLENDD.with(1 << lane), target, target, word);
+            }
+        }
+        self.code.three(VPANDN, target, outside, target);
+        assemble!(self.code; =>is_empty);
     }
 
     /// Gathers each wanted word of each lane, or zero where it is out of range.

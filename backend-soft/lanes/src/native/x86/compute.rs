@@ -76,6 +76,7 @@ impl Emitter<'_> {
             Op::FToIRound => self.unary(VCVTPS2DQ, a),
             Op::PackHalf => self.pack_half(a),
             Op::UnpackHalf => self.unpack_half(a),
+            Op::RoundHalf => self.round_half(a),
             Op::PairEven => self.interleave(0x88, a, b),
             Op::PairOdd => self.interleave(0xdd, a, b),
             Op::DAdd => self.binary(VADDPS.on_doubles(), a, b),
@@ -274,10 +275,22 @@ impl Emitter<'_> {
         result
     }
 
-    fn pack_half(&mut self, a: Virtual) -> Vector {
+    /// Half-precision floats, one right after another.
+    fn narrow_floats(&mut self, a: Virtual) -> Vector {
         let source = self.vectors.register(self.code, a);
         let result = self.vectors.target(self.code, &[a]);
         self.code.two(VCVTPS2PH.with(0), source, result);
+        result
+    }
+
+    fn round_half(&mut self, a: Virtual) -> Vector {
+        let result = self.narrow_floats(a);
+        self.code.two(VCVTPH2PS, result, result);
+        result
+    }
+
+    fn pack_half(&mut self, a: Virtual) -> Vector {
+        let result = self.narrow_floats(a);
         self.code.two(VPMOVZXWD, result, result);
         result
     }

@@ -10,7 +10,7 @@ use crate::bytecode::{Bytecode, Test};
 use crate::chunk::Line;
 use crate::native::allocator::Allocator;
 use crate::native::context::{Callback, Context};
-use crate::native::layout::{Item, Target};
+use crate::native::layout::{Item, Target, Unit};
 use crate::registers::Register;
 
 /// MXCSR with every exception masked, and with flush-to-zero and denormals-are-zero.
@@ -79,18 +79,31 @@ impl Target for Generator {
         assemble!(self.code; pop r14; pop r14);
     }
 
-    fn for_each_chunk(&mut self, body: impl FnOnce(&mut Self)) {
-        let next_chunk = self.code.asm.new_dynamic_label();
+    fn split_active_chunks(&mut self) {
         assemble!(self.code
-            ; mov rsi, r14
-            ; xor r8d, r8d
-            ; =>next_chunk
-            ; tzcnt r9, rsi
-            ; imul rdi, r9, self.stride
-            ; add rdi, r13
+            ; mov rax, QWORD 0x5555_5555_5555_5555
+            ; pdep r14, r14, rax
+            ; lea r14, [r14 + r14 * 2]
         );
+    }
+
+    fn for_each(&mut self, unit: Unit, body: impl FnOnce(&mut Self)) {
+        let next_unit = self.code.asm.new_dynamic_label();
+        assemble!(self.code; mov rsi, r14; xor r8d, r8d; =>next_unit; tzcnt r9, rsi);
+        match unit {
+            Unit::Chunk => assemble!(self.code; imul rdi, r9, self.stride; add rdi, r13),
+            // Each half takes 32 bytes, and each chunk the rest of its stride.
+            Unit::Half => assemble!(self.code
+                ; mov edi, r9d
+                ; shr edi, 1
+                ; imul rdi, rdi, self.stride - size_of::<Line>() as i32
+                ; lea eax, [r9 * 8]
+                ; add rdi, r13
+                ; lea rdi, [rdi + rax * 4]
+            ),
+        }
         body(self);
-        assemble!(self.code; blsr rsi, rsi; jnz =>next_chunk);
+        assemble!(self.code; blsr rsi, rsi; jnz =>next_unit);
     }
 
     fn new_label(&mut self) -> DynamicLabel {

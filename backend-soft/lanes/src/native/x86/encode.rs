@@ -39,6 +39,8 @@ pub(super) mod gpr {
     pub const CHUNK: u8 = 7;
     /// `r10`: the first word of the memory being accessed.
     pub const WORDS: u8 = 10;
+    /// `r11`: the length of that memory.
+    pub const LENGTH: u8 = 11;
     /// `r12`.
     pub const UNIFORM: u8 = 12;
     /// `r13`: the varying registers of chunk 0.
@@ -224,6 +226,7 @@ opcodes! {
     VPERMD = 1 2 0x36;
     VPERMT2D = 1 2 0x7e;
     VBLENDVPS = 1 3 0x4a;
+    VPBLENDD = 1 3 0x02;
     VBLENDMPS = 1 2 0x65;
     VPTERNLOGD = 1 3 0x25;
     VPAND = 1 1 0xdb;

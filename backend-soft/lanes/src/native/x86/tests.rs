@@ -4,7 +4,7 @@ use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind};
 
 use super::encode::*;
 use super::{Generator, Isa};
-use crate::native::layout::assemble;
+use crate::native::layout::{Unit, assemble};
 use crate::tests::{random_program, seeded_words};
 
 const ISAS: [Isa; 2] = [Isa::Avx2, Isa::Avx512];
@@ -46,7 +46,13 @@ fn text(isa: Isa, opcode: Opcode, (register, first): (u8, u8), second: Operand) 
 
 #[test]
 fn each_opcode_is_the_instruction_of_its_name() {
-    let only_avx2 = ["VMOVMSKPS", "VPMASKMOVD_STORE", "VBLENDVPS", "VPTEST"];
+    let only_avx2 = [
+        "VMOVMSKPS",
+        "VPMASKMOVD_STORE",
+        "VBLENDVPS",
+        "VPTEST",
+        "VPBLENDD",
+    ];
     let only_avx512 = "VINSERTF32X8 VEXTRACTF32X8 VSHUFF32X4 VPERMT2D VBLENDMPS VPTERNLOGD VPCMPUD VPTESTMD VPMOVM2D";
     for (isa, &(name, mut opcode)) in ISAS
         .into_iter()
@@ -182,7 +188,12 @@ fn the_forms_of_an_opcode_are_its_relatives() {
 fn whole_programs_are_valid_and_jump_only_to_instructions() {
     for (seed, isa) in (0..20).flat_map(|seed| ISAS.map(|isa| (seed, isa))) {
         let program = random_program(&seeded_words(seed, 1500));
-        let assembly = assemble(&program.code, Generator::new(isa, &program.code)).unwrap();
+        let assembly = assemble(
+            &program.code,
+            Generator::new(isa, &program.code),
+            Unit::Half,
+        )
+        .unwrap();
         let instructions = disassemble(&assembly.text);
         for instruction in &instructions {
             let place = format!("byte {} of program {seed} with {isa:?}", instruction.ip());

@@ -1,0 +1,139 @@
+//! Branches and loops must give each lane what it would get alone, however their values are merged,
+//! share registers, or are packed. The scalar interpreter runs the same bytecode, so it is no judge.
+
+use proptest::prelude::*;
+
+use super::{LANES, SHARED_WORDS, input_row, run, seeded, seeded_words};
+use crate::{Builder, Level, Op, Value};
+
+const VARIABLES: usize = 5;
+
+type Variables<T> = [T; VARIABLES];
+
+/// A statement on variables, which are named by their positions.
+#[derive(Clone, Debug)]
+enum Statement {
+    /// `target = op(a, b)`.
+    Assign(usize, Op, [usize; 2]),
+    /// Stirs a variable so many times, which makes the code around it costly.
+    Stir(usize, u32),
+    /// Branches on the lowest bit of a variable, or of a uniform word.
+    If(Option<usize>, [Vec<Statement>; 2]),
+    /// Turns once more than the low bits of a variable say, or three times.
+    Repeat(Option<usize>, Vec<Statement>),
+}
+
+fn block() -> impl Strategy<Value = Vec<Statement>> {
+    let (variable, list) = (|| 0..VARIABLES, |item| prop::collection::vec(item, 0..5));
+    let op = prop::sample::select(vec![Op::Copy, Op::Copy, Op::IAdd, Op::Xor, Op::UMin]);
+    let plain = prop_oneof![
+        (variable(), op, [variable(), variable()]).prop_map(|(a, b, c)| Statement::Assign(a, b, c)),
+        (variable(), prop::sample::select(vec![1, 10, 150]))
+            .prop_map(|(a, b)| Statement::Stir(a, b)),
+    ];
+    list(
+        plain
+            .prop_recursive(3, 40, 5, move |inner| {
+                let tested = || prop::option::weighted(0.7, variable());
+                let sides = [list(inner.clone()), list(inner.clone())];
+                prop_oneof![
+                    (tested(), sides).prop_map(|(a, b)| Statement::If(a, b)),
+                    (tested(), list(inner)).prop_map(|(a, b)| Statement::Repeat(a, b)),
+                ]
+            })
+            .boxed(),
+    )
+}
+
+const FACTOR: u32 = 0x9e37_79b1;
+const TURN_BITS: u32 = 7;
+
+fn evaluate(block: &[Statement], uniform: u32, variables: &mut Variables<u32>) {
+    for statement in block {
+        match statement {
+            Statement::Assign(target, op, [a, b]) => {
+                variables[*target] = op.evaluate([variables[*a], variables[*b], 0])
+            }
+            Statement::Stir(target, times) => (0..*times).for_each(|_| {
+                let product = variables[*target].wrapping_mul(FACTOR);
+                variables[*target] = product ^ product >> 15;
+            }),
+            Statement::If(tested, sides) => {
+                let word = tested.map_or(uniform, |it| variables[it]);
+                evaluate(&sides[word as usize & 1], uniform, variables)
+            }
+            Statement::Repeat(tested, body) => {
+                let last = tested.map_or(2, |it| variables[it] & TURN_BITS);
+                (0..=last).for_each(|_| evaluate(body, uniform, variables))
+            }
+        }
+    }
+}
+
+fn build(
+    b: &mut Builder,
+    block: &[Statement],
+    uniform: Value,
+    mut variables: Variables<Value>,
+) -> Variables<Value> {
+    for statement in block {
+        match statement {
+            Statement::Assign(target, Op::Copy, [a, _]) => variables[*target] = variables[*a],
+            Statement::Assign(target, op, operands) => {
+                variables[*target] = b.op(*op, &operands.map(|it| variables[it]))
+            }
+            Statement::Stir(target, times) => (0..*times).for_each(|_| {
+                let product = b.with(Op::IMul, variables[*target], FACTOR);
+                let high = b.with(Op::ShrU, product, 15);
+                variables[*target] = b.xor(product, high);
+            }),
+            Statement::If(tested, [even, odd]) => {
+                let bit = b.with(Op::And, tested.map_or(uniform, |it| variables[it]), 1);
+                let is_even = b.ieq(bit, Value::ZERO);
+                variables = b.branch(
+                    is_even,
+                    |b| build(b, even, uniform, variables),
+                    |b| build(b, odd, uniform, variables),
+                );
+            }
+            Statement::Repeat(tested, body) => {
+                let last = match tested {
+                    Some(tested) => b.with(Op::And, variables[*tested], TURN_BITS),
+                    None => b.uint(2),
+                };
+                let kept = b.repeat(&[&variables[..], &[Value::ZERO]].concat(), |b, now| {
+                    let next = build(b, body, uniform, std::array::from_fn(|it| now[it]));
+                    let turn = b.with(Op::IAdd, now[VARIABLES], 1);
+                    ([&next[..], &[turn]].concat(), b.ule(turn, last))
+                });
+                variables.copy_from_slice(&kept[..VARIABLES]);
+            }
+        }
+    }
+    variables
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn each_lane_gets_what_it_would_alone(block in block(), seed: u64) {
+        let input = seeded_words(seed, VARIABLES * LANES);
+        let mut expected = input.clone();
+        for lane in 0..LANES {
+            let mut variables = std::array::from_fn(|row| input[row * LANES + lane]);
+            evaluate(&block, input[0], &mut variables);
+            for (row, word) in variables.into_iter().enumerate() {
+                expected[row * LANES + lane] = word;
+            }
+        }
+        for level in Level::available().into_iter().filter(|it| it.native || it.name == "scalar") {
+            let output = run(level, &input, |b, input, _| {
+                let variables = std::array::from_fn(|row| input_row(b, input, row));
+                let uniform = b.load_at(input, 0);
+                build(b, &block, uniform, variables).into()
+            });
+            prop_assert_eq!(&output[SHARED_WORDS..], &expected[..], "at {}", level.name);
+        }
+    }
+}
