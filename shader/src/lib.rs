@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod arrays;
 mod builder;
 mod call_graph;
 mod diagnostics;
@@ -25,6 +26,7 @@ mod spirv;
 pub mod stages;
 mod wgsl;
 
+pub use arrays::without_array_copies;
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use link::check_link;
 pub use reflect::{ImageUse, InterfaceSlot, Reflection, Resource, ResourceKind, ShaderFeatures};

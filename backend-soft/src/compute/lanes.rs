@@ -21,6 +21,9 @@ pub mod parameter {
     pub const WORDS: usize = ids(3) as usize + super::CHUNK_LANES;
 }
 
+/// A smaller workgroup is too little work for a batch of its own.
+const MIN_LONE_INVOCATIONS: u32 = 32;
+
 /// How workgroups lie in a batch.
 #[derive(Clone, Copy)]
 pub struct BatchShape {
@@ -45,7 +48,10 @@ impl BatchShape {
         } else {
             invocations
         };
-        let capacity = (BATCH_LANES / pitch).max(1);
+        let capacity = match invocations >= MIN_LONE_INVOCATIONS && works_together(module) {
+            true => 1,
+            false => (BATCH_LANES / pitch).max(1),
+        };
         let is_narrow = size[0].is_power_of_two() && size[0] < ROW_LANES.min(invocations);
         let abreast = if is_narrow && !checked && !minds_its_lanes(module) {
             (ROW_LANES / size[0]).min(1 << capacity.ilog2())
@@ -84,9 +90,27 @@ impl BatchShape {
     }
 }
 
+/// Whether the loops of a workgroup are likely to follow its id, or what it shares. Alone in a batch
+/// it has those as uniform values. The order of atomics in buffers must stay that of full batches.
+fn works_together(module: &Module) -> bool {
+    let is_in_buffer = |op: &ir::Op| match op {
+        ir::Op::Atomic(..) => !op.place().is_some_and(
+            |place| matches!(place.root, ir::Variable::Global(id) if is_shared(module.global(id))),
+        ),
+        _ => false,
+    };
+    (module.uses_built_in(BuiltIn::WorkGroupId) || module.globals.iter().any(is_shared))
+        && module.any_statement(|_, kind| matches!(kind, ir::StatementKind::Loop(_)))
+        && !module.any_op(is_in_buffer)
+        && !module.globals.iter().any(|global| global.coherent)
+}
+
+fn is_shared(global: &ir::Global) -> bool {
+    global.used && global.space == ir::Space::Shared
+}
+
 /// Whether its results or its speed could suffer if a workgroup's lanes were not consecutive.
 fn minds_its_lanes(module: &Module) -> bool {
-    let is_shared = |global: &ir::Global| global.used && global.space == ir::Space::Shared;
     module.globals.iter().any(is_shared)
         || module.uses_built_in(BuiltIn::LocalInvocationIndex)
         || uses_subgroups(module)
@@ -223,6 +247,7 @@ impl Stage for Workgroups {
 
     fn shared_memory(&mut self, b: &mut Builder, words: u32) -> (Memory, Value) {
         self.shared_words = words;
+        b.promise_privacy(self.shared);
         let slot = self.slot(b);
         (self.shared, b.with(Op::IMul, slot, words))
     }

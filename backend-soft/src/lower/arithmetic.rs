@@ -84,17 +84,27 @@ impl Lowering<'_> {
             );
         };
         let result = match scalar.is_float() {
-            true => self.float_binary(op, x, y, fusable && scalar == Scalar::F32),
+            true => self.float_binary(op, scalar, [x, y], fusable),
             false => integer_binary(self.b, op, scalar, x, y),
         };
         Words::from_slice(&[bits::wrap(self.b, result_type, result)])
     }
 
-    fn float_binary(&mut self, op: Binary, x: Value, y: Value, fusable: bool) -> Value {
+    fn float_binary(
+        &mut self,
+        op: Binary,
+        scalar: Scalar,
+        [x, y]: [Value; 2],
+        fusable: bool,
+    ) -> Value {
         let b = &mut *self.b;
-        let factors = [x, y].map(|it| {
-            b.operands(it, Op::FMul)
-                .filter(|_| fusable && self.products.contains(&it))
+        let factors = [x, y].map(|operand| {
+            let product = match scalar {
+                Scalar::F16 => b.operands(operand, Op::RoundHalf)?[0],
+                _ => operand,
+            };
+            b.operands(product, Op::FMul)
+                .filter(|_| fusable && self.products.contains(&operand))
         });
         match (op, factors) {
             (Binary::Add, [_, Some([p, q, _])]) => b.fma(p, q, x),
@@ -106,6 +116,7 @@ impl Lowering<'_> {
             (Binary::Subtract, _) => b.fsub(x, y),
             (Binary::Multiply, _) => {
                 let product = b.fmul(x, y);
+                let product = bits::wrap(b, scalar, product);
                 if fusable {
                     self.products.insert(product);
                 }

@@ -46,10 +46,7 @@ pub(super) fn wrap(b: &mut Builder, scalar: Scalar, word: Value) -> Value {
             let high = b.with(Op::Shl, word, spare);
             b.with(Op::ShrS, high, spare)
         }
-        Scalar::F16 => {
-            let half = b.pack_half(word);
-            b.unpack_half(half)
-        }
+        Scalar::F16 => b.round_half(word),
         _ => word,
     }
 }

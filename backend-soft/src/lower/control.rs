@@ -5,8 +5,8 @@
 //! store needs no mask, and a loop counter stays uniform even when lanes leave one by one.
 
 use isogfx_api::Result;
-use isogfx_lanes::{Builder, Op, Value};
-use isogfx_shader::ir::{Block, Case, FunctionId, Statement, StatementKind, ValueId, Variable};
+use isogfx_lanes::{Builder, Value};
+use isogfx_shader::ir::{Block, FunctionId, Statement, StatementKind, ValueId, Variable};
 
 use super::words::{self, Words};
 use super::{DEMOTED, Frame, Lowering};
@@ -143,6 +143,7 @@ impl Lowering<'_> {
                 let home = self.home(Variable::Local(*local)).clone();
                 self.clear(&home, &self.frame.function.locals[local.index()].ty);
             }
+            StatementKind::Store(place, id) if self.store_by_clearing(place, *id) => {}
             StatementKind::Store(place, id) => {
                 let value = self.value(*id);
                 self.store(place, self.ty(*id), &value);
@@ -211,6 +212,15 @@ impl Lowering<'_> {
         flow
     }
 
+    /// A branch with nothing on its other side.
+    pub(super) fn branch_if(
+        &mut self,
+        condition: Value,
+        accept: &dyn Fn(&mut Self) -> Result<Flow>,
+    ) -> Result<Flow> {
+        self.branch(condition, accept, &|_| Ok(Flow::ONWARD))
+    }
+
     pub(super) fn branch(
         &mut self,
         condition: Value,
@@ -241,43 +251,6 @@ impl Lowering<'_> {
         flow.absorb(self.b, condition, accepted.exits);
         flow.absorb(self.b, otherwise, rejected.exits);
         Ok(flow)
-    }
-
-    fn switch(&mut self, selector: ValueId, cases: &[Case]) -> Result<Flow> {
-        let selector = self.word(selector);
-        let matches: Vec<_> = cases
-            .iter()
-            .map(|case| case.value.map(|it| self.b.with(Op::IEq, selector, it)))
-            .collect();
-        let any = matches
-            .iter()
-            .flatten()
-            .fold(Value::ZERO, |any, &matched| self.b.or(any, matched));
-        let default = self.b.not(any);
-
-        // Lanes that broke out are dead, so a case may take in every lane that matched so far.
-        let mut entered = Value::ZERO;
-        let mut entries = Vec::new();
-        for (case, matched) in cases.iter().zip(matches) {
-            entered = self.b.or(entered, matched.unwrap_or(default));
-            entries.push(entered);
-            if case
-                .body
-                .last()
-                .is_some_and(|last| last.kind == StatementKind::Break)
-            {
-                entered = Value::ZERO;
-            }
-        }
-        let mut flow = Flow::ONWARD;
-        for (case, entered) in cases.iter().zip(entries) {
-            let piece = self.branch(entered, &|it| it.block(&case.body), &|_| Ok(Flow::ONWARD))?;
-            if !flow.then(self.b, piece) {
-                break;
-            }
-        }
-        let flow = flow.finish(self.b);
-        Ok(self.land(flow, Jump::Break))
     }
 
     fn call_statement(

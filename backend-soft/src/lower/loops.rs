@@ -7,6 +7,7 @@ use isogfx_shader::ir::{Block, Loop, LoopTest, Op, Span, StatementKind, Variable
 use rustc_hash::FxHashSet;
 
 use super::control::{Flow, Jump};
+use super::counters::{Blocks, MAX_COPIES};
 use super::variables::Home;
 use super::{DEMOTED, Lowering, OBSERVED};
 
@@ -15,6 +16,8 @@ const MAX_UNROLLED_TURNS: usize = 16;
 const MAX_UNROLLED_SIZE: usize = 600;
 /// Once a program has this many values, no more loops are unrolled.
 const UNROLLING_BUDGET: usize = 20_000;
+/// The same, for a loop that an array in registers relies on.
+const ARRAY_UNROLLING_BUDGET: usize = 200_000;
 
 impl Lowering<'_> {
     pub(super) fn repeat(&mut self, repeat: &Loop, span: Span) -> Result<Flow> {
@@ -25,7 +28,7 @@ impl Lowering<'_> {
             Some(test) if test.before_first_turn => self.test(test)?,
             _ => Value::ALL,
         };
-        self.branch(enter, &|it| it.roll(repeat, span), &|_| Ok(Flow::ONWARD))
+        self.branch_if(enter, &|it| it.roll(repeat, span))
     }
 
     fn test(&mut self, test: &LoopTest) -> Result<Value> {
@@ -139,8 +142,10 @@ impl Lowering<'_> {
             .for_each(|block| self.survey.add_writes(block, &mut written));
         let mut words = Vec::new();
         for variable in written {
-            if let Home::Registers(range) = self.home(variable) {
-                words.extend(range.clone());
+            match self.home(variable) {
+                Home::Registers(range) => words.extend(range.clone()),
+                Home::Prefix(prefix) => words.push(prefix.end),
+                _ => {}
             }
         }
         words.sort_unstable();
@@ -158,11 +163,14 @@ impl Lowering<'_> {
             .iter()
             .chain(&repeat.continuing)
             .all(|it| self.only_counts(&it.kind));
-        if !only_counts || self.b.size() > UNROLLING_BUDGET {
+        let short = MAX_UNROLLED_SIZE / self.survey.size(&repeat.body).max(1);
+        let (budget, most) = match self.survey.counts_for_array(self.frame.id, test.condition) {
+            true => (ARRAY_UNROLLING_BUDGET, MAX_COPIES + 1),
+            false => (UNROLLING_BUDGET, MAX_UNROLLED_TURNS.min(short)),
+        };
+        if !only_counts || self.b.size() > budget {
             return Ok(None);
         }
-        let most =
-            MAX_UNROLLED_TURNS.min(MAX_UNROLLED_SIZE / self.survey.size(&repeat.body).max(1));
         let (before, unknown) = (
             self.variables.clone(),
             self.registers_written([&repeat.body]),
@@ -193,7 +201,11 @@ impl Lowering<'_> {
                 Op::Load(place) => in_registers(place.root),
                 op => matches!(
                     op,
-                    Op::Unary(..) | Op::Binary(..) | Op::Convert(_) | Op::Extract(..)
+                    Op::Unary(..)
+                        | Op::Binary(..)
+                        | Op::Convert(_)
+                        | Op::Bitcast(_)
+                        | Op::Extract(..)
                 ),
             },
             _ => false,

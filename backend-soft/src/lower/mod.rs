@@ -2,7 +2,7 @@
 //!
 //! A value is the list of its 32-bit words, as [`Port`] describes them. A variable is such a list
 //! too, replaced at each store and merged where paths meet; only a large or freely indexed one is
-//! kept in memory. `control` turns jumps into masks, `place` finds variables, and `buffer`,
+//! kept in memory. `control`, `switch` and `loops` turn jumps into masks, `place` finds variables, and `buffer`,
 //! `arithmetic`, `image` and `subgroup` do what their names say. `observe` adds what
 //! the checker needs, and `varied` the errors of a variation.
 
@@ -10,14 +10,17 @@ mod arithmetic;
 mod bits;
 mod buffer;
 mod control;
+mod counters;
 mod image;
 mod integer;
 mod loops;
 mod observe;
 mod place;
+mod prefix;
 mod stage;
 mod subgroup;
 mod survey;
+mod switch;
 mod value;
 mod variables;
 mod varied;
@@ -30,6 +33,7 @@ use std::sync::Arc;
 use isogfx_api::{Result, Variation};
 use isogfx_lanes::{Builder, Memory, Value};
 use isogfx_shader::ir::{Function, FunctionId, Module, Span, Type, ValueId, Variable};
+use isogfx_shader::without_array_copies;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use stage::{Outputs, Point, Port, Stage};
@@ -59,6 +63,8 @@ pub fn shader(
     variation: Option<Variation>,
     stage: &mut dyn Stage,
 ) -> Result<Outputs> {
+    let simpler = without_array_copies(module);
+    let module = simpler.as_ref().unwrap_or(module);
     let survey = Survey::of(module);
     let covered = stage.covered(builder);
     let mut lowering = Lowering {

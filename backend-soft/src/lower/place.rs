@@ -28,6 +28,7 @@ impl Lowering<'_> {
                 let spread = self.locate(spread, place);
                 self.load_spread(spread, size)
             }
+            Home::Prefix(prefix) => self.load_from_prefix(prefix, place, size),
             Home::Stage(ports) => {
                 let mut loaded = Words::new();
                 let vertices = self.vertices(place);
@@ -49,6 +50,13 @@ impl Lowering<'_> {
     pub(super) fn store_in(&mut self, home: Home, place: &Place, ty: &Type, value: &[Value]) {
         match home {
             Home::Registers(range) => {
+                // What is fused must not depend on how well the indices could be foreseen.
+                let is_array = self.survey.is_counted(self.frame.id, place.root);
+                let unfused = |&word| match is_array && self.products.contains(&word) {
+                    true => self.b.copy(word),
+                    false => word,
+                };
+                let value: &Words = &value.iter().map(unfused).collect();
                 for (chosen, offset) in self.choices(self.root_type(place), &place.path) {
                     words::merge(
                         self.b,
@@ -62,6 +70,10 @@ impl Lowering<'_> {
                 let spread = self.locate(spread, place);
                 let value = self.with_fixed_nans(ty, value);
                 self.store_spread(spread, &value);
+            }
+            Home::Prefix(prefix) => {
+                let value = self.with_fixed_nans(ty, value);
+                self.store_in_prefix(prefix, place, &value);
             }
             Home::Stage(ports) => {
                 let value = self.with_fixed_nans(ty, value);
@@ -244,7 +256,7 @@ impl Lowering<'_> {
         self.b.select(inside, address, nowhere)
     }
 
-    fn load_spread(
+    pub(super) fn load_spread(
         &mut self,
         Spread {
             memory,

@@ -1,18 +1,40 @@
 //! What must be known about a module before its statements are lowered in order.
 
 use isogfx_shader::ir::{
-    Block, Function, FunctionId, LocalId, Module, Op, Place, Statement, StatementKind, Step, Type,
-    ValueId, Variable,
+    Block, Constant, Function, FunctionId, LocalId, Module, Op, Place, Space, Statement,
+    StatementKind, Step, Type, ValueId, Variable,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::counters::{Blocks, Counters, Loops};
+use super::words;
+
+/// A larger variable is kept in memory, since every branch copies the list of those in registers.
+pub(super) const MAX_REGISTER_WORDS: usize = 256;
 /// A variable is kept in registers only if no access has to choose among more places than this.
 const MAX_CHOICES: u32 = 16;
 /// Nor among more elements of one array than this.
 const MAX_ELEMENT_CHOICES: u32 = 4;
 
+/// A variable, with its function if it is a local.
+type Owned = (Option<FunctionId>, Variable);
+
+fn owned(function: FunctionId, variable: Variable) -> Owned {
+    (
+        matches!(variable, Variable::Local(_)).then_some(function),
+        variable,
+    )
+}
+
 pub(super) struct Survey {
     functions: Vec<FunctionFacts>,
+    /// The variables that have too many elements to choose among by an index. With each are the
+    /// loops whose unrolling makes all its indices constant, if any do.
+    indexed: FxHashMap<Owned, Option<Vec<(FunctionId, Loops)>>>,
+    /// All of those loops, by their functions and conditions.
+    counting: FxHashSet<(FunctionId, ValueId)>,
+    /// The variables that may be cleared on each turn of a loop.
+    cleared_often: FxHashSet<Owned>,
     /// Whether any invocation can become a helper.
     pub demotes: bool,
 }
@@ -21,8 +43,8 @@ pub(super) struct Survey {
 struct FunctionFacts {
     /// The globals that it or its callees write.
     writes: FxHashSet<Variable>,
-    /// The variables that it indexes freely.
-    indexed: FxHashSet<Variable>,
+    /// Whether it may be called on each turn of a loop.
+    is_repeated: bool,
     /// The locals that have no initializer or get a result of a call, and its `inout` parameters.
     unset: FxHashSet<LocalId>,
     /// The locals whose first contents it may read.
@@ -38,9 +60,12 @@ impl Survey {
         let demotes = module.any_statement(|_, kind| *kind == StatementKind::Demote);
         let mut survey = Self {
             functions: Vec::new(),
+            indexed: FxHashMap::default(),
+            counting: FxHashSet::default(),
+            cleared_often: FxHashSet::default(),
             demotes,
         };
-        for function in &module.functions {
+        for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
             let mut facts = FunctionFacts {
                 size: survey.size(&function.body),
                 ..FunctionFacts::default()
@@ -49,13 +74,7 @@ impl Survey {
             facts
                 .writes
                 .retain(|variable| matches!(variable, Variable::Global(_)));
-            let places = function
-                .statements()
-                .filter_map(|it| place_of(function, it));
-            facts.indexed = places
-                .filter(|it| indexes_freely(module, function, it))
-                .map(|it| it.root)
-                .collect();
+            survey.find_indexed(module, id);
             facts.unset = function
                 .statements()
                 .filter_map(|it| unset_local(function, it))
@@ -73,18 +92,80 @@ impl Survey {
             );
             survey.functions.push(facts);
         }
+        for (function, loops) in survey.indexed.values().flatten().flatten() {
+            (survey.counting).extend(loops.iter().map(|&condition| (*function, condition)));
+        }
+        for id in (0..module.functions.len() as u32).rev().map(FunctionId) {
+            let is_repeated = survey.functions[id.index()].is_repeated;
+            survey.find_repeated(module, id, &module.function(id).body, is_repeated);
+        }
         survey
+    }
+
+    fn find_indexed(&mut self, module: &Module, id: FunctionId) {
+        let function = module.function(id);
+        let places = (function.statements()).filter_map(|it| place_of(function, it));
+        let mut counters = None;
+        let found: Vec<_> = places
+            .filter(|place| is_private(module, place.root))
+            .filter(|place| indexes_freely(root_type(module, function, place), place))
+            .map(|place| {
+                let counters = counters.get_or_insert_with(|| Counters::of(function, &*self));
+                let fits = words::count(root_type(module, function, place)) <= MAX_REGISTER_WORDS;
+                (place.root, counters.loops_of(place).filter(|_| fits))
+            })
+            .collect();
+        for (variable, loops) in found {
+            let known = (self.indexed.entry(owned(id, variable))).or_insert(Some(Vec::new()));
+            match (known.as_mut(), loops) {
+                (Some(all), Some(loops)) => all.push((id, loops)),
+                _ => *known = None,
+            }
+        }
+    }
+
+    /// Notes the calls and the clearings that are in loops. Callers must come first.
+    fn find_repeated(&mut self, module: &Module, id: FunctionId, block: &Block, in_loop: bool) {
+        let is_zero = |value| module.function(id).value(value).op == Op::Constant(Constant::Zero);
+        for statement in block {
+            match statement.kind {
+                StatementKind::Call { function, .. } => {
+                    self.functions[function.index()].is_repeated |= in_loop
+                }
+                StatementKind::Declare(local) if in_loop => {
+                    self.cleared_often.insert(owned(id, Variable::Local(local)));
+                }
+                StatementKind::Store(ref place, value) if in_loop && place.path.is_empty() => {
+                    (self.cleared_often).extend(is_zero(value).then_some(owned(id, place.root)))
+                }
+                ref other => {
+                    let in_loop = in_loop || matches!(other, StatementKind::Loop(_));
+                    for inner in other.blocks() {
+                        self.find_repeated(module, id, inner, in_loop);
+                    }
+                }
+            }
+        }
     }
 
     /// Whether a local of this function, or a global, is better kept in memory.
     pub fn is_indexed(&self, function: FunctionId, variable: Variable) -> bool {
-        match variable {
-            Variable::Local(_) => self.functions[function.index()].indexed.contains(&variable),
-            Variable::Global(_) => self
-                .functions
-                .iter()
-                .any(|it| it.indexed.contains(&variable)),
-        }
+        matches!(self.indexed.get(&owned(function, variable)), Some(None))
+    }
+
+    /// Whether it would be, but for the loops that are unrolled.
+    pub fn is_counted(&self, function: FunctionId, variable: Variable) -> bool {
+        matches!(self.indexed.get(&owned(function, variable)), Some(Some(_)))
+    }
+
+    /// Whether the loop with this condition is one of those.
+    pub fn counts_for_array(&self, function: FunctionId, condition: ValueId) -> bool {
+        self.counting.contains(&(function, condition))
+    }
+
+    /// Whether a variable may be cleared on each turn of a loop.
+    pub fn is_cleared_often(&self, function: FunctionId, variable: Variable) -> bool {
+        self.cleared_often.contains(&owned(function, variable))
     }
 
     /// Whether a local can hold what nothing wrote.
@@ -106,9 +187,10 @@ impl Survey {
     pub fn heeds_an_atomic(&self) -> bool {
         self.functions.iter().any(|it| !it.heeded.is_empty())
     }
+}
 
-    /// Adds the variables that a block may write.
-    pub fn add_writes(&self, block: &Block, writes: &mut FxHashSet<Variable>) {
+impl Blocks for Survey {
+    fn add_writes(&self, block: &Block, writes: &mut FxHashSet<Variable>) {
         for statement in block {
             match &statement.kind {
                 StatementKind::Store(place, _) => _ = writes.insert(place.root),
@@ -124,8 +206,7 @@ impl Survey {
         }
     }
 
-    /// How many statements a block has once its calls are inlined.
-    pub fn size(&self, block: &Block) -> usize {
+    fn size(&self, block: &Block) -> usize {
         let inside = |statement: &Statement| match &statement.kind {
             StatementKind::Call { function, .. } => self.functions[function.index()].size,
             other => other
@@ -210,12 +291,23 @@ fn unset_local(function: &Function, statement: &Statement) -> Option<LocalId> {
     }
 }
 
-fn indexes_freely(module: &Module, function: &Function, place: &Place) -> bool {
-    let mut ty = match place.root {
-        Variable::Local(id) => function.locals[id.index()].ty.clone(),
-        Variable::Global(id) => module.global(id).ty.clone(),
-    };
-    let mut choices = 1u32;
+/// Whether each invocation has a variable of its own, which is neither input nor output.
+pub(super) fn is_private(module: &Module, variable: Variable) -> bool {
+    match variable {
+        Variable::Local(_) => true,
+        Variable::Global(id) => module.global(id).space == Space::Private,
+    }
+}
+
+fn root_type<'a>(module: &'a Module, function: &'a Function, place: &Place) -> &'a Type {
+    match place.root {
+        Variable::Local(id) => &function.locals[id.index()].ty,
+        Variable::Global(id) => &module.global(id).ty,
+    }
+}
+
+fn indexes_freely(ty: &Type, place: &Place) -> bool {
+    let (mut ty, mut choices) = (ty.clone(), 1u32);
     for step in &place.path {
         ty = match *step {
             Step::Constant(part) => ty.part(part),

@@ -1,8 +1,9 @@
 //! Computes the values of a function.
 
-use isogfx_lanes::{Op, Value};
-use isogfx_shader::ir::{self, AtomicTarget, Constant, Scalar, Step, Type, ValueId};
+use isogfx_lanes::{Memory, Op, Value, WIDEST_ACCESS};
+use isogfx_shader::ir::{self, AtomicOp, AtomicTarget, Constant, Scalar, Step, Type, ValueId};
 
+use super::variables::Home;
 use super::words::{self, Words};
 use super::{Lowering, arithmetic, bits};
 
@@ -117,6 +118,17 @@ impl Lowering<'_> {
             ir::Op::Atomic(ref target, op, operand, _) => {
                 let update = self.update(op, operand);
                 match target {
+                    // One thread runs all the lanes that reach a shared variable.
+                    AtomicTarget::Place(place)
+                        if matches!(op, AtomicOp::Load | AtomicOp::Store)
+                            && matches!(self.home(place.root), Home::Memory(_)) =>
+                    {
+                        let found = self.load(place, ty);
+                        if op == AtomicOp::Store {
+                            self.store(place, ty, &update.operand);
+                        }
+                        found
+                    }
                     AtomicTarget::Place(place) => self.atomic_on_place(place, update),
                     AtomicTarget::Texel(texel) => self.atomic_on_texel(texel, update, ty),
                 }
@@ -146,23 +158,41 @@ impl Lowering<'_> {
 
     /// A direct part, of type `ty`, of a composite value.
     fn part(&mut self, whole: ValueId, step: Step, ty: &Type) -> Words {
-        let (whole_type, size) = (self.ty(whole), words::count(ty));
-        let (index, count) = (self.index_of(step), whole_type.part_count().unwrap_or(0));
-        let value = self.value(whole);
-        if self.b.constant(index).is_none()
-            && count > MAX_CONSTANT_CHOICES
-            && let Some(table) = value
-                .iter()
-                .map(|&it| self.b.constant(it))
-                .collect::<Option<Vec<_>>>()
-        {
-            let table = self.b.table(&table);
-            let limited = self.b.with(Op::UMin, index, count);
-            let address = self.b.with(Op::IMul, limited, size as u32);
+        let size = words::count(ty);
+        if let Some((table, address)) = self.look_up(whole, step) {
             return self.b.load_words(table, address, size);
         }
-        let choices = self.choices(whole_type.clone(), &[step]);
+        let value = self.value(whole);
+        let choices = self.choices(self.ty(whole).clone(), &[step]);
         self.pick(&choices, size, |_, word| value[word])
+    }
+
+    /// Where a part of a value is in a table, if an index that varies has chosen it from a constant.
+    fn look_up(&mut self, whole: ValueId, step: Step) -> Option<(Memory, Value)> {
+        let (ty, index) = (self.ty(whole), self.index_of(step));
+        let (count, part) = (ty.part_count().unwrap_or(0), self.b.constant(index));
+        // Parts of a small row are all loaded with it.
+        let row = match self.frame.function.value(whole).op {
+            _ if words::count(ty) <= WIDEST_ACCESS => None,
+            ir::Op::Extract(outer, part) => self.look_up(outer, Step::Constant(part)),
+            ir::Op::Index(outer, index) => self.look_up(outer, Step::Dynamic(index)),
+            _ => None,
+        };
+        let (table, start) = match row {
+            Some(row) => row,
+            None if part.is_some() || count <= MAX_CONSTANT_CHOICES => return None,
+            None => {
+                let words = self.value(whole).into_iter();
+                let words: Vec<_> = words.map(|it| self.b.constant(it)).collect::<Option<_>>()?;
+                (self.b.table(&words), Value::ZERO)
+            }
+        };
+        let offset = match part.filter(|&part| part < count) {
+            Some(part) => self.b.uint(words::offset_of(ty, part) as u32),
+            None => (self.b).with(Op::IMul, index, words::offset_of(ty, 1) as u32),
+        };
+        let (address, in_range) = (self.b.iadd(start, offset), self.in_range(index, count));
+        Some((table, self.guarded(address, in_range)))
     }
 
     fn derivative(&mut self, value: Value, vertical: bool, fine: bool) -> Value {

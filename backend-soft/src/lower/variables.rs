@@ -4,15 +4,20 @@ use std::ops::Range;
 
 use isogfx_lanes::{CHUNK_LANES, Memory, Op, Value};
 use isogfx_shader::ir::{
-    self, FunctionId, GlobalId, Link, LocalId, Slot, Space, Type, Variable, Varying,
+    self, Constant, FunctionId, GlobalId, Link, LocalId, Place, Slot, Space, Type, ValueId,
+    Variable, Varying,
 };
 
+use super::prefix::Prefix;
+use super::survey::{MAX_REGISTER_WORDS, is_private};
 use super::{Lowering, Port, words};
 
-/// A larger variable is kept in memory, since every branch copies the list of those in registers.
-const MAX_REGISTER_WORDS: usize = 256;
 /// More words than this are cleared by a loop.
 const MAX_UNROLLED_CLEAR: usize = 64;
+/// A larger variable is not cleared at all, but kept as a [`Prefix`].
+const MAX_CLEARED_WORDS: usize = 128;
+/// The same, for one that is cleared on each turn of a loop.
+const MAX_OFTEN_CLEARED_WORDS: usize = 16;
 
 /// Where the words of a variable are kept.
 #[derive(Clone, Debug)]
@@ -20,6 +25,7 @@ pub(super) enum Home {
     /// These words of [`Lowering::variables`].
     Registers(Range<usize>),
     Memory(Spread),
+    Prefix(Prefix),
     /// With the stage: an input, or an output that a patch shares. One port for each word of a
     /// vertex.
     Stage(Vec<Port>),
@@ -101,11 +107,21 @@ impl Lowering<'_> {
             self.scratch_bytes += 4 * count;
             self.b.scratch(words)
         });
-        Home::Memory(Spread {
+        let spread = Spread {
             memory,
             address: self.b.scratch_address(words),
             stride: CHUNK_LANES as u32,
-        })
+        };
+        let most = match self.survey.is_cleared_often(function, variable) {
+            true => MAX_OFTEN_CLEARED_WORDS,
+            false => MAX_CLEARED_WORDS,
+        };
+        if count <= most || self.has_taints {
+            return Home::Memory(spread);
+        }
+        self.variables.push(Value::ZERO);
+        let end = self.variables.len() - 1;
+        Home::Prefix(Prefix { spread, end })
     }
 
     pub(super) fn allocate_registers(&mut self, ty: &Type) -> Home {
@@ -130,20 +146,38 @@ impl Lowering<'_> {
             Home::Memory(spread) if count <= MAX_UNROLLED_CLEAR => {
                 self.store_spread(spread, &vec![Value::ZERO; count]);
             }
-            Home::Memory(Spread {
-                memory,
-                address,
-                stride,
-            }) => {
-                self.b.repeat(&[Value::ZERO], |b, offset| {
-                    let address = b.iadd(address, offset[0]);
-                    b.store(memory, address, &[Value::ZERO]);
-                    let next = b.with(Op::IAdd, offset[0], stride);
-                    (vec![next], b.with(Op::ILt, next, count as u32 * stride))
-                });
+            Home::Memory(spread) => {
+                let end = self.b.uint(count as u32 * spread.stride);
+                self.clear_between(spread, Value::ZERO, end);
             }
+            Home::Prefix(prefix) => self.variables[prefix.end] = Value::ZERO,
             Home::Stage(_) | Home::Elsewhere => {}
         }
+    }
+
+    /// Clears the words from one distance after an address up to a greater one.
+    pub(super) fn clear_between(&mut self, spread: Spread, start: Value, end: Value) {
+        self.b.repeat(&[start], |b, offset| {
+            let address = b.iadd(spread.address, offset[0]);
+            b.store(spread.memory, address, &[Value::ZERO]);
+            let next = b.with(Op::IAdd, offset[0], spread.stride);
+            (vec![next], b.ilt(next, end))
+        });
+    }
+
+    /// Clears a private variable in place of a store, if that is all that the store does.
+    pub(super) fn store_by_clearing(&mut self, place: &Place, value: ValueId) -> bool {
+        let (value, home) = (self.frame.function.value(value), self.home(place.root));
+        // Clearing also makes a variable unwritten. Only a store that stands for a `Declare` may.
+        let declares = value.synthetic && matches!(place.root, Variable::Global(_));
+        let clears = value.op == ir::Op::Constant(Constant::Zero)
+            && place.path.is_empty()
+            && is_private(self.module, place.root)
+            && (declares || !self.has_taints);
+        if clears {
+            self.clear(&home.clone(), &value.ty);
+        }
+        clears
     }
 
     /// What the outputs hold now.

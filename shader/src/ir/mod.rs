@@ -13,6 +13,7 @@
 //! - Every variable starts as zero. A read out of range gives zero; a write does nothing.
 
 mod barrier;
+pub(crate) mod edit;
 mod function;
 mod image;
 mod module;

@@ -406,7 +406,7 @@ impl Lowering<'_> {
                     .with(Op::IAdd, spread.address, size as u32 * spread.stride);
                 Some(Home::Memory(Spread { address, ..spread }))
             }
-            Home::Stage(_) | Home::Elsewhere => None,
+            Home::Prefix(_) | Home::Stage(_) | Home::Elsewhere => None,
         }
     }
 

@@ -3,7 +3,7 @@
 //! SPIR-V has only loops that a branch leaves. The back ends unroll a loop, or prove that it ends,
 //! if its test reads a local that its `continuing` block steps.
 
-use super::{add_value, for_each_block};
+use crate::ir::edit::{add_value, for_each_block};
 use crate::ir::{
     Block, Function, Loop, LoopTest, Op, Place, Statement, StatementKind, Type, Unary, ValueId,
     Variable,

@@ -1,6 +1,6 @@
 //! Drops what naga adds to make WGSL safe on a GPU, where the IR is safe without it.
 
-use super::for_each_block;
+use crate::ir::edit::for_each_block;
 use crate::ir::{
     Binary, Constant, Function, LocalId, Module, Op, Place, Scalar, Space, Statement,
     StatementKind, Type, ValueId, Variable,

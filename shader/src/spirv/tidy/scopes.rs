@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{add_value, for_each_block};
+use crate::ir::edit::{add_value, for_each_block};
 use crate::ir::{Block, Function, Local, LocalId, Op, Statement, StatementKind, ValueId, Variable};
 
 pub fn repair(function: &mut Function) {

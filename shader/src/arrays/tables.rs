@@ -1,12 +1,12 @@
 //! Makes constants of the arrays that only ever hold one, and drops the clearing of variables that
 //! are written before they are read.
 //!
-//! SPIR-V can index only a variable by a value, so compilers copy a constant table into one, often
-//! at each lookup. They also declare every variable at the start of its function.
+//! People paste tables without `const`. And SPIR-V can index only a variable by a value, so compilers
+//! copy a constant table into one, often at each lookup. They also declare every variable at the start of its function.
 
 use rustc_hash::FxHashMap;
 
-use super::{add_value, for_each_block};
+use crate::ir::edit::{add_value, for_each_block};
 use crate::ir::{
     Block, Constant, Function, Module, Op, Place, Space, StatementKind, Step, Type, Value, ValueId,
     Variable,
@@ -54,13 +54,14 @@ pub fn simplify(module: &mut Module) {
         has_tables: false,
     };
     // The entry point comes first, and what it has written at its end stays written.
-    debug_assert_eq!(module.entry.index(), 0);
-    let mut locals = Vec::new();
-    for function in &module.functions {
+    let (entry, count) = (module.entry.index(), module.functions.len());
+    let mut locals = vec![Vec::new(); count];
+    for index in (entry..count).chain(0..entry) {
+        let function = &module.functions[index];
         usages.locals = vec![Usage::default(); function.locals.len()];
         usages.statements(function, &function.body);
         (usages.has_called, usages.written) = (true, Vec::new());
-        locals.push(std::mem::take(&mut usages.locals));
+        locals[index] = std::mem::take(&mut usages.locals);
     }
     for (function, locals) in module.functions.iter_mut().zip(locals) {
         usages.locals = locals;
