@@ -5,6 +5,7 @@ mod coalesce;
 mod merges;
 mod packing;
 mod registers;
+mod runs;
 mod schedule;
 mod sink;
 mod timeline;

@@ -1,4 +1,4 @@
-//! Adds the calls that [pack](crate::state) the live lanes of costly divergent code into fewer chunks.
+//! Adds the calls that pack the live lanes of costly divergent code into fewer chunks.
 //!
 //! A region is packed as it is entered, and a loop again and again as its lanes leave. Registers
 //! are not yet allocated, so each holds one variable.
@@ -29,18 +29,19 @@ const MINUS_ONE: Register = Register::Uniform(Value::ALL.0);
 /// Gives the constants that it adds, each with its register.
 pub(super) fn add_calls(code: &mut Bytecode) -> Vec<(Value, u32)> {
     let mut body = std::mem::take(&mut code.body);
+    let mentions = mentions(&mut body, &mut code.calls);
+    let mut spans = vec![0..0; code.varying_registers];
+    for (time, &number) in mentions.iter().enumerate() {
+        let span = &mut spans[number as usize];
+        *span = if span.end == 0 { time } else { span.start }..time + 1;
+    }
     let mut packer = Packer {
-        spans: vec![None; code.varying_registers],
         code,
+        mentions,
+        spans,
         now: 0,
         constants: Vec::new(),
     };
-    for (time, number) in mentions(&mut body, &mut packer.code.calls)
-        .into_iter()
-        .enumerate()
-    {
-        packer.spans[number as usize].get_or_insert(time..time).end = time + 1;
-    }
     packer.steps(&mut body, false);
     let constants = packer.constants;
     code.body = body;
@@ -81,8 +82,10 @@ struct Plan {
 
 struct Packer<'a> {
     code: &'a mut Bytecode,
+    /// Those of the whole program, before any call was added.
+    mentions: Vec<u32>,
     /// For each varying register, from its first mention to its last.
-    spans: Vec<Option<Range<usize>>>,
+    spans: Vec<Range<usize>>,
     /// The mentions before the step at hand.
     now: usize,
     constants: Vec<(Value, u32)>,
@@ -91,12 +94,14 @@ struct Packer<'a> {
 impl Packer<'_> {
     fn steps(&mut self, steps: &mut Vec<Step>, is_in_loop: bool) {
         for mut step in std::mem::take(steps) {
-            let plan = self.plan(&mut step, steps, is_in_loop);
+            let (plan, start) = (self.plan(&step, steps), self.now);
             match &mut step {
                 Step::If(_, body) => self.steps(body, is_in_loop),
                 Step::Loop(_, body, _) => self.steps(body, true),
                 plain => self.now += mentions(from_mut(plain), &mut self.code.calls).len(),
             }
+            let is_loop = matches!(step, Step::Loop(..));
+            let plan = plan.map(|plan| self.add_registers(plan, start, [is_loop, is_in_loop]));
             match (plan, step) {
                 (Some(plan), Step::If(_, body)) => steps.push(self.region(plan, body)),
                 (Some(plan), Step::Loop(index, body, _)) => {
@@ -108,40 +113,47 @@ impl Packer<'_> {
     }
 
     /// The plan for a step that comes after `before`, if packing is allowed and may be worth it.
-    fn plan(&mut self, step: &mut Step, before: &[Step], is_in_loop: bool) -> Option<Plan> {
-        let (mask, cost, is_loop) = match &*step {
-            Step::If(Test::Votes, body) => (last_vote(before)?, self.cost(body)?, false),
-            Step::Loop(_, body, Test::Votes) => (last_vote(body)?, self.cost(body)?, true),
+    fn plan(&self, step: &Step, before: &[Step]) -> Option<Plan> {
+        let (mask, cost) = match step {
+            Step::If(Test::Votes, body) => (
+                last_vote(before)?,
+                self.cost(body).filter(|&cost| cost >= CHEAPEST_REGION)?,
+            ),
+            Step::Loop(_, body, Test::Votes) => (last_vote(body)?, self.cost(body)?),
             _ => return None,
         };
-        if !is_loop && cost < CHEAPEST_REGION || !self.code.keeps_to_lanes(step) {
-            return None;
-        }
-        let mut numbers = mentions(from_mut(step), &mut self.code.calls);
-        let end = self.now + numbers.len();
-        numbers.sort_unstable();
-        numbers.dedup();
-        let (mut packed, mut unpacked) = (vec![mask], vec![mask]);
-        for number in numbers {
-            let (register, span) = (
-                Register::Varying(number),
-                self.spans[number as usize].clone()?,
-            );
-            let comes_in = span.start < self.now;
-            let is_fixed = register == Register::LANE;
-            if register != mask && (is_fixed || comes_in || is_loop && span.end > end) {
-                packed.push(register);
-            }
-            if register != mask && (is_fixed || comes_in && is_in_loop || span.end > end) {
-                unpacked.push(register);
-            }
-        }
-        Some(Plan {
+        self.code.keeps_to_lanes(step).then(|| Plan {
             mask,
             cost,
-            packed,
-            unpacked,
+            packed: vec![mask],
+            unpacked: vec![mask],
         })
+    }
+
+    /// Adds the registers that the step since the mention `start` shares with the rest of the program.
+    fn add_registers(
+        &self,
+        mut plan: Plan,
+        start: usize,
+        [is_loop, is_in_loop]: [bool; 2],
+    ) -> Plan {
+        for &number in &self.mentions[start..self.now] {
+            let (register, span) = (Register::Varying(number), &self.spans[number as usize]);
+            let (comes_in, goes_out) = (span.start < start, span.end > self.now);
+            let is_fixed = register == Register::LANE;
+            // A latch goes out of a loop with what it held when its lane left.
+            if is_fixed || comes_in || goes_out && is_loop {
+                plan.packed.push(register);
+            }
+            if is_fixed || comes_in && is_in_loop || goes_out {
+                plan.unpacked.push(register);
+            }
+        }
+        for registers in [&mut plan.packed, &mut plan.unpacked] {
+            registers.sort_unstable();
+            registers.dedup();
+        }
+        plan
     }
 
     /// The operations of some steps, or `None` if their lanes must keep their places.

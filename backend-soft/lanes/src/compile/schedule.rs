@@ -1,29 +1,20 @@
-//! Cuts a graph into steps. Until registers are allocated, a register has the number of the value
+//! Turns a graph into steps. Until registers are allocated, a register has the number of the value
 //! that owns it.
-//!
-//! A run is as long as it can be, since native code keeps a run's values in CPU registers. It ends
-//! at control flow, at a call, and where running chunk by chunk could differ from running
-//! instruction by instruction: between a store and another access that may touch the same word.
-//! It also ends where its instructions have waited long on each other, because the CPU overlaps
-//! chunks only while several fit in its window.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::analyze::Facts;
-use crate::bytecode::{Bytecode, Instruction, LoopInfo, Output, Rate, Step, Test};
+use super::runs::StepList;
+use crate::bytecode::{Bytecode, Instruction, LoopInfo, Output, Step, Test};
 use crate::chunk::Grouping;
-use crate::graph::{BlockId, Graph, Kind, Loop, Node, Value};
+use crate::graph::{BlockId, Graph, Kind, Loop, Value};
 use crate::level::Level;
 use crate::memory::{Access, Memory, MemoryArray, Sharing};
 use crate::op::Op;
 use crate::registers::Register;
 use crate::routine::{Atomic, AtomicOp, Batch, Call, Callee, Contention, element};
 
-/// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
-const LONGEST_CHAIN: u32 = 60;
-/// But it goes on if fewer instructions than this are left before it would end anyway.
+/// A long chain does not end a run if fewer instructions than this are left before it would end anyway.
 const SHORTEST_RUN: usize = 6;
 
 pub(super) fn schedule(graph: &Graph, facts: &Facts, owners: &[Value], level: Level) -> Bytecode {
@@ -52,86 +43,6 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, owners: &[Value], level: Le
         ordered_atomics: facts.ordered_atomics,
         has_waits: graph.has_waits,
         grouping: graph.grouping.unwrap_or(Grouping::LOCK_STEP),
-    }
-}
-
-/// Finished steps, and the two runs after them that are still growing.
-#[derive(Default)]
-struct StepList {
-    steps: Vec<Step>,
-    /// Runs before `varying`: nothing uniform depends on anything that varies.
-    uniform: Vec<Instruction>,
-    varying: Vec<Instruction>,
-    /// The kinds of memory that `varying` reaches, each with whether it writes.
-    touched: Vec<(Sharing, bool)>,
-    /// Where in `varying` the part that must run in order starts.
-    in_order_from: Option<usize>,
-    /// Roughly the cycle at which each value of `varying` is ready.
-    ready: FxHashMap<Value, u32>,
-}
-
-impl StepList {
-    fn end_runs(&mut self) {
-        let in_order_from = self.in_order_from.as_mut().map(std::mem::take);
-        let varying = Rate::Varying {
-            in_order_from: in_order_from.unwrap_or(self.varying.len()),
-        };
-        for (rate, code) in [
-            (Rate::Uniform, &mut self.uniform),
-            (varying, &mut self.varying),
-        ] {
-            if !code.is_empty() {
-                self.steps.push(Step::Run(rate, std::mem::take(code)));
-            }
-        }
-        self.touched.clear();
-        self.ready.clear();
-    }
-
-    /// Comes before a varying instruction, and ends the run if its operands come too late.
-    fn limit_chain(&mut self, value: Value, node: &Node, may_end: bool) {
-        let operands = node.args.iter().filter_map(|arg| self.ready.get(arg));
-        let mut start = operands.copied().max().unwrap_or(0);
-        if start > LONGEST_CHAIN && may_end && self.in_order_from.is_none() {
-            self.end_runs();
-            start = 0;
-        }
-        let (latency, parts) = match node.kind {
-            Kind::Load(access) => (25, access.words.into()),
-            Kind::Pure(Op::FDiv | Op::FSqrt | Op::RoundHalf) => (13, 0),
-            Kind::Pure(op) if op.makes_nan() => (4, 0),
-            _ => (2, 0),
-        };
-        let results = Graph::parts(value, parts).chain([value]);
-        self.ready
-            .extend(results.map(|result| (result, start + latency)));
-    }
-
-    fn push(&mut self, varying: bool, instruction: Instruction) {
-        if varying {
-            &mut self.varying
-        } else {
-            &mut self.uniform
-        }
-        .push(instruction);
-    }
-
-    fn push_step(&mut self, step: Step) {
-        self.end_runs();
-        self.steps.push(step);
-    }
-
-    fn before_access(&mut self, sharing: Sharing, varying: bool, writes: bool) {
-        let conflicts =
-            |&(other, written): &(Sharing, bool)| other == sharing && (written || writes);
-        let keeps_its_order =
-            varying && (sharing == Sharing::PerLane || self.in_order_from.is_some());
-        if !keeps_its_order && self.touched.iter().any(conflicts) {
-            self.end_runs();
-        }
-        if varying && !self.touched.contains(&(sharing, writes)) {
-            self.touched.push((sharing, writes));
-        }
     }
 }
 
@@ -182,16 +93,9 @@ impl Scheduler<'_> {
             match self.graph.node(value).kind {
                 Kind::Region(body) => self.region(value, body),
                 Kind::InOrder(body) => {
-                    // What is pending may join it, if it does not matter when that runs.
-                    let changes =
-                        |&(sharing, _): &_| !matches!(sharing, Sharing::Constant | Sharing::Batch);
-                    if self.list.touched.iter().any(changes) {
-                        self.list.end_runs();
-                    }
-                    self.list.in_order_from = Some(self.list.varying.len());
+                    self.list.begin_in_order();
                     self.block(body);
-                    self.list.end_runs();
-                    self.list.in_order_from = None;
+                    self.list.end_in_order();
                 }
                 Kind::Loop(ref info) => self.repeat(value, info),
                 _ => {

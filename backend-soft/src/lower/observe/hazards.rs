@@ -8,6 +8,7 @@ use isogfx_shader::ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::{AccessKind, Class};
+use crate::lower::counters::Blocks;
 use crate::lower::survey::Survey;
 
 /// A read or an atomic.

@@ -1,4 +1,4 @@
-//! Machine instructions for loads and stores.
+//! What the machine instructions for loads and for stores have in common.
 //!
 //! Each looks at its addresses as it runs. Most are close together, and a branch that the CPU
 //! predicts finds that out for much less than a gather costs, whatever arithmetic they came from.
@@ -12,23 +12,21 @@ use std::mem::offset_of;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::encode::gpr::{RAX, RCX, RDX};
+use super::Emitter;
+use super::encode::gpr::{RAX, RCX};
 use super::encode::*;
-use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
-use crate::memory::{Access, Pattern, Words};
-use crate::native::access::{Neighbours, PREFETCH_BYTES};
-use crate::native::allocator::{Vector, Virtual};
-use crate::native::context::Context;
+use crate::memory::{Access, Words};
+use crate::native::allocator::Vector;
 use crate::op::SIGN;
 
 impl Emitter<'_> {
-    fn labels<const N: usize>(&mut self) -> [DynamicLabel; N] {
+    pub(super) fn labels<const N: usize>(&mut self) -> [DynamicLabel; N] {
         std::array::from_fn(|_| self.code.asm.new_dynamic_label())
     }
 
     /// Puts the memory's start in `r10`, and the length at `field` of its [`Words`] in `r11`.
-    fn select_memory(&mut self, access: Access, field: usize) {
+    pub(super) fn select_memory(&mut self, access: Access, field: usize) {
         let entry = access.memory.index() * size_of::<Words<'_>>();
         assemble!(self.code
             ; mov r10, [rbp + (entry + offset_of!(Words<'_>, start)) as i32]
@@ -36,383 +34,8 @@ impl Emitter<'_> {
         );
     }
 
-    fn define_all(&mut self, results: &[Option<Virtual>], registers: &[Vector]) {
-        for (result, &register) in results.iter().zip(registers) {
-            if let Some(result) = *result {
-                self.vectors.define(self.code, result, register);
-            }
-        }
-    }
-
-    pub(super) fn load_uniform(
-        &mut self,
-        access: Access,
-        address: Virtual,
-        results: &[Option<Virtual>],
-    ) {
-        let (base, bytes) = gpr::address_of(self.vectors.in_memory(self.code, address));
-        assemble!(self.code; mov eax, [Rq(base) + bytes]);
-        self.select_memory(access, offset_of!(Words<'_>, readable));
-        assemble!(self.code; add eax, access.offset as i32; sub r11, rax);
-        for (word, result) in (0..4).cycle().zip(results) {
-            let Some(result) = *result else { continue };
-            let ([register], [done]) = (self.temporaries(), self.labels());
-            self.code.three(VPXOR, register, register, register);
-            assemble!(self.code; cmp r11, word; jle =>done);
-            self.code
-                .two(VPBROADCASTD, register, Operand::Word(RAX, 4 * word));
-            assemble!(self.code; =>done);
-            self.vectors.define(self.code, result, register);
-        }
-    }
-
-    pub(super) fn load(&mut self, access: Access, address: Virtual, results: &[Option<Virtual>]) {
-        let address = self.vectors.register(self.code, address);
-        let count = if access.words == 1 { 1 } else { 4 };
-        let words: Vec<_> = (0..count)
-            .map(|_| self.vectors.temporary(self.code))
-            .collect();
-        let wanted = || {
-            results
-                .iter()
-                .zip(&words)
-                .zip(0..)
-                .filter_map(|((it, &to), word)| it.map(|_| (word, to)))
-        };
-        let ([index, spare, other], [scattered, done]) = (self.temporaries(), self.labels());
-        self.select_memory(access, offset_of!(Words<'_>, readable));
-
-        if let Some(neighbours) = Neighbours::in_parts(access) {
-            let [general] = self.labels();
-            self.load_neighbours(
-                (access, neighbours, address),
-                &words,
-                [spare, other],
-                general,
-            );
-            assemble!(self.code; jmp =>done; =>general);
-        }
-
-        if access.pattern != Pattern::Scattered {
-            self.load_windows((access, address), wanted(), [index, spare], scattered);
-            assemble!(self.code; jmp =>done; =>scattered);
-        }
-
-        self.add_offset(index, address, access.offset);
-        if let [a, b, c, d] = words[..] {
-            self.load_records(access, index, [a, b, c, d], [spare, other], wanted());
-        } else {
-            if access.walks {
-                self.prefetch_one_lane(index);
-            }
-            match self.code.isa {
-                Isa::Avx2 => self.load_lane_by_lane(words[0], index, [spare, other]),
-                Isa::Avx512 => self.gather(index, wanted(), [spare, other]),
-            }
-        }
-        assemble!(self.code; =>done);
-        self.define_all(results, &words);
-    }
-
-    /// If each row lies within one vector's length from its first lane, loads that vector and permutes it.
-    fn load_windows(
-        &mut self,
-        (access, address): (Access, Vector),
-        wanted: impl Iterator<Item = (i32, Vector)>,
-        [index, spare]: [Vector; 2],
-        scattered: DynamicLabel,
-    ) {
-        let window = self.code.lanes() as u32;
-        self.distances_in_rows(index, address);
-        let outside = self.code.constant(|_| !(window - 1));
-        self.code.test(index, outside);
-        assemble!(self.code; jnz =>scattered);
-        self.row_starts(
-            access,
-            address,
-            spare,
-            window + u32::from(access.words) - 1,
-            scattered,
-        );
-        if access.streams {
-            assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
-        }
-        if self.code.isa == Isa::Avx512 {
-            let second_window = self.code.constant(|lane| lane / ROW_LANES * window);
-            self.code.three(VPOR, index, index, second_window);
-        }
-        for (word, target) in wanted {
-            if self.code.isa == Isa::Avx512 {
-                self.code.two(VMOVUPS, target, Operand::Word(RAX, 4 * word));
-                self.code
-                    .three(VPERMT2D, target, index, Operand::Word(RCX, 4 * word));
-            } else {
-                self.code
-                    .three(VPERMD, target, index, Operand::Word(RAX, 4 * word));
-            }
-        }
-    }
-
-    /// Loads four words for each lane and transposes them, which costs less than two gathers.
-    fn load_records(
-        &mut self,
-        access: Access,
-        index: Vector,
-        words: [Vector; 4],
-        [spare, other]: [Vector; 2],
-        wanted: impl Iterator<Item = (i32, Vector)> + Clone,
-    ) {
-        let [again, unsafe_records, at_the_end, clear, done] = self.labels();
-        assemble!(self.code; xor ecx, ecx; =>again);
-        self.require_records(index, [spare, other], unsafe_records);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        for lane in 0..self.code.lanes() {
-            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-            self.load_record(words[lane % 4], lane / 4, 0);
-        }
-        self.transpose(words, [spare, other], access.words);
-        assemble!(self.code; test ecx, ecx; jz =>done; jmp =>clear);
-
-        // On a second try, which `ecx` marks, the lanes that are out of range load the first words.
-        assemble!(self.code; =>unsafe_records; xor ecx, 1; jz =>at_the_end);
-        let to_mask = self.code.constant(|_| 31);
-        self.signs_of_range(spare, index, other, 1);
-        self.code.three(VPSRAVD, spare, spare, to_mask);
-        self.code.two(VMOVUPS_STORE, spare, scratch(1, 0));
-        self.code.three(VPAND, index, index, spare);
-        assemble!(self.code; jmp =>again; =>at_the_end);
-        self.gather(index, wanted.clone(), [spare, other]);
-        assemble!(self.code; =>clear);
-        for (_, word) in wanted {
-            self.code.three(VPAND, word, word, scratch(1, 0));
-        }
-        assemble!(self.code; =>done);
-    }
-
-    /// `results` has four for each half.
-    pub(super) fn load_quads(
-        &mut self,
-        access: Access,
-        address: Virtual,
-        results: &[Option<Virtual>],
-    ) {
-        let (base, first) = gpr::address_of(self.vectors.in_memory(self.code, address));
-        let words: [Vector; 4] = self.temporaries();
-        let wanted = || {
-            results
-                .iter()
-                .zip(words)
-                .zip(0..)
-                .filter_map(|((it, to), word)| it.map(|_| (word, to)))
-        };
-        let ([index, spare, other], [unsafe_records, done]) = (self.temporaries(), self.labels());
-        self.select_memory(access, offset_of!(Words<'_>, readable));
-        // An offset that stands for a negative one takes the slow way.
-        let bytes =
-            i32::try_from(u64::from(access.offset) * 4 + 16).map_or(i32::MAX, |end| end - 16);
-        assemble!(self.code; mov eax, access.offset as i32; sub r11, rax; sub r11, 4);
-        for quad in 0..4 {
-            let (target, part) = match self.code.isa {
-                Isa::Avx2 => ([spare, other][quad % 2], quad / 2),
-                Isa::Avx512 => (spare, quad),
-            };
-            assemble!(self.code; mov eax, [Rq(base) + first + 8 * quad as i32]; cmp rax, r11; jg =>unsafe_records);
-            if bytes == i32::MAX {
-                assemble!(self.code; jmp =>unsafe_records);
-            }
-            self.load_record(target, part, bytes);
-        }
-        for (word, target) in wanted() {
-            if self.code.isa == Isa::Avx512 {
-                let sources = self
-                    .code
-                    .constant(|lane| lane % ROW_LANES / 2 * 4 + word as u32);
-                self.code.two(VMOVUPS, target, sources);
-                self.code.three(VPERMD, target, target, spare);
-            } else {
-                self.code
-                    .three(VSHUFPS.with(0x55 * word as u8), target, spare, other);
-            }
-        }
-        assemble!(self.code; jmp =>done; =>unsafe_records);
-        let first_lanes = self.code.constant(|lane| lane & 0b0110);
-        self.code.two(VMOVUPS, spare, first_lanes);
-        self.code
-            .three(VPERMD, index, spare, Operand::At(base, first));
-        self.add_offset(index, index, access.offset);
-        self.select_memory(access, offset_of!(Words<'_>, readable));
-        self.gather(index, wanted(), [spare, other]);
-        assemble!(self.code; =>done);
-
-        let (first_half, second_half) = results.split_at(4);
-        for (result, word) in second_half.iter().zip(words) {
-            if let Some(result) = *result {
-                let [copy] = self.temporaries();
-                self.code.two(VMOVUPS, copy, word);
-                self.vectors.define(self.code, result, copy);
-            }
-        }
-        self.define_all(first_half, &words);
-    }
-
-    pub(super) fn store(
-        &mut self,
-        access: Access,
-        address: Virtual,
-        mask: Virtual,
-        words: &[Virtual],
-    ) {
-        let [address, mask] = [address, mask].map(|value| self.vectors.register(self.code, value));
-        let words: Vec<_> = words
-            .iter()
-            .map(|&value| self.vectors.register(self.code, value))
-            .collect();
-        let count = if words.len() == 1 { 1 } else { 4 };
-        let records: Vec<_> = (0..count)
-            .map(|_| self.vectors.temporary(self.code))
-            .collect();
-        let ([index, spare, live], [scattered, done]) = (self.temporaries(), self.labels());
-        self.select_memory(access, offset_of!(Words<'_>, writable));
-
-        let neighbours = Neighbours::in_parts(access).filter(|it| it.suits_store(words.len()));
-        if let (Some(neighbours), &[a, b, c, d]) = (neighbours, &records[..]) {
-            self.store_neighbours(
-                (access, neighbours, address),
-                (mask, &words),
-                ([a, b, c, d], [index, spare]),
-                scattered,
-            );
-            assemble!(self.code; jmp =>done; =>scattered);
-        }
-        if let [value] = words[..] {
-            if neighbours.is_none() {
-                self.distances_in_rows(index, address);
-                let in_line = self.code.constant(|lane| lane % ROW_LANES);
-                self.code.three(VPXOR, index, index, in_line);
-                self.code.test(index, mask);
-                assemble!(self.code; jnz =>scattered);
-            }
-            self.row_starts(access, address, spare, ROW_LANES, scattered);
-            if access.streams {
-                assemble!(self.code; prefetcht0 [r10 + rax * 4 + PREFETCH_BYTES]);
-            }
-            self.store_rows(access, (value, mask), spare, done);
-            assemble!(self.code; jmp =>done; =>scattered);
-        }
-
-        self.add_offset(index, address, access.offset);
-        self.signs_of_range(live, index, spare, access.words.into());
-        self.code.three(VPAND, live, live, mask);
-        let to_mask = self.code.constant(|_| 31);
-        self.code.three(VPSRAVD, live, live, to_mask);
-        self.lane_bits(live);
-        // A dead lane repeats the store of the last live one, so there is no branch to mispredict.
-        assemble!(self.code; bsr ecx, eax; jz =>done);
-        if let [value] = words[..] {
-            self.store_two_lanes(index, value, done);
-        }
-        self.code.two(VMOVD_FROM_GPR, spare, RCX);
-        self.code.two(VPBROADCASTD, spare, spare);
-        let own_lanes = self.code.constant(|lane| lane);
-        self.code.blend(spare, live, own_lanes);
-        self.code.three(VPERMD, index, spare, index);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        for (&record, &word) in records.iter().zip(&words) {
-            self.code.three(VPERMD, record, spare, word);
-        }
-        if let [a, b, c, d] = records[..] {
-            self.transpose([a, b, c, d], [spare, live], 4);
-        }
-        for (line, &record) in (1..).zip(&records) {
-            self.code.two(VMOVUPS_STORE, record, scratch(line, 0));
-        }
-        for lane in 0..self.code.lanes() {
-            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-            let record = scratch_offset(1 + lane % 4, 16 * (lane / 4));
-            match words.len() {
-                1 => {
-                    assemble!(self.code; mov edx, [rbx + scratch_offset(1, 4 * lane)]; mov [r10 + rax * 4], edx)
-                }
-                4 => {
-                    self.code
-                        .two(VMOVUPS.xmm(), spare, Operand::At(gpr::CONTEXT, record));
-                    self.code
-                        .two(VMOVUPS_STORE.xmm(), spare, Operand::Word(RAX, 0));
-                }
-                _ => assemble!(self.code; mov rdx, [rbx + record]; mov [r10 + rax * 4], rdx),
-            }
-            if words.len() == 3 {
-                assemble!(self.code; mov edx, [rbx + record + 8]; mov [r10 + rax * 4 + 8], edx);
-            }
-        }
-        assemble!(self.code; =>done);
-    }
-
-    /// If the lanes in `eax` are just the last, which is in `ecx`, and perhaps one more, stores their
-    /// words and jumps.
-    fn store_two_lanes(&mut self, index: Vector, value: Vector, done: DynamicLabel) {
-        let [more] = self.labels();
-        assemble!(self.code; popcnt edx, eax; cmp edx, 2; ja =>more; tzcnt eax, eax);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        self.code.two(VMOVUPS_STORE, value, scratch(1, 0));
-        for lane in [RAX, RCX] {
-            assemble!(self.code
-                ; mov edx, [rbx + Rq(lane) * 4 + scratch_offset(1, 0)]
-                ; mov eax, [rbx + Rq(lane) * 4 + scratch_offset(0, 0)]
-                ; mov [r10 + rax * 4], edx
-            );
-        }
-        assemble!(self.code; jmp =>done; =>more);
-    }
-
-    /// Stores the live lanes of each row, at the starts that [`row_starts`](Self::row_starts) found.
-    fn store_rows(
-        &mut self,
-        access: Access,
-        (value, mask): (Vector, Vector),
-        spare: Vector,
-        done: DynamicLabel,
-    ) {
-        if self.code.isa == Isa::Avx512 {
-            self.code.three(VPTESTMD, 1, mask, mask);
-            self.code.two(KSHIFTRW.with(ROW_LANES as u8), 2, 1);
-            self.code.two(VEXTRACTF32X8.with(1), value, spare);
-            self.code
-                .two(VMOVUPS_STORE.ymm().masked(1), value, Operand::Word(RAX, 0));
-            self.code
-                .two(VMOVUPS_STORE.ymm().masked(2), spare, Operand::Word(RCX, 0));
-            return;
-        }
-        // A masked store is slow on AMD's CPUs.
-        if access.is_private {
-            self.code.two(VMOVUPS, spare, Operand::Word(RAX, 0));
-            self.code.blend(spare, mask, value.into());
-            return self.code.two(VMOVUPS_STORE, spare, Operand::Word(RAX, 0));
-        }
-        let [partial] = self.labels();
-        self.code.two(VMOVMSKPS, RDX, mask);
-        assemble!(self.code; cmp edx, 0xff; jne =>partial);
-        self.code.two(VMOVUPS_STORE, value, Operand::Word(RAX, 0));
-        assemble!(self.code; jmp =>done; =>partial; test edx, edx; jz =>done);
-        self.code
-            .three(VPMASKMOVD_STORE, value, mask, Operand::Word(RAX, 0));
-    }
-
-    /// Lanes that each walk their own row are too many streams for the CPU's prefetcher. A lane needs
-    /// a new cache line every 16 turns, so each turn of the loop fetches one for another lane.
-    fn prefetch_one_lane(&mut self, index: Vector) {
-        let last_lane = self.code.lanes() as i32 - 1;
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        assemble!(self.code
-            ; mov eax, [rbx + offset_of!(Context, fuel) as i32]
-            ; and eax, last_lane
-            ; mov eax, [rbx + rax * 4 + scratch_offset(0, 0)]
-            ; prefetcht1 [r10 + rax * 4 + 128]
-        );
-    }
-
     /// How far each lane's address is from that of the first lane of its row.
-    fn distances_in_rows(&mut self, distances: Vector, address: Vector) {
+    pub(super) fn distances_in_rows(&mut self, distances: Vector, address: Vector) {
         if self.code.isa == Isa::Avx512 {
             let firsts = self.code.constant(|lane| lane / ROW_LANES * ROW_LANES);
             self.code.two(VMOVUPS, distances, firsts);
@@ -425,7 +48,7 @@ impl Emitter<'_> {
 
     /// Puts the address of each row's first lane in `eax` and `ecx`, and jumps unless `length` words
     /// from there are in range.
-    fn row_starts(
+    pub(super) fn row_starts(
         &mut self,
         access: Access,
         address: Vector,
@@ -447,7 +70,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn add_offset(&mut self, index: Vector, address: Vector, offset: u32) {
+    pub(super) fn add_offset(&mut self, index: Vector, address: Vector, offset: u32) {
         if offset == 0 {
             return self.code.two(VMOVUPS, index, address);
         }
@@ -456,7 +79,13 @@ impl Emitter<'_> {
     }
 
     /// Sets the sign of each lane of `signs` whose `words` words from `index` are all in range.
-    fn signs_of_range(&mut self, signs: Vector, index: Vector, spare: Vector, words: u32) {
+    pub(super) fn signs_of_range(
+        &mut self,
+        signs: Vector,
+        index: Vector,
+        spare: Vector,
+        words: u32,
+    ) {
         // The first index that is too high, which is at most 2^31 and here at least 0.
         assemble!(self.code; xor edx, edx; mov rax, r11; sub rax, words as i32 - 1; cmovs eax, edx);
         self.code.two(VMOVD_FROM_GPR, spare, RAX);
@@ -474,33 +103,9 @@ impl Emitter<'_> {
         self.code.two(KMOVW_TO_GPR, RAX, 1);
     }
 
-    fn mask_of_signs(&mut self, signs: Vector) {
+    pub(super) fn mask_of_signs(&mut self, signs: Vector) {
         let sign = self.code.constant(|_| SIGN);
         self.code.three(VPTESTMD, 1, signs, sign);
-    }
-
-    /// Jumps unless four words from each lane's index are in range.
-    fn require_records(
-        &mut self,
-        index: Vector,
-        [signs, spare]: [Vector; 2],
-        otherwise: DynamicLabel,
-    ) {
-        self.signs_of_range(signs, index, spare, 4);
-        self.lane_bits(signs);
-        let all = (1 << self.code.lanes()) - 1;
-        assemble!(self.code; cmp eax, all; jne =>otherwise);
-    }
-
-    /// Loads four words, from so many bytes past the address in `rax`, into a part of `target`.
-    fn load_record(&mut self, target: Vector, part: usize, bytes: i32) {
-        let record = Operand::Word(RAX, bytes);
-        match part {
-            0 => self.code.two(VMOVUPS.xmm(), target, record),
-            _ => self
-                .code
-                .three(VINSERTF128.with(part as u8), target, target, record),
-        }
     }
 
     /// Transposes the 4x4 words of each 128 bits, as far as the first `rows` rows of the result need.
@@ -522,50 +127,5 @@ impl Emitter<'_> {
         }
         self.code.three(LOW_PAIRS, a, first, second);
         self.code.three(HIGH_PAIRS, b, first, second);
-    }
-
-    /// Loads the word at each lane's index, or zero where it is out of range. On AMD's CPUs a
-    /// gather takes longer, and nothing else runs beside it.
-    fn load_lane_by_lane(&mut self, target: Vector, index: Vector, [outside, word]: [Vector; 2]) {
-        let [is_empty] = self.labels();
-        self.code.two(VMOVD_FROM_GPR, target, gpr::LENGTH);
-        self.code.two(VPBROADCASTD, target, target);
-        assemble!(self.code; test r11d, r11d; jz =>is_empty);
-        self.code.three(VPMINUD, outside, index, target);
-        self.code.three(VPCMPEQD, outside, outside, target);
-        self.code.three(VPANDN, index, outside, index);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        for lane in 0..self.code.lanes() {
-            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-            let register = if lane == 0 { target } else { word };
-            self.code.two(VPBROADCASTD, register, Operand::Word(RAX, 0));
-            if lane > 0 {
-                self.code
-                    .three(VPBLENDD.with(1 << lane), target, target, word);
-            }
-        }
-        self.code.three(VPANDN, target, outside, target);
-        assemble!(self.code; =>is_empty);
-    }
-
-    /// Gathers each wanted word of each lane, or zero where it is out of range.
-    fn gather(
-        &mut self,
-        index: Vector,
-        wanted: impl Iterator<Item = (i32, Vector)>,
-        [signs, spare]: [Vector; 2],
-    ) {
-        for (word, target) in wanted {
-            self.signs_of_range(signs, index, spare, word as u32 + 1);
-            self.code.three(VPXOR, target, target, target);
-            if self.code.isa == Isa::Avx512 {
-                self.mask_of_signs(signs);
-                self.code
-                    .two(VPGATHERDD.masked(1), target, Operand::Word(index, 4 * word));
-            } else {
-                self.code
-                    .three(VPGATHERDD, target, signs, Operand::Word(index, 4 * word));
-            }
-        }
     }
 }

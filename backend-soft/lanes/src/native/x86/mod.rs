@@ -1,7 +1,7 @@
 //! Code for x86-64, with AVX2 or AVX-512. With AVX2 a chunk is two slices, called its halves.
 //!
-//! `control` has the branches and calls. `compute`, `access` and `pattern` choose vector
-//! instructions, and `encode` writes their bytes.
+//! `control` has the branches and calls. `compute`, `load`, `store`, `access` and `pattern` choose
+//! vector instructions, and `encode` writes their bytes.
 
 /// Assembles general-register instructions.
 macro_rules! assemble {
@@ -14,7 +14,9 @@ mod access;
 mod compute;
 mod control;
 mod encode;
+mod load;
 mod pattern;
+mod store;
 #[cfg(test)]
 mod tests;
 
