@@ -7,6 +7,7 @@ use isogfx_shader::ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::polls::{only_looks, polls};
 use crate::check::{AccessKind, Class};
 use crate::lower::counters::Blocks;
 use crate::lower::survey::Survey;
@@ -16,8 +17,10 @@ type Site = (FunctionId, ValueId);
 
 #[derive(Default)]
 pub(super) struct Hazards {
-    /// The reads whose value a compare-and-swap goes on to test.
+    /// The reads and atomic loads whose value an atomic goes on to test.
     guesses: FxHashSet<Site>,
+    /// The variables whose atomics only add up sums or sets of bits, with results that nothing uses.
+    tallies: FxHashSet<Variable>,
     /// The atomics that a loop repeats, unchanged, to wait for another invocation.
     polls: FxHashSet<Site>,
     /// The reads and atomics of shared variables that a rival may reach with no barrier between.
@@ -43,18 +46,18 @@ struct Summary {
 
 impl Hazards {
     pub fn of(module: &Module, survey: &Survey) -> Self {
-        let mut hazards = Self::default();
+        let mut hazards = Self {
+            tallies: tallies(module, survey),
+            ..Self::default()
+        };
         let mut summaries = Vec::new();
         for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
             hazards
                 .guesses
                 .extend(guesses(function).into_iter().map(|read| (id, read)));
-            let mut found = Vec::new();
-            find_polls(function, &function.body, survey, None, &mut found);
-            found.retain(|&atomic| survey.is_heeded(id, atomic));
             hazards
                 .polls
-                .extend(found.into_iter().map(|atomic| (id, atomic)));
+                .extend(polls(function, survey).map(|atomic| (id, atomic)));
             let summary = hazards.summarize(&function.body, (module, survey, id), &summaries);
             summaries.push(Summary {
                 jumps: false,
@@ -72,7 +75,7 @@ impl Hazards {
     /// The kind of a read or an atomic on a class of memory.
     pub fn kind(&self, module: &Module, survey: &Survey, site: Site, class: Class) -> AccessKind {
         let function = module.function(site.0);
-        let Op::Atomic(_, op, operand, scope) = function.value(site.1).op else {
+        let Op::Atomic(ref target, op, operand, scope) = function.value(site.1).op else {
             return match self.guesses.contains(&site) {
                 true => AccessKind::Peek,
                 false => AccessKind::Read,
@@ -81,6 +84,8 @@ impl Hazards {
         let only_looks = only_looks(function, op, operand);
         match (class, op) {
             (Class::Shared, _) if self.polls.contains(&site) => AccessKind::Signal,
+            // A histogram that is read while it is being filled has lost a barrier.
+            (Class::Shared, AtomicOp::Load) if self.reads_a_tally(site, target) => AccessKind::Read,
             (Class::Shared, AtomicOp::Store) => AccessKind::Store,
             (Class::Shared, AtomicOp::Exchange) if !survey.is_heeded(site.0, site.1) => {
                 AccessKind::Swap
@@ -92,6 +97,14 @@ impl Hazards {
                 (false, false) => AccessKind::Update,
             },
         }
+    }
+
+    /// Whether a load takes an element of a tally for good. A lone counter is often only glanced at.
+    fn reads_a_tally(&self, site: Site, target: &AtomicTarget) -> bool {
+        matches!(target, AtomicTarget::Place(Place { root, path })
+            if self.tallies.contains(root)
+                && path.iter().any(|step| matches!(step, Step::Dynamic(_)))
+                && !self.guesses.contains(&site))
     }
 
     /// `callees` has the summary of each function before this one.
@@ -193,6 +206,26 @@ impl Hazards {
     }
 }
 
+/// See [`Hazards::tallies`]. Where there is a fence, any atomic may be a flag that hands data over.
+fn tallies(module: &Module, survey: &Survey) -> FxHashSet<Variable> {
+    let mut only_tallies = FxHashMap::default();
+    for (function_id, function) in (0..).map(FunctionId).zip(&module.functions) {
+        for statement in function.statements() {
+            if let StatementKind::Let(id) = statement.kind
+                && let Op::Atomic(AtomicTarget::Place(ref place), op, ..) = function.value(id).op
+                && !matches!(op, AtomicOp::Load | AtomicOp::Store)
+            {
+                let adds_up = matches!(op, AtomicOp::Add | AtomicOp::Or | AtomicOp::Xor);
+                *only_tallies.entry(place.root).or_insert(true) &=
+                    adds_up && !survey.is_heeded(function_id, id);
+            }
+        }
+    }
+    let has_fence = module.has_barrier(Barrier::is_fence);
+    only_tallies.retain(|_, only_tallies| *only_tallies && !has_fence);
+    only_tallies.into_keys().collect()
+}
+
 fn orders_shared(barrier: Barrier) -> bool {
     barrier.waits_for_workgroup()
         && barrier.memory.contains(Memory::WORKGROUP)
@@ -200,74 +233,8 @@ fn orders_shared(barrier: Barrier) -> bool {
         && barrier.order.releases()
 }
 
-/// Whether an atomic is a load, or adds zero, which is how older GLSL loads atomically.
-fn only_looks(function: &Function, op: AtomicOp, operand: ValueId) -> bool {
-    matches!(
-        op,
-        AtomicOp::Load | AtomicOp::Add | AtomicOp::Or | AtomicOp::Xor
-    ) && matches!(&function.value(operand).op, Op::Constant(constant) if constant.bits() == 0)
-}
-
-/// Finds the loads and swaps that are the same in each turn of a loop with no barrier. `changing`
-/// has the variables that the innermost loop writes, if it is such a loop.
-fn find_polls(
-    function: &Function,
-    block: &Block,
-    survey: &Survey,
-    changing: Option<&FxHashSet<Variable>>,
-    found: &mut Vec<ValueId>,
-) {
-    for statement in block {
-        let blocks = statement.kind.blocks();
-        if let StatementKind::Loop(_) = statement.kind {
-            let mut written = FxHashSet::default();
-            blocks
-                .iter()
-                .for_each(|block| survey.add_writes(block, &mut written));
-            let changing = Some(&written).filter(|_| !blocks.iter().any(|block| waits(block)));
-            blocks
-                .iter()
-                .for_each(|block| find_polls(function, block, survey, changing, found));
-        } else if let (&StatementKind::Let(id), Some(changing)) = (&statement.kind, changing)
-            && let Op::Atomic(_, op, operand, _) = function.value(id).op
-            && (only_looks(function, op, operand)
-                || matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange(_)))
-            && !takes_any(function, id, changing)
-        {
-            found.push(id);
-        } else {
-            blocks
-                .iter()
-                .for_each(|block| find_polls(function, block, survey, changing, found));
-        }
-    }
-}
-
-fn waits(block: &Block) -> bool {
-    block.iter().any(|statement| match &statement.kind {
-        StatementKind::Barrier(barrier) => barrier.waits_for_workgroup(),
-        other => other.blocks().into_iter().any(waits),
-    })
-}
-
-/// Whether the operands of an atomic are computed from these variables, or from an atomic on the same.
-fn takes_any(function: &Function, atomic: ValueId, variables: &FxHashSet<Variable>) -> bool {
-    let root = |id| function.value(id).op.place().map(|place| place.root);
-    let (mut pending, mut seen) = (vec![atomic], FxHashSet::default());
-    while let Some(id) = pending.pop() {
-        if id != atomic
-            && root(id).is_some_and(|it| variables.contains(&it) || Some(it) == root(atomic))
-        {
-            return true;
-        }
-        let operands = function.operands(&StatementKind::Let(id));
-        pending.extend(operands.into_iter().filter(|&operand| seen.insert(operand)));
-    }
-    false
-}
-
-/// Older GLSL has no atomic load, so a loop of compare-and-swaps starts from a plain read. This finds
-/// the reads that such an atomic on the same member or image follows, with no barrier between.
+/// The atomic loads that an update of the same member or image follows, with no barrier between. Older
+/// GLSL has no atomic load, so a plain read counts too if the update is a compare-and-swap.
 fn guesses(function: &Function) -> Vec<ValueId> {
     let of_place = |place: &Place| {
         let member = place
@@ -287,13 +254,20 @@ fn guesses(function: &Function) -> Vec<ValueId> {
             StatementKind::Let(id) => match &function.value(id).op {
                 Op::Load(place) => reads.push((of_place(place), id)),
                 Op::Fetch(texel) => reads.push((of_texel(texel), id)),
-                Op::Atomic(target, AtomicOp::CompareExchange(_), ..) => {
-                    let swapped = match target {
+                Op::Atomic(target, op, ..) => {
+                    let own = match target {
                         AtomicTarget::Place(place) => of_place(place),
                         AtomicTarget::Texel(texel) => of_texel(texel),
                     };
-                    let tested = reads.extract_if(.., |(read, _)| *read == swapped);
-                    guesses.extend(tested.map(|(_, id)| id));
+                    let is_tested = |&mut (read, id): &mut (_, ValueId)| {
+                        let is_atomic = matches!(function.value(id).op, Op::Atomic(..));
+                        read == own && (is_atomic || matches!(op, AtomicOp::CompareExchange(_)))
+                    };
+                    match op {
+                        AtomicOp::Load => reads.push((own, id)),
+                        AtomicOp::Store => {}
+                        _ => guesses.extend(reads.extract_if(.., is_tested).map(|(_, id)| id)),
+                    }
                 }
                 _ => {}
             },

@@ -4,9 +4,11 @@
 
 mod access;
 mod bounds;
+mod choices;
 mod crossing;
 mod hazards;
 mod known_bits;
+mod polls;
 mod taint;
 mod undefined;
 
@@ -24,6 +26,7 @@ use super::words::Words;
 use super::{Lowering, Port};
 use crate::check::{Checker, Line, Probe, Subject};
 use access::Act;
+use choices::Choices;
 use hazards::Hazards;
 
 /// The checker's state while one shader is lowered.
@@ -36,6 +39,7 @@ pub(super) struct Observer {
     /// Whether it has a fence and heeds an atomic, without which none hands over other accesses.
     hands_over: bool,
     hazards: Hazards,
+    choices: Choices,
     /// The taints of each component of a built-in's result that is yet to be computed.
     awaited: FxHashMap<(FunctionId, ValueId), Words>,
     /// The lines that the open blocks have counted. A line counts once, however many statements it has.
@@ -105,6 +109,7 @@ impl Lowering<'_> {
                 true => Hazards::of(self.module, self.survey),
                 false => Hazards::default(),
             },
+            choices: Choices::default(),
             awaited: FxHashMap::default(),
             counted: Vec::new(),
         });
@@ -153,9 +158,15 @@ impl Lowering<'_> {
                 self.check_texel(texel, Timing::Now);
                 self.watch_texel(texel, Act::Write(*value));
             }
-            StatementKind::If(condition, ..) | StatementKind::Switch(condition, _) => {
-                self.rely_on(*condition)
+            StatementKind::If(condition, accept, reject) => {
+                let (function, observer) = (self.frame.function, self.observer.as_mut());
+                if !observer
+                    .is_some_and(|it| it.choices.add(function, *condition, [accept, reject]))
+                {
+                    self.rely_on(*condition);
+                }
             }
+            StatementKind::Switch(selector, _) => self.rely_on(*selector),
             StatementKind::EmitVertex => self.rely_on_outputs(),
             StatementKind::Barrier(barrier) => self.watch_arrival(*barrier),
             StatementKind::Print(format, values) => self.print(format, values),

@@ -352,7 +352,13 @@ impl Lowering<'_> {
     pub(super) fn store_taints(&mut self, place: &Place, value: ValueId) {
         match self.plane_home(place, Plane::Taints) {
             Some(home) => {
-                let taints = self.taints(value);
+                let mut taints = self.taints(value);
+                if let Some(condition) = self.observer().choices.condition(place) {
+                    let of_condition = self.depend_on(condition, Timing::OnUse);
+                    taints
+                        .iter_mut()
+                        .for_each(|it| *it = merge_taints(self.b, &[*it, of_condition]));
+                }
                 self.put_taints(home, place, self.ty(value), taints);
             }
             None => self.rely_on(value),

@@ -31,6 +31,12 @@ impl Lowering<'_> {
             (&Op::Convert(value), Some(to)) if self.scalar_of(value).is_float() => {
                 self.check_domain(Domain::Conversion(to), &[value], Timing::OnUse)
             }
+            (&Op::Convert(value), None)
+                if self.observer().finds_faults
+                    && result.scalar().is_some_and(Scalar::is_integer) =>
+            {
+                self.check_number(value)
+            }
             (&Op::Binary(op, left, right), Some(_)) if op.is_partial() => {
                 let taints = self.check_domain(Domain::Integers(op), &[left, right], Timing::OnUse);
                 match op {
@@ -93,6 +99,19 @@ impl Lowering<'_> {
             })
         };
         bases.into_iter().zip(exponents).map(of_component).collect()
+    }
+
+    /// WGSL converts any number to the nearest integer that fits, but leaves a NaN open.
+    fn check_number(&mut self, value: ValueId) -> Words {
+        let mut components = self.components(value, Timing::OnUse);
+        components.retain(|it| it.scalar.is_float());
+        let check = |it: &Operand| {
+            let fails = self.compare_operands(it, Binary::NotEqual, it);
+            self.report_pair(fails, [it, it], |_, _| {
+                "a NaN is converted to an integer".into()
+            })
+        };
+        components.iter().map(check).collect()
     }
 
     /// Gives a taint for each component.
