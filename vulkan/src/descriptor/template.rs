@@ -55,6 +55,7 @@ entry_points!(
     ) -> Result {
         let runs = info.entries().iter().map(|entry| {
             let run = Run {
+                ty: entry.descriptor_type,
                 binding: entry.dst_binding,
                 element: entry.dst_array_element,
                 count: entry.descriptor_count,

@@ -1,7 +1,6 @@
 //! Writes and copies of descriptors.
 
-use ash::vk;
-use isogfx_api::BindingKind as Kind;
+use ash::vk::{self, DescriptorType as Type};
 use isogfx_api::backend::{Handle, Resource};
 
 use super::layout::SetLayout;
@@ -13,17 +12,34 @@ use crate::resource::{Buffer, BufferView, ImageView, Sampler};
 /// Descriptors that follow each other in a set, and how far apart the application keeps them.
 #[derive(Clone, Copy)]
 pub(super) struct Run {
+    pub ty: Type,
     pub binding: u32,
     pub element: u32,
     pub count: u32,
     pub stride: usize,
 }
 
+impl Run {
+    /// The entry and the element of each descriptor, and where the application keeps it.
+    #[inline(always)]
+    fn pairs(
+        self,
+        layout: &SetLayout,
+        first: *const u8,
+    ) -> impl Iterator<Item = ((usize, usize), *const u8)> {
+        let sources =
+            (0..self.count as usize).map(move |index| first.wrapping_add(index * self.stride));
+        sources
+            .zip(layout.places(self.binding, self.element))
+            .map(|(source, place)| (place, source))
+    }
+}
+
 /// Writes a run of descriptors. A template's structures need not be aligned.
 ///
 /// # Safety
 ///
-/// `first` must lead to valid structures of the kind that the binding's type calls for.
+/// `first` must lead to valid structures of the kind that the run's type calls for.
 #[inline(always)]
 pub(super) unsafe fn write(
     layout: &SetLayout,
@@ -31,24 +47,44 @@ pub(super) unsafe fn write(
     run: Run,
     first: *const u8,
 ) {
+    // SAFETY: the caller vouches for the structures.
+    unsafe {
+        if !is_buffer(run.ty) {
+            return write_others(layout, contents, run, first);
+        }
+        for ((entry, element), source) in run.pairs(layout, first) {
+            let info = source.cast::<Given<vk::DescriptorBufferInfo>>();
+            write_buffer(contents.place(entry, element), &info.read_unaligned());
+        }
+    }
+}
+
+fn is_buffer(ty: Type) -> bool {
+    matches!(
+        ty,
+        Type::UNIFORM_BUFFER
+            | Type::STORAGE_BUFFER
+            | Type::UNIFORM_BUFFER_DYNAMIC
+            | Type::STORAGE_BUFFER_DYNAMIC
+    )
+}
+
+/// As [`write`], for all but buffers.
+///
+/// # Safety
+///
+/// As for that.
+#[inline(never)]
+unsafe fn write_others(layout: &SetLayout, contents: &mut Contents, run: Run, first: *const u8) {
     if let Some(start) = layout.inline_position(run.binding, run.element) {
         // SAFETY: the run of an inline uniform block is that many bytes.
         let bytes = unsafe { crate::ffi::slice(first.cast(), run.count as usize) };
         return contents.inline.write(start, bytes);
     }
-    let places = layout.places(run.binding, run.element);
-    for (index, (entry, element)) in (0..run.count as usize).zip(places) {
-        let (kind, place) = (layout.entries[entry].kind, contents.place(entry, element));
-        // SAFETY: the caller vouches for the structures, and all bindings of a run have one type.
-        unsafe {
-            let source = first.add(index * run.stride);
-            if matches!(kind, Kind::UniformBuffer | Kind::StorageBuffer) {
-                let info = source.cast::<Given<vk::DescriptorBufferInfo>>();
-                write_buffer(place, &info.read_unaligned());
-            } else {
-                write_image(place, kind, source, layout.samplers[entry].get(element));
-            }
-        }
+    for ((entry, element), source) in run.pairs(layout, first) {
+        let immutable = layout.samplers[entry].get(element);
+        // SAFETY: the caller vouches for the structures.
+        *contents.place(entry, element) = unsafe { read_image(run.ty, source, immutable) };
     }
 }
 
@@ -68,19 +104,13 @@ fn write_buffer(place: &mut Resource, info: &Given<vk::DescriptorBufferInfo>) {
     }
 }
 
-/// Writes a descriptor of an image, a sampler or a texel buffer.
+/// What a descriptor of an image, a sampler or a texel buffer holds.
 ///
 /// # Safety
 ///
-/// `source` must lead to a valid structure of the kind that it calls for.
-#[inline(never)]
-unsafe fn write_image(
-    place: &mut Resource,
-    kind: Kind,
-    source: *const u8,
-    immutable: Option<&Handle>,
-) {
-    // SAFETY: the structure is the kind's. Its view is ignored only for a sampler, and its sampler only
+/// `source` must lead to a valid structure of the kind that the type calls for.
+unsafe fn read_image(ty: Type, source: *const u8, immutable: Option<&Handle>) -> Resource {
+    // SAFETY: the structure is the type's. Its view is ignored only for a sampler, and its sampler only
     // for a lone image or in favour of an immutable one.
     let resource = unsafe {
         let image = || {
@@ -90,20 +120,22 @@ unsafe fn write_image(
         };
         let view = || Some(image().view()?.for_shaders.clone());
         let sampler = || immutable.map_or_else(|| image().sampler().handle.clone(), Handle::clone);
-        match kind {
-            Kind::Sampler => Some(Resource::Sampler(sampler())),
-            Kind::Texture => view().map(|view| Resource::Combined {
+        match ty {
+            Type::SAMPLER => Some(Resource::Sampler(sampler())),
+            Type::COMBINED_IMAGE_SAMPLER => view().map(|view| Resource::Combined {
                 view,
                 sampler: sampler(),
             }),
-            Kind::SampledTexture | Kind::StorageTexture => view().map(Resource::View),
+            Type::SAMPLED_IMAGE | Type::INPUT_ATTACHMENT | Type::STORAGE_IMAGE => {
+                view().map(Resource::View)
+            }
             _ => {
                 let view = source.cast::<Option<Ref<BufferView>>>().read_unaligned();
                 view.map(|view| view.resource.clone())
             }
         }
     };
-    *place = resource.unwrap_or(Resource::Nothing);
+    resource.unwrap_or(Resource::Nothing)
 }
 
 /// Does a write in a set, whichever it names.
@@ -117,16 +149,12 @@ pub unsafe fn apply_write(
     is_unused: bool,
     info: &Given<vk::WriteDescriptorSet>,
 ) {
-    use vk::DescriptorType as Type;
     fn array<T>(first: *const T) -> (*const u8, usize) {
         (first.cast(), size_of::<T>())
     }
     let (first, stride) = match info.descriptor_type {
         Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => array(info.p_texel_buffer_view),
-        Type::UNIFORM_BUFFER
-        | Type::STORAGE_BUFFER
-        | Type::UNIFORM_BUFFER_DYNAMIC
-        | Type::STORAGE_BUFFER_DYNAMIC => array(info.p_buffer_info),
+        ty if is_buffer(ty) => array(info.p_buffer_info),
         Type::INLINE_UNIFORM_BLOCK => {
             let block = info.next::<vk::WriteDescriptorSetInlineUniformBlock>();
             array(block.expect("such a write has its bytes").p_data)
@@ -134,6 +162,7 @@ pub unsafe fn apply_write(
         _ => array(info.p_image_info),
     };
     let run = Run {
+        ty: info.descriptor_type,
         binding: info.dst_binding,
         element: info.dst_array_element,
         count: info.descriptor_count,
