@@ -1,5 +1,6 @@
 //! How calls end, and how the driver's own faults are kept from the application.
 
+use std::any::Any;
 use std::fmt::Display;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -37,12 +38,17 @@ pub fn code_of(error: Error) -> vk::Result {
 /// Runs `work`, and turns a panic into a lost device. The panic's own message is printed too.
 #[inline(always)]
 pub fn catch<T>(what: &str, work: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| {
-        tell(format_args!(
-            "{what} failed; unless the program breaks a rule of Vulkan, this is a bug in isogfx"
-        ));
-        vk::Result::ERROR_DEVICE_LOST
-    })
+    catch_unwind(AssertUnwindSafe(work)).map_err(move |panic| failed(what, panic))
+}
+
+/// With the panic told and dropped here, an entry point saves no register for it.
+#[cold]
+#[inline(never)]
+fn failed(what: &str, _panic: Box<dyn Any + Send>) -> vk::Result {
+    tell(format_args!(
+        "{what} failed; unless the program breaks a rule of Vulkan, this is a bug in isogfx"
+    ));
+    vk::Result::ERROR_DEVICE_LOST
 }
 
 /// Counts the panics in entry points that cannot give an error. Each loses the devices that are open,
