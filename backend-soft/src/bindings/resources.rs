@@ -56,6 +56,8 @@ pub struct Candidate {
     pub lanes: Value,
     /// Its words.
     pub memory: Memory,
+    /// The array that they are an element of, and its index there, unless the shader names it alone.
+    pub element: Option<(MemoryArray, Value)>,
     descriptor: Descriptor,
     traits: Traits,
 }
@@ -152,6 +154,7 @@ impl Declared {
         Candidate {
             lanes: b.with(Op::IEq, index, self.element.element),
             memory: self.memory,
+            element: None,
             descriptor: Descriptor {
                 memory: self.descriptions,
                 start: b.uint(self.element.location.slot * Descriptor::WORDS as u32),
@@ -170,6 +173,7 @@ impl DeclaredArray {
         let any = Candidate {
             lanes: Value::ALL,
             memory: b.element(self.elements, index),
+            element: Some((self.elements, index)),
             descriptor: Descriptor {
                 memory: self.descriptions,
                 start: b.with(Op::IMul, index, Descriptor::WORDS as u32),

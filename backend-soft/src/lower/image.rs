@@ -10,11 +10,18 @@ use super::Lowering;
 use super::place::Update;
 use super::words::{self, Words};
 use crate::bindings::Candidate;
-use crate::sample::{Image, Lod, Lookup, Position, Sampler};
+use crate::sample::{Choices, Image, Lod, Lookup, Position, Sampler};
+
+/// A lookup has code of its own for up to this many pairs of a kind of image and a kind of sampler.
+const MAX_INLINED_PAIRS: usize = 8;
 
 impl Lowering<'_> {
     pub(super) fn sample(&mut self, sample: &Sample, ty: &Type) -> Words {
         let size = words::count(ty);
+        if let Some(choices) = self.choices_for_routine(sample) {
+            let texel = self.with_lookup(sample, |it, lookup| choices.sample(it.b, lookup));
+            return widened(texel, size);
+        }
         self.filter(sample, size, |it, image, sampler, lookup| {
             widened(it.vary_sample(image, sampler, lookup), size)
         })
@@ -70,6 +77,20 @@ impl Lowering<'_> {
         size: usize,
         read: impl Fn(&mut Self, &Image, &Sampler, &Lookup<'_>) -> Words,
     ) -> Words {
+        let samplers = self.samplers(sample);
+        self.with_lookup(sample, |it, lookup| {
+            it.with_image(sample.image, size, |it, image, own| {
+                let with_sampler =
+                    |it: &mut Self, sampler: &Candidate| read(it, image, &sampler.sampler(), lookup);
+                match &samplers {
+                    Some(samplers) => it.for_candidates(samplers, size, with_sampler),
+                    None => with_sampler(it, own),
+                }
+            })
+        })
+    }
+
+    fn with_lookup<T>(&mut self, sample: &Sample, read: impl FnOnce(&mut Self, &Lookup<'_>) -> T) -> T {
         let coordinate = self.value(sample.coordinate);
         let lookup = Lookup {
             coordinate: &coordinate,
@@ -89,22 +110,29 @@ impl Lowering<'_> {
             compare: sample.compare.map(|reference| self.word(reference)),
             gather: sample.gather,
         };
-        let mut samplers = sample.sampler.map(|handle| self.candidates(handle));
+        read(self, &lookup)
+    }
+
+    /// All that a lookup may read, if that is too much to have code for.
+    fn choices_for_routine(&mut self, sample: &Sample) -> Option<Choices> {
+        let ((ty, images), samplers) = (self.images(sample.image), self.samplers(sample));
+        let choices = Choices {
+            element: images.first()?.element?,
+            images: images.iter().map(|it| Some((it.lanes, it.image(ty)?))).collect::<Option<_>>()?,
+            are_combined: samplers.is_none(),
+            samplers: samplers.unwrap_or(images).iter().map(|it| (it.lanes, it.sampler())).collect(),
+        };
+        (choices.pair_count() > MAX_INLINED_PAIRS).then_some(choices)
+    }
+
+    /// The samplers that a lookup may use, unless it uses that of its image.
+    fn samplers(&mut self, sample: &Sample) -> Option<Vec<Candidate>> {
+        let mut samplers = self.candidates(sample.sampler?);
         // Each kind of sampler multiplies the code, and only one that compares can serve a comparison.
-        if let Some(several) = samplers
-            .as_mut()
-            .filter(|it| it.len() > 1 && lookup.compare.is_some())
-        {
-            several.retain(|it| it.sampler().state.compares());
+        if samplers.len() > 1 && sample.compare.is_some() {
+            samplers.retain(|it| it.sampler().state.compares());
         }
-        self.with_image(sample.image, size, |it, image, own| {
-            let with_sampler =
-                |it: &mut Self, sampler: &Candidate| read(it, image, &sampler.sampler(), &lookup);
-            match &samplers {
-                Some(samplers) => it.for_candidates(samplers, size, with_sampler),
-                None => with_sampler(it, own),
-            }
-        })
+        Some(samplers)
     }
 
     /// Runs `body` with the image that a handle names in each lane. Where there is none, it gives `size` zeros.
@@ -114,6 +142,15 @@ impl Lowering<'_> {
         size: usize,
         mut body: impl FnMut(&mut Self, &Image, &Candidate) -> Words,
     ) -> Words {
+        let (ty, images) = self.images(handle);
+        self.for_candidates(&images, size, |it, candidate| match candidate.image(ty) {
+            Some(image) => body(it, &image, candidate),
+            None => Words::from_elem(Value::ZERO, size),
+        })
+    }
+
+    /// The type of an image handle, and all that it may name.
+    fn images(&mut self, handle: ValueId) -> (ImageType, Vec<Candidate>) {
         let ty: ImageType = match *self.ty(handle) {
             Type::Image(ty) => ty,
             ref other => unreachable!("{other:?} is no image"),
@@ -124,10 +161,7 @@ impl Lowering<'_> {
             let fits = |image: Image| image.state.codec.is_integer() == ty.scalar.is_integer();
             images.retain(|it| it.image(ty).is_some_and(fits));
         }
-        self.for_candidates(&images, size, |it, candidate| match candidate.image(ty) {
-            Some(image) => body(it, &image, candidate),
-            None => Words::from_elem(Value::ZERO, size),
-        })
+        (ty, images)
     }
 
     /// All that a handle may name.

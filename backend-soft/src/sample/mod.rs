@@ -15,6 +15,7 @@ mod description;
 mod filter;
 mod image;
 mod lod;
+mod on_demand;
 mod texels;
 mod varied;
 
@@ -24,6 +25,7 @@ use isogfx_lanes::{Builder, Memory, Op, Value};
 
 pub use description::{Description, SamplerObject};
 pub use image::{Image, ImageState, Position};
+pub use on_demand::Choices;
 
 /// One word of a [`Descriptor`].
 #[derive(Clone, Copy)]

@@ -77,13 +77,16 @@ fn each_lane_reaches_its_own_of_100_000_buffers_as_they_are_updated() {
 #[test]
 fn one_array_holds_images_of_many_formats_and_another_their_samplers() {
     let gpu = Gpu::open();
-    let out = gpu.buffer(&[9_f32; 8]);
+    let out = gpu.buffer(&[9_f32; 12]);
     let bindings = arrays(&gpu, out, &[Type::SAMPLED_IMAGE, Type::SAMPLER]);
     let describe = |format| Image::describe(format, [2, 1]);
     let images = [
         gpu.image_of(describe(vk::Format::R32_SFLOAT), &[2_f32, 4.0]),
         gpu.image_of(describe(vk::Format::R8_UNORM), &[0_u8, 255]),
         gpu.image_of(describe(vk::Format::R16_SFLOAT), &[0x4800_u16, 0x4c00]),
+        gpu.image_of(describe(vk::Format::R16_UNORM), &[u16::MAX, 0]),
+        // This makes too many pairs for the shader to have code for each.
+        gpu.image_of(describe(vk::Format::R32G32_SFLOAT), &[5_f32, 0.0, 7.0, 0.0]),
     ];
     let write = |binding, ty, element, info: vk::DescriptorImageInfo| unsafe {
         let infos = [info.image_layout(GENERAL)];
@@ -107,17 +110,17 @@ fn one_array_holds_images_of_many_formats_and_another_their_samplers() {
         @group(0) @binding(0) var<storage, read_write> out: array<f32>;
         @group(0) @binding(1) var images: binding_array<texture_2d<f32>>;
         @group(0) @binding(2) var samplers: binding_array<sampler, 100000>;
-        @compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
-            out[i] = textureSampleLevel(images[i / 2 * 30000], samplers[i % 2 * 99999], vec2(0.5), 0.0).r;
+        @compute @workgroup_size(12) fn main(@builtin(local_invocation_index) i: u32) {
+            out[i] = textureSampleLevel(images[i / 2 * 20000], samplers[i % 2 * 99999], vec2(0.5), 0.0).r;
         }";
     let pipeline = gpu.compute(wgsl, bindings);
-    let mut expected = [0.0; 8];
+    let mut expected = [0.0; 12];
     for ((at, image), texels) in (0..)
         .zip(images)
-        .zip([[4.0, 3.0], [1.0, 0.5], [16.0, 12.0]])
+        .zip([[4.0, 3.0], [1.0, 0.5], [16.0, 12.0], [0.0, 0.5], [7.0, 6.0]])
     {
         let info = vk::DescriptorImageInfo::default().image_view(image.view);
-        write(1, Type::SAMPLED_IMAGE, at * 30_000, info);
+        write(1, Type::SAMPLED_IMAGE, at * 20_000, info);
         gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
         expected[2 * at as usize..][..2].copy_from_slice(&texels);
         assert_eq!(gpu.read::<f32>(out), expected);

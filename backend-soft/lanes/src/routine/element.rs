@@ -92,7 +92,18 @@ pub(crate) fn for_each(
     })
 }
 
-impl Batch<'_, '_> {
+impl<'a> Batch<'a, '_> {
+    /// The memories that are bound to an array.
+    pub fn elements(&self, array: MemoryArray) -> &'a dyn Elements {
+        self.memories.elements(array)
+    }
+
+    /// The lanes of a chunk, live or not, in which an argument has this value.
+    #[inline(always)]
+    pub fn lanes_with(&self, index: usize, chunk: usize, value: u32) -> Chunks {
+        Chunks(lanes_of(self.argument(index, chunk), value).into())
+    }
+
     #[inline(always)]
     fn indices(&self, chunk: usize) -> &Chunk {
         self.argument(self.call.args.len() - 1, chunk)
@@ -127,7 +138,7 @@ struct Lookup<'a> {
 impl<'a> Lookup<'a> {
     fn new(batch: &Batch<'a, '_>, array: MemoryArray) -> Self {
         Self {
-            elements: batch.memories.elements(array),
+            elements: batch.elements(array),
             last: None,
         }
     }

@@ -18,6 +18,7 @@ pub(crate) use update::Update;
 use crate::chunk::{Chunk, Chunks};
 use crate::host::{Host, Position};
 use crate::lane_set::LaneSet;
+use crate::level::Level;
 use crate::memory::{Memory, Reach, Words};
 use crate::registers::{Register, Registers};
 
@@ -105,6 +106,7 @@ pub struct Batch<'a, 'host> {
     pub(crate) fork: Option<&'a LaneSet>,
     /// The lanes of the one chunk to work on, if the others have chosen other memories.
     pub(crate) only: Option<u16>,
+    pub(crate) level: Level,
     pub(crate) registers: Registers<'a>,
     pub(crate) memories: Reach<'a>,
     pub(crate) deferred: &'a mut Deferred,
@@ -141,11 +143,24 @@ impl<'a> Batch<'a, '_> {
     /// Sets a result in each lane of a chunk.
     #[inline(always)]
     pub fn set_result(&mut self, index: usize, chunk: usize, words: Chunk) {
-        let result = self.registers.get_mut(self.call.results[index], chunk);
         match self.only {
-            None => *result = words,
-            Some(lanes) => Chunks(lanes.into()).for_each(|lane| result[lane] = words[lane]),
+            None => *self.registers.get_mut(self.call.results[index], chunk) = words,
+            Some(lanes) => self.set_result_in(index, (chunk, Chunks(lanes.into())), &words),
         }
+    }
+
+    /// Sets a result in some lanes of a chunk, and leaves the others as they are.
+    #[inline(always)]
+    pub fn set_result_in(&mut self, index: usize, (chunk, lanes): (usize, Chunks), words: &Chunk) {
+        let result = self.registers.get_mut(self.call.results[index], chunk);
+        for (lane, (result, &word)) in result.iter_mut().zip(words).enumerate() {
+            *result = if lanes.0 as u32 & 1 << lane != 0 { word } else { *result };
+        }
+    }
+
+    /// The instructions that the program is compiled for.
+    pub fn level(&self) -> Level {
+        self.level
     }
 
     /// The words that are bound to a memory.

@@ -101,6 +101,7 @@ impl State<'_, '_> {
             },
             fork: fork.map(|split| &split.own),
             only: None,
+            level: self.code.level,
             registers: self.registers.reborrow(),
             memories: self.memories,
             deferred: self.deferred,
