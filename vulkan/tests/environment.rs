@@ -59,17 +59,43 @@ fn a_finding_is_saved_under_the_name_of_its_module() {
     let pipeline = gpu.try_compute_of(module, bindings, &Default::default());
     gpu.run(|it| gpu.dispatch(it, pipeline.unwrap(), bindings));
 
-    let file = folder.join(format!("{}.txt", std::process::id()));
-    let report = std::fs::read_to_string(&file).unwrap();
-    std::fs::remove_file(file).unwrap();
+    let report = take_report();
     assert!(
         report.starts_with("racer:") && report.contains("data-race"),
         "{report}"
     );
 }
 
+/// The checker must be on.
+fn an_unwritten_descriptor_in_an_array_is_found() {
+    let gpu = Gpu::open();
+    let (words, images) = (
+        vk::DescriptorType::STORAGE_BUFFER,
+        vk::DescriptorType::SAMPLED_IMAGE,
+    );
+    let bindings = gpu.bindings(&[binding(0, words), binding(1, images).descriptor_count(9)]);
+    let infos = [whole(gpu.buffer(&[5_u32]))];
+    unsafe { gpu.update_descriptor_sets(&[bindings.write(0, words).buffer_info(&infos)], &[]) };
+    let wgsl = "enable wgpu_binding_array;
+        @group(0) @binding(0) var<storage, read_write> word: u32;
+        @group(0) @binding(1) var images: binding_array<texture_2d<u32>>;
+        @compute @workgroup_size(1) fn main() { word = textureDimensions(images[word]).x; }";
+    let pipeline = gpu.compute(wgsl, bindings);
+    gpu.run(|it| gpu.dispatch(it, pipeline, bindings));
+    let report = take_report();
+    assert!(report.contains("nothing is bound at index 5"), "{report}");
+}
+
+fn take_report() -> String {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}.txt", std::process::id()));
+    let report = std::fs::read_to_string(&file).unwrap();
+    std::fs::remove_file(file).unwrap();
+    report
+}
+
 #[test]
 fn the_driver_heeds_its_variables() {
     bad_values_refuse_the_device();
     a_finding_is_saved_under_the_name_of_its_module();
+    an_unwritten_descriptor_in_an_array_is_found();
 }

@@ -211,6 +211,11 @@ impl Candidate {
         self.traits.ends_inside_word
     }
 
+    /// Whether a texture, a storage image, a texel buffer or a sampler is bound.
+    pub fn has_image_or_sampler(&self) -> bool {
+        self.traits.image.is_some() || self.traits.sampler.is_some()
+    }
+
     /// A texture, storage image or texel buffer, which the shader declares as `ty`, unless none is bound.
     pub fn image(&self, ty: ImageType) -> Option<Image> {
         Some(Image {

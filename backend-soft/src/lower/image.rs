@@ -80,8 +80,9 @@ impl Lowering<'_> {
         let samplers = self.samplers(sample);
         self.with_lookup(sample, |it, lookup| {
             it.with_image(sample.image, size, |it, image, own| {
-                let with_sampler =
-                    |it: &mut Self, sampler: &Candidate| read(it, image, &sampler.sampler(), lookup);
+                let with_sampler = |it: &mut Self, sampler: &Candidate| {
+                    read(it, image, &sampler.sampler(), lookup)
+                };
                 match &samplers {
                     Some(samplers) => it.for_candidates(samplers, size, with_sampler),
                     None => with_sampler(it, own),
@@ -90,7 +91,11 @@ impl Lowering<'_> {
         })
     }
 
-    fn with_lookup<T>(&mut self, sample: &Sample, read: impl FnOnce(&mut Self, &Lookup<'_>) -> T) -> T {
+    fn with_lookup<T>(
+        &mut self,
+        sample: &Sample,
+        read: impl FnOnce(&mut Self, &Lookup<'_>) -> T,
+    ) -> T {
         let coordinate = self.value(sample.coordinate);
         let lookup = Lookup {
             coordinate: &coordinate,
@@ -118,9 +123,16 @@ impl Lowering<'_> {
         let ((ty, images), samplers) = (self.images(sample.image), self.samplers(sample));
         let choices = Choices {
             element: images.first()?.element?,
-            images: images.iter().map(|it| Some((it.lanes, it.image(ty)?))).collect::<Option<_>>()?,
+            images: images
+                .iter()
+                .map(|it| Some((it.lanes, it.image(ty)?)))
+                .collect::<Option<_>>()?,
             are_combined: samplers.is_none(),
-            samplers: samplers.unwrap_or(images).iter().map(|it| (it.lanes, it.sampler())).collect(),
+            samplers: samplers
+                .unwrap_or(images)
+                .iter()
+                .map(|it| (it.lanes, it.sampler()))
+                .collect(),
         };
         (choices.pair_count() > MAX_INLINED_PAIRS).then_some(choices)
     }

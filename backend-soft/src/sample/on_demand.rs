@@ -51,7 +51,11 @@ impl Choices {
     /// A filtered read or a gather, which gives zeros in a lane that has no pair. There must be a pair.
     pub fn sample(self, b: &mut Builder, lookup: &Lookup<'_>) -> [Value; 4] {
         let (image, sampler) = self.pair(0);
-        let resources = [self.element.1, image.descriptor.start, sampler.descriptor.start];
+        let resources = [
+            self.element.1,
+            image.descriptor.start,
+            sampler.descriptor.start,
+        ];
         let mut arguments = [&[self.number_of_pair(b)], &resources[..]].concat();
         let (mut coordinate, mut constants) = (Vec::new(), Vec::new());
         let without_coordinate = map_operands(lookup, &mut coordinate, |operand| {
@@ -79,16 +83,23 @@ impl Choices {
 
     fn pair(&self, number: usize) -> (Image, Sampler) {
         let image = number % self.images.len();
-        let sampler = if self.are_combined { image } else { number / self.images.len() };
+        let sampler = if self.are_combined {
+            image
+        } else {
+            number / self.images.len()
+        };
         (self.images[image].1, self.samplers[sampler].1)
     }
 
     fn number_of_pair(&self, b: &mut Builder) -> Value {
         fn position<T>(b: &mut Builder, among: &[(Value, T)], scale: usize, none: Value) -> Value {
-            among.iter().enumerate().fold(none, |found, (position, &(lanes, _))| {
-                let own = b.uint((position * scale) as u32);
-                b.select(lanes, own, found)
-            })
+            among
+                .iter()
+                .enumerate()
+                .fold(none, |found, (position, &(lanes, _))| {
+                    let own = b.uint((position * scale) as u32);
+                    b.select(lanes, own, found)
+                })
         }
         let none = b.uint(self.pair_count() as u32);
         let image = position(b, &self.images, 1, none);
@@ -111,7 +122,9 @@ fn map_operands(
         coordinate: &[],
         layer: lookup.layer.map(&mut replace),
         lod: match lookup.lod {
-            Lod::Implicit { bias } => Lod::Implicit { bias: replace(bias) },
+            Lod::Implicit { bias } => Lod::Implicit {
+                bias: replace(bias),
+            },
             Lod::Explicit(level) => Lod::Explicit(replace(level)),
             Lod::Gradient(x, y) => Lod::Gradient(x.map(&mut replace), y.map(&mut replace)),
         },
@@ -158,33 +171,68 @@ impl OnDemand {
     fn build(&self, pair: usize, is_uniform: bool, level: Level) -> PairProgram {
         let mut b = Builder::new();
         let [arguments, of_image, of_sampler] = [(); 3].map(|()| b.memory(Sharing::Constant));
-        let (results, images) = (b.memory(Sharing::PerLane), b.memory_array(Sharing::Constant));
-        let at = |b: &mut Builder, first: Value, position: usize| b.with(Op::IAdd, first, (position * CHUNK_LANES) as u32);
+        let (results, images) = (
+            b.memory(Sharing::PerLane),
+            b.memory_array(Sharing::Constant),
+        );
+        let at = |b: &mut Builder, first: Value, position: usize| {
+            b.with(Op::IAdd, first, (position * CHUNK_LANES) as u32)
+        };
         let own_arguments = b.scratch_address(self.arguments.len() as u32);
-        let first = if is_uniform { Value::ZERO } else { own_arguments };
+        let first = if is_uniform {
+            Value::ZERO
+        } else {
+            own_arguments
+        };
         let [index, image_start, sampler_start] = argument::OF_RESOURCES.map(|position| {
             let address = at(&mut b, first, position);
             b.load(arguments, address)
         });
 
-        let (lookup, mut coordinate) = (Lookup { coordinate: &self.coordinate, ..self.lookup }, Vec::new());
+        let (lookup, mut coordinate) = (
+            Lookup {
+                coordinate: &self.coordinate,
+                ..self.lookup
+            },
+            Vec::new(),
+        );
         let lookup = map_operands(&lookup, &mut coordinate, |operand| {
             if let Some(&(_, bits)) = self.constants.iter().find(|(it, _)| *it == operand) {
                 return b.uint(bits);
             }
             let position = self.arguments.iter().rposition(|&it| it == operand);
-            let address = at(&mut b, own_arguments, position.expect("each operand is passed"));
+            let address = at(
+                &mut b,
+                own_arguments,
+                position.expect("each operand is passed"),
+            );
             b.load(arguments, address)
         });
         let (mut image, mut sampler) = self.choices.pair(pair);
         image.memory = b.element(images, index);
-        image.descriptor = Descriptor { memory: of_image, start: image_start };
-        sampler.descriptor = Descriptor { memory: of_sampler, start: sampler_start };
-        let texel = image.sample(&mut b, &sampler, &Lookup { coordinate: &coordinate, ..lookup });
+        image.descriptor = Descriptor {
+            memory: of_image,
+            start: image_start,
+        };
+        sampler.descriptor = Descriptor {
+            memory: of_sampler,
+            start: sampler_start,
+        };
+        let texel = image.sample(
+            &mut b,
+            &sampler,
+            &Lookup {
+                coordinate: &coordinate,
+                ..lookup
+            },
+        );
 
         let own_results = b.scratch_address(4);
         for (position, component) in texel.into_iter().enumerate() {
-            let (address, component) = (at(&mut b, own_results, position), b.canonical_nan(component));
+            let (address, component) = (
+                at(&mut b, own_results, position),
+                b.canonical_nan(component),
+            );
             b.store(results, address, &[component]);
         }
         PairProgram {
@@ -198,9 +246,11 @@ impl OnDemand {
 
     /// Leaves the results of one pair's lanes in the workspace.
     fn run_pair(&self, batch: &Batch<'_, '_>, pair: usize, parts: &[Part], space: &mut Workspace) {
-        let resources = |chunk, lane: usize| argument::OF_RESOURCES.map(|at| batch.argument(at, chunk)[lane]);
+        let resources =
+            |chunk, lane: usize| argument::OF_RESOURCES.map(|at| batch.argument(at, chunk)[lane]);
         let first = resources(parts[0].0, parts[0].1.0.trailing_zeros() as usize);
-        let is_uniform = (parts.iter()).all(|&(chunk, mut lanes)| lanes.all(|lane| resources(chunk, lane) == first));
+        let is_uniform = (parts.iter())
+            .all(|&(chunk, mut lanes)| lanes.all(|lane| resources(chunk, lane) == first));
         space.arguments.clear();
         for &(chunk, _) in parts {
             (space.arguments).extend((0..self.arguments.len()).map(|at| batch.argument(at, chunk)));
@@ -218,7 +268,11 @@ impl OnDemand {
         memories.bind(code.arguments, space.arguments.as_flattened());
         memories.bind(code.results, space.results.as_flattened_mut());
         memories.bind_array(code.images, batch.elements(self.choices.element.0));
-        for (memory, descriptor) in code.descriptors.into_iter().zip([image.descriptor, sampler.descriptor]) {
+        for (memory, descriptor) in code
+            .descriptors
+            .into_iter()
+            .zip([image.descriptor, sampler.descriptor])
+        {
             memories.bind(memory, batch.memory(descriptor.memory));
         }
         let mut session = space.machine.start(&code.program, &memories, parts.len());
@@ -231,8 +285,12 @@ impl Routine for OnDemand {
     fn run(&self, batch: &mut Batch<'_, '_>) {
         thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
 
-        let mut left: SmallVec<[Part; 16]> = batch.chunks().map(|it| (it, batch.lanes(it))).collect();
-        for (&(chunk, _), component) in left.iter().flat_map(|part| [0, 1, 2, 3].map(|it| (part, it))) {
+        let mut left: SmallVec<[Part; 16]> =
+            batch.chunks().map(|it| (it, batch.lanes(it))).collect();
+        for (&(chunk, _), component) in left
+            .iter()
+            .flat_map(|part| [0, 1, 2, 3].map(|it| (part, it)))
+        {
             batch.set_result(component, chunk, Chunk::default());
         }
         while let Some(&(chunk, lanes)) = left.iter().find(|(_, lanes)| lanes.0 != 0) {

@@ -115,9 +115,10 @@ fn one_array_holds_images_of_many_formats_and_another_their_samplers() {
         }";
     let pipeline = gpu.compute(wgsl, bindings);
     let mut expected = [0.0; 12];
-    for ((at, image), texels) in (0..)
-        .zip(images)
-        .zip([[4.0, 3.0], [1.0, 0.5], [16.0, 12.0], [0.0, 0.5], [7.0, 6.0]])
+    for ((at, image), texels) in
+        (0..)
+            .zip(images)
+            .zip([[4.0, 3.0], [1.0, 0.5], [16.0, 12.0], [0.0, 0.5], [7.0, 6.0]])
     {
         let info = vk::DescriptorImageInfo::default().image_view(image.view);
         write(1, Type::SAMPLED_IMAGE, at * 20_000, info);

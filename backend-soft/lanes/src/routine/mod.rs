@@ -154,7 +154,11 @@ impl<'a> Batch<'a, '_> {
     pub fn set_result_in(&mut self, index: usize, (chunk, lanes): (usize, Chunks), words: &Chunk) {
         let result = self.registers.get_mut(self.call.results[index], chunk);
         for (lane, (result, &word)) in result.iter_mut().zip(words).enumerate() {
-            *result = if lanes.0 as u32 & 1 << lane != 0 { word } else { *result };
+            *result = if lanes.0 as u32 & 1 << lane != 0 {
+                word
+            } else {
+                *result
+            };
         }
     }
 

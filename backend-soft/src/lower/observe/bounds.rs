@@ -3,7 +3,7 @@
 
 use isogfx_api::FindingKind;
 use isogfx_lanes::Value;
-use isogfx_shader::ir::{self, Place, Space, Step, Texel, Type, ValueId, Variable};
+use isogfx_shader::ir::{self, GlobalId, Place, Space, Step, Texel, Type, ValueId, Variable};
 
 use super::{Timing, is_in_buffer};
 use crate::check::{Number, Subject, merge_taints};
@@ -101,6 +101,32 @@ impl Lowering<'_> {
         let fails = self.b.not(fits);
         let own = self.report_index((fails, timing), subject, Step::Dynamic(index), count);
         merge_taints(self.b, &[of_index, own])
+    }
+
+    /// Tests that an index into an array of images or samplers names a descriptor that was written.
+    pub(super) fn check_element_is_bound(&mut self, id: GlobalId, element: ValueId) {
+        let (global, index) = (self.module.global(id), self.word(element));
+        let (Some(binding), true) = (global.binding(), self.observer().finds_faults) else {
+            return;
+        };
+        // An index outside a declared length has its own finding.
+        let mut fails = global
+            .ty
+            .part_count()
+            .map_or(Value::ALL, |count| self.in_range(index, count));
+        for candidate in self.resources.candidates(self.b, binding, index) {
+            if candidate.has_image_or_sampler() {
+                fails = self.b.and_not(fails, candidate.lanes);
+            }
+        }
+        let subject = self.subject(Some(&Variable::Global(id).into()));
+        self.report(
+            (fails, Timing::Now),
+            FindingKind::OutOfBounds,
+            subject,
+            &[index],
+            |[index, ..]| format!("nothing is bound at index {index}"),
+        );
     }
 
     /// Reports the lanes in which the last word of an access is past the bytes that are bound.

@@ -208,6 +208,7 @@ impl Lowering<'_> {
                     path: vec![Step::Dynamic(element)],
                 };
                 self.check_indices(&place, Timing::Now);
+                self.check_element_is_bound(global, element);
             }
             _ => {}
         }
