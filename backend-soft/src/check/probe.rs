@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use isogfx_api::{Finding, FindingKind, Invocation};
 use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Memory, Routine, Value};
@@ -33,6 +34,9 @@ pub(super) struct Reporter {
     pub lines: Lines,
     pub origins: Mutex<Origins>,
     pub causes: Mutex<Causes>,
+    /// Whether any access to a buffer or an image could race with an atomic. It is final once the
+    /// program is built.
+    pub has_rivals: AtomicBool,
 }
 
 impl Probe {
@@ -45,6 +49,7 @@ impl Probe {
             lines: Lines::of(module),
             origins: Mutex::default(),
             causes: Mutex::default(),
+            has_rivals: AtomicBool::new(false),
         };
         Self {
             reporter: Arc::new(reporter),

@@ -150,6 +150,16 @@ fn printing_is_by_invocation_and_then_in_program_order() {
 }
 
 #[test]
+fn printed_text_can_name_its_line() {
+    let options = DeviceOptions {
+        print_lines: true,
+        ..DeviceOptions::default()
+    };
+    let (device, _) = run(options, [1, 1], r#"debugPrintfEXT("%u", n);"#);
+    assert_eq!(device.take_printed(), ["test:7: 4096"]);
+}
+
+#[test]
 fn coverage_counts_each_line_once_for_each_time_that_it_runs() {
     let body = "for (uint k = 0; k < 3; k++)
             data[i] += k;

@@ -13,6 +13,8 @@ mod run;
 mod shadow;
 mod watch;
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use isogfx_api::FindingKind;
 use isogfx_lanes::{Batch, Builder, CHUNK_LANES, MAX_CHUNKS, Value};
 use isogfx_shader::ir::{Barrier, Memory, Scope, Stage};
@@ -128,12 +130,20 @@ impl Probe {
             bytes: part.map(|(_, bytes)| bytes),
             update: access.update,
         };
+        let is_device_atomic =
+            class != Class::Shared && matches!(site.kind, AccessKind::Update | AccessKind::Peek);
         if class != Class::Shared {
             b.take_turns();
+            self.reporter
+                .has_rivals
+                .fetch_or(!is_device_atomic, Relaxed);
         }
         let byte = part.map_or(Value::ZERO, |(byte, _)| byte);
         let arguments = [&[address, byte], &access.values[..]].concat();
         self.call_on(b, memory, &arguments, move |reporter, batch| {
+            if is_device_atomic && !reporter.has_rivals.load(Relaxed) {
+                return;
+            }
             let races = batch.with_notes(|state: &mut BatchAccesses, _, batch| {
                 state.watch(reporter, batch, site, &subject)
             });
