@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::polls::{only_looks, polls};
 use crate::check::{AccessKind, Class};
-use crate::lower::counters::Blocks;
 use crate::lower::survey::Survey;
 
 /// A read or an atomic.

@@ -4,6 +4,7 @@
 use isogfx_shader::ir::{AtomicOp, Block, Function, Loop, Op, StatementKind, ValueId, Variable};
 use rustc_hash::FxHashSet;
 
+use crate::lower::counters::Blocks;
 use crate::lower::survey::Survey;
 
 pub(super) fn polls<'a>(
