@@ -4,7 +4,6 @@
 //! laid out like any value. Its block is a global of the IR, in which a place starts with the address.
 
 use super::blocks::BlockDeclaration;
-use super::expressions::Operand;
 use super::qualifiers::Qualifiers;
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
@@ -123,13 +122,13 @@ impl<'a> Checker<'a, '_, '_> {
     }
 
     /// The block that a reference leads to.
-    pub(super) fn dereference(&mut self, reference: ValueId, span: Span) -> Result<Operand<'a>> {
+    pub(super) fn dereference(&mut self, reference: ValueId, span: Span) -> Result<Reference<'a>> {
         let mut block = self.referent(reference, span)?.block.clone();
         block
             .path
             .push(Step::Dynamic(self.at(span).extract(reference, 0)));
         self.uses.variables += 1;
-        Ok(Operand::Reference(Box::new(block)))
+        Ok(block)
     }
 
     /// A constructor whose type or whose one argument is a reference.

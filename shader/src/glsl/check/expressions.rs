@@ -295,7 +295,7 @@ impl<'a> Checker<'a, '_, '_> {
         let mut operand = self.expression(base)?;
         if is_reference(&self.type_of(&operand, span)?) {
             let reference = self.value_of(&operand, span)?;
-            operand = self.dereference(reference, span)?;
+            operand = Operand::Reference(Box::new(self.dereference(reference, span)?));
         }
         self.select(operand, self.name(field), span)
     }

@@ -3,36 +3,13 @@
 //! As a value, such a pointer is a `u64`. Each type that one points to has a global of its own, and an access
 //! is to a place in that global, whose first step is the address.
 
-use std::rc::Rc;
-
-use spirv::{Decoration, StorageClass};
+use spirv::Decoration;
 
 use super::Translator;
-use super::pointers::{Pointer, Root};
+use super::pointers::{Address, Pointer};
 use super::types::{self, Declared};
 use crate::ir::{Global, GlobalId, Layout, Place, Scalar, Space, Step, Type, ValueId, Variable};
 use crate::spirv::{Id, Result, ensure};
-
-/// Where the path of a physical pointer starts.
-#[derive(Clone)]
-pub struct Address {
-    value: ValueId,
-    pointee: Rc<Declared>,
-    /// The type of the whole pointer, with its path, whose decoration gives its stride.
-    pub pointer_type: Id,
-}
-
-impl Pointer {
-    pub fn physical(value: ValueId, pointer_type: Id, pointee: &Rc<Declared>) -> Self {
-        let address = Address {
-            value,
-            pointee: pointee.clone(),
-            pointer_type,
-        };
-        let class = StorageClass::PhysicalStorageBuffer;
-        Self::new(Root::Address(address), class, pointee.ir.clone())
-    }
-}
 
 impl Translator<'_> {
     /// The global for all that addresses of one type point to.

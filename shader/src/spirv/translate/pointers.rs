@@ -5,7 +5,6 @@ use std::{rc::Rc, sync::Arc};
 use smallvec::SmallVec;
 use spirv::{MemoryAccess, StorageClass};
 
-use super::addresses::Address;
 use super::types::{self, Declared};
 use super::{Item, Translator};
 use crate::glsl::Spelled;
@@ -39,6 +38,15 @@ pub enum Root {
     Address(Address),
 }
 
+/// Where the path of a physical pointer starts.
+#[derive(Clone)]
+pub struct Address {
+    pub value: ValueId,
+    pub pointee: Rc<Declared>,
+    /// The type of the whole pointer, with its path, whose decoration gives its stride.
+    pub pointer_type: Id,
+}
+
 impl Pointer {
     pub fn new(root: Root, class: StorageClass, ty: Type) -> Self {
         Self {
@@ -59,6 +67,16 @@ impl Pointer {
 
     pub fn encoded(value: ValueId, class: StorageClass, ty: Type) -> Self {
         Self::new(Root::Encoded(value, ty.clone()), class, ty)
+    }
+
+    pub fn physical(value: ValueId, pointer_type: Id, pointee: &Rc<Declared>) -> Self {
+        let address = Address {
+            value,
+            pointee: pointee.clone(),
+            pointer_type,
+        };
+        let class = StorageClass::PhysicalStorageBuffer;
+        Self::new(Root::Address(address), class, pointee.ir.clone())
     }
 
     /// Goes down one step, which the type must have.
