@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::Emitter;
 use super::encode::*;
+use super::pattern::is_one_vector;
 use crate::memory::{Access, Words};
 use crate::native::access::{Neighbours, PREFETCH_BYTES};
 use crate::native::allocator::Virtual;
@@ -237,19 +238,23 @@ impl Emitter<'_> {
         let ([index, live], [scattered, done]) = (self.temporaries(), self.labels());
         self.select_memory(access, offset_of!(Words<'_>, writable));
 
-        if let Some(neighbours) = Neighbours::of(access) {
-            self.require_all(mask, scattered);
-            self.store_neighbours((access, neighbours, address), &words, scattered);
-            assemble!(self.code; b =>done);
-        } else if let [word] = words[..] {
-            self.distances_in_row(index, address);
-            let in_line = self.code.constant(SPARE[0], |lane| lane);
-            self.code.binary(CMEQ, index, index, in_line);
-            self.code.binary(AND, index, index, mask);
-            self.require_all(index, scattered);
-            self.row_start(access, address, PAIR_LANES, scattered);
-            self.code.move_pair(Direction::Store, word, 0, 0);
-            assemble!(self.code; b =>done);
+        match (Neighbours::of(access), &words[..]) {
+            (Some(neighbours), _) if !is_one_vector(access, neighbours) => {
+                self.require_all(mask, scattered);
+                self.store_neighbours((access, neighbours, address), &words, scattered);
+                assemble!(self.code; b =>done);
+            }
+            (neighbours, &[word]) => {
+                if neighbours.is_none() {
+                    self.require_row(access, [address, mask, index], scattered);
+                } else if !access.is_private {
+                    self.require_all(mask, scattered);
+                }
+                self.row_start(access, address, PAIR_LANES, scattered);
+                self.store_row(access, word, mask);
+                assemble!(self.code; b =>done);
+            }
+            _ => {}
         }
 
         assemble!(self.code; =>scattered; subs w10, w9, u32::from(access.words) - 1; b.ls =>done);
@@ -272,6 +277,27 @@ impl Emitter<'_> {
             }
         }
         assemble!(self.code; =>done);
+    }
+
+    /// Jumps unless each live lane's address follows from the first. In a memory that other threads
+    /// touch, all lanes must be live too.
+    fn require_row(&mut self, access: Access, [address, mask, fits]: [Pair; 3], otherwise: DynamicLabel) {
+        self.distances_in_row(fits, address);
+        let in_line = self.code.constant(SPARE[0], |lane| lane);
+        self.code.binary(CMEQ, fits, fits, in_line);
+        let with_mask = if access.is_private { ORN } else { AND };
+        self.code.binary(with_mask, fits, fits, mask);
+        self.require_all(fits, otherwise);
+    }
+
+    /// Stores a row at `x0`. In a private memory, a dead lane stores what it finds.
+    fn store_row(&mut self, access: Access, mut word: Pair, mask: Pair) {
+        if access.is_private {
+            self.code.move_pair(Direction::Load, SPARE[0], 0, 0);
+            self.code.binary(BIT, SPARE[0], word, mask);
+            word = SPARE[0];
+        }
+        self.code.move_pair(Direction::Store, word, 0, 0);
     }
 
     /// Copies one half of each word to the registers from [`RECORD`] on.

@@ -44,7 +44,7 @@ impl Emitter<'_> {
             Op::Copy => a,
             Op::Select => b && c,
             Op::FMin | Op::FMax => b,
-            Op::IToF | Op::UnpackHalf => true,
+            Op::IToF | Op::UnpackHalf | Op::RoundHalf => true,
             _ => op.makes_nan(),
         };
         if is_tidy {
@@ -131,6 +131,7 @@ impl Emitter<'_> {
             Op::FToIRound => self.float_to_integer(FCVTNS, a),
             Op::PackHalf => self.unary(&[FCVTN, USHLL_HALVES], a),
             Op::UnpackHalf => self.unary(&[XTN_WORDS, FCVTL], a),
+            Op::RoundHalf => self.unary(&[FCVTN, FCVTL], a),
             Op::PairEven => self.binary(TRN1, a, b),
             Op::PairOdd => self.binary(TRN2, a, b),
             Op::DAdd => self.binary(FADD.on_doubles(), a, b),
@@ -355,12 +356,15 @@ impl Emitter<'_> {
         result
     }
 
-    /// Adds the current chunk to the votes if any of its slices has a lane set.
+    /// Adds the current unit to the votes if any of its slices has a lane set.
     pub(super) fn vote(&mut self, slices: &[Virtual]) {
-        let [first, second] = self.sources([slices[0], slices[1]]);
-        self.code.binary(ORR, SPARE[0], first, second);
-        self.code
-            .three(ORR, RECORD, SPARE[0].low(), SPARE[0].high());
+        let mut any = self.source(slices[0]);
+        if let [_, second] = *slices {
+            let second = self.source(second);
+            self.code.binary(ORR, SPARE[0], any, second);
+            any = SPARE[0];
+        }
+        self.code.three(ORR, RECORD, any.low(), any.high());
         self.code.reduce(UMAXV, RECORD);
         assemble!(self.code; cmp w0, 0; cset x0, ne; lsl x0, x0, x6; orr x5, x5, x0);
     }

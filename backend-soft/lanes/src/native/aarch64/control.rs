@@ -8,13 +8,13 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 use rustc_hash::FxHashSet;
 
 use super::Emitter;
-use super::encode::{Code, PAIR_LANES, PAIRS, gpr};
+use super::encode::{Code, PAIR_BYTES, PAIR_LANES, PAIRS, gpr};
 use super::replay::Replays;
 use crate::bytecode::{Bytecode, Instruction, Test};
 use crate::chunk::Line;
 use crate::native::allocator::{Allocator, Bank, Virtual};
 use crate::native::context::{Callback, Context};
-use crate::native::layout::{Item, Target};
+use crate::native::layout::{Item, Target, Unit};
 use crate::registers::Register;
 
 /// The system register of the floating-point mode.
@@ -116,21 +116,39 @@ impl Target for Generator<'_> {
         assemble!(self.text; ldr x21, [sp], 16);
     }
 
-    fn for_each_chunk(&mut self, body: impl FnOnce(&mut Self)) {
+    fn split_active_chunks(&mut self) {
+        // Each step moves the upper half of every group of bits into the gap above it.
+        for shift in [16, 8, 4, 2, 1] {
+            let groups = u64::MAX / ((1 << shift) + 1);
+            assemble!(self.text; orr x21, x21, x21, lsl shift; and x21, x21, groups);
+        }
+        assemble!(self.text; orr x21, x21, x21, lsl 1);
+    }
+
+    fn for_each(&mut self, unit: Unit, body: impl FnOnce(&mut Self)) {
         let [current, first] =
             [Bank::CurrentChunk, Bank::FirstChunk].map(|it| gpr::windows(it).start);
         let stride = self.program.varying_registers * size_of::<Line>();
-        let next_chunk = self.new_label();
+        let next_unit = self.new_label();
         self.text.number(7, stride as u64);
-        assemble!(self.text; mov x4, x21; mov x5, xzr; =>next_chunk);
+        assemble!(self.text; mov x4, x21; mov x5, xzr; =>next_unit);
         let start = self.text.asm.offset().0;
-        assemble!(self.text; rbit x6, x4; clz x6, x6; madd X(current), x6, x7, X(first));
+        assemble!(self.text; rbit x6, x4; clz x6, x6);
+        match unit {
+            Unit::Chunk => assemble!(self.text; madd X(current), x6, x7, X(first)),
+            Unit::Half => assemble!(self.text
+                ; lsr x0, x6, 1
+                ; and x1, x6, 1
+                ; madd X(current), x0, x7, X(first)
+                ; add X(current), X(current), x1, lsl PAIR_BYTES.ilog2()
+            ),
+        }
         self.open_windows(Bank::CurrentChunk, self.program.varying_registers);
         body(self);
         assemble!(self.text; sub x0, x4, 1; ands x4, x4, x0);
         match self.text.asm.offset().0 - start < 1 << 20 {
-            true => assemble!(self.text; b.ne =>next_chunk),
-            false => assemble!(self.text; b.eq 8; b =>next_chunk),
+            true => assemble!(self.text; b.ne =>next_unit),
+            false => assemble!(self.text; b.eq 8; b =>next_unit),
         }
     }
 

@@ -51,7 +51,7 @@ impl Pair {
 /// The general registers, by their use. `x0` to `x3` and `x8` to `x11` are free for any one
 /// instruction of the lane program.
 ///
-/// `x4` has the chunks that a run has left, `x5` its votes, `x6` its chunk's number and `x7` the bytes
+/// `x4` has the units that a run has left, `x5` its votes, `x6` its unit's number and `x7` the bytes
 /// from one chunk to the next. `x8` has the start of the memory being accessed and `x9` its length.
 /// `x19` has the context, `x21` the active chunks, and `x29` the frame. `x18` is the system's.
 pub(super) mod gpr {

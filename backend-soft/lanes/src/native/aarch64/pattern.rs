@@ -22,7 +22,7 @@ impl Emitter<'_> {
         otherwise: DynamicLabel,
     ) {
         self.prepare_groups(source);
-        if let (true, [(_, target)]) = (is_one_vector(source), &targets[..]) {
+        if let (true, [(_, target)]) = (is_one_vector(source.0, source.1), &targets[..]) {
             self.start_group(source, 0, otherwise);
             return self.code.move_pair(Direction::Load, *target, 0, 0);
         }
@@ -43,10 +43,6 @@ impl Emitter<'_> {
         otherwise: DynamicLabel,
     ) {
         self.prepare_groups(target);
-        if is_one_vector(target) {
-            self.start_group(target, 0, otherwise);
-            return self.code.move_pair(Direction::Store, words[0], 0, 0);
-        }
         for half in 0..2 {
             self.line_up(words, half);
             self.move_half(Direction::Store, target, half, otherwise);
@@ -106,6 +102,7 @@ fn is_dense(access: Access, neighbours: Neighbours) -> bool {
     neighbours.lanes == PAIR_LANES && neighbours.stride == access.words.into()
 }
 
-fn is_one_vector((access, neighbours, _): Patterned) -> bool {
+/// Whether the words of a row lie as they do in a vector.
+pub(super) fn is_one_vector(access: Access, neighbours: Neighbours) -> bool {
     is_dense(access, neighbours) && access.words == 1
 }

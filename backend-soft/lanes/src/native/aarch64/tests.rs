@@ -6,7 +6,7 @@ use yaxpeax_arm::armv8::a64::{InstDecoder, Instruction, Operand};
 use super::Generator;
 use super::encode::*;
 use crate::native::allocator::{Bank, Home};
-use crate::native::layout::assemble;
+use crate::native::layout::{Unit, assemble};
 use crate::tests::{random_program, seeded_words};
 
 fn disassemble(bytes: &[u8]) -> Vec<Instruction> {
@@ -119,7 +119,7 @@ fn records_of_each_length_move_by_lanes_and_by_fours() {
 fn whole_programs_are_valid_and_jump_only_within_themselves() {
     for seed in 0..20 {
         let program = random_program(&seeded_words(seed, 1500));
-        let assembly = assemble(&program.code, Generator::new(&program.code)).unwrap();
+        let assembly = assemble(&program.code, Generator::new(&program.code), Unit::Half).unwrap();
         for (at, instruction) in (0..).step_by(4).zip(disassemble(&assembly.text)) {
             let place = format!("`{instruction}` at byte {at} of program {seed}");
             // Apple and Windows keep this register for themselves.
