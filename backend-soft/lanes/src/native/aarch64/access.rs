@@ -281,7 +281,12 @@ impl Emitter<'_> {
 
     /// Jumps unless each live lane's address follows from the first. In a memory that other threads
     /// touch, all lanes must be live too.
-    fn require_row(&mut self, access: Access, [address, mask, fits]: [Pair; 3], otherwise: DynamicLabel) {
+    fn require_row(
+        &mut self,
+        access: Access,
+        [address, mask, fits]: [Pair; 3],
+        otherwise: DynamicLabel,
+    ) {
         self.distances_in_row(fits, address);
         let in_line = self.code.constant(SPARE[0], |lane| lane);
         self.code.binary(CMEQ, fits, fits, in_line);
