@@ -158,6 +158,22 @@ impl Outline {
                 .all(is_inside)
     }
 
+    /// Whether a rectangle of pixels is clearly beyond one edge, as most tiles within the bounds of a
+    /// long thin shape are.
+    #[inline(always)]
+    pub fn misses(&self, rect: Rect) -> bool {
+        let half = |pixels: i32| (pixels * (SUBPIXELS / 2)) as f32;
+        let centre = [half(rect.left + rect.right), half(rect.top + rect.bottom)];
+        // A pixel to spare on each side covers all rounding.
+        let reach = [rect.right - rect.left, rect.bottom - rect.top].map(|side| half(side + 2));
+        (0..4).fold(false, |any, edge| {
+            let ([x, y], [to_x, to_y]) = (self.corner(edge), self.corner(edge + 1));
+            let (across, down) = (to_x - x, to_y - y);
+            let beyond = across * (centre[1] - y) - down * (centre[0] - x);
+            any | (beyond > across.abs() * reach[1] + down.abs() * reach[0])
+        })
+    }
+
     /// The pixels that may have a sample inside.
     #[inline(always)]
     pub fn bounds(&self, samples: usize) -> Rect {

@@ -122,6 +122,13 @@ impl Strips {
         scissor: Rect,
     ) {
         let corners = f32x8::load_array(simd, bytemuck::cast(*outline));
+        let (subpixels, [before, after]) = (corners.to_int::<i32x8<S>>(), sample_reach(SAMPLES));
+        let mut row = ((subpixels[4] + before) >> SUBPIXEL_BITS).max(scissor.top);
+        let mut end = ((subpixels[6] + after) >> SUBPIXEL_BITS).min(scissor.bottom);
+        let is_tall = end - row > 2 * STRIP_ROWS as i32;
+        if is_tall && outline.misses(scissor) {
+            return;
+        }
         let (across, down) = (corners.slide_within_blocks::<1>(corners) - corners).widen();
         let (x, y) = (corners * (1.0 / SUBPIXELS as f32)).widen();
         let edges = Edges {
@@ -136,10 +143,7 @@ impl Strips {
             ]
             .map(f64::from),
         };
-        let (subpixels, [before, after]) = (corners.to_int::<i32x8<S>>(), sample_reach(SAMPLES));
-        let mut row = ((subpixels[4] + before) >> SUBPIXEL_BITS).max(scissor.top);
-        let mut end = ((subpixels[6] + after) >> SUBPIXEL_BITS).min(scissor.bottom);
-        if end - row > 2 * STRIP_ROWS as i32 {
+        if is_tall {
             [row, end] = edges.rows_within_scissor([row, end]);
         }
         row &= !1;
@@ -206,8 +210,8 @@ struct Edges {
 }
 
 impl Edges {
-    /// Narrows a range of rows to about those in which the outline meets the scissor's columns. A long
-    /// thin shape misses most of the tiles of its bounds. An empty range is all zeros.
+    /// Narrows a range of rows to about those in which the outline meets the scissor's columns.
+    /// An empty range is all zeros.
     #[inline(always)]
     fn rows_within_scissor(&self, rows: [i32; 2]) -> [i32; 2] {
         let ([left, _, right, _], [mut top, mut bottom]) = (self.scissor, rows.map(f64::from));
