@@ -86,6 +86,7 @@ pub fn shader(
         has_taints: false,
         has_known_bits: false,
         variation,
+        unvaried_products: FxHashMap::default(),
     };
     lowering.attach(checker);
     lowering.declare_globals();
@@ -134,6 +135,8 @@ struct Lowering<'a> {
     /// Whether those are followed by as many masks of the bits that are sound all the same.
     has_known_bits: bool,
     variation: Option<Variation>,
+    /// Under a variation, what each product was before it got its error.
+    unvaried_products: FxHashMap<Value, Value>,
 }
 
 /// One inlined call.

@@ -1,13 +1,14 @@
 //! Gives results the errors that Vulkan allows them, on a device with a variation.
 //!
 //! A sum or a product that is exact stays so, as on every device. A product that has been through
-//! here is no longer fused into a sum.
+//! here is no longer fused into a sum. Every result stays near the one that the usual lowering gives,
+//! so that a fault there is in the variations too, and does not pass for instability.
 
 use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::{self, Binary, BuiltIn, Interpolation, Scalar, Subgroup, Unary, ValueId};
 
 use super::words::{self, Words};
-use super::{Lowering, Port, bits};
+use super::{Lowering, Port, arithmetic, bits};
 use crate::math;
 use crate::sample::{Image, Lookup, Sampler};
 use crate::vary::{Leeway, waves};
@@ -36,15 +37,15 @@ impl Lowering<'_> {
         let Some(scalar) = ty.scalar() else { return };
         let rounding = Rounding { leeway, scalar };
         let varied = match *op {
-            ir::Op::Unary(Unary::PackHalf, a) => self.vary_each([a], |b, [a]| {
-                let moved = leeway.before_narrowing(b, a, HALF_MANTISSA_BITS);
-                bits::encode(b, Scalar::F16, &[moved])[0]
+            ir::Op::Unary(op @ Unary::PackHalf, a) => self.each_component([a], |it, [a]| {
+                let moved = leeway.before_narrowing(it.b, a[0], HALF_MANTISSA_BITS);
+                it.unary(op, Scalar::F32, &[moved])
             }),
             _ if !scalar.is_float() => return,
             ir::Op::Convert(a) if (self.scalar_of(a), scalar) == (Scalar::F32, Scalar::F16) => self
-                .vary_each([a], |b, [a]| {
-                    let moved = leeway.before_narrowing(b, a, HALF_MANTISSA_BITS);
-                    bits::wrap(b, scalar, moved)
+                .each_component([a], |it, [a]| {
+                    let moved = leeway.before_narrowing(it.b, a[0], HALF_MANTISSA_BITS);
+                    arithmetic::convert(it.b, Scalar::F32, scalar, &[moved])
                 }),
             ir::Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..)
             | ir::Op::Fma(..)
@@ -64,12 +65,34 @@ impl Lowering<'_> {
             ir::Op::Unary(op, a) => {
                 self.vary_each([id, a], |b, words| rounding.unary(b, op, words))
             }
-            ir::Op::Binary(op, x, y) => {
-                self.vary_each([id, x, y], |b, words| rounding.binary(b, op, words))
+            ir::Op::Binary(op @ (Binary::Add | Binary::Subtract), x, y) => {
+                self.each_component([x, y], |it, operands| {
+                    let [x, y] = operands.map(|words| words[0]);
+                    let usual =
+                        [x, y].map(|word| *it.unvaried_products.get(&word).unwrap_or(&word));
+                    let fused = it.binary(op, scalar, &usual[..1], &usual[1..], true)[0];
+                    let y = if op == Binary::Subtract {
+                        it.b.fneg(y)
+                    } else {
+                        y
+                    };
+                    Words::from_slice(&[rounding.sum(it.b, fused, x, y)])
+                })
             }
-            ir::Op::Fma(x, y, z) => self.vary_each([x, y, z], |b, [x, y, z]| {
-                let product = rounding.product(b, x, y);
-                rounding.sum(b, product, z)
+            ir::Op::Binary(op, x, y) => {
+                let usual = self.value(id);
+                let varied = self.vary_each([id, x, y], |b, words| rounding.binary(b, op, words));
+                if op == Binary::Multiply {
+                    self.unvaried_products
+                        .extend(varied.iter().copied().zip(usual));
+                }
+                varied
+            }
+            ir::Op::Fma(x, y, z) => self.vary_each([id, x, y, z], |b, [fused, x, y, z]| {
+                let product = b.fmul(x, y);
+                let product = bits::wrap(b, scalar, product);
+                let product = rounding.binary(b, Binary::Multiply, [product, x, y]);
+                rounding.sum(b, fused, product, z)
             }),
             ir::Op::Subgroup(Subgroup::Combine(Binary::Add | Binary::Multiply, ..)) => {
                 self.vary_each([id], |b, [result]| rounding.approximate(b, result))
@@ -150,8 +173,12 @@ impl Rounding {
     fn unary(self, b: &mut Builder, op: Unary, [result, x]: [Value; 2]) -> Value {
         match op {
             Unary::Sqrt | Unary::InverseSqrt => self.approximate(b, result),
-            Unary::Exp2 => self.exp2(b, x),
-            Unary::Log2 => self.log2(b, x),
+            Unary::Exp2 => self.power(b, result, x, 2.0),
+            Unary::Log2 => {
+                let moved = self.leeway.approximate(b, result, TRANSCENDENTAL_ULPS);
+                let error = self.leeway.error(b, result, LOGARITHM_ERROR);
+                b.fadd(moved, error)
+            }
             Unary::Sin | Unary::Cos => {
                 // Reducing the angle to one turn costs its last places too.
                 let angle = self.leeway.approximate(b, x, APPROXIMATE_ULPS);
@@ -160,8 +187,11 @@ impl Rounding {
                 } else {
                     math::cos
                 };
-                let (near, error) = (function(b, angle), self.leeway.error(b, result, SINE_ERROR));
-                let moved = b.fadd(near, error);
+                let (near, here) = (function(b, angle), function(b, x));
+                let (change, error) =
+                    (b.fsub(near, here), self.leeway.error(b, result, SINE_ERROR));
+                let error = b.fadd(change, error);
+                let moved = b.fadd(result, error);
                 let (moved, magnitude) = (math::clamp(b, moved, -1.0, 1.0), b.fabs(x));
                 let is_finite = b.with_float(Op::FLt, magnitude, f32::INFINITY);
                 let is_zero = b.feq(x, Value::ZERO);
@@ -174,12 +204,11 @@ impl Rounding {
 
     fn binary(self, b: &mut Builder, op: Binary, [result, x, y]: [Value; 3]) -> Value {
         match op {
-            Binary::Add => self.sum(b, x, y),
-            Binary::Subtract => {
-                let negated = b.fneg(y);
-                self.sum(b, x, negated)
+            Binary::Multiply => {
+                let lost = b.fms(x, y, result);
+                let is_inexact = b.fne(lost, Value::ZERO);
+                self.rounded(b, result, is_inexact)
             }
-            Binary::Multiply => self.product(b, x, y),
             Binary::Divide => {
                 // Even a device that multiplies by a reciprocal is exact for a power of two.
                 let mantissa = b.with(Op::Shl, y, 9);
@@ -187,16 +216,18 @@ impl Rounding {
                 b.select(is_exact, result, moved)
             }
             Binary::Pow => {
-                let logarithm = self.log2(b, x);
-                let exponent = self.product(b, logarithm, y);
-                let (moved, is_defined) = (self.exp2(b, exponent), b.flt(Value::ZERO, x));
-                b.select(is_defined, moved, result)
+                // The exponent magnifies the errors of the logarithm, absolute and relative.
+                let logarithm = math::log2(b, x);
+                let logarithm = b.fabs(logarithm);
+                let exponent = b.fma(logarithm, y, y);
+                self.power(b, result, exponent, 2.0 + TRANSCENDENTAL_ULPS)
             }
             _ => result,
         }
     }
 
-    fn sum(self, b: &mut Builder, x: Value, y: Value) -> Value {
+    /// `x + y` with a rounding of its own, unless that is far from the `usual` result.
+    fn sum(self, b: &mut Builder, usual: Value, x: Value, y: Value) -> Value {
         let sum = b.fadd(x, y);
         let sum = bits::wrap(b, self.scalar, sum);
         let [lost_y, lost_x] = [(x, y), (y, x)].map(|(one, other)| {
@@ -204,15 +235,14 @@ impl Rounding {
             b.fne(rest, other)
         });
         let is_inexact = b.or(lost_x, lost_y);
-        self.rounded(b, sum, is_inexact)
-    }
+        let varied = self.rounded(b, sum, is_inexact);
 
-    fn product(self, b: &mut Builder, x: Value, y: Value) -> Value {
-        let product = b.fmul(x, y);
-        let product = bits::wrap(b, self.scalar, product);
-        let lost = b.fms(x, y, product);
-        let is_inexact = b.fne(lost, Value::ZERO);
-        self.rounded(b, product, is_inexact)
+        let difference = b.fsub(varied, usual);
+        let [distance, x, y] = [difference, x, y].map(|it| b.fabs(it));
+        let (larger, last_place) = (b.fmax(x, y), f32::EPSILON * (1 << self.spare_bits()) as f32);
+        let limit = b.with_float(Op::FMul, larger, 8.0 * last_place);
+        let is_near = b.fle(distance, limit);
+        b.select(is_near, varied, usual)
     }
 
     /// The nearest float to a result or, where that is inexact, perhaps one beside it.
@@ -227,28 +257,29 @@ impl Rounding {
         self.stepped(b, result, steps)
     }
 
-    fn stepped(self, b: &mut Builder, value: Value, steps: Value) -> Value {
-        let spare_bits = match self.scalar {
+    /// The bits of an `f32` that are below this type's last place.
+    fn spare_bits(self) -> u32 {
+        match self.scalar {
             Scalar::F16 => f32::MANTISSA_DIGITS - 1 - HALF_MANTISSA_BITS,
             _ => 0,
-        };
-        let moved = Leeway::step(b, value, steps, spare_bits);
+        }
+    }
+
+    fn stepped(self, b: &mut Builder, value: Value, steps: Value) -> Value {
+        let moved = Leeway::step(b, value, steps, self.spare_bits());
         bits::wrap(b, self.scalar, moved)
     }
 
-    fn exp2(self, b: &mut Builder, x: Value) -> Value {
-        let (result, magnitude) = (math::exp2(b, x), b.fabs(x));
-        let most = math::affine(b, magnitude, 2.0, TRANSCENDENTAL_ULPS);
-        let share = self.leeway.error(b, result, 1.0);
+    /// A power, whose error grows by so many last places with each unit of its exponent.
+    fn power(self, b: &mut Builder, result: Value, exponent: Value, ulps: f32) -> Value {
+        let magnitude = b.fabs(exponent);
+        let most = math::affine(b, magnitude, ulps, TRANSCENDENTAL_ULPS);
+        let (most, share) = (
+            math::clamp(b, most, 0.0, 65536.0),
+            self.leeway.error(b, result, 1.0),
+        );
         let steps = b.fmul(share, most);
         Leeway::step(b, result, steps, 0)
-    }
-
-    fn log2(self, b: &mut Builder, x: Value) -> Value {
-        let result = math::log2(b, x);
-        let moved = self.leeway.approximate(b, result, TRANSCENDENTAL_ULPS);
-        let error = self.leeway.error(b, result, LOGARITHM_ERROR);
-        b.fadd(moved, error)
     }
 
     /// A double whose last bit may be the other one, unless it is so round that it must be exact.

@@ -6,7 +6,7 @@ use isogfx_shader::ir::Dimension;
 
 use super::filter::padded;
 use super::{Image, Lod, Lookup, Sampler, WEIGHT_STEPS};
-use crate::math::exp2;
+use crate::math::{affine, clamp, exp2, log2};
 use crate::vary::{Choice, Leeway};
 
 /// How far a level of detail from derivatives may be off. Vulkan lets it be estimated far more roughly.
@@ -29,8 +29,13 @@ impl Image {
         let lod_error = ESTIMATED_LOD_ERROR * if sampler.state.anisotropic { 2.0 } else { 1.0 };
         let lod = varied_lod(b, lookup, leeway, lod_error);
         // Vulkan leaves anisotropic filtering to the device, which may do none.
-        if let (true, Lod::Gradient(along_x, along_y)) = (sampler.state.anisotropic, lod) {
-            for (axis, change) in (0..).zip([along_x, along_y]) {
+        if sampler.state.anisotropic {
+            let gradient = match lookup.lod {
+                Lod::Explicit(_) => [[Value::ZERO; 3]; 2],
+                Lod::Gradient(along_x, along_y) => [along_x, along_y],
+                Lod::Implicit { .. } => quad_gradient(b, lookup, [0, 0]),
+            };
+            for (axis, change) in (0..).zip(gradient) {
                 let pixels = b.float(FOOTPRINT_ERROR * leeway.choose(Choice::Footprint(axis)));
                 for (value, change) in coordinate.iter_mut().zip(change) {
                     *value = b.fma(change, pixels, *value);
@@ -78,31 +83,68 @@ impl Image {
     }
 }
 
+/// The derivatives of a coordinate along x and along y.
+type Gradient = [[Value; 3]; 2];
+
 /// The level of detail of a lookup, which is off by up to `estimated_error` if derivatives give it.
+/// It stays of its kind, so that a fault in the usual way to it is in the variations too.
 fn varied_lod(b: &mut Builder, lookup: &Lookup<'_>, leeway: Leeway, estimated_error: f32) -> Lod {
     let share = leeway.choose(Choice::Lod);
-    let (gradient, bias) = match lookup.lod {
+    let error = |b: &mut Builder, usual: Gradient, varied: Gradient| {
+        let usual = squared_length(b, usual, false);
+        let varied = squared_length(b, varied, leeway.choose(Choice::Ellipse) > 0.0);
+        let ratio = b.fdiv(varied, usual);
+        let ratio = clamp(b, ratio, 1e-12, 1e12);
+        let logarithm = log2(b, ratio);
+        affine(b, logarithm, 0.5, share * estimated_error)
+    };
+    match lookup.lod {
         Lod::Explicit(lod) => {
             let moved = b.with_float(Op::FAdd, lod, share * EXPLICIT_LOD_ERROR);
             let whole = b.floor(lod);
             let is_whole = b.feq(lod, whole);
-            return Lod::Explicit(b.select(is_whole, lod, moved));
+            Lod::Explicit(b.select(is_whole, lod, moved))
         }
-        Lod::Gradient(along_x, along_y) => ([along_x, along_y], Value::ZERO),
-        Lod::Implicit { bias } => (quad_gradient(b, padded(lookup.coordinate), leeway), bias),
-    };
-    let levels = b.with_float(Op::FAdd, bias, share * estimated_error);
-    let scale = exp2(b, levels);
-    let [along_x, along_y] = gradient.map(|change| change.map(|it| b.fmul(it, scale)));
-    Lod::Gradient(along_x, along_y)
+        Lod::Gradient(along_x, along_y) => {
+            let levels = error(b, [along_x, along_y], [along_x, along_y]);
+            let scale = exp2(b, levels);
+            let [along_x, along_y] = [along_x, along_y].map(|it| it.map(|it| b.fmul(it, scale)));
+            Lod::Gradient(along_x, along_y)
+        }
+        Lod::Implicit { bias } => {
+            let lines = [0, 1].map(|axis| usize::from(leeway.choose(Choice::Quad(axis)) > 0.0));
+            let [usual, varied] = [[0, 0], lines].map(|lines| quad_gradient(b, lookup, lines));
+            let levels = error(b, usual, varied);
+            Lod::Implicit {
+                bias: b.fadd(bias, levels),
+            }
+        }
+    }
 }
 
-/// How a coordinate changes along either row of a quad, and along either column.
-fn quad_gradient(b: &mut Builder, coordinate: [Value; 3], leeway: Leeway) -> [[Value; 3]; 2] {
+/// The squared length of a pixel's footprint: of its longer derivative, or else of the major axis of
+/// its ellipse. That is longer where the footprint is sheared, and NVIDIA's GPUs go by it.
+fn squared_length(b: &mut Builder, [along_x, along_y]: Gradient, of_ellipse: bool) -> Value {
+    let pairs = [(along_x, along_x), (along_x, along_y), (along_y, along_y)];
+    let [xx, xy, yy] = pairs.map(|(left, right)| {
+        (0..3).fold(Value::ZERO, |sum, axis| b.fma(left[axis], right[axis], sum))
+    });
+    if !of_ellipse {
+        return b.fmax(xx, yy);
+    }
+    // The larger eigenvalue of the matrix of those products.
+    let [mean, gap] = [b.fadd(xx, yy), b.fsub(xx, yy)].map(|it| b.with_float(Op::FMul, it, 0.5));
+    let squared_gap = b.fmul(gap, gap);
+    let radicand = b.fma(xy, xy, squared_gap);
+    let radius = b.fsqrt(radicand);
+    b.fadd(mean, radius)
+}
+
+/// How a lookup's coordinate changes along a row of the quad, and along a column.
+fn quad_gradient(b: &mut Builder, lookup: &Lookup<'_>, [row, column]: [usize; 2]) -> Gradient {
     let (rows, columns) = ([Op::QuadTop, Op::QuadBottom], [Op::QuadLeft, Op::QuadRight]);
-    [(0, rows, columns), (1, columns, rows)].map(|(axis, lines, ends)| {
-        let line = lines[usize::from(leeway.choose(Choice::Quad(axis)) > 0.0)];
-        coordinate.map(|value| {
+    [(rows[row], columns), (columns[column], rows)].map(|(line, ends)| {
+        padded(lookup.coordinate).map(|value| {
             let line = b.op(line, &[value]);
             let [first, second] = ends.map(|end| b.op(end, &[line]));
             b.fsub(second, first)

@@ -28,6 +28,8 @@ pub enum Choice {
     Footprint(u32),
     /// How a level of detail is estimated.
     Lod,
+    /// Whether it comes from the ellipse that a pixel covers.
+    Ellipse,
     /// How much anisotropic filtering there is.
     Anisotropy,
     /// Which alphas cover a sample, and whether an overflow saturates.
@@ -60,6 +62,7 @@ impl Leeway {
             Choice::Limits => 5,
             Choice::Lod => 6,
             Choice::Anisotropy => 7,
+            Choice::Ellipse => 13,
             Choice::Quad(axis) => 8 + axis,
             Choice::Footprint(axis) => 10 + axis,
         };

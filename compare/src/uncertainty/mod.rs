@@ -201,6 +201,8 @@ impl<'a> Dispute<'a> {
             let spread = self.spreads.get(element, field);
             // A GPU interleaves invocations more finely than any variation, so it finds other orders.
             match (self.depends_on_order, self.ordered) {
+                // A list that has moved shows where it ends.
+                (true, Ordered::Places) => self.moved.holds(element),
                 _ if self.is_rearranged() => true,
                 (true, Ordered::Values) => spread.is_some(),
                 (true, _) => self.moved.holds(element),

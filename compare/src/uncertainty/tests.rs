@@ -106,3 +106,14 @@ fn a_list_may_have_any_order_but_no_other_entry() {
     assert!(!compare(Some(Ordered::Places), list, |gpu| gpu[9] += 1.0).agrees());
     assert!(compare(Some(Ordered::Both), list, |gpu| gpu[9] += 1.0).agrees());
 }
+
+#[test]
+fn a_list_must_end_where_it_does_in_every_order() {
+    let list = |seed, at| match at {
+        ..1000 => ((at + 37 * seed as usize) % 1000 + 1) as f32,
+        _ => 0.0,
+    };
+    assert!(compare(Some(Ordered::Places), list, |_| {}).agrees());
+    let one_late = compare(Some(Ordered::Places), list, |gpu| gpu.rotate_right(1));
+    assert_eq!(one_late.wrong, [1000]);
+}
