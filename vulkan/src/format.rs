@@ -19,6 +19,7 @@ pub fn find(format: Vk) -> Option<Format> {
         Vk::R5G5B5A1_UNORM_PACK16 => Format::R5g5b5a1Unorm,
         Vk::B5G5R5A1_UNORM_PACK16 => Format::B5g5r5a1Unorm,
         Vk::A1R5G5B5_UNORM_PACK16 => Format::A1r5g5b5Unorm,
+        Vk::A1B5G5R5_UNORM_PACK16_KHR => Format::A1b5g5r5Unorm,
         Vk::R8_UNORM => Format::R8Unorm,
         Vk::R8_SNORM => Format::R8Snorm,
         Vk::R8_UINT => Format::R8Uint,

@@ -138,7 +138,7 @@ impl Texels<'_> {
     fn compare(&self, b: &mut Builder, mut reference: Value, channels: &[Value]) -> Value {
         if matches!(
             self.image.state.codec.format(),
-            Format::Depth16Unorm | Format::Depth24Plus
+            Format::Depth16Unorm | Format::Depth24Plus | Format::R16Unorm
         ) {
             reference = clamp(b, reference, 0.0, 1.0);
         }

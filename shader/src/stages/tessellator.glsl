@@ -9,6 +9,9 @@
 
 const uint ONE = 1u << 23;
 
+// The level that cuts an edge into the fewest segments above one.
+const float JUST_ABOVE_ONE = 1.0 + 1.0 / 65536.0;
+
 // `a / b`. The half keeps it exact for small numbers, however a device rounds.
 uint quotient(uint a, uint b) {
     return uint(int((float(int(a)) + 0.5) / float(int(b))));
@@ -53,6 +56,8 @@ uint place(float level, uint point) {
     uint split = pairs == 0u ? 0u : 2u * (pairs - (1u << findMSB(pairs))) + 1u;
     uint before = ratio(near - uint(near > split), coarser);
     at += uint(int(float(int(before - at)) * ((float(int(count)) - level) * 0.5)));
+    // Other levels decide whether an inner level of 1 is raised, and must not change the inside.
+    at = level > JUST_ABOVE_ONE ? at : before;
 #endif
     return near == point ? at : ONE - at;
 }
@@ -105,7 +110,7 @@ Patch rounded(vec4 outer, vec2 inner) {
     inner = vec2(clamped(inner.x), clamped(inner.y));
     // Unless the whole patch stays in one piece, an inner level of 1 counts as just above 1.
     float highest = max(max(max(levels.x, levels.y), max(levels.z, levels.w)), max(inner.x, inner.y));
-    inner = max(inner, highest > 1.0 ? 1.0 + 1.0 / 65536.0 : 1.0);
+    inner = max(inner, highest > 1.0 ? JUST_ABOVE_ONE : 1.0);
     uvec4 sides = uvec4(segments(levels.x), segments(levels.y), segments(levels.z), segments(levels.w) * QUADS);
     return Patch(levels, sides, inner, uvec2(segments(inner.x), segments(inner.y)));
 }

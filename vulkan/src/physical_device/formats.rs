@@ -184,8 +184,10 @@ entry_points!(
         let narrow = format_properties(format);
         out.format_properties = narrow;
         if let Some(wide) = out.next::<vk::FormatProperties3>() {
-            let has_depth = format::find(format).is_some_and(|it| it.info().depth);
-            let of_images = |features| widen(features, Has::STORAGE_IMAGE, has_depth);
+            let holds_depths =
+                |it: Format| it.info().depth || matches!(it, Format::R16Unorm | Format::R32Float);
+            let compares = format::find(format).is_some_and(holds_depths);
+            let of_images = |features| widen(features, Has::STORAGE_IMAGE, compares);
             wide.linear_tiling_features = of_images(narrow.linear_tiling_features);
             wide.optimal_tiling_features = of_images(narrow.optimal_tiling_features);
             wide.buffer_features = widen(narrow.buffer_features, Has::STORAGE_TEXEL_BUFFER, false);

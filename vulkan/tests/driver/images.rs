@@ -7,22 +7,28 @@ use spirv::{BuiltIn, Decoration, ImageFormat, ImageOperands, Op};
 
 use crate::harness::*;
 
-/// The SPIR-V of WGSL, after `change` has seen the operands of each instruction `op`.
-fn patched(wgsl: &str, op: Op, change: impl Fn(&mut [u32])) -> Vec<u32> {
-    let (mut words, mut at) = (spirv(wgsl), 5);
-    while let Some(&first) = words.get(at) {
-        let end = at + (first >> 16) as usize;
-        if first & 0xffff == op as u32 {
-            change(&mut words[at + 1..end]);
+/// The SPIR-V of WGSL, after `change` has seen the operands of each instruction that is one of `ops`.
+fn patched(wgsl: &str, ops: &[Op], mut change: impl FnMut(&mut Vec<u32>)) -> Vec<u32> {
+    let given = spirv(wgsl);
+    let (mut words, mut rest) = (given[..5].to_vec(), &given[5..]);
+    while let Some(&first) = rest.first() {
+        let (instruction, opcode) = (rest.split_off(..(first >> 16) as usize), first & 0xffff);
+        let mut operands = instruction.unwrap()[1..].to_vec();
+        if ops.iter().any(|&op| op as u32 == opcode) {
+            change(&mut operands);
         }
-        at = end;
+        words.push((operands.len() as u32 + 1) << 16 | opcode);
+        words.extend(operands);
     }
     words
 }
 
-/// Bindings of these views, from 0 on. Those that are sampled come with a sampler that picks the nearest level.
-fn views(gpu: &Gpu, views: &[(Type, vk::ImageView)]) -> Bindings {
-    let info = vk::SamplerCreateInfo::default().max_lod(vk::LOD_CLAMP_NONE);
+/// Bindings of these views, from 0 on. Any sampler among them picks the nearest level.
+fn views(gpu: &Gpu, compare: Option<vk::CompareOp>, views: &[(Type, vk::ImageView)]) -> Bindings {
+    let info = vk::SamplerCreateInfo::default()
+        .max_lod(vk::LOD_CLAMP_NONE)
+        .compare_enable(compare.is_some())
+        .compare_op(compare.unwrap_or_default());
     let sampler = gpu.own(
         unsafe { gpu.create_sampler(&info, None) },
         ash::Device::destroy_sampler,
@@ -49,7 +55,7 @@ fn storage(format: vk::Format) -> vk::ImageCreateInfo<'static> {
 fn after<T: bytemuck::Pod>(format: vk::Format, texel: T, shader: &[u32]) -> T {
     let gpu = Gpu::open_with(&[], &[ash::ext::shader_image_atomic_int64::NAME]);
     let image = gpu.image_of(storage(format), &[texel]);
-    let bindings = views(&gpu, &[(Type::STORAGE_IMAGE, image.view)]);
+    let bindings = views(&gpu, None, &[(Type::STORAGE_IMAGE, image.view)]);
     let pipeline = gpu
         .try_compute(shader, bindings, &Default::default())
         .unwrap();
@@ -75,7 +81,7 @@ fn the_format_of_an_image_decides_its_sign() {
         @compute @workgroup_size(1) fn main() {
             textureStore(image, vec2(0), textureLoad(image, vec2(0)) * 2);
         }";
-    let signed = patched(shader, Op::TypeImage, |it| {
+    let signed = patched(shader, &[Op::TypeImage], |it| {
         it[7] = ImageFormat::Rgba8i as u32
     });
     assert_eq!(
@@ -90,7 +96,7 @@ fn min_lod_raises_the_level_of_detail() {
     let shader = "@group(0) @binding(0) var image: texture_2d<f32>;
         @group(0) @binding(1) var nearest: sampler;
         @fragment fn main() -> @location(0) vec4f { return textureSampleBias(image, nearest, vec2(0), 1); }";
-    let fragment = patched(shader, Op::ImageSampleImplicitLod, |it| {
+    let fragment = patched(shader, &[Op::ImageSampleImplicitLod], |it| {
         it[4] = ImageOperands::MIN_LOD.bits()
     });
     let (levels, (target, pass)) = (
@@ -99,6 +105,7 @@ fn min_lod_raises_the_level_of_detail() {
     );
     let bindings = views(
         &gpu,
+        None,
         &[
             (Type::SAMPLED_IMAGE, levels.view),
             (Type::SAMPLER, levels.view),
@@ -126,10 +133,62 @@ fn min_lod_raises_the_level_of_detail() {
 }
 
 #[test]
+fn an_array_of_cubes_is_compared_at_the_level_that_gradients_pick() {
+    let gpu = Gpu::open();
+    let shader = "@group(0) @binding(0) var cubes: texture_depth_cube_array;
+        @group(0) @binding(1) var less: sampler_comparison;
+        @group(0) @binding(2) var out: texture_storage_2d<r32float, write>;
+        @compute @workgroup_size(1) fn main() {
+            textureStore(out, vec2(0), vec4(textureSampleCompareLevel(cubes, less, vec3f(1, 0, 0), 0, 0.5)));
+        }";
+    // The direction serves as both gradients. It moves nowhere on the face, which picks the first level.
+    let (ops, mut direction) = ([Op::CompositeConstruct, Op::ImageSampleDrefExplicitLod], 0);
+    let shader = patched(shader, &ops, |it| match it.len() {
+        7 => drop(it.splice(5.., [ImageOperands::GRAD.bits(), direction, direction])),
+        _ => direction = it[2],
+    });
+    let info = Image::describe(vk::Format::D32_SFLOAT, [2, 2])
+        .mip_levels(2)
+        .array_layers(6);
+    let (cube, out) = (
+        gpu.image(info.flags(vk::ImageCreateFlags::CUBE_COMPATIBLE)),
+        gpu.image(storage(FLOAT)),
+    );
+    let info = vk::ImageViewCreateInfo::default()
+        .image(cube.handle)
+        .view_type(vk::ImageViewType::CUBE_ARRAY)
+        .format(cube.info.format)
+        .subresource_range(cube.range());
+    let view = gpu.own(
+        unsafe { gpu.create_image_view(&info, None) },
+        ash::Device::destroy_image_view,
+    );
+    let bound = [
+        (Type::SAMPLED_IMAGE, view),
+        (Type::SAMPLER, view),
+        (Type::STORAGE_IMAGE, out.view),
+    ];
+    let bindings = views(&gpu, Some(vk::CompareOp::LESS), &bound);
+    let pipeline = gpu
+        .try_compute(&shader, bindings, &Default::default())
+        .unwrap();
+    gpu.run(|it| unsafe {
+        let (deep, first) = (
+            depth_stencil(0.75, 0).depth_stencil,
+            cube.range().level_count(1),
+        );
+        gpu.cmd_clear_depth_stencil_image(it, cube.handle, GENERAL, &deep, &[first]);
+        gpu.barrier(it);
+        gpu.dispatch(it, pipeline, bindings);
+    });
+    assert_eq!(gpu.floats(&out), [1.0]);
+}
+
+#[test]
 fn a_shader_gives_each_fragment_its_stencil_reference() {
     let gpu = Gpu::open_with(&[], &[ash::ext::shader_stencil_export::NAME]);
     let shader = "@fragment fn main(@builtin(position) at: vec4f) -> @location(7) i32 { return 255 + i32(at.x); }";
-    let fragment = patched(shader, Op::Decorate, |it| {
+    let fragment = patched(shader, &[Op::Decorate], |it| {
         if it[1..] == [Decoration::Location as u32, 7] {
             it[1..].copy_from_slice(&[
                 Decoration::BuiltIn as u32,
@@ -191,6 +250,7 @@ fn a_dispatch_samples_the_blocks_that_the_one_before_it_stored() {
     let blocks = gpu.view(&image, vk::Format::R32G32_UINT, Default::default());
     let bindings = views(
         &gpu,
+        None,
         &[
             (Type::STORAGE_IMAGE, blocks),
             (Type::SAMPLED_IMAGE, image.view),

@@ -129,6 +129,7 @@ formats! {
     R5g5b5a1Unorm "r5g5b5a1unorm" row(Unorm, &[at(11, 5), at(6, 5), at(1, 5), at(0, 1)], Can::empty());
     B5g5r5a1Unorm "b5g5r5a1unorm" row(Unorm, &[at(1, 5), at(6, 5), at(11, 5), at(0, 1)], Can::empty());
     A1r5g5b5Unorm "a1r5g5b5unorm" row(Unorm, &[at(10, 5), at(5, 5), at(0, 5), at(15, 1)], Can::empty());
+    A1b5g5r5Unorm "a1b5g5r5unorm" row(Unorm, &[at(0, 5), at(5, 5), at(10, 5), at(15, 1)], Can::empty());
     R4g4b4a4Unorm "r4g4b4a4unorm" row(Unorm, &[at(12, 4), at(8, 4), at(4, 4), at(0, 4)], Can::empty());
     B4g4r4a4Unorm "b4g4r4a4unorm" row(Unorm, &[at(4, 4), at(8, 4), at(12, 4), at(0, 4)], Can::empty());
     A4r4g4b4Unorm "a4r4g4b4unorm" row(Unorm, &[at(8, 4), at(4, 4), at(0, 4), at(12, 4)], Can::empty());

@@ -144,6 +144,16 @@ impl Oracle {
         assert!(short.first() == short.last());
     }
 
+    /// Twice the area of a triangle, which is negative if it winds the wrong way.
+    fn area(&self, [p, q, r]: [[i64; 3]; 3]) -> i64 {
+        let area = (q[0] - p[0]) * (r[1] - p[1]) - (r[0] - p[0]) * (q[1] - p[1]);
+        if self.tessellator.clockwise {
+            area
+        } else {
+            -area
+        }
+    }
+
     /// Checks a triangle or a quad, and that its triangles cover it exactly once.
     fn check_surface(&self, levels: Levels) {
         let Patch { points, primitives } = self.tessellate(levels);
@@ -155,6 +165,16 @@ impl Oracle {
         let outer = &levels[..borders.len()];
         if !outer.iter().all(|&level| level > 0.0) {
             return assert!(points.is_empty() && primitives.is_empty());
+        }
+        let inner = [levels[4], levels[4 + usize::from(is_quad)]];
+        let is_odd = self.tessellator.spacing == Spacing::FractionalOdd;
+        if is_odd && inner.iter().any(|&level| self.round(level).1 == 1) {
+            // The inside lies on the border, so some triangles have no area.
+            let areas = primitives
+                .iter()
+                .map(|it| self.area(it.map(|corner| points[corner])));
+            assert!(areas.clone().all(|area| area >= 0));
+            return assert_eq!(areas.sum::<i64>(), ONE * ONE * (1 + i64::from(is_quad)));
         }
         assert_eq!(points.iter().collect::<BTreeSet<_>>().len(), points.len());
         assert!(
@@ -171,7 +191,6 @@ impl Oracle {
         }
 
         let border: usize = outer.iter().map(|&level| self.round(level).1).sum();
-        let inner = [levels[4], levels[4 + usize::from(is_quad)]];
         let is_whole = border == borders.len() && inner.iter().all(|&it| self.round(it).1 == 1);
         let [m, n] = inner.map(|level| self.round(level.max(1.001)).1);
         let inside = match (is_whole, is_quad) {
@@ -184,12 +203,7 @@ impl Oracle {
         let (mut edges, mut total) = (BTreeMap::new(), 0);
         for &[a, b, c] in &primitives {
             let [p, q, r] = [a, b, c].map(|corner| points[corner]);
-            let area = (q[0] - p[0]) * (r[1] - p[1]) - (r[0] - p[0]) * (q[1] - p[1]);
-            let area = if self.tessellator.clockwise {
-                area
-            } else {
-                -area
-            };
+            let area = self.area([p, q, r]);
             assert!(area > 0, "{p:?} {q:?} {r:?} winds the wrong way");
             total += area;
             for edge in [(a, b), (b, c), (c, a)] {
@@ -271,6 +285,19 @@ fn triangles_and_quads_are_watertight_and_wind_one_way() {
             let oracle = Oracle::new(domain, spacing, clockwise, false);
             for_levels(|levels| oracle.check_surface(levels));
         }
+    }
+}
+
+#[test]
+fn outer_levels_make_no_inside_of_an_inner_level_of_one() {
+    for (domain, axes) in [(Primitive::Triangles, 3), (Primitive::Quads, 2)] {
+        let oracle = Oracle::new(domain, Spacing::FractionalOdd, false, false);
+        let points = oracle.tessellate([5.0, 1.0, 2.5, 1.0, 1.0, 1.0]).points;
+        assert!(
+            points
+                .iter()
+                .all(|point| point[..axes].iter().any(|at| at % ONE == 0))
+        );
     }
 }
 

@@ -1,4 +1,5 @@
-//! ETC2, EAC and ASTC blocks. The ETC2 colours are those that the `texture2ddecoder` package gives.
+//! ETC2, EAC and ASTC blocks. Mixed colours are those that the `texture2ddecoder` package gives for ETC2, and
+//! Arm's `astcenc` for ASTC.
 
 use isogfx_api::backend::EXTRA_FORMATS;
 use proptest::prelude::*;
@@ -77,6 +78,21 @@ fn an_astc_block_of_one_colour_fills_its_footprint_and_a_reserved_one_is_magenta
         diagonal(Format::Astc5x4Unorm, [0; 2]),
         [0x3c00_3c00_0000_3c00; 4]
     );
+}
+
+#[test]
+fn astc_blocks_have_up_to_four_partitions_and_two_planes() {
+    use Format::*;
+    #[rustfmt::skip]
+    let blocks = [
+        (Astc4x4UnormSrgb, [0x2e07_ff90_91f8_04be, 0x3a3a_962e_e766_55a5], [0xff21_59b0, 0xff29_5ea9, 0xff2c_60b0, 0xff3b_689c]),
+        (Astc5x4UnormSrgb, [0x8ecb_08f1_cd50_c742, 0x0003_011e_7626_3536], [0xff30_6f5c, 0xff22_5042, 0xff15_3129, 0xff16_332a]),
+        (Astc6x5UnormSrgb, [0x5e75_4b70_cd4c_fa84, 0x5c87_4920_ca55_f94e], [0xff25_c9b7, 0xff6e_86a8, 0xff65_7b98, 0xff67_7d83]),
+        (Astc8x5UnormSrgb, [0xeff9_36a8_50d2_57e1, 0xc449_97b2_7cf1_817a], [0x4948_4848, 0x558e_8e8e, 0x62af_afaf, 0x453f_3f3f]),
+    ];
+    for (format, block, expected) in blocks {
+        assert_eq!(diagonal(format, block)[..4], expected, "{format}");
+    }
 }
 
 proptest! {

@@ -318,6 +318,7 @@ fn packed_formats_start_at_the_highest_bit() {
         (Format::R5g6b5Unorm, 31 << 11 | 6),
         (Format::B5g6r5Unorm, 6 << 11 | 31),
         (Format::A1r5g5b5Unorm, 1 << 15 | 31 << 10 | 6),
+        (Format::A1b5g5r5Unorm, 1 << 15 | 6 << 10 | 31),
         (Format::R5g5b5a1Unorm, 31 << 11 | 6 << 1 | 1),
         (Format::B4g4r4a4Unorm, 0x30ff),
         (Format::A4r4g4b4Unorm, 0xff03),

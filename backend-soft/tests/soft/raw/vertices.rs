@@ -126,9 +126,9 @@ fn what_lies_past_a_buffer_or_in_none_is_zero() {
 fn an_attribute_that_is_cut_off_is_all_zeros() {
     let (raw, bytes) = (&mut Raw::new(), Vec::from_iter(1..=15));
     for (format, stride, expected) in [
-        (Format::Rg16Uint, 4, [2569.0, 0.0]),
-        (Format::Rg8Uint, 7, [0.0, 0.0]),
-        (Format::Rgb8Uint, 4, [9.0, 13.0]),
+        (Format::Rg16Uscaled, 4, [2569.0, 0.0]),
+        (Format::Rg8Uscaled, 7, [0.0, 0.0]),
+        (Format::Rgb8Uscaled, 4, [9.0, 13.0]),
     ] {
         let mut desc = showing(format, stride, 0);
         desc.extra.whole_attributes = true;
