@@ -134,8 +134,13 @@ impl Axis {
     }
 
     /// The two texels before the coordinate and the two after it, and the way between the inner two.
-    pub fn four_around(self, b: &mut Builder) -> ([Tap; 4], Weight) {
-        let (index, weight) = self.unwrapped(b);
+    pub fn four_around(self, b: &mut Builder) -> ([Tap; 4], Value) {
+        let steps = self.steps(b);
+        let steps = self.bounded(b, steps);
+        // The way is not rounded to steps: the spline's negative weights would magnify that error.
+        let texels = b.with_float(Op::FDiv, steps, WEIGHT_STEPS);
+        let whole = b.floor(texels);
+        let (index, way) = (b.ftoi(whole), b.fsub(texels, whole));
         let taps = [-1, 0, 1, 2].map(i32::cast_unsigned).map(|step| {
             let index = b.with(Op::IAdd, index, step);
             // As with an offset, the index may lie a period or more outside.
@@ -145,7 +150,7 @@ impl Axis {
             }
             .wrap(b, index)
         });
-        (taps, weight)
+        (taps, way)
     }
 
     /// The first of the two texels around the coordinate, which may be beyond an edge, and the

@@ -24,8 +24,8 @@ impl Filtering<'_> {
     pub fn cubic_in_level(&self, b: &mut Builder, coordinate: [Value; 3], level: Value) -> Parts {
         let site = self.site(b, coordinate, level);
         let spans = site.axes[..self.axis_count()].iter().map(|axis| {
-            let (taps, weight) = axis.four_around(b);
-            std::array::from_fn(|at| (taps[at], polynomial(b, weight.share, &SPLINE[at])))
+            let (taps, way) = axis.four_around(b);
+            std::array::from_fn(|at| (taps[at], polynomial(b, way, &SPLINE[at])))
         });
         let spans: Vec<Span> = spans.collect();
         self.weighted_sum(b, site.level, &spans, [Tap::FIRST; 3])

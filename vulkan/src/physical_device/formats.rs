@@ -5,7 +5,7 @@ use isogfx_api::{Format, FormatCapabilities as Can, Limits};
 use isogfx_backend_soft::capabilities;
 
 use super::PhysicalDevice;
-use super::limits::{MAX_ALLOCATION, SAMPLE_COUNTS};
+use super::limits::{MAX_RESOURCE_SIZE, SAMPLE_COUNTS};
 use crate::error::{Result, ensure};
 use crate::ffi::{Given, Out, Output, Ref, entry_points};
 use crate::format;
@@ -162,7 +162,7 @@ fn image_properties(
         } else {
             vk::SampleCountFlags::TYPE_1
         },
-        max_resource_size: MAX_ALLOCATION,
+        max_resource_size: MAX_RESOURCE_SIZE,
     })
 }
 

@@ -8,6 +8,8 @@ const SOFT: Limits = Limits::HIGHEST;
 
 /// Bytes in one `VkDeviceMemory`.
 pub const MAX_ALLOCATION: u64 = SOFT.max_buffer_size;
+/// Bytes that no image within the other limits exceeds. One can be made even if it can get no memory.
+pub const MAX_RESOURCE_SIZE: u64 = 1 << 48;
 /// Descriptors in one set, and of each type in a pipeline layout.
 pub const MAX_SET_DESCRIPTORS: u32 = 1 << 20;
 /// Bytes in an inline uniform block.

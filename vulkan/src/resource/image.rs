@@ -11,7 +11,7 @@ use super::memory::{self, Memory};
 use crate::device::Device;
 use crate::error::{Result, code_of};
 use crate::ffi::{Allocator, Given, Object, Out, Output, Owned, Ref, entry_points, fields, give};
-use crate::physical_device::limits::MAX_ALLOCATION;
+use crate::physical_device::limits::MAX_RESOURCE_SIZE;
 use crate::{convert, format};
 
 /// A `VkImage`.
@@ -27,8 +27,8 @@ impl Object for Image {
 }
 
 impl Image {
-    /// An image that has no memory yet.
-    pub fn new(device: &Device, info: &vk::ImageCreateInfo) -> Result<Self> {
+    /// An image that has no memory yet. It may need more than any allocation has.
+    pub fn new(device: &Device, info: &vk::ImageCreateInfo) -> Self {
         let (extent, layers) = (info.extent, info.array_layers);
         let (dimension, depth) = match (info.image_type, layers) {
             (vk::ImageType::TYPE_1D, 1) => (Dimension::D1, 1),
@@ -52,13 +52,17 @@ impl Image {
                 && has_signed_twin(desc.format),
         };
         let layout = device.backend().texture_layout(&desc, extra);
-        let layout = layout.filter(|layout| layout.size <= MAX_ALLOCATION);
-        Ok(Self {
+        let too_large = || TextureLayout {
+            size: MAX_RESOURCE_SIZE,
+            alignment: 1,
+            levels: vec![0; desc.levels as usize],
+        };
+        Self {
             desc,
             extra,
-            layout: layout.ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?,
+            layout: layout.unwrap_or_else(too_large),
             texture: OnceLock::new(),
-        })
+        }
     }
 
     /// Places it in a buffer of the back end.
@@ -180,7 +184,7 @@ entry_points!(
         _allocator: Allocator,
         out: Out<Owned<Image>>,
     ) -> Result {
-        give(out, Image::new(&device, info)?)
+        give(out, Image::new(&device, info))
     }
 
     fn vkDestroyImage(_device: Ref<Device>, _image: Option<Owned<Image>>, _allocator: Allocator) {}
@@ -211,9 +215,7 @@ entry_points!(
         out: &mut Output<vk::SubresourceLayout2KHR>,
     ) {
         let image = Image::new(&device, info.description());
-        out.subresource_layout = image
-            .map(|it| it.linear_layout(&info.part().image_subresource))
-            .unwrap_or_default();
+        out.subresource_layout = image.linear_layout(&info.part().image_subresource);
     }
 
     fn vkGetImageMemoryRequirements(
@@ -240,8 +242,8 @@ entry_points!(
         info: &Given<vk::DeviceImageMemoryRequirements>,
         out: &mut Output<vk::MemoryRequirements2>,
     ) {
-        let needed = Image::new(&device, info.description()).map(|it| it.requirements());
-        memory::fill_requirements(out, needed.unwrap_or(memory::requirements(u64::MAX, 1)));
+        let needed = Image::new(&device, info.description()).requirements();
+        memory::fill_requirements(out, needed);
     }
 
     #[alias(KHR, khr::maintenance4)]

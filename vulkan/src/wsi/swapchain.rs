@@ -129,7 +129,7 @@ impl Swapchain {
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(info.image_usage);
-        let image = Image::new(device, &info)?;
+        let image = Image::new(device, &info);
         let memory = Memory::allocate(device, image.requirements().size)?;
         let bound = image.bind(device, &memory.buffer, 0);
         let index = self.images.len() as u32;

@@ -53,10 +53,17 @@ fn allocations_fail_at_the_size_of_the_heap_and_succeed_once_memory_is_freed() {
 }
 
 #[test]
-fn an_image_that_no_allocation_could_hold_is_refused() {
+fn an_image_that_no_allocation_could_hold_gets_no_memory() {
     let gpu = Gpu::open();
     let info = Image::describe(FLOAT, [16384; 2]).array_layers(2048);
-    let made = unsafe { gpu.create_image(&info, None) };
+    let made = unsafe {
+        let image = gpu.own(gpu.create_image(&info, None), ash::Device::destroy_image);
+        let size = gpu.get_image_memory_requirements(image).size;
+        gpu.allocate_memory(
+            &vk::MemoryAllocateInfo::default().allocation_size(size),
+            None,
+        )
+    };
     assert_eq!(made, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
 }
 

@@ -339,4 +339,6 @@ fn a_cubic_filter_follows_a_spline_through_four_texels() {
         along_a_row(desc, extra, [0.375, 0.5, 0.0, 0.75]),
         [320.0, 525.0, 75.0, 375.0].map(|sum| sum / 16.0)
     );
+    let near_a_centre = along_a_row(desc, extra, [0.375 + 1.0 / 4096.0; 4])[0];
+    assert!((20.014..20.015).contains(&near_a_centre), "{near_a_centre}");
 }
