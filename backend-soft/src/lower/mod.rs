@@ -2,9 +2,10 @@
 //!
 //! A value is the list of its 32-bit words, as [`Port`] describes them. A variable is such a list
 //! too, replaced at each store and merged where paths meet; only a large or freely indexed one is
-//! kept in memory. `control`, `switch` and `loops` turn jumps into masks, `place` finds variables, and `buffer`,
-//! `arithmetic`, `image` and `subgroup` do what their names say. `observe` adds what
-//! the checker needs, and `varied` the errors of a variation.
+//! kept in memory, which `survey` and `counters` decide. `control`, `switch` and `loops` turn jumps
+//! into masks, `place` and `prefix` find variables, and `buffer`, `arithmetic`, `image` and `subgroup`
+//! do what their names say. `observe` adds what the checker needs, and `varied` the errors of a
+//! variation.
 
 mod arithmetic;
 mod bits;

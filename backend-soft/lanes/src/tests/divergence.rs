@@ -1,10 +1,12 @@
 //! Branches and loops must give each lane what it would get alone, however their values are merged,
 //! share registers, or are packed. The scalar interpreter runs the same bytecode, so it is no judge.
 
+use std::time::Duration;
+
 use proptest::prelude::*;
 
 use super::{LANES, SHARED_WORDS, input_row, run, seeded, seeded_words};
-use crate::{Builder, Level, Op, Value};
+use crate::{Builder, CHUNK_LANES, Host, Level, MAX_CHUNKS, Machine, Memories, Op, Sharing, Value};
 
 const VARIABLES: usize = 5;
 
@@ -134,6 +136,43 @@ proptest! {
                 build(b, &block, uniform, variables).into()
             });
             prop_assert_eq!(&output[SHARED_WORDS..], &expected[..], "at {}", level.name);
+        }
+    }
+}
+
+/// The halves of more than 32 chunks do not fit the active set, so those need other native code.
+#[test]
+fn a_loop_with_one_late_lane_in_each_chunk_ends_right_in_batches_of_any_size() {
+    let turns = |lane: usize| {
+        if lane % 17 == 3 {
+            3000 + lane as u32
+        } else {
+            1
+        }
+    };
+    let input: Vec<_> = (0..MAX_CHUNKS * CHUNK_LANES).map(turns).collect();
+    for level in Level::available().into_iter().filter(|it| it.native) {
+        let mut b = Builder::new();
+        let [source, target] = [Sharing::Constant, Sharing::PerLane].map(|it| b.memory(it));
+        let last = b.load(source, Value::LANE);
+        let count = b.repeat(&[Value::ZERO], |b, now| {
+            let next = b.with(Op::IAdd, now[0], 1);
+            (vec![next], b.ult(next, last))
+        });
+        b.store(target, Value::LANE, &count);
+        let program = b.finish(level);
+        for chunks in [32, 33, MAX_CHUNKS] {
+            let mut output = vec![0; chunks * CHUNK_LANES];
+            let memories = [(target, (&mut output[..]).into())];
+            let mut constants = Memories::default();
+            constants.bind(source, &input[..]);
+            let ran = Machine::default().start(&program, &constants, chunks).run(
+                chunks,
+                &memories,
+                &mut Host::new(Duration::MAX),
+            );
+            assert_eq!(ran, Ok(()));
+            assert_eq!(output, input[..output.len()], "at {}", level.name);
         }
     }
 }
