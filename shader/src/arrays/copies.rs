@@ -69,15 +69,30 @@ impl Accesses<'_> {
         Some((id, place))
     }
 
-    /// Whether a statement loads an array for nothing, or stores one where it already is.
+    /// Whether all of a local is sure to be written again after a statement, before it is read.
+    fn is_overwritten(&self, variable: Variable, at: usize) -> bool {
+        let next = self.touches(variable, at + 1..usize::MAX).first();
+        next.is_some_and(|next| {
+            matches!(variable, Variable::Local(_))
+                && self.starts_life(variable, next.at)
+                && self.sites[next.at].block == self.sites[at].block
+                && !self.can_leave(at..next.at)
+        })
+    }
+
+    /// Whether a statement makes or stores an array for nothing, or stores one where it already is.
     fn is_idle(&self, at: usize) -> bool {
         let is_array = |id: &ValueId| is_large(&self.function.value(*id).ty);
         match self.sites[at].kind {
             StatementKind::Let(id) if is_array(id) && self.uses[id.index()] == 0 => {
-                matches!(&self.function.value(*id).op, Op::Load(place) if self.is_own(place))
+                match &self.function.value(*id).op {
+                    Op::Load(place) => self.is_own(place),
+                    op => matches!(op, Op::Compose(_)),
+                }
             }
             StatementKind::Store(place, id) if is_array(id) && self.is_own(place) => {
                 self.source(*id, at).is_some_and(|(from, _)| from == place)
+                    || self.is_overwritten(place.root, at)
             }
             _ => false,
         }

@@ -54,18 +54,37 @@ pub fn simplify(module: &mut Module) {
         has_tables: false,
     };
     // The entry point comes first, and what it has written at its end stays written.
-    let (entry, count) = (module.entry.index(), module.functions.len());
+    // So do the functions that it only wraps.
+    let (mut leading, count) = (vec![module.entry.index()], module.functions.len());
+    while let Some(next) = only_call(&module.functions[leading[leading.len() - 1]])
+        && !leading.contains(&next)
+    {
+        leading.push(next);
+    }
+    let others = (0..count).filter(|index| !leading.contains(index));
     let mut locals = vec![Vec::new(); count];
-    for index in (entry..count).chain(0..entry) {
+    for (position, index) in leading.iter().copied().chain(others).enumerate() {
+        usages.has_called = position >= leading.len();
         let function = &module.functions[index];
         usages.locals = vec![Usage::default(); function.locals.len()];
         usages.statements(function, &function.body);
-        (usages.has_called, usages.written) = (true, Vec::new());
+        usages.written.clear();
         locals[index] = std::mem::take(&mut usages.locals);
     }
     for (function, locals) in module.functions.iter_mut().zip(locals) {
         usages.locals = locals;
         usages.rewrite(function);
+    }
+}
+
+/// The position of the callee, if a function's only call is the last thing that it does.
+fn only_call(function: &Function) -> Option<usize> {
+    let is_call = |kind: &StatementKind| matches!(kind, StatementKind::Call { .. });
+    let calls = function.statements().filter(|it| is_call(&it.kind)).count();
+    let mut backward = function.body.iter().rev().map(|it| &it.kind);
+    match backward.find(|kind| !matches!(kind, StatementKind::Return(_)))? {
+        StatementKind::Call { function, .. } if calls == 1 => Some(function.index()),
+        _ => None,
     }
 }
 
@@ -111,6 +130,13 @@ impl Usages {
         );
         self.has_tables |= is_table;
         let usage = self.of(place.root);
+        // A global starts as zero, so its null initializer does not keep it from being a table.
+        let initializes = value.op == Op::Constant(Constant::Zero)
+            && matches!(place.root, Variable::Global(_))
+            && usage.table.is_none();
+        if initializes && !is_late {
+            return;
+        }
         if is_table && place.path.is_empty() && !is_late {
             usage.must_stay |= usage.table.get_or_insert_with(|| value.clone()).op != value.op;
         } else {
