@@ -264,7 +264,9 @@ impl backend::Device for Device {
     }
 
     fn release_texture(&self, texture: &Handle) {
-        self.transfers().release(&texture.get::<Texture>().storage);
+        let texture = texture.get::<Texture>();
+        (texture.is_released).store(true, std::sync::atomic::Ordering::Relaxed);
+        self.transfers().release(&texture.storage);
     }
 
     fn write_buffer(&self, buffer: &Handle, offset: u64, data: &[u8]) -> Result<()> {

@@ -9,7 +9,7 @@ mod compressed;
 mod rows;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use isogfx_api::backend::{ExtraTexture, TextureLayout, ViewDesc};
 use isogfx_api::{Aspect, Format, Numeric, Result, TextureDesc};
@@ -134,6 +134,8 @@ pub struct Texture {
     extra: ExtraTexture,
     /// By [`Plane`].
     planes: [Levels; 4],
+    /// Whether its words are gone or are another resource's, though a bind group may still hold it.
+    pub is_released: AtomicBool,
 }
 
 impl Texture {
@@ -146,6 +148,7 @@ impl Texture {
             extra,
             storage: Storage::zeroed(label, words)?.into(),
             planes,
+            is_released: false.into(),
         })
     }
 
@@ -162,6 +165,7 @@ impl Texture {
             desc: *desc,
             storage: Storage::part(buffer, first..first + words as usize).into(),
             planes,
+            is_released: false.into(),
         }
     }
 

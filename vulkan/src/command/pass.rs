@@ -1,6 +1,7 @@
 //! Commands that begin, advance and end render passes, and clear within them.
 
 use ash::vk;
+use isogfx_api::Rect;
 
 use super::{Command, CommandBuffer, PassInstance};
 use crate::convert;
@@ -23,12 +24,24 @@ impl CommandBuffer {
             clears: pass.attachments.iter().enumerate().map(clear).collect(),
             size: framebuffer.size,
             layers: framebuffer.layers,
-            area: convert::rect(info.render_area),
+            area: render_area(info.next(), info.render_area),
         })));
     }
 }
 
+/// The area of the group's one device, if that is given, and else the pass's own.
+pub(super) fn render_area(
+    group: Option<&Given<vk::DeviceGroupRenderPassBeginInfo>>,
+    own: vk::Rect2D,
+) -> Rect {
+    let of_device = group.and_then(|group| group.areas().first());
+    convert::rect(of_device.map_or(own, |area| **area))
+}
+
 fields! {
+    vk::DeviceGroupRenderPassBeginInfo<'_> {
+        areas: &[Given<vk::Rect2D>] = p_device_render_areas[device_render_area_count];
+    }
     vk::RenderPassBeginInfo<'_> {
         pass: Ref<RenderPass> = render_pass;
         framebuffer: Ref<Framebuffer> = framebuffer;

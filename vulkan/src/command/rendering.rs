@@ -6,6 +6,7 @@
 use ash::vk::{self, AttachmentLoadOp as Load, ImageAspectFlags as Aspects, RenderingFlags};
 use isogfx_api::backend::ClearValue;
 
+use super::pass::render_area;
 use super::{Command, CommandBuffer, PassInstance};
 use crate::convert;
 use crate::ffi::{Given, Mut, Owned, Ref, entry_points, fields};
@@ -117,7 +118,7 @@ fn instance(info: &Given<vk::RenderingInfo>) -> PassInstance {
         inputs: found.inputs,
         clears: Vec::new(),
     };
-    let area = convert::rect(info.render_area);
+    let area = render_area(info.next(), info.render_area);
     PassInstance {
         pass: Owned::new(RenderPass::new(found.described, vec![subpass])),
         views: found.views,

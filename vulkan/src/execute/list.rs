@@ -80,7 +80,7 @@ impl<'a> List<'a> {
     }
 
     /// Empties the list.
-    pub fn discard(&mut self) {
+    fn discard(&mut self) {
         self.list.clear();
         self.object_count = 0;
     }

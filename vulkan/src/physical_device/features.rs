@@ -53,7 +53,6 @@ features! {
             shader_storage_buffer_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing,
             shader_clip_distance, shader_cull_distance, shader_float64, shader_int64, shader_int16,
             inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
-            inherited_queries, logic_op, depth_bounds, wide_lines, alpha_to_one, multi_viewport,
             texture_compression_etc2, texture_compression_astc_ldr, pipeline_statistics_query,
             shader_resource_min_lod;
         no: shader_resource_residency, sparse_binding,

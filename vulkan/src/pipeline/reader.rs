@@ -23,7 +23,10 @@ struct Targets {
 }
 
 impl Targets {
-    fn of(info: &Info<'_>) -> Self {
+    /// # Safety
+    ///
+    /// The pipeline must be one that may rasterize.
+    unsafe fn of(info: &Info<'_>) -> Self {
         if let Some(pass) = info.pass() {
             return Self::of_subpass(&pass, info.subpass as usize);
         }
@@ -31,7 +34,7 @@ impl Targets {
             return Self::default();
         };
         let used = |format| (format != vk::Format::UNDEFINED).then(|| format::of_texels(format));
-        // SAFETY: Vulkan ignores the structure only beside a render pass.
+        // SAFETY: Vulkan ignores the structure only beside a render pass, or with no rasterization.
         let colors = unsafe { rendering.colors() };
         Self {
             colors: colors.iter().map(|format| used(**format)).collect(),
@@ -74,7 +77,6 @@ impl Reader {
     pub fn read(info: &Info<'_>, has_tessellation: bool) -> Self {
         let dynamic = info.dynamic().map(|it| it.states()).unwrap_or_default();
         let mut reader = Self {
-            targets: Targets::of(info),
             locations: info.next().map(Locations::new).unwrap_or_default(),
             dynamic: dynamic.iter().map(|state| **state).collect(),
             ..Self::default()
@@ -88,7 +90,10 @@ impl Reader {
         reader.read_rasterization(info.rasterization());
         if !reader.modes.discards || reader.is_dynamic(&[DynamicState::RASTERIZER_DISCARD_ENABLE]) {
             // SAFETY: the pipeline may rasterize.
-            unsafe { reader.read_fragments(info) };
+            unsafe {
+                reader.targets = Targets::of(info);
+                reader.read_fragments(info);
+            }
         }
         reader
     }

@@ -75,6 +75,16 @@ impl Image {
         Ok(())
     }
 
+    /// The back end decodes the blocks of each compressed image in a bound set, used or not. That must end
+    /// before another resource gets the memory.
+    fn release(&self, device: &Device) {
+        if let Some(texture) = self.texture.get().cloned()
+            && self.desc.format.block_size() != [1; 2]
+        {
+            _ = (device.queue).push_brief(move |engine| engine.backend.release_texture(&texture));
+        }
+    }
+
     pub fn texture(&self) -> &Handle {
         self.texture.get().expect("an image in use has memory")
     }
@@ -187,7 +197,9 @@ entry_points!(
         give(out, Image::new(&device, info))
     }
 
-    fn vkDestroyImage(_device: Ref<Device>, _image: Option<Owned<Image>>, _allocator: Allocator) {}
+    fn vkDestroyImage(device: Ref<Device>, image: Option<Owned<Image>>, _allocator: Allocator) {
+        image.inspect(|image| image.release(&device));
+    }
 
     fn vkGetImageSubresourceLayout(
         _device: Ref<Device>,

@@ -40,6 +40,21 @@ fn painting<'a>(
 }
 
 #[test]
+fn the_area_of_a_device_group_replaces_that_of_the_pass() {
+    let gpu = Gpu::open();
+    let image = gpu.image(Image::describe(FLOAT, [4, 1]));
+    let (colors, areas) = ([cleared(&image, gray(1.0))], [rect(1, 0, 2, 1)]);
+    gpu.run(|it| unsafe {
+        let mut group = vk::DeviceGroupRenderPassBeginInfo::default()
+            .device_mask(1)
+            .device_render_areas(&areas);
+        gpu.cmd_begin_rendering(it, &rendering(0, &colors).push_next(&mut group));
+        gpu.cmd_end_rendering(it);
+    });
+    assert_eq!(gpu.floats(&image), [0.0, 1.0, 1.0, 0.0]);
+}
+
+#[test]
 fn a_suspended_pass_is_cleared_once_and_resolved_once() {
     let gpu = Gpu::open();
     let (samples, plain) = (vk::SampleCountFlags::TYPE_4, Image::describe(FLOAT, [4, 1]));

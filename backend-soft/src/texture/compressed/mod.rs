@@ -71,7 +71,8 @@ impl Texture {
 impl View {
     /// Brings the texels up to date with what was written through this view, if it shows blocks.
     pub fn decompress(&self) {
-        if self.plane() == Plane::Blocks {
+        let is_gone = || self.texture.is_released.load(Relaxed) || self.texture.words().is_empty();
+        if self.plane() == Plane::Blocks && !is_gone() {
             let mut region = self.texture.desc.level_region(self.desc.levels.start);
             if self.desc.dimension != Dimension::D3 {
                 (region.origin[2], region.size[2]) =

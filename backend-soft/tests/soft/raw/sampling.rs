@@ -342,3 +342,24 @@ fn a_cubic_filter_follows_a_spline_through_four_texels() {
     let near_a_centre = along_a_row(desc, extra, [0.375 + 1.0 / 4096.0; 4])[0];
     assert!((20.014..20.015).contains(&near_a_centre), "{near_a_centre}");
 }
+
+#[test]
+fn a_bound_view_of_blocks_leaves_the_memory_of_a_released_texture_alone() {
+    let raw = &mut Raw::new();
+    let (image, memory) = raw.placed(flat([4, 4], Format::Bc1RgbaUnorm), Default::default());
+    let as_texels = ViewDesc {
+        format: Format::Rg32Uint,
+        ..image.view_desc()
+    };
+    let source = raw.set_source(Resource::View(raw.view(&image, &as_texels)));
+    raw.device.release_texture(&image.handle);
+    let (written, mut read) = ([7; 64], [0; 64]);
+    raw.device.write_buffer(&memory, 0, &written).unwrap();
+
+    let mut desc = pipeline(COVER, "void main() {}", Format::Rg32Uint);
+    desc.layout.groups = vec![[STORED].into()];
+    let pass = raw.pass(&raw.image(flat([1, 1], Format::Rg32Uint)));
+    raw.draw(pass, &desc, &[source, TRIANGLE]);
+    raw.device.read_buffer(&memory, 0, &mut read).unwrap();
+    assert_eq!(read, written);
+}

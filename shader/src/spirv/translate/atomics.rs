@@ -153,7 +153,7 @@ impl Translator<'_> {
                     format.is_some_and(
                         |format| format.starts_with("r32") || format.starts_with("r64")
                     ),
-                    "the format of the image must be R32i, R32ui or R32f"
+                    "the format of the image must have one channel of 32 or 64 bits"
                 );
                 let mut values = self.texel_arguments(image, *coordinate, Some(*sample))?;
                 values.extend(arguments);
