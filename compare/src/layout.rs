@@ -2,7 +2,7 @@
 
 use isogfx_api::Format;
 
-use crate::{Comparison, Element, Place, Tolerance, values::Values};
+use crate::{Element, Place};
 
 /// How to read the bytes of a buffer or an image.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,12 +28,6 @@ impl Layout {
             element: format.into(),
             extent: Some(extent),
         }
-    }
-
-    /// Compares two results. Padding is ignored, and any bytes after the last element are exact.
-    pub fn compare(&self, left: &[u8], right: &[u8], tolerance: &Tolerance) -> Comparison {
-        let values = Values::new(self, tolerance);
-        values.comparison([left, right], &values.differing([left, right]))
     }
 
     /// How many elements there are in so many bytes.
@@ -70,6 +64,7 @@ mod tests {
     use bytemuck::cast_slice;
 
     use super::*;
+    use crate::{Comparison, Tolerance};
 
     fn buffers_agree<T: bytemuck::Pod>(
         element: impl Into<Element>,

@@ -17,6 +17,14 @@ pub struct Values<'a> {
     outliers: f64,
 }
 
+impl Layout {
+    /// Compares two results. Padding is ignored, and any bytes after the last element are exact.
+    pub fn compare(&self, left: &[u8], right: &[u8], tolerance: &Tolerance) -> Comparison {
+        let values = Values::new(self, tolerance);
+        values.comparison([left, right], &values.differing([left, right]))
+    }
+}
+
 impl<'a> Values<'a> {
     pub fn new(layout: &'a Layout, tolerance: &Tolerance) -> Self {
         let is_image = layout.extent.is_some();

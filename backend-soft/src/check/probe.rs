@@ -1,6 +1,5 @@
 //! Adds the calls that report findings to one shader's program.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -8,10 +7,10 @@ use isogfx_api::{Finding, FindingKind, Invocation};
 use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Chunk, Memory, Routine, Value};
 use isogfx_shader::ir::{Module, Span, Stage};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::lines::Lines;
 use super::origin::{Origin, Origins};
-use super::suspect::{self, Causes};
 use super::{Checker, InvocationWords, Line, Rank, Subject};
 
 /// The arguments of every routine begin with the words that name the invocation.
@@ -37,6 +36,21 @@ pub(super) struct Reporter {
     /// Whether any access to a buffer or an image could race with an atomic. It is final once the
     /// program is built.
     pub has_rivals: AtomicBool,
+}
+
+/// An operation that may fail.
+pub(super) struct Cause {
+    pub kind: FindingKind,
+    pub subject: Subject,
+    pub describe: Box<dyn Fn(Numbers) -> String + Send + Sync>,
+}
+
+/// Those of one shader.
+#[derive(Default)]
+pub(super) struct Causes {
+    pub all: Vec<Cause>,
+    /// The first of each kind and subject. Those after it share its taint.
+    pub firsts: FxHashMap<(FindingKind, Subject), usize>,
 }
 
 impl Probe {
@@ -94,37 +108,6 @@ impl Probe {
     /// The taint of what comes from an origin.
     pub fn taint(&self, origin: Origin) -> u32 {
         self.reporter.origins.lock().taint(origin)
-    }
-
-    /// Reports each origin in these taints in a live lane.
-    pub fn report_origins(&self, b: &mut Builder, taints: &[Value]) {
-        let count = taints.len();
-        self.call(b, taints, move |reporter, batch| {
-            let mut first = BTreeMap::new();
-            each_lane(batch, count, |lane, invocation, taints| {
-                for &taint in taints.iter().filter(|&&taint| taint != 0) {
-                    let kept = first.entry(taint).or_insert((invocation, lane));
-                    *kept = (invocation, lane).min(*kept);
-                }
-            });
-            for (taint, (invocation, lane)) in first {
-                for Origin {
-                    kind,
-                    subject,
-                    message,
-                } in reporter.origins.lock().of(taint)
-                {
-                    reporter.add(
-                        *kind,
-                        subject,
-                        None,
-                        (invocation, [0; 6]),
-                        (*message).to_owned(),
-                    );
-                }
-                suspect::report(reporter, batch, taint, (invocation, lane));
-            }
-        });
     }
 
     /// Calls a routine with the invocation, and then `arguments`.

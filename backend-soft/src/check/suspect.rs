@@ -5,28 +5,14 @@
 //! hands out those taints as it needs them, so the few that tell any two origins apart go to the
 //! faults that do happen.
 
+use std::collections::BTreeMap;
+
 use isogfx_api::FindingKind;
 use isogfx_lanes::{Batch, Builder, CHUNK_LANES, Value};
-use rustc_hash::FxHashMap;
 
-use super::origin::includes;
-use super::probe::{Numbers, Reporter, each_lane, numbers_of};
+use super::origin::{Origin, includes};
+use super::probe::{Cause, Causes, Numbers, Reporter, each_lane, numbers_of};
 use super::{InvocationWords, Probe, Subject};
-
-/// An operation that may fail.
-struct Cause {
-    kind: FindingKind,
-    subject: Subject,
-    describe: Box<dyn Fn(Numbers) -> String + Send + Sync>,
-}
-
-/// Those of one shader.
-#[derive(Default)]
-pub(super) struct Causes {
-    all: Vec<Cause>,
-    /// The first of each kind and subject. Those after it share its taint.
-    firsts: FxHashMap<(FindingKind, Subject), usize>,
-}
 
 /// The failures in a batch that have one taint.
 struct Suspect {
@@ -69,6 +55,37 @@ fn with_suspects<T>(
 }
 
 impl Probe {
+    /// Reports each origin in these taints in a live lane.
+    pub fn report_origins(&self, b: &mut Builder, taints: &[Value]) {
+        let count = taints.len();
+        self.call(b, taints, move |reporter, batch| {
+            let mut first = BTreeMap::new();
+            each_lane(batch, count, |lane, invocation, taints| {
+                for &taint in taints.iter().filter(|&&taint| taint != 0) {
+                    let kept = first.entry(taint).or_insert((invocation, lane));
+                    *kept = (invocation, lane).min(*kept);
+                }
+            });
+            for (taint, (invocation, lane)) in first {
+                for Origin {
+                    kind,
+                    subject,
+                    message,
+                } in reporter.origins.lock().of(taint)
+                {
+                    reporter.add(
+                        *kind,
+                        subject,
+                        None,
+                        (invocation, [0; 6]),
+                        (*message).to_owned(),
+                    );
+                }
+                report(reporter, batch, taint, (invocation, lane));
+            }
+        });
+    }
+
     /// As [`report`](Self::report), but gives a taint, and leaves the finding to
     /// [`report_origins`](Self::report_origins).
     pub fn suspect(
@@ -110,7 +127,7 @@ impl Probe {
 }
 
 /// Reports the failures in a taint that a lane relies on. They may have happened in another lane.
-pub(super) fn report(
+fn report(
     reporter: &Reporter,
     batch: &mut Batch<'_, '_>,
     taint: u32,

@@ -7,16 +7,8 @@ use isogfx_lanes::{Op, Value};
 use isogfx_shader::ir::Place;
 
 use super::Lowering;
-use super::variables::Spread;
+use super::variables::{Prefix, Spread};
 use super::words::Words;
-
-/// A variable in memory of which only the first words are good.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Prefix {
-    pub spread: Spread,
-    /// The word of [`Lowering::variables`] that has the distance from its address to their end.
-    pub end: usize,
-}
 
 impl Lowering<'_> {
     pub(super) fn load_from_prefix(&mut self, prefix: Prefix, place: &Place, size: usize) -> Words {

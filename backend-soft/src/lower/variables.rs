@@ -8,7 +8,6 @@ use isogfx_shader::ir::{
     Variable, Varying,
 };
 
-use super::prefix::Prefix;
 use super::survey::{MAX_REGISTER_WORDS, is_private};
 use super::{Lowering, Port, words};
 
@@ -31,6 +30,14 @@ pub(super) enum Home {
     Stage(Vec<Port>),
     /// In a buffer, or nowhere.
     Elsewhere,
+}
+
+/// A variable in memory of which only the first words are good.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Prefix {
+    pub spread: Spread,
+    /// The word of [`Lowering::variables`] that has the distance from its address to their end.
+    pub end: usize,
 }
 
 /// Words in a memory, each `stride` after the one before.

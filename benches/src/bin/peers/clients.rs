@@ -10,7 +10,7 @@ use std::{
 use isogfx_benches::{Result, own_path};
 use serde_json::Value;
 
-use crate::job::Measured;
+use crate::measured::Measured;
 
 /// The programs, each without its `.py`.
 pub const CLIENTS: [&str; 3] = ["pygfx_scenes", "browser", "llama"];

@@ -11,7 +11,7 @@ use isogfx::Backend;
 use isogfx_benches::{Result, Scenario, name_of, own_path, run_checked, time_workload};
 use isogfx_conformance::run::device_options;
 
-use crate::{clients, contender::Contender};
+use crate::{clients, contender::Contender, measured::Measured};
 
 /// Holds the job of a process that this program starts.
 pub const JOB_VARIABLE: &str = "ISOGFX_BENCH_JOB";
@@ -25,18 +25,6 @@ pub enum Job {
     OpenAndCompile,
     /// A program of [`clients::CLIENTS`].
     Client(&'static str),
-}
-
-/// One piece of a job's work. Only a client has several.
-#[derive(Clone, Debug)]
-pub struct Measured {
-    pub name: String,
-    pub device: String,
-    /// Of a client's first turn, which compiles its shaders.
-    pub first_time: Option<Duration>,
-    pub time: Duration,
-    /// The most memory that the process had resident, where the system tells.
-    pub peak_bytes: Option<u64>,
 }
 
 /// What the process of a job prints, as JSON: its device, time and peak memory, or why it failed.

@@ -7,6 +7,7 @@
 mod clients;
 mod contender;
 mod job;
+mod measured;
 mod tables;
 
 use std::{num::NonZeroU32, path::PathBuf, process::ExitCode};

@@ -4,10 +4,7 @@
 
 use isogfx_benches::{Result, Scenario};
 
-use crate::{
-    contender::Contender,
-    job::{Job, Measured},
-};
+use crate::{contender::Contender, job::Job, measured::Measured};
 
 /// One figure for each contender, isogfx first. `None` where a job failed.
 type Figures = Vec<Option<f64>>;

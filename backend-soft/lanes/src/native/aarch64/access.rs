@@ -11,14 +11,11 @@ use smallvec::SmallVec;
 
 use super::Emitter;
 use super::encode::*;
-use super::pattern::is_one_vector;
+use super::pattern::{Targets, is_one_vector};
 use crate::memory::{Access, Words};
 use crate::native::access::{Neighbours, PREFETCH_BYTES};
 use crate::native::allocator::Virtual;
 use crate::native::context::scratch_offset;
-
-/// The words of a record that are wanted, each with the registers that get it.
-pub(super) type Targets = SmallVec<[(u8, Pair); 4]>;
 
 impl Emitter<'_> {
     /// Puts the memory's start in `x8`, and the length at `field` of its [`Words`] in `x9`.

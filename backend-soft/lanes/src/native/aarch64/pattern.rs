@@ -4,12 +4,15 @@
 //! those is out of range; what was stored before that is stored again, which is harmless.
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use smallvec::SmallVec;
 
 use super::Emitter;
-use super::access::Targets;
 use super::encode::*;
 use crate::memory::Access;
 use crate::native::access::Neighbours;
+
+/// The words of a record that are wanted, each with the registers that get it.
+pub(super) type Targets = SmallVec<[(u8, Pair); 4]>;
 
 /// An access, with its pattern and its addresses.
 type Patterned = (Access, Neighbours, Pair);
