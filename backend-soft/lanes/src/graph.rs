@@ -129,8 +129,8 @@ pub(crate) struct Graph {
     pub rare: Vec<BlockId>,
     /// Whether a routine waits for its turn.
     pub takes_turns: bool,
-    /// Whether a routine updates device memory in an order that matters.
-    pub has_ordered_calls: bool,
+    /// The whole device memories in which a routine does the swaps of a loop, in an order that matters.
+    pub updated: Vec<Memory>,
     /// Present if loops may wait.
     pub grouping: Option<Grouping>,
     /// Whether any does.

@@ -99,10 +99,6 @@ impl Lowering<'_> {
             file: span.source,
             offset: span.start,
         };
-        let observed = self.variables[OBSERVED];
-        self.b
-            .yield_when_idle(&mut open, &mut next, again, observed, position);
-
         if let [only] = &mut exits[..] {
             only.taken = Value::ALL;
         }
@@ -110,6 +106,9 @@ impl Lowering<'_> {
             .iter()
             .flat_map(|exit| exit.variables.iter().chain([&exit.taken]));
         let kept: Vec<_> = kept.copied().collect();
+        let observed = self.variables[OBSERVED];
+        self.b
+            .yield_when_idle(&mut open, &mut next, again, &kept, observed, position);
         let latched = self.b.end_loop(open, &next, again, &kept, position);
         let kept = exits
             .iter_mut()

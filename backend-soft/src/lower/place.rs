@@ -268,9 +268,15 @@ impl Lowering<'_> {
         if stride == 1 {
             return self.b.load_words(memory, address, size);
         }
+        // A dead lane's own memory may hold what an earlier batch left, which no other lane may see.
+        let shown = match self.survey.reads_other_lanes {
+            true => self.b.mask(),
+            false => Value::ALL,
+        };
         let load = |word| {
             let address = self.b.with(Op::IAdd, address, word * stride);
-            self.b.load(memory, address)
+            let loaded = self.b.load(memory, address);
+            self.b.and(loaded, shown)
         };
         (0..size as u32).map(load).collect()
     }

@@ -37,6 +37,8 @@ pub(super) struct Survey {
     cleared_often: FxHashSet<Owned>,
     /// Whether any invocation can become a helper.
     pub demotes: bool,
+    /// Whether any operation takes values from other lanes, which may be dead.
+    pub reads_other_lanes: bool,
 }
 
 #[derive(Default)]
@@ -64,6 +66,7 @@ impl Survey {
             counting: FxHashSet::default(),
             cleared_often: FxHashSet::default(),
             demotes,
+            reads_other_lanes: module.reads_other_invocations(),
         };
         for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
             let mut facts = FunctionFacts {

@@ -179,10 +179,13 @@ impl Accesses<'_> {
         let StatementKind::Store(target, value) = self.sites[store].kind else {
             return None;
         };
+        // A later call may come to share the place in the same round, and must find the old contents.
+        let is_call = |at: usize| matches!(self.sites[at].kind, StatementKind::Call { .. });
         let is_sure = target == place
             && self.uses[value.index()] == 1
             && self.sites[store].block == self.sites[call].block
-            && !self.can_leave(call..store);
+            && !self.can_leave(call..store)
+            && !(call + 1..store).any(is_call);
         let result = results.iter().position(|result| result == value)?;
         is_sure.then_some((store, result))
     }

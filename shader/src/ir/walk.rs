@@ -1,7 +1,7 @@
 //! Ways to go through a module's statements and places.
 
 use super::{
-    AtomicTarget, Barrier, Block, BuiltIn, Function, Module, Op, Place, Space, Statement,
+    AtomicTarget, Barrier, Block, BuiltIn, Function, Level, Module, Op, Place, Space, Statement,
     StatementKind,
 };
 
@@ -73,6 +73,16 @@ impl Module {
     /// Whether an operation that it runs passes a test.
     pub fn any_op(&self, test: impl Fn(&Op) -> bool) -> bool {
         self.any_statement(|function, kind| matches!(kind, StatementKind::Let(id) if test(&function.value(*id).op)))
+    }
+
+    /// Whether it has a derivative, an implicit level of detail or a subgroup operation.
+    pub fn reads_other_invocations(&self) -> bool {
+        let mut values = self.functions.iter().flat_map(|function| &function.values);
+        values.any(|value| match &value.op {
+            Op::Derivative { .. } | Op::QueryLod(_) | Op::Subgroup(_) => true,
+            Op::Sample(sample) => matches!(sample.level, Level::Implicit | Level::Bias(_)),
+            _ => false,
+        })
     }
 
     /// Whether it reads or writes a built-in variable.

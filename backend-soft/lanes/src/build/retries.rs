@@ -68,6 +68,7 @@ impl Builder {
         &mut self,
         open: &mut OpenLoop,
         next: &mut Vec<Value>,
+        kept: &[Value],
         Retry { found, guess }: Retry,
     ) -> Option<()> {
         let (body, depth) = self.here();
@@ -96,16 +97,23 @@ impl Builder {
             let sources = self.sources(open, next, next[position]);
             open.carried[position] != guess && sources.carried.contains(&position)
         });
+        // The turns that fail are left out, so nothing that they carry on may leave the loop.
+        let shows_failures = kept.iter().any(|&value| {
+            let carried = self.sources(open, next, value).carried;
+            carried.iter().any(|&it| open.carried[it] != guess)
+        });
         let node = self.graph.node(swap);
         let (&Kind::Atomic(memory, ..), address, new) = (&node.kind, node.args[1], node.args[2])
         else {
             return None;
         };
-        (does_nothing_else && !counts_turns && self.graph.node(address).depth < depth)
-            .then_some(())?;
+        let has_one_address = self.graph.node(address).depth < depth;
+        (does_nothing_else && !counts_turns && !shows_failures && has_one_address).then_some(())?;
 
         let (update, args) = self.update(memory, address, guess, new)?;
-        self.graph.has_ordered_calls |= update.takes_turn;
+        if update.takes_turn {
+            self.graph.updated.push(self.graph.whole(memory));
+        }
         let outer = &self.open[self.open.len() - 2];
         let (home, args) = (
             (outer.block, depth - 1),

@@ -40,20 +40,21 @@ impl Builder {
         }
     }
 
-    /// Comes right before [`end_loop`](Self::end_loop), and may add to its `next`. If the loop can
-    /// be waiting for other lanes, it lets those go on whenever a turn has the same `observed` as
-    /// the turn before. That is a checksum of the turn's atomic and coherent reads, or zero if it has
-    /// none.
+    /// Comes right before [`end_loop`](Self::end_loop), with the same `kept`, and may add to its
+    /// `next`. If the loop can be waiting for other lanes, it lets those go on whenever a turn has
+    /// the same `observed` as the turn before. That is a checksum of the turn's atomic and coherent
+    /// reads, or zero if it has none.
     pub fn yield_when_idle(
         &mut self,
         open: &mut OpenLoop,
         next: &mut Vec<Value>,
         again: Value,
+        kept: &[Value],
         observed: Value,
         position: Position,
     ) {
         if let Some(retry) = self.retry(open, next, again) {
-            self.swap_beforehand(open, next, retry);
+            self.swap_beforehand(open, next, kept, retry);
             return;
         }
         if self.graph.grouping.is_none() {

@@ -44,7 +44,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
         needed: vec![false; graph.nodes.len()],
         contention: Contention::None,
         ordered_atomics: false,
-        swapped: Vec::new(),
+        swapped: graph.updated.clone(),
         dead_lanes_matter: false,
     };
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -71,7 +71,7 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     };
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
     facts.choose_regions(graph, BlockId::MAIN, true);
-    facts.ordered_atomics = graph.has_ordered_calls || facts.atomics_need_order(graph);
+    facts.ordered_atomics = !graph.updated.is_empty() || facts.atomics_need_order(graph);
     let polls_device = graph
         .polled
         .iter()

@@ -20,7 +20,7 @@ fn spin(b: &mut Builder, memory: Memory, address: Value, takes: bool) {
     );
     let again = b.with(Op::IEq, found, takes.into());
     let mut next = Vec::new();
-    b.yield_when_idle(&mut open, &mut next, again, found, Position::default());
+    b.yield_when_idle(&mut open, &mut next, again, &[], found, Position::default());
     b.end_loop(open, &next, again, &[], Position::default());
 }
 
@@ -126,7 +126,7 @@ fn a_swap_waits_only_if_its_guess_is_not_what_the_word_held() {
         );
         let success = b.ieq(found, guess);
         let (again, mut next) = (b.not(success), vec![found]);
-        b.yield_when_idle(&mut open, &mut next, again, found, Position::default());
+        b.yield_when_idle(&mut open, &mut next, again, &[], found, Position::default());
         b.end_loop(open, &next, again, &[], Position::default());
         assert_eq!(b.finish(Level::best()).has_waits(), waits, "case {case}");
     }

@@ -6,7 +6,7 @@ use isogfx_lanes::{
     BATCH_CHUNKS, Builder, CHUNK_LANES, Grouping, Level, Memory, Op, Pattern, Program, Sharing,
     Value,
 };
-use isogfx_shader::ir::{self, BuiltIn, Module, StatementKind};
+use isogfx_shader::ir::{BuiltIn, Module, StatementKind};
 use isogfx_shader::{Reflection, ShaderFeatures};
 
 use super::blend::{Colors, Target, write_targets};
@@ -99,7 +99,7 @@ impl FragmentStage {
             all_at_sample: desc.extra.sample_shading,
             varyings: Varyings::default(),
         };
-        let needs_helpers = needs_helpers(module);
+        let needs_helpers = module.reads_other_invocations();
         // A helper that nothing needs must not keep a loop going.
         let running = if has_loops(module) && !needs_helpers {
             lanes.covered(b)
@@ -365,21 +365,6 @@ fn spared_samples(
 
 fn has_loops(module: &Module) -> bool {
     module.any_statement(|_, kind| matches!(kind, StatementKind::Loop(_)))
-}
-
-/// Whether an invocation looks at the others of its quad.
-fn needs_helpers(module: &Module) -> bool {
-    module
-        .functions
-        .iter()
-        .flat_map(|function| &function.values)
-        .any(|value| match &value.op {
-            ir::Op::Derivative { .. } | ir::Op::QueryLod(_) | ir::Op::Subgroup(_) => true,
-            ir::Op::Sample(sample) => {
-                matches!(sample.level, ir::Level::Implicit | ir::Level::Bias(_))
-            }
-            _ => false,
-        })
 }
 
 /// Whether a shader does more than give outputs.
