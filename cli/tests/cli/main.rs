@@ -35,7 +35,9 @@ fn main() -> std::process::ExitCode {
         .flatten()
         .collect();
     trials.extend(scripts::trials());
-    trials.extend(driver::trials());
+    // On macOS, wgpu is built without Vulkan.
+    let of_driver = driver::trials().into_iter();
+    trials.extend(of_driver.map(|it| it.with_ignored_flag(cfg!(target_vendor = "apple"))));
     trials.extend(fuzz::trials());
     trials.extend(limits::trials());
     trials.extend(spirv::trials());
