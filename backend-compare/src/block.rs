@@ -3,7 +3,7 @@
 use std::{fmt::Write, ops::Range};
 
 use isogfx_api::Numeric;
-use isogfx_compare::{Element, Layout};
+use isogfx_compare::{Element, Layout, Ordered};
 use isogfx_shader::ir::{self, Scalar, Type};
 
 /// A storage block as a shader declares it.
@@ -11,15 +11,40 @@ pub struct Block {
     pub name: String,
     pub ty: Type,
     pub layout: ir::Layout,
+    /// What the order of atomics can do to each of its [members](member_count).
+    pub ordered: Vec<Ordered>,
+}
+
+/// Some bytes of an output that are compared by themselves.
+pub struct Part {
+    pub range: Range<usize>,
+    pub layout: Layout,
+    pub ordered: Ordered,
+}
+
+/// How many members a type has, if those of a struct within it count as its own. An array is one.
+pub fn member_count(ty: &Type) -> usize {
+    match ty {
+        Type::Struct(declared) => declared.members.iter().map(|it| member_count(&it.ty)).sum(),
+        _ => 1,
+    }
 }
 
 impl Block {
     /// Each array of the block and each member that is in none, with its bytes in a binding of
     /// `size` bytes. The last element may reach past those.
-    pub fn members(&self, size: usize) -> Vec<(Range<usize>, Layout)> {
+    pub fn members(&self, size: usize) -> Vec<Part> {
         let mut members = Vec::new();
         add_members(&self.ty, &self.layout, 0..size, &mut members);
-        members
+        let parts = members.into_iter().zip(&self.ordered);
+        parts
+            .map(|((range, layout), &ordered)| Part {
+                range,
+                layout,
+                ordered,
+            })
+            .filter(|part| !part.layout.element.values.is_empty())
+            .collect()
     }
 
     /// The expression for the scalar that holds a byte, and its type.
@@ -58,10 +83,8 @@ fn add_members(
         }
         _ => (element_of(ty, layout), 1),
     };
-    if !element.values.is_empty() {
-        let size = count.min(room.len().div_ceil(element.size)) * element.size;
-        members.push((room.start..room.start + size, Layout::buffer(element)));
-    }
+    let size = count.min(room.len().div_ceil(element.size.max(1))) * element.size;
+    members.push((room.start..room.start + size, Layout::buffer(element)));
 }
 
 fn element_of(ty: &Type, layout: &ir::Layout) -> Element {

@@ -18,6 +18,7 @@ use super::{
 pub struct Output {
     pub plane: Plane,
     pub contents: Contents,
+    /// What the order of atomics can do to it. A block tells that for each member.
     pub ordered: Ordered,
     /// Whether a render pass draws or resolves into it.
     pub is_target: bool,
@@ -117,13 +118,6 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
             outputs.add_buffer(range, contents);
         }
         Step::WriteTimestamp { .. } | Step::Debug(_) | Step::Extra(_) => {}
-    }
-    // One dispatch may pass on to the next what it has ordered.
-    if outputs.dispatches > 1 {
-        outputs
-            .list
-            .iter_mut()
-            .for_each(|it| it.ordered = Ordered::Unknown);
     }
     outputs
 }

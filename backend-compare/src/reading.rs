@@ -6,6 +6,7 @@ use isogfx_api::{Aspect, Format, ObjectName, Region};
 use isogfx_compare::{Comparison, Layout, SIDES, Tolerance};
 
 use super::{
+    block::Part,
     objects::{Details, Pair},
     outputs::{Contents, Output},
     plane::Plane,
@@ -16,13 +17,19 @@ pub struct Reading<'a> {
     /// What each side has.
     pub bytes: [Vec<u8>; 2],
     /// What is compared, each by itself: the members of a block, or else all of it.
-    pub parts: Vec<(Range<usize>, Layout)>,
+    pub parts: Vec<Part>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(output: &'a Output, bytes: [Vec<u8>; 2]) -> Self {
         let size = bytes[0].len();
-        let whole = |layout| vec![(0..size, layout)];
+        let whole = |layout| {
+            vec![Part {
+                range: 0..size,
+                layout,
+                ordered: output.ordered,
+            }]
+        };
         let parts = match (&output.contents, &output.plane) {
             (Contents::Unchecked, _) => Vec::new(),
             (Contents::Block(block), _) => block.members(size),

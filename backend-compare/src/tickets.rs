@@ -1,11 +1,16 @@
 //! Follows *tickets*, the results of atomics, to the stores that they steer or fill.
 //!
-//! It ignores the order of statements, and takes each variable as a whole.
+//! It ignores the order of statements, and takes each variable as a whole, but for storage blocks.
+//! Each [member](super::block::member_count) of those stands by itself.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use isogfx_compare::Ordered;
-use isogfx_shader::ir::{AtomicTarget, GlobalId, Module, Op, StatementKind, ValueId, Variable};
+use isogfx_shader::ir::{
+    AtomicTarget, GlobalId, Module, Op, Place, Space, StatementKind, Step, Type, ValueId, Variable,
+};
+
+use super::block::member_count;
 
 /// Something that may hold a ticket. Each `usize` is the position of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,7 +19,8 @@ enum Holder {
     Parameter(usize, u32),
     Results(usize),
     Local(usize, usize),
-    Global(GlobalId),
+    /// A member of a storage block, or with 0 any other global.
+    Global(GlobalId, usize),
     /// Every image, since a handle may name any.
     Images,
 }
@@ -44,9 +50,9 @@ impl Tickets {
         tickets
     }
 
-    /// What the order of atomics can do to a storage block, or with `None` to an image.
-    pub fn ordered(&self, block: Option<GlobalId>) -> Ordered {
-        let holder = block.map_or(Holder::Images, Holder::Global);
+    /// What the order of atomics can do to a member of a storage block, or with `None` to an image.
+    pub fn ordered(&self, member: Option<(GlobalId, usize)>) -> Ordered {
+        let holder = member.map_or(Holder::Images, |(block, at)| Holder::Global(block, at));
         match (
             self.steered.contains(&holder),
             self.holders.contains(&holder),
@@ -63,9 +69,11 @@ impl Tickets {
             Op::Parameter(position) => Holder::Parameter(at, position),
             _ => Holder::Value(at, id),
         };
-        let variable = |root| match root {
-            Variable::Local(id) => Holder::Local(at, id.index()),
-            Variable::Global(id) => Holder::Global(id),
+        let reached = |place: &Place| match place.root {
+            Variable::Local(id) => vec![Holder::Local(at, id.index())],
+            Variable::Global(id) => members(module, id, &place.path)
+                .map(|member| Holder::Global(id, member))
+                .collect(),
         };
         let operands: Vec<_> = function
             .operands(statement)
@@ -76,22 +84,22 @@ impl Tickets {
             StatementKind::Let(id) => match function.value(id).op {
                 Op::Atomic(ref target, _, value, ..) => {
                     self.holders.insert(holder(id));
-                    let target = match target {
-                        AtomicTarget::Place(place) => variable(place.root),
-                        AtomicTarget::Texel(_) => Holder::Images,
+                    let targets = match target {
+                        AtomicTarget::Place(place) => reached(place),
+                        AtomicTarget::Texel(_) => vec![Holder::Images],
                     };
-                    self.store(target, holder(value), &operands);
+                    self.store(&targets, holder(value), &operands);
                 }
                 ref op => {
-                    let loaded = op.place().map(|place| variable(place.root));
+                    let loaded = op.place().into_iter().flat_map(reached);
                     self.pass(operands.into_iter().chain(loaded), holder(id));
                 }
             },
             StatementKind::Store(ref place, value) => {
-                self.store(variable(place.root), holder(value), &operands)
+                self.store(&reached(place), holder(value), &operands)
             }
             StatementKind::StoreTexel(_, value) => {
-                self.store(Holder::Images, holder(value), &operands)
+                self.store(&[Holder::Images], holder(value), &operands)
             }
             StatementKind::Call {
                 function: callee,
@@ -117,11 +125,33 @@ impl Tickets {
     }
 
     /// A write of `value`, whose `operands` are that value once and all that locates it.
-    fn store(&mut self, target: Holder, value: Holder, operands: &[Holder]) {
+    fn store(&mut self, targets: &[Holder], value: Holder, operands: &[Holder]) {
         let tickets = operands.iter().filter(|it| self.holders.contains(it));
         if tickets.count() > usize::from(self.holders.contains(&value)) {
-            self.steered.insert(target);
+            self.steered.extend(targets);
         }
-        self.pass([value], target);
+        for &target in targets {
+            self.pass([value], target);
+        }
     }
+}
+
+/// The members of a global that a path leads to or into.
+fn members(module: &Module, id: GlobalId, path: &[Step]) -> Range<usize> {
+    let global = module.global(id);
+    if !matches!(global.space, Space::Storage(..)) {
+        return 0..1;
+    }
+    let (block, mut first) = (global.element_type(), 0);
+    let (mut ty, mut steps) = (&block, path.iter());
+    // The first step into an array of blocks chooses the block.
+    if block != global.ty {
+        steps.next();
+    }
+    while let (Type::Struct(declared), Some(&Step::Constant(index))) = (ty, steps.next()) {
+        let before = &declared.members[..index as usize];
+        first += before.iter().map(|it| member_count(&it.ty)).sum::<usize>();
+        ty = &declared.members[index as usize].ty;
+    }
+    first..first + member_count(ty)
 }

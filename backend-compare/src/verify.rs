@@ -1,14 +1,13 @@
 //! Runs a step on both sides, compares its outputs, and brings the GPU in step.
 
-use std::ops::Range;
-
 use isogfx_api::{
     Difference, Result, Variation,
     backend::{Command, CommandList, Step},
 };
-use isogfx_compare::{Dispute, Tolerance, settle};
+use isogfx_compare::{Dispute, Ordered, Tolerance, settle};
 
 use super::{
+    block::Part,
     drift,
     objects::{self, GPU, SOFT},
     outputs::{self, Outputs},
@@ -133,14 +132,22 @@ impl Verifier<'_> {
                 .flat_map(|it| it.parts.iter().map(move |part| (it, part)))
         };
         let bytes: Vec<_> = parts()
-            .map(|(reading, (range, _))| {
-                reading.bytes.each_ref().map(|it| padded(it, range.clone()))
+            .map(|(reading, part)| {
+                reading
+                    .bytes
+                    .each_ref()
+                    .map(|it| padded(it, part.range.clone()))
             })
             .collect();
         let mut disputes = Vec::new();
-        for ((reading, (_, layout)), [soft, gpu]) in parts().zip(&bytes) {
+        for ((reading, part), [soft, gpu]) in parts().zip(&bytes) {
             let tolerance = reading.tolerance(self.tolerance, outputs.samples);
-            let mut dispute = Dispute::new(layout, [soft, gpu], &tolerance, reading.output.ordered);
+            // One dispatch may pass on to the next what it has ordered.
+            let ordered = match outputs.dispatches {
+                0 | 1 => part.ordered,
+                _ => Ordered::Unknown,
+            };
+            let mut dispute = Dispute::new(&part.layout, [soft, gpu], &tolerance, ordered);
             if reading.output.is_target {
                 dispute.concede(|pixel| drifted.contains(&pixel));
             }
@@ -151,7 +158,7 @@ impl Verifier<'_> {
         }
 
         let mut differences = Vec::new();
-        for ((reading, (range, _)), dispute) in parts().zip(&disputes) {
+        for ((reading, part), dispute) in parts().zip(&disputes) {
             let comparison = dispute.comparison();
             if reading.output.is_target {
                 drifted.extend(comparison.wrong.iter().chain(&comparison.excused));
@@ -160,7 +167,7 @@ impl Verifier<'_> {
                 differences.push(Difference {
                     place: (self.place)(),
                     resource: reading.name(),
-                    description: reading.describe(range.start, &comparison),
+                    description: reading.describe(part.range.start, &comparison),
                     is_unstable: comparison.agrees(),
                 });
             }
@@ -186,8 +193,7 @@ impl Verifier<'_> {
             let mut results = Vec::new();
             for reading in readings {
                 let bytes = self.sides.read(&reading.output.plane, SOFT)?;
-                let part =
-                    |(range, _): &(Range<usize>, _)| padded(&bytes, range.clone()).into_owned();
+                let part = |part: &Part| padded(&bytes, part.range.clone()).into_owned();
                 results.extend(reading.parts.iter().map(part));
                 self.sides.recycle([bytes]);
             }

@@ -8,7 +8,10 @@ use isogfx_shader::{
     ir::{Binding, Module, Space},
 };
 
-use super::{block::Block, tickets::Tickets};
+use super::{
+    block::{Block, member_count},
+    tickets::Tickets,
+};
 
 /// What a pipeline's shaders write.
 pub struct Writer {
@@ -22,6 +25,7 @@ pub struct Written {
     pub binding: Binding,
     /// Its type, unless it is an image or a texel buffer.
     pub block: Option<Arc<Block>>,
+    /// What the order of atomics can do to it, if it is no block.
     pub ordered: Ordered,
 }
 
@@ -50,12 +54,15 @@ impl Writer {
                         name: resource.name,
                         ty: global.element_type(),
                         layout: layout.clone(),
+                        ordered: (0..member_count(&global.element_type()))
+                            .map(|member| tickets.ordered(Some((resource.global, member))))
+                            .collect(),
                     })),
                     _ => None,
                 };
                 writer.bindings.push(Written {
                     binding: resource.binding,
-                    ordered: tickets.ordered(block.is_some().then_some(resource.global)),
+                    ordered: tickets.ordered(None),
                     block,
                 });
             }
