@@ -25,6 +25,7 @@ pub use handover::Link;
 
 use super::probe::{FIRST_ARGUMENT, Reporter, invocation_of};
 use super::{Probe, Subject};
+use access::Role;
 use device::Turn;
 use handover::{Agent, Learned};
 use order::{Lanes, Order};
@@ -222,6 +223,9 @@ impl BatchAccesses {
         if matches!(site.kind, AccessKind::Store | AccessKind::Swap) && self.order.has_fenced(first)
         {
             site.kind = AccessKind::Signal;
+        }
+        if matches!(site.kind.role(), Role::Write | Role::Update) {
+            self.order.note_write();
         }
         let (checker, words) = (&reporter.checker, batch.memory(site.memory));
         let mut device = (site.class != Class::Shared || self.hands_over).then(|| {

@@ -78,6 +78,10 @@ pub struct Order {
     pub released: [[Times; 3]; 3],
     /// By [`Class`] and [`Scope`]: what `released` was at that barrier.
     published: [[Times; 2]; 3],
+    /// The last time that any lane changed memory, or 0.
+    written: u32,
+    /// The last fence that had such a change to release, made since the workgroup's last barrier.
+    fenced: Times,
     /// The lanes of a split batch that wait at a barrier for the rest of their workgroup.
     held: Lanes,
 }
@@ -91,6 +95,8 @@ impl Default for Order {
             waited: Default::default(),
             released: Default::default(),
             published: Default::default(),
+            written: 0,
+            fenced: Times::default(),
             held: [0; MAX_CHUNKS],
         }
     }
@@ -106,7 +112,9 @@ impl Order {
             ];
             let times = by_class.into_iter().flatten().chain(&mut self.waited);
             times.for_each(|times| times.set_all(0));
+            self.fenced.set_all(0);
         }
+        self.written = 0;
         (self.clock, self.members, self.held) = (1, members, [0; MAX_CHUNKS]);
         let (groups, _) = self.group.as_chunks_mut::<CHUNK_LANES>();
         for (chunk, groups) in groups.iter_mut().enumerate() {
@@ -160,11 +168,14 @@ impl Order {
         times.is_some_and(|times| then < times.of(lane))
     }
 
-    /// Whether a lane has passed a fence since its workgroup's last barrier.
+    /// Notes that a lane changes memory.
+    pub fn note_write(&mut self) {
+        self.written = self.clock;
+    }
+
+    /// Whether a write and then a fence have come since the last barrier of a lane's workgroup.
     pub fn has_fenced(&self, lane: usize) -> bool {
-        let waited = self.waited[Scope::Workgroup as usize].of(lane);
-        let mut narrowest = self.released.iter().map(|times| &times[0]);
-        narrowest.any(|times| times.of(lane) > waited)
+        self.fenced.of(lane) > self.waited[Scope::Workgroup as usize].of(lane)
     }
 
     /// Whether every access so far to shared variables comes before all that follow.
@@ -195,6 +206,12 @@ impl Order {
             (barrier.waits_for_workgroup() && !is_everyone).then(|| self.widened(arriving));
         let lanes = (!is_everyone).then(|| widened.as_ref().unwrap_or(arriving));
         self.clock += 1;
+        if barrier.order.releases() && !barrier.waits_for_workgroup() {
+            let waited = &self.waited[Scope::Workgroup as usize];
+            if each(arriving).any(|lane| self.written >= waited.of(lane).max(1)) {
+                self.fenced.set(lanes, self.clock);
+            }
+        }
         for class in Class::each(barrier.memory).filter(|_| barrier.order.releases()) {
             for released in &mut self.released[class as usize][..=barrier.scope as usize] {
                 released.set(lanes, self.clock);

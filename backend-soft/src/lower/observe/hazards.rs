@@ -2,26 +2,27 @@
 //! which can meet no rival between two barriers, and so need no watching.
 
 use isogfx_shader::ir::{
-    AtomicOp, AtomicTarget, Barrier, Block, Function, FunctionId, Memory, Module, Op, Place, Scope,
-    Space, StatementKind, Step, Texel, ValueId, Variable,
+    AtomicOp, AtomicTarget, Barrier, Block, FunctionId, Memory, Module, Op, Place, Scope, Space,
+    Statement, StatementKind, Step, Variable,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::guesses::{early_outs, guesses};
 use super::polls::{only_looks, polls};
+use super::sources::{Site, Sources};
 use crate::check::{AccessKind, Class};
 use crate::lower::survey::Survey;
-
-/// A read or an atomic.
-type Site = (FunctionId, ValueId);
 
 #[derive(Default)]
 pub(super) struct Hazards {
     /// The reads and atomic loads whose value an atomic goes on to test.
     guesses: FxHashSet<Site>,
-    /// The variables whose atomics only add up sums or sets of bits, with results that nothing uses.
+    /// The values that decide a branch or a loop, or what a compare-and-swap expects.
+    tested: FxHashSet<Site>,
+    /// The variables whose atomics only gather sums, extremes or bits, with results that nothing uses.
     tallies: FxHashSet<Variable>,
-    /// The atomics that a loop repeats, unchanged, to wait for another invocation.
-    polls: FxHashSet<Site>,
+    /// The atomics that wait for another invocation, or look whether one has raised a flag.
+    signals: FxHashSet<Site>,
     /// The reads and atomics of shared variables that a rival may reach with no barrier between.
     contested: FxHashSet<Site>,
 }
@@ -45,18 +46,21 @@ struct Summary {
 
 impl Hazards {
     pub fn of(module: &Module, survey: &Survey) -> Self {
+        let sources = Sources::new(module);
+        let tested = sources.tested();
         let mut hazards = Self {
+            guesses: guesses(module, &tested),
+            tested,
             tallies: tallies(module, survey),
             ..Self::default()
         };
+        let functions = || (0..).map(FunctionId).zip(&module.functions);
+        for (id, function) in functions() {
+            let polls = polls(function, survey).map(|atomic| (id, atomic));
+            (hazards.signals).extend(polls.chain(early_outs(module, id, &sources)));
+        }
         let mut summaries = Vec::new();
-        for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
-            hazards
-                .guesses
-                .extend(guesses(function).into_iter().map(|read| (id, read)));
-            hazards
-                .polls
-                .extend(polls(function, survey).map(|atomic| (id, atomic)));
+        for (id, function) in functions() {
             let summary = hazards.summarize(&function.body, (module, survey, id), &summaries);
             summaries.push(Summary {
                 jumps: false,
@@ -82,7 +86,7 @@ impl Hazards {
         };
         let only_looks = only_looks(function, op, operand);
         match (class, op) {
-            (Class::Shared, _) if self.polls.contains(&site) => AccessKind::Signal,
+            (Class::Shared, _) if self.signals.contains(&site) => AccessKind::Signal,
             // A histogram that is read while it is being filled has lost a barrier.
             (Class::Shared, AtomicOp::Load) if self.reads_a_tally(site, target) => AccessKind::Read,
             (Class::Shared, AtomicOp::Store) => AccessKind::Store,
@@ -98,11 +102,11 @@ impl Hazards {
         }
     }
 
-    /// Whether a load takes an element of a tally for good. A lone counter is often only glanced at.
+    /// Whether a load takes a tally for good. A lone counter that is tested is often only glanced at.
     fn reads_a_tally(&self, site: Site, target: &AtomicTarget) -> bool {
         matches!(target, AtomicTarget::Place(Place { root, path })
             if self.tallies.contains(root)
-                && path.iter().any(|step| matches!(step, Step::Dynamic(_)))
+                && (path.iter().any(|step| matches!(step, Step::Dynamic(_))) || !self.tested.contains(&site))
                 && !self.guesses.contains(&site))
     }
 
@@ -205,7 +209,7 @@ impl Hazards {
     }
 }
 
-/// See [`Hazards::tallies`]. Where there is a fence, any atomic may be a flag that hands data over.
+/// See [`Hazards::tallies`]. Where there is a lone fence, any atomic may be a flag that hands data over.
 fn tallies(module: &Module, survey: &Survey) -> FxHashSet<Variable> {
     let mut only_tallies = FxHashMap::default();
     for (function_id, function) in (0..).map(FunctionId).zip(&module.functions) {
@@ -214,15 +218,29 @@ fn tallies(module: &Module, survey: &Survey) -> FxHashSet<Variable> {
                 && let Op::Atomic(AtomicTarget::Place(ref place), op, ..) = function.value(id).op
                 && !matches!(op, AtomicOp::Load | AtomicOp::Store)
             {
-                let adds_up = matches!(op, AtomicOp::Add | AtomicOp::Or | AtomicOp::Xor);
+                let gathers = !matches!(op, AtomicOp::Exchange | AtomicOp::CompareExchange(_));
                 *only_tallies.entry(place.root).or_insert(true) &=
-                    adds_up && !survey.is_heeded(function_id, id);
+                    gathers && !survey.is_heeded(function_id, id);
             }
         }
     }
-    let has_fence = module.has_barrier(Barrier::is_fence);
+    let has_fence = module.functions.iter().any(|it| has_lone_fence(&it.body));
     only_tallies.retain(|_, only_tallies| *only_tallies && !has_fence);
     only_tallies.into_keys().collect()
+}
+
+/// Whether a block has a fence that does not stand right beside a barrier of the workgroup.
+fn has_lone_fence(block: &Block) -> bool {
+    let barrier = |statement: &Statement| match statement.kind {
+        StatementKind::Barrier(barrier) => Some(barrier),
+        _ => None,
+    };
+    let is_lone = |run: &[Statement]| {
+        let barriers = || run.iter().filter_map(barrier);
+        barriers().any(Barrier::is_fence) && !barriers().any(Barrier::waits_for_workgroup)
+    };
+    let mut nested = block.iter().flat_map(|it| it.kind.blocks());
+    block.split(|it| barrier(it).is_none()).any(is_lone) || nested.any(has_lone_fence)
 }
 
 fn orders_shared(barrier: Barrier) -> bool {
@@ -230,48 +248,4 @@ fn orders_shared(barrier: Barrier) -> bool {
         && barrier.memory.contains(Memory::WORKGROUP)
         && barrier.scope >= Scope::Workgroup
         && barrier.order.releases()
-}
-
-/// The atomic loads that an update of the same member or image follows, with no barrier between. Older
-/// GLSL has no atomic load, so a plain read counts too if the update is a compare-and-swap.
-fn guesses(function: &Function) -> Vec<ValueId> {
-    let of_place = |place: &Place| {
-        let member = place
-            .path
-            .first()
-            .filter(|step| matches!(step, Step::Constant(_)));
-        Some((place.root, member.copied()))
-    };
-    let of_texel = |texel: &Texel| match function.value(texel.image).op {
-        Op::Resource(global, _) => Some((Variable::Global(global), None)),
-        _ => None,
-    };
-    let (mut reads, mut guesses) = (Vec::new(), Vec::new());
-    for statement in function.statements() {
-        match statement.kind {
-            StatementKind::Barrier(barrier) if barrier.waits_for_workgroup() => reads.clear(),
-            StatementKind::Let(id) => match &function.value(id).op {
-                Op::Load(place) => reads.push((of_place(place), id)),
-                Op::Fetch(texel) => reads.push((of_texel(texel), id)),
-                Op::Atomic(target, op, ..) => {
-                    let own = match target {
-                        AtomicTarget::Place(place) => of_place(place),
-                        AtomicTarget::Texel(texel) => of_texel(texel),
-                    };
-                    let is_tested = |&mut (read, id): &mut (_, ValueId)| {
-                        let is_atomic = matches!(function.value(id).op, Op::Atomic(..));
-                        read == own && (is_atomic || matches!(op, AtomicOp::CompareExchange(_)))
-                    };
-                    match op {
-                        AtomicOp::Load => reads.push((own, id)),
-                        AtomicOp::Store => {}
-                        _ => guesses.extend(reads.extract_if(.., is_tested).map(|(_, id)| id)),
-                    }
-                }
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-    guesses
 }

@@ -6,9 +6,11 @@ mod access;
 mod bounds;
 mod choices;
 mod crossing;
+mod guesses;
 mod hazards;
 mod known_bits;
 mod polls;
+mod sources;
 mod taint;
 mod undefined;
 

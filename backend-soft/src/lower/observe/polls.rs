@@ -46,7 +46,7 @@ pub(super) fn only_looks(function: &Function, op: AtomicOp, operand: ValueId) ->
 }
 
 /// Lists the statements of a block, nested ones too.
-fn flatten<'a>(block: &'a Block, all: &mut Vec<&'a StatementKind>) {
+pub(super) fn flatten<'a>(block: &'a Block, all: &mut Vec<&'a StatementKind>) {
     for statement in block {
         all.push(&statement.kind);
         statement
