@@ -140,7 +140,8 @@ impl Packer<'_> {
         for &number in &self.mentions[start..self.now] {
             let (register, span) = (Register::Varying(number), &self.spans[number as usize]);
             let (comes_in, goes_out) = (span.start < start, span.end > self.now);
-            let is_fixed = register == Register::LANE;
+            // The numbers of the lanes are written once, for all batches.
+            let is_fixed = number == Value::LANE.0;
             // A latch goes out of a loop with what it held when its lane left.
             if is_fixed || comes_in || goes_out && is_loop {
                 plan.packed.push(register);

@@ -176,3 +176,37 @@ fn a_loop_with_one_late_lane_in_each_chunk_ends_right_in_batches_of_any_size() {
         }
     }
 }
+
+#[test]
+fn packing_leaves_the_numbers_of_the_lanes_as_they_were_for_the_next_batch() {
+    const CHUNKS: usize = 8;
+    let numbers: Vec<_> = (0..(CHUNKS * CHUNK_LANES) as u32).collect();
+    let stir = [Statement::Stir(0, 150)];
+    for level in Level::available().into_iter().filter(|it| it.native) {
+        let mut b = Builder::new();
+        let [source, target] = [Sharing::Constant, Sharing::PerLane].map(|it| b.memory(it));
+        let number = b.load(source, Value::LANE);
+        let place = b.with(Op::And, number, CHUNK_LANES as u32 - 1);
+        // A shuffle sees where the lanes really are.
+        let first_number = b.shuffle(number, Value::ZERO);
+        let is_first = b.ieq(place, Value::ZERO);
+        // The branch is the last to read the lane's number.
+        let [result] = b.branch(
+            is_first,
+            |b| [build(b, &stir, Value::ZERO, [Value::LANE; VARIABLES])[0]],
+            |_| [first_number],
+        );
+        b.store(target, number, &[result]);
+        let (program, mut machine) = (b.finish(level), Machine::default());
+        let mut constants = Memories::default();
+        constants.bind(source, &numbers[..]);
+        let mut outputs = [(); 2].map(|()| vec![0; numbers.len()]);
+        let mut session = machine.start(&program, &constants, CHUNKS);
+        for output in &mut outputs {
+            let memories = [(target, (&mut output[..]).into())];
+            let ran = session.run(CHUNKS, &memories, &mut Host::new(Duration::MAX));
+            assert_eq!(ran, Ok(()));
+        }
+        assert_eq!(outputs[0], outputs[1], "at {}", level.name);
+    }
+}
