@@ -103,6 +103,10 @@ fn a_mistake_is_an_error_at_its_line() {
     let cases = [
         (script("\nLAUNCH it"), "line 3: unknown command `LAUNCH`"),
         (
+            script("RUN\u{a0}é"),
+            "line 2: unknown command `RUN\\u{a0}é`",
+        ),
+        (
             script("PIPELINE compute p\n  DETACH s\nEND"),
             "line 3: unknown command `DETACH`",
         ),

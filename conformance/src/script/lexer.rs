@@ -25,8 +25,16 @@ impl<'a> Lexer<'a> {
         self.line
     }
 
+    /// A message may quote the script, so what cannot be seen in it, such as a no-break space, is escaped.
     pub fn error(&self, message: impl Into<String>) -> ScriptError {
-        ScriptError::invalid(self.line, message)
+        let mut shown = String::new();
+        for character in message.into().chars() {
+            match character.is_ascii_graphic() {
+                true => shown.push(character),
+                false => shown.extend(character.escape_debug()),
+            }
+        }
+        ScriptError::invalid(self.line, shown)
     }
 
     pub fn unsupported(&self, what: impl std::fmt::Display) -> ScriptError {
