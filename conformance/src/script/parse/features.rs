@@ -80,5 +80,7 @@ const ALWAYS_THERE: &[&str] = &[
     "shaderStorageImageWriteWithoutFormat",
     "shaderTessellationAndGeometryPointSize",
     "shaderZeroInitializeWorkgroupMemory",
+    "vulkanMemoryModel",
+    "vulkanMemoryModelDeviceScope",
     "wideLines",
 ];
