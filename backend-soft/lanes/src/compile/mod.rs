@@ -2,6 +2,8 @@
 
 mod analyze;
 mod coalesce;
+mod dependences;
+mod interleave;
 mod merges;
 mod packing;
 mod registers;
@@ -21,11 +23,12 @@ pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
     let owners = coalesce::owners(&graph, &facts);
     let mut code = schedule::schedule(&graph, &facts, &owners, level);
     code.memories = std::mem::take(&mut graph.memories);
-    // The interpreter never packs, so that it stays a plain definition of the results.
-    let periods = match level.native {
-        true => packing::add_calls(&mut code),
-        false => Vec::new(),
-    };
+    // The interpreter neither reorders nor packs, so that it stays a plain definition of the results.
+    let mut periods = Vec::new();
+    if level.native {
+        interleave::interleave(&mut code);
+        periods = packing::add_calls(&mut code);
+    }
     registers::allocate(graph.constants().chain(periods), &mut code);
     code
 }

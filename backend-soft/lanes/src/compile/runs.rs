@@ -3,18 +3,9 @@
 //! A run is as long as it can be, since native code keeps a run's values in CPU registers. It ends
 //! at control flow, at a call, and where running chunk by chunk could differ from running
 //! instruction by instruction: between a store and another access that may touch the same word.
-//! It also ends where its instructions have waited long on each other, because the CPU overlaps
-//! chunks only while several fit in its window.
-
-use rustc_hash::FxHashMap;
 
 use crate::bytecode::{Instruction, Rate, Step};
-use crate::graph::{Graph, Kind, Node, Value};
 use crate::memory::Sharing;
-use crate::op::Op;
-
-/// The cycles of one chain of instructions after which a run ends. From 40 to 90 does about as well.
-const LONGEST_CHAIN: u32 = 60;
 
 /// Finished steps, and the two runs after them that are still growing.
 #[derive(Default)]
@@ -27,8 +18,6 @@ pub(super) struct StepList {
     touched: Vec<(Sharing, bool)>,
     /// Where in `varying` the part that must run in order starts.
     in_order_from: Option<usize>,
-    /// Roughly the cycle at which each value of `varying` is ready.
-    ready: FxHashMap<Value, u32>,
 }
 
 impl StepList {
@@ -46,26 +35,6 @@ impl StepList {
             }
         }
         self.touched.clear();
-        self.ready.clear();
-    }
-
-    /// Comes before a varying instruction, and ends the run if its operands come too late.
-    pub fn limit_chain(&mut self, value: Value, node: &Node, may_end: bool) {
-        let operands = node.args.iter().filter_map(|arg| self.ready.get(arg));
-        let mut start = operands.copied().max().unwrap_or(0);
-        if start > LONGEST_CHAIN && may_end && self.in_order_from.is_none() {
-            self.end_runs();
-            start = 0;
-        }
-        let (latency, parts) = match node.kind {
-            Kind::Load(access) => (25, access.words.into()),
-            Kind::Pure(Op::FDiv | Op::FSqrt | Op::RoundHalf) => (13, 0),
-            Kind::Pure(op) if op.makes_nan() => (4, 0),
-            _ => (2, 0),
-        };
-        let results = Graph::parts(value, parts).chain([value]);
-        self.ready
-            .extend(results.map(|result| (result, start + latency)));
     }
 
     pub fn push(&mut self, varying: bool, instruction: Instruction) {

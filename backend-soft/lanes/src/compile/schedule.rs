@@ -14,9 +14,6 @@ use crate::op::Op;
 use crate::registers::Register;
 use crate::routine::{Atomic, AtomicOp, Batch, Call, Callee, Contention, element};
 
-/// A long chain does not end a run if fewer instructions than this are left before it would end anyway.
-const SHORTEST_RUN: usize = 6;
-
 pub(super) fn schedule(graph: &Graph, facts: &Facts, owners: &[Value], level: Level) -> Bytecode {
     let mut scheduler = Scheduler {
         graph,
@@ -88,8 +85,7 @@ impl Scheduler<'_> {
     }
 
     fn block(&mut self, block: BlockId) {
-        let values = self.graph.block(block);
-        for (position, &value) in values.iter().enumerate() {
+        for &value in self.graph.block(block) {
             match self.graph.node(value).kind {
                 Kind::Region(body) => self.region(value, body),
                 Kind::InOrder(body) => {
@@ -98,24 +94,9 @@ impl Scheduler<'_> {
                     self.list.end_in_order();
                 }
                 Kind::Loop(ref info) => self.repeat(value, info),
-                _ => {
-                    if self.varies(value) {
-                        let is_worth_a_run = self.is_worth_a_run(&values[position..]);
-                        (self.list).limit_chain(value, self.graph.node(value), is_worth_a_run);
-                    }
-                    self.instruction(value)
-                }
+                _ => self.instruction(value),
             }
         }
-    }
-
-    /// Whether some nodes start with enough straight code for a run of its own.
-    fn is_worth_a_run(&self, values: &[Value]) -> bool {
-        let computes = |&value: &Value| {
-            let kind = &self.graph.node(value).kind;
-            matches!(kind, Kind::Pure(_) | Kind::Load(_) | Kind::Store(_))
-        };
-        (values.get(..SHORTEST_RUN)).is_some_and(|first| first.iter().all(computes))
     }
 
     /// The steps inside a region or a loop.

@@ -3,6 +3,8 @@
 //! Every value has a lane register, so nothing needs a place on the stack: one that only this run
 //! uses is evicted to its register in chunk 0.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -54,6 +56,8 @@ struct State {
     /// The times at which the value is read, earliest first, and how many of them are past.
     reads: SmallVec<[u32; 4]>,
     past: usize,
+    /// The time at which it is written, if this run does that.
+    written: Option<u32>,
 }
 
 #[derive(Default)]
@@ -65,6 +69,8 @@ pub(super) struct Allocator {
     holders: Vec<Option<Virtual>>,
     /// The vector registers that the current instruction uses.
     locked: u32,
+    /// Those that keep one value for the whole run.
+    pinned: u32,
     now: u32,
     slice_lanes: usize,
 }
@@ -101,22 +107,29 @@ impl Allocator {
         };
         let value = match self.current.get(&(register, slice)) {
             Some(&value) => value,
-            None => self.add(register, slice, true, true),
+            None => self.add(register, slice, true, None),
         };
         self.virtuals[value.0].reads.push(time);
         value
     }
 
     /// Plans a write.
-    pub fn plan_write(&mut self, output: Output, slice: usize) -> Virtual {
-        self.add(output.register, slice, output.escapes, false)
+    pub fn plan_write(&mut self, output: Output, slice: usize, time: u32) -> Virtual {
+        self.add(output.register, slice, output.escapes, Some(time))
     }
 
-    fn add(&mut self, register: Register, slice: usize, escapes: bool, saved: bool) -> Virtual {
+    fn add(
+        &mut self,
+        register: Register,
+        slice: usize,
+        escapes: bool,
+        written: Option<u32>,
+    ) -> Virtual {
         let home = self.home(register, slice, escapes);
         self.virtuals.push(State {
             home,
-            saved,
+            saved: written.is_none(),
+            written,
             escapes,
             register: None,
             reads: SmallVec::new(),
@@ -127,13 +140,49 @@ impl Allocator {
         value
     }
 
+    /// The most varying values that the run needs at once.
+    fn pressure(&self) -> usize {
+        let mut changes = Vec::new();
+        for state in (self.virtuals.iter()).filter(|it| it.home.bank != Bank::Uniform) {
+            if let (Some(&first), Some(&last)) = (state.reads.first(), state.reads.last()) {
+                changes.resize(changes.len().max(last as usize + 1), 0);
+                changes[state.written.unwrap_or(first) as usize] += 1;
+                changes[last as usize] -= 1;
+            }
+        }
+        let live = changes.iter().scan(0, |live: &mut usize, &change| {
+            *live = live.wrapping_add_signed(change);
+            Some(*live)
+        });
+        live.max().unwrap_or(0)
+    }
+
+    /// Loads the uniform values that are read most into the registers that the planned run can spare,
+    /// where they stay for all its chunks. A CPU can compute more in a cycle than it can load. So many
+    /// registers are `reserved` for single instructions.
+    pub fn pin_uniforms(&mut self, code: &mut impl Moves, reserved: usize) {
+        if self.holders.len() <= reserved {
+            return;
+        }
+        let spare = (self.holders.len()).saturating_sub(reserved.max(self.pressure() + 1));
+        let mut uniforms: Vec<_> = (0..self.virtuals.len()).map(Virtual).collect();
+        uniforms.retain(|it| self.virtuals[it.0].home.bank == Bank::Uniform);
+        uniforms.sort_by_key(|it| Reverse(self.virtuals[it.0].reads.len()));
+        for value in uniforms.into_iter().take(spare) {
+            self.register(code, value);
+            // One more read, which never comes, keeps it from being overwritten.
+            self.virtuals[value.0].reads.push(u32::MAX);
+        }
+        self.pinned = self.locked;
+    }
+
     /// Ends the current instruction, which read these values.
     pub fn advance(&mut self, read: &[Virtual]) {
         for &value in read {
             self.virtuals[value.0].past += 1;
             self.release_if_dead(value);
         }
-        self.locked = 0;
+        self.locked = self.pinned;
         self.now += 1;
     }
 

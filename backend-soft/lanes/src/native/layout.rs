@@ -7,16 +7,17 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::allocator::{Allocator, Virtual};
+use super::allocator::{Allocator, Moves, Virtual};
 use super::context::{Callback, call_on_halves, call_routine, check_time};
 use super::halves::stretches;
 use crate::bytecode::{Bytecode, Entry, Instruction, Rate, Step, Test};
 use crate::chunk::{CHUNK_LANES, Line};
 use crate::routine::{Callee, Pause};
 
-/// Each slice takes this many instructions in turn: enough that short-lived values of different
-/// slices do not need registers at once, and few enough that the CPU overlaps the slices.
-const TURN_LENGTH: usize = 12;
+/// The vector registers that an access, or an operation across lanes, may need at once.
+const MOST_NEEDED: usize = 16;
+/// The same for any other operation.
+const MOST_NEEDED_TO_COMPUTE: usize = 7;
 
 /// What a bit of the active set, or of the votes, stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +58,8 @@ pub(super) trait Target {
     /// Calls back into Rust, and returns from the function if it is told to.
     fn call(&mut self, callback: Callback, index: usize);
 
+    /// Where vectors are moved outside any run.
+    fn moves(&mut self) -> &mut impl Moves;
     /// Emits one instruction of a run.
     fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>);
     /// Comes after the last instruction of each run.
@@ -138,10 +141,23 @@ impl Layout<'_> {
             Unit::Half => (CHUNK_LANES / 2, call_on_halves),
         };
         match step {
-            Step::Run(Rate::Uniform, instructions) => emit_run(target, instructions, 1),
+            Step::Run(Rate::Uniform, instructions) => {
+                let (mut vectors, items) = plan_run(target, instructions, 1);
+                emit_run(target, &mut vectors, &items);
+            }
             Step::Run(Rate::Varying { .. }, instructions) => {
                 let slices = lanes / target.lanes();
-                target.for_each(self.unit, |it| emit_run(it, instructions, slices));
+                let (mut vectors, items) = plan_run(target, instructions, slices);
+                let is_plain = |it: &Instruction| {
+                    !it.crosses_lanes()
+                        && !matches!(it, Instruction::Load { .. } | Instruction::Store { .. })
+                };
+                let reserved = match instructions.iter().all(is_plain) {
+                    true => MOST_NEEDED_TO_COMPUTE,
+                    false => MOST_NEEDED,
+                };
+                vectors.pin_uniforms(target.moves(), reserved);
+                target.for_each(self.unit, |it| emit_run(it, &mut vectors, &items));
             }
             Step::Call(index) => match self.code.calls[*index].callee {
                 // Native code runs only batches that are in lock-step.
@@ -179,7 +195,11 @@ fn narrowing<T: Target>(target: &mut T, test: Test, emit: impl FnOnce(&mut T, T:
     }
 }
 
-fn emit_run(target: &mut impl Target, instructions: &[Instruction], slices: usize) {
+fn plan_run<'a>(
+    target: &impl Target,
+    instructions: &'a [Instruction],
+    slices: usize,
+) -> (Allocator, Vec<Item<'a>>) {
     let mut vectors = Allocator::new(target.vector_registers(), target.lanes());
     let mut items = Vec::new();
     for (time, (instruction, slices)) in (0..).zip(order(instructions, slices)) {
@@ -189,7 +209,7 @@ fn emit_run(target: &mut impl Target, instructions: &[Instruction], slices: usiz
             reads.extend(args.iter().map(|&arg| vectors.plan_read(arg, slice, time)));
         }
         for slice in slices {
-            let plan = |output: &Option<_>| output.map(|it| vectors.plan_write(it, slice));
+            let plan = |output: &Option<_>| output.map(|it| vectors.plan_write(it, slice, time));
             writes.extend(outputs.iter().map(plan));
         }
         items.push(Item {
@@ -198,8 +218,12 @@ fn emit_run(target: &mut impl Target, instructions: &[Instruction], slices: usiz
             writes,
         });
     }
-    for item in &items {
-        target.instruction(&mut vectors, item);
+    (vectors, items)
+}
+
+fn emit_run(target: &mut impl Target, vectors: &mut Allocator, items: &[Item<'_>]) {
+    for item in items {
+        target.instruction(vectors, item);
         vectors.advance(&item.reads);
     }
     target.end_run();
@@ -212,17 +236,13 @@ fn order(instructions: &[Instruction], slices: usize) -> Vec<(&Instruction, Rang
     let stands_alone =
         |it: &Instruction| joins_slices(it) || matches!(it, Instruction::Store { .. });
     let mut order = Vec::new();
-    let stretches = instructions.chunk_by(|a, b| !stands_alone(a) && !stands_alone(b));
-    for turn in stretches.flat_map(|stretch| stretch.chunks(TURN_LENGTH)) {
-        if joins_slices(&turn[0]) {
-            order.push((&turn[0], 0..slices));
+    for stretch in instructions.chunk_by(|a, b| !stands_alone(a) && !stands_alone(b)) {
+        if joins_slices(&stretch[0]) {
+            order.push((&stretch[0], 0..slices));
             continue;
         }
         for slice in 0..slices {
-            order.extend(
-                turn.iter()
-                    .map(|instruction| (instruction, slice..slice + 1)),
-            );
+            order.extend(stretch.iter().map(|it| (it, slice..slice + 1)));
         }
     }
     order

@@ -12,7 +12,7 @@ use super::encode::{Code, PAIR_BYTES, PAIR_LANES, PAIRS, gpr};
 use super::replay::Replays;
 use crate::bytecode::{Bytecode, Instruction, Test};
 use crate::chunk::Line;
-use crate::native::allocator::{Allocator, Bank, Virtual};
+use crate::native::allocator::{Allocator, Bank, Moves, Virtual};
 use crate::native::context::{Callback, Context};
 use crate::native::layout::{Item, Target, Unit};
 use crate::registers::Register;
@@ -196,6 +196,10 @@ impl Target for Generator<'_> {
         assemble!(self.text; mov x0, x19; mov x2, x21; blr x3);
         self.flush_denormals();
         assemble!(self.text; tbnz w0, 0, 8; b =>self.exit);
+    }
+
+    fn moves(&mut self) -> &mut impl Moves {
+        &mut self.text
     }
 
     fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>) {

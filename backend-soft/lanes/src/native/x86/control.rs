@@ -8,7 +8,7 @@ use super::Emitter;
 use super::encode::{Code, Isa};
 use crate::bytecode::{Bytecode, Test};
 use crate::chunk::Line;
-use crate::native::allocator::Allocator;
+use crate::native::allocator::{Allocator, Moves};
 use crate::native::context::{Callback, Context};
 use crate::native::layout::{Item, Target, Unit};
 use crate::registers::Register;
@@ -153,6 +153,10 @@ impl Target for Generator {
             ; test al, al
             ; jz =>self.exit
         );
+    }
+
+    fn moves(&mut self) -> &mut impl Moves {
+        &mut self.code
     }
 
     fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>) {
