@@ -110,9 +110,14 @@ impl Lowering<'_> {
             (Binary::Add, [_, Some([p, q, _])]) => b.fma(p, q, x),
             (Binary::Add, [Some([p, q, _]), _]) => b.fma(p, q, y),
             (Binary::Add, _) => b.fadd(x, y),
-            // Fused, the difference of a product and itself would not be zero.
-            (Binary::Subtract, [_, Some([p, q, _])]) if x != y => b.fnma(p, q, x),
-            (Binary::Subtract, [Some([p, q, _]), _]) if x != y => b.fms(p, q, y),
+            // Fused, `a * k - b * k` would not be zero where `a` equals `b`.
+            (Binary::Subtract, [Some(left), Some(right)])
+                if left[..2].iter().any(|factor| right[..2].contains(factor)) =>
+            {
+                b.fsub(x, y)
+            }
+            (Binary::Subtract, [_, Some([p, q, _])]) => b.fnma(p, q, x),
+            (Binary::Subtract, [Some([p, q, _]), _]) => b.fms(p, q, y),
             (Binary::Subtract, _) => b.fsub(x, y),
             (Binary::Multiply, _) => {
                 let product = b.fmul(x, y);
