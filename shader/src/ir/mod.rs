@@ -20,6 +20,7 @@ mod module;
 mod op;
 mod operands;
 mod place;
+pub(crate) mod spill;
 mod types;
 mod walk;
 

@@ -137,6 +137,22 @@ fn a_for_loop_keeps_its_test() {
 }
 
 #[test]
+fn a_value_that_leaves_its_block_is_loaded_on_the_line_that_uses_it() {
+    let text = "@compute @workgroup_size(1) fn main(@builtin(local_invocation_index) i: u32) {
+        var n = i; loop { let next = n + 1; if n > 4 { break; } continuing { n = next; } }
+    }";
+    let module = module(text, Stage::Compute, &Specialization::new()).unwrap();
+    let mut statements = module.function(module.entry).statements();
+    let continuing = statements.find_map(|statement| match &statement.kind {
+        StatementKind::Loop(repeat) => Some(&repeat.continuing),
+        _ => None,
+    });
+    // Coverage counts the line of every statement that runs.
+    let first = continuing.unwrap()[0].span.start as usize;
+    assert!(first >= text.find("continuing").unwrap());
+}
+
+#[test]
 fn stages_that_disagree_on_a_location_do_not_link() {
     let text = "struct Out { @builtin(position) at: vec4f, @location(0) narrow: vec2f, @location(1) id: f32 }
         @vertex fn vertex() -> Out { return Out(); }

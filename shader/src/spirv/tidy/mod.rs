@@ -1,14 +1,13 @@
 //! Passes over translated IR, in which a value is still visible wherever it dominates.
 //!
-//! Only `scopes` is needed for the IR to be right. The others bring back what the source had before
+//! Only spilling is needed for the IR to be right. The others bring back what the source had before
 //! a compiler made SPIR-V of it, so that a shader is as fast by either way.
 
 mod loops;
 mod naga_guards;
-mod scopes;
 
 use crate::arrays::tables;
-use crate::ir::{Module, StatementKind};
+use crate::ir::{Module, StatementKind, spill::spill_escaping_values};
 
 pub fn tidy(module: &mut Module) {
     let calls_may_discard = (module.functions.iter().enumerate())
@@ -20,6 +19,6 @@ pub fn tidy(module: &mut Module) {
     for function in &mut module.functions {
         naga_guards::drop_loop_bounds(function);
         loops::shape(function, calls_may_discard);
-        scopes::repair(function);
+        spill_escaping_values(function);
     }
 }

@@ -46,7 +46,7 @@ impl<'a> Checker<'a, '_, '_> {
     fn named(&mut self, ident: &'a Ident) -> Result<Operand> {
         let name @ Name { span, .. } = self.name(ident.name);
         let operand = match self.scopes.get(name.text).cloned() {
-            Some(Symbol::Local(operand)) => self.carry(operand, span),
+            Some(Symbol::Local(operand)) => operand,
             Some(Symbol::Declaration(index)) => match self.declaration(index, span)? {
                 Declared::Variable(reference) => Operand::Reference(reference),
                 Declared::Constant(ty, phase, constant) => {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::attributes::CONNECTING;
 use super::expressions::Returned;
-use super::loops::ClosedScope;
+
 use super::operands::{Operand, Reference, Value};
 use super::statements::{Behaviour, Enclosing};
 use super::{Checker, Declared, EntryPoint, Symbol};
@@ -44,7 +44,6 @@ pub struct Body {
     /// Where an entry point's result goes: to one output, or to one for each member.
     pub outputs: Option<Vec<(ir::Place, Type)>>,
     pub enclosing: Enclosing,
-    pub closed: Vec<ClosedScope>,
 }
 
 /// A function, and what its pointer and handle parameters refer to.
@@ -199,7 +198,9 @@ impl<'a> Checker<'a, '_, '_> {
             if self.errors.keep(outcome).is_none() {
                 break;
             }
-            functions.push(self.function(&instance).unwrap_or_default());
+            let mut function = self.function(&instance).unwrap_or_default();
+            ir::spill::spill_escaping_values(&mut function);
+            functions.push(function);
         }
         let modes = match self.declared.get(&declaration) {
             Some(Declared::Function(signature)) => signature.entry.clone(),

@@ -1,11 +1,17 @@
-//! Passes each value that is used outside its block through a local.
+//! Makes legal IR of a function that uses values outside their blocks.
+//!
+//! In SPIR-V a value is visible wherever it dominates, and WGSL's `continuing` sees the values of its
+//! loop's body. Their front ends write such uses as they are, and leave the rest to this pass.
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::edit::{add_value, for_each_block};
-use crate::ir::{Block, Function, Local, LocalId, Op, Statement, StatementKind, ValueId, Variable};
+use super::edit::{add_value, for_each_block};
+use super::{
+    Block, Function, Local, LocalId, Op, Span, Statement, StatementKind, ValueId, Variable,
+};
 
-pub fn repair(function: &mut Function) {
+/// Passes each value that is used outside its block through a local.
+pub(crate) fn spill_escaping_values(function: &mut Function) {
     let mut body = std::mem::take(&mut function.body);
     let is_everywhere = |op: &Op| matches!(op, Op::Constant(_) | Op::Parameter(_));
     let mut scopes = Scopes {
@@ -61,40 +67,29 @@ impl Scopes<'_> {
     /// `last` is an operand that is used at the block's end.
     fn block(&mut self, block: &mut Block, last: Option<&mut ValueId>) {
         let outer = self.defined.len();
-        // Each with the position of the statement that needs it.
-        let mut loads = Vec::new();
-        for (position, statement) in block.iter_mut().enumerate() {
-            self.statement(&mut statement.kind, position, &mut loads);
+        let mut loads = Block::new();
+        // A load goes with the line that uses it, so that no line seems to run more often than it does.
+        let at = |span| move |load| Statement { span, ..load };
+        for mut statement in std::mem::replace(block, Block::with_capacity(block.len())) {
+            self.statement(&mut statement.kind, &mut loads);
+            block.extend(loads.drain(..).map(at(statement.span)));
+            block.push(statement);
         }
         if let Some(last) = last {
-            self.reach(last, block.len(), &mut loads);
+            self.reach(last, &mut loads);
+            block.extend(loads.into_iter().map(at(Span::default())));
         }
         for value in self.defined.drain(outer..) {
             self.visible[value.index()] = false;
         }
-        if loads.is_empty() {
-            return;
-        }
-        let mut loads = loads.into_iter().peekable();
-        for (position, statement) in std::mem::take(block).into_iter().enumerate() {
-            block
-                .extend(std::iter::from_fn(|| loads.next_if(|it| it.0 == position)).map(|it| it.1));
-            block.push(statement);
-        }
-        block.extend(loads.map(|it| it.1));
     }
 
-    fn statement(
-        &mut self,
-        kind: &mut StatementKind,
-        position: usize,
-        loads: &mut Vec<(usize, Statement)>,
-    ) {
+    fn statement(&mut self, kind: &mut StatementKind, loads: &mut Block) {
         match kind {
             StatementKind::Let(id) => {
                 let mut op =
                     std::mem::replace(&mut self.function.values[id.index()].op, Op::CallResult);
-                op.visit_operands(&mut |operand| self.reach(operand, position, loads));
+                op.visit_operands(&mut |operand| self.reach(operand, loads));
                 self.function.values[id.index()].op = op;
             }
             StatementKind::Loop(repeat) => {
@@ -105,10 +100,10 @@ impl Scopes<'_> {
                 self.block(&mut repeat.continuing, None);
             }
             _ => {
-                kind.visit_operands(&mut |operand| self.reach(operand, position, loads));
-                kind.blocks_mut()
-                    .into_iter()
-                    .for_each(|inner| self.block(inner, None));
+                kind.visit_operands(&mut |operand| self.reach(operand, loads));
+                for inner in kind.blocks_mut() {
+                    self.block(inner, None);
+                }
             }
         }
         for &value in defined_by(kind) {
@@ -118,12 +113,7 @@ impl Scopes<'_> {
     }
 
     /// Replaces an operand that is out of scope by a load of its local.
-    fn reach(
-        &mut self,
-        operand: &mut ValueId,
-        position: usize,
-        loads: &mut Vec<(usize, Statement)>,
-    ) {
+    fn reach(&mut self, operand: &mut ValueId, loads: &mut Block) {
         if self.visible[operand.index()] {
             return;
         }
@@ -136,6 +126,6 @@ impl Scopes<'_> {
         let load = Op::Load(Variable::Local(local).into());
         let (value, statement) = add_value(self.function, *operand, load, ty);
         *operand = value;
-        loads.push((position, statement));
+        loads.push(statement);
     }
 }
