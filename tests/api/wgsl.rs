@@ -10,6 +10,7 @@ use constants::expressions_have_one_value_whenever_they_are_evaluated;
 tests![
     expressions_have_one_value_whenever_they_are_evaluated,
     wgsl_has_y_up,
+    an_output_without_a_target_is_dropped,
     textures_and_samplers_are_bound_apart,
     entry_points_and_overrides_are_chosen_by_the_pipeline,
     views_and_draws_are_numbered[MULTIVIEW],
@@ -38,6 +39,25 @@ fn wgsl_has_y_up(rig: &Rig) -> Result<()> {
         pass.draw(0..3, 0..1)
     })?;
     assert_eq!(drawn, picture_of(|x, y| x + y < 3));
+    Ok(())
+}
+
+fn an_output_without_a_target_is_dropped(rig: &Rig) -> Result<()> {
+    // Four times the second location is 0 in 32 bits.
+    let shader = rig.create_wgsl(
+        "far",
+        "@vertex fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+            return vec4f(vec2f(vec2(index & 1, index >> 1)) * 4 - 1, 0, 1);
+        }
+        struct Colours { @location(0) near: vec4f, @location(1 << 30) far: vec4f }
+        @fragment fn paint() -> Colours { return Colours(vec4f(1), vec4f(0)); }",
+    )?;
+    let desc = RenderPipelineDesc::new(&shader, &shader).with_target(RGBA8);
+    let drawn = rig.picture(|pass| {
+        pass.set_pipeline(&rig.pipeline(&desc)?)?;
+        pass.draw(0..3, 0..1)
+    })?;
+    assert_eq!(drawn, picture_of(|_, _| true));
     Ok(())
 }
 

@@ -121,7 +121,8 @@ fn collect_cells(ty: &Type, slots: &mut std::slice::Iter<'_, Slot>, cells: &mut 
         return (0..ty.part_count().unwrap_or(0))
             .for_each(|index| collect_cells(&ty.part(index), slots, cells));
     };
-    let Some(&(mut slot)) = slots.next() else {
+    // WGSL lets a fragment output have any location. No target takes one that is this high.
+    let Some(&(mut slot)) = slots.next().filter(|slot| slot.location < LAYER_AND_VIEW) else {
         return;
     };
     if !matches!(scalar, Scalar::F16 | Scalar::F32) {
