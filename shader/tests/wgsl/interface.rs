@@ -247,3 +247,10 @@ fn only_a_marked_buffer_is_coherent() {
     let names: Vec<_> = coherent.map(|global| global.name.as_str()).collect();
     assert_eq!(names, ["flag", "ticket"]);
 }
+
+#[test]
+fn a_colour_cannot_have_64_bits() {
+    let text = "enable wgpu_f64; @fragment fn main() -> @location(0) f64 { return 1; }";
+    let refusal = module(text, Stage::Fragment, &Specialization::new()).unwrap_err();
+    assert!(refusal.to_string().contains("cannot be `f64`"), "{refusal}");
+}

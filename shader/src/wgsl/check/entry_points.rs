@@ -400,6 +400,9 @@ fn check_location(
                 "an integer that passes between stages needs `@interpolate(flat)`"
             )
         }
+        Some(scalar) if scalar.size() == 8 && output && stage == Stage::Fragment => {
+            fault!(field.name, "a fragment output cannot be `{}`", field.ty)
+        }
         Some(_) => Ok(()),
     }
 }
