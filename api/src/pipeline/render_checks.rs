@@ -22,7 +22,7 @@ pub(super) struct Checks<'a> {
 impl Checks<'_> {
     /// Gives the state that a back end gets, without the settings that can have no effect.
     pub fn run(&self) -> Result<RenderState> {
-        self.vertex_buffers()?;
+        self.vertex_inputs(&self.vertex_buffers()?)?;
         self.varyings()?;
         let drawn = self.primitives()?;
         self.rasterizer()?;
@@ -38,7 +38,8 @@ impl Checks<'_> {
             .find(|compiled| compiled.module.stage == stage)
     }
 
-    fn vertex_buffers(&self) -> Result<()> {
+    /// Checks the layouts of the vertex buffers, and gives all their attributes.
+    fn vertex_buffers(&self) -> Result<Vec<VertexAttribute>> {
         let (device, name) = (self.device, self.name);
         let count = self.state.vertex_buffers.len();
         ensure!(
@@ -61,42 +62,15 @@ impl Checks<'_> {
                 stride.into(),
                 4,
             )?;
-            let room = if stride == 0 {
-                device.limits().max_vertex_stride
-            } else {
-                stride
+            let room = match stride {
+                0 => device.limits().max_vertex_stride,
+                _ => stride,
             };
             for &attribute in &buffer.attributes {
-                let VertexAttribute {
-                    location,
-                    format,
-                    offset,
-                } = attribute;
-                check_limit!(
-                    device,
-                    max_vertex_attributes,
-                    u64::from(location) + 1,
-                    "the attribute locations of {name}"
-                );
-                format.require(Can::VERTEX, format_args!("attribute {location} of {name}"))?;
-                let (offset, size) = (u64::from(offset), u64::from(format.info().block_bytes));
-                name.check_aligned(
-                    format_args!("the offset of attribute {location}"),
-                    offset,
-                    size.min(4),
-                )?;
-                let end = offset + size;
+                self.attribute(attribute, room)?;
+                let location = attribute.location;
                 ensure!(
-                    end <= room.into(),
-                    name,
-                    AttributeExtent,
-                    "attribute {location} ends at byte {end}, past the stride of {room}"
-                );
-                let repeated = attributes
-                    .iter()
-                    .any(|earlier| earlier.location == location);
-                ensure!(
-                    !repeated,
+                    attributes.iter().all(|other| other.location != location),
                     name,
                     AttributeRepeated,
                     "two attributes have the location {location}; keep one"
@@ -104,12 +78,42 @@ impl Checks<'_> {
                 attributes.push(attribute);
             }
         }
-        for input in self.stages[0]
-            .reflection
-            .inputs
-            .iter()
-            .filter(|input| input.used)
-        {
+        Ok(attributes)
+    }
+
+    /// Checks an attribute that must end within `room` bytes.
+    fn attribute(&self, attribute: VertexAttribute, room: u32) -> Result<()> {
+        let (name, location, format) = (self.name, attribute.location, attribute.format);
+        check_limit!(
+            self.device,
+            max_vertex_attributes,
+            u64::from(location) + 1,
+            "the attribute locations of {name}"
+        );
+        format.require(Can::VERTEX, format_args!("attribute {location} of {name}"))?;
+        let (offset, size) = (
+            u64::from(attribute.offset),
+            u64::from(format.info().block_bytes),
+        );
+        name.check_aligned(
+            format_args!("the offset of attribute {location}"),
+            offset,
+            size.min(4),
+        )?;
+        let end = offset + size;
+        ensure!(
+            end <= room.into(),
+            name,
+            AttributeExtent,
+            "attribute {location} ends at byte {end}, past the stride of {room}"
+        );
+        Ok(())
+    }
+
+    /// Checks that an attribute feeds each input that the vertex shader uses.
+    fn vertex_inputs(&self, attributes: &[VertexAttribute]) -> Result<()> {
+        let (name, inputs) = (self.name, &self.stages[0].reflection.inputs);
+        for input in inputs.iter().filter(|input| input.used) {
             let (variable, location) = (&input.name, input.slot.location);
             ensure!(
                 input.scalar.size() <= 4,

@@ -1,12 +1,13 @@
 //! Joins a render pipeline's shaders and its fixed-function state.
 
-use isogfx_api::{Format, PolygonMode, RenderState, Result, Topology, VertexStep};
-use isogfx_shader::ir::Scalar;
+use isogfx_api::{
+    PolygonMode, PrimitiveState, RenderState, Result, Topology, VertexAttribute, VertexStep,
+};
 
 use super::{DrawState, FULL_DEPTH_RANGE, Layouts, Program};
 use crate::convert;
 use crate::gpu::Gpu;
-use crate::lower::{self, Channel, ENTRY_POINT, Raster};
+use crate::lower::{self, DrawInput, ENTRY_POINT, Raster, held_as};
 
 impl Program {
     pub(super) fn build_render(
@@ -16,87 +17,9 @@ impl Program {
         (layouts, layout): (&Layouts<'_>, &wgpu::PipelineLayout),
         draw: DrawState,
     ) -> Result<wgpu::RenderPipeline> {
-        let (vertex, fragment) = (&self.shaders[0], self.shaders.get(1));
-        let channels: Vec<Channel> = fragment.map_or_else(Vec::new, |fragment| {
-            lower::link(&vertex.module, &fragment.module, &fragment.usage)
-        });
-        let all_attributes = state
-            .vertex_buffers
-            .iter()
-            .flat_map(|buffer| &buffer.attributes);
-        let located_targets = (0..)
-            .zip(&state.targets)
-            .filter_map(|(location, target)| Some((location, (*target)?)));
-        let attributes: Vec<_> = all_attributes
-            .map(|attribute| (attribute.location, component(attribute.format)))
-            .collect();
-        let free_locations =
-            (0..).filter(|free| attributes.iter().all(|(location, _)| location != free));
-        let draw_inputs: Vec<_> = free_locations
-            .zip(self.draw_inputs.iter().copied())
-            .collect();
-        let raster = Raster {
-            attributes: &attributes,
-            draw_inputs: &draw_inputs,
-            channels: &channels,
-            targets: &located_targets
-                .map(|(location, target)| (location, component(target.format)))
-                .collect::<Vec<_>>(),
-            dual_source: state
-                .targets
-                .iter()
-                .flatten()
-                .any(|target| target.blend.is_some_and(|blend| blend.is_dual_source())),
-            depths: state
-                .depth_stencil
-                .filter(|state| state.format.info().depth)
-                .map(|_| draw.depth_range.unwrap_or(FULL_DEPTH_RANGE)),
-            points: match state.primitive.topology {
-                Topology::LineList | Topology::LineStrip => false,
-                topology => {
-                    topology == Topology::PointList
-                        || state.primitive.polygon_mode == PolygonMode::Point
-                }
-            },
-            reversed_depth: draw.reversed_depth,
-            samples: state.multisample.samples,
-        };
-        let vertex = self.module(gpu, vertex, layouts, raster)?;
-        let fragment = fragment
-            .map(|fragment| self.module(gpu, fragment, layouts, raster))
-            .transpose()?;
-        let attributes = vertex_attributes(state)?;
-        let buffers = state
-            .vertex_buffers
-            .iter()
-            .zip(&attributes)
-            .map(|(buffer, attributes)| {
-                (!attributes.is_empty()).then_some(wgpu::VertexBufferLayout {
-                    array_stride: buffer.stride.into(),
-                    step_mode: match buffer.step {
-                        VertexStep::Vertex => wgpu::VertexStepMode::Vertex,
-                        VertexStep::Instance => wgpu::VertexStepMode::Instance,
-                    },
-                    attributes,
-                })
-            });
-        let draw_inputs: Vec<_> = draw_inputs
-            .iter()
-            .map(|&(shader_location, _)| {
-                [wgpu::VertexAttribute {
-                    format: wgpu::VertexFormat::Uint32x2,
-                    offset: 0,
-                    shader_location,
-                }]
-            })
-            .collect();
-        let buffers = buffers.chain(draw_inputs.iter().map(|attributes| {
-            Some(wgpu::VertexBufferLayout {
-                array_stride: 0,
-                step_mode: wgpu::VertexStepMode::Vertex,
-                attributes,
-            })
-        }));
+        let (vertex, fragment) = self.render_modules(gpu, state, layouts, draw)?;
+        let buffers = self.vertex_buffers(state)?;
+        let buffers: Vec<_> = buffers.iter().map(VertexBuffer::layout).collect();
         let targets = state
             .targets
             .iter()
@@ -109,7 +32,7 @@ impl Program {
                 module: &vertex,
                 entry_point: Some(ENTRY_POINT),
                 compilation_options: wgpu::PipelineCompilationOptions::default(),
-                buffers: &buffers.collect::<Vec<_>>(),
+                buffers: &buffers,
             },
             primitive: convert::primitive(state.primitive, draw.indices)?,
             depth_stencil: state
@@ -134,29 +57,117 @@ impl Program {
             gpu.device.create_render_pipeline(&descriptor)
         })
     }
-}
 
-/// The type in which a shader sees the components of a format.
-fn component(format: Format) -> naga::Scalar {
-    match format.scalar() {
-        Scalar::I32 => naga::Scalar::I32,
-        Scalar::U32 => naga::Scalar::U32,
-        _ => naga::Scalar::F32,
+    /// The vertex shader and any fragment shader, lowered for what they are connected to.
+    fn render_modules(
+        &self,
+        gpu: &Gpu,
+        state: &RenderState,
+        layouts: &Layouts<'_>,
+        draw: DrawState,
+    ) -> Result<(wgpu::ShaderModule, Option<wgpu::ShaderModule>)> {
+        let (vertex, fragment) = (&self.shaders[0], self.shaders.get(1));
+        let channels = fragment.map_or_else(Vec::new, |fragment| {
+            lower::link(&vertex.module, &fragment.module, &fragment.usage)
+        });
+        let attributes: Vec<_> = attributes(state)
+            .map(|attribute| (attribute.location, held_as(attribute.format.scalar())))
+            .collect();
+        let targets: Vec<_> = (0..)
+            .zip(&state.targets)
+            .filter_map(|(location, target)| Some((location, held_as((*target)?.format.scalar()))))
+            .collect();
+        let mut blends = state.targets.iter().flatten().filter_map(|it| it.blend);
+        let raster = Raster {
+            attributes: &attributes,
+            draw_inputs: &self.draw_input_locations(state),
+            channels: &channels,
+            targets: &targets,
+            dual_source: blends.any(|blend| blend.is_dual_source()),
+            depths: state
+                .depth_stencil
+                .filter(|state| state.format.info().depth)
+                .map(|_| draw.depth_range.unwrap_or(FULL_DEPTH_RANGE)),
+            points: draws_points(state.primitive),
+            reversed_depth: draw.reversed_depth,
+            samples: state.multisample.samples,
+        };
+        let module = |shader| self.module(gpu, shader, layouts, raster);
+        Ok((module(vertex)?, fragment.map(module).transpose()?))
+    }
+
+    /// Each input that wgpu lacks, at a location that none of the user's attributes has.
+    fn draw_input_locations(&self, state: &RenderState) -> Vec<(u32, DrawInput)> {
+        let free = (0..).filter(|&free| attributes(state).all(|it| it.location != free));
+        free.zip(self.draw_inputs.iter().copied()).collect()
+    }
+
+    /// The user's vertex buffers, and then one for each input that wgpu lacks.
+    fn vertex_buffers(&self, state: &RenderState) -> Result<Vec<VertexBuffer>> {
+        let attribute = |attribute: &VertexAttribute| {
+            Ok(wgpu::VertexAttribute {
+                format: convert::vertex_format(attribute.format)?,
+                offset: attribute.offset.into(),
+                shader_location: attribute.location,
+            })
+        };
+        let mut buffers = Vec::new();
+        for buffer in &state.vertex_buffers {
+            buffers.push(VertexBuffer {
+                stride: buffer.stride,
+                step: buffer.step,
+                attributes: buffer
+                    .attributes
+                    .iter()
+                    .map(attribute)
+                    .collect::<Result<_>>()?,
+            });
+        }
+        for (shader_location, _) in self.draw_input_locations(state) {
+            buffers.push(VertexBuffer {
+                stride: 0,
+                step: VertexStep::Vertex,
+                attributes: vec![wgpu::VertexAttribute {
+                    format: wgpu::VertexFormat::Uint32x2,
+                    offset: 0,
+                    shader_location,
+                }],
+            });
+        }
+        Ok(buffers)
     }
 }
 
-fn vertex_attributes(state: &RenderState) -> Result<Vec<Vec<wgpu::VertexAttribute>>> {
-    let attribute = |attribute: &isogfx_api::VertexAttribute| {
-        let format = convert::vertex_format(attribute.format)?;
-        Ok(wgpu::VertexAttribute {
-            format,
-            offset: attribute.offset.into(),
-            shader_location: attribute.location,
+/// Owns the attributes that wgpu's layout of a vertex buffer borrows.
+struct VertexBuffer {
+    stride: u32,
+    step: VertexStep,
+    attributes: Vec<wgpu::VertexAttribute>,
+}
+
+impl VertexBuffer {
+    /// A slot without attributes has none, so that no buffer need be set there.
+    fn layout(&self) -> Option<wgpu::VertexBufferLayout<'_>> {
+        (!self.attributes.is_empty()).then_some(wgpu::VertexBufferLayout {
+            array_stride: self.stride.into(),
+            step_mode: match self.step {
+                VertexStep::Vertex => wgpu::VertexStepMode::Vertex,
+                VertexStep::Instance => wgpu::VertexStepMode::Instance,
+            },
+            attributes: &self.attributes,
         })
-    };
-    state
-        .vertex_buffers
-        .iter()
-        .map(|buffer| buffer.attributes.iter().map(attribute).collect())
-        .collect()
+    }
+}
+
+fn attributes(state: &RenderState) -> impl Iterator<Item = &VertexAttribute> {
+    let buffers = state.vertex_buffers.iter();
+    buffers.flat_map(|buffer| &buffer.attributes)
+}
+
+fn draws_points(primitive: PrimitiveState) -> bool {
+    match primitive.topology {
+        Topology::PointList => true,
+        Topology::LineList | Topology::LineStrip => false,
+        _ => primitive.polygon_mode == PolygonMode::Point,
+    }
 }

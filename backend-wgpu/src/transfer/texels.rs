@@ -98,6 +98,7 @@ pub fn read_texture(gpu: &Gpu, texture: &Texture, region: &Region, into: &mut [u
     })
 }
 
+/// Copies texels between a buffer and a texture, in the best way that the spacing of the rows allows.
 pub fn copy_texels(
     gpu: &Gpu,
     encoder: &mut wgpu::CommandEncoder,
@@ -106,78 +107,98 @@ pub fn copy_texels(
     direction: Direction,
 ) -> Result<()> {
     let (buffer, start) = texels.buffer.get::<Buffer>().locate(texels.offset);
-    let texture = target.texture.get::<Texture>();
-    let ((corner, size), rows) = (
-        texture.locate(&target.region),
-        Rows::of(texture, &target.region),
-    );
-    let copy = |encoder: &mut wgpu::CommandEncoder, buffer, layout, corner, size| {
-        let texels = wgpu::TexelCopyBufferInfo { buffer, layout };
-        match direction {
-            Direction::ToTexture => encoder.copy_buffer_to_texture(texels, corner, size),
-            Direction::ToBuffer => encoder.copy_texture_to_buffer(corner, texels, size),
-        }
+    let (texture, pitch) = (target.texture.get::<Texture>(), texels.pitch);
+    let (corner, size) = texture.locate(&target.region);
+    let copy = TexelCopy {
+        direction,
+        buffer,
+        start,
+        pitch,
+        corner,
+        size,
+        rows: Rows::of(texture, &target.region),
     };
-    let pitch = texels.pitch;
-    if pitch.bytes_per_row.is_multiple_of(ROW_ALIGNMENT)
-        || gpu
-            .features
-            .contains(wgpu::Features::UNRESTRICTED_BYTES_PER_ROW)
-    {
-        copy(encoder, buffer, layout(start, pitch), corner, size);
+    let any_pitch = gpu
+        .features
+        .contains(wgpu::Features::UNRESTRICTED_BYTES_PER_ROW);
+    if any_pitch || pitch.bytes_per_row.is_multiple_of(ROW_ALIGNMENT) {
+        copy.encode(encoder, buffer, layout(start, pitch));
     } else if texture.desc.format.is_color() {
-        let side = texture.desc.format.info().block_side;
-        for row in 0..rows.count {
-            let (y, z) = (
-                (row % u64::from(rows.per_layer)) as u32 * side,
-                (row / u64::from(rows.per_layer)) as u32,
-            );
-            let origin = wgpu::Origin3d {
-                y: corner.origin.y + y,
-                z: corner.origin.z + z,
-                ..corner.origin
-            };
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: start + rows.offset(row, pitch),
-                ..Default::default()
-            };
-            let one_row = wgpu::Extent3d {
-                height: side,
-                depth_or_array_layers: 1,
-                ..size
-            };
-            copy(
-                encoder,
-                buffer,
-                layout,
-                wgpu::TexelCopyTextureInfo { origin, ..corner },
-                one_row,
-            );
-        }
-    } else if pitch.bytes_per_row.is_multiple_of(4) && rows.bytes.is_multiple_of(4) {
-        // Depth and stencil are only copied whole, so their rows are spread out in a second buffer.
-        let wide = rows.bytes.next_multiple_of(ROW_ALIGNMENT);
-        let spread = gpu.buffer(
-            "the rows of a copy",
-            wide * rows.count,
-            wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST,
-        )?;
-        let offsets = (0..rows.count).map(|row| (start + rows.offset(row, pitch), row * wide));
-        if let Direction::ToTexture = direction {
-            offsets.clone().for_each(|(tight, at)| {
-                encoder.copy_buffer_to_buffer(buffer, tight, &spread, at, rows.bytes)
-            });
-        }
-        copy(encoder, &spread, layout(0, rows.spaced(wide)), corner, size);
-        if let Direction::ToBuffer = direction {
-            offsets.for_each(|(tight, at)| {
-                encoder.copy_buffer_to_buffer(&spread, at, buffer, tight, rows.bytes)
-            });
-        }
+        copy.row_by_row(encoder, texture.desc.format.info().block_side);
+    } else if pitch.bytes_per_row.is_multiple_of(4) && copy.rows.bytes.is_multiple_of(4) {
+        copy.through_aligned_rows(gpu, encoder)?;
     } else {
-        let what = "copying depth or stencil rows that are neither whole words nor 256 bytes apart"
-            .to_owned();
-        return Err(Error::Unsupported { what });
+        let what = "copying depth or stencil rows that are neither whole words nor 256 bytes apart";
+        return Err(Error::Unsupported { what: what.into() });
     }
     Ok(())
+}
+
+/// A copy between the rows of a buffer, from `start` on, and a box of a texture.
+#[derive(Clone, Copy)]
+struct TexelCopy<'a> {
+    direction: Direction,
+    buffer: &'a wgpu::Buffer,
+    start: u64,
+    pitch: Pitch,
+    corner: wgpu::TexelCopyTextureInfo<'a>,
+    size: wgpu::Extent3d,
+    rows: Rows,
+}
+
+impl TexelCopy<'_> {
+    /// One of wgpu's copies, between the whole box and these rows.
+    fn encode(
+        self,
+        encoder: &mut wgpu::CommandEncoder,
+        buffer: &wgpu::Buffer,
+        layout: wgpu::TexelCopyBufferLayout,
+    ) {
+        let texels = wgpu::TexelCopyBufferInfo { buffer, layout };
+        match self.direction {
+            Direction::ToTexture => encoder.copy_buffer_to_texture(texels, self.corner, self.size),
+            Direction::ToBuffer => encoder.copy_texture_to_buffer(self.corner, texels, self.size),
+        }
+    }
+
+    fn offset_of(self, row: u64) -> u64 {
+        self.start + self.rows.offset(row, self.pitch)
+    }
+
+    /// wgpu asks for no pitch in a copy of one row, which is `block_height` texels high.
+    fn row_by_row(self, encoder: &mut wgpu::CommandEncoder, block_height: u32) {
+        let per_layer = u64::from(self.rows.per_layer);
+        for row in 0..self.rows.count {
+            let mut single = self;
+            single.corner.origin.y += (row % per_layer) as u32 * block_height;
+            single.corner.origin.z += (row / per_layer) as u32;
+            (single.size.height, single.size.depth_or_array_layers) = (block_height, 1);
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: self.offset_of(row),
+                ..Default::default()
+            };
+            single.encode(encoder, self.buffer, layout);
+        }
+    }
+
+    /// Depth and stencil are only copied whole, so their rows are spread out in a second buffer.
+    fn through_aligned_rows(self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        let Self { buffer, rows, .. } = self;
+        let wide = rows.bytes.next_multiple_of(ROW_ALIGNMENT);
+        let usage = wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+        let spread = gpu.buffer("the rows of a copy", wide * rows.count, usage)?;
+        let offsets = (0..rows.count).map(|row| (self.offset_of(row), row * wide));
+        if let Direction::ToTexture = self.direction {
+            for (tight, at) in offsets.clone() {
+                encoder.copy_buffer_to_buffer(buffer, tight, &spread, at, rows.bytes);
+            }
+        }
+        self.encode(encoder, &spread, layout(0, rows.spaced(wide)));
+        if let Direction::ToBuffer = self.direction {
+            for (tight, at) in offsets {
+                encoder.copy_buffer_to_buffer(&spread, at, buffer, tight, rows.bytes);
+            }
+        }
+        Ok(())
+    }
 }
