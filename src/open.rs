@@ -7,7 +7,7 @@ use isogfx_backend_wgpu as gpu;
 #[cfg(feature = "wgpu")]
 use isogfx_compare::Tolerance;
 
-const BACKEND_VARIABLE: &str = "ISOGFX_BACKEND";
+pub(crate) const BACKEND_VARIABLE: &str = "ISOGFX_BACKEND";
 
 /// Opens a device, given a [`Backend`] or whole [`DeviceOptions`].
 ///

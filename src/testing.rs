@@ -12,7 +12,7 @@ pub use isogfx_conformance::testing::{Slice, assert_snapshot, compute, is_updati
 use isogfx_conformance::testing::{allowing_unstable_pixels, is_switched_on};
 use libtest_mimic::{Arguments, Trial};
 
-use crate::{Backend, Device, DeviceOptions};
+use crate::{Backend, Device, DeviceOptions, open::BACKEND_VARIABLE};
 
 const NO_ADAPTER: &str = "wgpu finds no adapter; install a GPU driver or lavapipe";
 
@@ -42,7 +42,7 @@ pub fn device_with(options: impl Into<DeviceOptions>) -> TestDevice {
         ..options.into()
     };
     options.coverage |= is_switched_on(COVERAGE_VARIABLE);
-    if options.backend == Backend::Auto && !is_switched_on("ISOGFX_BACKEND") {
+    if options.backend == Backend::Auto && !is_switched_on(BACKEND_VARIABLE) {
         options.backend = Backend::Soft;
     }
     match crate::open(options) {
