@@ -1,4 +1,4 @@
-//! The last step of both front ends: keeps what the entry point reaches, callees first.
+//! The last step of every front end: keeps what the entry point reaches, callees first.
 
 use crate::{
     Diagnostic, Diagnostics,

@@ -1,4 +1,4 @@
-//! Limits that hold in either language. Those on a whole module bound what a back end has to do once
+//! Limits that hold in every language. Those on a whole module bound what a back end has to do once
 //! it has inlined every call and split every value into scalars.
 
 use crate::{

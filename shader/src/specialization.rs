@@ -155,8 +155,7 @@ impl<'a> Specializer<'a> {
 
     /// Whether the user has set the constant with this id or name.
     pub(crate) fn sets(&self, id: Option<u32>, name: &str) -> bool {
-        let mut keys = id.map(ConstantKey::Id).into_iter().chain([name.into()]);
-        keys.any(|key| self.values.0.contains_key(&key))
+        keys(id, Some(name)).any(|key| self.values.0.contains_key(&key))
     }
 
     /// Declares a constant, and gives the bits that replace its default, if the user set any.
@@ -167,11 +166,7 @@ impl<'a> Specializer<'a> {
         scalar: Scalar,
     ) -> Result<Option<u64>, String> {
         let mut bits = None;
-        for key in id
-            .map(ConstantKey::Id)
-            .into_iter()
-            .chain(name.map(ConstantKey::from))
-        {
+        for key in keys(id, name) {
             if let Some(value) = self.values.0.get(&key) {
                 let misfit = || format!("{value} does not fit the type of the constant {key}");
                 bits = Some(value.bits(scalar).ok_or_else(misfit)?);
@@ -180,4 +175,10 @@ impl<'a> Specializer<'a> {
         }
         Ok(bits)
     }
+}
+
+/// The keys by which a user can set a constant with this id and this name.
+fn keys(id: Option<u32>, name: Option<&str>) -> impl Iterator<Item = ConstantKey> {
+    let by_id = id.map(ConstantKey::Id);
+    by_id.into_iter().chain(name.map(ConstantKey::from))
 }

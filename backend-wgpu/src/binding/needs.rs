@@ -123,7 +123,8 @@ fn add_needs(
             ),
             (Space::Storage(..), _) => (
                 Kind::Storage {
-                    size: block_size(id, global, usage), // A block of words has no 64-bit atomics.
+                    size: block_size(id, global, usage),
+                    // A block of words has no 64-bit atomics.
                     array: run_time_array(global).filter(|_| !has_wide_atomics(global, uses)),
                 },
                 uses & Use::WRITE,

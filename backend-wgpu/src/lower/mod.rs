@@ -41,6 +41,7 @@ pub use draw_inputs::{DrawInput, writes_layer};
 pub use globals::{block_size, has_wide_atomics, run_time_array};
 pub use placement::{Bound, Part, Placement};
 pub use texels::MIRROR_HEADER_BYTES;
+pub use types::held_as;
 pub use usage::{Usage, Use};
 pub use varyings::{Channel, cull_distance_count, link};
 

@@ -2,8 +2,8 @@
 
 use isogfx_shader::ir::{
     AtomicTarget, BuiltIn, Constant, Dimension, Function, FunctionId, Global, GlobalId,
-    InterpolationPoint, Level, Memory, Module, Op, Place, Sample, Scalar, StatementKind, Step,
-    Type, ValueId, Variable,
+    InterpolationPoint, Level, Memory, Module, Op, Sample, Scalar, StatementKind, Step, Type,
+    ValueId,
 };
 use rustc_hash::FxHashSet;
 
@@ -176,8 +176,8 @@ impl Usage {
                     self.scan_op(module, function, handles, &function.value(*value).op)
                 }
                 StatementKind::Store(place, value) => {
-                    self.add(root(place), Use::WRITE);
-                    let built_in = root(place).and_then(|id| module.global(id).built_in());
+                    self.add(place.global(), Use::WRITE);
+                    let built_in = place.global().and_then(|id| module.global(id).built_in());
                     let one = Op::Constant(Constant::Scalar(1_f32.to_bits().into()));
                     self.sizes_points |=
                         built_in == Some(BuiltIn::PointSize) && function.value(*value).op != one;
@@ -211,16 +211,16 @@ impl Usage {
         let origin = |handle| origin(function, handles, handle);
         let atomic = Use::READ | Use::WRITE | Use::ATOMIC;
         match op {
-            Op::Load(place) => self.add(root(place), Use::READ),
-            Op::ArrayLength(place) => self.add(root(place), Use::QUERY),
+            Op::Load(place) => self.add(place.global(), Use::READ),
+            Op::ArrayLength(place) => self.add(place.global(), Use::QUERY),
             Op::Interpolate(place, InterpolationPoint::Centroid) => {
-                self.add(root(place), Use::AT_CENTROID)
+                self.add(place.global(), Use::AT_CENTROID)
             }
-            Op::Interpolate(place, _) => self.add(root(place), Use::AT_OFFSET),
+            Op::Interpolate(place, _) => self.add(place.global(), Use::AT_OFFSET),
             Op::Atomic(AtomicTarget::Place(place), ..) => {
-                self.add(root(place), atomic);
+                self.add(place.global(), atomic);
                 let members = |id| (id, members_on(&module.global(id).ty, &place.path));
-                self.atomics.extend(root(place).map(members));
+                self.atomics.extend(place.global().map(members));
             }
             Op::Atomic(AtomicTarget::Texel(texel), ..) => self.add(origin(texel.image), atomic),
             Op::Fetch(texel) => self.add(origin(texel.image), Use::READ),
@@ -250,21 +250,10 @@ impl Usage {
     }
 }
 
-fn root(place: &Place) -> Option<GlobalId> {
-    match place.root {
-        Variable::Global(global) => Some(global),
-        Variable::Local(_) => None,
-    }
-}
-
 fn members_on(ty: &Type, path: &[Step]) -> MemberPath {
     let (mut ty, mut members) = (ty.clone(), Vec::new());
     for step in path {
-        let index = if let Step::Constant(index) = *step {
-            index
-        } else {
-            0
-        };
+        let index = step.typical_index();
         if matches!(ty, Type::Struct(_)) {
             members.push(index);
         }

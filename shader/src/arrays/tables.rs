@@ -187,14 +187,14 @@ fn look_up(
     block: &mut Block,
 ) {
     for (position, &step) in path.iter().enumerate() {
-        let (op, index) = match step {
-            Step::Constant(index) => (Op::Extract(whole, index), index),
-            Step::Dynamic(index) => (Op::Index(whole, index), 0),
+        let op = match step {
+            Step::Constant(index) => Op::Extract(whole, index),
+            Step::Dynamic(index) => Op::Index(whole, index),
         };
         if position + 1 == path.len() {
             function.values[id.index()].op = op;
         } else {
-            let ty = function.value(whole).ty.part(index);
+            let ty = function.value(whole).ty.part(step.typical_index());
             let (part, statement) = add_value(function, id, op, ty);
             block.push(statement);
             whole = part;

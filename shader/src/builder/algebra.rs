@@ -42,7 +42,7 @@ impl Builder {
         })
     }
 
-    /// The `*` of both languages: linear algebra where a matrix meets a matrix or a vector, and
+    /// The `*` of GLSL and WGSL: linear algebra where a matrix meets a matrix or a vector, and
     /// otherwise the product of each pair of components.
     pub(crate) fn multiply(&mut self, left: ValueId, right: ValueId) -> ValueId {
         match (self.ty(left), self.ty(right)) {

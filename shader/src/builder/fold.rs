@@ -194,11 +194,7 @@ pub fn fma(scalar: Scalar, operands: [u64; 3]) -> u64 {
 
 /// The bits of the value that leaves the other operand of a subgroup's `op` as it is.
 pub fn identity(op: Binary, scalar: Scalar) -> u64 {
-    let ones = if scalar == Scalar::Bool {
-        1
-    } else {
-        u64::MAX >> (64 - 8 * scalar.size())
-    };
+    let ones = from_integer(scalar, -1);
     let float = |number: f64| convert(Scalar::F64, scalar, number.to_bits());
     match (op, scalar.is_float(), scalar.is_signed()) {
         (Binary::Multiply, ..) => float(1.0),

@@ -1,4 +1,4 @@
-//! Builds one IR function, for both front ends.
+//! Builds one IR function, for every front end.
 //!
 //! The builder infers result types and folds constants as it goes, so a constant expression is
 //! simply one for which [`Builder::constant_of`] gives something. It trusts its caller's type

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Builder, fold};
-use crate::ir::{Binary, Constant, Domain, Op, Scalar, Type, Unary, ValueId};
+use crate::ir::{Binary, Constant, Domain, GlobalId, Op, Scalar, Step, Type, Unary, ValueId};
 
 impl Builder {
     /// A constant of any type.
@@ -123,6 +123,24 @@ impl Builder {
                 self.emit(Op::Index(value, index), ty)
             }
         }
+    }
+
+    /// The index that a step takes, as a `u32`.
+    pub(crate) fn step_index(&mut self, step: Step) -> ValueId {
+        match step {
+            Step::Constant(index) => self.uint(index),
+            Step::Dynamic(index) => self.convert(index, Scalar::U32),
+        }
+    }
+
+    /// The handle of an image or a sampler. In an array of them, `path` is the step to one.
+    pub(crate) fn handle(&mut self, global: GlobalId, path: &[Step], ty: Type) -> ValueId {
+        // A signed index stays signed, so that a finding can say that it is negative.
+        let index = path.first().map(|&step| match step {
+            Step::Constant(index) => self.uint(index),
+            Step::Dynamic(index) => index,
+        });
+        self.emit(Op::Resource(global, index), ty)
     }
 
     /// One to four chosen components of a scalar or vector.

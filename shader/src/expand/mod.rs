@@ -1,4 +1,4 @@
-//! The built-in functions that are only arithmetic, written once for both languages in terms of the
+//! The built-in functions that are only arithmetic, written once for all languages in terms of the
 //! IR's few operations.
 
 pub(crate) mod common;

@@ -1,4 +1,4 @@
-//! The one typed IR that both front ends produce and both back ends consume.
+//! The one typed IR that all front ends produce and both back ends consume.
 //!
 //! It is small on purpose, so that the back ends have little to disagree about:
 //!

@@ -244,6 +244,24 @@ pub struct Access {
     pub write: bool,
 }
 
+impl Access {
+    /// It may only read.
+    pub const READ: Self = Self {
+        read: true,
+        write: false,
+    };
+    /// It may only write.
+    pub const WRITE: Self = Self {
+        read: false,
+        write: true,
+    };
+    /// It may do both.
+    pub const READ_WRITE: Self = Self {
+        read: true,
+        write: true,
+    };
+}
+
 /// How an input or output connects to its neighbouring stage.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Varying {
@@ -309,7 +327,7 @@ pub enum Sampling {
     Sample,
 }
 
-/// A fixed-function input or output. In both languages it has the type of GLSL's `gl_` variable.
+/// A fixed-function input or output. In every language it has the type of GLSL's `gl_` variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "the names are GLSL's own")]
 pub enum BuiltIn {

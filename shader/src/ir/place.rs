@@ -11,6 +11,16 @@ pub struct Place {
     pub path: Vec<Step>,
 }
 
+impl Place {
+    /// Its variable, unless that is a local.
+    pub fn global(&self) -> Option<GlobalId> {
+        match self.root {
+            Variable::Global(id) => Some(id),
+            Variable::Local(_) => None,
+        }
+    }
+}
+
 impl From<Variable> for Place {
     fn from(root: Variable) -> Self {
         let path = Vec::new();
@@ -35,4 +45,14 @@ pub enum Step {
     /// A part chosen by an `i32` or `u32` value, which may be out of range; or by a
     /// [device address](super::Space::Addressed).
     Dynamic(ValueId),
+}
+
+impl Step {
+    /// The index of a part that has the type of the one it leads to: its own, or 0 if that varies.
+    pub fn typical_index(self) -> u32 {
+        match self {
+            Self::Constant(index) => index,
+            Self::Dynamic(_) => 0,
+        }
+    }
 }

@@ -99,7 +99,7 @@ pub struct ImageType {
     pub arrayed: bool,
     /// Whether it has several samples in each texel.
     pub multisampled: bool,
-    /// What a read gives: `F32`, `I32` or `U32`.
+    /// What a read gives: `F32`, `I32` or `U32`, or for the Vulkan driver `I64` or `U64` too.
     pub scalar: Scalar,
     /// Whether it is a GLSL shadow sampler or a WGSL depth texture.
     pub depth: bool,
@@ -139,6 +139,11 @@ impl Dimension {
             Self::D2 | Self::Cube => 2,
             Self::D3 => 3,
         }
+    }
+
+    /// The number of floats that find a point to sample in one layer. A cube takes a direction.
+    pub fn sample_axes(self) -> u8 {
+        self.texel_axes() + u8::from(self == Self::Cube)
     }
 }
 

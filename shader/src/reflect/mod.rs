@@ -11,7 +11,7 @@ use crate::{
     external,
     ir::{
         Access, AtomicTarget, Binding, BuiltIn, Global, GlobalId, ImageType, Layout, Link, Module,
-        Op, Sampling, Space, Stage, StatementKind, Type, Variable,
+        Op, Sampling, Space, Stage, StatementKind, Type,
     },
 };
 
@@ -245,10 +245,7 @@ fn written_globals(module: &Module) -> impl Iterator<Item = GlobalId> {
                 },
                 _ => return None,
             };
-            match place.root {
-                Variable::Global(global) => Some(global),
-                Variable::Local(_) => None,
-            }
+            place.global()
         })
     })
 }

@@ -243,7 +243,7 @@ impl Texture {
             image,
             external: false,
             format: None,
-            access: AddressSpace::Handle.default_access(),
+            access: Access::READ,
             atomic: false,
         }
     }

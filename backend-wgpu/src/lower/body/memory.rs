@@ -142,7 +142,7 @@ impl<'c> Body<'c> {
                 _ => true,
             };
             is_member |= matches!(whole, Type::Struct(_));
-            whole = whole.part(if let Step::Constant(at) = step { at } else { 0 });
+            whole = whole.part(step.typical_index());
             refused
         };
         let (addressable, rest) =

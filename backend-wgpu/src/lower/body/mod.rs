@@ -17,8 +17,8 @@ mod subgroup;
 use std::cell::{Cell, RefCell};
 
 use isogfx_shader::ir::{
-    AtomicTarget, Binary, BuiltIn, Case, Function, GlobalId, LocalId, Loop, Op, Scalar, Statement,
-    StatementKind, Step, Type, ValueId,
+    AtomicTarget, Binary, BuiltIn, Case, Function, FunctionId, GlobalId, LocalId, Loop, Op, Scalar,
+    Statement, StatementKind, Step, Type, ValueId,
 };
 use naga::{Expression, SwitchCase, SwitchValue};
 
@@ -207,27 +207,7 @@ impl<'c> Body<'c> {
     fn statement(&self, statement: &StatementKind, before: &[Statement]) {
         let code = self.code;
         match statement {
-            StatementKind::Let(id) => {
-                let value = self.function.value(*id);
-                let mut computed = self.compute(*id, &value.op, &value.ty);
-                let rounds = matches!(
-                    value.op,
-                    Op::Fma(..)
-                        | Op::Binary(
-                            Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide,
-                            ..
-                        )
-                );
-                if value.precise && rounds && self.scalar_of(*id).is_float() {
-                    computed = rounded(computed, self.scalar_of(*id));
-                }
-                if id.0 % VALUES_PER_VARIABLE == VALUES_PER_VARIABLE - 1
-                    && matches!(value.op, Op::Binary(..))
-                {
-                    computed.bake();
-                }
-                self.define(*id, computed);
-            }
+            StatementKind::Let(id) => self.evaluate(*id),
             StatementKind::Declare(local) if self.loop_depth.get() > 0 => {
                 self.local(*local)
                     .store(self.zero(&self.function.locals[local.index()].ty));
@@ -239,30 +219,7 @@ impl<'c> Body<'c> {
                 function,
                 arguments,
                 results,
-            } => {
-                let handles = arguments
-                    .iter()
-                    .map(|&id| origin(self.function, self.handles, id));
-                let function = self.shader.instance(*function, handles.collect());
-                let arguments = arguments.iter().map(|&id| self.value(id).handle).collect();
-                let result =
-                    (!results.is_empty()).then(|| code.result(Expression::CallResult(function)));
-                code.push(naga::Statement::Call {
-                    function,
-                    arguments,
-                    result: result.map(|all| all.handle),
-                });
-                for ((index, &id), all) in (0..).zip(results).zip(result.into_iter().cycle()) {
-                    self.define(
-                        id,
-                        if results.len() == 1 {
-                            all
-                        } else {
-                            all.at(index)
-                        },
-                    );
-                }
-            }
+            } => self.call(*function, arguments, results),
             StatementKind::If(condition, accept, reject) => {
                 code.branch(
                     self.value(*condition),
@@ -300,6 +257,54 @@ impl<'c> Body<'c> {
             StatementKind::Barrier(barrier) => self.barrier(*barrier),
             StatementKind::EmitVertex | StatementKind::EndPrimitive => {
                 self.shader.refuse("the geometry stage")
+            }
+        }
+    }
+
+    /// Computes a value, and rounds it as written if it is precise.
+    fn evaluate(&self, id: ValueId) {
+        let value = self.function.value(id);
+        let mut computed = self.compute(id, &value.op, &value.ty);
+        let rounds = matches!(
+            value.op,
+            Op::Fma(..)
+                | Op::Binary(
+                    Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide,
+                    ..
+                )
+        );
+        if value.precise && rounds && self.scalar_of(id).is_float() {
+            computed = rounded(computed, self.scalar_of(id));
+        }
+        if id.0 % VALUES_PER_VARIABLE == VALUES_PER_VARIABLE - 1
+            && matches!(value.op, Op::Binary(..))
+        {
+            computed.bake();
+        }
+        self.define(id, computed);
+    }
+
+    /// naga's functions have one result, so several come as a structure.
+    fn call(&self, callee: FunctionId, arguments: &[ValueId], results: &[ValueId]) {
+        let handles = arguments
+            .iter()
+            .map(|&id| origin(self.function, self.handles, id));
+        let function = self.shader.instance(callee, handles.collect());
+        let arguments = arguments.iter().map(|&id| self.value(id).handle).collect();
+        let result =
+            (!results.is_empty()).then(|| self.code.result(Expression::CallResult(function)));
+        self.code.push(naga::Statement::Call {
+            function,
+            arguments,
+            result: result.map(|all| all.handle),
+        });
+        match (results, result) {
+            (_, None) => {}
+            (&[only], Some(value)) => self.define(only, value),
+            (_, Some(all)) => {
+                for (index, &id) in (0..).zip(results) {
+                    self.define(id, all.at(index));
+                }
             }
         }
     }

@@ -80,11 +80,7 @@ pub(super) fn find(name: &str) -> Option<(&'static str, Lookup)> {
 
 /// The number of coordinates that find a point in one layer.
 fn axes(ty: ImageType) -> u8 {
-    match ty.dimension {
-        Dimension::D1 | Dimension::Buffer => 1,
-        Dimension::D2 => 2,
-        Dimension::D3 | Dimension::Cube => 3,
-    }
+    ty.dimension.sample_axes()
 }
 
 impl Lookup {

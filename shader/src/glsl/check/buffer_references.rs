@@ -17,6 +17,7 @@ use crate::ir::{Binary, Global, GlobalId, Scalar, Span, Step, Type, ValueId, Var
 const UVEC2: Type = Type::Vector(Scalar::U32, 2);
 /// The `buffer_reference_align` of a block that states none.
 const DEFAULT_ALIGNMENT: u32 = 16;
+const ONLY_BUFFERS: &str = "only a `buffer` block can be a `buffer_reference`";
 
 /// The block that references of one type lead to.
 pub struct Referent<'a> {
@@ -61,10 +62,7 @@ impl<'a> Checker<'a, '_, '_> {
         name: Name<'a>,
     ) -> Result {
         if self.body.is_some() || !qualifiers.take("buffer") {
-            return fault!(
-                name.span,
-                "only a `buffer` block can be a `buffer_reference`"
-            );
+            return fault!(name.span, "{ONLY_BUFFERS}");
         }
         self.declare_reference_type(name).map(drop)
     }
@@ -73,10 +71,7 @@ impl<'a> Checker<'a, '_, '_> {
     pub(super) fn define_referent(&mut self, mut block: BlockDeclaration<'a>) -> Result {
         let name = block.name;
         if block.class != Class::Buffer {
-            return fault!(
-                name.span,
-                "only a `buffer` block can be a `buffer_reference`"
-            );
+            return fault!(name.span, "{ONLY_BUFFERS}");
         }
         let ty = self.declare_reference_type(name)?;
         let alignment = match block.qualifiers.take_value_at("buffer_reference_align")? {

@@ -228,7 +228,8 @@ impl<'a> Checker<'a, '_, '_> {
                         arrays.push(global);
                     }
                     values.push(
-                        self.step_value(array.path.first().copied().unwrap_or(Step::Constant(0))),
+                        self.builder
+                            .step_index(array.path.first().copied().unwrap_or(Step::Constant(0))),
                     );
                 }
                 _ if parameter.direction == Direction::In => {

@@ -256,10 +256,7 @@ impl<'a> Checker<'a, '_, '_> {
         let (element, access) = (types::innermost(&ty), qualifiers.take_access());
         let access = match element {
             Type::Image(image) if image.class == ImageClass::Storage => access,
-            _ => Access {
-                read: true,
-                write: true,
-            },
+            _ => Access::READ_WRITE,
         };
         self.errors
             .keep(qualifiers.finish(if direction == Direction::In {

@@ -8,7 +8,7 @@ use super::{Checker, Name, Result};
 use crate::glsl::directives::Extensions;
 use crate::glsl::types::{self, Spelled};
 use crate::glsl::{Fault, fault};
-use crate::ir::{Access, Binary, Op, Place, Scalar, Span, Step, Type, ValueId, Variable};
+use crate::ir::{Access, Binary, Place, Scalar, Span, Step, Type, ValueId, Variable};
 
 /// The implied length of an array of resources that is indexed by a variable.
 pub const UNBOUNDED: u32 = u32::MAX;
@@ -98,10 +98,7 @@ impl<'a> Reference<'a> {
             swizzle: Swizzle::new(),
             repeats_component: false,
             origin,
-            access: Access {
-                read: true,
-                write: true,
-            },
+            access: Access::READ_WRITE,
             block: None,
             per_vertex: false,
             runtime_sized: false,
@@ -202,7 +199,7 @@ impl<'a> Checker<'a, '_, '_> {
             index = builder.index(picked, index);
         } else if is_resource && let Some(outer) = reference.path.pop() {
             let (outer, length) = (
-                self.step_value(outer),
+                self.builder.step_index(outer),
                 self.builder.uint(length.unwrap_or(1)),
             );
             let first = self.builder.binary(Binary::Multiply, outer, length);
@@ -233,14 +230,6 @@ impl<'a> Checker<'a, '_, '_> {
         match known {
             Some(index) if length.is_none_or(|length| index < length) => Step::Constant(index),
             _ => Step::Dynamic(index),
-        }
-    }
-
-    /// A step's index, as a `u32`.
-    pub(super) fn step_value(&mut self, step: Step) -> ValueId {
-        match step {
-            Step::Constant(index) => self.builder.uint(index),
-            Step::Dynamic(index) => self.builder.convert(index, Scalar::U32),
         }
     }
 
@@ -286,8 +275,7 @@ impl<'a> Checker<'a, '_, '_> {
         match (&reference.root, &ty) {
             (&Root::Handle(handle), _) => return Ok(handle),
             (&Root::Variable(Variable::Global(global)), Type::Image(_) | Type::Sampler { .. }) => {
-                let index = reference.path.first().map(|&step| self.step_value(step));
-                return Ok(self.builder.emit(Op::Resource(global, index), ty));
+                return Ok(self.builder.handle(global, &reference.path, ty));
             }
             _ => {}
         }

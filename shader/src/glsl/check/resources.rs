@@ -233,13 +233,7 @@ impl<'a> Checker<'a, '_, '_> {
                     self.take_format(&mut qualifiers, name, image.scalar, access)?,
                 )
             }
-            Type::Image(_) | Type::Sampler { .. } => (
-                Access {
-                    read: true,
-                    write: false,
-                },
-                None,
-            ),
+            Type::Image(_) | Type::Sampler { .. } => (Access::READ, None),
             _ if types::is_opaque(&ty) => {
                 return fault!(
                     name.span,

@@ -157,22 +157,15 @@ impl<'a> Checker<'a, '_, '_> {
         if is_reference(types::innermost(&ty)) {
             qualifiers.take("restrict");
         }
-        let storage = if self.body.is_none() {
-            qualifiers.take_one(STORAGE)
-        } else {
-            None
-        };
-        let class = match storage.map(|word| word.text) {
+        let storage = self
+            .body
+            .is_none()
+            .then(|| qualifiers.take_one(STORAGE))
+            .flatten();
+        let class = match storage {
+            Some(word) => storage_class(word.text, name.span)?,
             None if qualifiers.take("const") => Class::Constant,
             None => Class::Ordinary,
-            Some("in") => Class::Input,
-            Some("out") => Class::Output,
-            Some("uniform") => Class::Uniform,
-            Some("shared") => Class::Shared,
-            Some("buffer") => {
-                return fault!(name.span, "a `buffer` variable must be a member of a block");
-            }
-            Some(_) => return fault!(name.span, "`inout` can only be used on a parameter"),
         };
 
         if let (Some(storage), Some(initializer)) = (storage, initializer)
@@ -402,5 +395,17 @@ fn is_input_attachment(specifier: &ast::TypeSpecifier) -> bool {
     match &specifier.ty.content {
         TypeSpecifierNonArrayData::TypeName(name) => name.content.0.contains("subpassInput"),
         _ => false,
+    }
+}
+
+/// The class that a storage qualifier gives the global variable at `span`.
+fn storage_class(qualifier: &str, span: Span) -> Result<Class> {
+    match qualifier {
+        "in" => Ok(Class::Input),
+        "out" => Ok(Class::Output),
+        "uniform" => Ok(Class::Uniform),
+        "shared" => Ok(Class::Shared),
+        "buffer" => fault!(span, "a `buffer` variable must be a member of a block"),
+        _ => fault!(span, "`inout` can only be used on a parameter"),
     }
 }

@@ -9,6 +9,7 @@ use super::locations::{Occupied, Traits, can_interpolate, noun};
 use super::qualifiers::{INTERPOLATION, Qualifiers};
 use super::references::{Class, Origin, Reference, Root};
 use super::scope::Symbol;
+use super::type_specifiers::Field;
 use super::{Checker, Name, Result};
 use crate::glsl::fault;
 use crate::glsl::types;
@@ -244,27 +245,7 @@ impl<'a> Checker<'a, '_, '_> {
             if !can_interpolate(&field.ty) {
                 traits.interpolation = Interpolation::Flat;
             }
-            let location = field.qualifiers.take_value("location")?;
-            if location.is_none() && field.qualifiers.take_value("component")?.is_some() {
-                return fault!(
-                    field.name.span,
-                    "{} needs a `location` of its own to have a `component`",
-                    field.name
-                );
-            }
-            if location.or(first_location).is_none() {
-                return fault!(
-                    field.name.span,
-                    "{} needs `layout(location = N)`, on itself or on its block",
-                    field.name
-                );
-            }
-            if location.is_some() && matches!(shape, Type::Array(..)) {
-                return fault!(
-                    field.name.span,
-                    "a member of an array of blocks cannot have a location of its own"
-                );
-            }
+            let location = member_location(field, first_location.is_some(), &shape)?;
             let origin = Origin {
                 member: field.name.text,
                 ..origin
@@ -340,10 +321,7 @@ impl<'a> Checker<'a, '_, '_> {
 
     /// Fails if a tessellation control shader would write another invocation's vertex.
     pub(super) fn check_own_vertex(&self, target: &Place, span: Span) -> Result {
-        let space = |place: &Place| match place.root {
-            Variable::Global(id) => Some(&self.globals[id.index()].space),
-            Variable::Local(_) => None,
-        };
+        let space = |place: &Place| Some(&self.globals[place.global()?.index()].space);
         let is_own = |step: &Step| {
             if let Step::Dynamic(index) = *step
                 && let Op::Load(place) = &self.builder.value(index).op
@@ -405,5 +383,35 @@ impl<'a> Checker<'a, '_, '_> {
                 _ => {}
             }
         }
+    }
+}
+
+/// Takes the location that a member of an `in` or `out` block has of its own. `shape` tells whether
+/// there is an array of such blocks.
+fn member_location(
+    field: &mut Field<'_>,
+    block_has_one: bool,
+    shape: &Type,
+) -> Result<Option<u32>> {
+    let location = field.qualifiers.take_value("location")?;
+    let name = field.name;
+    match location {
+        None if field.qualifiers.take_value("component")?.is_some() => {
+            fault!(
+                name.span,
+                "{name} needs a `location` of its own to have a `component`"
+            )
+        }
+        None if !block_has_one => {
+            fault!(
+                name.span,
+                "{name} needs `layout(location = N)`, on itself or on its block"
+            )
+        }
+        Some(_) if matches!(shape, Type::Array(..)) => fault!(
+            name.span,
+            "a member of an array of blocks cannot have a location of its own"
+        ),
+        _ => Ok(location),
     }
 }

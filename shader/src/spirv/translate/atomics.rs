@@ -142,13 +142,7 @@ impl Translator<'_> {
         match &target.item {
             Item::TexelPointer(image, [coordinate, sample]) => {
                 let image = self.image(image)?;
-                let format = self.check_access(
-                    image,
-                    Access {
-                        read: true,
-                        write: true,
-                    },
-                )?;
+                let format = self.check_access(image, Access::READ_WRITE)?;
                 ensure!(
                     format.is_some_and(
                         |format| format.starts_with("r32") || format.starts_with("r64")

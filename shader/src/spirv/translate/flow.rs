@@ -253,11 +253,17 @@ impl<'u> Translator<'u> {
         Ok(())
     }
 
-    pub(super) fn open(&mut self, kind: ConstructKind, merge: Id) -> Result {
+    /// Fails unless one more construct, or early end of one, may be opened.
+    fn check_nesting(&self) -> Result {
         ensure!(
             self.body.early_ends + self.body.constructs.len() < MAX_NESTING,
             "calls and blocks are nested more than {MAX_NESTING} deep"
         );
+        Ok(())
+    }
+
+    pub(super) fn open(&mut self, kind: ConstructKind, merge: Id) -> Result {
+        self.check_nesting()?;
         self.body.constructs.push(Construct {
             kind,
             merge,
@@ -387,11 +393,8 @@ impl<'u> Translator<'u> {
             ),
             "it needs an OpSelectionMerge before it"
         );
+        self.check_nesting()?;
         self.body.early_ends += 1;
-        ensure!(
-            self.body.early_ends + self.body.constructs.len() <= MAX_NESTING,
-            "calls and blocks are nested more than {MAX_NESTING} deep"
-        );
         let (accept, reject) = (self.nested(code, edges[0])?, self.nested(code, edges[1])?);
         self.body.early_ends -= 1;
         self.b

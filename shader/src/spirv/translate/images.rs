@@ -7,8 +7,8 @@ use super::arithmetic::Reading;
 use super::{Item, Translator, pointers::Pointer};
 use crate::glsl::builtins::Argument;
 use crate::ir::{
-    self, Access, Binary, BuiltIn, Dimension, GlobalId, ImageClass, ImageType, Scalar, Space, Step,
-    Type, ValueId, Variable,
+    self, Access, Binary, BuiltIn, Dimension, GlobalId, ImageClass, ImageType, Scalar, Space, Type,
+    ValueId, Variable,
 };
 use crate::spirv::{Id, Result, ensure, unit::Operands};
 
@@ -37,6 +37,27 @@ struct Options {
     is_coherent: bool,
 }
 
+impl Options {
+    /// The name of the GLSL function that samples as `op` does with these operands.
+    fn function_name(&self, op: Op, projects: bool) -> String {
+        let parts = [
+            (true, "texture"),
+            (op == Op::ImageQueryLod, "QueryLod"),
+            (
+                matches!(op, Op::ImageGather | Op::ImageDrefGather),
+                "Gather",
+            ),
+            (projects, "Proj"),
+            (self.level.is_some(), "Lod"),
+            (self.gradients.is_some(), "Grad"),
+            (self.offset.is_some(), "Offset"),
+            (self.offsets.is_some(), "Offsets"),
+        ];
+        let present = parts.into_iter().filter(|&(applies, _)| applies);
+        present.map(|(_, part)| part).collect()
+    }
+}
+
 impl Translator<'_> {
     fn handle(&mut self, pointer: &Pointer) -> Result<(GlobalId, ValueId)> {
         let place = self.place(pointer)?;
@@ -45,13 +66,7 @@ impl Translator<'_> {
         else {
             return Err("an operand is no image or sampler".into());
         };
-        let index = place.path.first().map(|&step| match step {
-            Step::Constant(index) => self.b.uint(index),
-            Step::Dynamic(index) => index,
-        });
-        let handle = self
-            .b
-            .emit(ir::Op::Resource(global, index), pointer.ty.clone());
+        let handle = self.b.handle(global, &place.path, pointer.ty.clone());
         Ok((global, handle))
     }
 
@@ -194,13 +209,7 @@ impl Translator<'_> {
 
     fn read_texel(&mut self, result: &Type, mut operands: Operands<'_>) -> Result<ValueId> {
         let image = self.image_operand(operands.word()?)?;
-        self.check_access(
-            image,
-            Access {
-                read: true,
-                write: false,
-            },
-        )?;
+        self.check_access(image, Access::READ)?;
         let mut coordinate = self.value(operands.word()?)?;
         if self.subpass_inputs.contains(&image.global) {
             coordinate = self.subpass_coordinate(coordinate, image.ty.arrayed)?;
@@ -231,13 +240,7 @@ impl Translator<'_> {
     /// An `OpImageWrite`.
     pub(super) fn write_texel(&mut self, mut operands: Operands<'_>) -> Result {
         let image = self.image_operand(operands.word()?)?;
-        self.check_access(
-            image,
-            Access {
-                read: false,
-                write: true,
-            },
-        )?;
+        self.check_access(image, Access::WRITE)?;
         let coordinate = self.value(operands.word()?)?;
         let texel = self.read(operands.word()?, Reading::Anything)?;
         let sample = self.options(operands)?.sample;
@@ -318,7 +321,7 @@ impl Translator<'_> {
             .transpose()?;
         let options = self.options(operands)?;
 
-        let axes = ty.dimension.texel_axes() + u8::from(ty.dimension == Dimension::Cube);
+        let axes = ty.dimension.sample_axes();
         let count = axes + u8::from(ty.arrayed && op != ImageQueryLod) + u8::from(projects);
         let mut components = self.leading(coordinate, Reading::Floats, count)?;
         self.check_type(components[0], &Type::F32)?;
@@ -344,19 +347,7 @@ impl Translator<'_> {
                 .flatten(),
         );
 
-        let name = [
-            (true, "texture"),
-            (op == ImageQueryLod, "QueryLod"),
-            (gathers, "Gather"),
-            (projects, "Proj"),
-            (options.level.is_some(), "Lod"),
-            (options.gradients.is_some(), "Grad"),
-            (options.offset.is_some(), "Offset"),
-            (options.offsets.is_some(), "Offsets"),
-        ];
-        let name = name
-            .map(|(applies, part)| if applies { part } else { "" })
-            .concat();
+        let name = options.function_name(op, projects);
         let ty = Type::Image(ImageType {
             depth: compares && late_reference.is_none(),
             ..ty

@@ -355,12 +355,8 @@ impl<'u> Translator<'u> {
     fn add_global(&mut self, origin: Id, name: String, ty: Type, space: ir::Space) -> GlobalId {
         self.origins.push(origin);
         self.globals.push(Global {
-            name,
-            ty,
-            space,
-            used: false,
             coherent: self.is_coherent(origin),
-            span: self.b.span,
+            ..Global::new(name, ty, space, self.b.span)
         });
         GlobalId(self.globals.len() as u32 - 1)
     }

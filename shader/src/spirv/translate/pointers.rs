@@ -81,7 +81,7 @@ impl Pointer {
 
     /// Goes down one step, which the type must have.
     pub fn push(&mut self, step: Step) {
-        self.ty = part_at(&self.ty, step);
+        self.ty = self.ty.part(step.typical_index());
         self.path.push(step);
     }
 
@@ -89,13 +89,6 @@ impl Pointer {
         let mut part = self.clone();
         part.push(step);
         part
-    }
-}
-
-pub fn part_at(ty: &Type, step: Step) -> Type {
-    match step {
-        Step::Constant(index) => ty.part(index),
-        Step::Dynamic(_) => ty.part(0),
     }
 }
 
@@ -179,14 +172,6 @@ impl Translator<'_> {
         }
     }
 
-    /// The index that a step takes, as a `u32`.
-    pub(super) fn step_value(&mut self, step: Step) -> ValueId {
-        match step {
-            Step::Constant(index) => self.b.uint(index),
-            Step::Dynamic(index) => self.b.convert(index, Scalar::U32),
-        }
-    }
-
     /// The place of a pointer whose variable is known, unless it covers several of the IR's.
     pub(super) fn try_place(&mut self, pointer: &Pointer) -> Result<Option<Place>> {
         Ok(match &pointer.root {
@@ -200,7 +185,7 @@ impl Translator<'_> {
                 if lengths.len() > 1 {
                     let mut flat = self.b.uint(0);
                     for (&length, &step) in lengths.iter().zip(&pointer.path) {
-                        let index = self.step_value(step);
+                        let index = self.b.step_index(step);
                         flat = self.scaled_sum(flat, length.into(), index);
                     }
                     path[0] = self.step(&self.globals[global.index()].ty, flat)?;
@@ -305,10 +290,7 @@ impl Translator<'_> {
 
     /// The space of a place's variable, unless that is a local.
     pub(super) fn space_of(&self, place: &Place) -> Option<&Space> {
-        match place.root {
-            Variable::Global(id) => Some(&self.globals[id.index()].space),
-            Variable::Local(_) => None,
-        }
+        Some(&self.globals[place.global()?.index()].space)
     }
 
     /// The type that the IR has at a pointer's place. A built-in's integers have GLSL's sign.
@@ -319,7 +301,7 @@ impl Translator<'_> {
                 place
                     .path
                     .iter()
-                    .fold(whole, |ty, &step| part_at(&ty, step))
+                    .fold(whole, |ty, step| ty.part(step.typical_index()))
             }
             _ => pointer.ty.clone(),
         }

@@ -207,13 +207,7 @@ fn handle_space(ty: &Declared, binding: Binding, decorations: &Decorations) -> R
             let known = super::types::storage_format(format).filter(|it| it.1 == image.scalar);
             (access(decorations), known.map(|(name, _)| name))
         }
-        _ => (
-            Access {
-                read: true,
-                write: false,
-            },
-            None,
-        ),
+        _ => (Access::READ, None),
     };
     Ok(Space::Handle {
         binding,

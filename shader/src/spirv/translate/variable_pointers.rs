@@ -6,7 +6,7 @@
 
 use spirv::{Op, StorageClass};
 
-use super::pointers::{Pointer, Root, part_at};
+use super::pointers::{Pointer, Root};
 use super::{Translator, types};
 use crate::ir::{Binary, GlobalId, Place, Scalar, StatementKind, Step, Type, ValueId, Variable};
 use crate::spirv::{Result, ensure, unit::Operands};
@@ -56,7 +56,7 @@ impl<'u> Translator<'u> {
         for step in path {
             self.spend(member_count(&ty))?;
             if self.is_array_of_buffers(&ty)? {
-                (parts[1], ty) = (self.step_value(step), ty.part(0));
+                (parts[1], ty) = (self.b.step_index(step), ty.part(0));
                 continue;
             }
             let (index, scale) = match (&ty, step) {
@@ -64,10 +64,10 @@ impl<'u> Translator<'u> {
                     let before = (0..member).map(|it| ty.part(it).scalar_count());
                     (self.b.uint(1), before.sum())
                 }
-                _ => (self.step_value(step), ty.part(0).scalar_count()),
+                _ => (self.b.step_index(step), ty.part(0).scalar_count()),
             };
             parts[2] = self.scaled_sum(index, scale, parts[2]);
-            ty = part_at(&ty, step);
+            ty = ty.part(step.typical_index());
         }
         Ok(self.b.vector(&parts))
     }
@@ -78,7 +78,7 @@ impl<'u> Translator<'u> {
         self.pointed_into.insert(origin);
         let start = [
             self.b.uint(origin),
-            self.step_value(element),
+            self.b.step_index(element),
             self.b.uint(0),
         ];
         self.b.vector(&start)

@@ -172,6 +172,7 @@ impl<'a> Checker<'a, '_, '_> {
             if let Some(Declared::Variable(variable)) = self.declared.get(&index) {
                 let name = self.name(variable.variable);
                 let binding = variable
+                    .place
                     .global()
                     .and_then(|id| self.globals[id.index()].binding());
                 // The immediate data is one more place that only one variable can have.

@@ -320,7 +320,7 @@ impl<'a> Checker<'a, '_, '_> {
                 }
                 Operand::Reference(target) | Operand::Pointer(target) => target,
             };
-            let Some(global) = target.global() else {
+            let Some(global) = target.place.global() else {
                 self.found.passed.insert(target.variable);
                 continue;
             };

@@ -5,7 +5,7 @@ use super::operands::{Phase, Reference, Value};
 use super::structures::uniform_misfit;
 use super::{Checker, Declared, Evaluation};
 use crate::errors::fault;
-use crate::ir::{self, Binding, Space};
+use crate::ir::{self, Access, Binding, Space};
 use crate::scopes::Name;
 use crate::wgsl::Result;
 use crate::wgsl::syntax::tree::{Attribute, Expression, Keyword, Variable};
@@ -135,7 +135,7 @@ impl<'a> Checker<'a, '_, '_> {
     ) -> Result<Declared> {
         let name = self.name(variable.name);
         let (space, access) = match &variable.template[..] {
-            [] => (AddressSpace::Handle, AddressSpace::Handle.default_access()),
+            [] => (AddressSpace::Handle, Access::READ),
             [space, access @ ..] if access.len() < 2 => {
                 self.address_space(space, access.first())?
             }
@@ -286,7 +286,7 @@ impl<'a> Checker<'a, '_, '_> {
         };
         let plane = Space::Handle {
             binding: at(external::CHROMA_BINDING),
-            access: AddressSpace::Handle.default_access(),
+            access: Access::READ,
             format: None,
         };
         self.add_global(name, ty.ir(), plane);

@@ -3,7 +3,7 @@
 use super::{Checker, Evaluation};
 use crate::Diagnostic;
 use crate::errors::fault;
-use crate::ir::{Access, GlobalId, Op, Place, Span, Step, ValueId, Variable};
+use crate::ir::{Access, Place, Span, Step, ValueId, Variable};
 use crate::wgsl::Result;
 use crate::wgsl::syntax::tree::Expression;
 use crate::wgsl::types::{AddressSpace, Leaf, Ty};
@@ -82,20 +82,9 @@ impl Reference {
 
     pub fn part(mut self, step: Step, span: Span) -> Self {
         self.is_component = matches!(self.ty, Ty::Numbers(..));
-        self.ty = match step {
-            Step::Constant(index) => self.ty.part(index),
-            Step::Dynamic(_) => self.ty.part(0),
-        };
+        self.ty = self.ty.part(step.typical_index());
         self.place.path.push(step);
         Self { span, ..self }
-    }
-
-    /// Its variable, unless that is a local one.
-    pub fn global(&self) -> Option<GlobalId> {
-        match self.place.root {
-            Variable::Global(global) => Some(global),
-            Variable::Local(_) => None,
-        }
     }
 }
 
@@ -256,12 +245,8 @@ impl<'a> Checker<'a, '_, '_> {
 
     /// The IR's handle of a texture or a sampler.
     pub(super) fn handle(&mut self, resource: &Reference) -> ValueId {
-        let index = resource.place.path.first().map(|step| match *step {
-            Step::Constant(index) => self.builder.uint(index),
-            Step::Dynamic(index) => index,
-        });
-        let global = resource.global().expect("resources are globals");
-        self.builder
-            .emit(Op::Resource(global, index), resource.ty.ir())
+        let Reference { place, ty, .. } = resource;
+        let global = place.global().expect("resources are globals");
+        self.builder.handle(global, &place.path, ty.ir())
     }
 }

@@ -128,7 +128,7 @@ impl<'a> Checker<'a, '_, '_> {
             ) if fits(ty) => Ok(Image {
                 ty,
                 handle: self.handle(texture),
-                global: texture.global().expect("resources are globals"),
+                global: texture.place.global().expect("resources are globals"),
             }),
             other => fault!(
                 other.span(),
@@ -327,7 +327,7 @@ impl<'a> Checker<'a, '_, '_> {
             other => return call.refuse(&format!("a `{wanted}`"), &other.ty(), other.span()),
         };
         let is_cube = ty.dimension == Dimension::Cube;
-        let axes = ty.dimension.texel_axes() + u8::from(is_cube);
+        let axes = ty.dimension.sample_axes();
         let point = Ty::Numbers(Leaf::F32, axes);
         let coordinate = self.next_as(call, "coordinates", &point)?.id;
         let layer = self.integer_if(call, ty.arrayed, "an integer layer")?;
@@ -398,7 +398,7 @@ impl<'a> Checker<'a, '_, '_> {
         let [chroma, parameters] = [1, 2].map(|distance| GlobalId(image.global.0 + distance));
         let chroma = self
             .builder
-            .emit(Op::Resource(chroma, None), Type::Image(image.ty.image));
+            .handle(chroma, &[], Type::Image(image.ty.image));
         let chroma = read(self, chroma);
         let parameters = self.builder.load(
             Variable::Global(parameters).into(),

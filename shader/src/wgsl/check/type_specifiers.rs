@@ -390,13 +390,12 @@ impl<'a> Checker<'a, '_, '_> {
 
     fn access_mode(&self, written: &Expression) -> Result<Access> {
         let word = self.name(written.span);
-        let (read, write) = match word.text {
-            "read" => (true, false),
-            "write" => (false, true),
-            "read_write" | "atomic" => (true, true),
-            _ => return fault!(word.span, "{word} is not an access mode"),
-        };
-        Ok(Access { read, write })
+        match word.text {
+            "read" => Ok(Access::READ),
+            "write" => Ok(Access::WRITE),
+            "read_write" | "atomic" => Ok(Access::READ_WRITE),
+            _ => fault!(word.span, "{word} is not an access mode"),
+        }
     }
 
     fn storage_texture(
