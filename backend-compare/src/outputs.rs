@@ -6,15 +6,16 @@ use isogfx_api::{
     Format, MAX_BIND_GROUPS, QueryKind, Region,
     backend::{BufferRange, Command, CommandList, Handle, Resource, Step, TextureRegion},
 };
-use isogfx_compare::Ordered;
+use isogfx_compare::{Layout, Ordered};
 
 use super::{
-    block::Block,
+    block::{Block, Part},
     objects::{Details, Pair, commands_of},
     plane::Plane,
     writer::Written,
 };
 
+/// A plane that a step may have written.
 pub struct Output {
     pub plane: Plane,
     pub contents: Contents,
@@ -33,9 +34,56 @@ pub enum Contents {
     Unchecked,
 }
 
+impl Output {
+    fn new(plane: Plane, contents: Contents) -> Self {
+        Self {
+            plane,
+            contents,
+            ordered: Ordered::Values,
+            is_target: false,
+        }
+    }
+
+    /// What is compared, each by itself: the members of a block, or else all of it.
+    pub fn parts(&self) -> Vec<Part> {
+        let size = self.plane.size();
+        let layout = match (&self.contents, &self.plane) {
+            (Contents::Unchecked, _) => return Vec::new(),
+            (Contents::Block(block), _) => return block.members(size),
+            (Contents::Words, _) => Layout::buffer(Format::R32Uint.into()),
+            (&Contents::Texels(format), Plane::Texels(texels, _)) => {
+                Layout::image(format, texels.region.size)
+            }
+            (&Contents::Texels(format), Plane::Buffer(_)) => {
+                Layout::image(format, [size as u32 / format.info().block_bytes, 1, 1])
+            }
+        };
+        vec![Part {
+            range: 0..size,
+            layout,
+            ordered: self.ordered,
+        }]
+    }
+
+    /// Whether another output has some of its bytes, and takes them for other values.
+    fn clashes_with(&self, other: &Self) -> bool {
+        let (Plane::Buffer(own), Plane::Buffer(range)) = (&self.plane, &other.plane) else {
+            return false;
+        };
+        let overlaps = std::ptr::eq(own.buffer.get::<Pair>(), range.buffer.get())
+            && own.offset < range.offset + range.size
+            && range.offset < own.offset + own.size;
+        let values = |output: &Self| output.parts().into_iter().map(|it| (it.range, it.layout));
+        overlaps && (own.offset != range.offset || values(self).ne(values(other)))
+    }
+}
+
+/// All that one step may have written.
 #[derive(Default)]
 pub struct Outputs {
     pub list: Vec<Output>,
+    /// The later writes to listed ranges of buffers, whose shaders may declare other types.
+    repeats: Vec<Output>,
     /// The texels that it may have written but that have no bytes to read.
     pub multisampled: Vec<TextureRegion>,
     /// How many dispatches it has.
@@ -67,16 +115,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
             from,
             to,
             to_offset,
-        } => {
-            outputs.add_buffer(
-                BufferRange {
-                    buffer: to.clone(),
-                    offset: *to_offset,
-                    size: from.size,
-                },
-                Contents::Words,
-            );
-        }
+        } => outputs.add_buffer(range_of(to, *to_offset, from.size), Contents::Words),
         Step::ClearBuffer(range) => outputs.add_buffer(range.clone(), Contents::Words),
         Step::CopyBufferToTexture { to, .. } | Step::CopyTexture { to, .. } => {
             outputs.add_texels(to.clone())
@@ -90,14 +129,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
                     false => Contents::Unchecked,
                 };
                 let size = to.pitch.span(format, from.region.size);
-                outputs.add_buffer(
-                    BufferRange {
-                        buffer: to.buffer.clone(),
-                        offset: to.offset,
-                        size,
-                    },
-                    contents,
-                );
+                outputs.add_buffer(range_of(&to.buffer, to.offset, size), contents);
             }
         }
         Step::ResolveQueries {
@@ -106,11 +138,7 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
             to,
             to_offset,
         } => {
-            let range = BufferRange {
-                buffer: to.clone(),
-                offset: *to_offset,
-                size: queries.len() as u64 * 8,
-            };
+            let range = range_of(to, *to_offset, queries.len() as u64 * 8);
             let contents = match Pair::details(set) {
                 Details::Queries(_, QueryKind::Timestamp, _) => Contents::Unchecked,
                 _ => Contents::Words,
@@ -120,6 +148,14 @@ pub fn of(step: &Step, list: &CommandList) -> Outputs {
         Step::WriteTimestamp { .. } | Step::Debug(_) | Step::Extra(_) => {}
     }
     outputs
+}
+
+fn range_of(buffer: &Handle, offset: u64, size: u64) -> BufferRange {
+    BufferRange {
+        buffer: buffer.clone(),
+        offset,
+        size,
+    }
 }
 
 pub fn is_dispatch(command: &Command) -> bool {
@@ -156,13 +192,11 @@ impl Outputs {
         self.list.iter().map(|output| output.plane.clone())
     }
 
-    fn add(&mut self, plane: Plane, contents: Contents) {
-        self.list.push(Output {
-            plane,
-            contents,
-            ordered: Ordered::Values,
-            is_target: false,
-        });
+    /// Whether the step writes some bytes of an output as two types, so that neither tells what they
+    /// hold at its end.
+    pub fn has_two_types(&self, output: &Output) -> bool {
+        let mut all = self.list.iter().chain(&self.repeats);
+        all.any(|other| output.clashes_with(other))
     }
 
     fn add_texels(&mut self, texels: TextureRegion) {
@@ -172,18 +206,21 @@ impl Outputs {
         }
         for plane in planes {
             if let Plane::Texels(_, format) = plane {
-                self.add(plane, Contents::Texels(format));
+                self.list.push(Output::new(plane, Contents::Texels(format)));
             }
         }
     }
 
     fn add_buffer(&mut self, range: BufferRange, contents: Contents) {
-        if self
+        let is_new = self
             .seen
-            .insert((range.buffer.get(), range.offset, range.size))
-        {
-            self.add(Plane::Buffer(range), contents);
-        }
+            .insert((range.buffer.get(), range.offset, range.size));
+        let list = if is_new {
+            &mut self.list
+        } else {
+            &mut self.repeats
+        };
+        list.push(Output::new(Plane::Buffer(range), contents));
     }
 
     fn add_view(&mut self, view: &Handle) {
@@ -259,13 +296,8 @@ impl Outputs {
                     _ if entry.layout.binding != written.binding.binding => {}
                     (Resource::Buffer(range), Some(block)) => {
                         let offset = range.offset + dynamic.map_or(0, |&offset| offset.into());
-                        self.add_buffer(
-                            BufferRange {
-                                offset,
-                                ..range.clone()
-                            },
-                            Contents::Block(block.clone()),
-                        );
+                        let range = range_of(&range.buffer, offset, range.size);
+                        self.add_buffer(range, Contents::Block(block.clone()));
                     }
                     (Resource::TexelBuffer(range, format), _) => {
                         self.add_buffer(range.clone(), Contents::Texels(*format))

@@ -45,6 +45,14 @@ impl Plane {
         }
     }
 
+    /// How many bytes it has.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Buffer(range) => range.size as usize,
+            Self::Texels(texels, format) => format.packed_bytes(texels.region.size) as usize,
+        }
+    }
+
     /// Whether a GPU has bytes for it. `soft` always has.
     pub fn is_readable_on_gpu(&self) -> bool {
         !matches!(self, Self::Texels(_, Format::Depth24Plus))
@@ -57,15 +65,10 @@ impl Plane {
     /// Reads it into `bytes`, whose memory is reused.
     pub fn read(&self, device: &dyn Device, side: usize, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         let object = side_of(self.object(), side);
+        bytes.resize(self.size(), 0);
         match self {
-            Self::Buffer(range) => {
-                bytes.resize(range.size as usize, 0);
-                device.read_buffer(object, range.offset, &mut bytes)?;
-            }
-            Self::Texels(texels, format) => {
-                bytes.resize(format.packed_bytes(texels.region.size) as usize, 0);
-                device.read_texture(object, &texels.region, &mut bytes)?;
-            }
+            Self::Buffer(range) => device.read_buffer(object, range.offset, &mut bytes)?,
+            Self::Texels(texels, _) => device.read_texture(object, &texels.region, &mut bytes)?,
         }
         Ok(bytes)
     }

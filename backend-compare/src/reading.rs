@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use isogfx_api::{Aspect, Format, ObjectName, Region};
-use isogfx_compare::{Comparison, Layout, SIDES, Tolerance};
+use isogfx_api::{Aspect, ObjectName, Region};
+use isogfx_compare::{Comparison, SIDES, Tolerance};
 
 use super::{
     block::Part,
@@ -16,36 +16,16 @@ pub struct Reading<'a> {
     pub output: &'a Output,
     /// What each side has.
     pub bytes: [Vec<u8>; 2],
-    /// What is compared, each by itself: the members of a block, or else all of it.
+    /// The output's [parts](Output::parts).
     pub parts: Vec<Part>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(output: &'a Output, bytes: [Vec<u8>; 2]) -> Self {
-        let size = bytes[0].len();
-        let whole = |layout| {
-            vec![Part {
-                range: 0..size,
-                layout,
-                ordered: output.ordered,
-            }]
-        };
-        let parts = match (&output.contents, &output.plane) {
-            (Contents::Unchecked, _) => Vec::new(),
-            (Contents::Block(block), _) => block.members(size),
-            (Contents::Words, _) => whole(Layout::buffer(Format::R32Uint.into())),
-            (&Contents::Texels(format), Plane::Texels(texels, _)) => {
-                whole(Layout::image(format, texels.region.size))
-            }
-            (&Contents::Texels(format), Plane::Buffer(_)) => {
-                let count = size as u32 / format.info().block_bytes;
-                whole(Layout::image(format, [count, 1, 1]))
-            }
-        };
         Self {
             output,
             bytes,
-            parts,
+            parts: output.parts(),
         }
     }
 

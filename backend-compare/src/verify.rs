@@ -40,12 +40,17 @@ impl Verifier<'_> {
         let ran = run();
         let readings = self.read(&outputs);
         let readings = ran.and(readings)?;
-        let mut differences = self.judge(&readings, &outputs, before.as_ref())?;
+        let has_two_types =
+            outputs.dispatches > 1 && readings.iter().any(|it| outputs.has_two_types(it.output));
+        let mut differences = match has_two_types {
+            true => Vec::new(),
+            false => self.judge(&readings, &outputs, before.as_ref())?,
+        };
         self.sides
             .recycle(readings.into_iter().flat_map(|it| it.bytes));
 
-        let has_unstable = differences.iter().any(|it| it.is_unstable);
-        if let Some(before) = before.filter(|_| has_unstable && outputs.dispatches > 1) {
+        let may_hide_faults = has_two_types || differences.iter().any(|it| it.is_unstable);
+        if let Some(before) = before.filter(|_| may_hide_faults && outputs.dispatches > 1) {
             before.restore()?;
             before.write_planes(GPU)?;
             differences = self.verify_each_dispatch()?;
@@ -54,7 +59,7 @@ impl Verifier<'_> {
     }
 
     /// Runs a compute pass again one dispatch at a time, so that an unstable dispatch hides no fault
-    /// of those that read its results.
+    /// of those that read its results, and each result is read as the type that its own shader declares.
     fn verify_each_dispatch(self) -> Result<Vec<Difference>> {
         let Step::Compute(pass) = self.step else {
             return Ok(Vec::new());

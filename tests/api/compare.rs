@@ -12,6 +12,7 @@ use crate::support::*;
 tests![
     a_difference_names_the_frame_the_pass_the_element_and_both_values,
     each_scalar_is_compared_as_its_declared_type,
+    a_buffer_that_changes_its_type_within_a_pass_is_compared_as_each,
     a_differing_pixel_is_named,
     small_differences_do_not_pile_up,
     the_tolerance_can_be_changed,
@@ -129,6 +130,43 @@ fn each_scalar_is_compared_as_its_declared_type(_: &Rig) -> Result<()> {
         BackendsDiffer,
         "`World.spin[0][1]` (byte 8)"
     );
+    Ok(())
+}
+
+fn a_buffer_that_changes_its_type_within_a_pass_is_compared_as_each(_: &Rig) -> Result<()> {
+    // Only the first side runs the second dispatch, whose range starts at `offset`.
+    let run = |first: &str, second: &str, offset: u64| {
+        let rig = unequal_sides(Tolerance::DEFAULT)?;
+        let (scratch, mut encoder) = (rig.buffer("scratch", &[0_u32; 128])?, rig.encoder());
+        let mut pass = encoder.compute_pass("reuse");
+        for (groups, shader, offset) in [(1_u32, first, 0), (2, second, offset)] {
+            let pipeline = rig.compute(&format!("layout(binding = 0) buffer Scratch {shader}"))?;
+            pass.set_pipeline(&pipeline)?;
+            let bound = [Resource::Buffer(scratch.slice(offset..))];
+            pass.set_bind_group(
+                0,
+                &rig.group_for(&pipeline.bind_group_layout(0)?, &bound)?,
+                &[],
+            )?;
+            pass.dispatch_indirect(&rig.buffer("workgroups", &[groups, 1, 1])?, 0)?;
+        }
+        pass.end();
+        encoder.submit()
+    };
+    let floats = "{ float sums[]; }; void main() { sums[gl_WorkGroupID.x] = 1e-6; }";
+    let words = "{ uint counts[]; }; void main() { counts[2u + gl_WorkGroupID.x] = 1u; }";
+    let head = "{ uint total; }; void main() { total = 0u; }";
+    for offset in [0, 256] {
+        run(words, floats, offset)?;
+        for first in [floats, head] {
+            refused!(
+                run(first, words, offset),
+                BackendsDiffer,
+                "at its dispatch 1",
+                "`Scratch.counts[2]`"
+            );
+        }
+    }
     Ok(())
 }
 
