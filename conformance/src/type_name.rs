@@ -47,6 +47,7 @@ fn of_type(name: &str, std140: bool) -> Option<Element> {
         "float" => ("32", "SFLOAT"),
         "double" => ("64", "SFLOAT"),
         _ => match scalar.split_once("int")? {
+            (_, bits) if bits.parse::<u8>().is_err() => return None,
             ("", bits) => (bits, "SINT"),
             ("u", bits) => (bits, "UINT"),
             _ => return None,
@@ -186,7 +187,7 @@ mod tests {
         ];
         for name in names
             .into_iter()
-            .chain(["int", "uint9", "vec5<float>", "vec2<>"])
+            .chain(["int", "uint9", "int8G64[]", "vec5<float>", "vec2<>"])
         {
             assert_eq!(named(name, false), None, "{name}");
         }
