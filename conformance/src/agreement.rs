@@ -1,10 +1,6 @@
 //! Whether two runs of one script agree.
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    io,
-    path::Path,
-};
+use std::{collections::HashSet, io, path::Path};
 
 use isogfx_api::{Device, Variation};
 use isogfx_compare::{Comparison, Dispute, Ordered, SIDES, Tolerance, settle};
@@ -40,13 +36,16 @@ impl Reruns<'_> {
         Some(run_file(script, &device, Keep::Resources)).filter(|it| it.resources.is_some())
     }
 
-    /// Whether each `EXPECT` on these lines fails under some variation.
-    fn break_all(self, script: &Path, mut lines: BTreeSet<u32>) -> bool {
-        let mut runs = Variation::all().map_while(|it| self.varied(script, it));
-        runs.any(|run| {
-            lines.retain(|line| !run.unmet.contains_key(line));
-            lines.is_empty()
-        })
+    /// Whether a run fails only in `EXPECT`s of unstable buffers, each of which some variation fails too.
+    fn fails_only_by_chance(self, failed: &Outcome, unstable: &HashSet<&str>) -> bool {
+        let mut unmet = failed.unmet.clone();
+        let mut runs = Variation::all().map_while(|it| self.varied(&failed.file, it));
+        failed.status == Status::Fail
+            && unmet.values().all(|name| unstable.contains(&**name))
+            && runs.any(|run| {
+                unmet.retain(|line, _| !run.unmet.contains_key(line));
+                unmet.is_empty()
+            })
     }
 
     /// The first wrong result of each buffer and image when every pass starts from equal inputs. At
@@ -109,20 +108,15 @@ impl Outcome {
             });
             let excused: HashSet<_> = (pairs().zip(&disputes))
                 .filter(|(_, dispute)| !dispute.comparison().excused.is_empty())
-                .map(|((left, _), _)| &left.name)
+                .map(|((left, _), _)| &*left.name)
                 .collect();
-            let expects_too_much = (soft.status, wgpu.status) == (Status::Pass, Status::Fail)
-                && wgpu.unmet.values().all(|name| excused.contains(name))
-                && reruns.break_all(script, wgpu.unmet.keys().copied().collect());
-            if expects_too_much {
+            if soft.status == Status::Pass && reruns.fails_only_by_chance(&wgpu, &excused) {
                 wgpu.status = Status::Pass;
-                both.add(
-                    Status::Pass,
-                    format!(
-                        "on wgpu, an unstable EXPECT does not hold: {}",
-                        wgpu.message
-                    ),
+                let note = format!(
+                    "on wgpu, an unstable EXPECT does not hold: {}",
+                    wgpu.message
                 );
+                both.add(Status::Pass, note);
             }
             if order_matters || !excused.is_empty() {
                 faults = reruns.check_each_pass(script);
@@ -139,17 +133,20 @@ impl Outcome {
         if faults.status != Status::Pass {
             both.add(faults.status, faults.message);
         }
+        both.add_failures([&soft, &wgpu]);
+        both
+    }
 
+    /// Adds why the script did not pass on each side, but only once if both say the same.
+    fn add_failures(&mut self, [soft, wgpu]: [&Self; 2]) {
         if soft.status != Status::Pass && soft.message == wgpu.message {
-            both.add(soft.status, &soft.message);
-            return both;
+            return self.add(soft.status, &soft.message);
         }
-        for (outcome, side) in [&soft, &wgpu].into_iter().zip(SIDES) {
+        for (outcome, side) in [soft, wgpu].into_iter().zip(SIDES) {
             if outcome.status != Status::Pass {
-                both.add(outcome.status, format!("on {side}, {}", outcome.message));
+                self.add(outcome.status, format!("on {side}, {}", outcome.message));
             }
         }
-        both
     }
 
     fn add_comparison(
@@ -201,46 +198,4 @@ fn pictures([left, right]: [&Contents; 2], comparison: &Comparison) -> io::Resul
         picture.encode()
     };
     pictures.map(encode).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::Script;
-
-    #[test]
-    fn only_buffers_downstream_of_an_image_inherit_its_error() {
-        let bind = |name, role, binding| {
-            format!("BIND BUFFER {name} AS {role} DESCRIPTOR_SET 0 BINDING {binding}")
-        };
-        let pipeline = |name, first: String, second: String| {
-            format!("PIPELINE compute {name}\nATTACH s\n{first}\n{second}\nEND\n")
-        };
-        let mut text =
-            "#!amber\nSHADER compute s GLSL\nEND\nIMAGE image FORMAT R8_UNORM DIM_1D WIDTH 1\n"
-                .to_owned();
-        for name in ["settings", "apart", "sums", "total"] {
-            text += &format!("BUFFER {name} DATA_TYPE float SIZE 1 FILL 0\n");
-        }
-        text += &pipeline(
-            "a",
-            bind("image", "storage_image", 0),
-            bind("sums", "storage", 1),
-        );
-        text += &pipeline("b", bind("sums", "uniform", 0), bind("total", "storage", 1));
-        text += &pipeline(
-            "c",
-            bind("image", "storage_image", 0),
-            bind("settings", "uniform", 1),
-        );
-        text += &pipeline(
-            "d",
-            bind("settings", "uniform", 0),
-            bind("apart", "storage", 1),
-        );
-        let script = Script::parse(&text, "a.amber".as_ref()).unwrap();
-        assert_eq!(
-            script.buffers_from_images(),
-            [false, false, false, true, true]
-        );
-    }
 }

@@ -135,3 +135,45 @@ impl fmt::Display for ScriptError {
 }
 
 impl std::error::Error for ScriptError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_buffers_downstream_of_an_image_inherit_its_error() {
+        let bind = |name, role, binding| {
+            format!("BIND BUFFER {name} AS {role} DESCRIPTOR_SET 0 BINDING {binding}")
+        };
+        let pipeline = |name, first: String, second: String| {
+            format!("PIPELINE compute {name}\nATTACH s\n{first}\n{second}\nEND\n")
+        };
+        let mut text =
+            "#!amber\nSHADER compute s GLSL\nEND\nIMAGE image FORMAT R8_UNORM DIM_1D WIDTH 1\n"
+                .to_owned();
+        for name in ["settings", "apart", "sums", "total"] {
+            text += &format!("BUFFER {name} DATA_TYPE float SIZE 1 FILL 0\n");
+        }
+        text += &pipeline(
+            "a",
+            bind("image", "storage_image", 0),
+            bind("sums", "storage", 1),
+        );
+        text += &pipeline("b", bind("sums", "uniform", 0), bind("total", "storage", 1));
+        text += &pipeline(
+            "c",
+            bind("image", "storage_image", 0),
+            bind("settings", "uniform", 1),
+        );
+        text += &pipeline(
+            "d",
+            bind("settings", "uniform", 0),
+            bind("apart", "storage", 1),
+        );
+        let script = Script::parse(&text, "a.amber".as_ref()).unwrap();
+        assert_eq!(
+            script.buffers_from_images(),
+            [false, false, false, true, true]
+        );
+    }
+}
