@@ -47,17 +47,6 @@ impl Present<'_> {
             Relation::Neighbour
         }
     }
-
-    /// Whether several invocations have just written a word, and the reader is from first to last.
-    /// They stored one value, or a race was found already; so the reader gets what it stored itself.
-    #[inline(always)]
-    fn is_among_writers(&self, reader: usize, [first, last]: [Stamp; 2]) -> bool {
-        last.time() >= self.since
-            && last.kind().overwrites()
-            && [first, last].map(|write| self.relate(write, reader)) != [Relation::Ordered; 2]
-            && reader <= last.lane()
-            && (first.time() < self.since || first.lane() <= reader)
-    }
 }
 
 /// The accesses to some consecutive words.
@@ -71,6 +60,36 @@ pub struct Shadow {
     runs: Vec<Run>,
     goes_by_words: bool,
     stamps: [[Vec<Stamp>; 2]; 4],
+    /// For each word that has two stamps of writes, who wrote it in the turn of the second.
+    writers: Vec<Writers>,
+}
+
+/// A set of lanes. If they are 64 or more apart, it may seem to have others between them.
+#[derive(Clone, Copy, Default)]
+struct Writers {
+    /// One bit for each lane, modulo 64.
+    bits: u64,
+    least: u16,
+    most: u16,
+}
+
+impl Writers {
+    fn of(lane: usize) -> Self {
+        Self {
+            bits: 1 << (lane % 64),
+            least: lane as u16,
+            most: lane as u16,
+        }
+    }
+
+    fn add(&mut self, lane: usize) {
+        self.bits |= 1 << (lane % 64);
+        (self.least, self.most) = (self.least.min(lane as u16), self.most.max(lane as u16));
+    }
+
+    fn may_have(self, lane: usize) -> bool {
+        self.bits >> (lane % 64) & 1 != 0 && (self.least..=self.most).contains(&(lane as u16))
+    }
 }
 
 impl Shadow {
@@ -78,6 +97,7 @@ impl Shadow {
     pub fn reset(&mut self, length: usize) {
         (self.length, self.goes_by_words) = (length, false);
         self.runs.clear();
+        self.writers.clear();
         self.stamps
             .as_flattened_mut()
             .iter_mut()
@@ -159,8 +179,7 @@ impl Shadow {
             self.go_by_words(present);
         }
         match stamp.kind().role() {
-            Role::Read | Role::Peek
-                if present.is_among_writers(stamp.lane(), self.pair(Role::Write, word)) => {}
+            Role::Read | Role::Peek if self.is_among_writers(word, stamp.lane(), present) => {}
             // Each arm has its role as a constant.
             Role::Read => self.meet(Role::Read, word, stamp, present, found),
             Role::Write => self.meet(Role::Write, word, stamp, present, found),
@@ -189,7 +208,15 @@ impl Shadow {
             }
         }
         let [first, second] = self.pair(role, word);
-        match (relate(first), relate(second)) {
+        let relations = (relate(first), relate(second));
+        if role == Role::Write && relations != (Relation::Ordered, Relation::Ordered) {
+            let writers = &mut filled(&mut self.writers, self.length, present)[word];
+            if second.time() < present.since {
+                *writers = Writers::of(first.lane());
+            }
+            writers.add(stamp.lane());
+        }
+        match relations {
             (Relation::Ordered, other) => {
                 self.list(role, 0, present)[word] = stamp;
                 if other == Relation::Ordered && second != Stamp::NONE {
@@ -202,6 +229,17 @@ impl Shadow {
         }
     }
 
+    /// Whether several invocations have just written a word, and the reader seems to be one of them.
+    /// They stored one value, or a race was found already; so the reader gets what it stored itself.
+    #[inline(always)]
+    fn is_among_writers(&self, word: usize, reader: usize, present: &Present<'_>) -> bool {
+        let [first, last] = self.pair(Role::Write, word);
+        last.time() >= present.since
+            && last.kind().overwrites()
+            && [first, last].map(|write| present.relate(write, reader)) != [Relation::Ordered; 2]
+            && self.writers[word].may_have(reader)
+    }
+
     #[inline(always)]
     fn pair(&self, role: Role, word: usize) -> [Stamp; 2] {
         let [first, second] = &self.stamps[role as usize];
@@ -211,11 +249,20 @@ impl Shadow {
 
     #[inline(always)]
     fn list(&mut self, role: Role, which: usize, present: &Present<'_>) -> &mut [Stamp] {
-        let list = &mut self.stamps[role as usize][which];
-        if list.is_empty() {
-            list.resize(self.length, Stamp::NONE);
-            present.grown.update(|bytes| bytes + size_of_val(&list[..]));
-        }
-        list
+        filled(&mut self.stamps[role as usize][which], self.length, present)
     }
+}
+
+/// A list of a shadow, which gets its `length` when it is first needed.
+#[inline(always)]
+fn filled<'a, T: Clone + Default>(
+    list: &'a mut Vec<T>,
+    length: usize,
+    present: &Present<'_>,
+) -> &'a mut [T] {
+    if list.is_empty() {
+        list.resize(length, T::default());
+        present.grown.update(|bytes| bytes + size_of_val(&list[..]));
+    }
+    list
 }
