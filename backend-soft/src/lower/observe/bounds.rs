@@ -5,7 +5,7 @@ use isogfx_api::FindingKind;
 use isogfx_lanes::Value;
 use isogfx_shader::ir::{self, GlobalId, Place, Space, Step, Texel, Type, ValueId, Variable};
 
-use super::{Timing, is_in_buffer};
+use super::{Timing, is_in_buffer, typical_part};
 use crate::check::{Number, Subject, merge_taints};
 use crate::lower::Lowering;
 use crate::lower::words::{self, Words};
@@ -159,11 +159,7 @@ impl Lowering<'_> {
                 return self.report_index(fails, subject, step, length);
             }
             array.path.push(step);
-            ty = ty.part(if let Step::Constant(part) = step {
-                part
-            } else {
-                0
-            });
+            ty = ty.part(typical_part(step));
         }
         self.report(
             fails,

@@ -105,16 +105,11 @@ fn member(function: &Function, id: ValueId) -> Option<Member> {
 pub(super) fn early_outs(module: &Module, at: FunctionId, sources: &Sources) -> Vec<Site> {
     let (function, mut found) = (module.function(at), Vec::new());
     for statement in function.statements() {
-        let StatementKind::If(condition, then, otherwise) = &statement.kind else {
+        let StatementKind::If(condition, ..) = &statement.kind else {
             continue;
         };
-        let mut inside = Vec::new();
-        flatten(then, &mut inside);
-        flatten(otherwise, &mut inside);
-        let raised: Vec<_> = inside
-            .iter()
-            .filter_map(|it| raised(function, it))
-            .collect();
+        let inside = flatten(&statement.kind).into_iter();
+        let raised: Vec<_> = inside.filter_map(|it| raised(function, it)).collect();
         if raised.is_empty() {
             continue;
         }

@@ -48,31 +48,7 @@ impl Lowering<'_> {
                 | Binary::ShiftRight),
                 left,
                 right,
-            ) if is_followed => {
-                let [lefts, rights] = [left, right].map(|operand| self.value(operand));
-                let doubts = [left, right].map(|operand| self.doubtful_bits(operand));
-                let of_word = |word: usize| {
-                    let doubts = doubts.each_ref().map(|doubts| doubts[word]);
-                    let doubtful = match op {
-                        Binary::ShiftLeft | Binary::ShiftRight => {
-                            let moved = self.binary(
-                                op,
-                                self.scalar_of(id),
-                                &doubts[..1],
-                                &[rights[word]],
-                                false,
-                            )[0];
-                            let is_count_sound = self.b.ieq(doubts[1], Value::ZERO);
-                            self.b.select(is_count_sound, moved, Value::ALL)
-                        }
-                        _ => doubtful_result(self.b, op, [lefts[word], rights[word]], doubts),
-                    };
-                    let is_sound = self.b.ieq(doubtful, Value::ZERO);
-                    taints[word] = self.b.and_not(taints[word], is_sound);
-                    self.b.not(doubtful)
-                };
-                (0..size).map(of_word).collect()
-            }
+            ) if is_followed => self.known_bits_of_bitwise(op, [left, right], taints),
             _ if !self.has_known_bits => Words::from_elem(Value::ZERO, size),
             ir::Op::Load(ref place)
                 if let Some(home) = self.plane_home(place, Plane::KnownBits) =>
@@ -102,6 +78,33 @@ impl Lowering<'_> {
             }
             _ => Words::from_elem(Value::ZERO, size),
         }
+    }
+
+    /// As [`known_bits`](Self::known_bits), for a bitwise operation or a shift.
+    fn known_bits_of_bitwise(
+        &mut self,
+        op: Binary,
+        operands: [ValueId; 2],
+        taints: &mut [Value],
+    ) -> Words {
+        let scalar = self.scalar_of(operands[0]);
+        let [lefts, rights] = operands.map(|operand| self.value(operand));
+        let doubts = operands.map(|operand| self.doubtful_bits(operand));
+        let of_word = |(word, taint): (usize, &mut Value)| {
+            let doubts = doubts.each_ref().map(|doubts| doubts[word]);
+            let doubtful = match op {
+                Binary::ShiftLeft | Binary::ShiftRight => {
+                    let moved = self.binary(op, scalar, &doubts[..1], &[rights[word]], false)[0];
+                    let is_count_sound = self.b.ieq(doubts[1], Value::ZERO);
+                    self.b.select(is_count_sound, moved, Value::ALL)
+                }
+                _ => doubtful_result(self.b, op, [lefts[word], rights[word]], doubts),
+            };
+            let is_sound = self.b.ieq(doubtful, Value::ZERO);
+            *taint = self.b.and_not(*taint, is_sound);
+            self.b.not(doubtful)
+        };
+        taints.iter_mut().enumerate().map(of_word).collect()
     }
 
     /// For each word of a value, the bits that its taint is about.

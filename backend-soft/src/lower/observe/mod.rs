@@ -63,6 +63,14 @@ fn is_in_buffer(space: &Space) -> bool {
     )
 }
 
+/// A part that has the type which a step leads to. All that an index may choose have one type.
+fn typical_part(step: Step) -> u32 {
+    match step {
+        Step::Constant(part) => part,
+        Step::Dynamic(_) => 0,
+    }
+}
+
 fn uses(module: &Module, space: &Space) -> bool {
     module
         .globals
@@ -312,12 +320,8 @@ impl Lowering<'_> {
             }
         };
         let mut ty = self.root_type(place);
-        for step in &place.path {
-            let part = if let Step::Constant(part) = *step {
-                part
-            } else {
-                0
-            };
+        for &step in &place.path {
+            let part = typical_part(step);
             if let Type::Struct(parent) = &ty {
                 name = format!("{name}.{}", parent.members[part as usize].name);
             }

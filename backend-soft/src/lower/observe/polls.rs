@@ -1,12 +1,13 @@
 //! Finds the atomics by which an invocation waits for another: those that a loop with no barrier
 //! repeats, unchanged, until their result ends it.
 
-use isogfx_shader::ir::{AtomicOp, Block, Function, Loop, Op, StatementKind, ValueId, Variable};
+use isogfx_shader::ir::{AtomicOp, Function, Loop, Op, StatementKind, ValueId, Variable};
 use rustc_hash::FxHashSet;
 
 use crate::lower::counters::Blocks;
 use crate::lower::survey::Survey;
 
+/// The atomics by which a function waits.
 pub(super) fn polls<'a>(
     function: &'a Function,
     survey: &'a Survey,
@@ -15,9 +16,8 @@ pub(super) fn polls<'a>(
         let StatementKind::Loop(repeat) = &statement.kind else {
             return Vec::new();
         };
-        let (mut inside, mut written) = (Vec::new(), FxHashSet::default());
+        let (inside, mut written) = (flatten(&statement.kind), FxHashSet::default());
         for block in statement.kind.blocks() {
-            flatten(block, &mut inside);
             survey.add_writes(block, &mut written);
         }
         let waits = |kind: &&StatementKind| matches!(kind, StatementKind::Barrier(it) if it.waits_for_workgroup());
@@ -45,16 +45,14 @@ pub(super) fn only_looks(function: &Function, op: AtomicOp, operand: ValueId) ->
     ) && matches!(&function.value(operand).op, Op::Constant(constant) if constant.bits() == 0)
 }
 
-/// Lists the statements of a block, nested ones too.
-pub(super) fn flatten<'a>(block: &'a Block, all: &mut Vec<&'a StatementKind>) {
-    for statement in block {
-        all.push(&statement.kind);
-        statement
-            .kind
-            .blocks()
-            .into_iter()
-            .for_each(|block| flatten(block, all));
+/// A statement and all those within it, in the order of the source.
+pub(super) fn flatten(outer: &StatementKind) -> Vec<&StatementKind> {
+    let (mut all, mut pending) = (Vec::new(), vec![outer]);
+    while let Some(kind) = pending.pop() {
+        all.push(kind);
+        pending.extend(kind.blocks().into_iter().flatten().rev().map(|it| &it.kind));
     }
+    all
 }
 
 /// The values that decide when a loop with these statements ends.
@@ -69,11 +67,7 @@ fn deciding(function: &Function, repeat: &Loop, inside: &[&StatementKind]) -> Fx
                 StatementKind::Store(place, _) => variables.contains(&place.root),
                 other => other.is_jump(),
             };
-            let mut nested = vec![*kind];
-            kind.blocks()
-                .into_iter()
-                .for_each(|block| flatten(block, &mut nested));
-            if nested.iter().any(decides) {
+            if flatten(kind).iter().any(decides) {
                 values.extend(function.operands(kind));
                 if let StatementKind::Let(id) = kind {
                     variables.extend(root(function, *id));

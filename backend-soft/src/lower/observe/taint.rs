@@ -8,11 +8,10 @@
 use isogfx_api::FindingKind;
 use isogfx_lanes::{Op, Value};
 use isogfx_shader::ir::{
-    self, AtomicOp, AtomicTarget, Binary, Level, Place, Sample, Scalar, Space, Step, Type, ValueId,
-    Variable,
+    self, AtomicOp, AtomicTarget, Binary, Place, Scalar, Space, Step, Type, ValueId, Variable,
 };
 
-use super::Timing;
+use super::{Timing, typical_part};
 use crate::check::{Origin, Subject, merge_taints, taint_nan};
 use crate::lower::Lowering;
 use crate::lower::variables::{Home, Spread};
@@ -156,9 +155,10 @@ impl Lowering<'_> {
             ir::Op::Fma(a, b, c) => self.by_component(&[a, b, c], size),
             ir::Op::Derivative { value, .. } => self.derivative_taints(value),
             ir::Op::Subgroup(operation) => self.subgroup_taints(operation, size),
-            ir::Op::Sample(ref sample) | ir::Op::QueryLod(ref sample) => {
-                Words::from_elem(self.lookup_taint(sample), size)
-            }
+            ir::Op::Sample(_)
+            | ir::Op::QueryLod(_)
+            | ir::Op::Query(..)
+            | ir::Op::Interpolate(..) => Words::from_elem(self.taint_of_operands(id), size),
             ir::Op::Atomic(AtomicTarget::Place(ref place), op, ..) => {
                 self.atomic_taints(place, op, ty)
             }
@@ -198,20 +198,13 @@ impl Lowering<'_> {
         Words::from_slice(&[taint])
     }
 
-    fn lookup_taint(&mut self, sample: &Sample) -> Value {
-        let levels = match sample.level {
-            Level::Implicit => [None; 2],
-            Level::Bias(level) | Level::Explicit(level) => [Some(level), None],
-            Level::Gradient(along_x, along_y) => [Some(along_x), Some(along_y)],
-        };
-        let operands = [
-            Some(sample.coordinate),
-            sample.layer,
-            sample.offset,
-            sample.compare,
-        ];
-        let operands = operands.into_iter().chain(levels).flatten();
-        let taints: Words = operands.flat_map(|operand| self.taints(operand)).collect();
+    /// One taint for all that a value is computed from.
+    fn taint_of_operands(&mut self, id: ValueId) -> Value {
+        let operands = self.frame.function.operands(&ir::StatementKind::Let(id));
+        let taints: Words = operands
+            .into_iter()
+            .flat_map(|it| self.taints(it))
+            .collect();
         merge_taints(self.b, &taints)
     }
 
@@ -433,11 +426,7 @@ impl Lowering<'_> {
             let index = self.index_of(step);
             let in_range = self.in_range(index, ty.part_count().unwrap_or(0));
             all = self.b.and(all, in_range);
-            ty = ty.part(if let Step::Constant(part) = step {
-                part
-            } else {
-                0
-            });
+            ty = ty.part(typical_part(step));
         }
         all
     }
