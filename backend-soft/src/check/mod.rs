@@ -9,6 +9,7 @@
 //! lowest is reported, and batches take turns at printing and at memory that they share.
 
 mod coverage;
+mod format;
 mod lines;
 mod origin;
 mod print;
@@ -24,9 +25,9 @@ use isogfx_api::{DeviceOptions, Finding, FindingKind, SourceLine, Suppression};
 use isogfx_shader::ir::{Source, Stage};
 use parking_lot::Mutex;
 
+pub use format::Number;
 pub use lines::Line;
 pub use origin::{Origin, join_taints, merge_taints, taint_nan};
-pub use print::Number;
 pub use probe::Probe;
 pub use race::{Access, AccessKind, Class, Extent, Link};
 
