@@ -45,7 +45,7 @@ pub(super) struct Cause {
     pub describe: Box<dyn Fn(Numbers) -> String + Send + Sync>,
 }
 
-/// Those of one shader.
+/// The operations of one shader that may fail.
 #[derive(Default)]
 pub(super) struct Causes {
     pub all: Vec<Cause>,
@@ -209,7 +209,12 @@ impl Reporter {
 
 /// The words that name the invocation in a lane of the batch.
 pub(super) fn invocation_of(batch: &Batch<'_, '_>, lane: usize) -> InvocationWords {
-    std::array::from_fn(|index| batch.argument(index, lane / CHUNK_LANES)[lane % CHUNK_LANES])
+    std::array::from_fn(|index| argument_of(batch, index, lane))
+}
+
+/// One argument of a routine, in a lane of the batch.
+pub(super) fn argument_of(batch: &Batch<'_, '_>, index: usize, lane: usize) -> u32 {
+    batch.argument(index, lane / CHUNK_LANES)[lane % CHUNK_LANES]
 }
 
 /// Some words, followed by zeros.

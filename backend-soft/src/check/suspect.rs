@@ -22,7 +22,7 @@ struct Suspect {
     lanes: Vec<Option<(usize, Numbers)>>,
 }
 
-/// Those of one batch.
+/// The failures in one batch, by their taints.
 #[derive(Default)]
 struct Suspects(Vec<Suspect>);
 

@@ -26,6 +26,17 @@ pub struct Turn {
     pub offset: u32,
 }
 
+impl Turn {
+    /// The one turn of a batch at its shared variables, whose stamps have the time of its own clock.
+    pub fn at_shared_variables(batch: u32) -> Self {
+        Self {
+            batch,
+            since: 1,
+            offset: 0,
+        }
+    }
+}
+
 /// The shadows of the pages that were touched.
 #[derive(Default)]
 pub struct Pages {

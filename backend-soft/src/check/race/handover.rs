@@ -28,13 +28,22 @@ type Known = Arc<BTreeMap<(Class, Chain, Scope), Serial>>;
 /// An invocation.
 #[derive(Clone, Copy)]
 pub struct Agent {
-    pub batch: u32,
+    batch: u32,
     /// The first lane of its workgroup.
-    pub group: usize,
-    pub lane: usize,
+    group: usize,
+    lane: usize,
 }
 
 impl Agent {
+    /// The invocation in a lane of the batch that has this number and this order.
+    pub fn new(batch: u32, order: &Order, lane: usize) -> Self {
+        Self {
+            batch,
+            group: order.group(lane),
+            lane,
+        }
+    }
+
     /// The narrowest scope that holds both.
     fn scope(self, other: Self) -> Scope {
         if (self.batch, self.group) != (other.batch, other.group) {
@@ -89,8 +98,7 @@ impl Learned {
 
     fn lane(&mut self, lane: usize) -> &mut Lane {
         if self.0.len() <= lane {
-            let blank = Lane::default();
-            self.0.resize(lane + 1, blank);
+            self.0.resize(lane + 1, Lane::default());
         }
         &mut self.0[lane]
     }

@@ -12,7 +12,7 @@ use super::order::Order;
 use super::run::Run;
 use super::shadow::{Present, Shadow};
 use crate::check::Line;
-use crate::check::probe::FIRST_ARGUMENT;
+use crate::check::probe::{FIRST_ARGUMENT, argument_of};
 
 /// The arguments of an access, after the invocation.
 pub const ADDRESS: usize = FIRST_ARGUMENT;
@@ -213,11 +213,7 @@ impl<'a> Watch<'a, '_, '_> {
                 _ => Gap::NoBarrier,
             },
         };
-        let agent = Agent {
-            batch: self.turn.batch,
-            group: order.group(lane),
-            lane,
-        };
+        let agent = Agent::new(self.turn.batch, order, lane);
         let is_handed_over = |(handovers, learned): (&Handovers, &Learned)| {
             handovers.has_reached((batch, other, then), class, agent, learned)
         };
@@ -289,6 +285,6 @@ impl<'a> Watch<'a, '_, '_> {
     }
 
     fn argument(&self, index: usize, lane: usize) -> u32 {
-        self.batch.argument(index, lane / CHUNK_LANES)[lane % CHUNK_LANES]
+        argument_of(self.batch, index, lane)
     }
 }
