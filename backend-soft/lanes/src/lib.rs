@@ -68,6 +68,6 @@ pub use machine::{Machine, Session, Stuck};
 pub use memory::{
     Elements, Memories, Memory, MemoryArray, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS, Words,
 };
-pub use op::{Op, SIGN};
+pub use op::{NO_BYTE, Op, SIGN};
 pub use program::Program;
 pub use routine::{AtomicOp, Batch, Routine};

@@ -8,6 +8,11 @@ use crate::chunk::{CHUNK_LANES, Chunk};
 /// The sign bit of a float or an integer.
 pub const SIGN: u32 = 1 << 31;
 
+/// The byte of the picks of [`Op::ShuffleBytes`] that gives zero.
+pub const NO_BYTE: u8 = 0x80;
+/// The bits of those picks that count.
+pub const PICK_BITS: u32 = u32::from_le_bytes([NO_BYTE | 3; 4]);
+
 /// The only NaN that arithmetic ever lets a program see.
 pub const CANONICAL_NAN: u32 = 0x7fc0_0000;
 /// The only NaN that arithmetic on doubles lets a program see.
@@ -126,6 +131,14 @@ operations! {
         ShrU shr_u(a, count) if count < 32 { a >> count } else { 0 };
         /// Signed `a >> count`, which is all sign for a count above 31.
         ShrS shr_s(a, count) (a as i32 >> count.min(31)) as u32;
+
+        /// In each byte, the byte of `a` that the low two bits of that byte of `picks` name, or zero if its
+        /// top bit is set.
+        ShuffleBytes shuffle_bytes(a, picks) shuffled_bytes(a, picks);
+        /// The low 16 bits of `a` and the high 16 bits of `b`.
+        JoinHalves join_halves(a, b) a & 0xffff | b & !0xffff;
+        /// The wrapping sum of the products of the signed 16-bit halves.
+        DotHalves dot_halves(a, b) (half(a, 0) * half(b, 0)).wrapping_add(half(a, 1) * half(b, 1)) as u32;
 
         /// Wrapping `a + b`.
         IAdd iadd(a, b) a.wrapping_add(b);
@@ -312,6 +325,21 @@ fn fused(a: u32, b: u32, c: u32) -> u32 {
 }
 
 #[inline(always)]
+fn shuffled_bytes(word: u32, picks: u32) -> u32 {
+    let byte = |shift: u32| {
+        let pick = picks >> shift;
+        (word >> (pick % 4 * 8) & 0xff & mask(pick & u32::from(NO_BYTE) == 0)) << shift
+    };
+    byte(0) | byte(8) | byte(16) | byte(24)
+}
+
+/// The low or the high 16 bits, with their sign.
+#[inline(always)]
+fn half(word: u32, index: u32) -> i32 {
+    i32::from((word >> (16 * index)) as i16)
+}
+
+#[inline(always)]
 fn mask(set: bool) -> u32 {
     u32::from(set).wrapping_neg()
 }
@@ -407,6 +435,7 @@ impl Op {
                 | IAdd
                 | IMul
                 | UMulHigh
+                | DotHalves
                 | IMin
                 | IMax
                 | UMin

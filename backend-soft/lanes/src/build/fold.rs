@@ -1,11 +1,14 @@
 //! Simplifications that keep every bit, and the bounds that some of them rest on.
 
 use super::Builder;
-use crate::graph::{BlockId, Value};
+use crate::graph::{BlockId, Kind, Value};
 use crate::op::Op::{self, *};
 use crate::op::SIGN;
 
 const ONE: u32 = 1f32.to_bits();
+/// Up to these bits, floats are neither negative nor NaN, and are in the order of their bits. So a bound
+/// is then one of the float too.
+const INFINITY: u32 = f32::INFINITY.to_bits();
 
 impl Builder {
     /// The operands as they were before a NaN was made canonical, if `op` cannot tell one NaN from another.
@@ -86,6 +89,7 @@ impl Builder {
                 .find_map(|&op| self.operands(a, op))
                 .map(|_| a)?,
             IAbs if self.bound(a) < SIGN => a,
+            CanonicalNan if self.bound(a) <= INFINITY => a,
             CanonicalNan => self.operands(a, CanonicalNan).map(|_| a)?,
             _ => return None,
         })
@@ -139,6 +143,8 @@ impl Builder {
             }
             (IMin, ..SIGN) if bound <= bits => a,
             (IMax, 0) if never_negative => a,
+            (FMin, ..=INFINITY) if bound <= bits && self.is_flushed(a) => a,
+            (FMax, 0) if bound <= INFINITY && self.is_flushed(a) => a,
             (ULe, _) if bound <= bits => Value::ALL,
             (ILt, ..SIGN) if bound < bits => Value::ALL,
             (ILt, 0) if never_negative => Value::ZERO,
@@ -162,6 +168,14 @@ impl Builder {
             }
             _ => return None,
         })
+    }
+
+    /// Whether a value comes from float arithmetic, and so is no denormal.
+    fn is_flushed(&self, value: Value) -> bool {
+        matches!(
+            self.graph.node(value).kind,
+            Kind::Pure(FAdd | FSub | FMul | Fma | FSqrt | FMin | FMax | IToF)
+        )
     }
 
     /// The `x` of a value that is `x ^ bits`.
@@ -206,7 +220,13 @@ impl Builder {
             Shl => count.and_then(|count| a.checked_mul(1 << count)),
             ShrU => Some(a >> count.unwrap_or(0)),
             IAbs => Some(SIGN),
+            ShuffleBytes => (self.constant(args[1])).map(|picks| op.evaluate([!0, picks, 0])),
             PackHalf => Some(0xffff),
+            IToF if a < SIGN => Some(op.evaluate([a, 0, 0])),
+            FAdd | FMul | Fma | FSqrt if a.max(b).max(c) < INFINITY => Some(op.evaluate([a, b, c])),
+            FSub if a < INFINITY && b <= a => self.constant(args[0]),
+            FMin if a.max(b) <= INFINITY => Some(a.min(b)),
+            FMax if b <= INFINITY => Some(a.max(b).min(INFINITY)),
             _ => None,
         };
         bound.unwrap_or(u32::MAX)

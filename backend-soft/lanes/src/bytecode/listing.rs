@@ -82,12 +82,10 @@ impl Bytecode {
     }
 
     fn names(&self, registers: impl IntoIterator<Item = Register>) -> String {
-        let name = |register| match register {
-            Register::Uniform(number) => match self.constants.get(number as usize) {
-                Some(bits) => format!("{bits:#x}"),
-                None => format!("u{number}"),
-            },
-            Register::Varying(number) => format!("v{number}"),
+        let name = |register: Register| match (register.constant(&self.constants), register) {
+            (Some(bits), _) => format!("{bits:#x}"),
+            (None, Register::Uniform(number)) => format!("u{number}"),
+            (None, Register::Varying(number)) => format!("v{number}"),
         };
         registers
             .into_iter()

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::encode::*;
 use crate::chunk::CHUNK_LANES;
 use crate::native::allocator::Virtual;
-use crate::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN, Op, SIGN};
+use crate::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN, Op, PICK_BITS, SIGN};
 use crate::registers::Register;
 
 /// A product that cancels an addend above this leaves zero, or a number far from underflow.
@@ -54,10 +54,7 @@ impl Emitter<'_> {
     }
 
     fn operand(&self, register: Register, value: Virtual) -> Operand {
-        let constant = match register {
-            Register::Uniform(number) => self.constants.get(number as usize).copied(),
-            Register::Varying(_) => None,
-        };
+        let constant = register.constant(self.constants);
         let is_plain = |float: f32| !float.is_nan() && !float.is_subnormal();
         Operand {
             value,
@@ -87,10 +84,20 @@ impl Emitter<'_> {
             Op::Shl => self.shift([SHL, USHL], a, second),
             Op::ShrU => self.shift([USHR, USHL], a, second),
             Op::ShrS => self.shift([SSHR, SSHL], a, second),
+            Op::ShuffleBytes => self.shuffle_bytes(a, second),
+            Op::JoinHalves => {
+                self.vectors.locate(a);
+                let high = self.source(b);
+                let result = Pair::of(self.vectors.take(self.code, a));
+                let high_bits = self.code.splat(RECORD, !0xffff);
+                self.code.binary(BIT, result, high, high_bits);
+                result
+            }
+            Op::DotHalves => self.long_products([SMULL_HALVES, SMULL2_HALVES, ADDP], a, b),
             Op::IAdd => self.binary(ADD, a, b),
             Op::ISub => self.binary(SUB, a, b),
             Op::IMul => self.binary(MUL, a, b),
-            Op::UMulHigh => self.multiply_high(a, b),
+            Op::UMulHigh => self.long_products([UMULL, UMULL2, UZP2], a, b),
             Op::IAbs => self.unary(&[ABS], a),
             Op::IMin => self.binary(SMIN, a, b),
             Op::IMax => self.binary(SMAX, a, b),
@@ -286,11 +293,28 @@ impl Emitter<'_> {
         result
     }
 
-    fn multiply_high(&mut self, a: Virtual, b: Virtual) -> Pair {
+    fn shuffle_bytes(&mut self, a: Virtual, picks: Operand) -> Pair {
+        // The instruction counts bytes from the start of the register.
+        let first_bytes = |lane: u32| lane % REGISTER_LANES * 0x0404_0404;
+        let source = self.source(a);
+        let known = picks.constant.map_or(0, |picks| picks & PICK_BITS);
+        let varying = picks.constant.is_none().then(|| self.source(picks.value));
+        let control = (self.code).constant(SPARE[0], |lane| known | first_bytes(lane));
+        if let Some(picks) = varying {
+            let bits = self.code.splat(SPARE[1].low(), PICK_BITS);
+            self.code.binary(BIT, control, picks, bits);
+        }
+        let result = self.target(&[a]);
+        self.code.binary(TBL_ONE, result, source, control);
+        result
+    }
+
+    /// Multiplies the low and the high 64 bits into elements twice as long, and combines those.
+    fn long_products(&mut self, [low, high, combine]: [Opcode; 3], a: Virtual, b: Virtual) -> Pair {
         let ([first, second], result) = (self.sources([a, b]), self.target(&[a, b]));
-        self.code.binary(UMULL, SPARE[0], first, second);
-        self.code.binary(UMULL2, SPARE[1], first, second);
-        self.code.binary(UZP2, result, SPARE[0], SPARE[1]);
+        self.code.binary(low, SPARE[0], first, second);
+        self.code.binary(high, SPARE[1], first, second);
+        self.code.binary(combine, result, SPARE[0], SPARE[1]);
         result
     }
 

@@ -126,6 +126,9 @@ opcodes! {
     MUL = 0x4ea0_9c00;
     UMULL = 0x2ea0_c000;
     UMULL2 = 0x6ea0_c000;
+    SMULL_HALVES = 0x0e60_c000;
+    SMULL2_HALVES = 0x4e60_c000;
+    ADDP = 0x4ea0_bc00;
     NEG = 0x6ea0_b800;
     ABS = 0x4ea0_b800;
     SMIN = 0x4ea0_6c00;
@@ -174,6 +177,7 @@ opcodes! {
     ZIP2 = 0x4e80_7800;
     TRN1 = 0x4e80_2800;
     TRN2 = 0x4e80_6800;
+    TBL_ONE = 0x4e00_0000;
     TBL_TWO = 0x4e00_2000;
     TBL_FOUR = 0x4e00_6000;
     DUP_FIRST = 0x4e04_0400;

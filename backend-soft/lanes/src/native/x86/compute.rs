@@ -3,17 +3,23 @@
 use super::Emitter;
 use super::encode::*;
 use crate::native::allocator::{Vector, Virtual};
-use crate::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN, Op};
+use crate::op::{CANONICAL_DOUBLE_NAN, CANONICAL_NAN, Op, PICK_BITS};
 
 /// Rounding that raises no exception.
 const ROUND: Opcode = VROUNDPS.with(8);
 
 impl Emitter<'_> {
-    /// `args` has the operands of each of `results` in turn.
-    pub(super) fn compute(&mut self, op: Op, args: &[Virtual], results: &[Virtual]) {
+    /// `args` has the operands of each of `results` in turn. `constant` is the second, if it is one.
+    pub(super) fn compute(
+        &mut self,
+        op: Op,
+        constant: Option<u32>,
+        args: &[Virtual],
+        results: &[Virtual],
+    ) {
         match *results {
             [result] => {
-                let register = self.one_vector(op, args);
+                let register = self.one_vector(op, constant, args);
                 self.vectors.define(self.code, result, register);
             }
             _ => {
@@ -25,7 +31,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn one_vector(&mut self, op: Op, args: &[Virtual]) -> Vector {
+    fn one_vector(&mut self, op: Op, constant: Option<u32>, args: &[Virtual]) -> Vector {
         let [a, b, c] = std::array::from_fn(|position| *args.get(position).unwrap_or(&args[0]));
         // Only the second operand can be in memory.
         let swap = op.commutes() && !self.vectors.is_loaded(a) && self.vectors.is_loaded(b);
@@ -37,9 +43,12 @@ impl Emitter<'_> {
             Op::AndNot => self.binary(VPANDN, b, a),
             Op::Or => self.binary(VPOR, a, b),
             Op::Xor => self.binary(VPXOR, a, b),
-            Op::Shl => self.binary(VPSLLVD, a, b),
-            Op::ShrU => self.binary(VPSRLVD, a, b),
-            Op::ShrS => self.binary(VPSRAVD, a, b),
+            Op::Shl => self.shift([VPSLLD, VPSLLVD], a, b, constant),
+            Op::ShrU => self.shift([VPSRLD, VPSRLVD], a, b, constant),
+            Op::ShrS => self.shift([VPSRAD, VPSRAVD], a, b, constant),
+            Op::ShuffleBytes => self.shuffle_bytes(a, b, constant),
+            Op::JoinHalves => self.join_halves(a, b),
+            Op::DotHalves => self.binary(VPMADDWD, a, b),
             Op::IAdd => self.binary(VPADDD, a, b),
             Op::ISub => self.binary(VPSUBD, a, b),
             Op::IMul => self.binary(VPMULLD, a, b),
@@ -144,6 +153,57 @@ impl Emitter<'_> {
         let (first, second) = self.sources(a, b);
         let result = self.vectors.target(self.code, &[a, b]);
         self.code.three(opcode, result, first, second);
+        result
+    }
+
+    /// A count within the instruction takes no load.
+    fn shift(
+        &mut self,
+        [by_constant, by_lane]: [Opcode; 2],
+        a: Virtual,
+        count: Virtual,
+        constant: Option<u32>,
+    ) -> Vector {
+        let Some(count @ ..32) = constant else {
+            return self.binary(by_lane, a, count);
+        };
+        self.vectors.register(self.code, a);
+        self.unary(by_constant.with(count as u8), a)
+    }
+
+    fn shuffle_bytes(&mut self, a: Virtual, picks: Virtual, constant: Option<u32>) -> Vector {
+        // The instruction counts bytes from the start of each 128 bits.
+        let first_bytes = |lane: u32| lane % 4 * 0x0404_0404;
+        let source = self.vectors.register(self.code, a);
+        let control = match constant {
+            Some(picks) => (self.code).constant(|lane| picks & PICK_BITS | first_bytes(lane)),
+            None => {
+                let (picks, [control]) =
+                    (self.vectors.register(self.code, picks), self.temporaries());
+                let (bits, firsts) = (
+                    self.code.constant(|_| PICK_BITS),
+                    self.code.constant(first_bytes),
+                );
+                self.code.three(VPAND, control, picks, bits);
+                self.code.three(VPOR, control, control, firsts);
+                control.into()
+            }
+        };
+        let result = self.vectors.target(self.code, &[a]);
+        self.code.three(VPSHUFB, result, source, control);
+        result
+    }
+
+    fn join_halves(&mut self, low: Virtual, high: Virtual) -> Vector {
+        if self.code.isa == Isa::Avx2 {
+            return self.binary(VPBLENDW.with(0xaa), low, high);
+        }
+        self.vectors.locate(low);
+        let high = self.vectors.register(self.code, high);
+        let result = self.vectors.take(self.code, low);
+        let high_bits = self.code.constant(|_| !0xffff);
+        self.code
+            .three(VPTERNLOGD.with(0xd8), result, high, high_bits);
         result
     }
 

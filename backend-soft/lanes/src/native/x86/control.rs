@@ -25,6 +25,7 @@ pub(in crate::native) struct Generator {
     exit: DynamicLabel,
     /// Bytes from the registers of one chunk to those of the next.
     stride: i32,
+    constants: Vec<u32>,
 }
 
 impl Generator {
@@ -33,6 +34,7 @@ impl Generator {
         Self {
             exit: code.asm.new_dynamic_label(),
             stride: (program.varying_registers * size_of::<Line>()) as i32,
+            constants: program.constants.clone(),
             code,
         }
     }
@@ -160,8 +162,12 @@ impl Target for Generator {
     }
 
     fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>) {
-        let code = &mut self.code;
-        Emitter { code, vectors }.emit(item);
+        let mut emitter = Emitter {
+            code: &mut self.code,
+            vectors,
+            constants: &self.constants,
+        };
+        emitter.emit(item);
     }
 
     fn finish(self) -> Option<(Vec<u8>, Vec<Line>)> {

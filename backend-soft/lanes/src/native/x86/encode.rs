@@ -103,6 +103,8 @@ pub(super) struct Opcode {
     /// Whether it works on mask registers, and so has a VEX form only.
     on_masks: bool,
     gathers: bool,
+    /// The rest of the opcode, if that takes the place of the result, which takes that of the first source.
+    extension: Option<u8>,
     mask: u8,
     immediate: Option<u8>,
 }
@@ -118,6 +120,7 @@ impl Opcode {
             whole: true,
             on_masks: false,
             gathers: false,
+            extension: None,
             mask: 0,
             immediate: None,
         }
@@ -133,6 +136,13 @@ impl Opcode {
     const fn gathering(self) -> Self {
         Self {
             gathers: true,
+            ..self
+        }
+    }
+
+    const fn extended(self, digit: u8) -> Self {
+        Self {
+            extension: Some(digit),
             ..self
         }
     }
@@ -194,8 +204,8 @@ impl Opcode {
 }
 
 macro_rules! opcodes {
-    ($($name:ident = $prefix:literal $map:literal $code:literal $($change:ident)*;)*) => {
-        $(pub(super) const $name: Opcode = Opcode::new($prefix, $map, $code)$(.$change())*;)*
+    ($($name:ident = $prefix:literal $map:literal $code:literal $($change:ident $(($argument:literal))?)*;)*) => {
+        $(pub(super) const $name: Opcode = Opcode::new($prefix, $map, $code)$(.$change($($argument)?))*;)*
 
         /// Every opcode, with its name.
         #[cfg(test)]
@@ -226,6 +236,7 @@ opcodes! {
     VPERMD = 1 2 0x36;
     VPERMT2D = 1 2 0x7e;
     VBLENDVPS = 1 3 0x4a;
+    VPBLENDW = 1 3 0x0e;
     VPBLENDD = 1 3 0x02;
     VBLENDMPS = 1 2 0x65;
     VPTERNLOGD = 1 3 0x25;
@@ -233,12 +244,16 @@ opcodes! {
     VPANDN = 1 1 0xdf;
     VPOR = 1 1 0xeb;
     VPXOR = 1 1 0xef;
+    VPSLLD = 1 1 0x72 extended(6);
+    VPSRLD = 1 1 0x72 extended(2);
+    VPSRAD = 1 1 0x72 extended(4);
     VPSLLVD = 1 2 0x47;
     VPSRLVD = 1 2 0x45;
     VPSRAVD = 1 2 0x46;
     VPADDD = 1 1 0xfe;
     VPSUBD = 1 1 0xfa;
     VPMULLD = 1 2 0x40;
+    VPMADDWD = 1 1 0xf5;
     VPABSD = 1 2 0x1e;
     VPMINSD = 1 2 0x39;
     VPMAXSD = 1 2 0x3d;
@@ -327,6 +342,9 @@ impl Code {
     }
 
     fn encode(&mut self, opcode: Opcode, register: u8, first: u8, operand: Operand) {
+        let (register, first) = opcode
+            .extension
+            .map_or((register, first), |it| (it, register));
         let evex = self.isa == Isa::Avx512 && !opcode.on_masks;
         let length = opcode.length.unwrap_or(if evex { 2 } else { 1 });
         // The bits that extend register numbers are stored inverted.

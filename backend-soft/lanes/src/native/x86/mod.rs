@@ -35,16 +35,18 @@ use encode::{Code, Operand, gpr};
 struct Emitter<'a> {
     code: &'a mut Code,
     vectors: &'a mut Allocator,
+    /// The contents of the first uniform registers.
+    constants: &'a [u32],
 }
 
 impl Emitter<'_> {
     fn emit(&mut self, item: &Item<'_>) {
         let Item { reads, writes, .. } = item;
         match *item.instruction {
-            Instruction::Compute { op, .. } => {
+            Instruction::Compute { op, args, .. } => {
                 let results: smallvec::SmallVec<[_; 2]> =
                     writes.iter().flatten().copied().collect();
-                self.compute(op, reads, &results);
+                self.compute(op, args[1].constant(self.constants), reads, &results);
             }
             Instruction::Load {
                 access, address, ..

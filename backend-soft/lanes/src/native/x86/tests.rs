@@ -51,6 +51,7 @@ fn each_opcode_is_the_instruction_of_its_name() {
         "VPMASKMOVD_STORE",
         "VBLENDVPS",
         "VPTEST",
+        "VPBLENDW",
         "VPBLENDD",
     ];
     let only_avx512 = "VINSERTF32X8 VEXTRACTF32X8 VSHUFF32X4 VPERMT2D VBLENDMPS VPTERNLOGD VPCMPUD VPTESTMD VPMOVM2D";
@@ -66,7 +67,8 @@ fn each_opcode_is_the_instruction_of_its_name() {
             (Isa::Avx512, "VROUNDPS") => "VRNDSCALEPS".into(),
             _ => name.split('_').next().unwrap().into(),
         };
-        if opcode.map == 3 || ["VSHUFPS", "VPSHUFD", "VCMPPS"].contains(&name) {
+        let with_immediate = "VSHUFPS VPSHUFD VCMPPS VPSLLD VPSRLD VPSRAD";
+        if opcode.map == 3 || with_immediate.split(' ').any(|it| it == name) {
             opcode = opcode.with(1);
         }
         let operand = match name {
@@ -89,6 +91,9 @@ fn each_vector_register_can_take_each_place() {
             let [b, c] = [5, 11].map(|step| (a + step) % count);
             let sum = text(isa, VPADDD, (a, b), Operand::Register(c));
             assert_eq!(sum, format!("vpaddd {name}{a} {name}{b} {name}{c}"));
+
+            let shift = text(isa, VPSRLD.with(7), (a, 0), Operand::Register(c));
+            assert_eq!(shift, format!("vpsrld {name}{a} {name}{c} 7"));
 
             let gather = |opcode, mask| text(isa, opcode, (a, mask), Operand::Word(c, 12));
             let expected = format!("vpgatherdd {name}{a} [r10+{name}{c}*4+12]");
