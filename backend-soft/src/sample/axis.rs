@@ -39,7 +39,8 @@ impl Tap {
     /// The only texel along an axis that the image does not have.
     pub const FIRST: Self = Self::at(Value::ZERO);
 
-    const fn at(index: Value) -> Self {
+    /// A texel that the border never replaces.
+    pub const fn at(index: Value) -> Self {
         Self {
             index,
             outside: Value::ZERO,

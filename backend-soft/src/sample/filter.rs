@@ -1,6 +1,7 @@
 //! Finds the texels of one level around a coordinate, and blends them.
 //!
-//! A lookup at the centre of a texel, as most in a full-screen pass are, loads only that texel's row.
+//! Where blending is costly, a lookup at the centre of a texel, as most in a full-screen pass are, loads only
+//! that texel's row.
 
 use isogfx_api::backend::Reduction;
 use isogfx_api::{AddressMode, Numeric};
@@ -97,7 +98,13 @@ impl<'a> Filtering<'a> {
                     .collect()
             };
         let gathered = match site.cube {
-            Some(cube) => self.on_cube(b, &site, cube, |b, square, _| pick(b, square)),
+            Some(cube) => {
+                let within = |b: &mut Builder, pairs| {
+                    let square = self.square(b, site.level, pairs);
+                    pick(b, square)
+                };
+                self.on_cube(b, &site, cube, within, |b, square, _| pick(b, square))
+            }
             None => {
                 let [x, y] = [0, 1].map(|axis| site.axes[axis].footprint(b));
                 let square = self.square(b, site.level, [x, y]);
@@ -204,18 +211,23 @@ impl<'a> Filtering<'a> {
     }
 
     fn linear(&self, b: &mut Builder, site: &LookupSite) -> Parts {
+        let level = site.level;
+        let picture = |b: &mut Builder, pairs: [Pair; 2]| {
+            let square = self.texels.square(b, level, pairs, Value::ZERO);
+            self.blend_square(b, &square, pairs.map(|pair| pair.weight))
+        };
         if let Some(cube) = site.cube {
-            return self.on_cube(b, site, cube, |b, square, weights| {
-                self.bilinear(b, &square, weights)
+            return self.on_cube(b, site, cube, picture, |b, square, [across, down]| {
+                let [top, bottom] =
+                    square.map(|[left, right]| self.blend(b, &left, &right, across));
+                self.blend(b, &top, &bottom, down)
             });
         }
-        let level = site.level;
         let x = site.axes[0].linear(b);
         if self.axis_count() == 1 {
             let row = level.row(b, Value::ZERO);
             let [pair] = self.texels.rows(b, level, [row], x, [Value::ZERO]);
-            let [left, right] = pair.map(|texel| self.texels.channels(b, &texel));
-            return self.blend(b, &left, &right, x.weight);
+            return self.blend_pair(b, &pair, x.weight);
         }
         let y = site.axes[1].linear(b);
         let weights = [x.weight, y.weight];
@@ -228,12 +240,9 @@ impl<'a> Filtering<'a> {
             let [near, far] = squares.map(|square| self.blend_square(b, &square, weights));
             return self.blend(b, &near, &far, z.weight);
         }
-        let picture = |b: &mut Builder| {
-            let square = self.texels.square(b, level, [x, y], Value::ZERO);
-            self.blend_square(b, &square, weights)
-        };
-        if self.image.state.mipmapped {
-            return picture(b);
+        // Blending bytes or comparisons costs no more than the branch around it would.
+        if self.image.state.mipmapped || self.texels.are_bytes() || self.lookup.compare.is_some() {
+            return picture(b, [x, y]);
         }
         let is_centred = b.and(x.weight.is_zero, y.weight.is_zero);
         // The builder shares this row with the whole footprint, so lanes off a centre pay nothing for it.
@@ -244,7 +253,15 @@ impl<'a> Filtering<'a> {
         };
         let [[centre, _]] = (self.texels).rows(b, level, [top], together, [y.taps[0].outside]);
         let centre = self.texels.channels(b, &centre);
-        either(b, is_centred, |_| centre, picture)
+        either(b, is_centred, |_| centre, |b| picture(b, [x, y]))
+    }
+
+    fn blend_pair(&self, b: &mut Builder, pair: &[Stored; 2], weight: Weight) -> Parts {
+        if self.texels.are_bytes() {
+            return self.texels.blend_bytes(b, pair, weight);
+        }
+        let [first, second] = pair.each_ref().map(|texel| self.texels.channels(b, texel));
+        self.blend(b, &first, &second, weight)
     }
 
     /// Blends a footprint. Decoding sRGB costs more than finding out that only two texels count: the
@@ -257,8 +274,8 @@ impl<'a> Filtering<'a> {
     ) -> Parts {
         let [[top_left, top_right], [bottom_left, bottom_right]] = square;
         if self.codec.numeric() != Numeric::Srgb {
-            let square = self.unpacked(b, square);
-            return self.bilinear(b, &square, [across, down]);
+            let [top, bottom] = square.each_ref().map(|row| self.blend_pair(b, row, across));
+            return self.blend(b, &top, &bottom, down);
         }
         let [is_level, is_upright] = [
             (down, [(top_left, bottom_left), (top_right, bottom_right)]),
@@ -271,16 +288,15 @@ impl<'a> Filtering<'a> {
             b.ieq(weighed, Value::ZERO)
         });
         let weight = Weight {
+            steps: b.select(is_upright, down.steps, across.steps),
             share: b.select(is_upright, down.share, across.share),
             is_zero: b.select(is_upright, down.is_zero, across.is_zero),
         };
         let second = bottom_left.or_else(b, is_upright, top_right);
-        let [first, second] = [top_left, &second].map(|texel| self.texels.channels(b, texel));
-        let line = self.blend(b, &first, &second, weight);
+        let line = self.blend_pair(b, &[top_left.clone(), second], weight);
         let is_line = b.or(is_level, is_upright);
         let whole = |b: &mut Builder| {
-            let [left, right] = [bottom_left, bottom_right].map(|it| self.texels.channels(b, it));
-            let bottom = self.blend(b, &left, &right, across);
+            let bottom = self.blend_pair(b, &square[1], across);
             self.blend(b, &line, &bottom, down)
         };
         either(b, is_line, |_| line.clone(), whole)
@@ -289,27 +305,17 @@ impl<'a> Filtering<'a> {
     /// A footprint that does not leave its picture.
     fn square(&self, b: &mut Builder, level: Level, pairs: [Pair; 2]) -> Square {
         let square = self.texels.square(b, level, pairs, Value::ZERO);
-        self.unpacked(b, &square)
+        square.map(|row| row.map(|texel| self.texels.channels(b, &texel)))
     }
 
-    fn unpacked(&self, b: &mut Builder, square: &[[Stored; 2]; 2]) -> Square {
-        (square.each_ref()).map(|row| row.each_ref().map(|texel| self.texels.channels(b, texel)))
-    }
-
-    fn bilinear(&self, b: &mut Builder, square: &Square, [across, down]: [Weight; 2]) -> Parts {
-        let [top, bottom] = square
-            .each_ref()
-            .map(|[left, right]| self.blend(b, left, right, across));
-        self.blend(b, &top, &bottom, down)
-    }
-
-    /// Combines the footprint on a cube, which goes on over the edges of its face.
+    /// Reads a footprint that lies `within` its face of a cube, or combines one that goes on `over_edges`.
     fn on_cube(
         &self,
         b: &mut Builder,
         site: &LookupSite,
         cube: (Face, Level),
-        combine: impl Fn(&mut Builder, Square, [Weight; 2]) -> Parts,
+        within: impl Fn(&mut Builder, [Pair; 2]) -> Parts,
+        over_edges: impl Fn(&mut Builder, Square, [Weight; 2]) -> Parts,
     ) -> Parts {
         let size = site.level.size[0];
         let last = b.with(Op::ISub, size, 1);
@@ -328,20 +334,14 @@ impl<'a> Filtering<'a> {
         let weights = [x.weight, y.weight];
         let [within_x, within_y] = [x, y].map(|pair| b.ult(pair.taps[0].index, last));
         let is_within = b.and(within_x, within_y);
-        let within = |b: &mut Builder| {
-            let [x, y] = [x, y].map(|pair| Pair {
-                taps: pair.taps.map(|tap| Tap {
-                    outside: Value::ZERO,
-                    ..tap
-                }),
-                ..pair
-            });
-            let square = self.square(b, site.level, [x, y]);
-            combine(b, square, weights)
-        };
+        let inside = [x, y].map(|pair| Pair {
+            taps: pair.taps.map(|tap| Tap::at(tap.index)),
+            ..pair
+        });
+        let within = |b: &mut Builder| within(b, inside);
         either(b, is_within, within, |b| {
             let square = self.square_over_edges(b, cube, x.taps, y.taps);
-            combine(b, square, weights)
+            over_edges(b, square, weights)
         })
     }
 

@@ -195,6 +195,8 @@ const WEIGHT_STEPS: f32 = (1 << WEIGHT_BITS) as f32;
 /// How far a position lies between two texels or two levels.
 #[derive(Clone, Copy)]
 struct Weight {
+    /// The steps toward the second one.
+    steps: Value,
     /// The share of the second one, as a float.
     share: Value,
     /// Where that is zero.
@@ -208,6 +210,7 @@ impl Weight {
         let fraction = b.with(Op::And, steps, (1 << WEIGHT_BITS) - 1);
         let share = b.itof(fraction);
         let weight = Self {
+            steps: fraction,
             share: b.with_float(Op::FDiv, share, WEIGHT_STEPS),
             is_zero: b.ieq(fraction, Value::ZERO),
         };

@@ -2,12 +2,13 @@
 //!
 //! Two texels side by side are one load.
 
+use isogfx_api::backend::Reduction;
 use isogfx_api::{BorderColor, Compare, Format};
 use isogfx_lanes::{Builder, Op, Value};
 
 use super::axis::{Pair, Tap};
 use super::image::Level;
-use super::{Descriptor, Image, SamplerState};
+use super::{Descriptor, Image, SamplerState, Weight};
 use crate::math::clamp;
 use crate::texel::Parts;
 
@@ -104,18 +105,29 @@ impl Texels<'_> {
         self.channels(b, &Stored { words, outside })
     }
 
+    /// Whether [`blend_bytes`](Self::blend_bytes) can do the work of unpacking and blending.
+    pub fn are_bytes(&self) -> bool {
+        self.image.state.codec.is_normalized_bytes()
+            && self.reference.is_none()
+            && self.state.reduction == Reduction::Weighted
+            && !self.state.has_custom_border
+    }
+
+    /// The unpacked channels of two texels, weighted.
+    pub fn blend_bytes(&self, b: &mut Builder, pair: &[Stored; 2], weight: Weight) -> Parts {
+        let words = pair.each_ref().map(|texel| self.words(b, texel)[0]);
+        self.image.state.codec.blend_bytes(b, words, weight.steps)
+    }
+
     /// The unpacked channels of a texel, or the outcome of its comparison.
     pub fn channels(&self, b: &mut Builder, texel: &Stored) -> Parts {
         let (codec, &Stored { ref words, outside }) = (self.image.state.codec, texel);
-        let channels = if outside == Value::ZERO {
-            codec.unpack(b, words)
-        } else if self.state.has_custom_border {
+        let channels = if outside != Value::ZERO && self.state.has_custom_border {
             let color = self.sampler.border(b);
             let (border, inside) = (codec.denormalize(b, color), codec.unpack(b, words));
             choose(b, outside, &border, &inside)
         } else {
-            let border = self.border(b);
-            let words = choose(b, outside, &border, words);
+            let words = self.words(b, texel);
             codec.unpack(b, &words)
         };
         match self.reference {
@@ -124,14 +136,19 @@ impl Texels<'_> {
         }
     }
 
-    fn border(&self, b: &mut Builder) -> Parts {
+    /// The words of a texel, or of a border that is not custom.
+    fn words(&self, b: &mut Builder, texel: &Stored) -> Parts {
+        if texel.outside == Value::ZERO {
+            return texel.words.clone();
+        }
         let one = b.uint(self.image.state.codec.one());
         let color = match self.state.border {
             BorderColor::OpaqueWhite => [one; 4],
             BorderColor::TransparentBlack => [Value::ZERO; 4],
             BorderColor::OpaqueBlack => [Value::ZERO, Value::ZERO, Value::ZERO, one],
         };
-        self.image.state.codec.encode(b, color)
+        let border = self.image.state.codec.encode(b, color);
+        choose(b, texel.outside, &border, &texel.words)
     }
 
     /// 1.0 where a texel passes the sampler's test, else zero.

@@ -202,7 +202,7 @@ impl Texture {
 /// Where the levels of each plane are, and the words that all take.
 fn arrange(desc: &TextureDesc, extra: ExtraTexture) -> ([Levels; 4], u64) {
     let mut planes = [Levels::default(); 4];
-    let mut end = 0;
+    let (mut end, mut last_row) = (0, 0);
     let other_sign = extra.has_both_signs.then_some(Plane::OtherSign);
     for plane in planes_of(desc.format, Aspect::All).chain(other_sign) {
         let words = |level| LevelLayout::of(desc, extra, plane, level).word_count();
@@ -217,8 +217,17 @@ fn arrange(desc: &TextureDesc, extra: ExtraTexture) -> ([Levels; 4], u64) {
         };
         let last = desc.levels - 1;
         end += span - (span >> last) + words(last);
+        let layout = LevelLayout::of(desc, extra, plane, last);
+        last_row = layout.width * layout.texel_words;
     }
-    (planes, end)
+    // A filter loads the row and the texels after its own, though they may have no weight. Past the end that
+    // would be slow, and in a texture of one row every lookup would go there.
+    let padding = if extra.is_linear {
+        0
+    } else {
+        u64::from(last_row) + LINE_WORDS as u64
+    };
+    (planes, end + padding)
 }
 
 /// The planes that hold an aspect of a format. Shaders read the first, and the CPU sees the last.

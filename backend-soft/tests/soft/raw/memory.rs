@@ -152,11 +152,16 @@ fn only_linear_textures_pack_their_texels() {
         let layout = rig.device.texture_layout(&desc, extra).unwrap();
         (layout.size, layout.levels)
     };
+    // Any other ends with a spare row and a spare cache line.
+    let spare = 32 + 64;
     assert_eq!(layout(Format::Rgba16Float, 1, true), (256, vec![0]));
-    assert_eq!(layout(Format::Rgba8Unorm, 4, false), (512, vec![]));
-    assert_eq!(layout(Format::R8Unorm, 1, false), (128, vec![]));
+    assert_eq!(layout(Format::Rgba8Unorm, 4, false), (512 + spare, vec![]));
+    assert_eq!(layout(Format::R8Unorm, 1, false), (128 + spare, vec![]));
     assert_eq!(layout(Format::R8Unorm, 1, true), (32, vec![0]));
-    assert_eq!(layout(Format::Depth24PlusStencil8, 1, false), (256, vec![]));
+    assert_eq!(
+        layout(Format::Depth24PlusStencil8, 1, false),
+        (256 + spare, vec![])
+    );
     let huge = TextureDesc::new(
         Dimension::D3,
         [2048; 3],
