@@ -11,12 +11,13 @@ use isogfx_shader::ir::{Binary, Scalar, Unary};
 use super::words::{self, Words};
 use super::{Lowering, bits, integer, wide};
 use crate::math;
+use crate::texel::padded;
 
 impl Lowering<'_> {
     pub(super) fn unary(&mut self, op: Unary, scalar: Scalar, operand: &[Value]) -> Words {
         let b = &mut *self.b;
         let &[a] = operand else {
-            if let Some(result) = wide::unary(b, op, scalar, both_words(operand)) {
+            if let Some(result) = wide::unary(b, op, scalar, padded(operand)) {
                 return result[..].into();
             }
             return by_definition(b, [(scalar, operand)], scalar, move |[a]| {
@@ -70,9 +71,7 @@ impl Lowering<'_> {
         );
         let result_type = if compares { Scalar::Bool } else { scalar };
         let (&[x], &[y]) = (left, right) else {
-            if let Some(result) =
-                wide::binary(self.b, op, scalar, both_words(left), both_words(right))
-            {
+            if let Some(result) = wide::binary(self.b, op, scalar, padded(left), padded(right)) {
                 return result[..words::per_scalar(result_type)].into();
             }
             let define = move |[x, y]: [u64; 2]| evaluate::binary(op, scalar, x, y);
@@ -142,7 +141,7 @@ impl Lowering<'_> {
 
 pub(super) fn fma(b: &mut Builder, scalar: Scalar, operands: [&[Value]; 3]) -> Words {
     let [&[x], &[y], &[z]] = operands else {
-        return wide::on_doubles(b, Op::DFma, &operands.map(both_words))[..].into();
+        return wide::on_doubles(b, Op::DFma, &operands.map(padded))[..].into();
     };
     let result = b.fma(x, y, z);
     Words::from_slice(&[bits::wrap(b, scalar, result)])
@@ -162,17 +161,17 @@ pub(super) fn convert(b: &mut Builder, from: Scalar, to: Scalar, operand: &[Valu
         _ if from.is_integer() && to.is_integer() => a,
         (_, Scalar::F64) if from.is_integer() => {
             let extended = convert(b, from, Scalar::I64, operand);
-            return wide::to_double(b, both_words(&extended), from.is_signed())[..].into();
+            return wide::to_double(b, padded(&extended), from.is_signed())[..].into();
         }
         (Scalar::F64, _) if to.is_integer() => {
-            let integer = wide::to_integer(b, both_words(operand), to);
+            let integer = wide::to_integer(b, padded(operand), to);
             return convert(b, Scalar::I64, to, &integer);
         }
         (Scalar::F16 | Scalar::F32, Scalar::F16 | Scalar::F32) => a,
         (Scalar::I8 | Scalar::I16 | Scalar::I32, Scalar::F16 | Scalar::F32) => b.itof(a),
         (Scalar::U8 | Scalar::U16 | Scalar::U32, Scalar::F16 | Scalar::F32) => b.utof(a),
         (Scalar::F16 | Scalar::F32, Scalar::F64) => return wide::widen(b, a)[..].into(),
-        (Scalar::F64, Scalar::F16 | Scalar::F32) => wide::narrow(b, both_words(operand)),
+        (Scalar::F64, Scalar::F16 | Scalar::F32) => wide::narrow(b, padded(operand)),
         (Scalar::F32, Scalar::I32) => {
             // In this order a NaN passes, and converts to the most negative integer.
             let highest = b.float(2_147_483_520.0);
@@ -191,11 +190,6 @@ pub(super) fn convert(b: &mut Builder, from: Scalar, to: Scalar, operand: &[Valu
         }
     };
     Words::from_slice(&[bits::wrap(b, to, result)])
-}
-
-/// The low and the high word of a scalar, of which the second may be missing.
-fn both_words(words: &[Value]) -> wide::Wide {
-    [words[0], words.get(1).copied().unwrap_or(Value::ZERO)]
 }
 
 /// A minimum or maximum in which a NaN loses. The lane operation gives its second operand for one.
@@ -256,7 +250,7 @@ fn by_definition<const N: usize>(
     let mut args = Vec::new();
     for (scalar, held) in operands {
         let bits = bits::encode(b, scalar, held);
-        args.extend(both_words(&bits));
+        args.extend(padded::<2>(&bits));
     }
     let count = words::per_scalar(result);
     let routine = move |batch: &mut Batch<'_, '_>| {

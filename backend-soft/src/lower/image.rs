@@ -11,6 +11,7 @@ use super::place::Update;
 use super::words::{self, Words};
 use crate::bindings::Candidate;
 use crate::sample::{Choices, Image, Lod, Lookup, Position, Sampler};
+use crate::texel::padded;
 
 /// A lookup has code of its own for up to this many pairs of a kind of image and a kind of sampler.
 const MAX_INLINED_PAIRS: usize = 8;
@@ -208,8 +209,7 @@ impl Lowering<'_> {
 
     /// The components of a vector, followed by zeros.
     pub(super) fn padded<const N: usize>(&mut self, id: ValueId) -> [Value; N] {
-        let words = self.value(id);
-        std::array::from_fn(|index| words.get(index).copied().unwrap_or(Value::ZERO))
+        padded(&self.value(id))
     }
 }
 

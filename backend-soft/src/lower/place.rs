@@ -7,7 +7,7 @@ use isogfx_shader::ir::{
 
 use super::variables::{Home, Spread};
 use super::words::{self, Words};
-use super::{Lowering, Point, Port};
+use super::{Lowering, Point, Port, survey};
 
 /// The offset of a place in its variable, in words, for the lanes where a mask is set.
 type Choice = (Value, usize);
@@ -161,10 +161,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn root_type(&self, place: &Place) -> Type {
-        match place.root {
-            Variable::Local(id) => self.frame.function.locals[id.index()].ty.clone(),
-            Variable::Global(id) => self.module.global(id).ty.clone(),
-        }
+        survey::root_type(self.module, self.frame.function, place).clone()
     }
 
     /// The number of the part that a step takes.

@@ -302,7 +302,8 @@ pub(super) fn is_private(module: &Module, variable: Variable) -> bool {
     }
 }
 
-fn root_type<'a>(module: &'a Module, function: &'a Function, place: &Place) -> &'a Type {
+/// The type of the whole variable that a place is in.
+pub(super) fn root_type<'a>(module: &'a Module, function: &'a Function, place: &Place) -> &'a Type {
     match place.root {
         Variable::Local(id) => &function.locals[id.index()].ty,
         Variable::Global(id) => &module.global(id).ty,

@@ -13,7 +13,7 @@ use super::cube::Face;
 use super::image::Level;
 use super::texels::{Stored, Texels, choose};
 use super::{Descriptor, Image, Lookup, Sampler, SamplerState, Weight};
-use crate::texel::{Codec, Parts};
+use crate::texel::{Codec, Parts, padded};
 
 /// The texels of a bilinear footprint, by row and then by column.
 type Square = [[Parts; 2]; 2];
@@ -382,11 +382,6 @@ impl<'a> Filtering<'a> {
         let mean: Parts = (0..self.channel_count()).map(mean).collect();
         texels.map(|row| row.map(|(texel, is_corner)| choose(b, is_corner, &mean, &texel)))
     }
-}
-
-/// The values, and zeros after them.
-pub(super) fn padded<const N: usize>(values: &[Value]) -> [Value; N] {
-    std::array::from_fn(|index| values.get(index).copied().unwrap_or(Value::ZERO))
 }
 
 /// [`Builder::branch`], for up to four values.

@@ -6,11 +6,11 @@ use isogfx_lanes::{Builder, Op, Pattern, Value};
 use isogfx_shader::ir::Dimension;
 
 use super::cube::Face;
-use super::filter::{Filtering, either, padded};
+use super::filter::{Filtering, either};
 use super::texels::choose;
 use super::{Image, Lod, Lookup, Property, Sampler, WEIGHT_STEPS, Weight};
 use crate::math::{affine, clamp, clamp_between, rough_log2};
-use crate::texel::Parts;
+use crate::texel::{Parts, padded};
 
 /// How much of a texture one pixel covers.
 struct PixelFootprint {

@@ -4,9 +4,9 @@ use isogfx_api::{Filter, Numeric};
 use isogfx_lanes::{Builder, Op, Value};
 use isogfx_shader::ir::Dimension;
 
-use super::filter::padded;
 use super::{Image, Lod, Lookup, Sampler, WEIGHT_STEPS};
 use crate::math::{affine, clamp, exp2, log2};
+use crate::texel::padded;
 use crate::vary::{Choice, Leeway};
 
 /// How far a level of detail from derivatives may be off. Vulkan lets it be estimated far more roughly.

@@ -16,6 +16,11 @@ use smallvec::SmallVec;
 /// Up to four words of a texel, or up to four of its channels.
 pub type Parts = SmallVec<[Value; 4]>;
 
+/// The values, and zeros after them.
+pub fn padded<const N: usize>(values: &[Value]) -> [Value; N] {
+    std::array::from_fn(|index| values.get(index).copied().unwrap_or(Value::ZERO))
+}
+
 /// How the texels of one plane are stored: in whole words, with any spare bits zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Codec(Format);
