@@ -4,7 +4,7 @@
 //!
 //! - **All work for an invocation is a lane program.** A shader is joined with the vertex fetch,
 //!   sampling, format conversion and blending around it, and specialized on what is bound. The
-//!   program runs over a batch of lanes at once, in an interpreter or as x86-64 code.
+//!   program runs over a batch of lanes at once, in an interpreter or as native code.
 //! - **No result depends on the CPU or on the threads.** Every operation rounds exactly, the
 //!   interpreter defines the bits, and work whose order could show runs in a fixed order.
 //! - **It validates nothing.** `isogfx-api` has checked every call, and a submission has run by the

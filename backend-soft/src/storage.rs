@@ -78,14 +78,14 @@ impl Storage {
 
 /// Some words of a storage, kept so that few steps find them.
 #[derive(Default)]
-pub struct Window {
+pub struct WordRange {
     /// It is no part of another.
     storage: Option<Arc<Storage>>,
     first: u32,
     count: u32,
 }
 
-impl Window {
+impl WordRange {
     /// No words.
     pub const EMPTY: Self = Self {
         storage: None,

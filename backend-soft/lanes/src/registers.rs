@@ -12,14 +12,14 @@ pub(crate) enum Register {
 }
 
 impl Register {
+    /// Always holds the number of the lane.
+    pub const LANE: Self = Self::Varying(0);
+
     /// What it holds, if it is among the first uniform registers, which hold `constants`.
     pub fn constant(self, constants: &[u32]) -> Option<u32> {
         let bits = constants.get(self.number() as usize);
         bits.copied().filter(|_| self.is_uniform())
     }
-
-    /// Always holds the number of the lane.
-    pub const LANE: Self = Self::Varying(0);
 
     pub fn number(self) -> u32 {
         let (Self::Uniform(number) | Self::Varying(number)) = self;

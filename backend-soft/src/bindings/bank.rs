@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::slot::{Slot, Traits};
 use crate::sample::{Description, ImageState, Property, SamplerState};
-use crate::storage::Window;
+use crate::storage::WordRange;
 
 /// No array has more elements, so the address of a description never wraps.
 pub(super) const MAX_ELEMENTS: u32 = 1 << 24;
@@ -17,7 +17,7 @@ pub(super) const MAX_ELEMENTS: u32 = 1 << 24;
 /// apart, so that lanes which each look up another touch little memory.
 #[derive(Default)]
 pub struct Bank {
-    pub(super) windows: Vec<Window>,
+    pub(super) ranges: Vec<WordRange>,
     pub(super) traits: Vec<Traits>,
     pub(super) descriptions: Vec<Description>,
     /// Only an array keeps track of this.
@@ -46,7 +46,7 @@ pub(super) struct Kind {
 impl Bank {
     pub(super) fn with_capacity(count: usize) -> Self {
         Self {
-            windows: Vec::with_capacity(count),
+            ranges: Vec::with_capacity(count),
             traits: Vec::with_capacity(count),
             descriptions: Vec::with_capacity(count),
             variety: Variety::default(),
@@ -63,12 +63,12 @@ impl Bank {
 
     pub(super) fn set(&mut self, index: u32, slot: Slot) {
         let index = index as usize;
-        if self.windows.len() <= index {
-            self.windows.resize_with(index + 1, Window::default);
+        if self.ranges.len() <= index {
+            self.ranges.resize_with(index + 1, WordRange::default);
             self.traits.resize(index + 1, Traits::default());
             self.descriptions.resize(index + 1, Description::default());
         }
-        self.windows[index] = slot.window;
+        self.ranges[index] = slot.words;
         (self.traits[index], self.descriptions[index]) = (slot.traits, slot.description);
     }
 }
@@ -76,8 +76,8 @@ impl Bank {
 impl Elements for Bank {
     #[inline(always)]
     fn words(&self, index: u32) -> Words<'_> {
-        let window = self.windows.get(index as usize);
-        window.map_or_else(Words::default, |it| it.words(0).into())
+        let range = self.ranges.get(index as usize);
+        range.map_or_else(Words::default, |it| it.words(0).into())
     }
 }
 

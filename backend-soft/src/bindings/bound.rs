@@ -30,14 +30,14 @@ impl<'a> Bound<'a> {
 
     pub(super) fn words(&self, group: u32, location: Location) -> &'a [AtomicU32] {
         let found = self.groups[group as usize].and_then(|(group, offsets)| {
-            let window = group
+            let range = group
                 .bank(location.array)?
-                .windows
+                .ranges
                 .get(location.slot as usize)?;
             let offset = location
                 .dynamic_offset
                 .and_then(|at| offsets.get(at as usize));
-            Some(window.words(offset.map_or(0, |bytes| bytes / 4)))
+            Some(range.words(offset.map_or(0, |bytes| bytes / 4)))
         });
         found.unwrap_or_default()
     }

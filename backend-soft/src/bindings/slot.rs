@@ -3,7 +3,7 @@
 use isogfx_api::backend::{BufferRange, Resource, Swizzle};
 
 use crate::sample::{Description, ImageState, Property, SamplerObject, SamplerState};
-use crate::storage::Window;
+use crate::storage::WordRange;
 use crate::texel::Codec;
 use crate::texture::View;
 
@@ -11,7 +11,7 @@ use crate::texture::View;
 #[derive(Default)]
 pub(super) struct Slot {
     /// The words that a program may reach.
-    pub window: Window,
+    pub words: WordRange,
     pub traits: Traits,
     pub description: Description,
 }
@@ -62,13 +62,13 @@ impl Slot {
 
     fn add_buffer(&mut self, range: &BufferRange, unit_bytes: u32) {
         let (first, count) = ((range.offset / 4) as usize, range.size.div_ceil(4) as usize);
-        self.window = Window::new(range.buffer.shared(), first, count);
+        self.words = WordRange::new(range.buffer.shared(), first, count);
         self.description
             .set(Property::Width, (range.size / u64::from(unit_bytes)) as u32);
     }
 
     fn add_view(&mut self, view: &View) {
-        self.window = Window::new(view.texture.storage.clone(), 0, usize::MAX);
+        self.words = WordRange::new(view.texture.storage.clone(), 0, usize::MAX);
         self.traits.image = Some(ImageState::of(view));
         self.description.set_view(view);
     }

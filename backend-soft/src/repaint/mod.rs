@@ -13,7 +13,7 @@ use isogfx_api::{Aspect, Dimension, Format};
 use isogfx_lanes::Level;
 use rustc_hash::FxHashMap;
 
-pub use painter::Window;
+pub use painter::Picture;
 pub use resolve::Resolver;
 
 use crate::engine::Engine;
@@ -93,7 +93,7 @@ impl Repainter {
             let [width, height, layers] = to.region.size;
             let pictures = layers * texture.desc.samples;
             spread(&self.pool, [width, height, pictures], |picture, rows| {
-                painter.paint((&[], &texel), window(to, plane, picture), width, rows);
+                painter.paint((&[], &texel), picture_of(to, plane, picture), width, rows);
             });
             if plane == Plane::Blocks {
                 texture.decompress_blocks(&to.region);
@@ -121,7 +121,12 @@ impl Repainter {
             spread(&self.pool, to.region.size, |slice, rows| {
                 let settings = blit::settings(&source, [&from.region, &to.region], flip, slice);
                 let inputs = (source.texture.words(), &settings[..]);
-                painter.paint(inputs, window(to, plane, slice), to.region.size[0], rows);
+                painter.paint(
+                    inputs,
+                    picture_of(to, plane, slice),
+                    to.region.size[0],
+                    rows,
+                );
             });
         }
     }
@@ -132,17 +137,22 @@ impl Repainter {
         for plane in source.copied_planes(&from.region) {
             let resolver = self.resolver(plane.codec(source.desc.format), mode);
             spread(&pool, to.region.size, |layer, rows| {
-                let samples = window(from, plane, layer * source.desc.samples);
-                resolver.resolve(samples, window(to, plane, layer), to.region.size[0], rows);
+                let samples = picture_of(from, plane, layer * source.desc.samples);
+                resolver.resolve(
+                    samples,
+                    picture_of(to, plane, layer),
+                    to.region.size[0],
+                    rows,
+                );
             });
         }
     }
 }
 
 /// One of the pictures of a box.
-fn window(part: &TextureRegion, plane: Plane, picture: u32) -> Window<'_> {
+fn picture_of(part: &TextureRegion, plane: Plane, picture: u32) -> Picture<'_> {
     let (texture, [x, y, layer]) = (part.texture.get::<Texture>(), part.region.origin);
-    Window {
+    Picture {
         words: texture.words(),
         layout: texture.level_layout(plane, part.region.level),
         origin: [x, y, layer * texture.desc.samples + picture],

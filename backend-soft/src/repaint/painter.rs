@@ -18,7 +18,7 @@ const BATCH_ROWS: u32 = (MAX_CHUNKS / ROW_CHUNKS / 4) as u32;
 
 /// One picture of a level, from some texel on.
 #[derive(Clone, Copy)]
-pub struct Window<'a> {
+pub struct Picture<'a> {
     /// All the words of the texture.
     pub words: &'a [AtomicU32],
     pub layout: LevelLayout,
@@ -26,7 +26,7 @@ pub struct Window<'a> {
     pub origin: [u32; 3],
 }
 
-impl Window<'_> {
+impl Picture<'_> {
     /// The address of its first texel, and from there to that of the next row. They count bytes if its texels
     /// are packed, and else words.
     pub(super) fn start_and_pitch(&self) -> [u32; 2] {
@@ -55,7 +55,7 @@ impl Cursor {
         b.iadd(self.steps[0][axis], self.steps[1][axis])
     }
 
-    /// The address of the lane's texel in a window with this [`Window::start_and_pitch`].
+    /// The address of the lane's texel in a picture with this [`Picture::start_and_pitch`].
     pub fn address(&self, b: &mut Builder, [start, pitch]: [Value; 2], texel_step: u32) -> Value {
         self.steps.iter().fold(start, |address, &[x, y]| {
             let (above, before) = (b.imul(y, pitch), b.with(Op::IMul, x, texel_step));
@@ -68,7 +68,7 @@ impl Cursor {
 /// A compiled way to paint.
 pub(super) struct Painter {
     program: Program,
-    /// The batch's corner, the rectangle's width, and the target's [`Window::start_and_pitch`].
+    /// The batch's corner, the rectangle's width, and the target's [`Picture::start_and_pitch`].
     batch: Memory,
     source: Memory,
     settings: Memory,
@@ -123,7 +123,7 @@ impl Painter {
     pub fn paint(
         &self,
         (source, settings): (&[AtomicU32], &[u32]),
-        target: Window<'_>,
+        target: Picture<'_>,
         width: u32,
         rows: std::ops::Range<u32>,
     ) {

@@ -6,7 +6,7 @@ use isogfx_api::Numeric;
 use isogfx_api::backend::ResolveMode;
 use isogfx_lanes::{Builder, Level, Op, Value};
 
-use super::painter::{Painter, Window};
+use super::painter::{Painter, Picture};
 use crate::texel::Codec;
 
 /// Resolves textures of one format in one way.
@@ -43,7 +43,7 @@ impl Resolver {
     }
 
     /// Resolves some rows of a rectangle that is `width` texels wide. `from` shows the first sample.
-    pub fn resolve(&self, from: Window<'_>, to: Window<'_>, width: u32, rows: Range<u32>) {
+    pub fn resolve(&self, from: Picture<'_>, to: Picture<'_>, width: u32, rows: Range<u32>) {
         let [start, pitch] = from.start_and_pitch();
         let settings = [start, pitch, pitch * from.layout.height];
         self.0.paint((from.words, &settings), to, width, rows);

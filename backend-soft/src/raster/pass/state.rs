@@ -10,8 +10,8 @@ use isogfx_api::backend::{
 use isogfx_api::{Result, Store, VertexStep, Viewport};
 use smallvec::{SmallVec, smallvec};
 
+use super::pane::Pane;
 use super::scene_builder::SceneBuilder;
-use super::window::Window;
 use crate::bindings::Binder;
 use crate::engine::{Engine, check_limit};
 use crate::query::{QuerySet, Statistics};
@@ -76,7 +76,7 @@ pub struct PassState<'a> {
     /// With the bytes in an index.
     index_buffer: Option<(&'a BufferRange<ObjectId>, u64)>,
     /// By `gl_ViewportIndex`.
-    windows: SmallVec<[Window; 1]>,
+    panes: SmallVec<[Pane; 1]>,
     blend_constant: [f32; 4],
     tests: Tests,
     bias: Option<Bias>,
@@ -108,7 +108,7 @@ impl<'a> PassState<'a> {
             vertex_buffers: [None; MAX_VERTEX_SLOTS],
             misalignments: Misalignments::default(),
             index_buffer: None,
-            windows: smallvec![Window {
+            panes: smallvec![Pane {
                 viewport: Viewport::new(0.0, 0.0, width as f32, height as f32),
                 scissor: targets.area,
             }],
@@ -143,7 +143,7 @@ impl<'a> PassState<'a> {
                 self.index_buffer = Some((range, format.size()))
             }
             Command::Debug(ref text) => label::log(text, self.binder.labels),
-            Command::SetViewport(viewport) => self.window(0).viewport = viewport,
+            Command::SetViewport(viewport) => self.pane(0).viewport = viewport,
             Command::SetScissor(rect) => self.set_scissor(0, rect),
             Command::SetBlendConstant(color) => self.blend_constant = color,
             Command::SetStencilReference(reference) => self.set_stencil_references([reference; 2]),
@@ -216,17 +216,17 @@ impl<'a> PassState<'a> {
         self.set_stencil_references(references);
     }
 
-    fn window(&mut self, index: u8) -> &mut Window {
+    fn pane(&mut self, index: u8) -> &mut Pane {
         let index = usize::from(index);
-        if self.windows.len() <= index {
-            self.windows.resize(index + 1, self.windows[0]);
+        if self.panes.len() <= index {
+            self.panes.resize(index + 1, self.panes[0]);
         }
-        &mut self.windows[index]
+        &mut self.panes[index]
     }
 
     fn set_scissor(&mut self, index: u8, rect: isogfx_api::Rect) {
         let rect = Rect::new(rect.x, rect.y, rect.width, rect.height);
-        self.window(index).scissor = rect.intersect(self.area);
+        self.pane(index).scissor = rect.intersect(self.area);
     }
 
     fn set_stencil_references(&mut self, references: [u8; 2]) {
@@ -262,7 +262,7 @@ impl<'a> PassState<'a> {
                 }
             }
             ExtraCommand::SetLineWidth(width) => self.line_width = drawn_width(width),
-            ExtraCommand::SetViewportAt(index, viewport) => self.window(index).viewport = viewport,
+            ExtraCommand::SetViewportAt(index, viewport) => self.pane(index).viewport = viewport,
             ExtraCommand::SetScissorAt(index, rect) => self.set_scissor(index, rect),
             ExtraCommand::CountStatistics(first) => {
                 let statistics = first.map(|first| self.queries().statistics(first));
@@ -320,13 +320,13 @@ impl<'a> PassState<'a> {
     /// A draw once more for each viewport after the first.
     #[cold]
     fn in_further_viewports(&self, draw: &Draw<'a>) -> Vec<Draw<'a>> {
-        let through = |window: &Window| Draw {
-            frustum: window.frustum(draw.pipeline, self.engine.variation),
-            scissor: window.pixels(draw.pipeline),
-            tests: draw.tests.between(window.depth_range(draw.pipeline)),
+        let through = |pane: &Pane| Draw {
+            frustum: pane.frustum(draw.pipeline, self.engine.variation),
+            scissor: pane.pixels(draw.pipeline),
+            tests: draw.tests.between(pane.depth_range(draw.pipeline)),
             ..draw.clone()
         };
-        self.windows[1..].iter().map(through).collect()
+        self.panes[1..].iter().map(through).collect()
     }
 
     fn draw_of_view(&mut self, arguments: &Arguments, view: u32) -> Result<Draw<'a>> {
@@ -357,7 +357,7 @@ impl<'a> PassState<'a> {
                     first: (range.offset % 4 / size) as u32,
                     base_vertex,
                 });
-        let window = &self.windows[0];
+        let pane = &self.panes[0];
         Ok(Draw {
             pipeline,
             variant: variant.clone(),
@@ -381,9 +381,9 @@ impl<'a> PassState<'a> {
                 instances,
                 indices,
             },
-            frustum: window.frustum(pipeline, self.engine.variation),
-            scissor: window.pixels(pipeline),
-            tests: self.tests.between(window.depth_range(pipeline)),
+            frustum: pane.frustum(pipeline, self.engine.variation),
+            scissor: pane.pixels(pipeline),
+            tests: self.tests.between(pane.depth_range(pipeline)),
             bias: self.bias,
             line_width: self.line_width,
             blend_constant: self.blend_constant,

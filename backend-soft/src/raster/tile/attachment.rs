@@ -7,7 +7,7 @@ use isogfx_api::Store;
 
 use crate::raster::primitive::{Rect, TILE};
 use crate::raster::scan::{BLOCK_WIDTH, BLOCKS_ACROSS, BlockWords};
-use crate::repaint::Window;
+use crate::repaint::Picture;
 use crate::storage;
 use crate::texture::{LevelLayout, Plane, View};
 
@@ -52,8 +52,8 @@ impl<'a> Attachment<'a> {
     }
 
     /// The first layer, from the corner of a rectangle on.
-    pub fn window(&self, rect: Rect) -> Window<'a> {
-        Window {
+    pub fn picture(&self, rect: Rect) -> Picture<'a> {
+        Picture {
             words: self.words,
             layout: self.layout,
             origin: [rect.left as u32, rect.top as u32, 0],

@@ -174,7 +174,7 @@ impl<'a> Targets<'a> {
         for pair in self.colors.iter().zip(&self.resolves) {
             if let (Some(samples), Some((resolved, resolver))) = pair {
                 let (width, rows) = (tile.width() as u32, 0..(tile.bottom - tile.top) as u32);
-                resolver.resolve(samples.window(tile), resolved.window(tile), width, rows);
+                resolver.resolve(samples.picture(tile), resolved.picture(tile), width, rows);
             }
         }
         for attachment in self.colors.iter().flatten() {

@@ -9,12 +9,12 @@ use crate::vary::Leeway;
 
 /// A viewport and its scissor.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct Pane {
     pub viewport: Viewport,
     pub scissor: Rect,
 }
 
-impl Window {
+impl Pane {
     /// The depths of the near and of the far plane.
     fn depths(&self) -> [f32; 2] {
         [self.viewport.min_depth, self.viewport.max_depth].map(f32::abs)
