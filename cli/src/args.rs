@@ -164,6 +164,9 @@ pub struct Exec {
     /// The threads of the driver [default: ISOGFX_THREADS, else one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
+    /// Accept a program that never opens the device, as a cargo runner must
+    #[arg(long)]
+    pub allow_unused: bool,
     /// The program, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     pub command: Vec<OsString>,

@@ -31,13 +31,12 @@ const SEARCH: (&str, &[&str]) = if cfg!(windows) {
     ("LD_LIBRARY_PATH", &["libvulkan.so.1", "libvulkan.so"])
 };
 
-/// Sets the environment of `command`, and puts the files that it names into `folder`.
+/// Sets the environment of `command`, and puts the stand-in, if one is needed, into `folder`.
 ///
 /// The stand-in has no layers, so it never hides a loader that is installed. The manifest is set even
 /// beside it, since a program may bring a loader of its own.
 pub fn offer_only(driver: &Driver, folder: &Path, command: &mut Command) -> Result<()> {
-    let manifest = driver.write_manifest(folder)?;
-    command.envs(DRIVER_LISTS.map(|name| (name, &manifest)));
+    command.envs(DRIVER_LISTS.map(|name| (name, &driver.manifest)));
     for name in DRIVER_FILTERS {
         command.env_remove(name);
     }

@@ -1,7 +1,7 @@
 //! `isogfx exec`: runs a program on the Vulkan driver.
 //!
-//! Each run has a temporary folder of its own, with the driver's manifest, a stand-in for the Vulkan
-//! loader if the system has none, and the driver's reports.
+//! Each run has a temporary folder of its own, with the driver's reports, and a stand-in for the Vulkan
+//! loader if the system has none.
 
 mod loader;
 mod process;
@@ -23,7 +23,7 @@ const VULKAN_ONLY: [(&str, &str); 2] =
 const SUPPRESS_VARIABLE: &str = "ISOGFX_SUPPRESS";
 
 pub fn main(args: &Exec) -> Result<ExitCode> {
-    let driver = Driver::find()?;
+    let driver = Driver::unpack()?;
     let folder = temporary_folder()?;
     let mut command = command(args);
     loader::offer_only(&driver, folder.path(), &mut command)?;
@@ -33,12 +33,15 @@ pub fn main(args: &Exec) -> Result<ExitCode> {
     let ending =
         process::run(command).map_err(|error| format!("cannot run `{program}`: {error}"))?;
     let findings = reports.collect()?;
-    drop(folder);
+    drop((folder, driver));
 
     let verdict = match findings {
-        None if ending.was_interrupted() => None,
+        None if args.allow_unused || ending.was_interrupted() => None,
         None => {
             eprintln!("error: `{program}` never opened the Vulkan device ({ending})");
+            if ending.is_success() {
+                eprintln!("If it need not, as under a cargo runner, pass --allow-unused.");
+            }
             Some(ExitCode::from(NOTHING_RAN))
         }
         Some(findings) => {

@@ -12,6 +12,10 @@ pub struct Ending {
 }
 
 impl Ending {
+    pub fn is_success(&self) -> bool {
+        self.status.success()
+    }
+
     /// Whether it died of a signal that this process got too, such as that of Ctrl+C.
     pub fn was_interrupted(&self) -> bool {
         self.was_interrupted

@@ -1,10 +1,7 @@
 //! `isogfx driver` and `isogfx exec`. The Vulkan program is `isogfx` itself, on its `wgpu` back end.
 
 use std::{
-    env::{
-        self,
-        consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX},
-    },
+    env::consts::EXE_SUFFIX,
     fs,
     path::{Path, PathBuf},
     process::Command,
@@ -21,12 +18,13 @@ const RACY: [&str; 4] = ["run", "--backend", "wgpu", "racy.amber"];
 
 pub fn trials() -> Vec<Trial> {
     let portable = crate::trials![
-        a_missing_library_says_how_to_get_it,
         driver_prints_only_the_path_of_a_manifest,
-        driver_needs_no_cache_folder,
+        another_library_in_the_cache_is_replaced,
+        the_driver_needs_no_cache_folder,
         parallel_calls_of_driver_agree,
         a_wrong_call_of_exec_runs_nothing,
         a_program_that_never_opens_the_device_is_an_error,
+        a_runner_accepts_a_program_that_never_opens_the_device,
         the_driver_is_the_only_device,
         findings_fail_a_program_only_under_check,
         a_known_finding_can_be_suppressed,
@@ -38,11 +36,10 @@ pub fn trials() -> Vec<Trial> {
     portable
 }
 
-/// The command and the driver in a folder of their own, with a space and an accent in every path.
+/// The command alone in a folder, as cargo and pip install it, with a space and an accent in every path.
 struct Installation {
     folder: Folder,
     command: PathBuf,
-    library: PathBuf,
 }
 
 impl Installation {
@@ -57,24 +54,12 @@ impl Installation {
         for subfolder in ["bin", "tmp"] {
             fs::create_dir(folder.0.join(subfolder)).unwrap();
         }
-        let install = |built: &Path, file: &str| {
-            let path = folder.0.join("bin").join(file);
-            let linked = fs::hard_link(built, &path).or_else(|_| fs::copy(built, &path).map(drop));
-            linked.unwrap_or_else(|error| panic!("{}: {error}", built.display()));
-            path
-        };
-        // The driver is a dependency of this test, so cargo builds it beside the test.
-        let file = format!("{DLL_PREFIX}isogfx_vulkan{DLL_SUFFIX}");
-        let library = install(&env::current_exe().unwrap().with_file_name(&file), &file);
-        let command = install(
-            env!("CARGO_BIN_EXE_isogfx").as_ref(),
-            &format!("isogfx{EXE_SUFFIX}"),
-        );
-        Self {
-            folder,
-            command,
-            library,
-        }
+        let built = env!("CARGO_BIN_EXE_isogfx");
+        let command = folder.0.join("bin").join(format!("isogfx{EXE_SUFFIX}"));
+        let linked =
+            fs::hard_link(built, &command).or_else(|_| fs::copy(built, &command).map(drop));
+        linked.unwrap_or_else(|error| panic!("{built}: {error}"));
+        Self { folder, command }
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -103,20 +88,27 @@ impl Installation {
         fs::read_dir(self.path(folder)).unwrap().count()
     }
 
-    /// Asserts that a run printed the path of a manifest for this library, and gives the path.
+    /// The path of the manifest.
     #[track_caller]
-    fn manifest(&self, run: &Finished) -> PathBuf {
-        assert_eq!(run.assert_code(0).stderr, "");
-        let path = PathBuf::from(run.stdout.strip_suffix('\n').unwrap());
-        let manifest: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        let library = Path::new(manifest["ICD"]["library_path"].as_str().unwrap());
-        assert!(path.is_absolute() && library.is_absolute());
-        assert_eq!(
-            library.canonicalize().unwrap(),
-            self.library.canonicalize().unwrap()
-        );
-        path
+    fn driver(&self) -> PathBuf {
+        manifest(&mut self.isogfx(&["driver"]))
     }
+}
+
+/// Asserts that a command prints only the path of a manifest for a library, and gives the path.
+#[track_caller]
+fn manifest(command: &mut Command) -> PathBuf {
+    let run = Finished::of(command);
+    assert_eq!(run.assert_code(0).stderr, "");
+    let path = PathBuf::from(run.stdout.strip_suffix('\n').unwrap());
+    let library = library(&path);
+    assert!(path.is_absolute() && library.is_absolute() && library.is_file());
+    path
+}
+
+fn library(manifest: &Path) -> PathBuf {
+    let manifest: Value = serde_json::from_slice(&fs::read(manifest).unwrap()).unwrap();
+    manifest["ICD"]["library_path"].as_str().unwrap().into()
 }
 
 #[track_caller]
@@ -124,48 +116,55 @@ fn assert_says(run: &Finished, part: &str) {
     assert!(run.stderr.contains(part), "{run:#?}");
 }
 
-fn a_missing_library_says_how_to_get_it() {
-    let installed = Installation::new("missing");
-    fs::remove_file(&installed.library).unwrap();
-    for mut command in [installed.isogfx(&["driver"]), installed.exec(&[], &CLEAN)] {
-        let run = Finished::of(&mut command);
-        assert_eq!(run.assert_code(2).stdout, "");
-        assert_says(&run, "isogfx_vulkan");
-        assert_says(&run, "cargo build --release --workspace");
-    }
-}
-
 fn driver_prints_only_the_path_of_a_manifest() {
     let installed = Installation::new("manifest");
-    let driver = || installed.manifest(&Finished::of(&mut installed.isogfx(&["driver"])));
-    let path = driver();
+    let path = installed.driver();
     fs::write(&path, "damaged").unwrap();
-    assert_eq!(driver(), path);
-    assert_eq!(installed.count_files("bin"), 2, "it may be read-only");
+    assert_eq!(installed.driver(), path);
+    assert_eq!(installed.count_files("bin"), 1, "it may be read-only");
 
     let other = Installation::new("other-manifest");
     let mut sharing_the_cache = other.isogfx(&["driver"]);
     sharing_the_cache
         .envs(["XDG_CACHE_HOME", "LOCALAPPDATA"].map(|it| (it, installed.path("cache"))));
-    assert_ne!(other.manifest(&Finished::of(&mut sharing_the_cache)), path);
+    assert_ne!(manifest(&mut sharing_the_cache), path);
 }
 
-fn driver_needs_no_cache_folder() {
+/// As after an upgrade, or a crash.
+fn another_library_in_the_cache_is_replaced() {
+    let installed = Installation::new("upgrade");
+    let path = library(&installed.driver());
+    let right = fs::read(&path).unwrap();
+    let (last, shorter) = right.split_last().unwrap();
+    for other in [[shorter, &[]], [shorter, &[!last]], [&right, &[0]]] {
+        fs::write(&path, other.concat()).unwrap();
+        installed.driver();
+        assert!(fs::read(&path).unwrap() == right);
+    }
+
+    let written = || fs::metadata(&path).unwrap().modified().unwrap();
+    let before = written();
+    installed.driver();
+    assert_eq!(written(), before, "the right one is left alone");
+}
+
+fn the_driver_needs_no_cache_folder() {
     let installed = Installation::new("no-cache");
     fs::write(installed.path("cache"), "a file in the folder's way").unwrap();
-    let path = installed.manifest(&Finished::of(&mut installed.isogfx(&["driver"])));
-    assert!(path.starts_with(installed.path("tmp")));
+    Finished::of(&mut installed.exec(&[], &CLEAN)).assert_code(0);
+    assert_eq!(installed.count_files("tmp"), 0);
+    assert!(installed.driver().starts_with(installed.path("tmp")));
 }
 
 fn parallel_calls_of_driver_agree() {
     let installed = Installation::new("parallel");
-    let driver = || installed.manifest(&Finished::of(&mut installed.isogfx(&["driver"])));
     let paths = std::thread::scope(|scope| {
         [(); 8]
-            .map(|()| scope.spawn(driver))
+            .map(|()| scope.spawn(|| installed.driver()))
             .map(|call| call.join().unwrap())
     });
     assert!(paths.iter().all(|path| *path == paths[0]), "{paths:?}");
+    assert_eq!(fs::read_dir(paths[0].parent().unwrap()).unwrap().count(), 2);
 }
 
 fn a_wrong_call_of_exec_runs_nothing() {
@@ -193,6 +192,20 @@ fn a_program_that_never_opens_the_device_is_an_error() {
         assert_says(run.assert_code(2), "never opened the Vulkan device");
         assert!(run.stdout.starts_with("pass"), "{run:#?}");
     }
+}
+
+fn a_runner_accepts_a_program_that_never_opens_the_device() {
+    let installed = Installation::new("runner");
+    fs::write(installed.path("wrong.comp"), "no shader").unwrap();
+    let runner = ["--check", "--allow-unused"];
+    let run = |arguments| Finished::of(&mut installed.exec(&runner, arguments));
+    assert_eq!(run(&["--version"]).assert_code(0).stderr, "");
+    run(&["check", "wrong.comp"]).assert_code(1);
+    assert_says(run(&RACY).assert_code(1), "data-race");
+
+    let mut around_it = installed.exec(&[], &["exec", "--allow-unused", "--"]);
+    let run = Finished::of(around_it.arg(&installed.command).arg("--version"));
+    assert_says(run.assert_code(2), "never opened the Vulkan device");
 }
 
 fn the_driver_is_the_only_device() {
@@ -278,7 +291,6 @@ mod unix {
             exec_exits_as_the_program_does,
             arguments_and_options_reach_the_program,
             a_finding_of_several_children_is_printed_once,
-            a_link_to_the_command_finds_the_driver,
             signals_reach_the_program,
             an_ignored_signal_stays_ignored,
         ];
@@ -350,14 +362,6 @@ mod unix {
         assert_eq!(run.stdout.matches("pass").count(), 2);
     }
 
-    fn a_link_to_the_command_finds_the_driver() {
-        let installed = Installation::new("link");
-        std::os::unix::fs::symlink(&installed.command, installed.path("link")).unwrap();
-        let mut link = Command::new(installed.path("link"));
-        link.env("XDG_CACHE_HOME", installed.path("cache"));
-        installed.manifest(&Finished::of(link.arg("driver")));
-    }
-
     fn signals_reach_the_program() {
         let installed = Installation::new("signals");
         let script = format!("{OPEN}; trap 'exit 9' TERM; echo ready; while sleep 0.1; do :; done");
@@ -406,7 +410,7 @@ mod unix {
     fn the_stand_in_has_the_symbols_of_later_versions() {
         let installed = Installation::new("symbols");
         // SAFETY: the driver may be opened by any program.
-        let library = unsafe { libloading::Library::new(&installed.library) }.unwrap();
+        let library = unsafe { libloading::Library::new(library(&installed.driver())) }.unwrap();
         for name in [
             "vkCmdDraw",
             "vkQueueSubmit2",
@@ -422,7 +426,7 @@ mod unix {
     /// Layers work only through the loader. Whether there is one shows in a run without `exec`.
     fn an_installed_loader_is_left_in_place() {
         let installed = Installation::new("loader");
-        let manifest = installed.manifest(&Finished::of(&mut installed.isogfx(&["driver"])));
+        let manifest = installed.driver();
         let goes_through_a_loader = |mut command: Command| {
             command.env("VK_DRIVER_FILES", &manifest);
             let run = Finished::of(command.env("VK_LOADER_DEBUG", "all"));
