@@ -1,11 +1,14 @@
 //! What the driver tells the user: what shaders print, the checker's findings, and line coverage.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use isogfx_api::backend::Checker;
+use isogfx_api::{FindingKind, SourceLine};
+use parking_lot::Mutex;
 
 use crate::error::tell;
 
@@ -15,6 +18,8 @@ use crate::error::tell;
 /// file there, with a line for each finding.
 pub struct Report {
     findings: Option<File>,
+    /// The faults that were passed on. The checker finds each again in every submission that has it.
+    known: Mutex<BTreeSet<(Vec<SourceLine>, FindingKind)>>,
     /// The LCOV file that `ISOGFX_COVERAGE` names.
     tracefile: Option<PathBuf>,
     /// The file in that folder from which `exec` adds this device's counts to it.
@@ -36,6 +41,7 @@ impl Report {
             std::env::var_os("ISOGFX_COVERAGE").filter(|path| !path.is_empty() && path != "0");
         Self {
             findings: folder.as_ref().and_then(open),
+            known: Mutex::default(),
             tracefile: tracefile.map(PathBuf::from),
             own_counts: folder.map(|folder| folder.join(format!("{process}-{device}.lcov"))),
         }
@@ -50,6 +56,10 @@ impl Report {
     pub fn add(&self, checker: &dyn Checker) {
         checker.take_printed().iter().for_each(tell);
         for finding in checker.take_findings() {
+            let fault = (finding.lines.clone(), finding.kind);
+            if !self.known.lock().insert(fault) {
+                continue;
+            }
             let line = format!("{finding}\n");
             let save = |mut file: &File| file.write_all(line.as_bytes()).is_ok();
             if !self.findings.as_ref().is_some_and(save) {

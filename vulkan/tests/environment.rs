@@ -39,7 +39,7 @@ fn bad_values_refuse_the_device() {
     }
 }
 
-fn a_finding_is_saved_under_the_name_of_its_module() {
+fn a_finding_is_saved_once_under_the_name_of_its_module() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     unsafe {
         set_var("ISOGFX_CHECK", "1");
@@ -57,13 +57,16 @@ fn a_finding_is_saved_under_the_name_of_its_module() {
     let utils = debug_utils::Device::new(&gpu.instance, &gpu);
     unsafe { utils.set_debug_utils_object_name(&name) }.unwrap();
     let pipeline = gpu.try_compute_of(module, bindings, &Default::default());
-    gpu.run(|it| gpu.dispatch(it, pipeline.unwrap(), bindings));
+    for _ in 0..2 {
+        gpu.run(|it| gpu.dispatch(it, pipeline.unwrap(), bindings));
+    }
 
     let report = take_report();
     assert!(
         report.starts_with("racer:") && report.contains("data-race"),
         "{report}"
     );
+    assert_eq!(report.lines().count(), 1, "{report}");
 }
 
 /// The checker must be on.
@@ -96,6 +99,6 @@ fn take_report() -> String {
 #[test]
 fn the_driver_heeds_its_variables() {
     bad_values_refuse_the_device();
-    a_finding_is_saved_under_the_name_of_its_module();
+    a_finding_is_saved_once_under_the_name_of_its_module();
     an_unwritten_descriptor_in_an_array_is_found();
 }

@@ -3,14 +3,13 @@
 //! device also keeps an LCOV file there up to date.
 
 use std::{
-    collections::BTreeSet,
     env, fs,
     io::{self, Write},
     path::{self, Path, PathBuf},
     process::Command,
 };
 
-use isogfx::Coverage;
+use isogfx::{Coverage, FindingKind};
 
 use crate::{Result, console::write_file};
 
@@ -45,7 +44,7 @@ impl Reports {
 
     /// Writes the coverage, and gives the findings of all processes, each once. `None` if no process
     /// opened the device.
-    pub fn collect(self) -> Result<Option<BTreeSet<String>>> {
+    pub fn collect(self) -> Result<Option<Vec<String>>> {
         let read = |is_coverage| {
             let texts = self.read(is_coverage);
             texts.map_err(|error| {
@@ -67,8 +66,10 @@ impl Reports {
         }
         let text = reports.join("\n");
         pass_outwards(&text);
-        let lines = text.lines().filter(|line| !line.is_empty());
-        Ok(Some(lines.map(str::to_owned).collect()))
+        let mut findings: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
+        findings.sort_unstable();
+        findings.dedup_by_key(|finding| fault(finding));
+        Ok(Some(findings.into_iter().map(str::to_owned).collect()))
     }
 
     /// The texts of the LCOV files, or of the others.
@@ -82,6 +83,17 @@ impl Reports {
         }
         Ok(texts)
     }
+}
+
+/// The start of a finding, up to its kind. The rest tells the numbers and the invocation, which differ
+/// between the devices that met the same fault.
+fn fault(finding: &str) -> &str {
+    let mut starts = finding.match_indices(": ").map(|(end, _)| &finding[..end]);
+    let ends_with_kind = |start: &&str| {
+        let last = start.rsplit_once(": ");
+        last.is_some_and(|(_, word)| word.parse::<FindingKind>().is_ok())
+    };
+    starts.find(ends_with_kind).unwrap_or(finding)
 }
 
 /// The sum of some LCOV records.

@@ -354,8 +354,14 @@ mod unix {
 
     fn a_finding_of_several_children_is_printed_once() {
         let installed = Installation::new("children");
-        let racy = "../bin/isogfx run --backend wgpu ../racy.amber";
-        let script = format!("cd bin; {racy} & {racy}; wait; exit 7");
+        // The children meet the race in different workgroups.
+        let body = "if (gl_WorkGroupID.x + 1 == gl_NumWorkGroups.x) result[0] = i;";
+        for groups in [1, 2] {
+            let script = compute_script(body, &format!("RUN pipeline {groups} 1 1"));
+            fs::write(installed.path(&format!("{groups}.amber")), script).unwrap();
+        }
+        let child = "../bin/isogfx run --backend wgpu";
+        let script = format!("cd bin; {child} ../1.amber & {child} ../2.amber; wait; exit 7");
         let mut command = installed.shell(&["--check"], &script);
         let run = Finished::of(command.env("TMPDIR", "tmp"));
         assert_eq!(run.assert_code(1).stderr.matches("data-race").count(), 1);
