@@ -37,7 +37,7 @@
 //! The crate `isogfx-lanes` builds, optimizes and runs the program.
 //!
 //! `unsafe` is confined to the borrowing of resources' words (`storage`, `transfer`,
-//! `raster::tile::attachment`).
+//! `raster::tile::attachment`) and of a job by its workers (`parallel::workers`).
 
 mod bindings;
 mod buffer;

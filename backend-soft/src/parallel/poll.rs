@@ -4,24 +4,36 @@ use std::time::Duration;
 
 use isogfx_lanes::Instant;
 
-/// How long a thread polls before it sleeps.
-pub const POLL_TIME: Duration = Duration::from_micros(500);
-/// Polls between two offers of the core to other threads.
-const POLLS_PER_YIELD: u32 = 128;
+/// How long a thread polls for others before it sleeps.
+pub const POLL_TIME: Duration = Duration::from_micros(200);
+/// How long one polls for more work.
+pub const IDLE_POLL_TIME: Duration = Duration::from_micros(500);
+/// Polls between two looks at the clock.
+const POLLS_PER_ROUND: u32 = 128;
 
-/// What `look` finds, unless that takes longer than [`POLL_TIME`].
-pub fn poll<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+/// Whether a condition comes to hold within [`POLL_TIME`]. The thread keeps its core: on a busy
+/// machine, one that offers it to another process loses it for milliseconds.
+pub fn poll(condition: impl Fn() -> bool) -> bool {
+    poll_in_rounds(condition, POLL_TIME, || ())
+}
+
+/// The same within [`IDLE_POLL_TIME`], for a thread that nothing waits for. It lets others have its core.
+pub fn poll_idly(condition: impl Fn() -> bool) -> bool {
+    poll_in_rounds(condition, IDLE_POLL_TIME, std::thread::yield_now)
+}
+
+fn poll_in_rounds(condition: impl Fn() -> bool, limit: Duration, between: impl Fn()) -> bool {
     let mut start = None;
     loop {
-        for _ in 0..POLLS_PER_YIELD {
-            if let Some(found) = look() {
-                return Some(found);
+        for _ in 0..POLLS_PER_ROUND {
+            if condition() {
+                return true;
             }
             std::hint::spin_loop();
         }
-        if start.get_or_insert_with(Instant::now).elapsed() > POLL_TIME {
-            return None;
+        if start.get_or_insert_with(Instant::now).elapsed() > limit {
+            return false;
         }
-        std::thread::yield_now();
+        between();
     }
 }

@@ -147,7 +147,7 @@ impl Turns for Queue<'_> {
             return;
         }
         let start = Instant::now();
-        if poll(|| may_go().then_some(())).is_none() {
+        if !poll(may_go) {
             let (lock, changed) = &self.items.changed;
             changed.wait_while(&mut lock.lock(), |()| !may_go());
         }
