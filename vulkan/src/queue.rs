@@ -22,6 +22,13 @@ pub const FOREVER: u64 = u64::MAX;
 /// How long a thread polls before it sleeps: about as long as waking it twice would take.
 const POLL_TIME: Duration = Duration::from_micros(50);
 
+/// An application that asks about one object this often, with nothing submitted between, is spinning.
+const SPINNING_QUESTIONS: u32 = 4;
+/// Unless it takes longer than this from one question to the next.
+const SPINNING_GAP: Duration = Duration::from_micros(100);
+/// The longest that it is then kept waiting for an answer.
+const SPINNING_SLEEP: Duration = Duration::from_millis(1);
+
 /// A `VkQueue`.
 pub struct Queue {
     scheduler: Arc<Scheduler>,
@@ -89,6 +96,17 @@ struct State {
     /// Only the queue's thread sets it, between jobs: the application may then destroy what they use.
     is_lost: bool,
     is_closing: bool,
+    /// Whether the queue's thread waits for the application.
+    is_held: bool,
+    questions: Option<Questions>,
+}
+
+/// Questions in quick succession, none of which had the answer that the application waits for.
+struct Questions {
+    /// The address of the object that the first was about, and how many were about it.
+    object: usize,
+    count: u32,
+    last: Instant,
 }
 
 impl State {
@@ -136,6 +154,7 @@ impl Scheduler {
     fn push_locked(&self, mut state: MutexGuard<'_, State>, job: Job) -> Result {
         state.check()?;
         state.jobs.push_back(job);
+        state.questions = None;
         self.unfinished.fetch_add(1, Relaxed);
         drop(state);
         self.has_work.notify_one();
@@ -155,6 +174,45 @@ impl Scheduler {
             return Ok(());
         }
         self.wait(timeout, |_| condition())
+    }
+
+    /// On the queue's thread, waits for something that only the application can bring about.
+    pub fn hold_until(&self, condition: impl Fn() -> bool) -> Result {
+        if condition() {
+            return Ok(());
+        }
+        self.state.lock().is_held = true;
+        let waited = self.wait_until(FOREVER, condition);
+        self.state.lock().is_held = false;
+        waited
+    }
+
+    /// Whether a condition of an object holds, for an application that does not mean to wait. One that
+    /// spins on the answer takes a core from the very work that it waits for, so it sleeps for a moment.
+    pub fn ask<T>(&self, object: &T, condition: impl Fn(&T) -> bool) -> Result<bool> {
+        if condition(object) {
+            return Ok(true);
+        }
+        let (mut state, address) = (self.state.lock(), std::ptr::from_ref(object).addr());
+        state.check()?;
+        let (first, mut count) = match state.questions.take() {
+            Some(it) if it.last.elapsed() < SPINNING_GAP => (it.object, it.count),
+            _ => (address, 0),
+        };
+        if first == address {
+            count = count.saturating_add(1);
+            if count > SPINNING_QUESTIONS && !self.is_idle() && !state.is_held && !condition(object)
+            {
+                self.changed.wait_for(&mut state, SPINNING_SLEEP);
+            }
+        }
+        let holds = condition(object);
+        state.questions = (!holds).then(|| Questions {
+            object: first,
+            count,
+            last: Instant::now(),
+        });
+        Ok(holds)
     }
 
     /// Waits until every job has run.

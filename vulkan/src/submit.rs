@@ -7,7 +7,7 @@ use crate::command::CommandBuffer;
 use crate::error::Result;
 use crate::execute;
 use crate::ffi::{Given, Owned, Ref, entry_points, fields};
-use crate::queue::{FOREVER, Queue, Scheduler};
+use crate::queue::{Queue, Scheduler};
 use crate::sync::{Fence, Semaphore};
 
 /// Values of timeline semaphores. They are retained, since a thread that sees one reached may destroy it.
@@ -70,7 +70,7 @@ impl Batch {
     }
 
     fn run(&self, scheduler: &Scheduler) -> Result {
-        scheduler.wait_until(FOREVER, || self.can_start())?;
+        scheduler.hold_until(|| self.can_start())?;
         let mut buffers = self.buffers.iter();
         let ran = buffers.try_for_each(|buffer| execute::run(scheduler, buffer));
         // The process may end as soon as it sees a signal.

@@ -16,7 +16,7 @@ use crate::command::{BindPoint, Command, CommandBuffer, Draw};
 use crate::engine::{Engine, lost};
 use crate::error::Result;
 use crate::pipeline::{ComputePipeline, Pipeline};
-use crate::queue::{FOREVER, Scheduler};
+use crate::queue::Scheduler;
 use crate::resource::Buffer;
 use bindings::Bindings;
 use graphics::Graphics;
@@ -193,7 +193,7 @@ impl<'a> Executor<'a> {
             }
             Command::WaitEvent(event) => {
                 self.catch_up()?;
-                self.scheduler.wait_until(FOREVER, || event.is_set())?;
+                self.scheduler.hold_until(|| event.is_set())?;
             }
             Command::BeginQuery(query) => self.queries.begin(*query, &mut self.list),
             Command::EndQuery(query) => {

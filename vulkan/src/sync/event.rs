@@ -40,11 +40,10 @@ entry_points!(
     fn vkDestroyEvent(_device: Ref<Device>, _event: Option<Owned<Event>>, _allocator: Allocator) {}
 
     fn vkGetEventStatus(device: Ref<Device>, event: Ref<Event>) -> Result {
-        if event.is_set() {
-            return Err(vk::Result::EVENT_SET);
-        }
-        device.queue.check()?;
-        Err(vk::Result::EVENT_RESET)
+        Err(match device.queue.ask(&*event, Event::is_set)? {
+            true => vk::Result::EVENT_SET,
+            false => vk::Result::EVENT_RESET,
+        })
     }
 
     fn vkSetEvent(device: Ref<Device>, event: Ref<Event>) -> Result {

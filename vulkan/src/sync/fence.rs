@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use ash::vk;
 
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::ffi::{Allocator, Object, Out, Owned, Ref, entry_points, give};
 
 /// A `VkFence`.
@@ -54,11 +54,8 @@ entry_points!(
     }
 
     fn vkGetFenceStatus(device: Ref<Device>, fence: Ref<Fence>) -> Result {
-        if fence.is_signaled() {
-            return Ok(());
-        }
-        device.queue.check()?;
-        Err(vk::Result::NOT_READY)
+        let is_signaled = device.queue.ask(&*fence, Fence::is_signaled)?;
+        ensure(is_signaled, vk::Result::NOT_READY)
     }
 
     fn vkWaitForFences(

@@ -72,6 +72,9 @@ entry_points!(
         semaphore: Ref<Semaphore>,
         out: Out<u64>,
     ) -> Result {
+        let before = semaphore.value.load(Acquire);
+        let has_moved = |it: &Semaphore| it.value.load(Acquire) != before;
+        _ = device.queue.ask(&*semaphore, has_moved);
         out.write(semaphore.value.load(Acquire));
         device.queue.check()
     }

@@ -126,6 +126,22 @@ fn fences_are_waited_for_together_or_singly_and_can_be_reset() {
 }
 
 #[test]
+fn a_program_that_spins_on_a_fence_sleeps_while_its_work_runs() {
+    let gpu = Gpu::open();
+    let large = gpu.buffer(&vec![0_u32; 1 << 22]);
+    let fence = gpu.start(|it| unsafe {
+        (0..100).for_each(|value| gpu.cmd_fill_buffer(it, large.handle, 0, vk::WHOLE_SIZE, value));
+    });
+    let (start, mut questions) = (std::time::Instant::now(), 0);
+    while unsafe { gpu.get_fence_status(fence) } == Ok(false) {
+        questions += 1;
+    }
+    // With no sleep, a question takes well under a microsecond.
+    assert!(questions < 100 + start.elapsed().as_micros() / 10);
+    assert_eq!(gpu.read::<u32>(large)[0], 99);
+}
+
+#[test]
 fn eight_threads_record_and_submit_at_once() {
     let gpu = Gpu::open();
     let words = spirv(MIX);
