@@ -66,7 +66,8 @@ pub use host::{Host, Position, TimedOut, Turns};
 pub use level::Level;
 pub use machine::{Machine, Session, Stuck};
 pub use memory::{
-    Elements, Memories, Memory, MemoryArray, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS, Words,
+    Distances, Elements, Memories, Memory, MemoryArray, OUT_OF_RANGE, Pattern, Sharing,
+    WIDEST_ACCESS, Words,
 };
 pub use op::{NO_BYTE, Op, SIGN};
 pub use program::Program;

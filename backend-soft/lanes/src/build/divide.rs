@@ -54,11 +54,11 @@ impl Builder {
 
     /// The remainder of [`divide`](Self::divide), which is 0 for a divisor of zero.
     pub fn remainder(&mut self, a: Value, divisor: Value) -> Value {
-        let divisor = self.with(Op::UMax, divisor, 1);
+        let (given, divisor) = (divisor, self.with(Op::UMax, divisor, 1));
         if let Some(power) = self.constant(divisor).filter(|it| it.is_power_of_two()) {
             return self.with(Op::And, a, power - 1);
         }
-        let quotient = self.divide(a, divisor);
+        let quotient = self.divide(a, given);
         let product = self.imul(quotient, divisor);
         let remainder = self.isub(a, product);
         // It changes nothing, but tells the builder the bound, which saves later range checks.

@@ -125,9 +125,7 @@ impl Builder {
         let bound = self.bound(a);
         let never_negative = bound < SIGN;
         // The constant that `a` was itself made with, by the same operation.
-        let inner = self
-            .operands(a, op)
-            .and_then(|[a, b, _]| Some((a, self.constant(b)?)));
+        let inner = self.with_constant(a, op);
         Some(match (op, bits) {
             (Or | Xor | IAdd | Shl | ShrU | ShrS | UMax, 0) | (IMul, 1) | (FMul, ONE) => a,
             (And | IMul | UMin | UMulHigh, 0) => Value::ZERO,
@@ -157,7 +155,7 @@ impl Builder {
             (IMul, _) if bits.is_power_of_two() => self.with(Shl, a, bits.trailing_zeros()),
             (IMul | Shl, _) => {
                 let (a, offset @ 1..) = self.split_offset(a) else {
-                    return None;
+                    return self.fold_field(op, a, bits);
                 };
                 let scaled = self.with(op, a, bits);
                 self.with(IAdd, scaled, op.evaluate([offset, bits, 0]))
@@ -166,7 +164,7 @@ impl Builder {
             (FDiv, _) if bits << 9 == 0 && (1.0 / f32::from_bits(bits)).is_normal() => {
                 self.with_float(FMul, a, 1.0 / f32::from_bits(bits))
             }
-            _ => return None,
+            _ => return self.fold_field(op, a, bits),
         })
     }
 
@@ -195,11 +193,8 @@ impl Builder {
     }
 
     /// A value as the sum of another and a constant.
-    pub(super) fn split_offset(&self, value: Value) -> (Value, u32) {
-        let split = self
-            .operands(value, IAdd)
-            .and_then(|[a, b, _]| Some((a, self.constant(b)?)));
-        split.unwrap_or((value, 0))
+    pub fn split_offset(&self, value: Value) -> (Value, u32) {
+        self.with_constant(value, IAdd).unwrap_or((value, 0))
     }
 
     pub(super) fn bound_of(&self, op: Op, args: [Value; 3]) -> u32 {
@@ -208,6 +203,10 @@ impl Builder {
         let bound = match op {
             Copy | AndNot | QuadLeft | QuadRight | QuadTop | QuadBottom => Some(a),
             Select => Some(b.max(c)),
+            And if self.constant(args[1]).is_some() => {
+                let zeros = self.low_zeros(args[0]).min(31);
+                Some(a.min(b) >> zeros << zeros)
+            }
             And | UMin => Some(a.min(b)),
             Or | Xor => Some(ones_up_to(a | b)),
             UMax => Some(a.max(b)),

@@ -2,6 +2,7 @@
 
 mod control;
 mod divide;
+mod fields;
 mod fold;
 mod memory;
 mod retries;

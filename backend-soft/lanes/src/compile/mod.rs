@@ -6,6 +6,7 @@ mod dependences;
 mod interleave;
 mod merges;
 mod packing;
+mod patterns;
 mod registers;
 mod runs;
 mod schedule;
@@ -19,6 +20,9 @@ use crate::level::Level;
 pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
     sink::sink(&mut graph);
     let mut facts = analyze::analyze(&mut graph);
+    if level.native {
+        patterns::guess(&mut graph, &facts);
+    }
     merges::move_into_regions(&mut graph, &mut facts);
     let owners = coalesce::owners(&graph, &facts);
     let mut code = schedule::schedule(&graph, &facts, &owners, level);

@@ -180,7 +180,8 @@ impl Packer<'_> {
         match instruction {
             Instruction::Compute { op, .. } => !op.is_on_pairs(),
             Instruction::Load { access, .. } => {
-                matches!(access.pattern, Pattern::Any | Pattern::Scattered)
+                use Pattern::*;
+                matches!(access.pattern, Any | Scattered | Likely(_))
             }
             // Where lanes can store to one word, their order matters.
             Instruction::Store { access, .. } => {

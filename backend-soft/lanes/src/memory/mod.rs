@@ -5,6 +5,8 @@ mod words;
 pub(crate) use words::Reach;
 pub use words::{Elements, Memories, Words};
 
+use crate::chunk::ROW_LANES;
+
 /// The most words that one load or store moves.
 pub const WIDEST_ACCESS: usize = 4;
 
@@ -60,7 +62,12 @@ pub enum Pattern {
     Rows(u16),
     /// They are all the same. Only for loads that are not by quads.
     Chunks,
+    /// In each half, they are likely to lie at these distances. This alone is no promise.
+    Likely(Distances),
 }
+
+/// Words from the address of a row's first lane to that of each of its lanes.
+pub type Distances = [i16; ROW_LANES as usize];
 
 /// Where the words of a memory come from.
 #[derive(Debug)]

@@ -19,7 +19,7 @@ pub struct Words<'a> {
     pub(crate) start: *const AtomicU32,
     /// At most [`OUT_OF_RANGE`].
     pub(crate) readable: u32,
-    /// `readable`, or 0.
+    /// At most `readable`.
     pub(crate) writable: u32,
     borrow: PhantomData<&'a [AtomicU32]>,
 }
@@ -38,6 +38,16 @@ impl<'a> Words<'a> {
             readable,
             writable: if writable { readable } else { 0 },
             borrow: PhantomData,
+        }
+    }
+
+    /// The same words, of which the last `count` are only read. If those are zero, they stand for no
+    /// words at all, but spare wide loads near the end their slow way.
+    #[inline]
+    pub fn with_padding(self, count: u32) -> Self {
+        Self {
+            writable: self.writable.saturating_sub(count),
+            ..self
         }
     }
 

@@ -11,7 +11,7 @@ use crate::state::{State, Stop, TURNS_PER_CHECK};
 #[repr(C)]
 pub(super) struct Context {
     /// Vectors that are taken apart or put together in memory.
-    pub scratch: MaybeUninit<[Line; 5]>,
+    pub scratch: MaybeUninit<[Line; 6]>,
     pub uniform: *mut Line,
     pub varying: *mut Line,
     pub constants: *const Line,

@@ -62,6 +62,8 @@ impl Drop for Guarded {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Load,
+    /// A load at a distance from the addresses of an earlier one.
+    SecondLoad,
     UniformLoad,
     QuadLoad,
     Store,
@@ -76,6 +78,18 @@ struct Case {
     offset: u32,
     pattern: Pattern,
 }
+
+/// Rows for each way to load or store a guessed one.
+const GUESSES: [Distances; 8] = [
+    [0; 8],
+    [0, 1, 2, 3, 4, 5, 6, 7],
+    [0, 2, 4, 6, 8, 10, 12, 14],
+    [0, 4, 8, 12, 16, 20, 24, 28],
+    [0, 0, 1, 1, 0, 0, 1, 1],
+    [0, 0, 0, 0, 9, 9, 9, 9],
+    [0, -1, -2, -3, -4, -5, -6, -7],
+    [0, 5, -6, 1, 17, 2, 2, 30],
+];
 
 /// The memories of a case's program, in the order declared.
 const ADDRESSES: Memory = Memory(0);
@@ -99,6 +113,12 @@ impl Case {
         let own = b.with(Op::IMul, Value::LANE, 4);
         let loaded = match self.kind {
             Kind::Load | Kind::UniformLoad => b.load_words(GUARDED, address, self.words),
+            Kind::SecondLoad => {
+                let first = b.load(GUARDED, base);
+                let mut words = b.load_words(GUARDED, address, self.words);
+                words[0] = b.iadd(words[0], first);
+                words
+            }
             Kind::QuadLoad => b.load_quads(GUARDED, address, self.words),
             Kind::Store | Kind::PartialStore => {
                 let words: Vec<_> = (0..self.words as u32)
@@ -118,7 +138,7 @@ impl Case {
     /// Whether addresses that are `stride` apart keep the promise of its pattern.
     fn is_kept_by(self, stride: Option<u32>) -> bool {
         match self.pattern {
-            Pattern::Any | Pattern::Scattered => true,
+            Pattern::Any | Pattern::Scattered | Pattern::Likely(_) => true,
             Pattern::Pairs(own) | Pattern::Rows(own) => stride == Some(own.into()),
             Pattern::Chunks => stride == Some(0),
         }
@@ -128,13 +148,15 @@ impl Case {
 fn cases() -> Vec<Case> {
     use {Kind::*, Pattern::*};
     let neighbours = [Any, Pairs(1), Pairs(2), Pairs(4), Rows(1), Rows(2), Rows(4)];
-    let patterned = [Load, Store, PartialStore]
+    let patterned = [Load, SecondLoad, Store, PartialStore]
         .into_iter()
-        .flat_map(|kind| neighbours.map(|it| (kind, it)));
+        .flat_map(|kind| {
+            (neighbours.into_iter().chain(GUESSES.map(Likely))).map(move |it| (kind, it))
+        });
     let mut cases = Vec::new();
     for (kind, pattern) in patterned.chain([(Load, Chunks), (UniformLoad, Any), (QuadLoad, Any)]) {
         for words in 1..=4 {
-            let offsets = if pattern == Any {
+            let offsets = if matches!(pattern, Any | Likely(_)) {
                 &[0, 3, u32::MAX - 2, 1 << 30][..]
             } else {
                 &[3]
@@ -151,7 +173,7 @@ fn cases() -> Vec<Case> {
 }
 
 /// Addresses that cross each end of so many words, each with their stride if they have one.
-fn addresses(length: u32) -> Vec<(Option<u32>, Vec<u32>)> {
+fn addresses(length: u32, pattern: Pattern) -> Vec<(Option<u32>, Vec<u32>)> {
     let mut all = Vec::new();
     for stride in [0, 1, 2, 4] {
         // Each start puts the end of the memory at another place in the last lanes' words.
@@ -159,6 +181,17 @@ fn addresses(length: u32) -> Vec<(Option<u32>, Vec<u32>)> {
         for start in near_end.chain([0, u32::MAX - 4, OUT_OF_RANGE - 9]) {
             let lanes = (0..LANES as u32).map(|lane| start.wrapping_add(lane * stride));
             all.push((Some(stride), lanes.collect()));
+        }
+    }
+    if let Pattern::Likely(distances) = pattern {
+        // Between them, the rows of these starts lie at every distance from each end.
+        let starts = (0..30).map(|step| (4 * step - 40i32) as u32);
+        for start in starts.chain([OUT_OF_RANGE - 9, 3 << 30]) {
+            let address = |lane: usize| {
+                let row = start.wrapping_add(lane as u32 / ROW_LANES);
+                row.wrapping_add_signed(distances[lane % distances.len()].into())
+            };
+            all.push((None, (0..LANES).map(address).collect()));
         }
     }
     let scattered = seeded_words(length.into(), LANES);
@@ -201,7 +234,7 @@ fn no_access_reaches_past_its_memory() {
             .collect();
         for (length, at_end) in [(0, true), (3, true), (70, true), (70, false)] {
             let words = guarded.words(length, at_end);
-            for (stride, addresses) in addresses(length as u32) {
+            for (stride, addresses) in addresses(length as u32, case.pattern) {
                 let expected = run(&reference, &addresses, words);
                 for (name, program) in &programs {
                     let result = run(program, &addresses, words);

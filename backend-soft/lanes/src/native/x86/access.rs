@@ -12,13 +12,17 @@ use std::mem::offset_of;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::Emitter;
-use super::encode::gpr::{RAX, RCX};
+use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
+use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
 use crate::memory::{Access, Words};
 use crate::native::allocator::Vector;
 use crate::op::SIGN;
+
+/// Words in the part of a vector that one instruction inserts or extracts. Shuffles within parts are
+/// the cheap ones.
+pub(super) const PART: usize = 4;
 
 impl Emitter<'_> {
     pub(super) fn labels<const N: usize>(&mut self) -> [DynamicLabel; N] {
@@ -70,6 +74,36 @@ impl Emitter<'_> {
         }
     }
 
+    /// Calls `emit` for each lane in turn, with the general register that then has its index. It
+    /// changes `index`, `rax` and `rdx`.
+    pub(super) fn for_each_index(
+        &mut self,
+        index: Vector,
+        mut emit: impl FnMut(&mut Code, usize, u8),
+    ) {
+        if self.code.isa == Isa::Avx512 {
+            self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
+            for lane in 0..self.code.lanes() {
+                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
+                emit(self.code, lane, RAX);
+            }
+            return;
+        }
+        // On Zen 3, reading single words back from a vector that was just stored takes twice as long.
+        for lane in (0..self.code.lanes()).step_by(2) {
+            if lane == PART {
+                self.code.store_part(index, 1, index.into());
+            }
+            match lane % PART {
+                0 => self.code.two(VMOVD_TO_GPR.on_pairs(), index, RDX),
+                _ => self.code.two(VPEXTRD.on_pairs().with(1), index, RDX),
+            }
+            assemble!(self.code; mov eax, edx; shr rdx, 32);
+            emit(self.code, lane, RAX);
+            emit(self.code, lane + 1, RDX);
+        }
+    }
+
     pub(super) fn add_offset(&mut self, index: Vector, address: Vector, offset: u32) {
         if offset == 0 {
             return self.code.two(VMOVUPS, index, address);
@@ -101,6 +135,13 @@ impl Emitter<'_> {
         }
         self.mask_of_signs(signs);
         self.code.two(KMOVW_TO_GPR, RAX, 1);
+    }
+
+    /// Jumps unless the sign of every lane is set. It changes `eax`.
+    pub(super) fn require_all_lanes(&mut self, signs: Vector, otherwise: DynamicLabel) {
+        let all = (1 << self.code.lanes()) - 1;
+        self.lane_bits(signs);
+        assemble!(self.code; cmp eax, all; jne =>otherwise);
     }
 
     pub(super) fn mask_of_signs(&mut self, signs: Vector) {

@@ -356,15 +356,21 @@ impl Emitter<'_> {
     }
 
     fn unpack_half(&mut self, a: Virtual) -> Vector {
-        let (source, [result, order]) = (self.vectors.register(self.code, a), self.temporaries());
+        let (source, [result, spare]) = (self.vectors.register(self.code, a), self.temporaries());
         // The low halves go to the front of each 128 bits, and those fronts to the front of all.
         let low_halves = self
             .code
             .constant(|lane| 0x0504_0100 + lane % 2 * 0x0808_0808);
-        let fronts = self.code.constant(|lane| lane / 2 * 4 + lane % 2);
         self.code.three(VPSHUFB, result, source, low_halves);
-        self.code.two(VMOVUPS, order, fronts);
-        self.code.three(VPERMD, result, order, result);
+        if self.code.isa == Isa::Avx2 {
+            // A permutation across parts is slow on AMD's CPUs.
+            self.code.store_part(result, 1, spare.into());
+            (self.code).three(VPBLENDD.xmm().with(0b1100), result, result, spare);
+        } else {
+            let fronts = self.code.constant(|lane| lane / 2 * 4 + lane % 2);
+            self.code.two(VMOVUPS, spare, fronts);
+            self.code.three(VPERMD, result, spare, result);
+        }
         self.code.two(VCVTPH2PS, result, result);
         result
     }

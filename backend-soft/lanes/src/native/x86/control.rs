@@ -6,6 +6,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::Emitter;
 use super::encode::{Code, Isa};
+use super::likely::Pending;
 use crate::bytecode::{Bytecode, Test};
 use crate::chunk::Line;
 use crate::native::allocator::{Allocator, Moves};
@@ -22,6 +23,7 @@ const OWN_CONTROL: i32 = CALLERS_CONTROL + 4;
 /// The code of one program, as it is written.
 pub(in crate::native) struct Generator {
     code: Code,
+    pending: Pending,
     exit: DynamicLabel,
     /// Bytes from the registers of one chunk to those of the next.
     stride: i32,
@@ -36,6 +38,16 @@ impl Generator {
             stride: (program.varying_registers * size_of::<Line>()) as i32,
             constants: program.constants.clone(),
             code,
+            pending: Pending::default(),
+        }
+    }
+
+    fn emitter<'a>(&'a mut self, vectors: &'a mut Allocator) -> Emitter<'a> {
+        Emitter {
+            code: &mut self.code,
+            vectors,
+            constants: &self.constants,
+            pending: &mut self.pending,
         }
     }
 }
@@ -162,15 +174,15 @@ impl Target for Generator {
     }
 
     fn instruction(&mut self, vectors: &mut Allocator, item: &Item<'_>) {
-        let mut emitter = Emitter {
-            code: &mut self.code,
-            vectors,
-            constants: &self.constants,
-        };
-        emitter.emit(item);
+        self.emitter(vectors).emit(item);
     }
 
-    fn finish(self) -> Option<(Vec<u8>, Vec<Line>)> {
+    fn end_run(&mut self) {
+        self.pending.end_run();
+    }
+
+    fn finish(mut self) -> Option<(Vec<u8>, Vec<Line>)> {
+        self.emitter(&mut Allocator::default()).detours();
         let Self { mut code, exit, .. } = self;
         assemble!(code
             ; =>exit

@@ -35,6 +35,8 @@ pub(super) mod gpr {
     /// `rbx`. `rbp` has the memories, `rsi` the chunks that a run has left, `r8` its votes, `r9` its
     /// chunk's number and `r14` the active chunks.
     pub const CONTEXT: u8 = 3;
+    /// `rsp`.
+    pub const STACK: u8 = 4;
     /// `rdi`: the varying registers of the current chunk.
     pub const CHUNK: u8 = 7;
     /// `r10`: the first word of the memory being accessed.
@@ -218,10 +220,12 @@ opcodes! {
     VMOVUPS_STORE = 0 1 0x11;
     VMOVD_FROM_GPR = 1 1 0x6e xmm partial;
     VMOVD_TO_GPR = 1 1 0x7e xmm partial;
+    VPEXTRD = 1 3 0x16 xmm partial;
     VMOVSLDUP = 2 1 0x12;
     VMOVSHDUP = 2 1 0x16;
     VMOVMSKPS = 0 1 0x50;
     VPBROADCASTD = 1 2 0x58 partial;
+    VPBROADCASTQ = 1 2 0x59 partial;
     VPMASKMOVD_STORE = 1 2 0x8e;
     VINSERTF128 = 1 3 0x18 partial;
     VINSERTF32X8 = 1 3 0x1a partial;
@@ -407,6 +411,38 @@ impl Code {
                 self.three(VPTESTMD, 1, a, b);
                 self.two(KORTESTW, 1, 1);
             }
+        }
+    }
+
+    /// Loads 128 bits into one part of a vector. The first part clears the others.
+    pub fn load_part(&mut self, target: Vector, part: usize, source: Operand) {
+        match part {
+            0 => self.two(VMOVUPS.xmm(), target, source),
+            _ => self.three(VINSERTF128.with(part as u8), target, target, source),
+        }
+    }
+
+    /// With AVX2, loads some lanes of a vector, given as bits, by a broadcast. The first lane must come
+    /// before the others, since that load changes them all.
+    pub fn load_into(
+        &mut self,
+        broadcast: Opcode,
+        (target, lanes): (Vector, u8),
+        source: Operand,
+        spare: Vector,
+    ) {
+        if lanes & 1 != 0 {
+            return self.two(broadcast, target, source);
+        }
+        self.two(broadcast, spare, source);
+        self.three(VPBLENDD.with(lanes), target, target, spare);
+    }
+
+    /// Stores 128 bits of a vector.
+    pub fn store_part(&mut self, source: Vector, part: usize, target: Operand) {
+        match part {
+            0 => self.two(VMOVUPS_STORE.xmm(), source, target),
+            _ => self.two(VEXTRACTF128.with(part as u8), source, target),
         }
     }
 

@@ -9,6 +9,7 @@ use std::mem::offset_of;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
+use super::access::PART;
 use super::encode::gpr::{RAX, RCX};
 use super::encode::*;
 use super::{Emitter, scratch, scratch_offset};
@@ -19,7 +20,7 @@ use crate::native::allocator::{Vector, Virtual};
 use crate::native::context::Context;
 
 impl Emitter<'_> {
-    fn define_all(&mut self, results: &[Option<Virtual>], registers: &[Vector]) {
+    pub(super) fn define_all(&mut self, results: &[Option<Virtual>], registers: &[Vector]) {
         for (result, &register) in results.iter().zip(registers) {
             if let Some(result) = *result {
                 self.vectors.define(self.code, result, register);
@@ -55,21 +56,29 @@ impl Emitter<'_> {
         let words: Vec<_> = (0..count)
             .map(|_| self.vectors.temporary(self.code))
             .collect();
-        let wanted = || {
-            results
-                .iter()
-                .zip(&words)
-                .zip(0..)
-                .filter_map(|((it, &to), word)| it.map(|_| (word, to)))
-        };
-        let ([index, spare, other], [scattered, done]) = (self.temporaries(), self.labels());
+        let wanted = (results.iter().zip(&words).zip(0..))
+            .filter_map(|((it, &to), word)| it.map(|_| (word, to)));
+        let spares = self.temporaries();
         self.select_memory(access, offset_of!(Words<'_>, readable));
+        self.load_anywhere((access, address), &words, wanted, spares);
+        self.define_all(results, &words);
+    }
 
+    /// Loads from the selected memory into `words`, which has one vector for an access of one word and
+    /// else four. Only the `wanted` ones are sure to be filled.
+    pub(super) fn load_anywhere(
+        &mut self,
+        (access, address): (Access, Vector),
+        words: &[Vector],
+        wanted: impl Iterator<Item = (i32, Vector)> + Clone,
+        [index, spare, other]: [Vector; 3],
+    ) {
+        let [scattered, done] = self.labels();
         if let Some(neighbours) = Neighbours::in_parts(access) {
             let [general] = self.labels();
             self.load_neighbours(
                 (access, neighbours, address),
-                &words,
+                words,
                 [spare, other],
                 general,
             );
@@ -77,24 +86,23 @@ impl Emitter<'_> {
         }
 
         if access.pattern != Pattern::Scattered {
-            self.load_windows((access, address), wanted(), [index, spare], scattered);
+            self.load_windows((access, address), wanted.clone(), [index, spare], scattered);
             assemble!(self.code; jmp =>done; =>scattered);
         }
 
         self.add_offset(index, address, access.offset);
         if let [a, b, c, d] = words[..] {
-            self.load_records(access, index, [a, b, c, d], [spare, other], wanted());
+            self.load_records(access, index, [a, b, c, d], [spare, other], wanted);
         } else {
             if access.walks {
                 self.prefetch_one_lane(index);
             }
             match self.code.isa {
                 Isa::Avx2 => self.load_lane_by_lane(words[0], index, [spare, other]),
-                Isa::Avx512 => self.gather(index, wanted(), [spare, other]),
+                Isa::Avx512 => self.gather(index, wanted, [spare, other]),
             }
         }
         assemble!(self.code; =>done);
-        self.define_all(results, &words);
     }
 
     /// If each row lies within one vector's length from its first lane, loads that vector and permutes it.
@@ -136,7 +144,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Loads four words for each lane and transposes them, which costs less than two gathers.
+    /// Loads each lane's words as one and transposes them, which costs less than two gathers.
     fn load_records(
         &mut self,
         access: Access,
@@ -146,14 +154,18 @@ impl Emitter<'_> {
         wanted: impl Iterator<Item = (i32, Vector)> + Clone,
     ) {
         let [again, unsafe_records, at_the_end, clear, done] = self.labels();
+        let by_pairs = access.words == 2 && self.code.isa == Isa::Avx2;
         assemble!(self.code; xor ecx, ecx; =>again);
-        self.require_records(index, [spare, other], unsafe_records);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        for lane in 0..self.code.lanes() {
-            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-            self.load_record(words[lane % 4], lane / 4, 0);
+        self.signs_of_range(spare, index, other, if by_pairs { 2 } else { 4 });
+        self.require_all_lanes(spare, unsafe_records);
+        if by_pairs {
+            self.load_pairs(index, words, spare);
+        } else {
+            self.for_each_index(index, |code, lane, index| {
+                code.load_part(words[lane % PART], lane / PART, Operand::Word(index, 0))
+            });
+            self.transpose(words, [spare, other], access.words);
         }
-        self.transpose(words, [spare, other], access.words);
         assemble!(self.code; test ecx, ecx; jz =>done; jmp =>clear);
 
         // On a second try, which `ecx` marks, the lanes that are out of range load the first words.
@@ -170,6 +182,22 @@ impl Emitter<'_> {
             self.code.three(VPAND, word, word, scratch(1, 0));
         }
         assemble!(self.code; =>done);
+    }
+
+    /// Loads two words for each lane into the first two vectors.
+    fn load_pairs(
+        &mut self,
+        index: Vector,
+        [first, second, even, odd]: [Vector; 4],
+        spare: Vector,
+    ) {
+        self.for_each_index(index, |code, lane, index| {
+            let (pairs, position) = ([even, odd][lane / 2 % 2], lane / PART * 2 + lane % 2);
+            let pair = Operand::Word(index, 0);
+            code.load_into(VPBROADCASTQ, (pairs, 0b11 << (2 * position)), pair, spare);
+        });
+        self.code.three(VSHUFPS.with(0x88), first, even, odd);
+        self.code.three(VSHUFPS.with(0xdd), second, even, odd);
     }
 
     /// `results` has four for each half.
@@ -203,7 +231,7 @@ impl Emitter<'_> {
             if bytes == i32::MAX {
                 assemble!(self.code; jmp =>unsafe_records);
             }
-            self.load_record(target, part, bytes);
+            self.code.load_part(target, part, Operand::Word(RAX, bytes));
         }
         for (word, target) in wanted() {
             if self.code.isa == Isa::Avx512 {
@@ -251,30 +279,6 @@ impl Emitter<'_> {
         );
     }
 
-    /// Jumps unless four words from each lane's index are in range.
-    fn require_records(
-        &mut self,
-        index: Vector,
-        [signs, spare]: [Vector; 2],
-        otherwise: DynamicLabel,
-    ) {
-        self.signs_of_range(signs, index, spare, 4);
-        self.lane_bits(signs);
-        let all = (1 << self.code.lanes()) - 1;
-        assemble!(self.code; cmp eax, all; jne =>otherwise);
-    }
-
-    /// Loads four words, from so many bytes past the address in `rax`, into a part of `target`.
-    fn load_record(&mut self, target: Vector, part: usize, bytes: i32) {
-        let record = Operand::Word(RAX, bytes);
-        match part {
-            0 => self.code.two(VMOVUPS.xmm(), target, record),
-            _ => self
-                .code
-                .three(VINSERTF128.with(part as u8), target, target, record),
-        }
-    }
-
     /// Loads the word at each lane's index, or zero where it is out of range. On AMD's CPUs a
     /// gather takes longer, and nothing else runs beside it.
     fn load_lane_by_lane(&mut self, target: Vector, index: Vector, [outside, word]: [Vector; 2]) {
@@ -285,16 +289,14 @@ impl Emitter<'_> {
         self.code.three(VPMINUD, outside, index, target);
         self.code.three(VPCMPEQD, outside, outside, target);
         self.code.three(VPANDN, index, outside, index);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        for lane in 0..self.code.lanes() {
-            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-            let register = if lane == 0 { target } else { word };
-            self.code.two(VPBROADCASTD, register, Operand::Word(RAX, 0));
-            if lane > 0 {
-                self.code
-                    .three(VPBLENDD.with(1 << lane), target, target, word);
-            }
-        }
+        self.for_each_index(index, |code, lane, index| {
+            code.load_into(
+                VPBROADCASTD,
+                (target, 1 << lane),
+                Operand::Word(index, 0),
+                word,
+            )
+        });
         self.code.three(VPANDN, target, outside, target);
         assemble!(self.code; =>is_empty);
     }

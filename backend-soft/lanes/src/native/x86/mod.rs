@@ -1,7 +1,7 @@
 //! Code for x86-64, with AVX2 or AVX-512. With AVX2 a chunk is two slices, called its halves.
 //!
-//! `control` has the branches and calls. `compute`, `load`, `store`, `access` and `pattern` choose
-//! vector instructions, and `encode` writes their bytes.
+//! `control` has the branches and calls. `compute`, `load`, `store`, `access`, `pattern` and `likely`
+//! choose vector instructions, and `encode` writes their bytes.
 
 /// Assembles general-register instructions.
 macro_rules! assemble {
@@ -14,6 +14,7 @@ mod access;
 mod compute;
 mod control;
 mod encode;
+mod likely;
 mod load;
 mod pattern;
 mod store;
@@ -30,6 +31,7 @@ use crate::bytecode::Instruction;
 use crate::memory::Pattern;
 use crate::registers::Register;
 use encode::{Code, Operand, gpr};
+use likely::{Pending, Row};
 
 /// Chooses the machine instructions for one instruction of a run.
 struct Emitter<'a> {
@@ -37,6 +39,7 @@ struct Emitter<'a> {
     vectors: &'a mut Allocator,
     /// The contents of the first uniform registers.
     constants: &'a [u32],
+    pending: &'a mut Pending,
 }
 
 impl Emitter<'_> {
@@ -56,6 +59,9 @@ impl Emitter<'_> {
                     self.load_uniform(access, reads[0], writes)
                 }
                 _ if access.per_quad => self.load_quads(access, reads[0], writes),
+                _ if let Some(row) = Row::of(access, self.code.isa) => {
+                    self.load_likely((access, row), reads[0], writes)
+                }
                 _ => self.load(access, reads[0], writes),
             },
             Instruction::Store { access, .. } => {

@@ -13,8 +13,7 @@ use crate::memory::Access;
 use crate::native::access::Neighbours;
 use crate::native::allocator::Vector;
 
-/// Words in the part of a vector that one instruction inserts or extracts.
-const PART: u32 = 4;
+const PART: u32 = super::access::PART as u32;
 
 impl Neighbours {
     /// The neighbours in an access, if there is code here for its pattern.
@@ -83,10 +82,7 @@ impl Emitter<'_> {
         let gathered = if step == 2 { &pairs } else { words };
         self.for_each_part(source, (step, PART), otherwise, |code, lane, part| {
             let target = gathered[(lane % PART / step) as usize];
-            match lane / PART {
-                0 => code.two(VMOVUPS.xmm(), target, part),
-                position => code.three(VINSERTF128.with(position as u8), target, target, part),
-            }
+            code.load_part(target, (lane / PART) as usize, part);
         });
         match (neighbours.stride, words) {
             (1, _) => self.code.three(VSHUFPS.with(0x44), words[0], even, odd),
@@ -108,27 +104,13 @@ impl Emitter<'_> {
         (parts, spares): ([Vector; 4], [Vector; 2]),
         otherwise: DynamicLabel,
     ) {
-        let all = (1 << self.code.lanes()) - 1;
-        self.lane_bits(mask);
-        assemble!(self.code; cmp eax, all; jne =>otherwise);
-        if let &[low, high] = words {
-            self.code.three(VUNPCKLPS, parts[0], low, high);
-            self.code.three(VUNPCKHPS, parts[1], low, high);
-        } else {
-            parts
-                .iter()
-                .zip(words)
-                .for_each(|(&part, &word)| self.code.two(VMOVUPS, part, word));
-            self.transpose(parts, spares, 4);
-        }
+        self.require_all_lanes(mask, otherwise);
+        let parts = self.make_records(words, &parts, spares).vectors;
         let step = target.1.per_part();
         // What was stored before a part turns out to be out of range is stored again, which is harmless.
         self.for_each_part(target, (step, PART), otherwise, |code, lane, part| {
-            let source = parts[(lane % PART / step) as usize];
-            match lane / PART {
-                0 => code.two(VMOVUPS_STORE.xmm(), source, part),
-                position => code.two(VEXTRACTF128.with(position as u8), source, part),
-            }
+            let source = parts[(lane % PART) as usize];
+            code.store_part(source, (lane / PART) as usize, part);
         });
     }
 }

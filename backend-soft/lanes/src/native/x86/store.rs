@@ -9,13 +9,49 @@ use std::mem::offset_of;
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
+use super::access::PART;
 use super::encode::gpr::{RAX, RCX, RDX};
 use super::encode::*;
+use super::likely::Row;
 use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
 use crate::memory::{Access, Words};
 use crate::native::access::{Neighbours, PREFETCH_BYTES};
 use crate::native::allocator::{Vector, Virtual};
+
+/// The words of a store, with those of each lane side by side.
+pub(super) struct Records {
+    /// For each lane of a part, the vector that has its words in that part.
+    pub vectors: [Vector; PART],
+    words: usize,
+    spare: Vector,
+}
+
+impl Records {
+    /// Stores a lane's words so many bytes past the word that a general register counts to. Lanes must
+    /// come in their order.
+    pub fn store(&self, code: &mut Code, lane: usize, index: u8, bytes: i32) {
+        let (mut source, part, position) = (self.vectors[lane % PART], lane / PART, lane % PART);
+        let target = Operand::Word(index, bytes);
+        if self.words == PART {
+            return code.store_part(source, part, target);
+        }
+        if part > 0 {
+            if position == 0 || self.vectors[position - 1] != source {
+                code.store_part(source, part, self.spare.into());
+            }
+            source = self.spare;
+        }
+        match (self.words, position as u8) {
+            (1, position) => code.two(VPEXTRD.with(position), source, target),
+            (2, position) => code.two(VPEXTRD.on_pairs().with(position % 2), source, target),
+            _ => {
+                code.two(VMOVD_TO_GPR.on_pairs(), source, target);
+                code.two(VPEXTRD.with(2), source, Operand::Word(index, bytes + 8));
+            }
+        }
+    }
+}
 
 impl Emitter<'_> {
     pub(super) fn store(
@@ -47,7 +83,11 @@ impl Emitter<'_> {
             );
             assemble!(self.code; jmp =>done; =>scattered);
         }
-        if let [value] = words[..] {
+        if let Some(row) = Row::of(access, self.code.isa).filter(|it| it.suits_store(words.len())) {
+            let (values, spares) = ((&words[..], &records[..]), [index, spare]);
+            self.store_likely((row, address, mask), values, spares, scattered);
+            assemble!(self.code; jmp =>done; =>scattered);
+        } else if let [value] = words[..] {
             if neighbours.is_none() {
                 self.distances_in_rows(index, address);
                 let in_line = self.code.constant(|lane| lane % ROW_LANES);
@@ -66,49 +106,63 @@ impl Emitter<'_> {
         self.add_offset(index, address, access.offset);
         self.signs_of_range(live, index, spare, access.words.into());
         self.code.three(VPAND, live, live, mask);
-        let to_mask = self.code.constant(|_| 31);
-        self.code.three(VPSRAVD, live, live, to_mask);
         self.lane_bits(live);
-        // A dead lane repeats the store of the last live one, so there is no branch to mispredict.
-        assemble!(self.code; bsr ecx, eax; jz =>done);
+        for (&record, &word) in records.iter().zip(&words) {
+            self.code.two(VMOVUPS, record, word);
+        }
+        let ([all_live], all) = (self.labels(), (1 << self.code.lanes()) - 1);
+        assemble!(self.code; cmp eax, all; je =>all_live; bsr ecx, eax; jz =>done);
         if let [value] = words[..] {
             self.store_two_lanes(index, value, done);
         }
+        // A dead lane repeats the store of the last live one, so there is no branch to mispredict.
+        let to_mask = self.code.constant(|_| 31);
+        self.code.three(VPSRAVD, live, live, to_mask);
         self.code.two(VMOVD_FROM_GPR, spare, RCX);
         self.code.two(VPBROADCASTD, spare, spare);
         let own_lanes = self.code.constant(|lane| lane);
         self.code.blend(spare, live, own_lanes);
-        self.code.three(VPERMD, index, spare, index);
-        self.code.two(VMOVUPS_STORE, index, scratch(0, 0));
-        for (&record, &word) in records.iter().zip(&words) {
-            self.code.three(VPERMD, record, spare, word);
+        let values = &records[..words.len()];
+        for &vector in [index].iter().chain(values) {
+            self.code.three(VPERMD, vector, spare, vector);
         }
-        if let [a, b, c, d] = records[..] {
-            self.transpose([a, b, c, d], [spare, live], 4);
-        }
-        for (line, &record) in (1..).zip(&records) {
-            self.code.two(VMOVUPS_STORE, record, scratch(line, 0));
-        }
-        for lane in 0..self.code.lanes() {
-            assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane)]);
-            let record = scratch_offset(1 + lane % 4, 16 * (lane / 4));
-            match words.len() {
-                1 => {
-                    assemble!(self.code; mov edx, [rbx + scratch_offset(1, 4 * lane)]; mov [r10 + rax * 4], edx)
-                }
-                4 => {
-                    self.code
-                        .two(VMOVUPS.xmm(), spare, Operand::At(gpr::CONTEXT, record));
-                    self.code
-                        .two(VMOVUPS_STORE.xmm(), spare, Operand::Word(RAX, 0));
-                }
-                _ => assemble!(self.code; mov rdx, [rbx + record]; mov [r10 + rax * 4], rdx),
-            }
-            if words.len() == 3 {
-                assemble!(self.code; mov edx, [rbx + record + 8]; mov [r10 + rax * 4 + 8], edx);
-            }
-        }
+        assemble!(self.code; =>all_live);
+        let records = self.make_records(values, &records, [spare, live]);
+        self.for_each_index(index, |code, lane, index| {
+            records.store(code, lane, index, 0)
+        });
         assemble!(self.code; =>done);
+    }
+
+    /// Brings each lane's words side by side in `vectors`, which has one for one word and else four. The
+    /// words may be the first of those.
+    pub(super) fn make_records(
+        &mut self,
+        words: &[Vector],
+        vectors: &[Vector],
+        spares: [Vector; 2],
+    ) -> Records {
+        let vectors = match (words, vectors) {
+            (&[word], _) => [word; 4],
+            (&[first, second], &[.., low, high]) => {
+                self.code.three(VUNPCKLPS, low, first, second);
+                self.code.three(VUNPCKHPS, high, first, second);
+                [low, low, high, high]
+            }
+            (_, &[a, b, c, d]) => {
+                for (&vector, &word) in vectors.iter().zip(words).filter(|(to, from)| to != from) {
+                    self.code.two(VMOVUPS, vector, word);
+                }
+                self.transpose([a, b, c, d], spares, 4);
+                [a, b, c, d]
+            }
+            _ => unreachable!("a store of several words has four vectors"),
+        };
+        Records {
+            vectors,
+            words: words.len(),
+            spare: spares[0],
+        }
     }
 
     /// If the lanes in `eax` are just the last, which is in `ecx`, and perhaps one more, stores their

@@ -53,6 +53,7 @@ fn each_opcode_is_the_instruction_of_its_name() {
         "VPTEST",
         "VPBLENDW",
         "VPBLENDD",
+        "VPBROADCASTQ",
     ];
     let only_avx512 = "VINSERTF32X8 VEXTRACTF32X8 VSHUFF32X4 VPERMT2D VBLENDMPS VPTERNLOGD VPCMPUD VPTESTMD VPMOVM2D";
     for (isa, &(name, mut opcode)) in ISAS
@@ -117,6 +118,8 @@ fn each_address_is_kept_whatever_the_size_of_the_operand() {
         VMOVUPS.xmm(),
         VMOVUPS_STORE.ymm(),
         VPBROADCASTD,
+        VPEXTRD.with(1),
+        VPEXTRD.on_pairs().with(1),
         VINSERTF128.with(1),
         VCVTPH2PS,
         VPMOVZXDQ,
@@ -174,6 +177,8 @@ fn the_forms_of_an_opcode_are_its_relatives() {
             "vrndscalepd zmm1 zmm2 9",
         ),
         (VCVTPS2PD.on_doubles(), "vcvtpd2ps ymm1 zmm2"),
+        (VPEXTRD.on_pairs().with(1), "vpextrq rdx xmm1 1"),
+        (VMOVD_TO_GPR.on_pairs(), "vmovq rdx xmm1"),
         (VPMOVM2D.on_pairs(), "vpmovm2q zmm1 k2"),
         (
             VBLENDMPS.on_doubles().masked(3),
