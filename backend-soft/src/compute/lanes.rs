@@ -129,8 +129,8 @@ fn uses_subgroups(module: &Module) -> bool {
 pub struct Workgroups {
     shape: BatchShape,
     pub parameters: Memory,
-    pub shared: Memory,
-    pub shared_words: u32,
+    /// The memories of shared variables, each with the words that one workgroup has in it.
+    pub shared: Vec<(Memory, usize)>,
 }
 
 impl Workgroups {
@@ -138,8 +138,7 @@ impl Workgroups {
         Self {
             shape,
             parameters: b.memory(Sharing::Batch),
-            shared: b.memory(Sharing::Workgroup),
-            shared_words: 0,
+            shared: Vec::new(),
         }
     }
 
@@ -246,9 +245,9 @@ impl Stage for Workgroups {
     }
 
     fn shared_memory(&mut self, b: &mut Builder, words: u32) -> (Memory, Value) {
-        self.shared_words = words;
-        b.promise_privacy(self.shared);
-        let slot = self.slot(b);
-        (self.shared, b.with(Op::IMul, slot, words))
+        let (memory, slot) = (b.memory(Sharing::Workgroup), self.slot(b));
+        b.promise_privacy(memory);
+        self.shared.push((memory, words as usize));
+        (memory, b.with(Op::IMul, slot, words))
     }
 }

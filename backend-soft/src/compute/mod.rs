@@ -3,6 +3,7 @@
 //! waits as a whole is parked.
 
 mod lanes;
+mod memories;
 mod parked;
 
 use std::ops::Range;
@@ -20,7 +21,8 @@ use crate::lower;
 use crate::parallel::{Queue, with_machine};
 use crate::vary::shuffled_workgroup;
 use lanes::{BatchShape, Workgroups, parameter};
-use parked::{BatchMemories, Parked};
+use memories::BatchMemories;
+use parked::Parked;
 
 /// The most invocations in one dispatch. A wild argument could take hours, and only loops are timed.
 const MAX_INVOCATIONS: u64 = 1 << 36;
@@ -44,8 +46,7 @@ struct ComputeVariant {
     program: Program,
     resources: Resources,
     parameters: Memory,
-    shared: Memory,
-    shared_words: usize,
+    shared: Vec<(Memory, usize)>,
 }
 
 impl ComputePipeline {
@@ -88,7 +89,7 @@ impl ComputePipeline {
         let only_waits = engine.checker.finds_faults
             && program.is_order_dependent()
             && !program.has_loops()
-            && variant.shared_words == 0;
+            && variant.shared.is_empty();
         let threads = if is_brief || only_waits {
             1
         } else {
@@ -99,18 +100,10 @@ impl ComputePipeline {
             .note_order_dependence(program.has_ordered_atomics());
         // How workgroups share batches decides the order of atomics and waits, and nothing else.
         let shuffle = engine.variation.filter(|_| program.has_ordered_atomics());
-        let share = if program.is_order_dependent() || program.has_waits() || threads == 1 {
-            groups
-        } else {
-            groups.div_ceil(threads as u64 * BATCHES_PER_THREAD)
+        let per_batch = match shuffle {
+            Some(_) => 1,
+            None => self.groups_per_batch(program, groups, threads),
         };
-        let fewest = (CHUNK_LANES as u32).div_ceil(self.shape.pitch);
-        let per_batch = share
-            .max(fewest.into())
-            .min(groups)
-            .next_multiple_of(self.shape.abreast.into())
-            .clamp(1, self.shape.capacity.into());
-        let per_batch = if shuffle.is_some() { 1 } else { per_batch };
         let dispatch = Dispatch {
             variant: &variant,
             engine,
@@ -135,6 +128,20 @@ impl ComputePipeline {
         ran.map_err(|timed_out| engine.timeout(&self.module, timed_out))
     }
 
+    fn groups_per_batch(&self, program: &Program, groups: u64, threads: usize) -> u64 {
+        let share = if program.is_order_dependent() || program.has_waits() || threads == 1 {
+            groups
+        } else {
+            groups.div_ceil(threads as u64 * BATCHES_PER_THREAD)
+        };
+        let fewest = (CHUNK_LANES as u32).div_ceil(self.shape.pitch);
+        share
+            .max(fewest.into())
+            .min(groups)
+            .next_multiple_of(self.shape.abreast.into())
+            .clamp(1, self.shape.capacity.into())
+    }
+
     fn build(&self, engine: &Engine, key: &Key) -> Result<ComputeVariant> {
         let mut b = Builder::new();
         let resources = Resources::declare(&mut b, &self.interface, key);
@@ -151,18 +158,11 @@ impl ComputePipeline {
                 &mut stage,
             )
         })?;
-        let Workgroups {
-            parameters,
-            shared,
-            shared_words,
-            ..
-        } = stage;
         Ok(ComputeVariant {
             program: b.finish(engine.level),
             resources,
-            parameters,
-            shared,
-            shared_words: shared_words as usize,
+            parameters: stage.parameters,
+            shared: stage.shared,
         })
     }
 }
@@ -183,27 +183,11 @@ struct Dispatch<'a> {
 impl Dispatch<'_> {
     /// Runs batches until none is left.
     fn work(&self, session: &mut Session<'_>, queue: &Queue<'_>) -> Result<(), TimedOut> {
-        let ComputeVariant {
-            program,
-            parameters: parameter_memory,
-            shared: shared_memory,
-            shared_words,
-            ..
-        } = self.variant;
+        let (variant, program) = (self.variant, &self.variant.program);
         let takes_turns = program.is_order_dependent();
-        let mut parameters = [0; parameter::WORDS];
-        parameters[parameter::GROUP_COUNT as usize..][..3].copy_from_slice(&self.count);
-        // With room for a vector load at the last word.
-        let padding = if *shared_words == 0 {
-            0
-        } else {
-            2 * CHUNK_LANES
-        };
-        let shared = vec![0; shared_words * self.per_batch as usize + padding];
-        let mut memories = BatchMemories {
-            parameters: (*parameter_memory, parameters),
-            shared: (*shared_memory, shared),
-        };
+        let mut memories =
+            BatchMemories::new(variant.parameters, &variant.shared, self.per_batch as usize);
+        memories.parameters()[parameter::GROUP_COUNT as usize..][..3].copy_from_slice(&self.count);
 
         while let Some(batches) = queue.take_up_to(if takes_turns { 1 } else { MAX_STRETCH }) {
             let group = batches.start as u64 * self.per_batch;
@@ -212,13 +196,10 @@ impl Dispatch<'_> {
             for batch in batches {
                 let first = batch as u64 * self.per_batch;
                 let groups = (self.groups - first).min(self.per_batch) as usize;
-                let (parameters, shared) = (&mut memories.parameters.1, &mut memories.shared.1);
+                let parameters = memories.parameters();
                 parameters[parameter::GROUPS as usize] = groups as u32;
                 self.write_ids(parameters, 0..groups, &mut next_id);
-                // Clearing no words at a dangling address costs a microcode assist, about 200 ns.
-                if !shared.is_empty() {
-                    shared.fill(0);
-                }
+                memories.clear_shared();
 
                 let mut host = Host::queued(queue, batch, self.engine.time_limit);
                 let chunks = self.shape.chunks(groups);

@@ -3,32 +3,14 @@
 //! Such a batch is set aside, so that the next can start. Only the batch whose turn it is comes
 //! here, so the order is the same with any number of threads.
 
-use isogfx_lanes::{Host, Instant, Memory, Session, Stuck, TimedOut, Words};
+use isogfx_lanes::{Host, Instant, Session, Stuck, TimedOut};
 
-use super::lanes::parameter;
+use super::memories::BatchMemories;
 
 /// The most batches that wait at once. No further one starts until one of them ends.
 const MAX_BATCHES: usize = 1024;
 /// The most memory that waiting batches keep.
 const MAX_BYTES: usize = 256 << 20;
-
-/// The memories that belong to one batch.
-#[derive(Clone)]
-pub struct BatchMemories {
-    pub parameters: (Memory, [u32; parameter::WORDS]),
-    pub shared: (Memory, Vec<u32>),
-}
-
-impl BatchMemories {
-    /// Each memory with its words, as a session takes them.
-    pub fn bound(&mut self) -> [(Memory, Words<'_>); 2] {
-        let Self { parameters, shared } = self;
-        [
-            (parameters.0, parameters.1[..].into()),
-            (shared.0, (&mut shared.1[..]).into()),
-        ]
-    }
-}
 
 /// The batches of one dispatch that wait, oldest first.
 #[derive(Default)]
@@ -56,9 +38,8 @@ impl Parked {
     }
 
     fn is_full(&self) -> bool {
-        let bytes = |(stuck, memories): &(Stuck, BatchMemories)| {
-            stuck.bytes() + 4 * memories.shared.1.len()
-        };
+        let bytes =
+            |(stuck, memories): &(Stuck, BatchMemories)| stuck.bytes() + memories.shared_bytes();
         self.0.len() >= MAX_BATCHES || self.0.iter().map(bytes).sum::<usize>() >= MAX_BYTES
     }
 
@@ -75,7 +56,8 @@ impl Parked {
                 if last_end.elapsed() > host.time_limit || host.is_abandoned() {
                     return Err(stuck.timed_out());
                 }
-                match session.resume(stuck, &memories.bound(), host)? {
+                let still_stuck = session.resume(stuck, &memories.bound(), host)?;
+                match still_stuck {
                     Some(stuck) => self.0.push((stuck, memories)),
                     None => last_end = Instant::now(),
                 }

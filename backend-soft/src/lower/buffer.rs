@@ -11,6 +11,9 @@ use crate::bindings::{ADDRESSED, FIRST_BYTE};
 /// No buffer has more bytes than this, so an index that reaches it is out of range.
 const LARGEST_BUFFER: u32 = 1 << 31;
 
+/// A distance in bytes that, even twice over, takes no address in a buffer round to another.
+const NEAR: u32 = 1 << 28;
+
 /// Where a place starts in its buffer.
 #[derive(Clone, Copy)]
 pub(super) struct Address<'a> {
@@ -181,7 +184,7 @@ impl<'a> Lowering<'a> {
         let starts_on_word = start.is_none() || has_whole_words(&ty);
         let (mut fixed, mut inside) = (0u32, Value::ALL);
         let mut terms = Vec::new();
-        for &step in path {
+        for (depth, &step) in path.iter().enumerate() {
             let mut index = self.index_of(step);
             let part = self.b.constant(index).filter(|&part| {
                 start.is_none() || part < LARGEST_BUFFER || ty.part_count().is_some()
@@ -195,7 +198,13 @@ impl<'a> Lowering<'a> {
                 // The buffer's end is the bound, as long as the address does not wrap.
                 None => {
                     let most = LARGEST_BUFFER.div_ceil(bytes.max(1));
+                    // A negative index must not reach what comes before the array. The parts of an
+                    // element are better loaded together, which needs an address that is never negative.
+                    let has_neighbours = self.b.split_offset(index).1 != 0
+                        && (fixed, terms.len(), depth + 1) == (0, 0, path.len())
+                        && self.observer.is_none();
                     index = match start {
+                        None if has_neighbours => self.near_bounds(index, most, bytes),
                         None => self.b.with(Op::UMin, index, most),
                         Some(_) => self.within_distance(index, most),
                     };
@@ -276,12 +285,19 @@ impl<'a> Lowering<'a> {
             );
         }
         let byte = self.b.with(Op::IAdd, address.varying, bytes);
+        // Whole words of a constant distance are added last, so that neighbours share the rest.
+        let (base, offset) = self.b.split_offset(byte);
+        let cannot_wrap =
+            self.b.bound(base) <= LARGEST_BUFFER + NEAR && (offset as i32).unsigned_abs() <= NEAR;
+        let whole_words = if cannot_wrap { offset as i32 >> 2 } else { 0 };
+        let byte = self.b.with(Op::ISub, byte, (4 * whole_words) as u32);
         let (word, within) = (
             self.b.with(Op::ShrU, byte, 2),
             self.b.with(Op::And, byte, 3),
         );
+        let word = self.guarded(word, address.inside);
         (
-            self.guarded(word, address.inside),
+            self.b.with(Op::IAdd, word, whole_words as u32),
             self.b.with(Op::Shl, within, 3),
         )
     }

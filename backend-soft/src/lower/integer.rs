@@ -1,9 +1,10 @@
 //! Integer operations that no CPU has as one SIMD instruction.
 
-use isogfx_lanes::{Builder, Op, Value};
+use isogfx_lanes::{Builder, Op, SIGN, Value};
 
 /// Signed `a / divisor` or, with `remainder`, what that leaves.
 pub(super) fn divide_signed(b: &mut Builder, a: Value, divisor: Value, remainder: bool) -> Value {
+    let divisor = without_guard(b, a, divisor).unwrap_or(divisor);
     let (top, bottom) = (b.iabs(a), b.iabs(divisor));
     let (magnitude, signs) = match remainder {
         true => (b.remainder(top, bottom), a),
@@ -12,6 +13,17 @@ pub(super) fn divide_signed(b: &mut Builder, a: Value, divisor: Value, remainder
     let negative = b.with(Op::ShrS, signs, 31);
     let flipped = b.xor(magnitude, negative);
     b.isub(flipped, negative)
+}
+
+/// A divisor as it was before WGSL's rule made it 1 where the quotient would not exist. Division here
+/// has the same results there, and the rule makes a divisor differ among lanes if `a` does.
+fn without_guard(b: &mut Builder, a: Value, guarded: Value) -> Option<Value> {
+    let [_, _, divisor] = b.operands(guarded, Op::Select)?;
+    let [is_zero, is_least, is_minus_one] = [(divisor, 0), (a, SIGN), (divisor, u32::MAX)]
+        .map(|(value, bits)| b.with(Op::IEq, value, bits));
+    let overflows = b.and(is_least, is_minus_one);
+    let (fails, one) = (b.or(is_zero, overflows), b.uint(1));
+    (b.select(fails, one, divisor) == guarded).then_some(divisor)
 }
 
 /// The bits of `a` that `mask` picks, and those `distance` above them, both moved to `mask`.

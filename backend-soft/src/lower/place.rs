@@ -9,6 +9,9 @@ use super::variables::{Home, Spread};
 use super::words::{self, Words};
 use super::{Lowering, Point, Port, survey};
 
+/// How far beyond its ends, in the unit of its stride, an array can be indexed at no extra cost.
+const MARGIN: u32 = 1 << 22;
+
 /// The offset of a place in its variable, in words, for the lanes where a mask is set.
 type Choice = (Value, usize);
 
@@ -224,27 +227,46 @@ impl Lowering<'_> {
     pub(super) fn locate(&mut self, spread: Spread, place: &Place) -> Spread {
         let mut ty = self.root_type(place);
         let (mut address, mut fixed, mut inside) = (spread.address, 0, Value::ALL);
-        for &step in &place.path {
-            let (index, count) = (self.index_of(step), ty.part_count().unwrap_or(0));
+        for (depth, &step) in place.path.iter().enumerate() {
+            let (mut index, count) = (self.index_of(step), ty.part_count().unwrap_or(0));
             let part = self.b.constant(index).filter(|&part| part < count);
             if let Some(part) = part {
                 fixed += words::offset_of(&ty, part) as u32 * spread.stride;
             } else {
+                let stride = words::offset_of(&ty, 1) as u32 * spread.stride;
                 let in_range = self.in_range(index, count);
-                let offset = self.b.with(
-                    Op::IMul,
-                    index,
-                    words::offset_of(&ty, 1) as u32 * spread.stride,
-                );
-                (address, inside) = (self.b.iadd(address, offset), self.b.and(inside, in_range));
+                if spread.is_whole && depth == 0 && in_range != Value::ALL {
+                    index = self.near_bounds(index, count, stride);
+                } else {
+                    inside = self.b.and(inside, in_range);
+                }
+                let offset = self.b.with(Op::IMul, index, stride);
+                address = self.b.iadd(address, offset);
             }
             ty = ty.part(part.unwrap_or(0));
         }
         let address = self.guarded(address, inside);
         Spread {
             address: self.b.with(Op::IAdd, address, fixed),
+            is_whole: false,
             ..spread
         }
+    }
+
+    /// An index that equals this one if that is below `count`, and is otherwise so little out of
+    /// range that its multiples of `stride` do not wrap into it. It may be negative.
+    ///
+    /// Indices that differ by a constant come out as one value plus constants, so their accesses
+    /// share their arithmetic and the look at their addresses.
+    pub(super) fn near_bounds(&mut self, index: Value, count: u32, stride: u32) -> Value {
+        let margin = MARGIN / stride.max(1);
+        let (base, offset) = self.b.split_offset(index);
+        if (offset as i32).unsigned_abs() > margin {
+            return self.b.with(Op::UMin, index, count);
+        }
+        let raised = self.b.with(Op::IAdd, base, margin);
+        let limited = self.b.with(Op::UMin, raised, count + 2 * margin);
+        self.b.with(Op::IAdd, limited, offset.wrapping_sub(margin))
     }
 
     /// The address where the mask is set, and one that is in no memory elsewhere.
@@ -259,6 +281,7 @@ impl Lowering<'_> {
             memory,
             address,
             stride,
+            ..
         }: Spread,
         size: usize,
     ) -> Words {
@@ -284,6 +307,7 @@ impl Lowering<'_> {
             memory,
             address,
             stride,
+            ..
         }: Spread,
         value: &[Value],
     ) {

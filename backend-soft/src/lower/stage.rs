@@ -61,7 +61,8 @@ pub trait Stage {
         self.input(builder, Port::Slot(slot), None)
     }
 
-    /// Where the lane's workgroup keeps `words` words of shared variables, which start as zero.
+    /// A new memory for shared variables, and where in it the lane's workgroup has its `words` words,
+    /// which start as zero. If that is the constant zero, the memory has no others.
     fn shared_memory(&mut self, _: &mut Builder, _words: u32) -> (Memory, Value) {
         unreachable!("only a compute shader has shared variables")
     }

@@ -1,6 +1,7 @@
 //! Computes the values of a function.
 
 use isogfx_lanes::{Memory, Op, Value, WIDEST_ACCESS};
+use isogfx_shader::ir::Binary::{Add, Multiply, Subtract};
 use isogfx_shader::ir::{self, AtomicOp, AtomicTarget, Constant, Scalar, Step, Type, ValueId};
 
 use super::variables::Home;
@@ -84,12 +85,17 @@ impl Lowering<'_> {
             }
             ir::Op::Binary(op, a, b) => {
                 let scalar = self.scalar_of(a);
-                self.each_component([a, b], |it, [a, b]| it.binary(op, scalar, a, b, !precise))
+                let inner = [a, b].map(|operand| self.are_nested_half_sums(id, operand));
+                self.each_component([a, b], |it, [a, b]| {
+                    let (a, b) = (it.term(a, inner[0]), it.term(b, inner[1]));
+                    it.binary(op, scalar, &a, &b, !precise)
+                })
             }
             ir::Op::Fma(a, b, c) => {
-                let scalar = self.scalar_of(a);
-                self.each_component([a, b, c], |it, operands| {
-                    arithmetic::fma(it.b, scalar, operands)
+                let (scalar, is_inner) = (self.scalar_of(a), self.are_nested_half_sums(id, c));
+                self.each_component([a, b, c], |it, [a, b, c]| {
+                    let c = it.term(c, is_inner);
+                    arithmetic::fma(it.b, scalar, [a, b, &c])
                 })
             }
             ir::Op::Select(condition, accept, reject) => self.each_component(
@@ -136,6 +142,30 @@ impl Lowering<'_> {
             ir::Op::Subgroup(operation) => self.subgroup(operation),
         };
         self.vary(id);
+    }
+
+    /// Whether a value and its addend are both multiply-adds of 16-bit floats that may be fused. Only
+    /// the outer one is then rounded to 16 bits, which takes several times as long as the arithmetic.
+    fn are_nested_half_sums(&self, outer: ValueId, addend: ValueId) -> bool {
+        let fusable = |id| Some(self.frame.function.value(id)).filter(|it| !it.precise);
+        let is_product =
+            |id| fusable(id).is_some_and(|it| matches!(it.op, ir::Op::Binary(Multiply, ..)));
+        let is_multiply_add = |id| {
+            fusable(id).is_some_and(|it| match it.op {
+                ir::Op::Fma(..) => true,
+                ir::Op::Binary(Add | Subtract, a, b) => is_product(a) || is_product(b),
+                _ => false,
+            })
+        };
+        self.scalar_of(addend) == Scalar::F16 && is_multiply_add(outer) && is_multiply_add(addend)
+    }
+
+    /// An operand's words. Those of an inner sum are as they were before it was rounded.
+    fn term(&self, words: &[Value], is_inner: bool) -> Words {
+        let unrounded = |word| self.b.operands(word, Op::RoundHalf).filter(|_| is_inner);
+        (words.iter())
+            .map(|&word| unrounded(word).map_or(word, |it| it[0]))
+            .collect()
     }
 
     /// Applies `operation` to each component of the first operand, with the others' words for it.

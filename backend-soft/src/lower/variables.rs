@@ -46,6 +46,8 @@ pub(super) struct Spread {
     pub memory: Memory,
     pub address: Value,
     pub stride: u32,
+    /// Whether they are all that the memory has, so that its bounds are theirs.
+    pub is_whole: bool,
 }
 
 impl Lowering<'_> {
@@ -58,12 +60,13 @@ impl Lowering<'_> {
             .filter(is_shared)
             .map(|it| self.held_words(&it.ty))
             .sum();
-        let mut shared =
-            (shared_words > 0).then(|| self.stage.shared_memory(self.b, shared_words as u32));
+        // The checker watches all shared variables as one memory.
+        let mut watched = (shared_words > 0 && self.observer.is_some())
+            .then(|| self.stage.shared_memory(self.b, shared_words as u32));
 
         for (index, global) in module.globals.iter().enumerate() {
             let variable = Variable::Global(GlobalId(index as u32));
-            let home = match (&global.space, &mut shared) {
+            let home = match (&global.space, &mut watched) {
                 _ if !global.used => Home::Elsewhere,
                 (Space::Private, _) => {
                     let home = self.allocate(module.entry, variable, &global.ty);
@@ -78,6 +81,17 @@ impl Lowering<'_> {
                         memory: *memory,
                         address: std::mem::replace(next, after),
                         stride: 1,
+                        is_whole: false,
+                    })
+                }
+                (Space::Shared, None) => {
+                    let words = words::count(&global.ty) as u32;
+                    let (memory, address) = self.stage.shared_memory(self.b, words);
+                    Home::Memory(Spread {
+                        memory,
+                        address,
+                        stride: 1,
+                        is_whole: address == Value::ZERO,
                     })
                 }
                 (Space::Output(_), _) if module.stage != ir::Stage::TessellationControl => {
@@ -118,6 +132,7 @@ impl Lowering<'_> {
             memory,
             address: self.b.scratch_address(words),
             stride: CHUNK_LANES as u32,
+            is_whole: false,
         };
         let most = match self.survey.is_cleared_often(function, variable) {
             true => MAX_OFTEN_CLEARED_WORDS,

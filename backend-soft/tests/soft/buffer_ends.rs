@@ -78,3 +78,20 @@ fn an_atomic_that_reaches_past_the_end_does_nothing_and_gives_zero() {
         [0, 0, 9]
     );
 }
+
+#[test]
+fn neighbours_of_any_index_are_zero_beyond_both_ends() {
+    // Each type with how many of it fill eight words, and what 9 in each word makes of the first two.
+    for (item, count, even, odd) in [("uint", 8, 9, 9), ("uint16_t", 16, 9, 0)] {
+        for start in [0, 1, count - 1, count, u32::MAX, 1 << 22, 1 << 30, 1 << 31] {
+            let body = format!(
+                "uint at = i + {start}u, sum = items[at - 1u] + 100u * items[at + 1u];
+                barrier();
+                if (i == 0u) items[0] = {item}(sum);"
+            );
+            let item_at = |index: u32| [even, odd][index as usize % 2] * u32::from(index < count);
+            let sum = item_at(start.wrapping_sub(1)) + 100 * item_at(start.wrapping_add(1));
+            assert_eq!(run(item, [1, 8], &body)[0], sum, "{item} at {start}");
+        }
+    }
+}

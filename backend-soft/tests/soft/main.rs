@@ -2,6 +2,7 @@
 
 mod buffer_ends;
 mod checker;
+mod compute;
 mod raw;
 mod sampling;
 mod transfers;

@@ -1,0 +1,82 @@
+//! Results that other back ends may give otherwise.
+
+use isogfx_api::{BufferUsage, DeviceOptions, Resource};
+
+use crate::{dispatch, open};
+
+/// Runs `main` in two workgroups of `size` invocations, and gives what it leaves of `words`.
+fn run(size: u32, declarations: &str, main: &str, words: &[u32]) -> Vec<u32> {
+    let text = format!(
+        "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = {size}) in;
+        layout(binding = 0) buffer Data {{ uint words[]; }};
+        {declarations}
+        void main() {{ if (gl_WorkGroupID.x == 1u) {{ {main} }} }}"
+    );
+    let device = open(DeviceOptions::default());
+    let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
+    let buffer = device.create_buffer("data", size_of_val(words) as u64, usage);
+    let buffer = buffer.unwrap();
+    buffer.write(0, words).unwrap();
+    dispatch(&device, &text, &[Resource::buffer(&buffer)], 2);
+    buffer.read(..).unwrap()
+}
+
+#[test]
+fn nested_multiply_adds_of_half_floats_are_rounded_once() {
+    // Above 2048 a half float has only even integers, so adding 1 twice gives 2050 or nothing.
+    for (sum, expected) in [
+        ("float16_t sum = fma(one, one, fma(one, one, big));", 2050),
+        ("float16_t sum = big + one * one + one * one;", 2050),
+        ("float16_t sum = big + one + one;", 2048),
+        ("float16_t sum = big + one * one; sum += one * one;", 2048),
+        (
+            "precise float16_t sum = fma(one, one, fma(one, one, big));",
+            2048,
+        ),
+    ] {
+        let main = format!(
+            "float16_t one = float16_t(words[0]), big = float16_t(words[1]);
+            {sum} words[0] = uint(float(sum));"
+        );
+        assert_eq!(run(1, "", &main, &[1, 2048])[0], expected, "{sum}");
+    }
+}
+
+#[test]
+fn no_index_leads_out_of_a_shared_array() {
+    // The loop gives the larger workgroup a batch to itself.
+    let main = "uint i = gl_LocalInvocationIndex, at = words[0];
+        for (uint k = i; k < 4u; k += gl_WorkGroupSize.x) { before[k] = 1u; own[k] = 2u; after[k] = 3u; }
+        barrier();
+        if (i == 0u) own[at + 1u] = 7u;
+        barrier();
+        if (i != 0u) return;
+        words[0] = own[at - 1u] + 10u * own[at] + 100u * own[at + 1u];
+        words[1] = 0u;
+        for (uint k = 0u; k < 4u; k++) words[1] += before[k] + after[k];";
+    let arrays = "shared uint before[4], own[4], after[4];";
+    for size in [4, 64] {
+        for at in [0, 3, 4, 5, 1 << 22, 1 << 31, u32::MAX - 1, u32::MAX] {
+            let has = |distance| u32::from(at.wrapping_add_signed(distance) < 4);
+            let expected = [2 * has(-1) + 20 * has(0) + 700 * has(1), 16];
+            assert_eq!(run(size, arrays, main, &[at, 0]), expected, "{size}, {at}");
+        }
+    }
+}
+
+#[test]
+fn a_signed_division_is_the_same_behind_the_guard_of_wgsl() {
+    let main = "int a = int(words[0]), b = int(words[1]);
+        int guarded = mix(b, 1, bool(int(b == 0) | int(a == int(0x80000000)) & int(b == -1)));
+        words[0] = uint(a / guarded); words[1] = uint(a % guarded);";
+    for (a, b, expected) in [
+        (7, 2, [3, 1]),
+        (-7, 0, [-7, 0]),
+        (i32::MIN, -1, [i32::MIN, 0]),
+    ] {
+        let words = run(1, "", main, &[a, b].map(i32::cast_unsigned));
+        assert_eq!(words, expected.map(i32::cast_unsigned), "{a} / {b}");
+    }
+}
