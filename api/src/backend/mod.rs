@@ -71,6 +71,7 @@ impl Handle {
 }
 
 impl PartialEq for Handle {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

@@ -149,6 +149,30 @@ pub unsafe fn apply_write(
     is_unused: bool,
     info: &Given<vk::WriteDescriptorSet>,
 ) {
+    // SAFETY: the caller vouches for the set, and a valid write of a buffer has its structure.
+    unsafe {
+        // Most writes are of one buffer, and setting up a run would cost more than all the rest.
+        if info.descriptor_count == 1 && is_buffer(info.descriptor_type) {
+            let mut places = set.layout.places(info.dst_binding, info.dst_array_element);
+            if let Some((entry, element)) = places.next() {
+                let buffer = &*info.p_buffer_info.cast();
+                set.update(is_unused, |it| {
+                    write_buffer(it.place(entry, element), buffer)
+                });
+            }
+        } else {
+            apply_run(set, is_unused, info);
+        }
+    }
+}
+
+/// As [`apply_write`], for any descriptors.
+///
+/// # Safety
+///
+/// As for that.
+#[inline(never)]
+unsafe fn apply_run(set: &DescriptorSet, is_unused: bool, info: &Given<vk::WriteDescriptorSet>) {
     fn array<T>(first: *const T) -> (*const u8, usize) {
         (first.cast(), size_of::<T>())
     }
