@@ -7,7 +7,7 @@ use isogfx_api::backend::ResolveMode;
 use isogfx_lanes::{Builder, Level, Op, Value};
 
 use super::painter::{Painter, Picture};
-use crate::texel::Codec;
+use crate::texel::{Codec, Parts, texels_differ};
 
 /// Resolves textures of one format in one way.
 pub struct Resolver(Painter);
@@ -25,20 +25,20 @@ impl Resolver {
             let Some(join) = joining(codec.numeric(), mode) else {
                 return load(b, 0);
             };
-            let samples = [0, 1, 2, 3].map(|sample| {
-                let words = load(b, sample);
-                codec.decode(b, &words)
-            });
-            // The sum of four 32-bit floats could overflow, so each is scaled before it.
-            let is_wide = codec.bytes() == 4 * codec.format().info().channels.len() as u32;
-            let [before, after] = [is_wide, !is_wide].map(|now| now && mode == ResolveMode::Mean);
-            let texel = [0, 1, 2, 3].map(|channel| {
-                let [p, q, r, s] = samples.map(|sample| quarter_if(b, before, sample[channel]));
-                let halves = [b.op(join, &[p, q]), b.op(join, &[r, s])];
-                let joined = b.op(join, &halves);
-                quarter_if(b, after, joined)
-            });
-            codec.encode(b, texel)
+            let samples = [0, 1, 2, 3].map(|sample| load(b, sample));
+            let joined = |b: &mut Builder| joined(b, codec, (join, mode), &samples);
+            if !matches!(codec.numeric(), Numeric::Unorm | Numeric::Srgb) {
+                return joined(b);
+            }
+            // Away from edges the samples of a pixel are alike, and these numbers come back as they were.
+            let differ = texels_differ(b, &samples);
+            let joined = b.when(differ, joined);
+            let words = (joined.into_iter().zip(&samples[0])).zip(codec.channel_masks(!0));
+            let choose = |((joined, &first), used)| {
+                let first = b.with(Op::And, first, used);
+                b.select(differ, joined, first)
+            };
+            words.map(choose).collect()
         }))
     }
 
@@ -48,6 +48,26 @@ impl Resolver {
         let settings = [start, pitch, pitch * from.layout.height];
         self.0.paint((from.words, &settings), to, width, rows);
     }
+}
+
+/// The words of the texel that four samples make.
+fn joined(
+    b: &mut Builder,
+    codec: Codec,
+    (join, mode): (Op, ResolveMode),
+    samples: &[Parts; 4],
+) -> Parts {
+    let samples = samples.each_ref().map(|words| codec.decode(b, words));
+    // The sum of four 32-bit floats could overflow, so each is scaled before it.
+    let is_wide = codec.bytes() == 4 * codec.format().info().channels.len() as u32;
+    let [before, after] = [is_wide, !is_wide].map(|now| now && mode == ResolveMode::Mean);
+    let texel = [0, 1, 2, 3].map(|channel| {
+        let [p, q, r, s] = samples.map(|sample| quarter_if(b, before, sample[channel]));
+        let halves = [b.op(join, &[p, q]), b.op(join, &[r, s])];
+        let joined = b.op(join, &halves);
+        quarter_if(b, after, joined)
+    });
+    codec.encode(b, texel)
 }
 
 fn quarter_if(b: &mut Builder, wanted: bool, value: Value) -> Value {

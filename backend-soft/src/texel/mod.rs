@@ -21,6 +21,16 @@ pub fn padded<const N: usize>(values: &[Value]) -> [Value; N] {
     std::array::from_fn(|index| values.get(index).copied().unwrap_or(Value::ZERO))
 }
 
+/// The mask of the lanes in which the words of some texels are not all the same.
+pub fn texels_differ(b: &mut Builder, texels: &[Parts]) -> Value {
+    let pairs = texels.iter().flat_map(|words| words.iter().zip(&texels[0]));
+    let differences = pairs.fold(Value::ZERO, |any, (&word, &of_first)| {
+        let difference = b.xor(word, of_first);
+        b.or(any, difference)
+    });
+    b.ult(Value::ZERO, differences)
+}
+
 /// How the texels of one plane are stored: in whole words, with any spare bits zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Codec(Format);

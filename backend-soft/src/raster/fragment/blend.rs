@@ -7,7 +7,7 @@ use isogfx_lanes::{Builder, Memory, Op, Sharing, Value};
 use super::lanes::{FragmentLanes, Packing};
 use super::parameters::Parameter;
 use super::setting::Setting;
-use crate::texel::{Codec, Parts};
+use crate::texel::{Codec, Parts, texels_differ};
 use crate::vary::Leeway;
 
 /// What a shader gives for one target: its colour, and the second one of dual-source blending.
@@ -168,12 +168,7 @@ impl Target {
         }
         // Away from earlier edges the samples of a pixel are alike, and are blended once.
         let first = self.combine(b, lanes, prepared, &stored[0]);
-        let pairs = stored.iter().flat_map(|words| words.iter().zip(&stored[0]));
-        let differences = pairs.fold(Value::ZERO, |any, (&word, &of_first)| {
-            let difference = b.xor(word, of_first);
-            b.or(any, difference)
-        });
-        let differ = b.ult(Value::ZERO, differences);
+        let differ = texels_differ(b, stored);
         let mut all = b.when(differ, each);
         for (word, &of_first) in all
             .iter_mut()
