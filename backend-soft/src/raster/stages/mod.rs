@@ -157,7 +157,7 @@ impl Stages {
         let shade = |segment: &Segment, host: &mut Host<'_>| {
             self.shade(engine, bindings, stream, segment, host)
         };
-        for segments in rounds(stream.clone().segments(), words) {
+        for segments in rounds(stream.segments(), words) {
             let stretches = |control: &Control| -> Result<Vec<_>> {
                 let all = in_parallel(engine, &segments, ordered, |segment, host| {
                     control.run(engine, bindings, shade(segment, host)?, host)

@@ -40,6 +40,16 @@ impl Indices<'_> {
         }
     }
 
+    /// Adds the indices of some elements to a list.
+    fn read(self, elements: Range<u32>, list: &mut Vec<u32>) {
+        // Each size gets a loop of its own.
+        match self.size {
+            4 => list.extend(elements.map(move |at| Self { size: 4, ..self }.get(at))),
+            2 => list.extend(elements.map(move |at| Self { size: 2, ..self }.get(at))),
+            _ => list.extend(elements.map(move |at| self.get(at))),
+        }
+    }
+
     /// The index that starts a new strip.
     fn restart(&self) -> u32 {
         u32::MAX >> (32 - 8 * self.size)
@@ -110,51 +120,41 @@ impl<'a> Stream<'a> {
     }
 
     /// The segments of the draw, in order.
-    pub fn segments(self) -> impl Iterator<Item = Segment> + 'a {
+    #[inline]
+    pub fn segments(&self) -> impl Iterator<Item = Segment> {
         let (size, step) = self.order.topology.size_and_step();
         let per_instance = self.primitives_in(&self.elements);
         let total = u64::from(per_instance) * self.instances.len() as u64;
         let per_segment =
             (total / SEGMENTS_PER_DRAW).clamp(FEWEST_PRIMITIVES, MOST_PRIMITIVES) as u32;
-        let instances_per_segment = (per_segment / per_instance.max(1)).max(1);
-        let instances = if total == 0 {
-            0..0
-        } else {
-            self.instances.clone()
-        };
-        instances
-            .step_by(instances_per_segment as usize)
-            .flat_map(move |instance| {
-                let end = instance
-                    .saturating_add(instances_per_segment)
-                    .min(self.instances.end);
-                let Range {
-                    start,
-                    end: past_elements,
-                } = self.elements;
-                let restartable = self.restartable();
-                let mut strips = StripCounter::default();
-                (0..per_instance)
-                    .step_by(per_segment as usize)
-                    .map(move |first| {
-                        let last = first.saturating_add(per_segment).min(per_instance) - 1;
-                        let (first_primitive, strip_position) = match &restartable {
-                            Some(indices) => {
-                                strips.advance(indices, start, first * step, (size, step))
-                            }
-                            None => (first, first * step),
-                        };
-                        // After a restart, a primitive may start anywhere before the next segment does.
-                        let slack = if restartable.is_some() { step - 1 } else { 0 };
-                        let past_last = (start + last * step + size).saturating_add(slack);
-                        Segment {
-                            elements: start + first * step..past_last.min(past_elements),
-                            instances: instance..end,
-                            first_primitive,
-                            strip_position,
-                        }
-                    })
-            })
+        let (mut instance, mut first) = (self.instances.start, 0u32);
+        let mut strips = StripCounter::default();
+        std::iter::from_fn(move || {
+            if total == 0 || instance == self.instances.end {
+                return None;
+            }
+            let (start, restartable) = (self.elements.start, self.restartable());
+            let (first_primitive, strip_position) = match &restartable {
+                Some(indices) => strips.advance(indices, start, first * step, (size, step)),
+                None => (first, first * step),
+            };
+            let end = first.saturating_add(per_segment).min(per_instance);
+            // After a restart, a primitive may start anywhere before the next segment does.
+            let slack = if restartable.is_some() { step - 1 } else { 0 };
+            let past_last = (start + (end - 1) * step + size).saturating_add(slack);
+            let instances = (per_segment / per_instance).clamp(1, self.instances.end - instance);
+            let segment = Segment {
+                elements: start + first * step..past_last.min(self.elements.end),
+                instances: instance..instance + instances,
+                first_primitive,
+                strip_position,
+            };
+            first = end;
+            if end == per_instance {
+                (instance, first, strips) = (instance + instances, 0, StripCounter::default());
+            }
+            Some(segment)
+        })
     }
 }
 
@@ -340,23 +340,25 @@ impl Assembly {
         if self.cache.is_empty() || self.earlier > u32::MAX / 2 {
             (self.cache, self.earlier) = (vec![[0; 2]; CACHE_SIZE], 1);
         }
-        self.vertex_indices.resize(elements.len(), 0);
+        indices.read(elements, &mut self.slots);
+        self.vertex_indices.resize(self.slots.len(), 0);
         let (seen, cache) = (&mut self.vertex_indices[..], &mut self.cache[..CACHE_SIZE]);
-        let (earlier, mut count) = (self.earlier, 0);
-        self.slots.extend(elements.clone().map(|element| {
-            let index = indices.get(element);
+        let (earlier, base_vertex, mut count) = (self.earlier, indices.base_vertex, 0);
+        for slot in &mut self.slots {
+            let index = *slot;
             if Some(index) == restart {
-                return RESTART;
+                *slot = RESTART;
+                continue;
             }
             // The vertex is written whether or not it is new, which saves a branch.
-            seen[count as usize] = index.wrapping_add_signed(indices.base_vertex);
+            seen[count as usize] = index.wrapping_add_signed(base_vertex);
             let entry = &mut cache[index as usize % CACHE_SIZE];
             let is_known = (entry[0] == index) & (entry[1] >= earlier);
             let number = std::hint::select_unpredictable(is_known, entry[1], earlier + count);
             *entry = [index, number];
             count += u32::from(!is_known);
-            number - earlier
-        }));
+            *slot = number - earlier;
+        }
         self.earlier += count;
         self.vertex_indices.truncate(count as usize);
     }
@@ -398,7 +400,7 @@ mod tests {
     /// The vertex indices, the instance and the id of each primitive, through all the segments.
     fn assemble_all(stream: &Stream<'_>) -> Vec<([u32; 3], u32, u32)> {
         let (mut assembly, mut all) = (Assembly::default(), Vec::new());
-        for segment in stream.clone().segments() {
+        for segment in stream.segments() {
             assembly.assemble(stream, &segment);
             all.extend(assembly.primitives.iter().map(|Assembled { corners, id }| {
                 let vertices = corners.map(|slot| assembly.vertex_indices[slot as usize]);
@@ -469,7 +471,7 @@ mod tests {
             assert_eq!(assemble_all(&stream), expected.collect::<Vec<_>>());
 
             let (mut assembly, mut shaded) = (Assembly::default(), Vec::new());
-            for segment in stream.clone().segments() {
+            for segment in stream.segments() {
                 let mut slots = Vec::new();
                 assembly.assemble_whole(&stream, &segment, &mut slots, &mut Vec::new());
                 shaded.extend(
@@ -485,7 +487,7 @@ mod tests {
     #[test]
     fn small_instances_share_a_segment_and_each_vertex_is_shaded_once() {
         let stream = indexed(Topology::TriangleList, &[0, 1, 2, 2, 1, 3, 9], 0..100);
-        let segments: Vec<_> = stream.clone().segments().collect();
+        let segments: Vec<_> = stream.segments().collect();
         assert_eq!(segments.len(), 1);
         let mut assembly = Assembly::default();
         assembly.assemble(&stream, &segments[0]);

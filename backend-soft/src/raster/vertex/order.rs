@@ -38,30 +38,21 @@ impl VertexOrder {
 
     /// Among the elements of an even and of an odd primitive: those that are drawn, the provoking one
     /// first. Every other triangle of a strip is turned over, so that all wind one way.
-    pub fn drawn(self) -> [[usize; 3]; 2] {
+    #[inline]
+    pub fn drawn(self) -> &'static [[usize; 3]; 2] {
         use Topology::*;
-        let line = |start, end| match self.last_provokes {
-            true => [[end, start, start]; 2],
-            false => [[start, end, end]; 2],
+        // For the first vertex provoking, and for the last.
+        let both = match self.topology {
+            PointList | PatchList(_) => &[[[0; 3]; 2]; 2],
+            LineList | LineStrip => &[[[0, 1, 1]; 2], [[1, 0, 0]; 2]],
+            LineListAdjacency | LineStripAdjacency => &[[[1, 2, 2]; 2], [[2, 1, 1]; 2]],
+            TriangleList => &[[[0, 1, 2]; 2], [[2, 0, 1]; 2]],
+            TriangleStrip if self.is_fan => &[[[1, 2, 0]; 2], [[2, 0, 1]; 2]],
+            TriangleStrip => &[[[0, 1, 2], [0, 2, 1]], [[2, 0, 1], [2, 1, 0]]],
+            TriangleListAdjacency => &[[[0, 2, 4]; 2], [[4, 0, 2]; 2]],
+            TriangleStripAdjacency => &[[[0, 2, 4], [0, 4, 2]], [[4, 0, 2], [4, 2, 0]]],
         };
-        let triangles = |both: [[usize; 3]; 2]| {
-            both.map(|mut picks| {
-                while self.last_provokes && picks[0] < picks[1].max(picks[2]) {
-                    picks.rotate_left(1);
-                }
-                picks
-            })
-        };
-        match self.topology {
-            PointList | PatchList(_) => [[0; 3]; 2],
-            LineList | LineStrip => line(0, 1),
-            LineListAdjacency | LineStripAdjacency => line(1, 2),
-            TriangleList => triangles([[0, 1, 2]; 2]),
-            TriangleStrip if self.is_fan => triangles([[1, 2, 0]; 2]),
-            TriangleStrip => triangles([[0, 1, 2], [0, 2, 1]]),
-            TriangleListAdjacency => triangles([[0, 2, 4]; 2]),
-            TriangleStripAdjacency => triangles([[0, 2, 4], [0, 4, 2]]),
-        }
+        &both[usize::from(self.last_provokes)]
     }
 
     /// The elements of a triangle of a strip or a fan, in the order of `gl_in`.
