@@ -121,8 +121,14 @@ impl WordRange {
 /// Starts to load an element into the cache, where the CPU can be asked to. It need not exist.
 #[inline(always)]
 pub fn prefetch<T>(elements: &[T], index: usize) {
+    prefetch_address(elements.as_ptr().wrapping_add(index).addr());
+}
+
+/// As [`prefetch`], for whatever is at an address.
+#[inline(always)]
+pub fn prefetch_address(address: usize) {
     const SECOND_CACHE: i32 = 1;
-    branches::prefetch_read_data::<T, SECOND_CACHE>(elements.as_ptr().wrapping_add(index));
+    branches::prefetch_read_data::<u8, SECOND_CACHE>(std::ptr::without_provenance(address));
 }
 
 /// Words as plain ones, which can be moved many at a time.

@@ -1,6 +1,6 @@
 //! A finished program.
 
-use crate::bytecode::{Bytecode, Entry};
+use crate::bytecode::{Bytecode, Entry, Instruction, Rate, Step};
 use crate::chunk::{BATCH_CHUNKS, MAX_CHUNKS};
 use crate::forks::Forks;
 use crate::host::TimedOut;
@@ -74,6 +74,32 @@ impl Program {
         let most = self.native.as_ref().map_or(MAX_CHUNKS, |it| it.most_chunks);
         (CACHED_LINES / (self.code.varying_registers + scratch.sum::<usize>()))
             .clamp(BATCH_CHUNKS, most)
+    }
+
+    /// Roughly the operations that a lane takes, if half the lanes skip each branch and no loop repeats.
+    pub fn cost(&self) -> u32 {
+        fn cost(steps: &[Step]) -> u32 {
+            let of_step = |step: &Step| match step {
+                Step::Run(Rate::Uniform, _) | Step::Call(_) => 0,
+                Step::Run(_, code) => code.iter().map(Instruction::cost).sum(),
+                Step::If(_, body) => cost(body) / 2,
+                Step::Loop(_, body, _) => cost(body),
+            };
+            steps.iter().map(of_step).sum()
+        }
+        cost(&self.code.body)
+    }
+
+    /// Whether any lane reads another lane.
+    pub fn crosses_lanes(&self) -> bool {
+        fn crosses(step: &Step) -> bool {
+            match step {
+                Step::Run(Rate::Uniform, _) | Step::Call(_) => false,
+                Step::Run(_, code) => code.iter().any(Instruction::crosses_lanes),
+                Step::If(_, body) | Step::Loop(_, body, _) => body.iter().any(crosses),
+            }
+        }
+        self.code.body.iter().any(crosses)
     }
 
     /// Whether it loops, so that even one batch may take long.

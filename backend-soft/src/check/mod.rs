@@ -89,6 +89,11 @@ impl Checker {
         })
     }
 
+    /// Whether it adds anything to shaders that do not print.
+    pub fn observes(&self) -> bool {
+        self.finds_faults || self.traces_nans || self.counts_lines
+    }
+
     /// Marks the end of a dispatch or a draw, whose accesses race with none that come later.
     pub fn end_work(&self) {
         if self.finds_faults {

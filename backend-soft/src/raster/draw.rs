@@ -8,7 +8,7 @@ use isogfx_api::backend::Statistic;
 use super::fragment::{FragmentStage, Packing};
 use super::pipeline::{RenderPipeline, RenderVariant};
 use super::primitive::Rect;
-use super::scan::{Block, Coverage, Tests};
+use super::scan::{Block, Coverage, Tests, live_pixels};
 use super::setup::{Bias, Frustum, SetupState};
 use super::vertex::{Bindings, Stream};
 use crate::engine::Engine;
@@ -47,6 +47,8 @@ impl Draw<'_> {
             line_width: self.line_width,
             bresenham_lines: self.pipeline.desc.extra.bresenham_lines,
             samples: state.multisample.samples as usize,
+            // Stamps move the ends of batches.
+            makes_stamps: (self.variant.fragment.as_ref()).is_none_or(|it| !it.batching_shows),
             frustum: self.frustum,
             scissor: self.scissor,
             layers: self.layers,
@@ -89,7 +91,7 @@ impl Draw<'_> {
     #[cold]
     pub fn count_fragments(&self, stage: &FragmentStage, blocks: &[Block]) {
         let fragments = |&Block { coverage, .. }| {
-            let pixels = (0..4).fold(0, |all, sample| all | (coverage >> (16 * sample)) & 0xffff);
+            let pixels = live_pixels(coverage).into();
             if stage.per_sample { coverage } else { pixels }.count_ones() as usize
         };
         let count = blocks.iter().map(fragments).sum();

@@ -235,7 +235,12 @@ impl RenderPipeline {
             .fragment
             .as_ref()
             .filter(|stage| !stage.per_sample && !stage.batching_shows)?;
-
+        // The checker sees helpers too, and a variation may give each lane its own errors.
+        let has_no_quads = packing == Packing::Pixels;
+        let lanes_show = engine.checker.observes() || engine.variation.is_some();
+        if has_no_quads && lanes_show && module.reads_other_invocations() {
+            return None;
+        }
         let state = &self.desc.state;
         let shape = self.shape.drawn_as(state.primitive.polygon_mode);
         let declare = |b: &mut _| Resources::declare(b, interface, &interface.key(bound));
@@ -248,6 +253,7 @@ impl RenderPipeline {
             engine,
         )
         .ok()??;
-        (varyings == variant.pre_raster.layout().varyings).then_some(stage)
+        let lacks_quads = has_no_quads && stage.shader.program.crosses_lanes();
+        (!lacks_quads && varyings == variant.pre_raster.layout().varyings).then_some(stage)
     }
 }

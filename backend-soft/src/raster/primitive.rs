@@ -216,6 +216,31 @@ pub struct DepthPlane {
     pub slopes: [f32; 2],
 }
 
+/// The samples of a tiny triangle, which set-up finds for less than scanning would take.
+#[derive(Clone, Copy)]
+pub struct Stamp {
+    /// Its first column, and its first row, which is even.
+    pub corner: [i32; 2],
+    /// For each pair of rows and each sample, one bit for each pixel.
+    pub samples: [u16; 2 * Self::WORDS],
+}
+
+impl Stamp {
+    /// Its columns.
+    pub const WIDTH: usize = 8;
+    pub const WORDS: usize = 6;
+    /// The bit of [`Primitive::tags`] that is set if there is a stamp.
+    pub const TAG: u32 = 1 << Primitive::ANCHOR_BITS;
+    /// Where those have the lowest eight bits of its column, and of its row.
+    pub const CORNER_SHIFTS: [u32; 2] = [3, 11];
+
+    /// The pairs of rows that it has with so many samples in a pixel.
+    #[inline(always)]
+    pub const fn row_pairs(samples: usize) -> usize {
+        if samples == 1 { 4 } else { 3 }
+    }
+}
+
 /// All that tiles and fragment programs know of a primitive, in one cache line.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -227,15 +252,19 @@ pub struct Primitive {
     /// `gl_PrimitiveID`, and [`Primitive::BACK_FACING`].
     pub identity: u32,
     pub depth: DepthPlane,
-    /// The position of its draw in the scene, and below that the corner that is its depth's anchor.
-    pub draw_and_anchor: u32,
+    /// From the lowest bit up: the corner that is its depth's anchor, the tags of a [`Stamp`], and the
+    /// position of its draw in the scene.
+    pub tags: u32,
+    /// With a stamp, only its top corner is one: the anchor. The words of the others are the stamp's.
     pub outline: Outline,
 }
 
 impl Primitive {
     pub const BACK_FACING: u32 = 1 << 31;
-    /// The bits of [`Primitive::draw_and_anchor`] that number a corner.
+    /// The bits of [`Primitive::tags`] that number a corner.
     pub const ANCHOR_BITS: u32 = 2;
+    /// Where the position of the draw starts among those.
+    pub const DRAW_SHIFT: u32 = 19;
     pub const WORDS: u32 = (size_of::<Self>() / 4) as u32;
     pub const DEPTH_WORD: u32 = (std::mem::offset_of!(Self, depth) / 4) as u32;
     pub const OUTLINE_WORD: u32 = (std::mem::offset_of!(Self, outline) / 4) as u32;
@@ -248,13 +277,34 @@ impl Primitive {
     /// The position of its draw in the scene.
     #[inline(always)]
     pub fn draw(&self) -> usize {
-        (self.draw_and_anchor >> Self::ANCHOR_BITS) as usize
+        (self.tags >> Self::DRAW_SHIFT) as usize
     }
 
     /// The point at which its depth is [`DepthPlane::at_anchor`].
     #[inline(always)]
     pub fn anchor(&self) -> [f32; 2] {
-        self.outline.corner(self.draw_and_anchor as usize)
+        self.outline.corner(self.tags as usize)
+    }
+
+    /// Its stamp, if it has one, in the tile or the slice whose corner is `origin`.
+    #[inline(always)]
+    pub fn stamp(&self, origin: [i32; 2]) -> Option<Stamp> {
+        let ([_, a, b, c], [_, d, e, f]) = (self.outline.x, self.outline.y);
+        // It touches the tile, so the lowest bits of its corner tell where it is.
+        let from_origin = |axis: usize| {
+            let lowest = (self.tags >> Stamp::CORNER_SHIFTS[axis]) as i8;
+            lowest.wrapping_sub(origin[axis] as i8).into()
+        };
+        (self.tags & Stamp::TAG != 0).then(|| Stamp {
+            corner: [from_origin(0), from_origin(1)],
+            samples: bytemuck::cast([a, b, c, d, e, f]),
+        })
+    }
+
+    /// Whether it is sure to have every sample of a rectangle of pixels.
+    #[inline(always)]
+    pub fn covers(&self, rect: Rect) -> bool {
+        self.tags & Stamp::TAG == 0 && self.outline.contains(rect)
     }
 
     #[inline(always)]

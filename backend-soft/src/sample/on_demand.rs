@@ -66,8 +66,13 @@ impl Choices {
             operand
         });
         if let Lod::Implicit { .. } = lookup.lod {
-            // The routine compares lanes within quads. This makes the shader compute the dead ones among them too.
-            arguments.extend(lookup.coordinate.iter().map(|&value| b.quad_left(value)));
+            // The routine compares lanes within quads. This makes the shader keep whole quads, dead lanes and all.
+            arguments.extend(
+                lookup
+                    .coordinate
+                    .iter()
+                    .map(|&value| b.shuffle(value, Value::LANE)),
+            );
         }
         let routine = Arc::new(OnDemand {
             programs: (0..self.pair_count()).map(|_| Default::default()).collect(),

@@ -5,6 +5,7 @@ mod divide;
 mod fields;
 mod fold;
 mod memory;
+mod neighbours;
 mod retries;
 mod waits;
 
@@ -40,6 +41,8 @@ pub struct Builder {
     choices: FxHashMap<Memory, Value>,
     /// Changes whenever memory may have, so that loads are shared only between two changes.
     epoch: u32,
+    /// Present if quads are emulated.
+    neighbours: Option<neighbours::Neighbours>,
 }
 
 struct OpenBlock {
@@ -87,6 +90,7 @@ impl Builder {
             known: FxHashMap::default(),
             choices: FxHashMap::default(),
             epoch: 0,
+            neighbours: None,
         };
         builder.uint(0);
         builder.uint(!0);
@@ -158,7 +162,7 @@ impl Builder {
         if op.commutes() && rank(args[0]) > rank(args[1]) {
             args.swap(0, 1);
         }
-        if let Some(simpler) = self.fold(op, args) {
+        if let Some(simpler) = (self.fold(op, args)).or_else(|| self.of_neighbour(op, args[0])) {
             return simpler;
         }
         let key = Key::Pure(op, args);

@@ -4,6 +4,7 @@ mod divergence;
 mod elements;
 #[cfg(all(unix, target_pointer_width = "64"))]
 mod guard_pages;
+mod neighbours;
 mod underflow;
 mod waits;
 

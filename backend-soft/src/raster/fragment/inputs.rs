@@ -105,9 +105,8 @@ impl FragmentInputs {
 
     /// The depth that the tests see, by the steps that they take.
     fn depth(&self, b: &mut Builder) -> Value {
-        let [at_anchor, slopes @ .., draw_and_anchor] =
-            self.lanes.primitive_words(b, Primitive::DEPTH_WORD);
-        let anchor = b.with(Op::And, draw_and_anchor, (1 << Primitive::ANCHOR_BITS) - 1);
+        let [at_anchor, slopes @ .., tags] = self.lanes.primitive_words(b, Primitive::DEPTH_WORD);
+        let anchor = b.with(Op::And, tags, (1 << Primitive::ANCHOR_BITS) - 1);
         let [across, down] = [0, 1].map(|axis| {
             let [top, others @ ..] = self.outline(b, axis);
             let corner = (1..).zip(others).fold(top, |picked, (number, corner)| {

@@ -14,7 +14,7 @@ pub enum Packing {
     /// One block. A batch has only one primitive, so what it takes from that is computed once, and
     /// no two of its chunks overlap.
     Blocks,
-    /// Sixteen pixels from anywhere in the tile, for a shader that needs no helpers.
+    /// Sixteen pixels from anywhere in the tile. Each computes what it needs of its quad's other pixels.
     Pixels,
 }
 
@@ -98,6 +98,8 @@ impl FragmentLanes {
             Packing::Pixels => {
                 let address = b.with(Op::Shl, Value::LANE, 2);
                 b.promise(memories.blocks, Pattern::Rows(4));
+                b.promise(memories.primitives, Pattern::Scattered);
+                b.promise(memories.records, Pattern::Scattered);
                 (b.load_words(memories.blocks, address, 4), None)
             }
         };
@@ -107,7 +109,10 @@ impl FragmentLanes {
             b.with(Op::And, own, BLOCK_WIDTH as u32 - 1),
             b.with(Op::ShrU, own, BLOCK_WIDTH.ilog2()),
         );
-        let pixel = [b.or(x, across), b.or(y, down)];
+        let pixel = match packing {
+            Packing::Pixels => b.emulate_quads([x, y]),
+            _ => [b.or(x, across), b.or(y, down)],
+        };
         let bit = if packing == Packing::Blocks {
             own
         } else {

@@ -62,8 +62,8 @@ pub struct FragmentStage {
     pub per_sample: bool,
     /// Whether its shader costs less than packing quads and loading their primitives does.
     pub is_light: bool,
-    /// Whether its invocations look at the others of their quad.
-    pub needs_helpers: bool,
+    /// Roughly the operations that each lane takes.
+    pub cost: u32,
     /// Whether it must run even for fragments that end up hidden.
     pub has_side_effects: bool,
     /// Whether its results could depend on which fragments share a chunk or a batch.
@@ -99,31 +99,7 @@ impl FragmentStage {
             all_at_sample: desc.extra.sample_shading,
             varyings: Varyings::default(),
         };
-        let needs_helpers = module.reads_other_invocations();
-        // A helper that nothing needs must not keep a loop going.
-        let running = if has_loops(module) && !needs_helpers {
-            lanes.covered(b)
-        } else {
-            Value::ALL
-        };
-        b.allow_waits(Grouping::ordered_chunks(if needs_helpers {
-            CHUNK_LANES
-        } else {
-            1
-        }));
-        let outputs = b.when(running, |b| {
-            lower::shader(
-                b,
-                module,
-                &resources,
-                &engine.checker,
-                engine.variation,
-                &mut inputs,
-            )
-        })?;
-        // Fragments that waited for each other still reach the targets in order.
-        b.barrier();
-
+        let outputs = invocations(b, module, &resources, &mut inputs, engine)?;
         let leeway = Leeway::of(engine.variation);
         let targets = written_targets(b, desc, setting, &reflection, &outputs, leeway);
         let spared = spared_samples(b, state, &outputs, leeway);
@@ -173,6 +149,7 @@ impl FragmentStage {
         };
         let is_light = b.size() < LIGHT_SIZE && !has_loops(module);
         let program = std::mem::take(b).finish(engine.level);
+        let cost = program.cost();
         let shader = FragmentProgram {
             program,
             memories: lanes.memories,
@@ -185,7 +162,7 @@ impl FragmentStage {
             timing,
             per_sample,
             is_light,
-            needs_helpers,
+            cost,
             has_side_effects,
             batching_shows: has_side_effects
                 || reflection.features.contains(ShaderFeatures::SUBGROUPS),
@@ -193,9 +170,7 @@ impl FragmentStage {
         };
         Ok(Some((stage, inputs.varyings)))
     }
-}
 
-impl FragmentStage {
     /// How many chunks a batch should have.
     pub fn batch_chunks(&self) -> usize {
         if self.batching_shows {
@@ -286,6 +261,41 @@ impl LateResults {
             loaded,
         }
     }
+}
+
+/// Builds the shader itself, and gives its outputs.
+fn invocations(
+    b: &mut Builder,
+    module: &Module,
+    resources: &Resources,
+    inputs: &mut FragmentInputs,
+    engine: &Engine,
+) -> Result<Outputs> {
+    let needs_helpers = module.reads_other_invocations();
+    // A helper that nothing needs must not keep a loop going.
+    let running = if has_loops(module) && !needs_helpers {
+        inputs.lanes.covered(b)
+    } else {
+        Value::ALL
+    };
+    b.allow_waits(Grouping::ordered_chunks(if needs_helpers {
+        CHUNK_LANES
+    } else {
+        1
+    }));
+    let outputs = b.when(running, |b| {
+        lower::shader(
+            b,
+            module,
+            resources,
+            &engine.checker,
+            engine.variation,
+            inputs,
+        )
+    })?;
+    // Fragments that waited for each other still reach the targets in order.
+    b.barrier();
+    Ok(outputs)
 }
 
 fn output(outputs: &Outputs, wanted: Port) -> Option<Value> {

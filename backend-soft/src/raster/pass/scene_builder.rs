@@ -7,11 +7,12 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use isogfx_api::Result;
-use isogfx_api::backend::Statistic;
+use isogfx_api::backend::{MAX_VIEWPORTS, Statistic};
 use isogfx_lanes::Host;
 use parking_lot::Mutex;
 
 use crate::engine::Engine;
+use crate::parallel::lend;
 use crate::raster::draw::Draw;
 use crate::raster::pipeline::PreRaster;
 use crate::raster::primitive::Primitive;
@@ -28,6 +29,7 @@ const PACKET_WORDS: usize = 6 << 10;
 const SCENE_PACKETS: usize = 128;
 /// A scene also ends at this many draws, so that their state stays in cache.
 const SCENE_DRAWS: usize = 4096;
+const _: () = assert!(SCENE_DRAWS + MAX_VIEWPORTS <= (u32::MAX >> Primitive::DRAW_SHIFT) as usize);
 /// What a job costs however small it is, as a number of words.
 const JOB_WORDS: usize = 128;
 
@@ -72,25 +74,42 @@ impl<'a> SceneBuilder<'a> {
         }
     }
 
-    /// Adds a draw, and draws as many scenes as that fills. `further` is the same draw in the other viewports
-    /// that its primitives may pick.
-    pub fn add(&mut self, draw: Draw<'a>, mut further: Vec<Draw<'a>>) -> Result<()> {
+    /// Adds a draw, and draws as many scenes as that fills. `further` gives the same draw in the other
+    /// viewports, if its primitives may pick one.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        draw: Draw<'a>,
+        further: impl FnOnce(&Draw<'a>) -> Vec<Draw<'a>>,
+    ) -> Result<()> {
+        // A draw is large, so it goes straight to its place.
+        let first = self.draws.len();
+        self.draws.push(draw);
+        let draw = &self.draws[first];
         if draw.stream.is_empty() {
+            self.draws.pop();
             return Ok(());
         }
+        if draw.variant.pre_raster.layout().has_viewport {
+            let further = further(draw);
+            self.draws.extend(further);
+        }
+        self.add_jobs(self.draws.len() - first)
+    }
+
+    /// Adds the jobs of the latest draw, which is there once for each of its `viewports`.
+    fn add_jobs(&mut self, viewports: usize) -> Result<()> {
+        let draw = &self.draws[self.draws.len() - viewports];
+        let (stream, variant) = (draw.stream.clone(), draw.variant.clone());
         // With scenes to itself, a draw that writes memory races with no other.
         let alone = draw.pipeline.has_side_effects;
         if alone {
-            self.flush(0)?;
+            self.flush(viewports)?;
         }
-        let (stream, variant) = (draw.stream.clone(), draw.variant.clone());
-        let viewports = 1 + further.len();
-        self.draws.push(draw);
-        self.draws.append(&mut further);
         match &variant.pre_raster {
             PreRaster::Vertex(stage) => {
                 let vertex_words = stage.layout.record_words();
-                for segment in stream.clone().segments() {
+                for segment in stream.segments() {
                     let primitives = stream.primitives_in(&segment.elements) as usize;
                     // Indices are taken to name each vertex twice, so a scene may need up to twice its words.
                     let vertices =
@@ -122,6 +141,11 @@ impl<'a> SceneBuilder<'a> {
         self.jobs.push((end - viewports..end, job));
         self.ends.push(self.words() + JOB_WORDS + words);
         Ok(())
+    }
+
+    /// The draws of the scene, less one that has yet to add its first job.
+    fn draws_with_jobs(&self) -> &[Draw<'a>] {
+        &self.draws[..self.jobs.last().map_or(0, |(positions, _)| positions.end)]
     }
 
     fn words(&self) -> usize {
@@ -172,17 +196,18 @@ impl<'a> SceneBuilder<'a> {
             self.packets.fill_with(Mutex::default);
         }
         self.make_packets()?;
-        let packets: Vec<_> = self.packets[..self.groups.len()]
-            .iter_mut()
-            .map(|packet| &*packet.get_mut())
+        let is_first = std::mem::take(&mut self.is_first);
+        let filled = self.packets[..self.groups.len()].iter().map(Mutex::lock);
+        let filled = Vec::from_iter(filled);
+        let packets: Vec<&Packet> = (filled.iter().map(|packet| &**packet))
             .filter(|packet| !packet.primitives.is_empty())
             .collect();
         let scene = Scene {
             engine: self.engine,
             targets: &self.targets,
-            draws: &self.draws,
+            draws: self.draws_with_jobs(),
             packets: &packets,
-            is_first: std::mem::take(&mut self.is_first),
+            is_first,
             is_last,
         };
         draw_tiles(&scene)
@@ -191,39 +216,49 @@ impl<'a> SceneBuilder<'a> {
     fn make_packets(&self) -> Result<()> {
         thread_local!(static WORKER: Cell<PacketWorker> = Cell::default());
         let ordered = self
-            .draws
+            .draws_with_jobs()
             .iter()
             .any(|draw| draw.variant.pre_raster.is_order_dependent());
         self.engine.checker.note_order_dependence(ordered);
         self.engine
             .pool
             .run(self.groups.len(), usize::MAX, |queue| {
-                let mut worker = WORKER.take();
-                while let Some(index) = queue.take() {
-                    let mut packet = self.packets[index].lock();
-                    let mut host = Host::queued(queue, index, self.engine.time_limit);
-                    worker.writer.begin(std::mem::take(&mut packet));
-                    for (positions, job) in &self.jobs[self.groups[index].clone()] {
-                        let state = |at: usize| self.draws[at].setup_state(at as u32);
-                        let state = SetupState {
-                            further_viewports: &Vec::from_iter(
-                                positions.clone().skip(1).map(state),
-                            ),
-                            ..state(positions.start)
-                        };
-                        let draw = &self.draws[positions.start];
-                        worker.run(self.engine, draw, &state, job, &mut host)?;
+                lend(&WORKER, |worker| {
+                    while let Some(index) = queue.take() {
+                        let mut packet = self.packets[index].lock();
+                        let mut host = Host::queued(queue, index, self.engine.time_limit);
+                        worker.writer.begin(std::mem::take(&mut packet));
+                        self.run_jobs(index, worker, &mut host)?;
+                        if ordered {
+                            queue.end_turn(index);
+                        }
+                        *packet = worker
+                            .writer
+                            .finish(self.engine.level.simd, self.targets.grid());
                     }
-                    if ordered {
-                        queue.end_turn(index);
-                    }
-                    *packet = worker
-                        .writer
-                        .finish(self.engine.level.simd, self.targets.grid());
-                }
-                WORKER.set(worker);
-                Ok(())
+                    Ok(())
+                })
             })
+    }
+
+    /// Runs the jobs of one packet.
+    fn run_jobs(
+        &self,
+        packet: usize,
+        worker: &mut PacketWorker,
+        host: &mut Host<'_>,
+    ) -> Result<()> {
+        for (positions, job) in &self.jobs[self.groups[packet].clone()] {
+            let state = |at: usize| self.draws[at].setup_state(at as u32);
+            let further: Vec<_>;
+            let mut first = state(positions.start);
+            if positions.len() > 1 {
+                further = positions.clone().skip(1).map(state).collect();
+                first.further_viewports = &further;
+            }
+            worker.run(self.engine, &self.draws[positions.start], &first, job, host)?;
+        }
+        Ok(())
     }
 }
 
@@ -262,18 +297,19 @@ fn draw_tiles(scene: &Scene<'_>) -> Result<()> {
         .engine
         .pool
         .run(schedule.count(), schedule.threads, |queue| {
-            let mut worker = WORKER.take().unwrap_or_default();
-            while let Some(task) = queue.take() {
-                let mut host = Host::queued(queue, task, scene.engine.time_limit);
-                schedule
-                    .get(task)
-                    .try_for_each(|slice| worker.draw(scene, &slice, &mut host))?;
-                if ordered {
-                    queue.end_turn(task);
+            lend(&WORKER, |worker| {
+                let worker = worker.get_or_insert_default();
+                while let Some(task) = queue.take() {
+                    let mut host = Host::queued(queue, task, scene.engine.time_limit);
+                    schedule
+                        .get(task)
+                        .try_for_each(|slice| worker.draw(scene, &slice, &mut host))?;
+                    if ordered {
+                        queue.end_turn(task);
+                    }
                 }
-            }
-            WORKER.set(Some(worker));
-            Ok(())
+                Ok(())
+            })
         })
 }
 

@@ -308,11 +308,7 @@ impl<'a> PassState<'a> {
     fn draw(&mut self, arguments: &Arguments, scenes: &mut SceneBuilder<'a>) -> Result<()> {
         for view in set_bits(self.pass.view_mask.max(1).into()) {
             let draw = self.draw_of_view(arguments, view as u32)?;
-            let further = match draw.variant.pre_raster.layout().has_viewport {
-                true => self.in_further_viewports(&draw),
-                false => Vec::new(),
-            };
-            scenes.add(draw, further)?;
+            scenes.add(draw, |draw| self.in_further_viewports(draw))?;
         }
         Ok(())
     }
@@ -329,6 +325,7 @@ impl<'a> PassState<'a> {
         self.panes[1..].iter().map(through).collect()
     }
 
+    #[inline(always)]
     fn draw_of_view(&mut self, arguments: &Arguments, view: u32) -> Result<Draw<'a>> {
         /// The most vertices in one draw, over all its instances.
         const MAX_VERTICES: u64 = 1 << 31;

@@ -13,7 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, f64x8, i32x8, prelude::*, u8x16, u8x64, u16x32, u64x8};
 
 use crate::raster::primitive::{
-    Outline, ROUNDER, Rect, SUBPIXEL_BITS, SUBPIXELS, TILE, sample_positions, sample_reach,
+    Outline, ROUNDER, Rect, SUBPIXEL_BITS, SUBPIXELS, Stamp, TILE, sample_positions, sample_reach,
 };
 
 /// A block is 8 by 2 pixels: the four quads of a chunk of lanes.
@@ -51,6 +51,14 @@ impl BlockPlace {
             sample: 0,
             position,
         }
+    }
+
+    /// The same block, with the `x` and the `y` of one of its pixels.
+    #[inline(always)]
+    pub fn of_pixel(self, pixel: u32) -> Self {
+        let (across, down) = (pixel % BLOCK_WIDTH as u32, pixel / BLOCK_WIDTH as u32);
+        let offset = u32::from_ne_bytes([across as u8, down as u8, 0, 0]);
+        bytemuck::cast(bytemuck::cast::<_, u32>(self) | offset)
     }
 }
 
@@ -105,6 +113,11 @@ pub struct Strips {
 }
 
 impl Strips {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     /// Whether another primitive fits.
     #[inline(always)]
     pub fn has_room(&self) -> bool {
@@ -197,6 +210,47 @@ impl Strips {
         }
         count
     }
+}
+
+/// Puts the blocks of a stamp that have any sample into `blocks` from `start` on, and gives their number.
+/// The tile, or the slice of one, has so many rows.
+#[inline(always)]
+pub fn stamp_blocks<const SAMPLES: usize>(
+    stamp: &Stamp,
+    primitive: u32,
+    rows: u32,
+    blocks: &mut Vec<Block>,
+    start: usize,
+) -> usize {
+    const MOST: usize = 2 * Stamp::row_pairs(1);
+    if blocks.len() < start + MOST {
+        blocks.resize(start + STRIPS * STRIP_BLOCKS, Block::default());
+    }
+    let (room, mut count, [x, y]) = (&mut blocks[start..][..MOST], 0, stamp.corner);
+    let (column, shift) = (x >> BLOCK_WIDTH.ilog2(), x as usize % BLOCK_WIDTH);
+    // The bits of a row that are in the left block, and those that have gone on to the right one.
+    let in_left = Coverage::from(u8::MAX << shift) * (Coverage::MAX / 0xff);
+    let is_inside = |column: i32| Coverage::from((column as usize) < BLOCKS_ACROSS);
+    let masks = [
+        in_left * is_inside(column),
+        !in_left * is_inside(column + 1),
+    ];
+    let pairs = stamp.samples.as_chunks::<SAMPLES>().0;
+    for (pair, samples) in (0..).zip(&pairs[..Stamp::row_pairs(SAMPLES)]) {
+        let all = (samples.iter().rev()).fold(0, |all, &bits| all << 16 | Coverage::from(bits));
+        let all = std::hint::select_unpredictable(((y + 2 * pair) as u32) < rows, all, 0);
+        let first = (((y >> 1) + pair) * BLOCKS_ACROSS as i32 + column) as u8;
+        for (side, moved) in [(0, all << shift), (1, all >> (BLOCK_WIDTH - shift))] {
+            let coverage = moved & masks[usize::from(side)];
+            room[count % MOST] = Block {
+                primitive,
+                place: PLACES[usize::from(first.wrapping_add(side))],
+                coverage,
+            };
+            count += usize::from(coverage != 0);
+        }
+    }
+    count
 }
 
 /// An outline in pixels: x from the tile's corner, and y from the target's.

@@ -13,17 +13,15 @@ use crate::raster::primitive::{Primitive, SUBPIXELS, sample_positions};
 pub struct BlockWords(pub [u32; 16]);
 
 /// A tile's depth and stencil values: for each block in turn, each of its samples.
+#[derive(bytemuck::Zeroable)]
 pub struct DepthTile {
-    pub depth: Box<[BlockWords; BLOCKS * 4]>,
-    pub stencil: Box<[BlockWords; BLOCKS * 4]>,
+    pub depth: [BlockWords; BLOCKS * 4],
+    pub stencil: [BlockWords; BLOCKS * 4],
 }
 
-impl Default for DepthTile {
+impl Default for Box<DepthTile> {
     fn default() -> Self {
-        Self {
-            depth: bytemuck::zeroed_box(),
-            stencil: bytemuck::zeroed_box(),
-        }
+        bytemuck::zeroed_box()
     }
 }
 
@@ -181,6 +179,25 @@ impl Tests {
             stencil: self.stencil.filter(|_| harmless),
             depth_bounds: self.depth_bounds.filter(|_| !self.writes_depth()),
             ..*self
+        }
+    }
+
+    /// Calls `run` with these tests. Where they are a depth test alone, as in most draws, the compiler
+    /// knows that in a copy of `run`, whose loops then have half the instructions.
+    #[inline(always)]
+    pub fn specialized<T>(self, mut run: impl FnMut(Self) -> T) -> T {
+        let (Some(test), None, None) = (self.depth, self.stencil, self.depth_bounds) else {
+            return run(self);
+        };
+        let alone = |writes| Self {
+            depth: Some(DepthTest { writes, ..test }),
+            stencil: None,
+            depth_bounds: None,
+            ..self
+        };
+        match test.writes {
+            true => run(alone(true)),
+            false => run(alone(false)),
         }
     }
 

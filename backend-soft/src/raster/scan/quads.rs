@@ -3,7 +3,6 @@
 use isogfx_lanes::CHUNK_LANES;
 
 use super::coverage::{BLOCK_WIDTH, BLOCKS, Block, Coverage};
-use crate::raster::primitive::set_bits;
 
 /// The quads in a chunk, and in a block.
 pub const CHUNK_QUADS: usize = BLOCK_WIDTH / 2;
@@ -86,8 +85,7 @@ static COLUMNS: [(u8, [u8; CHUNK_QUADS]); ALL_QUADS as usize + 1] = {
 #[derive(Default)]
 pub struct Packer {
     /// Finished chunks from the start, and the group's loose quads from the middle.
-    quads: Vec<Quad>,
-    pixels: Vec<Block>,
+    packed: Vec<Block>,
     group: SampleSet,
 }
 
@@ -96,13 +94,13 @@ impl Packer {
     /// takes no care if the blocks are known to be `disjoint`.
     pub fn pack(&mut self, mut blocks: &[Block], disjoint: bool, per_sample: bool) -> &mut [Quad] {
         let middle = blocks.len() * CHUNK_QUADS * if per_sample { 4 } else { 1 };
-        if self.quads.len() < 2 * middle {
-            self.quads.resize(2 * middle, Quad::default());
+        if self.packed.len() < 2 * middle {
+            self.packed.resize(2 * middle, Quad::default());
         }
         let mut finished = 0;
         while !blocks.is_empty() {
             let group = self.take_group(&mut blocks, disjoint);
-            let (quads, mut ends) = (&mut self.quads[..], [finished, middle]);
+            let (quads, mut ends) = (&mut self.packed[..], [finished, middle]);
             if per_sample {
                 for (mut block, sample) in group
                     .iter()
@@ -118,43 +116,40 @@ impl Packer {
                     .fold(ends, |ends, &block| push(quads, block, ends));
             }
             quads.copy_within(middle..ends[1], ends[0]);
-            let end = ends[0] + ends[1] - middle;
-            finished = end.next_multiple_of(CHUNK_QUADS);
-            // The filling repeats a real quad, so that its lanes compute nothing wild.
-            for filling in end..finished {
-                quads[filling] = Quad {
-                    coverage: 0,
-                    ..quads[end - 1]
-                };
-            }
+            finished = fill_up(quads, ends[0] + ends[1] - middle, CHUNK_QUADS);
         }
-        &mut self.quads[..finished]
+        &mut self.packed[..finished]
     }
 
     /// The pixels of `blocks`, as [`Packer::pack`] gives their quads.
+    #[inline(always)]
     pub fn pack_pixels(&mut self, mut blocks: &[Block], disjoint: bool) -> &mut [Block] {
-        self.pixels.clear();
+        /// So many pixels are written whether or not they exist, which saves most blocks a branch.
+        const AT_ONCE: usize = 4;
+        let mut end = 0;
         while !blocks.is_empty() {
             for block in self.take_group(&mut blocks, disjoint) {
-                self.pixels
-                    .extend(set_bits(live_pixels(block.coverage).into()).map(|lane| {
-                        let mut pixel = *block;
-                        pixel.place.x |= (lane % BLOCK_WIDTH) as u8;
-                        pixel.place.y |= (lane / BLOCK_WIDTH) as u8;
-                        pixel
-                    }));
+                if self.packed.len() < end + 2 * CHUNK_LANES {
+                    self.packed
+                        .resize(2 * (end + CHUNK_LANES), Block::default());
+                }
+                let mut live = live_pixels(block.coverage);
+                let room = &mut self.packed[end..][..CHUNK_LANES];
+                end += live.count_ones() as usize;
+                for room in room.as_chunks_mut::<AT_ONCE>().0 {
+                    for pixel in room {
+                        let place = block.place.of_pixel(live.trailing_zeros());
+                        *pixel = Block { place, ..*block };
+                        live &= live.wrapping_sub(1);
+                    }
+                    if live == 0 {
+                        break;
+                    }
+                }
             }
-            if let Some(&last) = self.pixels.last() {
-                self.pixels.resize(
-                    self.pixels.len().next_multiple_of(CHUNK_LANES),
-                    Block {
-                        coverage: 0,
-                        ..last
-                    },
-                );
-            }
+            end = fill_up(&mut self.packed, end, CHUNK_LANES);
         }
-        &mut self.pixels
+        &mut self.packed[..end]
     }
 
     /// Takes as many blocks from the start as share no sample.
@@ -176,6 +171,20 @@ impl Packer {
     }
 }
 
+/// Fills the last chunk of the quads or pixels before `end`, and gives its own end. The filling repeats a
+/// real one, so that its lanes compute nothing wild.
+#[inline(always)]
+fn fill_up(packed: &mut [Block], end: usize, per_chunk: usize) -> usize {
+    let filled = end.next_multiple_of(per_chunk);
+    for filling in end..filled {
+        packed[filling] = Block {
+            coverage: 0,
+            ..packed[end - 1]
+        };
+    }
+    filled
+}
+
 /// Adds the quads of a block at the end of the finished ones or of the loose ones, and gives the new
 /// ends. Which quads are empty cannot be predicted, so nothing here branches on it.
 #[inline(always)]
@@ -183,9 +192,9 @@ fn push(quads: &mut [Quad], block: Block, [finished, loose]: [usize; 2]) -> [usi
     let live = live_quads(block.coverage);
     let (count, columns) = &COLUMNS[usize::from(live)];
     let start = std::hint::select_unpredictable(live == ALL_QUADS, finished, loose);
-    for (quad, column) in quads[start..start + CHUNK_QUADS].iter_mut().zip(columns) {
-        *quad = block;
-        quad.place.x = block.place.x | column;
+    for (quad, &column) in quads[start..start + CHUNK_QUADS].iter_mut().zip(columns) {
+        let place = block.place.of_pixel(column.into());
+        *quad = Quad { place, ..block };
     }
     let count = usize::from(*count);
     [

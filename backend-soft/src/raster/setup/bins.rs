@@ -100,13 +100,14 @@ impl Bins {
         for group in 0..groups {
             let members = |word: usize| both(&self.members, self.words, group * 64 + word);
             // Scattered primitives leave most words empty, which is better found without a branch.
-            let candidates = set_bits(both(&self.summaries, groups, group));
-            let words = candidates.fold(0, |words, word| {
-                words | u64::from(members(word) != 0) << word
-            });
+            let mut words = 0;
+            for word in set_bits(both(&self.summaries, groups, group)) {
+                words |= u64::from(members(word) != 0) << word;
+            }
             for word in set_bits(words) {
-                set_bits(members(word))
-                    .for_each(|bit| visit(((group * 64 + word) * 64 + bit) as u32));
+                for bit in set_bits(members(word)) {
+                    visit(((group * 64 + word) * 64 + bit) as u32);
+                }
             }
         }
     }

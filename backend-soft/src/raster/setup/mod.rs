@@ -5,6 +5,7 @@ mod bresenham;
 mod clip;
 mod packet;
 mod shapes;
+mod stamps;
 mod state;
 mod triangles;
 mod vertex;

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::bins::{Bins, TileSpan};
-
 use crate::raster::primitive::Primitive;
 
 /// Consecutive primitives of a pass, ready for the tiles. One thread makes it.
@@ -21,18 +20,22 @@ pub struct Packet {
 }
 
 impl Packet {
-    /// Calls `visit` with each primitive of one tile of one layer, in order.
+    /// Adds the primitives of one tile of one layer to `found`, in order.
     #[inline(always)]
-    pub fn find(&self, tile: [usize; 2], layer: u32, mut visit: impl FnMut(u32)) {
+    pub fn find(&self, tile: [usize; 2], layer: u32, found: &mut Vec<u32>) {
         if !self.layer_range.contains(&layer) {
             return;
         }
         let is_mixed = self.layer_range.len() > 1;
-        self.bins.find(tile, |primitive| {
-            if !is_mixed || u32::from(self.layers[primitive as usize]) == layer {
-                visit(primitive);
-            }
-        });
+        self.bins.find(
+            tile,
+            #[inline(always)]
+            |primitive| {
+                if !is_mixed || u32::from(self.layers[primitive as usize]) == layer {
+                    found.push(primitive);
+                }
+            },
+        );
     }
 
     /// The draw of the first of some primitives, and how many in a row have it.

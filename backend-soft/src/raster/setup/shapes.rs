@@ -38,7 +38,6 @@ impl Inherited {
 /// Sets up primitives between some projected vertices.
 pub struct Setup<'a> {
     pub state: &'a SetupState<'a>,
-
     pub positions: &'a [f32],
     pub vertices: &'a [Vertex],
     pub triangles: &'a mut Triangles,
@@ -160,7 +159,9 @@ impl<'a> Setup<'a> {
 
     #[inline(never)]
     fn flush_triangles(&mut self) {
-        dispatch!(self.state.level, simd => self.triangles.set_up(simd, self.state, self.output));
+        if !self.triangles.is_empty() {
+            dispatch!(self.state.level, simd => self.triangles.set_up(simd, self.state, self.output));
+        }
     }
 
     /// Sets up a primitive of any shape, wherever it lies.
@@ -399,7 +400,7 @@ impl<'a> Setup<'a> {
                 vertices: [start, end, inherited.provoking],
                 identity: Primitive::identity(inherited.id, inherited.back_facing),
                 depth,
-                draw_and_anchor: self.state.draw << Primitive::ANCHOR_BITS | anchor,
+                tags: self.state.draw << Primitive::DRAW_SHIFT | anchor,
                 outline,
             });
         }

@@ -39,6 +39,8 @@ pub struct SetupState<'a> {
     pub line_width: f32,
     pub bresenham_lines: bool,
     pub samples: usize,
+    /// Whether tiny triangles get stamps.
+    pub makes_stamps: bool,
     pub frustum: Frustum,
     pub scissor: Rect,
     /// How many layers the targets have.

@@ -5,6 +5,7 @@ use isogfx_api::{Cull, FrontFace};
 
 use super::clip::ScreenVertex;
 use super::packet::OpenPacket;
+use super::stamps::{Extent, Stamps};
 use super::state::SetupState;
 use super::vertex::Vertex;
 use crate::raster::primitive::{Outline, Primitive, SUBPIXEL_BITS, TILE, sample_reach, set_bits};
@@ -35,6 +36,10 @@ struct Corners<S: Simd> {
 }
 
 impl Triangles {
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     /// Adds a triangle, and tells whether there is no room for another.
     #[inline(always)]
     pub fn push(&mut self, [a, b, c]: [Vertex; 3], id: u32) -> bool {
@@ -67,18 +72,27 @@ impl Triangles {
             Cull::Back => !back,
         };
         let scissor = state.scissor;
-        let (across, columns) = tiles(
+        let across = extent(
             [a.x, b.x, c.x],
             [scissor.left, scissor.right],
             state.samples,
         );
-        let (down, rows) = tiles(
+        let down = extent(
             [a.y, b.y, c.y],
             [scissor.top, scissor.bottom],
             state.samples,
         );
         let waiting = (1 << std::mem::take(&mut self.count)) - 1;
-        let kept = (facing & across & down & area.simd_ne(0.0)).to_bitmask() & waiting;
+        let has_pixels = across.first.simd_lt(across.end) & down.first.simd_lt(down.end);
+        let mut kept = (facing & has_pixels & area.simd_ne(0.0)).to_bitmask() & waiting;
+        let (p, q) = (c.select(clockwise, b), b.select(clockwise, c));
+        let corners = [[a.x, a.y], [p.x, p.y], [q.x, q.y]];
+        let stamps = match state.samples {
+            _ if !state.makes_stamps => None,
+            1 => Stamps::find::<1>(simd, corners, [across, down], kept),
+            _ => Stamps::find::<4>(simd, corners, [across, down], kept),
+        };
+        kept &= !stamps.as_ref().map_or(0, |stamps| stamps.empty);
         if kept == 0 {
             return;
         }
@@ -93,19 +107,41 @@ impl Triangles {
             middle.select(on_the_right, top),
         );
         let sorted_area = on_the_right.select(area.abs(), -area.abs());
-        let ([at_anchor, slope_x, slope_y], [at_middle, at_bottom]) =
+        let (anchor, [slope_x, slope_y], [at_middle, at_bottom]) =
             depth_plane([top, middle, bottom], sorted_area);
-        let anchor =
-            |corner: u32| u32x16::splat(simd, state.draw << Primitive::ANCHOR_BITS | corner);
-        let side = on_the_right.select(anchor(Outline::RIGHT), anchor(Outline::LEFT));
-        let draw_and_anchor = at_bottom.select(
-            anchor(Outline::BOTTOM),
-            at_middle.select(side, anchor(Outline::TOP)),
+        let number = |corner: u32| u32x16::splat(simd, corner);
+        let side = on_the_right.select(number(Outline::RIGHT), number(Outline::LEFT));
+        let mut tags = at_bottom.select(
+            number(Outline::BOTTOM),
+            at_middle.select(side, number(Outline::TOP)),
         );
-        let planes = interleave([at_anchor, slope_x, slope_y, draw_and_anchor.bitcast()]);
-        let xs = interleave([top.x, left.x, bottom.x, right.x]);
-        let ys = interleave([top.y, left.y, bottom.y, right.y]);
-        let (spans, back) = ((columns | rows << 16).to_array(), back.to_bitmask());
+        let mut outline = [
+            [top.x, left.x, bottom.x, right.x],
+            [top.y, left.y, bottom.y, right.y],
+        ];
+        if let Some(Stamps {
+            fit,
+            words,
+            tags: of_stamp,
+            ..
+        }) = stamps
+        {
+            tags = fit.select(of_stamp, tags);
+            for (axis, at) in [anchor.x, anchor.y].into_iter().enumerate() {
+                let [first, others @ ..] = &mut outline[axis];
+                *first = fit.select(at, *first);
+                for (corner, word) in others.iter_mut().zip(&words[3 * axis..]) {
+                    *corner = fit.select(word.bitcast(), *corner);
+                }
+            }
+        }
+        let tags = tags | state.draw << Primitive::DRAW_SHIFT;
+        let planes = interleave([anchor.depth, slope_x, slope_y, tags.bitcast()]);
+        let (xs, ys) = (interleave(outline[0]), interleave(outline[1]));
+        let (spans, back) = (
+            (tiles(across) | tiles(down) << 16).to_array(),
+            back.to_bitmask(),
+        );
 
         let start = output.packet.primitives.len();
         output.packet.primitives.extend(set_bits(kept).map(|lane| {
@@ -183,13 +219,13 @@ impl<S: Simd> Corners<S> {
     }
 }
 
-/// The depth at each triangle's anchor and its two slopes, given twice its signed area. The masks tell
+/// Each triangle's anchor and the two slopes of its depth, given twice its signed area. The masks tell
 /// where the second corner makes a better anchor than the first, and the third than both.
 #[inline(always)]
 fn depth_plane<S: Simd>(
     [a, b, c]: [Corners<S>; 3],
     area: f32x16<S>,
-) -> ([f32x16<S>; 3], [mask32x16<S>; 2]) {
+) -> (Corners<S>, [f32x16<S>; 2], [mask32x16<S>; 2]) {
     let at_b = b.anchor_cost.simd_lt(a.anchor_cost);
     let at_c = c.anchor_cost.simd_lt(b.select(at_b, a).anchor_cost);
     // The corners turn until the anchor is first, which keeps the area.
@@ -198,7 +234,7 @@ fn depth_plane<S: Simd>(
     let second = b.select(at_c, a.select(at_b, c)).minus(anchor);
     let slope_x = exact_cross([first.depth, first.y], [second.depth, second.y]) / area;
     let slope_y = exact_cross([first.x, first.depth], [second.x, second.depth]) / area;
-    ([anchor.depth, slope_x, slope_y], [at_b, at_c])
+    (anchor, [slope_x, slope_y], [at_b, at_c])
 }
 
 /// The cross product of two vectors, rounded only once. So its sign is right, and it keeps its
@@ -209,21 +245,21 @@ fn exact_cross<S: Simd>([x1, y1]: [f32x16<S>; 2], [x2, y2]: [f32x16<S>; 2]) -> f
     (x1.0 * y2.0 - x2.0 * y1.0).narrow(x1.1 * y2.1 - x2.1 * y1.1)
 }
 
-/// Along one axis: whether any sample within `limits` lies between the corners, and two bytes with
-/// the first and the last tile that has one.
+/// The extent of corners along one axis, within the `limits` of a scissor.
 #[inline(always)]
-fn tiles<S: Simd>(
-    [a, b, c]: [f32x16<S>; 3],
-    limits: [i32; 2],
-    samples: usize,
-) -> (mask32x16<S>, i32x16<S>) {
-    let [before, after] = sample_reach(samples);
-    let first = ((a.min(b).min(c).to_int::<i32x16<S>>() + before) >> SUBPIXEL_BITS).max(limits[0]);
-    let end = ((a.max(b).max(c).to_int::<i32x16<S>>() + after) >> SUBPIXEL_BITS).min(limits[1]);
-    (
-        first.simd_lt(end),
-        first >> TILE.ilog2() | (end - 1) >> TILE.ilog2() << 8,
-    )
+fn extent<S: Simd>([a, b, c]: [f32x16<S>; 3], limits: [i32; 2], samples: usize) -> Extent<S> {
+    let ([before, after], least, most) = (sample_reach(samples), a.min(b).min(c), a.max(b).max(c));
+    Extent {
+        subpixels: most - least,
+        first: ((least.to_int::<i32x16<S>>() + before) >> SUBPIXEL_BITS).max(limits[0]),
+        end: ((most.to_int::<i32x16<S>>() + after) >> SUBPIXEL_BITS).min(limits[1]),
+    }
+}
+
+/// Two bytes with the first and the last tile of an extent.
+#[inline(always)]
+fn tiles<S: Simd>(Extent { first, end, .. }: Extent<S>) -> i32x16<S> {
+    first >> TILE.ilog2() | (end - 1) >> TILE.ilog2() << 8
 }
 
 #[inline(always)]

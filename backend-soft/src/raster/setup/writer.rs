@@ -93,11 +93,14 @@ impl PacketWriter {
     }
 
     fn add_in_viewport(&mut self, state: &SetupState<'_>, primitives: &[Assembled]) {
+        if state.scissor.is_empty() {
+            self.output.used = self.first_record;
+            return;
+        }
         let before = self.output.spans.len();
         dispatch!(state.level, simd => self.project(simd, state));
         let mut setup = Setup {
             state,
-
             positions: bytemuck::cast_slice(&self.positions),
             vertices: &self.vertices,
             triangles: &mut self.triangles,

@@ -118,7 +118,13 @@ fn a_triangle_through_the_eye_plane_interpolates_as_if_it_were_whole() {
 
 #[test]
 fn quads_blocks_and_pixels_interpolate_to_the_same_bits() {
-    for (reach, count) in [(10, 6000), (800, 30)] {
+    let interpolated = "value + gl_FragCoord + interpolateAtOffset(value, vec2(0.3))";
+    let derived = "dFdxFine(value) + dFdy(value.x < 70.0 ? sqrt(value.wwww) : gl_FragCoord)";
+    for (reach, count, color) in [
+        (10, 6000, interpolated),
+        (800, 30, interpolated),
+        (6, 20000, derived),
+    ] {
         let mut random = Random(3);
         let mut triangle = |_| {
             let centre = SIZE.map(|size| size as i32 * 4 + random.within(size as i32 * 4));
@@ -131,12 +137,15 @@ fn quads_blocks_and_pixels_interpolate_to_the_same_bits() {
         let vertices: Vec<_> = (0..count).flat_map(&mut triangle).collect();
         // A shader that knows of subgroups is only ever given quads.
         let [free, by_quads] = ["1u", "min(gl_SubgroupSize, 1u)"].map(|one| {
-            let color = format!(
-                "(value + gl_FragCoord + interpolateAtOffset(value, vec2(0.3))) * float({one})"
-            );
+            // The costly part makes single pixels pay, though each must compute its neighbours.
+            let costly = "tan(exp(sin(value))) + atan(cos(log(value))) + pow(value, asinh(value))";
+            let color = format!("({color} + clamp({costly}, 0.0, 1.0)) * float({one})");
             render("smooth", &color, PrimitiveState::default(), &vertices, 1)
         });
-        assert!(drawn(&free).len() > 1000 && free == by_quads, "{reach}");
+        assert!(drawn(&free).len() > 1000, "{reach}");
+        // A helper far outside its triangle may make a NaN.
+        let bits = bytemuck::cast_slice::<_, u32>;
+        assert!(bits(&free) == bits(&by_quads), "{reach}");
     }
 }
 

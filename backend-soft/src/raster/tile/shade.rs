@@ -11,8 +11,8 @@ use crate::raster::fragment::{
     FragmentProgram, FragmentStage, LateResults, Packing, Timing, parameters,
 };
 use crate::raster::scan::{
-    BLOCK_WIDTH, BLOCKS, Block, BlockDepths, Coverage, DepthTile, FIRST_QUAD, Packer, TileCentres,
-    is_whole, live_pixels, live_quads,
+    BLOCK_WIDTH, BLOCKS, Block, BlockDepths, Coverage, DepthTile, FIRST_QUAD, Packer, Tests,
+    TileCentres, is_whole, live_pixels, live_quads,
 };
 use crate::raster::setup::Packet;
 
@@ -65,10 +65,7 @@ impl FragmentRunner {
             blocks: count,
         };
         let all = runs.iter().map(|run| &tile.blocks[run.blocks.clone()]);
-        let for_pixels = tile_draw
-            .is_sparse(stage, all)
-            .then(|| draw.stage_for(Packing::Pixels, count, scene.engine));
-        let stage = for_pixels.flatten().unwrap_or(stage);
+        let stage = tile_draw.for_pixels(stage, all).unwrap_or(stage);
         let [for_packed, for_blocks] = &mut self.scratch;
         let memories = tile_draw.bind(stage, &parameters);
         let mut packed_stage = tile_draw.start(stage, &memories, for_packed);
@@ -91,7 +88,10 @@ impl FragmentRunner {
             let list = &mut tile.blocks[run.blocks.clone()];
             let mut pack_and_run = |list: &[Block], batches: &mut Batches<'_, '_>| {
                 let packed = match stage.packing {
-                    Packing::Pixels => self.packer.pack_pixels(list, stage.is_opaque),
+                    Packing::Pixels => {
+                        let packer = &mut self.packer;
+                        dispatch!(scene.engine.level.simd, _ => packer.pack_pixels(list, stage.is_opaque))
+                    }
                     _ => self.packer.pack(list, stage.is_opaque, stage.per_sample),
                 };
                 packed_stage.run(packed, batches)
@@ -128,17 +128,14 @@ struct Batches<'a, 'host> {
 type PackAndRun<'a> = dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut> + 'a;
 
 impl<'a> TileDraw<'a> {
-    /// Whether so many lanes of these blocks' quads would idle that single pixels cost less.
-    fn is_sparse<'b>(
+    /// The stage for single pixels, if so many lanes of these blocks' quads would idle that it costs less.
+    fn for_pixels<'b>(
         &self,
         stage: &FragmentStage,
         runs: impl Iterator<Item = &'b [Block]>,
-    ) -> bool {
-        if stage.needs_helpers
-            || matches!(stage.timing, Timing::Late(_))
-            || self.blocks < CHUNK_LANES
-        {
-            return false;
+    ) -> Option<&'a FragmentStage> {
+        if matches!(stage.timing, Timing::Late(_)) || self.blocks < CHUNK_LANES {
+            return None;
         }
         let (mut pixels, mut quads) = (0, 0);
         dispatch!(self.scene.engine.level.simd, _ => for blocks in runs {
@@ -148,11 +145,14 @@ impl<'a> TileDraw<'a> {
             }
         });
         // A lane of its own loads about three times as slowly, which a light shader cannot make up for.
-        if stage.is_light {
-            2 * pixels < 3 * quads
-        } else {
-            pixels < 3 * quads
+        let weight = u64::from(pixels) * if stage.is_light { 2 } else { 1 };
+        let pays =
+            |cost: u32| weight * u64::from(cost) < 3 * u64::from(quads) * u64::from(stage.cost);
+        if !pays(stage.cost) {
+            return None;
         }
+        let for_pixels = (self.draw).stage_for(Packing::Pixels, self.blocks, self.scene.engine);
+        for_pixels.filter(|it| pays(it.cost))
     }
 
     /// The memories of the stage's shader, and of the program that comes after late tests.
@@ -326,9 +326,10 @@ impl Running<'_> {
                 packet,
                 results: self.results,
             };
+            let tests = tile_draw.draw.tests;
             let passed = dispatch!(tile_draw.scene.engine.level.simd, simd => match tile_draw.scene.targets.samples {
-                1 => shaded.test::<_, 1>(simd, batches.depth, batch),
-                _ => shaded.test::<_, 4>(simd, batches.depth, batch),
+                1 => tests.specialized(#[inline(always)] |tests| shaded.test::<_, 1>(simd, tests, batches.depth, batch)),
+                _ => shaded.test::<_, 4>(simd, tests, batches.depth, batch),
             });
             if passed {
                 tile_draw.draw.count_samples(batch);
@@ -360,14 +361,11 @@ impl LateBatch<'_> {
     fn test<S: Simd, const SAMPLES: usize>(
         &self,
         simd: S,
+        tests: Tests,
         tile: &mut DepthTile,
         batch: &mut [Block],
     ) -> bool {
-        let (tests, centres, mut passed) = (
-            self.tile_draw.draw.tests,
-            TileCentres::new(simd, self.tile_draw.origin),
-            0,
-        );
+        let (centres, mut passed) = (TileCentres::new(simd, self.tile_draw.origin), 0);
         let width = BLOCK_WIDTH / self.packing.per_chunk();
         let own_samples = if self.packing == Packing::Quads {
             FIRST_QUAD

@@ -5,9 +5,15 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use crate::raster::draw::Draw;
-use crate::raster::primitive::Rect;
-use crate::raster::scan::{Block, BlockDepths, DepthTile, Strips, Tests, TileCentres};
+use crate::raster::primitive::{Primitive, Rect};
+use crate::raster::scan::{
+    Block, BlockDepths, DepthTile, Strips, Tests, TileCentres, stamp_blocks,
+};
 use crate::raster::setup::Packet;
+use crate::storage::prefetch_address;
+
+/// The blocks of stamps are tested when there are this many.
+const MOST_STAMPED: usize = 128;
 
 /// Consecutive blocks of one draw and one packet.
 pub struct Run {
@@ -16,15 +22,50 @@ pub struct Run {
     pub blocks: Range<usize>,
 }
 
+/// Asks for a tile's primitives a little before they are scanned, since other threads wrote them. It goes
+/// one at a time: a CPU drops requests that come faster than it can serve them.
+#[derive(Default)]
+pub struct Lookahead {
+    /// The address of each primitive of the tile.
+    addresses: Vec<usize>,
+    asked: usize,
+}
+
+impl Lookahead {
+    const DISTANCE: usize = 16;
+
+    pub fn start<'a>(&mut self, primitives: impl Iterator<Item = &'a Primitive>) {
+        self.addresses.clear();
+        self.addresses
+            .extend(primitives.map(|it| std::ptr::from_ref(it).addr()));
+        self.asked = 0;
+        (0..Self::DISTANCE).for_each(|_| self.advance());
+    }
+
+    /// Passes over primitives that are not scanned.
+    pub fn skip(&mut self, count: usize) {
+        self.asked += count;
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        if let Some(&address) = self.addresses.get(self.asked) {
+            prefetch_address(address);
+        }
+        self.asked += 1;
+    }
+}
+
 /// The state of the tile that a thread is drawing.
 #[derive(Default)]
 pub struct Tile {
     pub rect: Rect,
-    pub depth: DepthTile,
+    pub depth: Box<DepthTile>,
     /// The blocks that wait to be shaded, and then spare room.
     pub blocks: Vec<Block>,
     pub waiting: usize,
     strips: Strips,
+    pub lookahead: Lookahead,
     pub colors_in_cache: bool,
 }
 
@@ -48,31 +89,44 @@ impl Tile {
         primitives: &mut &[u32],
     ) -> usize {
         let (origin, scissor) = (self.origin(), draw.scissor.intersect(self.rect));
+        let (rows, mut end) = ((self.rect.bottom - self.rect.top) as u32, self.waiting);
         while self.strips.has_room()
+            && end < self.waiting + MOST_STAMPED
             && let Some(&number) = primitives.split_off_first()
         {
+            self.lookahead.advance();
             let primitive = &packet.primitives[number as usize];
-            self.strips
-                .scan::<S, SAMPLES>(simd, &primitive.outline, number, origin, scissor);
+            let Some(stamp) = primitive.stamp(origin) else {
+                (self.strips).scan::<S, SAMPLES>(simd, &primitive.outline, number, origin, scissor);
+                continue;
+            };
+            if !self.strips.is_empty() {
+                end += self.strips.take_blocks::<SAMPLES>(&mut self.blocks, end);
+            }
+            end += stamp_blocks::<SAMPLES>(&stamp, number, rows, &mut self.blocks, end);
         }
-        let count = self
-            .strips
-            .take_blocks::<SAMPLES>(&mut self.blocks, self.waiting);
+        let count = end + self.strips.take_blocks::<SAMPLES>(&mut self.blocks, end) - self.waiting;
 
         let disabled = draw.disabled_samples();
         if tests.are_off() && disabled == 0 {
             return self.waiting + count;
         }
         let (blocks, mut passed) = (&mut self.blocks[self.waiting..][..count], 0);
-        let (tests, centres) = (*tests, TileCentres::new(simd, origin));
-        for index in 0..count {
-            let block = blocks[index];
-            let primitive = &packet.primitives[block.primitive as usize];
-            let depths = BlockDepths::<S, SAMPLES>::new(&centres, primitive, block.place.position);
-            let coverage = tests.apply(simd, &mut self.depth, depths, block.coverage & !disabled);
-            blocks[passed] = Block { coverage, ..block };
-            passed += usize::from(coverage != 0);
-        }
+        let (primitives, centres) = (&packet.primitives[..], TileCentres::new(simd, origin));
+        let depth = &mut *self.depth;
+        tests.specialized(
+            #[inline(always)]
+            |tests| {
+                for index in 0..count {
+                    let block = blocks[index];
+                    let (primitive, at) = (&primitives[block.primitive as usize], block.place);
+                    let depths = BlockDepths::<S, SAMPLES>::new(&centres, primitive, at.position);
+                    let coverage = tests.apply(simd, depth, depths, block.coverage & !disabled);
+                    blocks[passed] = Block { coverage, ..block };
+                    passed += usize::from(coverage != 0);
+                }
+            },
+        );
         self.waiting + passed
     }
 }

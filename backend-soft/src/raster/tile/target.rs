@@ -227,11 +227,11 @@ impl<'a> Resident<'a> {
     /// Loads what these tests need.
     pub fn prepare(&mut self, tests: &Tests, tile: &mut DepthTile) {
         let uses = [
-            (tests.reads_depth(), tests.writes_depth(), &mut *tile.depth),
+            (tests.reads_depth(), tests.writes_depth(), &mut tile.depth),
             (
                 tests.reads_stencil(),
                 tests.writes_stencil(),
-                &mut *tile.stencil,
+                &mut tile.stencil,
             ),
         ];
         for (plane, (reads, writes, blocks)) in self.planes.iter_mut().zip(uses) {
@@ -255,7 +255,7 @@ impl<'a> Resident<'a> {
         for (plane, blocks) in self
             .planes
             .into_iter()
-            .zip([&mut *tile.depth, &mut *tile.stencil])
+            .zip([&mut tile.depth, &mut tile.stencil])
         {
             let Some(plane) = plane else { continue };
             if ends && plane.attachment.store == Store::Discard {

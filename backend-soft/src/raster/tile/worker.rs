@@ -26,8 +26,6 @@ const MOST_BLOCKS: usize = 16 << 10;
 const MOST_LATE_BLOCKS: usize = 256;
 /// With this many blocks to shade, it pays to ask for all of a tile's colours at once.
 const BLOCKS_TO_PREFETCH: usize = 32;
-/// How many primitives beyond those of the packet at hand are on their way into the cache.
-const PRIMITIVES_AHEAD: usize = 64;
 
 /// What one thread needs to draw tiles.
 #[derive(Default)]
@@ -52,26 +50,26 @@ impl TileWorker {
         let (mut found, mut ranges) = std::mem::take(&mut self.found);
         found.clear();
         ranges.clear();
-        ranges.extend(scene.packets.iter().map(|packet| {
+        dispatch!(scene.engine.level.simd, _ => for packet in scene.packets {
             let start = found.len();
-            packet.find(tile, layer, |primitive| found.push(primitive));
-            start..found.len()
-        }));
+            packet.find(tile, layer, &mut found);
+            ranges.push(start..found.len());
+        });
+        let by_packet = scene.packets.iter().zip(&ranges);
+        self.tile
+            .lookahead
+            .start(by_packet.flat_map(|(packet, range)| {
+                found[range.clone()]
+                    .iter()
+                    .map(|&number| &packet.primitives[number as usize])
+            }));
 
         (self.tile.rect, self.tile.colors_in_cache) = (rect, false);
         if scene.is_first {
             targets.clear_colors(inside);
         }
         let mut resident = Resident::new(targets, [rect, inside], scene.is_first);
-        let mut unasked = scene.packets.iter().zip(&ranges).peekable();
         for (number, (packet, range)) in scene.packets.iter().zip(&ranges).enumerate() {
-            // Other threads wrote the primitives, so they are asked for well before they are needed.
-            let is_near = |next: &(_, &Range<usize>)| next.1.start < range.end + PRIMITIVES_AHEAD;
-            while let Some((next, range)) = unasked.next_if(is_near) {
-                for &primitive in &found[range.clone()] {
-                    prefetch(&next.primitives, primitive as usize);
-                }
-            }
             let mut rest = &found[range.clone()];
             while let Some((draw, count)) = packet.first_draw(rest) {
                 resident.prepare(&scene.draws[draw].tests, &mut self.tile.depth);
@@ -119,7 +117,7 @@ impl TileWorker {
             Some(_) => Tests::default(),
         };
         let rect = self.tile.rect;
-        let covers_tile = |&number: &u32| packet.primitives[number as usize].outline.contains(rect);
+        let covers_tile = |&number: &u32| packet.primitives[number as usize].covers(rect);
         if stage.is_some_and(|stage| stage.is_opaque)
             && tests.are_off()
             && draw.disabled_samples() == 0
@@ -130,6 +128,7 @@ impl TileWorker {
         {
             // It paints over all that came before it, which need not even be scanned.
             primitives = &primitives[last..];
+            self.tile.lookahead.skip(last);
             self.runs.clear();
             self.tile.waiting = 0;
         }
