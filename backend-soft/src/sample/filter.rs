@@ -143,7 +143,6 @@ impl<'a> Filtering<'a> {
     ) -> Parts {
         let can_be_infinite = self.lookup.compare.is_none()
             && matches!(self.codec.numeric(), Numeric::Float | Numeric::Ufloat);
-        let is_wide = self.codec.bytes() == 4 * self.channel_count() as u32;
         let extreme = match self.state.reduction {
             Reduction::Weighted => None,
             Reduction::Min => Some(Op::FMin),
@@ -158,18 +157,7 @@ impl<'a> Filtering<'a> {
                 let difference = b.fsub(second, first);
                 return b.fma(difference, weight.share, first);
             }
-            // Neither a difference nor a weight of zero may turn an infinity into NaN.
-            let one = b.float(1.0);
-            let rest = b.fsub(one, weight.share);
-            let (kept, weighed) = (b.fmul(first, rest), b.and_not(second, weight.is_zero));
-            let sum = b.fma(weighed, weight.share, kept);
-            // With 32 bits the products round, which must not show where both are the same.
-            let same = if is_wide {
-                b.feq(first, second)
-            } else {
-                Value::ZERO
-            };
-            b.select(same, first, sum)
+            blend_floats(b, [first, second], weight)
         };
         first.iter().zip(second).map(blend).collect()
     }
@@ -233,10 +221,15 @@ impl<'a> Filtering<'a> {
         let weights = [x.weight, y.weight];
         if self.axis_count() == 3 {
             let z = site.axes[2].linear(b);
-            let squares = z.taps.map(|slice| {
-                let level = level.picture(b, slice.index);
-                self.texels.square(b, level, [x, y], slice.outside)
-            });
+            let near = level.picture(b, z.taps[0].index);
+            let far = if z.apart == Value::ZERO {
+                let one = b.uint(1);
+                near.picture(b, one)
+            } else {
+                level.picture(b, z.taps[1].index)
+            };
+            let squares = [(near, z.taps[0]), (far, z.taps[1])]
+                .map(|(level, slice)| self.texels.square(b, level, [x, y], slice.outside));
             let [near, far] = squares.map(|square| self.blend_square(b, &square, weights));
             return self.blend(b, &near, &far, z.weight);
         }
@@ -384,6 +377,17 @@ impl<'a> Filtering<'a> {
     }
 }
 
+/// Two floats, weighted. Neither a difference nor a weight of zero may turn an infinity into NaN.
+///
+/// Equal floats come back as they are: with a weight of eight bits, the first product is off by half an ulp
+/// only if they are even, and so win the tie.
+fn blend_floats(b: &mut Builder, [first, second]: [Value; 2], weight: Weight) -> Value {
+    let one = b.float(1.0);
+    let rest = b.fsub(one, weight.share);
+    let (kept, weighed) = (b.fmul(first, rest), b.and_not(second, weight.is_zero));
+    b.fma(weighed, weight.share, kept)
+}
+
 /// [`Builder::branch`], for up to four values.
 pub(super) fn either(
     b: &mut Builder,
@@ -398,4 +402,23 @@ pub(super) fn either(
     };
     let values = b.branch(condition, |b| pad(accept(b)), |b| pad(reject(b)));
     Parts::from_slice(&values[..count.get()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_floats_blend_to_themselves_at_every_weight() {
+        let floats = (0..300).map(|at| f32::from_bits(0x3f80_0000 + at * 27_961));
+        for float in floats.chain([f32::MAX, f32::INFINITY, -0.1]) {
+            let b = &mut Builder::new();
+            for steps in 0..=u8::MAX {
+                let (value, steps) = (b.float(float), b.float(steps.into()));
+                let (_, weight) = Weight::split(b, steps);
+                let blended = blend_floats(b, [value; 2], weight);
+                assert_eq!(b.constant(blended), Some(float.to_bits()));
+            }
+        }
+    }
 }
