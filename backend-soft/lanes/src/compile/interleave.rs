@@ -6,6 +6,7 @@
 
 use super::dependences::{Dependences, Tracker};
 use crate::bytecode::{Bytecode, Instruction, Rate, Step};
+use crate::memory::Pattern;
 use crate::op::Op;
 
 /// Time counts in the operations that a CPU could start meanwhile, which are so many in a cycle.
@@ -14,6 +15,9 @@ const CYCLE: u32 = 3;
 const HIDDEN_WAIT: u32 = 12 * CYCLE;
 /// An instruction that would wait longer than this starts a new run.
 const LONGEST_WAIT: u32 = 50 * CYCLE;
+/// A scattered load starts a new run if its address takes longer than this to compute. It is many machine
+/// instructions, which would fill the CPU while they wait.
+const SLOWEST_ADDRESS: u32 = 16 * CYCLE;
 /// A longer run would not stay in the CPU's cache of decoded instructions.
 const LONGEST_RUN: u32 = 400;
 /// A run is not cut if fewer instructions than this are left.
@@ -68,6 +72,12 @@ fn latency(instruction: &Instruction) -> u32 {
     cycles * CYCLE
 }
 
+/// Whether it is a load whose lanes may each go to a place of their own.
+fn is_scattered_load(instruction: &Instruction) -> bool {
+    matches!(instruction, Instruction::Load { access, .. }
+        if matches!(access.pattern, Pattern::Any | Pattern::Scattered))
+}
+
 /// A list scheduler. It names instructions by their old positions.
 struct Order {
     /// What is not yet settled by the instructions that have been placed.
@@ -99,16 +109,23 @@ impl Order {
     fn runs(mut self, code: Vec<Instruction>) -> Vec<Vec<Instruction>> {
         let mut code: Vec<_> = code.into_iter().map(Some).collect();
         let (mut runs, mut run, mut run_start) = (Vec::new(), Vec::new(), 0);
+        // When each result would be there if only its operands held it up.
+        let mut earliest = vec![0; code.len()];
         for left in (1..=code.len()).rev() {
             let (index, ready) = self.take_next();
-            let is_too_long = ready > self.now + LONGEST_WAIT || self.now > run_start + LONGEST_RUN;
+            let instruction = code[index].take().expect("each is placed once");
+            let sources = self.pending[index].sources.iter();
+            let operands = sources.map(|&it| earliest[it as usize]).max().unwrap_or(0);
+            let is_too_long = ready > self.now + LONGEST_WAIT
+                || self.now > run_start + LONGEST_RUN
+                || is_scattered_load(&instruction) && operands > run_start + SLOWEST_ADDRESS;
             if is_too_long && left >= SHORTEST_RUN {
                 runs.push(std::mem::take(&mut run));
                 // All that the last run began is done by then.
                 self.now += 2 * LONGEST_WAIT;
                 run_start = self.now;
             }
-            let instruction = code[index].take().expect("each is placed once");
+            earliest[index] = operands.max(run_start) + latency(&instruction);
             self.place(index, ready.max(self.now) + latency(&instruction));
             self.now += instruction.cost();
             run.push(instruction);
@@ -167,7 +184,12 @@ impl Order {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::build::Builder;
     use crate::bytecode::Output;
+    use crate::compile::compile;
+    use crate::graph::Value;
+    use crate::level::Level;
+    use crate::memory::Sharing;
     use crate::registers::Register;
 
     /// Chains of square roots, one after another, each in place in a register of its own.
@@ -198,5 +220,22 @@ mod tests {
     fn a_chain_that_nothing_can_overlap_is_cut() {
         let lengths: Vec<_> = runs_of(1, 16).iter().map(Vec::len).collect();
         assert_eq!(lengths, [4, 4, 8]);
+    }
+
+    #[test]
+    fn a_scattered_load_starts_a_run_only_after_a_slow_address() {
+        for (products, runs) in [(1, 1), (6, 2)] {
+            let mut b = Builder::new();
+            let [table, output] = [Sharing::Constant, Sharing::PerLane].map(|it| b.memory(it));
+            let address = (0..products).fold(Value::LANE, |it, _| b.imul(it, it));
+            let word = b.load(table, address);
+            let result = (0..6).fold(word, |it, _| b.iadd(it, address));
+            b.store(output, Value::LANE, &[result]);
+            let level = Level {
+                native: true,
+                ..Level::best()
+            };
+            assert_eq!(compile(b.into_graph(), level).body.len(), runs);
+        }
     }
 }
