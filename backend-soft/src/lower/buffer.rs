@@ -278,7 +278,7 @@ impl<'a> Lowering<'a> {
     /// The word that holds the byte this far past the varying part, and the bits below that byte.
     pub(super) fn word_address(&mut self, address: &Address<'_>, bytes: u32) -> (Value, Value) {
         if address.in_words {
-            let base = self.guarded(address.varying, address.inside);
+            let base = self.b.guarded(address.varying, address.inside);
             return (
                 self.b.with(Op::IAdd, base, bytes / 4),
                 self.b.uint(bytes % 4 * 8),
@@ -295,7 +295,7 @@ impl<'a> Lowering<'a> {
             self.b.with(Op::ShrU, byte, 2),
             self.b.with(Op::And, byte, 3),
         );
-        let word = self.guarded(word, address.inside);
+        let word = self.b.guarded(word, address.inside);
         (
             self.b.with(Op::IAdd, word, whole_words as u32),
             self.b.with(Op::Shl, within, 3),

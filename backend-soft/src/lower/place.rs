@@ -1,6 +1,6 @@
 //! Loads, stores and atomics on places.
 
-use isogfx_lanes::{AtomicOp, Memory, OUT_OF_RANGE, Op, Value};
+use isogfx_lanes::{AtomicOp, Memory, Op, Value};
 use isogfx_shader::ir::{
     self, BuiltIn, InterpolationPoint, Place, Scalar, Space, Step, Type, Variable,
 };
@@ -245,7 +245,7 @@ impl Lowering<'_> {
             }
             ty = ty.part(part.unwrap_or(0));
         }
-        let address = self.guarded(address, inside);
+        let address = self.b.guarded(address, inside);
         Spread {
             address: self.b.with(Op::IAdd, address, fixed),
             is_whole: false,
@@ -267,12 +267,6 @@ impl Lowering<'_> {
         let raised = self.b.with(Op::IAdd, base, margin);
         let limited = self.b.with(Op::UMin, raised, count + 2 * margin);
         self.b.with(Op::IAdd, limited, offset.wrapping_sub(margin))
-    }
-
-    /// The address where the mask is set, and one that is in no memory elsewhere.
-    pub(super) fn guarded(&mut self, address: Value, inside: Value) -> Value {
-        let nowhere = self.b.uint(OUT_OF_RANGE);
-        self.b.select(inside, address, nowhere)
     }
 
     pub(super) fn load_spread(

@@ -222,7 +222,7 @@ impl Lowering<'_> {
             None => (self.b).with(Op::IMul, index, words::offset_of(ty, 1) as u32),
         };
         let (address, in_range) = (self.b.iadd(start, offset), self.in_range(index, count));
-        Some((table, self.guarded(address, in_range)))
+        Some((table, self.b.guarded(address, in_range)))
     }
 
     fn derivative(&mut self, value: Value, vertical: bool, fine: bool) -> Value {

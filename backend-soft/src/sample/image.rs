@@ -1,7 +1,7 @@
 //! The shape of a bound image, and single texels of it.
 
 use isogfx_api::backend::Swizzle;
-use isogfx_lanes::{Builder, Memory, OUT_OF_RANGE, Op, Value};
+use isogfx_lanes::{Builder, Memory, Op, Value};
 use isogfx_shader::ir::{Dimension, ImageType};
 
 use super::{Descriptor, Property};
@@ -73,7 +73,7 @@ pub struct Position {
 pub struct Location {
     /// The memory that holds the texel.
     pub memory: Memory,
-    /// The texel's address, or [`OUT_OF_RANGE`] if there is no such texel.
+    /// The texel's address, which is in no memory if there is no such texel.
     pub address: Value,
     /// The lanes in which there is such a texel.
     pub inside: Value,
@@ -177,10 +177,9 @@ impl Image {
             Dimension::Buffer => b.with(Op::IMul, position.coordinate[0], self.state.texel_step()),
             _ => self.locate_in_texture(b, position),
         };
-        let nowhere = b.uint(OUT_OF_RANGE);
         Location {
             memory: self.memory,
-            address: b.select(inside, address, nowhere),
+            address: b.guarded(address, inside),
             inside,
         }
     }

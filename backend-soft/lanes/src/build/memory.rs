@@ -6,7 +6,7 @@ use super::{Builder, Key};
 use crate::chunk::CHUNK_LANES;
 use crate::graph::{Graph, Kind, Value};
 use crate::memory::{
-    Access, Backing, Memory, MemoryArray, MemoryInfo, Pattern, Sharing, WIDEST_ACCESS,
+    Access, Backing, Memory, MemoryArray, MemoryInfo, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS,
 };
 use crate::op::Op;
 use crate::routine::AtomicOp;
@@ -37,6 +37,12 @@ impl Builder {
         self.known.insert(key, choice);
         self.choices.insert(memory, choice);
         memory
+    }
+
+    /// The address where the mask is set, and one that is in no memory elsewhere.
+    pub fn guarded(&mut self, address: Value, inside: Value) -> Value {
+        let nowhere = self.uint(OUT_OF_RANGE);
+        self.select(inside, address, nowhere)
     }
 
     /// The arguments of an access, and after them the choice of its memory if that is an element.

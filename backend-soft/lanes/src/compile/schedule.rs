@@ -163,41 +163,7 @@ impl Scheduler<'_> {
                     _ => self.copy(own, args[1]),
                 }
             }
-            Kind::Load(access) => {
-                // Only the words from the first that is needed to the last are loaded.
-                let parts: Vec<_> = Graph::parts(value, access.words.into()).collect();
-                let first = parts
-                    .iter()
-                    .position(|&part| self.needed(part))
-                    .unwrap_or(0);
-                let last = parts
-                    .iter()
-                    .rposition(|&part| self.needed(part))
-                    .unwrap_or(0);
-                let outputs = std::array::from_fn(|word| {
-                    let part = parts.get(first + word).filter(|&&part| self.needed(part));
-                    part.map(|&part| Output {
-                        register: self.register(part),
-                        escapes: false,
-                    })
-                });
-                let offset = access.offset.wrapping_add(first as u32);
-                let access = Access {
-                    offset,
-                    words: (last + 1 - first) as u8,
-                    ..access
-                };
-                self.list
-                    .before_access(self.graph.sharing(access.memory), varying, false);
-                self.list.push(
-                    varying,
-                    Instruction::Load {
-                        access,
-                        address: args[0],
-                        outputs,
-                    },
-                );
-            }
+            Kind::Load(access) => self.load(value, access, args[0]),
             Kind::Store(access) => {
                 self.list
                     .before_access(self.graph.sharing(access.memory), varying, true);
@@ -213,25 +179,7 @@ impl Scheduler<'_> {
                 );
             }
             Kind::Atomic(memory, op, words) => {
-                let contention = match self.graph.sharing(memory) {
-                    _ if matches!(op, AtomicOp::StoreBytes(_)) => Contention::None,
-                    Sharing::Device => self.facts.contention,
-                    _ => Contention::None,
-                };
-                let returns = self.facts.needs_any_part(value, words);
-                let atomic = Atomic {
-                    memory,
-                    op,
-                    is_wide: words == 2,
-                    contention,
-                    returns,
-                };
-                self.call_on(
-                    value,
-                    Callee::Routine(Arc::new(atomic)),
-                    (&args, unbound),
-                    if returns { words } else { 0 },
-                );
+                self.atomic(value, (memory, op, words), (&args, unbound))
             }
             Kind::Call {
                 ref callee,
@@ -240,6 +188,70 @@ impl Scheduler<'_> {
             } => self.call_on(value, callee.clone(), (&args, unbound), results),
             _ => unreachable!("no other kind of node is listed in a block"),
         }
+    }
+
+    /// Loads the words from the first that is needed to the last.
+    fn load(&mut self, value: Value, access: Access, address: Register) {
+        let varying = self.varies(value);
+        let parts: Vec<_> = Graph::parts(value, access.words.into()).collect();
+        let first = parts
+            .iter()
+            .position(|&part| self.needed(part))
+            .unwrap_or(0);
+        let last = parts
+            .iter()
+            .rposition(|&part| self.needed(part))
+            .unwrap_or(0);
+        let outputs = std::array::from_fn(|word| {
+            let part = parts.get(first + word).filter(|&&part| self.needed(part));
+            part.map(|&part| Output {
+                register: self.register(part),
+                escapes: false,
+            })
+        });
+        let offset = access.offset.wrapping_add(first as u32);
+        let access = Access {
+            offset,
+            words: (last + 1 - first) as u8,
+            ..access
+        };
+        self.list
+            .before_access(self.graph.sharing(access.memory), varying, false);
+        self.list.push(
+            varying,
+            Instruction::Load {
+                access,
+                address,
+                outputs,
+            },
+        );
+    }
+
+    fn atomic(
+        &mut self,
+        value: Value,
+        (memory, op, words): (Memory, AtomicOp, u32),
+        operands: (&[Register], Option<Unbound>),
+    ) {
+        let contention = match self.graph.sharing(memory) {
+            _ if matches!(op, AtomicOp::StoreBytes(_)) => Contention::None,
+            Sharing::Device => self.facts.contention,
+            _ => Contention::None,
+        };
+        let returns = self.facts.needs_any_part(value, words);
+        let atomic = Atomic {
+            memory,
+            op,
+            is_wide: words == 2,
+            contention,
+            returns,
+        };
+        self.call_on(
+            value,
+            Callee::Routine(Arc::new(atomic)),
+            operands,
+            if returns { words } else { 0 },
+        );
     }
 
     fn compute(&mut self, op: Op, register: Register, operands: &[Register]) {

@@ -167,7 +167,7 @@ impl Lowering<'_> {
             if image.state.is_packed {
                 let byte = it.b.with(Op::And, location.address, 3);
                 let word = it.b.with(Op::ShrU, location.address, 2);
-                extent.address = it.guarded(word, location.inside);
+                extent.address = it.b.guarded(word, location.inside);
                 (extent.part, extent.words) = (Some((byte, codec.bytes().min(4))), 1);
             }
             it.watch(

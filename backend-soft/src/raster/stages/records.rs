@@ -1,6 +1,6 @@
 //! Vertices on their way from one stage to the next.
 
-use isogfx_lanes::{Builder, Memories, Memory, OUT_OF_RANGE, Op, Sharing, Value};
+use isogfx_lanes::{Builder, Memories, Memory, Op, Sharing, Value};
 use isogfx_shader::ir::Module;
 use isogfx_shader::stages::{Record, Word};
 
@@ -33,9 +33,9 @@ pub fn load_word(b: &mut Builder, memory: Memory, record: Value, offset: u32) ->
 
 /// `address` where `vertex` is below `count`, and elsewhere one that is in no memory.
 pub fn if_among(b: &mut Builder, vertex: Value, count: u32, address: Value) -> Value {
-    let (count, nowhere) = (b.uint(count), b.uint(OUT_OF_RANGE));
+    let count = b.uint(count);
     let inside = b.ult(vertex, count);
-    b.select(inside, address, nowhere)
+    b.guarded(address, inside)
 }
 
 /// How a stage that is not the last stores its vertices.

@@ -2,7 +2,7 @@
 
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_api::{VertexBufferLayout, VertexStep};
-use isogfx_lanes::{Builder, Memory, OUT_OF_RANGE, Op, Sharing, Value};
+use isogfx_lanes::{Builder, Memory, Op, Sharing, Value};
 
 use crate::texel::Codec;
 
@@ -98,8 +98,8 @@ impl<'a> Attributes<'a> {
                 b.load_at(sizes, slot as u32),
             );
             let end = b.with(Op::IAdd, start, attribute.offset + codec.bytes());
-            let (fits, nowhere) = (b.ule(end, size), b.uint(OUT_OF_RANGE));
-            address = b.select(fits, address, nowhere);
+            let fits = b.ule(end, size);
+            address = b.guarded(address, fits);
         }
         let words = codec.load_unaligned(b, self.buffers[slot], address, byte);
         Some(codec.decode(b, &words))
