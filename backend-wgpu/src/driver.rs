@@ -90,8 +90,8 @@ impl Target {
             // NVIDIA's Vulkan driver keeps a killed invocation in its loop, as HLSL and MSL do.
             discard_ends: info.backend == Backend::Vulkan && on_cpu,
             indexes_all_stores: common.indexes_all_stores || has_dxc,
-            // lavapipe gives LLVM no promise of progress.
-            keeps_endless_loops: info.driver == "llvmpipe",
+            // lavapipe gives LLVM no promise of progress, and our own driver assumes none.
+            keeps_endless_loops: info.driver == "llvmpipe" || info.name == "isogfx CPU",
             zeroes_shared_memory: info.backend == Backend::Vulkan
                 && !info.driver.starts_with("SwiftShader"),
             shared_memory_with_spares: if on_cpu {
