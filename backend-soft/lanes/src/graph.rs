@@ -115,6 +115,8 @@ pub(crate) struct Node {
     pub depth: u32,
     /// No live lane holds more than this.
     pub bound: u32,
+    /// Whether it is sure to be neither a NaN nor a denormal.
+    pub is_number: bool,
 }
 
 #[derive(Default)]

@@ -127,8 +127,8 @@ impl Lowering<'_> {
                 product
             }
             (Binary::Divide, _) => b.fdiv(x, y),
-            (Binary::Min, _) => extreme(b, Op::FMin, x, y),
-            (Binary::Max, _) => extreme(b, Op::FMax, x, y),
+            (Binary::Min, _) => b.extreme(Op::FMin, x, y),
+            (Binary::Max, _) => b.extreme(Op::FMax, x, y),
             (Binary::Pow, _) => math::pow(b, x, y),
             (Binary::Equal, _) => b.feq(x, y),
             (Binary::NotEqual, _) => b.fne(x, y),
@@ -190,17 +190,6 @@ pub(super) fn convert(b: &mut Builder, from: Scalar, to: Scalar, operand: &[Valu
         }
     };
     Words::from_slice(&[bits::wrap(b, to, result)])
-}
-
-/// A minimum or maximum in which a NaN loses. The lane operation gives its second operand for one.
-fn extreme(b: &mut Builder, op: Op, x: Value, y: Value) -> Value {
-    let is_number = |value| {
-        b.constant(value)
-            .is_some_and(|bits| !f32::from_bits(bits).is_nan())
-    };
-    let (x, y) = if is_number(x) { (y, x) } else { (x, y) };
-    let (result, y_is_nan) = (b.op(op, &[x, y]), b.fne(y, y));
-    b.select(y_is_nan, x, result)
 }
 
 fn integer_binary(b: &mut Builder, op: Binary, scalar: Scalar, x: Value, y: Value) -> Value {

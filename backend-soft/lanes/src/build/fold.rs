@@ -8,7 +8,7 @@ use crate::op::SIGN;
 const ONE: u32 = 1f32.to_bits();
 /// Up to these bits, floats are neither negative nor NaN, and are in the order of their bits. So a bound
 /// is then one of the float too.
-const INFINITY: u32 = f32::INFINITY.to_bits();
+pub(super) const INFINITY: u32 = f32::INFINITY.to_bits();
 
 impl Builder {
     /// The operands as they were before a NaN was made canonical, if `op` cannot tell one NaN from another.
@@ -37,6 +37,9 @@ impl Builder {
         }
         if let Some(plain) = self.before_canonical_nan(op, [a, b, c]) {
             return Some(self.op(op, &plain[..op.arity()]));
+        }
+        if let Some(simpler) = self.fold_nan_test(op, [a, b, c]) {
+            return Some(simpler);
         }
         if op == Select {
             return self.fold_select(a, b, c);
@@ -114,6 +117,16 @@ impl Builder {
             (Value::ALL, ..) => a,
             (Value::ZERO, ..) => b,
             _ if a == b => a,
+            _ if let Some([inner, a, _]) = self.operands(a, Select)
+                && inner == mask =>
+            {
+                self.select(mask, a, b)
+            }
+            _ if let Some([inner, _, b]) = self.operands(b, Select)
+                && inner == mask =>
+            {
+                self.select(mask, a, b)
+            }
             (_, _, Value::ZERO) => self.and(mask, a),
             (_, Value::ZERO, _) => self.and_not(b, mask),
             (_, Value::ALL, _) => self.or(mask, b),
@@ -143,6 +156,9 @@ impl Builder {
             (IMax, 0) if never_negative => a,
             (FMin, ..=INFINITY) if bound <= bits && self.is_flushed(a) => a,
             (FMax, 0) if bound <= INFINITY && self.is_flushed(a) => a,
+            (FSub, 0) if self.is_flushed(a) => a,
+            (FLt, 0) if bound <= INFINITY => Value::ZERO,
+            (FLt, INFINITY) if bound < INFINITY => Value::ALL,
             (ULe, _) if bound <= bits => Value::ALL,
             (ILt, ..SIGN) if bound < bits => Value::ALL,
             (ILt, 0) if never_negative => Value::ZERO,
@@ -172,14 +188,19 @@ impl Builder {
     fn is_flushed(&self, value: Value) -> bool {
         matches!(
             self.graph.node(value).kind,
-            Kind::Pure(FAdd | FSub | FMul | Fma | FSqrt | FMin | FMax | IToF)
+            Kind::Pure(FAdd | FSub | FMul | Fma | Fms | Fnma | FSqrt | FMin | FMax | IToF)
         )
     }
 
     /// The `x` of a value that is `x ^ bits`.
     fn flipped(&self, value: Value, bits: u32) -> Option<Value> {
-        let [x, flips, _] = self.operands(value, Xor)?;
-        (self.constant(flips) == Some(bits)).then_some(x)
+        self.with_mask(value, Xor, bits)
+    }
+
+    /// The `x` of a value that is `op` of `x` and `bits`.
+    pub(super) fn with_mask(&self, value: Value, op: Op, bits: u32) -> Option<Value> {
+        let (x, mask) = self.with_constant(value, op)?;
+        (mask == bits).then_some(x)
     }
 
     /// A value as the minimum of another and one that is computed only once.

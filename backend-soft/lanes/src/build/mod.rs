@@ -5,6 +5,7 @@ mod divide;
 mod fields;
 mod fold;
 mod memory;
+mod nans;
 mod neighbours;
 mod retries;
 mod waits;
@@ -39,6 +40,8 @@ pub struct Builder {
     known: FxHashMap<Key, Value>,
     /// The [`Kind::Choose`] of each memory that is an element of an array.
     choices: FxHashMap<Memory, Value>,
+    /// The operands of each result of [`extreme`](Self::extreme).
+    extremes: FxHashMap<Value, [Value; 2]>,
     /// Changes whenever memory may have, so that loads are shared only between two changes.
     epoch: u32,
     /// Present if quads are emulated.
@@ -89,6 +92,7 @@ impl Builder {
             around_loops: Vec::new(),
             known: FxHashMap::default(),
             choices: FxHashMap::default(),
+            extremes: FxHashMap::default(),
             epoch: 0,
             neighbours: None,
         };
@@ -172,6 +176,7 @@ impl Builder {
         let operands = &args[..operands.len()];
         let value = self.place(Kind::Pure(op), operands, self.home(operands, true));
         self.graph.nodes[value.index()].bound = self.bound_of(op, args);
+        self.graph.nodes[value.index()].is_number = self.gives_number(op, args);
         self.known.insert(key, value);
         if op.crosses_lanes() {
             self.graph.crossings.push((value, self.mask()));
@@ -328,6 +333,7 @@ impl Builder {
             block,
             depth,
             bound: u32::MAX,
+            is_number: false,
         });
         Value(self.graph.nodes.len() as u32 - 1)
     }

@@ -25,7 +25,7 @@ fn seeded(cases: u32) -> ProptestConfig {
 }
 
 const CHUNKS: usize = 5;
-const LANES: usize = CHUNKS * CHUNK_LANES;
+pub const LANES: usize = CHUNKS * CHUNK_LANES;
 const SHARED_WORDS: usize = 300;
 
 /// Words at which operations tend to go wrong, among others.
@@ -109,7 +109,16 @@ fn run(
     output
 }
 
-fn input_row(b: &mut Builder, input: Memory, row: usize) -> Value {
+/// As [`run`], for a program that shares no memory.
+pub fn results_of(
+    level: Level,
+    input: &[u32],
+    build: impl Fn(&mut Builder, Memory) -> Vec<Value>,
+) -> Vec<u32> {
+    run(level, input, |b, input, _| build(b, input)).split_off(SHARED_WORDS)
+}
+
+pub fn input_row(b: &mut Builder, input: Memory, row: usize) -> Value {
     let address = b.with(Op::IAdd, Value::LANE, (row * LANES) as u32);
     b.load(input, address)
 }
