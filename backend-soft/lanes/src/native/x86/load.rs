@@ -16,7 +16,7 @@ use super::{Emitter, scratch, scratch_offset};
 use crate::chunk::ROW_LANES;
 use crate::memory::{Access, Pattern, Words};
 use crate::native::access::{Neighbours, PREFETCH_BYTES};
-use crate::native::allocator::{Vector, Virtual};
+use crate::native::allocator::{Location, Vector, Virtual};
 use crate::native::context::Context;
 
 impl Emitter<'_> {
@@ -34,8 +34,13 @@ impl Emitter<'_> {
         address: Virtual,
         results: &[Option<Virtual>],
     ) {
-        let (base, bytes) = gpr::address_of(self.vectors.in_memory(self.code, address));
-        assemble!(self.code; mov eax, [Rq(base) + bytes]);
+        match self.vectors.locate(address) {
+            Location::Vector(vector) => self.code.two(VMOVD_TO_GPR, vector, RAX),
+            Location::Home(home) => {
+                let (base, bytes) = gpr::address_of(home);
+                assemble!(self.code; mov eax, [Rq(base) + bytes]);
+            }
+        }
         self.select_memory(access, offset_of!(Words<'_>, readable));
         assemble!(self.code; add eax, access.offset as i32; sub r11, rax);
         for (word, result) in (0..4).cycle().zip(results) {

@@ -43,12 +43,20 @@ impl Emitter<'_> {
         mut emit: impl FnMut(&mut Code, u32, Operand),
     ) {
         let reach = access.offset + (neighbours.lanes - step) * neighbours.stride + words;
-        self.code.two(VMOVUPS_STORE, address, scratch(0, 0));
+        if neighbours.lanes < self.code.lanes() as u32 {
+            self.code.two(VMOVUPS_STORE, address, scratch(0, 0));
+        }
         assemble!(self.code; lea rdx, [r11 - reach as i32]);
         for lane in (0..self.code.lanes() as u32).step_by(step as usize) {
             let within = lane % neighbours.lanes;
             if within == 0 {
-                assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane as usize)]; cmp rax, rdx; jg =>otherwise);
+                match lane {
+                    0 => self.code.two(VMOVD_TO_GPR, address, RAX),
+                    _ => {
+                        assemble!(self.code; mov eax, [rbx + scratch_offset(0, 4 * lane as usize)])
+                    }
+                }
+                assemble!(self.code; cmp rax, rdx; jg =>otherwise);
             }
             let bytes = 4 * (access.offset + within * neighbours.stride);
             emit(self.code, lane, Operand::Word(RAX, bytes as i32));
