@@ -216,7 +216,12 @@ pub fn write_targets(
                 .map(|&at| b.load_words(memory, at, words as usize))
                 .collect();
             let new = target.combine_samples(b, lanes, *colors, &stored);
-            for ((&keep, address), new) in keeps.iter().zip(addresses).zip(new) {
+            for (((&keep, address), new), old) in keeps.iter().zip(addresses).zip(new).zip(stored) {
+                // An opaque draw has few partial blocks, and would otherwise load nothing.
+                let (keep, new) = match overlap && lanes.packing == Packing::Blocks {
+                    true => with_whole_blocks(b, lanes, keep, [new, old]),
+                    false => (keep, new),
+                };
                 b.when(keep, |b| b.store(memory, address, &new));
             }
         }
@@ -227,6 +232,23 @@ pub fn write_targets(
         write(b)
     }
     memories
+}
+
+/// The mask and the words of a store in which the lanes that do not `keep` a new texel put back the old one,
+/// if the targets allow that. A store of only some lanes is slow, and no CPU can predict which is which.
+fn with_whole_blocks(
+    b: &mut Builder,
+    lanes: &FragmentLanes,
+    keep: Value,
+    [new, old]: [Parts; 2],
+) -> (Value, Parts) {
+    let all = lanes.parameter(b, Parameter::WholeBlocks, 0);
+    let words = new
+        .into_iter()
+        .zip(old)
+        .map(|(new, old)| b.select(keep, new, old));
+    let words = words.collect();
+    (b.or(keep, all), words)
 }
 
 /// The number of an operation is its truth table: one bit for each pair of a new and a stored bit.

@@ -12,8 +12,10 @@ pub enum Parameter {
     /// The pixel at the corner of the tile.
     Origin = 6,
     ViewIndex = 8,
+    /// The mask of [`TargetPitches::have_whole_blocks`].
+    WholeBlocks = 9,
     /// The two [`TargetPitches`] of each location.
-    Pitches = 9,
+    Pitches = 10,
 }
 
 /// The parameters of a draw into the tile at `origin`.
@@ -29,6 +31,10 @@ pub fn parameters(
         words[at as usize..][..values.len()].copy_from_slice(values)
     };
     set(Parameter::Pitches, pitches.texels.as_flattened());
+    set(
+        Parameter::WholeBlocks,
+        &[u32::from(pitches.have_whole_blocks).wrapping_neg()],
+    );
     set(Parameter::ViewIndex, &[view]);
     set(Parameter::Origin, &origin.map(i32::cast_unsigned));
     set(Parameter::DepthRange, &depth_range.map(f32::to_bits));

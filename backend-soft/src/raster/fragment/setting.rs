@@ -2,7 +2,7 @@
 
 use isogfx_api::MAX_COLOR_TARGETS;
 
-use crate::raster::scan::Tests;
+use crate::raster::scan::{BLOCK_WIDTH, Tests};
 
 /// How the colour targets of a pass lie in memory.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +12,8 @@ pub struct TargetPitches {
     /// One bit for each location that has a target.
     locations: u8,
     are_alike: bool,
+    /// Whether no block reaches past the edge of any target, into texels of another tile.
+    pub have_whole_blocks: bool,
 }
 
 impl TargetPitches {
@@ -25,6 +27,8 @@ impl TargetPitches {
                 .map(|(at, it)| u8::from(it.is_some()) << at)
                 .sum(),
             are_alike: present.all(|other| Some(other) == first),
+            have_whole_blocks: (targets.iter().flatten())
+                .all(|&[row, picture]| row % BLOCK_WIDTH as u32 == 0 && picture / row % 2 == 0),
         }
     }
 }

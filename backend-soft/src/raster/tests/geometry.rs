@@ -13,6 +13,18 @@ fn render(
     vertices: &[Vertex],
     instances: u32,
 ) -> Vec<[f32; 4]> {
+    render_at(SIZE, qualifier, color, primitive, vertices, instances)
+}
+
+/// The same, in a target of any size.
+fn render_at(
+    [width, height]: [usize; 2],
+    qualifier: &str,
+    color: &str,
+    primitive: PrimitiveState,
+    vertices: &[Vertex],
+    instances: u32,
+) -> Vec<[f32; 4]> {
     let device = &device(Level::best(), 2);
     let added = ColorTargetState {
         blend: Some(Blend::ADD),
@@ -26,7 +38,9 @@ fn render(
     let pipeline = device
         .create_render_pipeline("test", &desc.with_target(added).with_primitive(primitive))
         .unwrap();
-    let target = target(device, Format::Rgba32Float, 1);
+    let usage = TextureUsage::RENDER_TARGET | TextureUsage::COPY_SRC;
+    let desc = TextureDesc::d2(width as u32, height as u32, Format::Rgba32Float, usage);
+    let target = device.create_texture("target", desc).unwrap();
     let mut encoder = device.encoder();
     let mut pass = encoder
         .render_pass("test", ColorTarget::clear(&target, [0.0; 4]))
@@ -120,10 +134,12 @@ fn a_triangle_through_the_eye_plane_interpolates_as_if_it_were_whole() {
 fn quads_blocks_and_pixels_interpolate_to_the_same_bits() {
     let interpolated = "value + gl_FragCoord + interpolateAtOffset(value, vec2(0.3))";
     let derived = "dFdxFine(value) + dFdy(value.x < 70.0 ? sqrt(value.wwww) : gl_FragCoord)";
-    for (reach, count, color) in [
-        (10, 6000, interpolated),
-        (800, 30, interpolated),
-        (6, 20000, derived),
+    let whole_blocks = [136, 70];
+    for (size, reach, count, color) in [
+        (SIZE, 10, 6000, interpolated),
+        (SIZE, 800, 30, interpolated),
+        (whole_blocks, 800, 30, interpolated),
+        (SIZE, 6, 20000, derived),
     ] {
         let mut random = Random(3);
         let mut triangle = |_| {
@@ -140,7 +156,14 @@ fn quads_blocks_and_pixels_interpolate_to_the_same_bits() {
             // The costly part makes single pixels pay, though each must compute its neighbours.
             let costly = "tan(exp(sin(value))) + atan(cos(log(value))) + pow(value, asinh(value))";
             let color = format!("({color} + clamp({costly}, 0.0, 1.0)) * float({one})");
-            render("smooth", &color, PrimitiveState::default(), &vertices, 1)
+            render_at(
+                size,
+                "smooth",
+                &color,
+                PrimitiveState::default(),
+                &vertices,
+                1,
+            )
         });
         assert!(drawn(&free).len() > 1000, "{reach}");
         // A helper far outside its triangle may make a NaN.
