@@ -83,7 +83,12 @@ impl CommandBuffer {
         if release {
             *self = Self::default();
         }
-        self.commands.clear();
+        for command in self.commands.drain(..) {
+            // A draw owns nothing, and the call that would find that out costs half as much as recording it.
+            if let Command::Draw(..) = command {
+                std::mem::forget(command);
+            }
+        }
         self.offsets.clear();
         self.bytes.clear();
         self.transfers.clear();

@@ -55,6 +55,14 @@ impl SetLayout {
         Some(bytes.start + byte as usize)
     }
 
+    /// The entry and the element of a descriptor, if its binding has it and no gap comes before that.
+    #[inline(always)]
+    pub(super) fn plain_place(&self, binding: u32, element: u32) -> Option<(usize, usize)> {
+        let entry = self.entries.get(binding as usize)?;
+        let has_element = element == 0 || entry.count.is_some_and(|count| element < count);
+        (entry.binding == binding && has_element).then_some((binding as usize, element as usize))
+    }
+
     /// The entry and the element of each descriptor, from this one on. An update that has more than a
     /// binding holds goes on in the next.
     #[inline]

@@ -91,17 +91,21 @@ unsafe fn write_others(layout: &SetLayout, contents: &mut Contents, run: Run, fi
 /// A descriptor mostly moves within one allocation. That counts no reference, on which threads would contend.
 #[inline(always)]
 fn write_buffer(place: &mut Resource, info: &Given<vk::DescriptorBufferInfo>) {
-    let Some(buffer) = info.buffer() else {
-        *place = Resource::Nothing;
-        return;
-    };
-    let new = buffer.borrowed_range(info.offset, info.range);
-    match place {
-        Resource::Buffer(old) if old.buffer == *new.buffer => {
-            (old.offset, old.size) = (new.offset, new.size);
-        }
-        _ => *place = Resource::Buffer(buffer.range(info.offset, info.range)),
+    if let (Resource::Buffer(old), Some(buffer)) = (&mut *place, info.buffer())
+        && let new = buffer.borrowed_range(info.offset, info.range)
+        && old.buffer == *new.buffer
+    {
+        (old.offset, old.size) = (new.offset, new.size);
+    } else {
+        replace_buffer(place, info);
     }
+}
+
+#[inline(never)]
+fn replace_buffer(place: &mut Resource, info: &Given<vk::DescriptorBufferInfo>) {
+    *place = info.buffer().map_or(Resource::Nothing, |buffer| {
+        Resource::Buffer(buffer.range(info.offset, info.range))
+    });
 }
 
 /// What a descriptor of an image, a sampler or a texel buffer holds.
@@ -152,14 +156,16 @@ pub unsafe fn apply_write(
     // SAFETY: the caller vouches for the set, and a valid write of a buffer has its structure.
     unsafe {
         // Most writes are of one buffer, and setting up a run would cost more than all the rest.
-        if info.descriptor_count == 1 && is_buffer(info.descriptor_type) {
-            let mut places = set.layout.places(info.dst_binding, info.dst_array_element);
-            if let Some((entry, element)) = places.next() {
-                let buffer = &*info.p_buffer_info.cast();
-                set.update(is_unused, |it| {
-                    write_buffer(it.place(entry, element), buffer)
-                });
-            }
+        if info.descriptor_count == 1
+            && is_buffer(info.descriptor_type)
+            && let Some((entry, element)) = set
+                .layout
+                .plain_place(info.dst_binding, info.dst_array_element)
+        {
+            let buffer = &*info.p_buffer_info.cast();
+            set.update(is_unused, |it| {
+                write_buffer(it.place(entry, element), buffer)
+            });
         } else {
             apply_run(set, is_unused, info);
         }
