@@ -45,6 +45,15 @@ fn nested_multiply_adds_of_half_floats_are_rounded_once() {
 }
 
 #[test]
+fn equal_values_that_are_scaled_alike_are_no_distance_apart() {
+    let main = "vec3 v = uintBitsToFloat(uvec3(words[0], words[1], words[2]));
+        words[0] = floatBitsToUint(v.x * v.z - v.y * v.z);
+        words[1] = floatBitsToUint(v.z * v.y - v.x * v.z);";
+    let words = run(1, "", main, &[0.1, 0.1, 333.3].map(f32::to_bits));
+    assert_eq!(words[..2], [0, 0]);
+}
+
+#[test]
 fn no_index_leads_out_of_a_shared_array() {
     // The loop gives the larger workgroup a batch to itself.
     let main = "uint i = gl_LocalInvocationIndex, at = words[0];
