@@ -7,7 +7,7 @@ use crate::bytecode::Entry;
 use crate::chunk::{CHUNK_LANES, Chunks, Line, MAX_CHUNKS};
 use crate::forks::Forks;
 use crate::host::{Host, TimedOut};
-use crate::memory::{Backing, Memories, Memory, Words};
+use crate::memory::{Backing, Memories, Memory, ReadAhead, Words};
 use crate::program::Program;
 use crate::registers::{Register, Registers};
 use crate::routine::{Deferred, Notes};
@@ -55,6 +55,10 @@ impl Machine {
         for chunk in 0..chunks {
             let lanes = std::array::from_fn(|lane| (chunk * CHUNK_LANES + lane) as u32);
             *registers.get_mut(Register::LANE, chunk) = lanes;
+            for number in 0..code.read_aheads {
+                let left = ReadAhead::new(number, code.varying_registers).left;
+                *registers.get_mut(Register::Varying(left as u32), chunk) = [0; CHUNK_LANES];
+            }
         }
 
         let scratch_size = |backing: &Backing| match *backing {

@@ -151,7 +151,7 @@ impl Builder {
                 words: words as u8,
                 per_quad,
                 streams: self.streams(memory),
-                walks: self.streams(memory) && self.follows_a_counter(address),
+                walks: false,
                 pattern: self.graph.memories[memory.index()].pattern,
                 is_private: self.graph.memories[memory.index()].is_private,
             };
@@ -295,21 +295,6 @@ impl Builder {
             value,
             shift,
         );
-    }
-
-    /// Whether an address is a carried value, but for an offset or a bound.
-    fn follows_a_counter(&self, address: Value) -> bool {
-        let changing_operand = |&value: &Value| {
-            let node = self.graph.node(value);
-            let operands = node
-                .args
-                .iter()
-                .copied()
-                .filter(|_| matches!(node.kind, Kind::Pure(Op::IAdd | Op::UMin)));
-            operands.max_by_key(|&operand| self.graph.node(operand).depth)
-        };
-        let mut sources = std::iter::successors(Some(address), changing_operand).take(4);
-        sources.any(|value| matches!(self.graph.node(value).kind, Kind::Carried))
     }
 
     fn streams(&self, memory: Memory) -> bool {

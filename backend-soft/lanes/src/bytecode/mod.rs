@@ -27,6 +27,8 @@ pub(crate) struct Bytecode {
     pub constants: Vec<u32>,
     pub uniform_registers: usize,
     pub varying_registers: usize,
+    /// How many [`ReadAhead`](crate::memory::ReadAhead)s the last of those make up.
+    pub read_aheads: u8,
     pub memories: Vec<MemoryInfo>,
     pub calls: Vec<Call>,
     pub loops: Vec<LoopInfo>,

@@ -12,16 +12,20 @@ mod runs;
 mod schedule;
 mod sink;
 mod timeline;
+mod walks;
 
 use crate::bytecode::Bytecode;
 use crate::graph::Graph;
 use crate::level::Level;
+use crate::memory::ReadAhead;
 
 pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
     sink::sink(&mut graph);
     let mut facts = analyze::analyze(&mut graph);
+    let mut read_aheads = 0;
     if level.native {
         patterns::guess(&mut graph, &facts);
+        read_aheads = walks::find(&mut graph, &facts);
     }
     merges::move_into_regions(&mut graph, &mut facts);
     let owners = coalesce::owners(&graph, &facts);
@@ -34,5 +38,7 @@ pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
         periods = packing::add_calls(&mut code);
     }
     registers::allocate(graph.constants().chain(periods), &mut code);
+    code.read_aheads = read_aheads;
+    code.varying_registers += usize::from(read_aheads) * ReadAhead::REGISTERS;
     code
 }

@@ -181,7 +181,7 @@ impl Packer<'_> {
             Instruction::Compute { op, .. } => !op.is_on_pairs(),
             Instruction::Load { access, .. } => {
                 use Pattern::*;
-                matches!(access.pattern, Any | Scattered | Likely(_))
+                matches!(access.pattern, Any | Scattered | Likely(_) | Steps(_))
             }
             // Where lanes can store to one word, their order matters.
             Instruction::Store { access, .. } => {

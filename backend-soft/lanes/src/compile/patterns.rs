@@ -169,11 +169,11 @@ mod tests {
         let mut graph = b.into_graph();
         let facts = analyze(&mut graph);
         guess(&mut graph, &facts);
-        let stores = graph.nodes.iter().filter_map(|node| match node.kind {
+        let mut stores = graph.nodes.iter().filter_map(|node| match node.kind {
             Kind::Store(access) => Some(access.pattern),
             _ => None,
         });
-        stores.last().unwrap()
+        stores.next_back().unwrap()
     }
 
     #[test]

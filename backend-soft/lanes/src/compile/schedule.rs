@@ -38,6 +38,7 @@ pub(super) fn schedule(graph: &Graph, facts: &Facts, owners: &[Value], level: Le
         loops: scheduler.loops,
         order_dependent: facts.contention == Contention::InTurn,
         ordered_atomics: facts.ordered_atomics,
+        read_aheads: 0,
         has_waits: graph.has_waits,
         grouping: graph.grouping.unwrap_or(Grouping::LOCK_STEP),
     }

@@ -64,10 +64,41 @@ pub enum Pattern {
     Chunks,
     /// In each half, they are likely to lie at these distances. This alone is no promise.
     Likely(Distances),
+    /// Each is likely to be one more than on the last turn of a loop. Only for loads from a constant
+    /// memory, which may keep the next words in the read-ahead buffer with this number.
+    Steps(u8),
 }
 
 /// Words from the address of a row's first lane to that of each of its lanes.
 pub type Distances = [i16; ROW_LANES as usize];
+
+/// Varying registers in which a load with [`Pattern::Steps`] keeps the next words of each lane.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+pub(crate) struct ReadAhead {
+    /// The register that tells how many words are left. It is zero as a session starts.
+    pub left: usize,
+    /// The one that has the address of each lane's next word.
+    pub next: usize,
+    /// The first of those that have the words, last word first.
+    pub words: usize,
+}
+
+impl ReadAhead {
+    /// How many words it takes for each lane.
+    pub const WORDS: usize = 8;
+    pub const REGISTERS: usize = Self::WORDS + 2;
+
+    /// The one with this number, in a program with so many varying registers.
+    pub fn new(number: u8, registers: usize) -> Self {
+        let first = registers - (usize::from(number) + 1) * Self::REGISTERS;
+        Self {
+            left: first,
+            next: first + 1,
+            words: first + 2,
+        }
+    }
+}
 
 /// Where the words of a memory come from.
 #[derive(Debug)]
@@ -101,7 +132,7 @@ pub(crate) struct Access {
     pub per_quad: bool,
     /// Whether later batches are likely to go on through the same memory.
     pub streams: bool,
-    /// Whether each lane is likely to go on through it on the next turns of a loop.
+    /// Whether each lane is likely to go on through it on the next turns of a loop. The compiler finds that.
     pub walks: bool,
     /// Whether no other thread touches the memory, so that a dead lane may store what it finds.
     pub is_private: bool,

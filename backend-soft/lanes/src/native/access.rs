@@ -21,9 +21,7 @@ impl Neighbours {
         let (lanes, stride) = match access.pattern {
             Pattern::Pairs(stride) => (2, stride.into()),
             Pattern::Rows(stride) => (ROW_LANES, stride.into()),
-            Pattern::Any | Pattern::Scattered | Pattern::Chunks | Pattern::Likely(_) => {
-                return None;
-            }
+            _ => return None,
         };
         let fits = access.offset < 1 << 24 && stride >= u32::from(access.words);
         fits.then_some(Self { lanes, stride })

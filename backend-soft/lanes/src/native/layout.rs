@@ -72,6 +72,9 @@ pub(super) trait Target {
 /// An instruction for some slices of a chunk. Its operands are listed slice by slice.
 pub(super) struct Item<'a> {
     pub instruction: &'a Instruction,
+    /// The first of those slices.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub slice: usize,
     pub reads: SmallVec<[Virtual; 6]>,
     pub writes: SmallVec<[Option<Virtual>; 4]>,
 }
@@ -208,12 +211,13 @@ fn plan_run<'a>(
         for slice in slices.clone() {
             reads.extend(args.iter().map(|&arg| vectors.plan_read(arg, slice, time)));
         }
-        for slice in slices {
+        for slice in slices.clone() {
             let plan = |output: &Option<_>| output.map(|it| vectors.plan_write(it, slice, time));
             writes.extend(outputs.iter().map(plan));
         }
         items.push(Item {
             instruction,
+            slice: slices.start,
             reads,
             writes,
         });

@@ -138,7 +138,7 @@ impl Case {
     /// Whether addresses that are `stride` apart keep the promise of its pattern.
     fn is_kept_by(self, stride: Option<u32>) -> bool {
         match self.pattern {
-            Pattern::Any | Pattern::Scattered | Pattern::Likely(_) => true,
+            Pattern::Any | Pattern::Scattered | Pattern::Likely(_) | Pattern::Steps(_) => true,
             Pattern::Pairs(own) | Pattern::Rows(own) => stride == Some(own.into()),
             Pattern::Chunks => stride == Some(0),
         }
@@ -244,6 +244,50 @@ fn no_access_reaches_past_its_memory() {
                     }
                 }
             }
+        }
+    }
+}
+
+#[test]
+fn lanes_that_walk_read_their_own_words_up_to_each_end() {
+    const TURNS: u32 = 21;
+    let (mut guarded, mut machine) = (Guarded::new(), Machine::default());
+    for level in Level::available() {
+        let mut b = Builder::new();
+        let [starts, source, loaded] =
+            [Sharing::Constant, Sharing::Constant, Sharing::PerLane].map(|it| b.memory(it));
+        let start = b.load(starts, Value::LANE);
+        b.repeat(&[Value::ZERO], |b, turn| {
+            let (address, row) = (
+                b.iadd(start, turn[0]),
+                b.with(Op::IMul, turn[0], LANES as u32),
+            );
+            let (word, own) = (b.load(source, address), b.iadd(row, Value::LANE));
+            b.store(loaded, own, &[word]);
+            let next = b.with(Op::IAdd, turn[0], 1);
+            (vec![next], b.with(Op::ILt, next, TURNS))
+        });
+        let program = b.finish(level);
+        assert_eq!(program.code.read_aheads, level.native.into());
+        // Each session starts where the last one ended, but has other words.
+        for (session, length) in (0..).zip([300, 300, 300, 70, 3, 0]) {
+            let words = guarded.words(length, session != 1);
+            words.copy_from_slice(&seeded_words(session.into(), length));
+            let start_of = |lane: u32| (lane * 7 + session % 2 * TURNS).wrapping_sub(30);
+            let addresses: Vec<_> = (0..LANES as u32).map(start_of).collect();
+            let mut results = vec![0; TURNS as usize * LANES];
+            let mut memories = Memories::default();
+            memories.bind(starts, &addresses[..]);
+            memories.bind(source, &words[..]);
+            memories.bind(loaded, &mut results[..]);
+            let (chunks, mut host) = (LANES / CHUNK_LANES, Host::new(Duration::MAX));
+            let ran = (machine.start(&program, &memories, chunks)).run(chunks, &[], &mut host);
+            assert_eq!(ran, Ok(()));
+            drop(memories);
+            let word = |address: u32| words.get(address as usize).copied().unwrap_or(0);
+            let row = |turn| addresses.iter().map(move |it| word(it.wrapping_add(turn)));
+            let expected: Vec<_> = (0..TURNS).flat_map(row).collect();
+            assert_eq!(results, expected, "session {session} at {}", level.name);
         }
     }
 }

@@ -8,7 +8,7 @@
 mod tests;
 
 use super::{Bytecode, Instruction, Rate, Step, Test};
-use crate::memory::{Access, Backing, Pattern, WIDEST_ACCESS};
+use crate::memory::{Access, Backing, Pattern, ReadAhead, WIDEST_ACCESS};
 use crate::op::Op;
 use crate::registers::Register;
 use crate::routine::Callee;
@@ -205,6 +205,11 @@ impl Verifier<'_> {
             may_be_by_chunks || access.pattern != Pattern::Chunks,
             Rule::PatternSuitsAccess,
         )?;
+        if let Pattern::Steps(number) = access.pattern {
+            let (count, registers) = (self.code.read_aheads, self.code.varying_registers);
+            let exists = number < count && usize::from(count) * ReadAhead::REGISTERS < registers;
+            require(exists, Rule::Exists)?;
+        }
         let memory = self.code.memories.get(access.memory.index());
         Ok(&memory.ok_or(Rule::Exists)?.backing)
     }

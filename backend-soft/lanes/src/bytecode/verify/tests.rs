@@ -49,6 +49,7 @@ fn bytecode(body: impl Into<Vec<Step>>) -> Bytecode {
         }],
         order_dependent: false,
         ordered_atomics: false,
+        read_aheads: 0,
         has_waits: false,
         grouping: Grouping::LOCK_STEP,
     }
@@ -228,6 +229,12 @@ fn an_access_fits_its_words() {
     breaks(rule, [each([load(WORD, 1)])]);
     breaks(rule, [each([load(Access { words: 5, ..WORD }, 0)])]);
     breaks(rule, [each([store(Access { words: 2, ..WORD })])]);
+}
+
+#[test]
+fn a_load_that_reads_ahead_has_a_buffer() {
+    let pattern = Pattern::Steps(0);
+    breaks(Rule::Exists, [each([load(Access { pattern, ..WORD }, 0)])]);
 }
 
 #[test]

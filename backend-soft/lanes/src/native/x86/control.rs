@@ -47,6 +47,7 @@ impl Generator {
             code: &mut self.code,
             vectors,
             constants: &self.constants,
+            varying_registers: self.stride as usize / size_of::<Line>(),
             pending: &mut self.pending,
         }
     }

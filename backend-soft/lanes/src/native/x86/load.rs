@@ -19,6 +19,9 @@ use crate::native::access::{Neighbours, PREFETCH_BYTES};
 use crate::native::allocator::{Location, Vector, Virtual};
 use crate::native::context::Context;
 
+/// How far ahead of a lane that walks its memory is fetched.
+const WALK_BYTES: i32 = 128;
+
 impl Emitter<'_> {
     pub(super) fn define_all(&mut self, results: &[Option<Virtual>], registers: &[Vector]) {
         for (result, &register) in results.iter().zip(registers) {
@@ -111,7 +114,7 @@ impl Emitter<'_> {
     }
 
     /// If each row lies within one vector's length from its first lane, loads that vector and permutes it.
-    fn load_windows(
+    pub(super) fn load_windows(
         &mut self,
         (access, address): (Access, Vector),
         wanted: impl Iterator<Item = (i32, Vector)>,
@@ -150,7 +153,7 @@ impl Emitter<'_> {
     }
 
     /// Loads each lane's words as one and transposes them, which costs less than two gathers.
-    fn load_records(
+    pub(super) fn load_records(
         &mut self,
         access: Access,
         index: Vector,
@@ -167,7 +170,10 @@ impl Emitter<'_> {
             self.load_pairs(index, words, spare);
         } else {
             self.for_each_index(index, |code, lane, index| {
-                code.load_part(words[lane % PART], lane / PART, Operand::Word(index, 0))
+                code.load_part(words[lane % PART], lane / PART, Operand::Word(index, 0));
+                if access.walks {
+                    assemble!(code; prefetcht1 [r10 + Rq(index) * 4 + WALK_BYTES]);
+                }
             });
             self.transpose(words, [spare, other], access.words);
         }
@@ -280,7 +286,7 @@ impl Emitter<'_> {
             ; mov eax, [rbx + offset_of!(Context, fuel) as i32]
             ; and eax, last_lane
             ; mov eax, [rbx + rax * 4 + scratch_offset(0, 0)]
-            ; prefetcht1 [r10 + rax * 4 + 128]
+            ; prefetcht1 [r10 + rax * 4 + WALK_BYTES]
         );
     }
 

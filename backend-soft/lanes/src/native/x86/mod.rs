@@ -1,7 +1,7 @@
 //! Code for x86-64, with AVX2 or AVX-512. With AVX2 a chunk is two slices, called its halves.
 //!
-//! `control` has the branches and calls. `compute`, `load`, `store`, `access`, `pattern` and `likely`
-//! choose vector instructions, and `encode` writes their bytes.
+//! `control` has the branches and calls. `compute`, `load`, `store`, `access`, `pattern`, `likely`
+//! and `read_ahead` choose vector instructions, and `encode` writes their bytes.
 
 /// Assembles general-register instructions.
 macro_rules! assemble {
@@ -17,6 +17,7 @@ mod encode;
 mod likely;
 mod load;
 mod pattern;
+mod read_ahead;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -28,7 +29,7 @@ use super::allocator::{Allocator, Vector};
 use super::context::scratch_offset;
 use super::layout::Item;
 use crate::bytecode::Instruction;
-use crate::memory::Pattern;
+use crate::memory::{Pattern, ReadAhead};
 use crate::registers::Register;
 use encode::{Code, Operand, gpr};
 use likely::{Pending, Row};
@@ -39,6 +40,7 @@ struct Emitter<'a> {
     vectors: &'a mut Allocator,
     /// The contents of the first uniform registers.
     constants: &'a [u32],
+    varying_registers: usize,
     pending: &'a mut Pending,
 }
 
@@ -61,6 +63,10 @@ impl Emitter<'_> {
                 _ if access.per_quad => self.load_quads(access, reads[0], writes),
                 _ if let Some(row) = Row::of(access, self.code.isa) => {
                     self.load_likely((access, row), reads[0], writes)
+                }
+                _ if let (Pattern::Steps(number), 1) = (access.pattern, access.words) => {
+                    let buffer = ReadAhead::new(number, self.varying_registers);
+                    self.load_ahead((access, buffer), item)
                 }
                 _ => self.load(access, reads[0], writes),
             },
