@@ -15,11 +15,11 @@ use crate::error::tell;
 /// Where the findings of a device go: to the standard error, unless `ISOGFX_REPORT_DIR` names a folder.
 ///
 /// That is how `isogfx exec` hears from the processes that it runs. Each one that opens a device has a
-/// file there, with a line for each finding.
+/// file there, with a line for each finding: its text, a tab, and the hash of its source.
 pub struct Report {
     findings: Option<File>,
     /// The faults that were passed on. The checker finds each again in every submission that has it.
-    known: Mutex<BTreeSet<(Vec<SourceLine>, FindingKind)>>,
+    known: Mutex<BTreeSet<(Vec<SourceLine>, FindingKind, u64)>>,
     /// The LCOV file that `ISOGFX_COVERAGE` names.
     tracefile: Option<PathBuf>,
     /// The file in that folder from which `exec` adds this device's counts to it.
@@ -56,11 +56,11 @@ impl Report {
     pub fn add(&self, checker: &dyn Checker) {
         checker.take_printed().iter().for_each(tell);
         for finding in checker.take_findings() {
-            let fault = (finding.lines.clone(), finding.kind);
+            let fault = (finding.lines.clone(), finding.kind, finding.source_hash);
             if !self.known.lock().insert(fault) {
                 continue;
             }
-            let line = format!("{finding}\n");
+            let line = format!("{finding}\t{:x}\n", finding.source_hash);
             let save = |mut file: &File| file.write_all(line.as_bytes()).is_ok();
             if !self.findings.as_ref().is_some_and(save) {
                 tell(finding);

@@ -39,7 +39,7 @@ fn bad_values_refuse_the_device() {
     }
 }
 
-fn a_finding_is_saved_once_under_the_name_of_its_module() {
+fn each_finding_is_saved_once_under_the_name_of_its_module() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     unsafe {
         set_var("ISOGFX_CHECK", "1");
@@ -47,18 +47,26 @@ fn a_finding_is_saved_once_under_the_name_of_its_module() {
     }
     let gpu = Gpu::open_with(&[debug_utils::NAME], &[]);
     let bindings = gpu.storage(&[gpu.buffer(&[0_u32])]);
-    let module = gpu.shader(&spirv(
-        "@group(0) @binding(0) var<storage, read_write> word: u32;
-        @compute @workgroup_size(2) fn main(@builtin(local_invocation_index) index: u32) { word = index; }",
-    ));
-    let name = vk::DebugUtilsObjectNameInfoEXT::default()
-        .object_handle(module)
-        .object_name(c"racer");
     let utils = debug_utils::Device::new(&gpu.instance, &gpu);
-    unsafe { utils.set_debug_utils_object_name(&name) }.unwrap();
-    let pipeline = gpu.try_compute_of(module, bindings, &Default::default());
+    // Two shaders of one name, whose stores have the same place among their instructions.
+    let pipelines = ["+", "*"].map(|operator| {
+        let module = gpu.shader(&spirv(&format!(
+            "@group(0) @binding(0) var<storage, read_write> word: u32;
+            @compute @workgroup_size(2)
+            fn main(@builtin(local_invocation_index) index: u32) {{ word = index {operator} index; }}"
+        )));
+        let name = vk::DebugUtilsObjectNameInfoEXT::default()
+            .object_handle(module)
+            .object_name(c"racer");
+        unsafe { utils.set_debug_utils_object_name(&name) }.unwrap();
+        gpu.try_compute_of(module, bindings, &Default::default()).unwrap()
+    });
     for _ in 0..2 {
-        gpu.run(|it| gpu.dispatch(it, pipeline.unwrap(), bindings));
+        gpu.run(|it| {
+            pipelines
+                .into_iter()
+                .for_each(|pipeline| gpu.dispatch(it, pipeline, bindings))
+        });
     }
 
     let report = take_report();
@@ -66,7 +74,11 @@ fn a_finding_is_saved_once_under_the_name_of_its_module() {
         report.starts_with("racer:") && report.contains("data-race"),
         "{report}"
     );
-    assert_eq!(report.lines().count(), 1, "{report}");
+    let places = Vec::from_iter(report.lines().map(|line| line.split(": ").next()));
+    assert!(
+        matches!(places[..], [first, second] if first == second),
+        "{report}"
+    );
 }
 
 /// The checker must be on.
@@ -99,6 +111,6 @@ fn take_report() -> String {
 #[test]
 fn the_driver_heeds_its_variables() {
     bad_values_refuse_the_device();
-    a_finding_is_saved_once_under_the_name_of_its_module();
+    each_finding_is_saved_once_under_the_name_of_its_module();
     an_unwritten_descriptor_in_an_array_is_found();
 }

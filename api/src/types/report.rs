@@ -136,6 +136,8 @@ pub struct Finding {
     pub invocation: Invocation,
     /// What happened, with the numbers: `index 9 is past the 8 elements`.
     pub message: String,
+    /// A hash of the source text that its lines are in. It tells apart shaders that have the same name.
+    pub source_hash: u64,
 }
 
 impl fmt::Display for Finding {

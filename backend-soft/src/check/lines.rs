@@ -1,7 +1,10 @@
 //! Gives every line of a module's sources one small number.
 
+use std::hash::BuildHasher;
+
 use isogfx_api::SourceLine;
 use isogfx_shader::ir::{Language, Module, Source, Span};
+use rustc_hash::FxBuildHasher;
 
 /// A line of a module, counted through all its sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,6 +13,8 @@ pub struct Line(pub(super) u32);
 /// The lines of a module.
 pub(super) struct Lines {
     sources: Vec<Source>,
+    /// A hash of the text of each source.
+    hashes: Vec<u64>,
     /// The source and the first byte of each line.
     starts: Vec<(u32, u32)>,
     is_spirv: bool,
@@ -27,8 +32,11 @@ impl Lines {
                     .map(|(end, _)| (index, end as u32 + 1)),
             );
         }
+        // For a file that SPIR-V only names, each module has its own number of blank lines.
+        let hash = |source: &Source| FxBuildHasher.hash_one(source.text.trim_end());
         Self {
             sources: module.sources.clone(),
+            hashes: module.sources.iter().map(hash).collect(),
             starts,
             is_spirv: module.language == Language::Spirv,
         }
@@ -48,6 +56,11 @@ impl Lines {
         let first = self.starts.partition_point(|&(source, _)| source < index) as u32;
         let source = &self.sources[index as usize];
         (source, source.first_line + line.0 - first)
+    }
+
+    /// A hash of the text of a line's source.
+    pub fn source_hash(&self, line: Line) -> u64 {
+        self.hashes[self.starts[line.0 as usize].0 as usize]
     }
 
     /// The opcode of a line that stands for an instruction of SPIR-V, which names no line of its source.

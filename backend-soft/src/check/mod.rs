@@ -66,8 +66,8 @@ pub struct Subject {
     pub binding: Option<(u32, u32)>,
 }
 
-/// What makes two findings the same one.
-type Place = (Vec<SourceLine>, FindingKind, Stage);
+/// What makes two findings the same one. The last is the hash of their source.
+type Place = (Vec<SourceLine>, FindingKind, Stage, u64);
 
 /// The words that name an invocation, most significant first.
 type InvocationWords = [u32; 6];
@@ -130,7 +130,12 @@ impl Checker {
         if self.suppressions.iter().any(|it| it.covers(&finding)) {
             return;
         }
-        let place = (finding.lines.clone(), finding.kind, stage);
+        let place = (
+            finding.lines.clone(),
+            finding.kind,
+            stage,
+            finding.source_hash,
+        );
         let (mut findings, ranked) = (self.findings.lock(), (rank, finding));
         if findings.get(&place).is_none_or(|kept| ranked < *kept) {
             findings.insert(place, ranked);

@@ -170,11 +170,9 @@ impl Reporter {
         if other_line.is_none() && self.lines.opcode(subject.line).is_some() {
             message = format!("{message}, {}", self.lines.phrase(subject.line));
         }
-        let mut lines: Vec<_> = other_line
-            .into_iter()
-            .chain([subject.line])
-            .map(|line| self.lines.name(line))
-            .collect();
+        let both = || other_line.into_iter().chain([subject.line]);
+        let hashes = both().map(|line| self.lines.source_hash(line));
+        let mut lines: Vec<_> = both().map(|line| self.lines.name(line)).collect();
         lines.sort();
         lines.dedup();
         let invocation = match (self.stage, rank.0) {
@@ -202,6 +200,7 @@ impl Reporter {
                 binding,
                 invocation,
                 message,
+                source_hash: hashes.fold(0, u64::wrapping_add),
             },
         );
     }

@@ -1,8 +1,9 @@
 //! What the driver tells `exec`. Each process that opens the device makes a file in the folder that
-//! `ISOGFX_REPORT_DIR` names, and adds a line to it for each finding. Where lines are counted, each
-//! device also keeps an LCOV file there up to date.
+//! `ISOGFX_REPORT_DIR` names, and adds a line to it for each finding: its text, a tab, and the hash of
+//! its source. Where lines are counted, each device also keeps an LCOV file there up to date.
 
 use std::{
+    collections::HashSet,
     env, fs,
     io::{self, Write},
     path::{self, Path, PathBuf},
@@ -66,10 +67,7 @@ impl Reports {
         }
         let text = reports.join("\n");
         pass_outwards(&text);
-        let mut findings: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
-        findings.sort_unstable();
-        findings.dedup_by_key(|finding| fault(finding));
-        Ok(Some(findings.into_iter().map(str::to_owned).collect()))
+        Ok(Some(distinct_findings(&text)))
     }
 
     /// The texts of the LCOV files, or of the others.
@@ -83,6 +81,18 @@ impl Reports {
         }
         Ok(texts)
     }
+}
+
+/// The text of one finding for each fault in some reports.
+fn distinct_findings(reports: &str) -> Vec<String> {
+    let lines = reports.lines().filter(|line| !line.is_empty());
+    let mut findings: Vec<_> = lines
+        .map(|line| line.rsplit_once('\t').unwrap_or((line, "")))
+        .collect();
+    findings.sort_unstable();
+    let mut known = HashSet::new();
+    findings.retain(|&(text, source_hash)| known.insert((fault(text), source_hash)));
+    findings.into_iter().map(|(text, _)| text.into()).collect()
 }
 
 /// The start of a finding, up to its kind. The rest tells the numbers and the invocation, which differ
@@ -121,5 +131,19 @@ fn pass_outwards(report: &str) {
         && let Ok(Ok((_, path))) = tempfile::NamedTempFile::new_in(folder).map(|file| file.keep())
     {
         _ = fs::write(path, report);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shaders_of_one_name_keep_their_own_findings() {
+        let finding =
+            |pixel| format!("blur:3: out-of-bounds: `taps`: index 9, in pixel ({pixel}, 0)");
+        let [first, second, third] = [1, 2, 3].map(finding);
+        let reports = format!("{third}\ta1\n\n{second}\tb2\n{first}\ta1\n");
+        assert_eq!(distinct_findings(&reports), [first, second]);
     }
 }
