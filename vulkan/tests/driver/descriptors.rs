@@ -65,6 +65,26 @@ fn writes_copies_and_templates_run_on_into_later_bindings() {
 }
 
 #[test]
+fn a_write_of_one_buffer_finds_its_binding_before_and_after_a_gap() {
+    let (gpu, ty) = (Gpu::open(), Type::STORAGE_BUFFER);
+    let bindings = gpu.bindings(&[0, 1, 4, 5, 6].map(|index| binding(index, ty)));
+    let write = |binding, info| unsafe {
+        gpu.update_descriptor_sets(&[bindings.write(binding, ty).buffer_info(&[info])], &[]);
+    };
+    let (out, other) = (gpu.buffer(&[0_u32; 2]), gpu.buffer(&[77_u32]));
+    let words = whole(gpu.buffer(&Vec::from_iter(0..32_u32)));
+    write(0, whole(out));
+    write(1, words.offset(16));
+    write(4, words.offset(32));
+    assert_eq!(gather(&gpu, bindings, out, &[]), [4, 8]);
+
+    write(1, words.offset(64));
+    assert_eq!(gather(&gpu, bindings, out, &[]), [16, 8]);
+    write(1, whole(other));
+    assert_eq!(gather(&gpu, bindings, out, &[]), [77, 8]);
+}
+
+#[test]
 fn dynamic_offsets_go_by_binding_and_add_to_the_descriptors_own() {
     let (gpu, ty) = (Gpu::open(), Type::STORAGE_BUFFER_DYNAMIC);
     let (out, words) = (

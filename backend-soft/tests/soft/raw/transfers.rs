@@ -226,6 +226,33 @@ fn a_box_is_resolved_in_each_mode() {
 }
 
 #[test]
+fn alike_samples_resolve_to_their_value_beside_samples_that_differ() {
+    let raw = &mut Raw::new();
+    // Only in pixel 1 do they differ. Far from it, none in a whole chunk do.
+    let fragment = "layout(location = 0) out vec4 result;
+        void main() { result = vec4(int(gl_FragCoord.x) == 1 ? gl_SampleID % 2 * 0.8 : 0.2); }";
+    for (format, alike, mean) in [
+        (Format::Rgba8Unorm, [51_u8; 4], [102; 4]),
+        (
+            Format::Rgba8UnormSrgb,
+            [124, 124, 124, 51],
+            [170, 170, 170, 102],
+        ),
+    ] {
+        let mut desc = pipeline(COVER, fragment, format);
+        desc.state.multisample.samples = 4;
+        let samples = raw.image(flat([40, 1], format).with_samples(4));
+        raw.draw(raw.pass(&samples), &desc, &[TRIANGLE]);
+        let resolved = raw.image(flat([40, 1], format));
+        let (from, to, mode) = (samples.whole(), resolved.whole(), ResolveMode::Mean);
+        raw.run_extra(ExtraStep::Resolve { from, to, mode });
+        let mut expected = [alike; 40];
+        expected[1] = mean;
+        assert_eq!(raw.read::<[u8; 4]>(&resolved.whole()), expected);
+    }
+}
+
+#[test]
 fn layers_are_copied_to_slices_of_another_format() {
     let raw = &mut Raw::new();
     let from = raw.filled(
