@@ -20,7 +20,7 @@ pub struct Snapshot<'a> {
 }
 
 impl<'a> Snapshot<'a> {
-    /// Of the planes, and of the multisampled texels of the outputs.
+    /// Keeps the planes, and the multisampled texels of the outputs.
     pub fn take(
         sides: &'a Sides,
         planes: impl Iterator<Item = Plane>,

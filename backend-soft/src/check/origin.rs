@@ -52,7 +52,7 @@ impl Origins {
         })
     }
 
-    /// A taint that no origin has, for a batch that has taken so many of those.
+    /// The next taint that no origin has, for a batch that has already `taken` that many spare ones.
     pub fn spare(&self, taken: usize) -> u32 {
         let (taken, bits) = (taken as u32, OWN_BITS - self.faults.min(FIXED_BITS));
         match taken.checked_sub(bits) {
@@ -84,7 +84,7 @@ pub fn merge_taints(b: &mut Builder, taints: &[Value]) -> Value {
     join_taints(b, highest, all)
 }
 
-/// The same from the highest of those taints, and the bits of them all.
+/// As [`merge_taints`], given the highest of the taints and the bits of them all.
 pub fn join_taints(b: &mut Builder, highest: Value, all: Value) -> Value {
     if all == highest {
         return all;

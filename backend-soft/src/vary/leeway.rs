@@ -45,7 +45,7 @@ pub struct Leeway {
 }
 
 impl Leeway {
-    /// That of a device, unless its numbers are the usual ones.
+    /// The leeway of a device's variation, if it has one that changes numbers.
     pub fn of(variation: Option<Variation>) -> Option<Self> {
         let index = variation.filter(|it| !it.only_reorders())?.index();
         Some(Self {

@@ -168,13 +168,13 @@ impl Stamp {
     /// Later times would wrap.
     pub const LAST_TIME: u32 = (u64::MAX >> TIME_SHIFT) as u32;
 
-    /// That of lane 0.
+    /// The stamp of an access by lane 0.
     pub fn new(time: u32, kind: AccessKind, line: Line) -> Self {
         let place = (kind as u64) << LINE_BITS | u64::from(line.0.min((1 << LINE_BITS) - 1));
         Self(u64::from(time) << TIME_SHIFT | place << LANE_BITS)
     }
 
-    /// That of the same access, so many lanes on.
+    /// The stamp of the same access, so many lanes on.
     #[inline(always)]
     pub fn plus(self, lanes: usize) -> Self {
         Self(self.0 + lanes as u64)

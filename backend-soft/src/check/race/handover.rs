@@ -15,7 +15,7 @@ use isogfx_shader::ir::{Memory, Scope};
 use rustc_hash::FxHashMap;
 
 use super::access::Class;
-use super::order::{Lanes, Order, SCOPES, each};
+use super::order::{Lanes, Order, SCOPES, each, narrowest_scope};
 
 /// The position of a chain.
 type Chain = u32;
@@ -46,13 +46,8 @@ impl Agent {
 
     /// The narrowest scope that holds both.
     fn scope(self, other: Self) -> Scope {
-        if (self.batch, self.group) != (other.batch, other.group) {
-            Scope::Device
-        } else if self.lane / CHUNK_LANES != other.lane / CHUNK_LANES {
-            Scope::Workgroup
-        } else {
-            Scope::Subgroup
-        }
+        let share_workgroup = (self.batch, self.group) == (other.batch, other.group);
+        narrowest_scope(share_workgroup, self.lane, other.lane)
     }
 }
 

@@ -143,13 +143,7 @@ impl Order {
     /// The narrowest scope that holds two lanes.
     #[inline(always)]
     pub fn scope(&self, lane: usize, other: usize) -> Scope {
-        if self.group(lane) != self.group(other) {
-            Scope::Device
-        } else if lane / CHUNK_LANES != other / CHUNK_LANES {
-            Scope::Workgroup
-        } else {
-            Scope::Subgroup
-        }
+        narrowest_scope(self.group(lane) == self.group(other), lane, other)
     }
 
     /// Whether what `other` did to a class of memory at the time `then` comes before the present of
@@ -236,6 +230,18 @@ impl Order {
                 u16::from(is_wanted[self.group(lane)]) << (lane % CHUNK_LANES);
         }
         widened
+    }
+}
+
+/// The narrowest scope that holds two lanes, which may be of different batches.
+#[inline(always)]
+pub fn narrowest_scope(share_workgroup: bool, lane: usize, other: usize) -> Scope {
+    if !share_workgroup {
+        Scope::Device
+    } else if lane / CHUNK_LANES != other / CHUNK_LANES {
+        Scope::Workgroup
+    } else {
+        Scope::Subgroup
     }
 }
 

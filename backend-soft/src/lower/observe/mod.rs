@@ -84,10 +84,9 @@ impl Lowering<'_> {
         let &Checker {
             finds_faults,
             traces_nans,
-            counts_lines,
             ..
         } = &**checker;
-        if !(finds_faults || traces_nans || counts_lines || self.module.prints()) {
+        if !(checker.observes() || self.module.prints()) {
             return;
         }
         let invocation = self.invocation();
