@@ -29,7 +29,7 @@ pub fn import_texture(
     native: &dyn Any,
     desc: TextureDesc,
 ) -> Result<Texture> {
-    device.texture_from(label, desc, |backend| {
+    device.texture_from(label, desc, desc.usage, |backend| {
         interop(backend)?.import_texture(label, native, &desc)
     })
 }

@@ -22,6 +22,7 @@ tests! {
     objects_of_another_device_are_refused,
     unusable_objects_are_refused,
     a_write_needs_the_usage_that_wgpu_wants,
+    mip_generation_needs_the_usages_that_it_draws_with,
     a_device_that_its_owner_destroys_is_lost,
     only_the_wgpu_back_end_shares,
 }
@@ -324,6 +325,40 @@ fn a_write_needs_the_usage_that_wgpu_wants(_: &Rig) -> Result<()> {
     (0..32).try_for_each(|at| buffer.write(8 * at, &[1_u32]))?;
     frame.end()?;
     assert_eq!(buffer.read::<u32>(..)?, [1, 0].repeat(32));
+    Ok(())
+}
+
+fn mip_generation_needs_the_usages_that_it_draws_with(_: &Rig) -> Result<()> {
+    let host = Host::new();
+    let rig = host.open()?;
+    let import = |usage| {
+        let raw = host.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d {
+                width: 2,
+                ..Default::default()
+            },
+            mip_level_count: 2,
+            sample_count: 1,
+            dimension: D2,
+            format: wgpu::TextureFormat::R8Unorm,
+            usage: usage | TextureUsages::COPY_SRC | TextureUsages::COPY_DST,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        });
+        sharing::import_texture(&rig, "picture", &raw)
+    };
+    let mut encoder = rig.encoder();
+    refused!(
+        encoder.generate_mipmaps(&import(TextureUsages::TEXTURE_BINDING)?),
+        MissingUsage,
+        "render-target"
+    );
+    let texture = import(TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT)?;
+    texture.write(&[90_u8; 2])?;
+    encoder.generate_mipmaps(&texture)?;
+    encoder.submit()?;
+    assert_eq!(texture.level(1).read::<u8>()?, [90]);
     Ok(())
 }
 

@@ -11,23 +11,27 @@ use crate::{
     backend::{self, ColorAttachment, Command, GroupEntry, Handle, ObjectId, PipelineLayout, Step},
     error::ensure,
     queue::Contents,
+    resource::MIP_GENERATION,
 };
 
 const LABEL: &str = "mip generation";
 const SOURCE: LayoutEntry = LayoutEntry::new(0, BindingKind::Texture);
 
-/// One triangle that covers the target.
+/// One triangle that covers the target. Its instance index is the bits of the coordinate of a volume's
+/// slice, since a shared wgpu device may lack push constants.
 const VERTEX: &str = "#version 450
 layout(location = 0) out vec2 uv;
+layout(location = 1) flat out float w;
 void main() {
     uv = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 2.0;
+    w = intBitsToFloat(gl_InstanceIndex);
     gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
 }";
 
 const FRAGMENT: &str = "#version 450
 layout(binding = 0) uniform SAMPLER source;
-layout(push_constant) uniform Slice { float w; };
 layout(location = 0) in vec2 uv;
+layout(location = 1) flat in float w;
 layout(location = 0) out vec4 color;
 void main() { color = textureLod(source, COORDINATE(vec3(uv, w)), 0.0); }";
 
@@ -58,7 +62,7 @@ impl Device {
             fragment: Some(compile(Stage::Fragment, FRAGMENT)?),
             layout: PipelineLayout {
                 groups: vec![[SOURCE].into()],
-                push_constant_size: 4,
+                push_constant_size: 0,
             },
             state: RenderState {
                 targets: vec![Some(format.into())],
@@ -74,7 +78,8 @@ impl Device {
 
 impl Encoder {
     /// Fills each mip level after the first by filtering the one before, in linear light if the
-    /// format is sRGB. It needs no usage, but a colour format that can be filtered and drawn into.
+    /// format is sRGB. It needs a colour format that can be filtered and drawn into. Only an
+    /// imported texture needs any usage: sampled and render-target.
     pub fn generate_mipmaps(&mut self, texture: &Texture) -> Result<()> {
         let (device, desc) = (self.device.clone(), texture.desc());
         texture.core().check(&device)?;
@@ -88,6 +93,10 @@ impl Encoder {
             Can::FILTER | Can::RENDER,
             format_args!("{LABEL} for {}", texture.name()),
         )?;
+        let missing = MIP_GENERATION - texture.texture.raw_usage;
+        if desc.levels > 1 && !missing.is_empty() {
+            return Err(texture.name().missing_usage(missing, LABEL));
+        }
         let sampler = device.call(|backend| backend.create_sampler(LABEL, &SamplerDesc::LINEAR))?;
         for layer in 0..desc.layers() {
             let mut source = texture.layer_view(0, layer)?;
@@ -144,7 +153,7 @@ impl Encoder {
         w: f32,
     ) {
         let list = &mut self.recording.list;
-        let (first, constants) = (list.commands.len(), list.push_bytes(&w.to_ne_bytes()));
+        let first = list.commands.len();
         list.commands.extend([
             Command::SetPipeline(pipeline),
             Command::SetBindGroup {
@@ -152,10 +161,9 @@ impl Encoder {
                 group,
                 offsets: 0..0,
             },
-            Command::SetPushConstants(constants),
             Command::Draw {
                 vertices: 0..3,
-                instances: 0..1,
+                instances: w.to_bits()..w.to_bits() + 1,
             },
         ]);
         let mut colors = [const { None }; MAX_COLOR_TARGETS];

@@ -10,8 +10,8 @@ pub use buffer::{Buffer, BufferRows, BufferSlice};
 pub use query::QuerySet;
 pub use sampler::Sampler;
 pub use surface::Surface;
+pub(crate) use texture::{MIP_GENERATION, Transfer, check_samples};
 pub use texture::{Texture, TextureSlice, TextureView};
-pub(crate) use texture::{Transfer, check_samples};
 
 use crate::{Error, ObjectName, Result};
 
