@@ -106,6 +106,17 @@ fn reflection_pairs_textures_with_samplers_through_calls() {
 }
 
 #[test]
+fn a_format_is_only_what_stands_between_its_quotes() {
+    let text = r#"enable wgpu_debug_printf;
+        @compute @workgroup_size(1) fn main() { debugPrintf(( /* 1% */ "(é)" )); }"#;
+    let module = module(text, Stage::Compute, &Specialization::new()).unwrap();
+    assert_eq!(
+        module.function(module.entry).body[0].kind,
+        StatementKind::Print("(é)".into(), Vec::new())
+    );
+}
+
+#[test]
 fn an_external_texture_is_three_plain_resources() {
     let reflection = reflect(
         "@group(0) @binding(3) var frame: texture_external;

@@ -298,16 +298,16 @@ impl<'a> Checker<'a, '_, '_> {
         self.tree.directives.check("wgpu_debug_printf", span)?;
         let [
             Expression {
-                kind: ExpressionKind::String,
-                span: quoted,
+                kind: ExpressionKind::String(quoted),
+                ..
             },
             written @ ..,
         ] = written
         else {
             return fault!(span, "the first argument of `debugPrintf` must be a string");
         };
-        let format = self.name(*quoted).text.trim_matches(['(', ')']);
-        let format = format.get(1..format.len() - 1).unwrap_or_default();
+        let format = self.name(*quoted).text;
+        let format = &format[1..format.len() - 1];
         let Some(wanted) = specifiers(format) else {
             return fault!(
                 *quoted,

@@ -30,7 +30,7 @@ impl<'a> Checker<'a, '_, '_> {
             ExpressionKind::Run(first, rest) => self.run(first, rest),
             ExpressionKind::Access(base, accessors) => self.access(base, accessors),
             &ExpressionKind::Literal(leaf, bits) => self.literal(leaf, bits, span),
-            ExpressionKind::String => {
+            ExpressionKind::String(_) => {
                 fault!(span, "a string can only be the format of `debugPrintf`")
             }
         }

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use super::attributes::CONNECTING;
 use super::expressions::Returned;
-
 use super::operands::{Operand, Reference, Value};
 use super::statements::{Behaviour, Enclosing};
 use super::{Checker, Declared, EntryPoint, Symbol};

@@ -111,7 +111,7 @@ impl Parser<'_> {
         let kind = match (self.token(), self.word()) {
             (Token::Word, "true") => ExpressionKind::Literal(Leaf::BOOL, 1),
             (Token::Word, "false") => ExpressionKind::Literal(Leaf::BOOL, 0),
-            (Token::String, _) => ExpressionKind::String,
+            (Token::String, _) => ExpressionKind::String(self.span()),
             (Token::Number, text) => match literal::number(text) {
                 Ok((leaf, bits)) => ExpressionKind::Literal(leaf, bits),
                 Err(message) => return fault!(self.span(), "{message}"),

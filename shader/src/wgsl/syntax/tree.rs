@@ -95,8 +95,8 @@ pub struct Expression {
 pub enum ExpressionKind {
     /// Its type and its bits.
     Literal(Leaf, u64),
-    /// Its text is that of the span, less the quotes.
-    String,
+    /// Its text with the quotes, but without any parentheses around it.
+    String(Span),
     Ident(Ident),
     Call(Box<Ident>, Vec<Expression>),
     Prefix(Prefix, Box<Expression>),
