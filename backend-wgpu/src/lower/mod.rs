@@ -1,8 +1,7 @@
 //! Lowers the IR to naga's, and writes out as shader code whatever naga and wgpu lack.
 //!
 //! The code depends on a little of what is bound, such as a texel buffer's format. So a pipeline
-//! first states its needs, and is lowered once for each
-//! layout that its groups turn out to have.
+//! first states its needs, and is lowered once for each layout that its groups turn out to have.
 //!
 //! Inputs and outputs are private variables here, which only [`entry`] connects to the rasterizer.
 //! So a stage that wgpu lacks can run as a compute shader: its IR is rewritten to load and store
@@ -12,17 +11,12 @@ mod arithmetic;
 mod atomic;
 mod body;
 mod code;
-
 mod draw_inputs;
 mod entry;
-
 mod fence;
 mod globals;
-
 mod layout;
-
 mod placement;
-
 mod texels;
 mod types;
 mod usage;

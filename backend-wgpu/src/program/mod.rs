@@ -154,7 +154,6 @@ impl Program {
                     places,
                 })
                 .collect(),
-
             draw_inputs,
             writes_layer,
             render,

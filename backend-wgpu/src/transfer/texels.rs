@@ -25,12 +25,11 @@ struct Rows {
 
 impl Rows {
     fn of(texture: &Texture, region: &Region) -> Self {
-        let format = texture.format_of(region);
-        let per_layer = region.size[1].div_ceil(format.info().block_side);
+        let packed = Pitch::packed(texture.format_of(region), region.size);
         Self {
-            bytes: format.row_bytes(region.size[0]),
-            per_layer,
-            count: u64::from(per_layer) * u64::from(region.size[2]),
+            bytes: packed.bytes_per_row,
+            per_layer: packed.rows_per_image,
+            count: u64::from(packed.rows_per_image) * u64::from(region.size[2]),
         }
     }
 
@@ -124,7 +123,7 @@ pub fn copy_texels(
     if any_pitch || pitch.bytes_per_row.is_multiple_of(ROW_ALIGNMENT) {
         copy.encode(encoder, buffer, layout(start, pitch));
     } else if texture.desc.format.is_color() {
-        copy.row_by_row(encoder, texture.desc.format.info().block_side);
+        copy.row_by_row(encoder, texture.desc.format.info().block_height);
     } else if pitch.bytes_per_row.is_multiple_of(4) && copy.rows.bytes.is_multiple_of(4) {
         copy.through_aligned_rows(gpu, encoder)?;
     } else {

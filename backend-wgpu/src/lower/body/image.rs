@@ -24,7 +24,7 @@ pub struct Image<'c> {
     layers: Option<u32>,
 }
 
-/// A texel of a [`Image`], in `i32`.
+/// A texel of an [`Image`], in `i32`.
 #[derive(Clone, Copy)]
 pub struct Position<'c> {
     pub coordinate: Val<'c>,

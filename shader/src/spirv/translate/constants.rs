@@ -49,7 +49,7 @@ impl Translator<'_> {
     pub(super) fn undefined_value(&mut self, ty: &Declared) -> Result<ValueId> {
         const MOST_SCALARS: u64 = 64;
         let (data, (op, _)) = (ty.data()?.clone(), self.unit.instruction(self.position));
-        if op == Op::SpecConstantOp || ty.scalars > MOST_SCALARS || ty.scalars == 0 {
+        if op == Op::SpecConstantOp || ty.scalars > MOST_SCALARS {
             return Ok(self.b.zero(data));
         }
         let unwritten = self.b.temporary(data.clone());

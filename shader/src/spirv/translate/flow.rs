@@ -224,12 +224,12 @@ impl<'u> Translator<'u> {
             "a continue construct can only be left at its end"
         );
         let is_break = matches!(edge, Edge::Break(_));
-        let in_between = constructs[1..].iter_mut().rfind(|it| match it.kind {
+        let has_one_between = constructs[1..].iter().any(|it| match it.kind {
             ConstructKind::Selection => false,
             ConstructKind::Switch { .. } | ConstructKind::Call { .. } => is_break,
             ConstructKind::Body { .. } | ConstructKind::Continuing { .. } => true,
         });
-        if in_between.is_some() {
+        if has_one_between {
             let mut inner = constructs.iter_mut().rev();
             let innermost = inner.find(|it| !matches!(it.kind, ConstructKind::Selection));
             let escapes = &mut innermost.expect("a construct is in between").escapes;
