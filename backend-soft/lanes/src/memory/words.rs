@@ -300,7 +300,7 @@ impl<'a> Reach<'a> {
     }
 
     /// The words of each memory, for native code.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    #[cfg_attr(not(native), allow(dead_code))]
     pub fn as_ptr(self) -> *const [Words<'static>] {
         std::ptr::from_ref(self.words) as *const [Words<'static>]
     }
