@@ -96,6 +96,21 @@ impl Run {
     #[inline(always)]
     pub fn each_word(&self, within: Range<i64>, mut visit: impl FnMut(usize, Stamp, u32)) {
         let stride = i64::from(self.stride);
+        if within.start <= self.first && self.end() <= within.end {
+            let mut visit_all = |words: u32| {
+                for lane in 0..self.lanes as usize {
+                    let first = self.first as usize + lane * stride as usize;
+                    let stamp = self.stamp.plus(lane);
+                    (0..words).for_each(|word| visit(first + word as usize, stamp, word));
+                }
+            };
+            // So short a loop costs more than its body, unless it is unrolled.
+            return match self.words {
+                1 => visit_all(1),
+                2 => visit_all(2),
+                words => visit_all(words.into()),
+            };
+        }
         for lane in ((within.start - self.first) / stride).max(0)..self.lanes.into() {
             let first = self.first + lane * stride;
             if first >= within.end {

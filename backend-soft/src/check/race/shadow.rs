@@ -62,6 +62,52 @@ pub struct Shadow {
     stamps: [[Vec<Stamp>; 2]; 4],
     /// For each word that has two stamps of writes, who wrote it in the turn of the second.
     writers: Vec<Writers>,
+    /// For each word of shared variables, who has accessed it since they last settled. That is mostly one
+    /// lane, which then needs no comparison of stamps.
+    owners: Vec<Owner>,
+    /// The [`Present::since`] that `owners` holds for.
+    owned_since: u32,
+}
+
+/// The only lane that has accessed a word.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Owner(u16);
+
+impl Owner {
+    const NONE: Self = Self(0);
+    const SEVERAL: Self = Self(u16::MAX);
+
+    /// Notes an access, and tells whether its lane is still the only one.
+    #[inline(always)]
+    fn admits(&mut self, stamp: Stamp) -> bool {
+        let own = Self(stamp.lane() as u16 + 1);
+        let is_alone = *self == Self::NONE || *self == own;
+        *self = if is_alone { own } else { Self::SEVERAL };
+        is_alone
+    }
+}
+
+/// The owners of a shadow's words, and its stamps of one role.
+pub struct Owned<'a> {
+    owners: &'a mut [Owner],
+    first: &'a mut [Stamp],
+    second: &'a mut [Stamp],
+}
+
+impl Owned<'_> {
+    /// Records an access if no other lane has had the word, and tells whether it did. To record it again
+    /// by [`Shadow::touch`] does no harm.
+    #[inline(always)]
+    pub fn touch(&mut self, word: usize, stamp: Stamp) -> bool {
+        let is_alone = self.owners.get_mut(word).is_some_and(|it| it.admits(stamp));
+        if is_alone {
+            self.first[word] = stamp;
+            if let Some(second) = self.second.get_mut(word) {
+                *second = Stamp::NONE;
+            }
+        }
+        is_alone
+    }
 }
 
 /// A set of lanes. If they are 64 or more apart, it may seem to have others between them.
@@ -98,6 +144,7 @@ impl Shadow {
         (self.length, self.goes_by_words) = (length, false);
         self.runs.clear();
         self.writers.clear();
+        self.owners.clear();
         self.stamps
             .as_flattened_mut()
             .iter_mut()
@@ -107,6 +154,7 @@ impl Shadow {
     /// Forgets what is cheap to forget, once nothing can race with the accesses so far.
     pub fn settle(&mut self) {
         self.runs.clear();
+        self.owners.fill(Owner::NONE);
     }
 
     /// Records the part of a run that is within its words. `found` is as for [`touch`](Self::touch),
@@ -121,8 +169,18 @@ impl Shadow {
         if !self.goes_by_words && self.admit(run, present) {
             return;
         }
+        let words = 0..self.length as i64;
+        if let Some(mut owned) = self.owned(run.stamp.kind().role(), present) {
+            let mut is_done = true;
+            run.each_word(words.clone(), |word, stamp, _| {
+                is_done &= owned.touch(word, stamp)
+            });
+            if is_done {
+                return;
+            }
+        }
         run.each_word(
-            0..self.length as i64,
+            words,
             #[inline(always)]
             |word, stamp, position| {
                 self.touch(word, stamp, present, &mut |earlier| {
@@ -130,6 +188,24 @@ impl Shadow {
                 });
             },
         );
+    }
+
+    /// The quick way to record accesses in one role, if the owners of words are known.
+    #[inline(always)]
+    pub(super) fn owned(&mut self, role: Role, present: &Present<'_>) -> Option<Owned<'_>> {
+        if !self.goes_by_words {
+            self.go_by_words(present);
+        }
+        if self.owners.is_empty() || self.owned_since != present.since {
+            return None;
+        }
+        let [first, second] = &mut self.stamps[role as usize];
+        // With equal lengths, one check of a word's position does for both.
+        Some(Owned {
+            owners: &mut self.owners[..self.length],
+            first: &mut filled(first, self.length, present)[..self.length],
+            second,
+        })
     }
 
     #[inline(always)]
@@ -157,7 +233,16 @@ impl Shadow {
 
     #[cold]
     fn go_by_words(&mut self, present: &Present<'_>) {
-        self.goes_by_words = true;
+        (self.goes_by_words, self.owned_since) = (true, present.since);
+        let is_recent = |run: &Run| run.stamp.time() >= present.since;
+        if present.class == Class::Shared && self.runs.iter().all(is_recent) {
+            let owners = filled(&mut self.owners, self.length, present);
+            for run in &self.runs {
+                run.each_word(0..owners.len() as i64, |word, stamp, _| {
+                    owners[word].admits(stamp);
+                });
+            }
+        }
         for run in std::mem::take(&mut self.runs) {
             let stamps = self.list(run.stamp.kind().role(), 0, present);
             run.each_word(0..stamps.len() as i64, |word, stamp, _| {
@@ -177,6 +262,9 @@ impl Shadow {
     ) {
         if !self.goes_by_words {
             self.go_by_words(present);
+        }
+        if let Some(owner) = self.owners.get_mut(word) {
+            owner.admits(stamp);
         }
         match stamp.kind().role() {
             Role::Read | Role::Peek if self.is_among_writers(word, stamp.lane(), present) => {}

@@ -32,6 +32,13 @@ pub struct Site {
     pub update: Option<AtomicOp>,
 }
 
+impl Site {
+    /// Whether it reads or writes whole words, in the same way in every lane.
+    fn is_plain(&self) -> bool {
+        self.bytes.is_none() && self.update.is_none()
+    }
+}
+
 /// Why nothing orders two accesses.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Gap {
@@ -119,7 +126,6 @@ impl<'a> Watch<'a, '_, '_> {
             grown: Cell::new(0),
         };
         let length = i64::from(self.words().len());
-        let may_be_run = site.bytes.is_none() && site.update.is_none();
         let (stamp, mut open) = (self.stamp(site.kind), None::<Run>);
         for chunk in batch.chunks() {
             let lanes = batch.lanes(chunk);
@@ -133,7 +139,7 @@ impl<'a> Watch<'a, '_, '_> {
                 addresses,
                 site.words,
             );
-            let run = run.filter(|run| may_be_run && run.end() <= length);
+            let run = run.filter(|run| site.is_plain() && run.end() <= length);
             if let (Some(open), Some(next)) = (&mut open, &run)
                 && open.extend(next)
             {
@@ -165,16 +171,30 @@ impl<'a> Watch<'a, '_, '_> {
         }
     }
 
-    fn record_each(
+    fn record_each<S: Shadows>(
         &mut self,
         chunk: usize,
-        lanes: Chunks,
-        shadows: &mut impl Shadows,
+        mut lanes: Chunks,
+        shadows: &mut S,
         present: &Present<'_>,
     ) {
         let (site, length) = (self.site, self.words().len());
         let [addresses, bytes] = [ADDRESS, BYTE].map(|index| self.batch.argument(index, chunk));
         let stamps = [site.kind, AccessKind::Peek].map(|kind| self.stamp(kind));
+        if S::PAGE.is_none()
+            && site.is_plain()
+            && let Some(mut owned) = shadows.find(0).0.owned(site.kind.role(), present)
+        {
+            for within in lanes.map(|lane| lane % CHUNK_LANES) {
+                let (own, first) = (
+                    stamps[0].plus(chunk * CHUNK_LANES + within),
+                    addresses[within],
+                );
+                let words = first as usize..first.saturating_add(site.words) as usize;
+                let is_done = words.fold(first < length, |all, word| all & owned.touch(word, own));
+                lanes.0 &= !(u64::from(is_done) << within);
+            }
+        }
         for within in lanes.map(|lane| lane % CHUNK_LANES) {
             let (lane, first) = (chunk * CHUNK_LANES + within, addresses[within]);
             let only_looks = site.update.is_some_and(|op| self.changes_nothing(op, lane));
