@@ -97,6 +97,16 @@ fn a_finding_is_suppressed_by_its_kind_and_place() {
 }
 
 #[test]
+fn having_stored_what_all_stored_excuses_no_read_after_the_next_barrier() {
+    let body = "tile[0] = 1; barrier();
+        if (local == 0) tile[0] = 2;
+        if (local == 5) data[0] = tile[0];";
+    let found = findings(&run(checking(1), [1, 64], body).0);
+    assert_eq!(found.len(), 1, "{found:?}");
+    assert!(found[0].starts_with("test:8 and test:9: data-race"));
+}
+
+#[test]
 fn nothing_is_found_while_the_checker_is_off() {
     let (device, _) = run(DeviceOptions::default(), [4, 64], FAULTY);
     assert!(device.take_findings().is_empty());

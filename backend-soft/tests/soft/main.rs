@@ -3,6 +3,7 @@
 mod buffer_ends;
 mod checker;
 mod compute;
+mod races;
 mod raw;
 mod sampling;
 mod transfers;

@@ -1,4 +1,4 @@
-//! Simplifications that keep every bit, and the bounds that some of them rest on.
+//! Simplifications, and the bounds that some of them rest on. All but those of `nans` keep every bit.
 
 use super::Builder;
 use crate::graph::{BlockId, Kind, Value};

@@ -1,6 +1,6 @@
 //! The kinds of access, which of them race, and what is remembered of one.
 
-use isogfx_lanes::{AtomicOp, Memory, Value};
+use isogfx_lanes::{AtomicOp, Chunk, Chunks, Memory, Value};
 
 use crate::check::Line;
 
@@ -154,13 +154,24 @@ pub struct Access {
     pub update: Option<AtomicOp>,
 }
 
+/// What the live lanes of one chunk access, each from its address on.
+#[derive(Clone, Copy)]
+pub struct ChunkAccess {
+    pub addresses: Chunk,
+    /// That of the chunk's lane 0.
+    pub stamp: Stamp,
+    pub lanes: Chunks,
+    /// The words of each lane.
+    pub words: u32,
+}
+
 const LANE_BITS: u32 = 10;
 const LINE_BITS: u32 = 20;
 const KIND_BITS: u32 = 4;
 const TIME_SHIFT: u32 = LANE_BITS + LINE_BITS + KIND_BITS;
 
-/// The time, the kind, the line and the lane of an access, or zero for none.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// The time, the kind, the line and the lane of an access, or zero for none. Later ones are higher.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stamp(u64);
 
 impl Stamp {
@@ -172,6 +183,12 @@ impl Stamp {
     pub fn new(time: u32, kind: AccessKind, line: Line) -> Self {
         let place = (kind as u64) << LINE_BITS | u64::from(line.0.min((1 << LINE_BITS) - 1));
         Self(u64::from(time) << TIME_SHIFT | place << LANE_BITS)
+    }
+
+    /// The lowest stamp of a time.
+    #[inline(always)]
+    pub fn first_at(time: u32) -> Self {
+        Self(u64::from(time) << TIME_SHIFT)
     }
 
     /// The stamp of the same access, so many lanes on.

@@ -5,6 +5,7 @@ use isogfx_lanes::{Batch, CHUNK_LANES, MAX_CHUNKS};
 use isogfx_shader::ir::{Barrier, Memory, Scope};
 
 use super::access::{AccessKind, Class, Extent, Role};
+use super::claims::Claims;
 use super::device::{DeviceAccesses, Turn};
 use super::handover::{Agent, Handovers, Learned, Link};
 use super::order::{self, Lanes, Order};
@@ -18,6 +19,7 @@ use crate::check::probe::{FIRST_ARGUMENT, Reporter, argument_of, invocation_of};
 pub struct BatchAccesses {
     order: Order,
     learned: Learned,
+    claims: Claims,
     shared: Shadow,
     has_touched_shared: bool,
     /// Its number on the device, once it has had a turn there.
@@ -61,8 +63,8 @@ impl BatchAccesses {
             self.learned.pool(&self.order, &lanes, scope);
         }
         let absent = self.order.pass(barrier, &lanes);
-        if self.order.has_settled() {
-            self.shared.settle();
+        if self.order.settled() == self.order.clock {
+            self.claims.settle();
         }
         absent
     }
@@ -148,11 +150,11 @@ impl BatchAccesses {
                 .then_some((&device.handovers, &self.learned)),
             races: Vec::new(),
         };
-        device.list_bytes += watch.record(&mut Paged {
+        device.list_bytes += watch.record_paged(&mut Paged {
             pages: &mut device.pages,
             stage: reporter.stage,
             is_by_bytes: site.bytes.is_some(),
-            start: batch.memory(site.memory).address(),
+            start: batch.memory(site.memory).address() / if site.bytes.is_some() { 1 } else { 4 },
         });
         watch.races
     }
@@ -164,7 +166,9 @@ impl BatchAccesses {
         handovers: Option<&Handovers>,
     ) -> Vec<(Conflict, usize)> {
         if !std::mem::replace(&mut self.has_touched_shared, true) {
-            self.shared.reset(batch.memory(site.memory).len() as usize);
+            let length = batch.memory(site.memory).len() as usize;
+            self.claims.reset(length);
+            self.shared.reset(length);
         }
         let mut watch = Watch {
             batch,
@@ -176,7 +180,7 @@ impl BatchAccesses {
             handovers: handovers.map(|handovers| (handovers, &self.learned)),
             races: Vec::new(),
         };
-        watch.record(&mut self.shared);
+        watch.record_shared(&mut self.claims, &mut self.shared);
         watch.races
     }
 }

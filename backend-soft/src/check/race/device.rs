@@ -37,36 +37,54 @@ impl Turn {
     }
 }
 
+/// So many consecutive pages share a table, since to hash each page's key would cost more than its access.
+const TABLE_PAGES: usize = 1024;
+
 /// The shadows of the pages that were touched.
 #[derive(Default)]
 pub struct Pages {
-    positions: FxHashMap<PageKey, usize>,
+    /// Where each table starts in `tables`. Its key has its own number in place of a page's.
+    starts: FxHashMap<PageKey, usize>,
+    /// For each page, one more than the position of its shadow, or 0.
+    tables: Vec<u32>,
+    /// Tables that were asked for lately, by their numbers modulo this length.
+    recent: [Option<(PageKey, usize)>; 32],
     shadows: Vec<Shadow>,
-    /// The page that was asked for last, and its position.
-    last: Option<(PageKey, usize)>,
+    /// How many of them are in use.
+    count: usize,
 }
 
 impl Pages {
     #[inline(always)]
-    pub fn get(&mut self, key: PageKey) -> &mut Shadow {
-        let position = match self.last {
-            Some((last, position)) if last == key => position,
-            _ => self.find(key),
+    pub fn get(&mut self, (page, stage, is_by_bytes): PageKey) -> &mut Shadow {
+        let (number, within) = (page / TABLE_PAGES, page % TABLE_PAGES);
+        let (key, slot) = ((number, stage, is_by_bytes), number % self.recent.len());
+        let start = match self.recent[slot] {
+            Some((recent, start)) if recent == key => start,
+            _ => self.find_table(key, slot),
         };
-        &mut self.shadows[position]
+        if self.tables[start + within] == 0 {
+            self.tables[start + within] = self.add_shadow();
+        }
+        &mut self.shadows[self.tables[start + within] as usize - 1]
     }
 
-    fn find(&mut self, key: PageKey) -> usize {
-        let next = self.positions.len();
-        let position = *self.positions.entry(key).or_insert(next);
-        if position == self.shadows.len() {
+    #[cold]
+    fn find_table(&mut self, key: PageKey, slot: usize) -> usize {
+        let start = *self.starts.entry(key).or_insert(self.tables.len());
+        self.tables.resize(self.starts.len() * TABLE_PAGES, 0);
+        self.recent[slot] = Some((key, start));
+        start
+    }
+
+    #[cold]
+    fn add_shadow(&mut self) -> u32 {
+        if self.count == self.shadows.len() {
             self.shadows.push(Shadow::default());
         }
-        if position == next {
-            self.shadows[position].reset(PAGE_WORDS);
-        }
-        self.last = Some((key, position));
-        position
+        self.shadows[self.count].reset(PAGE_WORDS);
+        self.count += 1;
+        self.count as u32
     }
 }
 
@@ -112,7 +130,7 @@ impl DeviceAccesses {
     /// Whether it has run out of this many bytes, or of times.
     pub fn exceeds(&self, limit: usize) -> bool {
         let page_bytes =
-            self.pages.positions.len() * (size_of::<Shadow>() + size_of::<(PageKey, usize)>());
+            self.pages.count * size_of::<Shadow>() + size_of_val(&self.pages.tables[..]);
         let bytes =
             self.list_bytes + page_bytes + size_of_val(&self.turns[..]) + self.handovers.bytes();
         bytes > limit || self.latest > Stamp::LAST_TIME

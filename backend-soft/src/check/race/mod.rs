@@ -7,6 +7,7 @@
 
 mod access;
 mod batch;
+mod claims;
 mod device;
 mod handover;
 mod order;

@@ -172,9 +172,9 @@ impl Order {
         self.fenced.of(lane) > self.waited[Scope::Workgroup as usize].of(lane)
     }
 
-    /// Whether every access so far to shared variables comes before all that follow.
-    pub fn has_settled(&self) -> bool {
-        self.published[Class::Shared as usize][Scope::Workgroup as usize].all == self.clock
+    /// The time before which every access to shared variables comes before all that follow.
+    pub fn settled(&self) -> u32 {
+        self.published[Class::Shared as usize][Scope::Workgroup as usize].all
     }
 
     /// Notes that some lanes of a split batch wait at a barrier of their workgroups.

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use isogfx_lanes::{CHUNK_LANES, Chunk, Chunks};
+use isogfx_lanes::{CHUNK_LANES, Chunks};
 
-use super::access::Stamp;
+use super::access::{ChunkAccess, Stamp};
 
 /// Lanes that are further apart share too few pages to gain from a run.
 const MAX_STRIDE: u32 = 256;
@@ -25,9 +25,15 @@ pub struct Run {
 }
 
 impl Run {
-    /// The run that some lanes of a chunk are, if they are one. `stamp` is that of its lane 0.
+    /// The run that an access is, if it is one.
     #[inline(always)]
-    pub fn of(stamp: Stamp, Chunks(live): Chunks, addresses: &Chunk, words: u32) -> Option<Self> {
+    pub fn of(access: &ChunkAccess) -> Option<Self> {
+        let &ChunkAccess {
+            ref addresses,
+            stamp,
+            lanes: Chunks(live),
+            words,
+        } = access;
         let (first, end) = (live.trailing_zeros() as usize, live.ilog2() as usize + 1);
         let stride = match end - first {
             1 => words,

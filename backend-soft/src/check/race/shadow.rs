@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use super::access::{Class, Role, Stamp};
+use isogfx_lanes::CHUNK_LANES;
+
+use super::access::{ChunkAccess, Class, Role, Stamp};
 use super::order::Order;
 use super::run::Run;
 
@@ -26,6 +28,8 @@ pub struct Present<'a> {
     pub class: Class,
     /// The first time in a stamp that is sure to be its own.
     pub since: u32,
+    /// The lowest stamp that is not sure to come before all that any lane does now.
+    pub floor: Stamp,
     /// What stamps add to its clock.
     pub offset: u32,
     /// The bytes that shadows have grown by.
@@ -33,6 +37,12 @@ pub struct Present<'a> {
 }
 
 impl Present<'_> {
+    /// Whether a stamp is the batch's own, and may still matter.
+    #[inline(always)]
+    fn is_recent(&self, stamp: Stamp) -> bool {
+        stamp >= self.floor && stamp.time() >= self.since
+    }
+
     #[inline(always)]
     fn relate(&self, earlier: Stamp, lane: usize) -> Relation {
         let then = (earlier.lane(), earlier.time().wrapping_sub(self.offset));
@@ -55,58 +65,43 @@ impl Present<'_> {
 /// word and role two stamps of different invocations, which is enough to give any third one a stamp
 /// that is not its own. Each of those lists stays empty until it is needed.
 #[derive(Default)]
+#[repr(C, align(64))] // What a lone access needs comes first, in one cache line.
 pub struct Shadow {
+    /// The latest stamp that is neither the first of a word's reads nor the first of its writes.
+    crowded: Stamp,
+    goes_by_words: bool,
+    /// The first and the second stamps, by [`Role`].
+    stamps: [[Vec<Stamp>; 4]; 2],
     length: usize,
     runs: Vec<Run>,
-    goes_by_words: bool,
-    stamps: [[Vec<Stamp>; 2]; 4],
     /// For each word that has two stamps of writes, who wrote it in the turn of the second.
     writers: Vec<Writers>,
-    /// For each word of shared variables, who has accessed it since they last settled. That is mostly one
-    /// lane, which then needs no comparison of stamps.
-    owners: Vec<Owner>,
-    /// The [`Present::since`] that `owners` holds for.
-    owned_since: u32,
 }
 
-/// The only lane that has accessed a word.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Owner(u16);
-
-impl Owner {
-    const NONE: Self = Self(0);
-    const SEVERAL: Self = Self(u16::MAX);
-
-    /// Notes an access, and tells whether its lane is still the only one.
-    #[inline(always)]
-    fn admits(&mut self, stamp: Stamp) -> bool {
-        let own = Self(stamp.lane() as u16 + 1);
-        let is_alone = *self == Self::NONE || *self == own;
-        *self = if is_alone { own } else { Self::SEVERAL };
-        is_alone
-    }
+/// The quick way to record reads, or writes, of words that no other invocation has had lately.
+pub struct Lone<'a> {
+    own: &'a mut [Stamp],
+    /// Those of the other role, or none.
+    rivals: &'a [Stamp],
+    floor: Stamp,
+    since: Stamp,
 }
 
-/// The owners of a shadow's words, and its stamps of one role.
-pub struct Owned<'a> {
-    owners: &'a mut [Owner],
-    first: &'a mut [Stamp],
-    second: &'a mut [Stamp],
-}
-
-impl Owned<'_> {
-    /// Records an access if no other lane has had the word, and tells whether it did. To record it again
-    /// by [`Shadow::touch`] does no harm.
+impl Lone<'_> {
+    /// Records an access if nothing can race with it, and tells whether it did. To record it again by
+    /// [`Shadow::touch`] does no harm.
     #[inline(always)]
     pub fn touch(&mut self, word: usize, stamp: Stamp) -> bool {
-        let is_alone = self.owners.get_mut(word).is_some_and(|it| it.admits(stamp));
-        if is_alone {
-            self.first[word] = stamp;
-            if let Some(second) = self.second.get_mut(word) {
-                *second = Stamp::NONE;
+        let is_past = |&earlier: &Stamp| {
+            earlier < self.floor || earlier.lane() == stamp.lane() && earlier >= self.since
+        };
+        match self.own.get_mut(word) {
+            Some(own) if is_past(own) && self.rivals.get(word).is_none_or(is_past) => {
+                *own = stamp;
+                true
             }
+            _ => false,
         }
-        is_alone
     }
 }
 
@@ -144,17 +139,11 @@ impl Shadow {
         (self.length, self.goes_by_words) = (length, false);
         self.runs.clear();
         self.writers.clear();
-        self.owners.clear();
+        self.crowded = Stamp::NONE;
         self.stamps
             .as_flattened_mut()
             .iter_mut()
             .for_each(Vec::clear);
-    }
-
-    /// Forgets what is cheap to forget, once nothing can race with the accesses so far.
-    pub fn settle(&mut self) {
-        self.runs.clear();
-        self.owners.fill(Owner::NONE);
     }
 
     /// Records the part of a run that is within its words. `found` is as for [`touch`](Self::touch),
@@ -170,41 +159,59 @@ impl Shadow {
             return;
         }
         let words = 0..self.length as i64;
-        if let Some(mut owned) = self.owned(run.stamp.kind().role(), present) {
+        if let Some(mut lone) = self.lone(run.stamp.kind().role(), present) {
             let mut is_done = true;
-            run.each_word(words.clone(), |word, stamp, _| {
-                is_done &= owned.touch(word, stamp)
-            });
+            run.each_word(
+                words.clone(),
+                #[inline(always)]
+                |word, stamp, _| is_done = is_done && lone.touch(word, stamp),
+            );
             if is_done {
                 return;
             }
         }
-        run.each_word(
-            words,
-            #[inline(always)]
-            |word, stamp, position| {
-                self.touch(word, stamp, present, &mut |earlier| {
-                    found(earlier, stamp, position)
-                });
-            },
-        );
+        run.each_word(words, |word, stamp, position| {
+            self.touch(word, stamp, present, &mut |earlier| {
+                found(earlier, stamp, position)
+            });
+        });
     }
 
-    /// The quick way to record accesses in one role, if the owners of words are known.
+    /// Records an access that is known to race with none before it.
+    #[inline(never)]
+    pub fn note(&mut self, access: ChunkAccess, present: &Present<'_>) {
+        let (role, length) = (access.stamp.kind().role(), self.length as u32);
+        for lane in access.lanes.map(|lane| lane % CHUNK_LANES) {
+            let (first, stamp) = (access.addresses[lane], access.stamp.plus(lane));
+            for word in first as usize..first.saturating_add(access.words).min(length) as usize {
+                if !self
+                    .lone(role, present)
+                    .is_some_and(|mut it| it.touch(word, stamp))
+                {
+                    self.touch(word, stamp, present, &mut |_| {});
+                }
+            }
+        }
+    }
+
+    /// The quick way to record accesses in one role, unless any word has more stamps that matter.
     #[inline(always)]
-    pub(super) fn owned(&mut self, role: Role, present: &Present<'_>) -> Option<Owned<'_>> {
+    pub(super) fn lone(&mut self, role: Role, present: &Present<'_>) -> Option<Lone<'_>> {
         if !self.goes_by_words {
             self.go_by_words(present);
         }
-        if self.owners.is_empty() || self.owned_since != present.since {
-            return None;
-        }
-        let [first, second] = &mut self.stamps[role as usize];
-        // With equal lengths, one check of a word's position does for both.
-        Some(Owned {
-            owners: &mut self.owners[..self.length],
-            first: &mut filled(first, self.length, present)[..self.length],
-            second,
+        let [reads, writes, ..] = &mut self.stamps[0];
+        let (own, rivals) = match role {
+            _ if self.crowded >= present.floor => return None,
+            Role::Read => (reads, writes),
+            Role::Write => (writes, reads),
+            Role::Update | Role::Peek => return None,
+        };
+        Some(Lone {
+            own: filled(own, self.length, present),
+            rivals,
+            floor: present.floor,
+            since: Stamp::first_at(present.since),
         })
     }
 
@@ -233,18 +240,11 @@ impl Shadow {
 
     #[cold]
     fn go_by_words(&mut self, present: &Present<'_>) {
-        (self.goes_by_words, self.owned_since) = (true, present.since);
-        let is_recent = |run: &Run| run.stamp.time() >= present.since;
-        if present.class == Class::Shared && self.runs.iter().all(is_recent) {
-            let owners = filled(&mut self.owners, self.length, present);
-            for run in &self.runs {
-                run.each_word(0..owners.len() as i64, |word, stamp, _| {
-                    owners[word].admits(stamp);
-                });
-            }
-        }
+        self.goes_by_words = true;
         for run in std::mem::take(&mut self.runs) {
-            let stamps = self.list(run.stamp.kind().role(), 0, present);
+            let role = run.stamp.kind().role();
+            self.note_crowd(role, 0, run.stamp);
+            let stamps = filled(&mut self.stamps[0][role as usize], self.length, present);
             run.each_word(0..stamps.len() as i64, |word, stamp, _| {
                 stamps[word] = stamp
             });
@@ -262,9 +262,6 @@ impl Shadow {
     ) {
         if !self.goes_by_words {
             self.go_by_words(present);
-        }
-        if let Some(owner) = self.owners.get_mut(word) {
-            owner.admits(stamp);
         }
         match stamp.kind().role() {
             Role::Read | Role::Peek if self.is_among_writers(word, stamp.lane(), present) => {}
@@ -287,8 +284,8 @@ impl Shadow {
     ) {
         let relate = |earlier| present.relate(earlier, stamp.lane());
         for &rival in role.rivals() {
-            for list in &self.stamps[rival as usize] {
-                if let Some(&earlier) = list.get(word)
+            for lists in &self.stamps {
+                if let Some(&earlier) = lists[rival as usize].get(word)
                     && relate(earlier) != Relation::Ordered
                 {
                     found(earlier);
@@ -299,21 +296,21 @@ impl Shadow {
         let relations = (relate(first), relate(second));
         if role == Role::Write && relations != (Relation::Ordered, Relation::Ordered) {
             let writers = &mut filled(&mut self.writers, self.length, present)[word];
-            if second.time() < present.since {
+            if !present.is_recent(second) {
                 *writers = Writers::of(first.lane());
             }
             writers.add(stamp.lane());
         }
         match relations {
             (Relation::Ordered, other) => {
-                self.list(role, 0, present)[word] = stamp;
+                self.set(role, 0, word, stamp, present);
                 if other == Relation::Ordered && second != Stamp::NONE {
-                    self.list(role, 1, present)[word] = Stamp::NONE;
+                    self.set(role, 1, word, Stamp::NONE, present);
                 }
             }
             // A barrier may order both neighbours with a later access, but never the stranger.
             (Relation::Neighbour, Relation::Stranger) => {}
-            _ => self.list(role, 1, present)[word] = stamp,
+            _ => self.set(role, 1, word, stamp, present),
         }
     }
 
@@ -322,7 +319,7 @@ impl Shadow {
     #[inline(always)]
     fn is_among_writers(&self, word: usize, reader: usize, present: &Present<'_>) -> bool {
         let [first, last] = self.pair(Role::Write, word);
-        last.time() >= present.since
+        present.is_recent(last)
             && last.kind().overwrites()
             && [first, last].map(|write| present.relate(write, reader)) != [Relation::Ordered; 2]
             && self.writers[word].may_have(reader)
@@ -330,14 +327,21 @@ impl Shadow {
 
     #[inline(always)]
     fn pair(&self, role: Role, word: usize) -> [Stamp; 2] {
-        let [first, second] = &self.stamps[role as usize];
-        let at = |list: &[Stamp]| list.get(word).copied().unwrap_or_default();
-        [at(first), at(second)]
+        let at = |which: usize| self.stamps[which][role as usize].get(word).copied();
+        [at(0).unwrap_or_default(), at(1).unwrap_or_default()]
     }
 
     #[inline(always)]
-    fn list(&mut self, role: Role, which: usize, present: &Present<'_>) -> &mut [Stamp] {
-        filled(&mut self.stamps[role as usize][which], self.length, present)
+    fn set(&mut self, role: Role, which: usize, word: usize, stamp: Stamp, present: &Present<'_>) {
+        self.note_crowd(role, which, stamp);
+        filled(&mut self.stamps[which][role as usize], self.length, present)[word] = stamp;
+    }
+
+    #[inline(always)]
+    fn note_crowd(&mut self, role: Role, which: usize, stamp: Stamp) {
+        if !matches!((role, which), (Role::Read | Role::Write, 0)) {
+            self.crowded = self.crowded.max(stamp);
+        }
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 
-use isogfx_lanes::{AtomicOp, Batch, CHUNK_LANES, Chunks, Memory, Words};
+use fearless_simd::dispatch;
+use isogfx_lanes::{AtomicOp, Batch, CHUNK_LANES, Memory, Words};
 use isogfx_shader::ir::{Scope, Stage};
 
-use super::access::{AccessKind, Class, Role, Stamp};
+use super::access::{AccessKind, ChunkAccess, Class, Role, Stamp};
+use super::claims::Claims;
 use super::device::{PAGE_WORDS, Pages, Turn, origin};
 use super::handover::{Agent, Handovers, Learned};
 use super::order::Order;
@@ -75,14 +77,9 @@ pub struct Watch<'a, 'b, 'host> {
 pub trait Shadows {
     /// The shadow of a word or byte of the memory, and its position there.
     fn find(&mut self, cell: usize) -> (&mut Shadow, usize);
-
-    /// How many words a shadow stands for, if the memory may have several.
-    const PAGE: Option<usize>;
 }
 
 impl Shadows for Shadow {
-    const PAGE: Option<usize> = None;
-
     #[inline(always)]
     fn find(&mut self, cell: usize) -> (&mut Shadow, usize) {
         (self, cell)
@@ -94,120 +91,146 @@ pub struct Paged<'a> {
     pub pages: &'a mut Pages,
     pub stage: Stage,
     pub is_by_bytes: bool,
-    /// The memory's address on the host.
+    /// The memory's address on the host, in cells.
     pub start: usize,
 }
 
 impl Shadows for Paged<'_> {
-    const PAGE: Option<usize> = Some(PAGE_WORDS);
-
     #[inline(always)]
     fn find(&mut self, cell: usize) -> (&mut Shadow, usize) {
-        let cell = cell
-            + if self.is_by_bytes {
-                self.start
-            } else {
-                self.start / 4
-            };
+        let cell = self.start + cell;
         let key = (cell / PAGE_WORDS, self.stage, self.is_by_bytes);
         (self.pages.get(key), cell % PAGE_WORDS)
     }
 }
 
 impl<'a> Watch<'a, '_, '_> {
-    /// Records the access of each live lane. Gives the bytes that the shadows have grown by.
-    pub fn record(&mut self, shadows: &mut impl Shadows) -> usize {
-        let (batch, site) = (self.batch, self.site);
-        let present = Present {
-            order: self.order,
-            class: site.class,
-            since: self.turn.since,
-            offset: self.turn.offset,
-            grown: Cell::new(0),
-        };
-        let length = i64::from(self.words().len());
-        let (stamp, mut open) = (self.stamp(site.kind), None::<Run>);
-        for chunk in batch.chunks() {
-            let lanes = batch.lanes(chunk);
-            if lanes.0 == 0 {
-                continue;
+    /// Records the access of each live lane to shared variables.
+    pub fn record_shared(&mut self, claims: &mut Claims, shadow: &mut Shadow) {
+        let (present, role) = (self.present(self.order.settled()), self.site.kind.role());
+        let stamp = self.stamp(self.site.kind);
+        dispatch!(self.batch.level().simd, _ => for chunk in self.batch.chunks() {
+            let Some(access) = self.access(chunk, stamp) else { continue };
+            if !(claims.claim(&access, role) && self.site.is_plain() && claims.put_off(&access)) {
+                claims.catch_up().for_each(|earlier| shadow.note(earlier, &present));
+                self.record_each(access, shadow, &present);
             }
-            let addresses = batch.argument(ADDRESS, chunk);
-            let run = Run::of(
-                stamp.plus(chunk * CHUNK_LANES),
-                lanes,
-                addresses,
-                site.words,
-            );
-            let run = run.filter(|run| site.is_plain() && run.end() <= length);
+        });
+    }
+
+    /// Records the access of each live lane to a buffer or an image. Gives the bytes that the shadows have grown by.
+    pub fn record_paged(&mut self, pages: &mut Paged<'_>) -> usize {
+        let (present, length) = (self.present(0), i64::from(self.words().len()));
+        let (stamp, mut open) = (self.stamp(self.site.kind), None::<Run>);
+        for chunk in self.batch.chunks() {
+            let Some(access) = self.access(chunk, stamp) else {
+                continue;
+            };
+            let run = Run::of(&access).filter(|run| self.site.is_plain() && run.end() <= length);
             if let (Some(open), Some(next)) = (&mut open, &run)
                 && open.extend(next)
             {
                 continue;
             }
             if let Some(ended) = std::mem::replace(&mut open, run) {
-                self.record_run(ended, shadows, &present);
+                self.record_run(ended, pages, &present);
             }
             if run.is_none() {
-                self.record_each(chunk, lanes, shadows, &present);
+                self.record_each(access, pages, &present);
             }
         }
         if let Some(last) = open {
-            self.record_run(last, shadows, &present);
+            self.record_run(last, pages, &present);
         }
         present.grown.get()
     }
 
-    fn record_run<S: Shadows>(&mut self, run: Run, shadows: &mut S, present: &Present<'_>) {
+    /// What was accessed before the time `settled` can race with nothing.
+    fn present(&self, settled: u32) -> Present<'a> {
+        Present {
+            order: self.order,
+            class: self.site.class,
+            since: self.turn.since,
+            floor: Stamp::first_at(settled.max(1)),
+            offset: self.turn.offset,
+            grown: Cell::new(0),
+        }
+    }
+
+    /// The access of a chunk, if it has a live lane. `stamp` is that of the batch's lane 0.
+    #[inline(always)]
+    fn access(&self, chunk: usize, stamp: Stamp) -> Option<ChunkAccess> {
+        let lanes = self.batch.lanes(chunk);
+        if lanes.0 == 0 {
+            return None;
+        }
+        Some(ChunkAccess {
+            addresses: *self.batch.argument(ADDRESS, chunk),
+            stamp: stamp.plus(chunk * CHUNK_LANES),
+            lanes,
+            words: self.site.words,
+        })
+    }
+
+    fn record_run(&mut self, run: Run, pages: &mut Paged<'_>, present: &Present<'_>) {
         let mut word = run.first;
         while word < run.end() {
-            let (shadow, position) = shadows.find(word as usize);
+            let (shadow, position) = pages.find(word as usize);
             let (mut part, start) = (run, word - position as i64);
             part.first -= start;
             shadow.touch_run(part, present, &mut |earlier, own, word| {
                 self.judge(earlier, own, word)
             });
-            word = S::PAGE.map_or(i64::MAX, |words| start + words as i64);
+            word = start + PAGE_WORDS as i64;
         }
     }
 
-    fn record_each<S: Shadows>(
+    #[inline(never)]
+    fn record_each(
         &mut self,
-        chunk: usize,
-        mut lanes: Chunks,
-        shadows: &mut S,
+        access: ChunkAccess,
+        shadows: &mut impl Shadows,
         present: &Present<'_>,
     ) {
-        let (site, length) = (self.site, self.words().len());
-        let [addresses, bytes] = [ADDRESS, BYTE].map(|index| self.batch.argument(index, chunk));
-        let stamps = [site.kind, AccessKind::Peek].map(|kind| self.stamp(kind));
-        if S::PAGE.is_none()
-            && site.is_plain()
-            && let Some(mut owned) = shadows.find(0).0.owned(site.kind.role(), present)
-        {
-            for within in lanes.map(|lane| lane % CHUNK_LANES) {
-                let (own, first) = (
-                    stamps[0].plus(chunk * CHUNK_LANES + within),
-                    addresses[within],
-                );
-                let words = first as usize..first.saturating_add(site.words) as usize;
-                let is_done = words.fold(first < length, |all, word| all & owned.touch(word, own));
-                lanes.0 &= !(u64::from(is_done) << within);
+        let (role, is_plain) = (self.site.kind.role(), self.site.is_plain());
+        let (words, length) = (access.words as usize, self.words().len());
+        for within in access.lanes.map(|lane| lane % CHUNK_LANES) {
+            let (first, own) = (access.addresses[within], access.stamp.plus(within));
+            let is_done = is_plain && first.saturating_add(access.words) <= length && {
+                let (shadow, position) = shadows.find(first as usize);
+                shadow.lone(role, present).is_some_and(|mut lone| {
+                    (position..position + words).all(|word| lone.touch(word, own))
+                })
+            };
+            if !is_done {
+                self.record_lane(own.lane(), length, shadows, present);
             }
         }
-        for within in lanes.map(|lane| lane % CHUNK_LANES) {
-            let (lane, first) = (chunk * CHUNK_LANES + within, addresses[within]);
-            let only_looks = site.update.is_some_and(|op| self.changes_nothing(op, lane));
-            let own = stamps[usize::from(only_looks)].plus(lane);
-            for address in first..first.saturating_add(site.words).min(length) {
-                let (shadow, position) = shadows.find(match site.bytes {
-                    Some(_) => address as usize * 4 + bytes[within] as usize,
-                    None => address as usize,
-                });
-                shadow.touch(position, own, present, &mut |earlier| {
-                    self.judge(earlier, own, address - first)
-                });
-            }
+    }
+
+    /// `length` is that of the memory.
+    #[inline(never)]
+    fn record_lane(
+        &mut self,
+        lane: usize,
+        length: u32,
+        shadows: &mut impl Shadows,
+        present: &Present<'_>,
+    ) {
+        let (site, first) = (self.site, self.argument(ADDRESS, lane));
+        let own = match site.update {
+            Some(op) if self.changes_nothing(op, lane) => self.stamp(AccessKind::Peek),
+            _ => self.stamp(site.kind),
+        };
+        let own = own.plus(lane);
+        for address in first..first.saturating_add(site.words).min(length) {
+            let (shadow, position) = shadows.find(match site.bytes {
+                Some(_) => address as usize * 4 + self.argument(BYTE, lane) as usize,
+                None => address as usize,
+            });
+            shadow.touch(position, own, present, &mut |earlier| {
+                self.judge(earlier, own, address - first)
+            });
         }
     }
 
