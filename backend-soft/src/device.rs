@@ -239,7 +239,7 @@ impl backend::Device for Device {
 
     fn create_compute_pipeline(&self, desc: &ComputePipelineDesc) -> Result<Handle> {
         self.engine.checker.add_shader(&desc.shader);
-        Ok(Handle::new(ComputePipeline::new(desc, &self.engine)))
+        Ok(Handle::new(ComputePipeline::new(desc)))
     }
 
     fn create_query_set(&self, _: &str, kind: QueryKind, count: u32) -> Result<Handle> {

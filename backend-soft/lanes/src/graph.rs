@@ -154,14 +154,18 @@ impl Graph {
         &mut self.blocks[block.0 as usize]
     }
 
+    /// The bits of a value, if it is a constant.
+    pub fn constant(&self, value: Value) -> Option<u32> {
+        match self.node(value).kind {
+            Kind::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
     /// Each constant, with its bits.
     pub fn constants(&self) -> impl Iterator<Item = (Value, u32)> {
-        (0..)
-            .zip(&self.nodes)
-            .filter_map(|(index, node)| match node.kind {
-                Kind::Constant(bits) => Some((Value(index), bits)),
-                _ => None,
-            })
+        let values = (0..self.nodes.len() as u32).map(Value);
+        values.filter_map(|value| Some((value, self.constant(value)?)))
     }
 
     pub fn sharing(&self, memory: Memory) -> Sharing {

@@ -20,7 +20,7 @@
 //! | `chunk`, `lane_set`, `level`, `clock`, `host` | the shape of a batch; the CPU's instruction sets; time; the caller's side |
 //! | `op`, `memory`, `registers` | the pure operations, and what they read and write |
 //! | `routine` | Rust code that a program calls, such as atomics |
-//! | `graph` | a program as it is built |
+//! | `graph`, `steps` | a program as it is built, and how its addresses move |
 //! | `bytecode` | a program as it runs, and its verifier |
 //! | `compile` | the passes from a graph to bytecode |
 //! | `state` | all that a running batch works on |
@@ -52,6 +52,7 @@ mod program;
 mod registers;
 mod routine;
 mod state;
+mod steps;
 
 #[cfg(test)]
 mod tests;

@@ -36,6 +36,8 @@ pub struct BatchShape {
     /// How many workgroups lie side by side, with their rows in turn. Rows of fewer than eight lanes
     /// would reach memory lane by lane.
     pub abreast: u32,
+    /// The axis along which neighbouring lanes lie. The others follow in their order.
+    fastest: usize,
 }
 
 impl BatchShape {
@@ -64,6 +66,7 @@ impl BatchShape {
             pitch,
             capacity: capacity / abreast * abreast,
             abreast,
+            fastest: 0,
         }
     }
 
@@ -162,6 +165,30 @@ impl Workgroups {
         b.ilt(index, end)
     }
 
+    /// For each axis, the values that count along it.
+    pub fn counters(&self, b: &mut Builder) -> [[Value; 2]; 3] {
+        [0, 1, 2].map(|axis| [self.local_id(b, axis), self.global_id(b, axis)])
+    }
+
+    /// A shape in which the shader that `b` has lowered would reach memory in far fewer pieces. Many
+    /// take `x` for a matrix's row.
+    pub fn better_shape(
+        &self,
+        b: &Builder,
+        module: &Module,
+        counters: &[[Value; 2]; 3],
+    ) -> Option<BatchShape> {
+        let BatchShape { size, fastest, .. } = self.shape;
+        let axes = (1..3).filter(|&axis| fastest == 0 && size[axis] >= ROW_LANES);
+        let (spread, fastest) = axes.map(|axis| (b.spread(&counters[axis]), axis)).min()?;
+        let is_better = 2 * spread < b.spread(&counters[0]) && !minds_its_lanes(module);
+        is_better.then_some(BatchShape {
+            abreast: 1,
+            fastest,
+            ..self.shape
+        })
+    }
+
     /// The lane's number as it would be if no workgroups lay abreast.
     fn position(&self, b: &mut Builder) -> Value {
         let BatchShape {
@@ -203,14 +230,21 @@ impl Workgroups {
     }
 
     fn local_id(&self, b: &mut Builder, axis: u32) -> Value {
-        let (before, own) = self.shape.size.split_at(axis as usize);
+        let (BatchShape { size, fastest, .. }, axis) = (self.shape, axis as usize);
+        let before = (0..3).filter(|&other| (other != fastest, other) < (axis != fastest, axis));
         let (index, step, size) = (
             self.local_index(b),
-            b.uint(before.iter().product()),
-            b.uint(own[0]),
+            b.uint(before.map(|other| size[other]).product()),
+            b.uint(size[axis]),
         );
         let steps = b.divide(index, step);
         b.remainder(steps, size)
+    }
+
+    fn global_id(&self, b: &mut Builder, axis: u32) -> Value {
+        let (group, local) = (self.group_id(b, axis), self.local_id(b, axis));
+        let first = b.with(Op::IMul, group, self.shape.size[axis as usize]);
+        b.iadd(first, local)
     }
 
     fn group_id(&self, b: &mut Builder, axis: u32) -> Value {
@@ -230,11 +264,7 @@ impl Stage for Workgroups {
             BuiltIn::WorkGroupId => self.group_id(b, axis),
             BuiltIn::LocalInvocationId => self.local_id(b, axis),
             BuiltIn::LocalInvocationIndex => self.local_index(b),
-            BuiltIn::GlobalInvocationId => {
-                let (group, local) = (self.group_id(b, axis), self.local_id(b, axis));
-                let first = b.with(Op::IMul, group, self.shape.size[axis as usize]);
-                b.iadd(first, local)
-            }
+            BuiltIn::GlobalInvocationId => self.global_id(b, axis),
             BuiltIn::NumSubgroups => b.uint(self.shape.invocations.div_ceil(CHUNK_LANES as u32)),
             BuiltIn::SubgroupId => {
                 let index = self.local_index(b);

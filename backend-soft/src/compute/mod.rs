@@ -37,13 +37,13 @@ const MIN_PARALLEL_LANES: u64 = 16_384;
 pub struct ComputePipeline {
     module: Arc<Module>,
     interface: Interface,
-    shape: BatchShape,
     variants: Variants<Key, ComputeVariant>,
 }
 
 /// The program for one kind of bound resources.
 struct ComputeVariant {
     program: Program,
+    shape: BatchShape,
     resources: Resources,
     parameters: Memory,
     shared: Vec<(Memory, usize)>,
@@ -51,11 +51,10 @@ struct ComputeVariant {
 
 impl ComputePipeline {
     /// The pipeline. Its program is built at the first dispatch, when formats are known.
-    pub fn new(desc: &ComputePipelineDesc, engine: &Engine) -> Self {
+    pub fn new(desc: &ComputePipelineDesc) -> Self {
         let module = desc.shader.clone();
         Self {
             interface: Interface::new(&module, &desc.layout, &[&module]),
-            shape: BatchShape::of(&module, engine.checker.finds_faults),
             module,
             variants: Variants::default(),
         }
@@ -69,10 +68,11 @@ impl ComputePipeline {
         base: [u32; 3],
         count: [u32; 3],
     ) -> Result<()> {
-        let variant = self
-            .variants
-            .get(self.interface.key(bound), |key| self.build(engine, key))?;
-        let program = &variant.program;
+        let variant = self.variants.get(self.interface.key(bound), |key| {
+            let shape = BatchShape::of(&self.module, engine.checker.finds_faults);
+            self.build(engine, key, shape)
+        })?;
+        let (program, shape) = (&variant.program, variant.shape);
         let mut memories = Memories::default();
         variant.resources.bind(bound, &mut memories);
 
@@ -80,11 +80,10 @@ impl ComputePipeline {
         check_limit(
             "a dispatch on soft",
             "invocations",
-            groups * u64::from(self.shape.invocations),
+            groups * u64::from(shape.invocations),
             MAX_INVOCATIONS,
         )?;
-        let is_brief =
-            !program.has_loops() && groups * u64::from(self.shape.pitch) < MIN_PARALLEL_LANES;
+        let is_brief = !program.has_loops() && groups * u64::from(shape.pitch) < MIN_PARALLEL_LANES;
         // With no loop and no shared variable, most of the time goes to the checker, in turn.
         let only_waits = engine.checker.finds_faults
             && program.is_order_dependent()
@@ -102,12 +101,11 @@ impl ComputePipeline {
         let shuffle = engine.variation.filter(|_| program.has_ordered_atomics());
         let per_batch = match shuffle {
             Some(_) => 1,
-            None => self.groups_per_batch(program, groups, threads),
+            None => variant.groups_per_batch(groups, threads),
         };
         let dispatch = Dispatch {
             variant: &variant,
             engine,
-            shape: self.shape,
             base,
             count,
             groups,
@@ -120,7 +118,7 @@ impl ComputePipeline {
             .pool
             .run(groups.div_ceil(per_batch) as usize, threads, |queue| {
                 with_machine(|machine| {
-                    let chunks = self.shape.chunks(per_batch as usize);
+                    let chunks = shape.chunks(per_batch as usize);
                     dispatch.work(&mut machine.start(program, &memories, chunks), queue)
                 })
             });
@@ -128,7 +126,38 @@ impl ComputePipeline {
         ran.map_err(|timed_out| engine.timeout(&self.module, timed_out))
     }
 
-    fn groups_per_batch(&self, program: &Program, groups: u64, threads: usize) -> u64 {
+    fn build(&self, engine: &Engine, key: &Key, shape: BatchShape) -> Result<ComputeVariant> {
+        let mut b = Builder::new();
+        let resources = Resources::declare(&mut b, &self.interface, key);
+        b.allow_waits(shape.grouping(&self.module));
+        let mut stage = Workgroups::new(&mut b, shape);
+        let (live, counters) = (stage.live(&mut b), stage.counters(&mut b));
+        b.when(live, |b| {
+            lower::shader(
+                b,
+                &self.module,
+                &resources,
+                &engine.checker,
+                engine.variation,
+                &mut stage,
+            )
+        })?;
+        if let Some(better) = stage.better_shape(&b, &self.module, &counters) {
+            return self.build(engine, key, better);
+        }
+        Ok(ComputeVariant {
+            program: b.finish(engine.level),
+            shape,
+            resources,
+            parameters: stage.parameters,
+            shared: stage.shared,
+        })
+    }
+}
+
+impl ComputeVariant {
+    fn groups_per_batch(&self, groups: u64, threads: usize) -> u64 {
+        let program = &self.program;
         let share = if program.is_order_dependent() || program.has_waits() || threads == 1 {
             groups
         } else {
@@ -141,36 +170,11 @@ impl ComputePipeline {
             .next_multiple_of(self.shape.abreast.into())
             .clamp(1, self.shape.capacity.into())
     }
-
-    fn build(&self, engine: &Engine, key: &Key) -> Result<ComputeVariant> {
-        let mut b = Builder::new();
-        let resources = Resources::declare(&mut b, &self.interface, key);
-        b.allow_waits(self.shape.grouping(&self.module));
-        let mut stage = Workgroups::new(&mut b, self.shape);
-        let live = stage.live(&mut b);
-        b.when(live, |b| {
-            lower::shader(
-                b,
-                &self.module,
-                &resources,
-                &engine.checker,
-                engine.variation,
-                &mut stage,
-            )
-        })?;
-        Ok(ComputeVariant {
-            program: b.finish(engine.level),
-            resources,
-            parameters: stage.parameters,
-            shared: stage.shared,
-        })
-    }
 }
 
 struct Dispatch<'a> {
     variant: &'a ComputeVariant,
     engine: &'a Engine,
-    shape: BatchShape,
     base: [u32; 3],
     count: [u32; 3],
     groups: u64,
@@ -202,7 +206,7 @@ impl Dispatch<'_> {
                 memories.clear_shared();
 
                 let mut host = Host::queued(queue, batch, self.engine.time_limit);
-                let chunks = self.shape.chunks(groups);
+                let chunks = variant.shape.chunks(groups);
                 if takes_turns && program.has_waits() {
                     let is_last = first + groups as u64 == self.groups;
                     self.run_or_park(session, (chunks, is_last), &mut memories, &mut host)?;

@@ -89,3 +89,40 @@ fn a_signed_division_is_the_same_behind_the_guard_of_wgsl() {
         assert_eq!(words, expected.map(i32::cast_unsigned), "{a} / {b}");
     }
 }
+
+#[test]
+fn every_invocation_runs_once_whichever_axis_goes_along_memory() {
+    let sizes = [
+        [16, 16, 1],
+        [4, 8, 1],
+        [1, 64, 1],
+        [3, 9, 2],
+        [2, 1, 24],
+        [2, 8, 8],
+    ];
+    for ([x, y, z], along_z) in sizes.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        // Three workgroups, so that a batch which had room for pairs of them would show.
+        let (width, [y_step, z_step]) = (3 * x, if along_z { [z, 1] } else { [1, y] });
+        let text = format!(
+            "#version 450
+            layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
+            layout(binding = 0) buffer Data {{ uint words[]; }};
+            void main() {{
+                uvec3 id = gl_GlobalInvocationID;
+                words[id.x * {y} * {z} + id.y * {y_step} + id.z * {z_step}] += 1 + id.x + 100 * id.y + 10000 * id.z;
+            }}"
+        );
+        let mut wanted = vec![0; (2 * width * y * z) as usize];
+        for number in 0..width * y * z {
+            let id = [number % width, number / width % y, number / width / y];
+            let position = id[0] * y * z + id[1] * y_step + id[2] * z_step;
+            wanted[position as usize] = 1 + id[0] + 100 * id[1] + 10000 * id[2];
+        }
+        let device = open(DeviceOptions::default());
+        let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
+        let buffer = device.create_buffer("data", size_of_val(&wanted[..]) as u64, usage);
+        let buffer = buffer.unwrap();
+        dispatch(&device, &text, &[Resource::buffer(&buffer)], 3);
+        assert_eq!(buffer.read::<u32>(..).unwrap(), wanted, "{x} by {y} by {z}");
+    }
+}

@@ -10,6 +10,7 @@ use crate::memory::{
 };
 use crate::op::Op;
 use crate::routine::AtomicOp;
+use crate::steps;
 
 impl Builder {
     /// Declares a memory that the host will bind. Left unbound, it is empty.
@@ -295,6 +296,12 @@ impl Builder {
             value,
             shift,
         );
+    }
+
+    /// A guess of how scattered the accesses so far are, if each of `counters` goes up by one from lane to lane.
+    /// Lower is faster.
+    pub fn spread(&self, counters: &[Value]) -> u64 {
+        steps::spread(&self.graph, counters)
     }
 
     fn streams(&self, memory: Memory) -> bool {

@@ -142,10 +142,7 @@ impl Builder {
 
     /// The bits of a value that is a constant.
     pub fn constant(&self, value: Value) -> Option<u32> {
-        match self.graph.node(value).kind {
-            Kind::Constant(bits) => Some(bits),
-            _ => None,
-        }
+        self.graph.constant(value)
     }
 
     /// An unsigned number that the value never exceeds.

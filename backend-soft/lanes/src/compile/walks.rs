@@ -4,8 +4,9 @@
 use super::analyze::Facts;
 use crate::chunk::{CHUNK_LANES, ROW_LANES};
 use crate::graph::{Graph, Kind, Value};
-use crate::memory::{Access, OUT_OF_RANGE, Pattern, ReadAhead, Sharing};
+use crate::memory::{Access, Pattern, ReadAhead, Sharing};
 use crate::op::Op;
+use crate::steps;
 
 /// How many operations back [`step`] looks.
 const DEEPEST: u32 = 8;
@@ -63,25 +64,12 @@ fn step(graph: &Graph, value: Value, depth: u32, reach: u32) -> Option<u32> {
         return Some(0);
     }
     let of = |position: usize| step(graph, node.args[position], depth, reach.checked_sub(1)?);
-    let constant = |value| match graph.node(value).kind {
-        Kind::Constant(bits) => Some(bits),
-        _ => None,
-    };
     match node.kind {
         Kind::Carried => {
             let next = graph.node(node.args[1]);
             let counts = matches!(next.kind, Kind::Pure(Op::IAdd)) && next.args[0] == value;
-            counts.then(|| constant(next.args[1]))?
+            counts.then(|| graph.constant(next.args[1]))?
         }
-        Kind::Pure(op @ (Op::IAdd | Op::ISub)) => Some(op.evaluate([of(0)?, of(1)?, 0])),
-        Kind::Pure(op @ (Op::IMul | Op::Shl)) => {
-            Some(op.evaluate([of(0)?, constant(node.args[1])?, 0]))
-        }
-        Kind::Pure(Op::IMin | Op::IMax | Op::UMin | Op::UMax) => match (of(0)?, of(1)?) {
-            (step, 0) | (0, step) => Some(step),
-            _ => None,
-        },
-        Kind::Pure(Op::Select) if constant(node.args[2]) == Some(OUT_OF_RANGE) => of(1),
-        _ => None,
+        _ => steps::of_operation(graph, node, of),
     }
 }
