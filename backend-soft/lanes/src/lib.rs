@@ -20,7 +20,7 @@
 //! | `chunk`, `lane_set`, `level`, `clock`, `host` | the shape of a batch; the CPU's instruction sets; time; the caller's side |
 //! | `op`, `memory`, `registers` | the pure operations, and what they read and write |
 //! | `routine` | Rust code that a program calls, such as atomics |
-//! | `graph`, `steps` | a program as it is built, and how its addresses move |
+//! | `graph`, `steps`, `strides` | a program as it is built, and how its addresses move |
 //! | `bytecode` | a program as it runs, and its verifier |
 //! | `compile` | the passes from a graph to bytecode |
 //! | `state` | all that a running batch works on |
@@ -53,6 +53,7 @@ mod registers;
 mod routine;
 mod state;
 mod steps;
+mod strides;
 
 #[cfg(test)]
 mod tests;
@@ -73,3 +74,4 @@ pub use memory::{
 pub use op::{NO_BYTE, Op, SIGN};
 pub use program::Program;
 pub use routine::{AtomicOp, Batch, Routine};
+pub use strides::Strides;

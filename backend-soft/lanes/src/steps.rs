@@ -6,15 +6,38 @@ use crate::graph::{Graph, Kind, Node, Value};
 use crate::memory::OUT_OF_RANGE;
 use crate::op::Op;
 
-/// An access in a loop counts as this many outside it.
-const LOOP_WEIGHT: u64 = 8;
+/// How many operations back [`per_turn`] looks.
+const DEEPEST: u32 = 8;
+
+/// How often a node is taken to run.
+pub(crate) fn weight(node: &Node) -> u64 {
+    8u64.pow(node.depth.min(4))
+}
+
+/// What the address of an access gains from one turn of its loop to the next.
+pub(crate) fn per_turn(graph: &Graph, access: &Node) -> Option<u32> {
+    step(graph, access.args[0], access.depth, DEEPEST)
+}
+
+/// What a value gains from one turn of the loop at `depth` to the next, as long as it meets no limit.
+fn step(graph: &Graph, value: Value, depth: u32, reach: u32) -> Option<u32> {
+    let node = graph.node(value);
+    if node.depth < depth {
+        return Some(0);
+    }
+    let of = |position: usize| step(graph, node.args[position], depth, reach.checked_sub(1)?);
+    match node.kind {
+        Kind::Carried => {
+            let next = graph.node(node.args[1]);
+            let counts = matches!(next.kind, Kind::Pure(Op::IAdd)) && next.args[0] == value;
+            counts.then(|| graph.constant(next.args[1]))?
+        }
+        _ => of_operation(graph, node, of),
+    }
+}
 
 /// The step of an operation's result, as long as it meets no limit. `of` gives that of an operand, by its position.
-pub(crate) fn of_operation(
-    graph: &Graph,
-    node: &Node,
-    of: impl Fn(usize) -> Option<u32>,
-) -> Option<u32> {
+fn of_operation(graph: &Graph, node: &Node, of: impl Fn(usize) -> Option<u32>) -> Option<u32> {
     let constant = |position: usize| graph.constant(node.args[position]);
     match node.kind {
         Kind::Pure(op @ (Op::IAdd | Op::ISub)) => Some(op.evaluate([of(0)?, of(1)?, 0])),
@@ -39,7 +62,7 @@ pub(crate) fn spread(graph: &Graph, counters: &[Value]) -> u64 {
         {
             let words = of(0).map_or(u32::MAX, |step| step.cast_signed().unsigned_abs());
             let words = u64::from(words.min(CHUNK_LANES as u32));
-            spread += words * LOOP_WEIGHT.pow(node.depth.min(4));
+            spread += words * weight(node);
         }
         let step = match node.kind {
             Kind::Constant(_) => Some(0),

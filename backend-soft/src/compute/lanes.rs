@@ -1,7 +1,7 @@
 //! Which invocation each lane of a batch is.
 
 use isogfx_lanes::{
-    BATCH_LANES, Builder, CHUNK_LANES, Grouping, Memory, Op, ROW_LANES, Sharing, Value,
+    BATCH_LANES, Builder, CHUNK_LANES, Grouping, Memory, Op, ROW_LANES, Sharing, Strides, Value,
 };
 use isogfx_shader::ir::{self, BuiltIn, Module};
 
@@ -13,12 +13,21 @@ pub mod parameter {
     pub const GROUPS: u32 = 0;
     /// The size of the dispatch along each axis.
     pub const GROUP_COUNT: u32 = 1;
+    /// The first lane of the strip that runs.
+    pub const STRIP: u32 = 4;
     /// Where the ids along an axis start.
     pub const fn ids(axis: u32) -> u32 {
-        4 + axis * super::BATCH_LANES
+        5 + axis * super::BATCH_LANES
     }
     /// With room for a vector load at the last id.
     pub const WORDS: usize = ids(3) as usize + super::CHUNK_LANES;
+
+    /// The words before any batch of a dispatch of `count` workgroups.
+    pub fn of_dispatch(count: [u32; 3]) -> [u32; WORDS] {
+        let mut words = [0; WORDS];
+        words[GROUP_COUNT as usize..][..3].copy_from_slice(&count);
+        words
+    }
 }
 
 /// A smaller workgroup is too little work for a batch of its own.
@@ -38,6 +47,8 @@ pub struct BatchShape {
     pub abreast: u32,
     /// The axis along which neighbouring lanes lie. The others follow in their order.
     fastest: usize,
+    /// Whether a batch runs as *strips* of [`ROW_LANES`] lanes, each to its end before the next.
+    pub in_strips: bool,
 }
 
 impl BatchShape {
@@ -67,6 +78,16 @@ impl BatchShape {
             capacity: capacity / abreast * abreast,
             abreast,
             fastest: 0,
+            in_strips: false,
+        }
+    }
+
+    /// The same workgroups, run in strips.
+    pub fn strips(self) -> Self {
+        Self {
+            abreast: 1,
+            in_strips: true,
+            ..self
         }
     }
 
@@ -145,7 +166,18 @@ impl Workgroups {
         }
     }
 
+    /// The lanes that have an invocation.
     pub fn live(&self, b: &mut Builder) -> Value {
+        let most = if self.shape.in_strips {
+            ROW_LANES - 1
+        } else {
+            u32::MAX
+        };
+        let (is_in_strip, is_in_group) = (b.with(Op::ULe, Value::LANE, most), self.is_in_group(b));
+        b.and(is_in_strip, is_in_group)
+    }
+
+    fn is_in_group(&self, b: &mut Builder) -> Value {
         let BatchShape {
             invocations,
             pitch,
@@ -160,7 +192,7 @@ impl Workgroups {
         } else if self.shape.capacity > 1 {
             (self.slot(b), b.load_at(self.parameters, parameter::GROUPS))
         } else {
-            (Value::LANE, b.uint(invocations))
+            (self.position(b), b.uint(invocations))
         };
         b.ilt(index, end)
     }
@@ -189,7 +221,18 @@ impl Workgroups {
         })
     }
 
-    /// The lane's number as it would be if no workgroups lay abreast.
+    /// What decides whether strips are faster. It is empty for a shader that cannot run so.
+    pub fn strides(&self, b: &Builder, module: &Module, counters: &[[Value; 2]; 3]) -> Strides {
+        // Where a strip ends within a workgroup must not depend on the workgroups before it.
+        let pitch = self.shape.pitch;
+        let fits = pitch.is_multiple_of(ROW_LANES) || ROW_LANES.is_multiple_of(pitch);
+        match fits && !minds_its_lanes(module) {
+            true => b.strides(&counters[self.shape.fastest]),
+            false => Strides::default(),
+        }
+    }
+
+    /// The lane's number as it would be in a whole batch in which no workgroups lay abreast.
     fn position(&self, b: &mut Builder) -> Value {
         let BatchShape {
             size: [width, ..],
@@ -197,6 +240,10 @@ impl Workgroups {
             abreast,
             ..
         } = self.shape;
+        if self.shape.in_strips {
+            let first = b.load_at(self.parameters, parameter::STRIP);
+            return b.iadd(first, Value::LANE);
+        }
         if abreast == 1 {
             return Value::LANE;
         }

@@ -16,10 +16,14 @@ pub struct BatchMemories {
 
 impl BatchMemories {
     /// The memories of so many workgroups, each of which has the given words in each `shared` memory.
-    pub fn new(parameters: Memory, shared: &[(Memory, usize)], groups: usize) -> Self {
+    pub fn new(
+        parameters: (Memory, [u32; parameter::WORDS]),
+        shared: &[(Memory, usize)],
+        groups: usize,
+    ) -> Self {
         let zeros = |&(memory, words): &(_, usize)| (memory, vec![0; words * groups + PADDING]);
         Self {
-            parameters: (parameters, [0; parameter::WORDS]),
+            parameters,
             shared: shared.iter().map(zeros).collect(),
         }
     }

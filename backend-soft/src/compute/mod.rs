@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 use isogfx_api::backend::ComputePipelineDesc;
 use isogfx_api::{Result, Variation};
-use isogfx_lanes::{Builder, CHUNK_LANES, Host, Memories, Memory, Program, Session, TimedOut};
+use isogfx_lanes::{
+    Builder, CHUNK_LANES, Host, Memories, Memory, Program, ROW_LANES, Session, Strides, TimedOut,
+};
 use isogfx_shader::ir::Module;
 use parking_lot::Mutex;
 
@@ -38,12 +40,15 @@ pub struct ComputePipeline {
     module: Arc<Module>,
     interface: Interface,
     variants: Variants<Key, ComputeVariant>,
+    /// For dispatches whose [`Strides`] conflict.
+    in_strips: Variants<Key, ComputeVariant>,
 }
 
 /// The program for one kind of bound resources.
 struct ComputeVariant {
     program: Program,
     shape: BatchShape,
+    strides: Strides,
     resources: Resources,
     parameters: Memory,
     shared: Vec<(Memory, usize)>,
@@ -57,6 +62,7 @@ impl ComputePipeline {
             interface: Interface::new(&module, &desc.layout, &[&module]),
             module,
             variants: Variants::default(),
+            in_strips: Variants::default(),
         }
     }
 
@@ -68,13 +74,18 @@ impl ComputePipeline {
         base: [u32; 3],
         count: [u32; 3],
     ) -> Result<()> {
-        let variant = self.variants.get(self.interface.key(bound), |key| {
+        let mut variant = self.variants.get(self.interface.key(bound), |key| {
             let shape = BatchShape::of(&self.module, engine.checker.finds_faults);
             self.build(engine, key, shape)
         })?;
-        let (program, shape) = (&variant.program, variant.shape);
         let mut memories = Memories::default();
         variant.resources.bind(bound, &mut memories);
+        if variant.suits_strips(&memories, count) {
+            // It declares the same memories.
+            let build = |key: &Key| self.build(engine, key, variant.shape.strips());
+            variant = self.in_strips.get(self.interface.key(bound), build)?;
+        }
+        let (program, shape) = (&variant.program, variant.shape);
 
         let groups: u64 = count.map(u64::from).iter().product();
         check_limit(
@@ -146,6 +157,7 @@ impl ComputePipeline {
             return self.build(engine, key, better);
         }
         Ok(ComputeVariant {
+            strides: stage.strides(&b, &self.module, &counters),
             program: b.finish(engine.level),
             shape,
             resources,
@@ -156,6 +168,17 @@ impl ComputePipeline {
 }
 
 impl ComputeVariant {
+    /// Whether a dispatch of `count` workgroups may run in strips, and is faster so.
+    fn suits_strips(&self, memories: &Memories<'_>, count: [u32; 3]) -> bool {
+        let program = &self.program;
+        if self.strides.is_empty() || program.is_order_dependent() || program.has_waits() {
+            return false;
+        }
+        let (parameters, mut memories) = (parameter::of_dispatch(count), memories.reborrow());
+        memories.bind(self.parameters, &parameters[..]);
+        self.strides.conflict(&memories)
+    }
+
     fn groups_per_batch(&self, groups: u64, threads: usize) -> u64 {
         let program = &self.program;
         let share = if program.is_order_dependent() || program.has_waits() || threads == 1 {
@@ -189,9 +212,8 @@ impl Dispatch<'_> {
     fn work(&self, session: &mut Session<'_>, queue: &Queue<'_>) -> Result<(), TimedOut> {
         let (variant, program) = (self.variant, &self.variant.program);
         let takes_turns = program.is_order_dependent();
-        let mut memories =
-            BatchMemories::new(variant.parameters, &variant.shared, self.per_batch as usize);
-        memories.parameters()[parameter::GROUP_COUNT as usize..][..3].copy_from_slice(&self.count);
+        let parameters = (variant.parameters, parameter::of_dispatch(self.count));
+        let mut memories = BatchMemories::new(parameters, &variant.shared, self.per_batch as usize);
 
         while let Some(batches) = queue.take_up_to(if takes_turns { 1 } else { MAX_STRETCH }) {
             let group = batches.start as u64 * self.per_batch;
@@ -210,6 +232,13 @@ impl Dispatch<'_> {
                 if takes_turns && program.has_waits() {
                     let is_last = first + groups as u64 == self.groups;
                     self.run_or_park(session, (chunks, is_last), &mut memories, &mut host)?;
+                } else if variant.shape.in_strips {
+                    for strip in
+                        (0..groups as u32 * variant.shape.pitch).step_by(ROW_LANES as usize)
+                    {
+                        memories.parameters()[parameter::STRIP as usize] = strip;
+                        session.run(1, &memories.bound(), &mut host)?;
+                    }
                 } else {
                     session.run(chunks, &memories.bound(), &mut host)?;
                 }

@@ -126,3 +126,36 @@ fn every_invocation_runs_once_whichever_axis_goes_along_memory() {
         assert_eq!(buffer.read::<u32>(..).unwrap(), wanted, "{x} by {y} by {z}");
     }
 }
+
+#[test]
+fn rows_that_compete_for_the_cache_are_all_summed() {
+    // The first two lengths make the batch run in strips, unless workgroups of 12 rule that out.
+    for (size, length) in [1, 4, 12, 40, 64]
+        .into_iter()
+        .flat_map(|it| [512, 1024, 500].map(|n| (it, n)))
+    {
+        let text = format!(
+            "#version 450
+            layout(local_size_x = {size}) in;
+            layout(binding = 0) buffer Data {{ uint words[]; }};
+            void main() {{
+                uint row = gl_GlobalInvocationID.x, length = words.length() / (gl_NumWorkGroups.x * {size} + 1);
+                for (uint k = 1; k < length; k++) words[row * length + k] += words[row * length + k - 1] + row + 1;
+            }}"
+        );
+        let rows = 7 * size;
+        let wanted: Vec<u32> = (1..=rows)
+            .chain([0])
+            .flat_map(|step| (0..length).map(move |k| k * step))
+            .collect();
+        let device = open(DeviceOptions::default());
+        let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
+        let buffer = device.create_buffer("data", size_of_val(&wanted[..]) as u64, usage);
+        let buffer = buffer.unwrap();
+        dispatch(&device, &text, &[Resource::buffer(&buffer)], 7);
+        assert!(
+            buffer.read::<u32>(..).unwrap() == wanted,
+            "{size} rows of {length}"
+        );
+    }
+}

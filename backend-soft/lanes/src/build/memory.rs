@@ -11,6 +11,7 @@ use crate::memory::{
 use crate::op::Op;
 use crate::routine::AtomicOp;
 use crate::steps;
+use crate::strides::Strides;
 
 impl Builder {
     /// Declares a memory that the host will bind. Left unbound, it is empty.
@@ -302,6 +303,11 @@ impl Builder {
     /// Lower is faster.
     pub fn spread(&self, counters: &[Value]) -> u64 {
         steps::spread(&self.graph, counters)
+    }
+
+    /// The addresses in the loops so far, with `counters` as for [`spread`](Self::spread).
+    pub fn strides(&self, counters: &[Value]) -> Strides {
+        Strides::of(&self.graph, counters)
     }
 
     fn streams(&self, memory: Memory) -> bool {

@@ -5,11 +5,8 @@ use super::analyze::Facts;
 use crate::chunk::{CHUNK_LANES, ROW_LANES};
 use crate::graph::{Graph, Kind, Value};
 use crate::memory::{Access, Pattern, ReadAhead, Sharing};
-use crate::op::Op;
 use crate::steps;
 
-/// How many operations back [`step`] looks.
-const DEEPEST: u32 = 8;
 /// The most loads of one program that read ahead, since each takes registers in every chunk.
 const MAX_READ_AHEADS: u8 = 8;
 
@@ -21,7 +18,7 @@ pub(super) fn find(graph: &mut Graph, facts: &Facts) -> u8 {
         if let Kind::Load(mut access) = node.kind
             && access.streams
             && facts.varying[load.index()]
-            && let Some(step) = step(graph, node.args[0], node.depth, DEEPEST)
+            && let Some(step) = steps::per_turn(graph, node)
             && (1..=CHUNK_LANES as u32).contains(&step)
         {
             let needed =
@@ -55,21 +52,4 @@ fn suits_reading_ahead(graph: &Graph, access: Access) -> bool {
         && !graph.has_waits
         && graph.sharing(access.memory) == Sharing::Constant
         && graph.whole(access.memory) == access.memory
-}
-
-/// What a value gains from one turn of the loop at `depth` to the next, as long as it meets no limit.
-fn step(graph: &Graph, value: Value, depth: u32, reach: u32) -> Option<u32> {
-    let node = graph.node(value);
-    if node.depth < depth {
-        return Some(0);
-    }
-    let of = |position: usize| step(graph, node.args[position], depth, reach.checked_sub(1)?);
-    match node.kind {
-        Kind::Carried => {
-            let next = graph.node(node.args[1]);
-            let counts = matches!(next.kind, Kind::Pure(Op::IAdd)) && next.args[0] == value;
-            counts.then(|| graph.constant(next.args[1]))?
-        }
-        _ => steps::of_operation(graph, node, of),
-    }
 }

@@ -235,6 +235,11 @@ impl<'a> Memories<'a> {
         self.arrays.push((array, elements));
     }
 
+    /// The words that are bound to a memory, or none.
+    pub(crate) fn get(&self, memory: Memory) -> Words<'a> {
+        self.words.get(memory.index()).copied().unwrap_or_default()
+    }
+
     /// Makes room for at least `count` memories.
     #[inline]
     pub(crate) fn resize(&mut self, count: usize) {
