@@ -45,15 +45,16 @@ pub struct BatchShape {
     /// How many workgroups lie side by side, with their rows in turn. Rows of fewer than eight lanes
     /// would reach memory lane by lane.
     pub abreast: u32,
-    /// The axis along which neighbouring lanes lie. The others follow in their order.
-    fastest: usize,
+    /// The axes by which invocations and workgroups are counted, fastest first.
+    pub axes: [usize; 3],
     /// Whether a batch runs as *strips* of [`ROW_LANES`] lanes, each to its end before the next.
     pub in_strips: bool,
 }
 
 impl BatchShape {
-    /// The shape of a shader. Where it is `checked`, a workgroup's lanes are consecutive.
-    pub fn of(module: &Module, checked: bool) -> Self {
+    /// The shape of a shader whose neighbouring lanes lie along the `fastest` axis. Where it is `checked`,
+    /// a workgroup's lanes are consecutive.
+    pub fn of(module: &Module, fastest: usize, checked: bool) -> Self {
         let size = module.modes.workgroup_size;
         let invocations: u32 = size.iter().product();
         let pitch = if uses_subgroups(module) {
@@ -65,9 +66,10 @@ impl BatchShape {
             true => 1,
             false => (BATCH_LANES / pitch).max(1),
         };
-        let is_narrow = size[0].is_power_of_two() && size[0] < ROW_LANES.min(invocations);
+        let width = size[fastest];
+        let is_narrow = width.is_power_of_two() && width < ROW_LANES.min(invocations);
         let abreast = if is_narrow && !checked && !minds_its_lanes(module) {
-            (ROW_LANES / size[0]).min(1 << capacity.ilog2())
+            (ROW_LANES / width).min(1 << capacity.ilog2())
         } else {
             1
         };
@@ -77,7 +79,7 @@ impl BatchShape {
             pitch,
             capacity: capacity / abreast * abreast,
             abreast,
-            fastest: 0,
+            axes: [[0, 1, 2], [1, 0, 2], [2, 0, 1]][fastest],
             in_strips: false,
         }
     }
@@ -202,23 +204,22 @@ impl Workgroups {
         [0, 1, 2].map(|axis| [self.local_id(b, axis), self.global_id(b, axis)])
     }
 
-    /// A shape in which the shader that `b` has lowered would reach memory in far fewer pieces. Many
-    /// take `x` for a matrix's row.
-    pub fn better_shape(
+    /// An axis along which the shader that `b` has lowered would reach memory in far fewer pieces than
+    /// along `x`, which many take for a matrix's row.
+    pub fn better_axis(
         &self,
         b: &Builder,
         module: &Module,
         counters: &[[Value; 2]; 3],
-    ) -> Option<BatchShape> {
-        let BatchShape { size, fastest, .. } = self.shape;
-        let axes = (1..3).filter(|&axis| fastest == 0 && size[axis] >= ROW_LANES);
-        let (spread, fastest) = axes.map(|axis| (b.spread(&counters[axis]), axis)).min()?;
-        let is_better = 2 * spread < b.spread(&counters[0]) && !minds_its_lanes(module);
-        is_better.then_some(BatchShape {
-            abreast: 1,
-            fastest,
-            ..self.shape
-        })
+    ) -> Option<usize> {
+        let BatchShape { size, axes, .. } = self.shape;
+        let others = (1..3).filter(|&axis| axes[0] == 0 && size[axis] >= size[0].min(ROW_LANES));
+        let spreads = others.map(|axis| (b.spread(&counters[axis]), axis));
+        // A shader may well ignore an axis.
+        let (spread, axis) = spreads.filter(|&(spread, _)| spread > 0).min()?;
+        // Workgroups that hand data over expect those with lower ids to have run.
+        let may_turn = !minds_its_lanes(module) && !module.globals.iter().any(|it| it.coherent);
+        (may_turn && 2 * spread < b.spread(&counters[0])).then_some(axis)
     }
 
     /// What decides whether strips are faster. It is empty for a shader that cannot run so.
@@ -227,19 +228,15 @@ impl Workgroups {
         let pitch = self.shape.pitch;
         let fits = pitch.is_multiple_of(ROW_LANES) || ROW_LANES.is_multiple_of(pitch);
         match fits && !minds_its_lanes(module) {
-            true => b.strides(&counters[self.shape.fastest]),
+            true => b.strides(&counters[self.shape.axes[0]]),
             false => Strides::default(),
         }
     }
 
     /// The lane's number as it would be in a whole batch in which no workgroups lay abreast.
     fn position(&self, b: &mut Builder) -> Value {
-        let BatchShape {
-            size: [width, ..],
-            pitch,
-            abreast,
-            ..
-        } = self.shape;
+        let BatchShape { pitch, abreast, .. } = self.shape;
+        let width = self.shape.size[self.shape.axes[0]];
         if self.shape.in_strips {
             let first = b.load_at(self.parameters, parameter::STRIP);
             return b.iadd(first, Value::LANE);
@@ -277,8 +274,8 @@ impl Workgroups {
     }
 
     fn local_id(&self, b: &mut Builder, axis: u32) -> Value {
-        let (BatchShape { size, fastest, .. }, axis) = (self.shape, axis as usize);
-        let before = (0..3).filter(|&other| (other != fastest, other) < (axis != fastest, axis));
+        let (BatchShape { size, axes, .. }, axis) = (self.shape, axis as usize);
+        let before = axes.into_iter().take_while(|&other| other != axis);
         let (index, step, size) = (
             self.local_index(b),
             b.uint(before.map(|other| size[other]).product()),

@@ -74,10 +74,8 @@ impl ComputePipeline {
         base: [u32; 3],
         count: [u32; 3],
     ) -> Result<()> {
-        let mut variant = self.variants.get(self.interface.key(bound), |key| {
-            let shape = BatchShape::of(&self.module, engine.checker.finds_faults);
-            self.build(engine, key, shape)
-        })?;
+        let build = |key: &Key| self.build(engine, key, self.shape(engine, 0));
+        let mut variant = self.variants.get(self.interface.key(bound), build)?;
         let mut memories = Memories::default();
         variant.resources.bind(bound, &mut memories);
         if variant.suits_strips(&memories, count) {
@@ -137,6 +135,10 @@ impl ComputePipeline {
         ran.map_err(|timed_out| engine.timeout(&self.module, timed_out))
     }
 
+    fn shape(&self, engine: &Engine, fastest: usize) -> BatchShape {
+        BatchShape::of(&self.module, fastest, engine.checker.finds_faults)
+    }
+
     fn build(&self, engine: &Engine, key: &Key, shape: BatchShape) -> Result<ComputeVariant> {
         let mut b = Builder::new();
         let resources = Resources::declare(&mut b, &self.interface, key);
@@ -153,8 +155,8 @@ impl ComputePipeline {
                 &mut stage,
             )
         })?;
-        if let Some(better) = stage.better_shape(&b, &self.module, &counters) {
-            return self.build(engine, key, better);
+        if let Some(axis) = stage.better_axis(&b, &self.module, &counters) {
+            return self.build(engine, key, self.shape(engine, axis));
         }
         Ok(ComputeVariant {
             strides: stage.strides(&b, &self.module, &counters),
@@ -270,8 +272,14 @@ impl Dispatch<'_> {
         Ok(())
     }
 
+    /// The workgroups along each of the shape's axes, in their order.
+    fn extent(&self) -> [u32; 3] {
+        self.variant.shape.axes.map(|axis| self.count[axis])
+    }
+
+    /// A workgroup's place in the [`extent`](Self::extent).
     fn id_of(&self, group: u64) -> [u32; 3] {
-        let [width, height, _] = self.count.map(u64::from);
+        let [width, height, _] = self.extent().map(u64::from);
         [
             group % width,
             group / width % height,
@@ -282,18 +290,20 @@ impl Dispatch<'_> {
 
     /// Writes the ids of the next workgroups, a row of them at a time.
     fn write_ids(&self, parameters: &mut [u32], mut slots: Range<usize>, [x, y, z]: &mut [u32; 3]) {
+        let ([width, height, _], axes) = (self.extent(), self.variant.shape.axes);
         while !slots.is_empty() {
-            let length = slots.len().min((self.count[0] - *x) as usize);
-            for (axis, first, step) in [(0, *x, 1), (1, *y, 0), (2, *z, 0)] {
-                let first = self.base[axis as usize] + first;
-                let ids = &mut parameters[parameter::ids(axis) as usize + slots.start..][..length];
+            let length = slots.len().min((width - *x) as usize);
+            for (axis, (first, step)) in axes.into_iter().zip([(*x, 1), (*y, 0), (*z, 0)]) {
+                let first = self.base[axis] + first;
+                let ids =
+                    &mut parameters[parameter::ids(axis as u32) as usize + slots.start..][..length];
                 ids.iter_mut()
                     .zip(0..)
                     .for_each(|(id, index)| *id = first + index * step);
             }
             (slots.start, *x) = (slots.start + length, *x + length as u32);
-            if *x == self.count[0] {
-                (*x, *y, *z) = if *y + 1 == self.count[1] {
+            if *x == width {
+                (*x, *y, *z) = if *y + 1 == height {
                     (0, 0, *z + 1)
                 } else {
                     (0, *y + 1, *z)

@@ -1,8 +1,8 @@
 //! Results that other back ends may give otherwise.
 
-use isogfx_api::{BufferUsage, DeviceOptions, Resource};
+use isogfx_api::{BufferUsage, Device, DeviceOptions, Resource, Stage};
 
-use crate::{dispatch, open};
+use crate::{dispatch, open, try_dispatch};
 
 /// Runs `main` in two workgroups of `size` invocations, and gives what it leaves of `words`.
 fn run(size: u32, declarations: &str, main: &str, words: &[u32]) -> Vec<u32> {
@@ -20,6 +20,17 @@ fn run(size: u32, declarations: &str, main: &str, words: &[u32]) -> Vec<u32> {
     let buffer = buffer.unwrap();
     buffer.write(0, words).unwrap();
     dispatch(&device, &text, &[Resource::buffer(&buffer)], 2);
+    buffer.read(..).unwrap()
+}
+
+/// What `count` workgroups of a shader leave in so many zeros.
+fn on_zeros(device: &Device, text: &str, words: usize, count: [u32; 3]) -> Vec<u32> {
+    let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
+    let buffer = device
+        .create_buffer("data", 4 * words as u64, usage)
+        .unwrap();
+    let shader = device.create_glsl("test", Stage::Compute, text).unwrap();
+    try_dispatch(device, &shader, &[Resource::buffer(&buffer)], count).unwrap();
     buffer.read(..).unwrap()
 }
 
@@ -92,38 +103,44 @@ fn a_signed_division_is_the_same_behind_the_guard_of_wgsl() {
 
 #[test]
 fn every_invocation_runs_once_whichever_axis_goes_along_memory() {
+    // Odd numbers of workgroups, so that a batch which had room for pairs of them would show.
+    let count = [3, 5, 7];
     let sizes = [
         [16, 16, 1],
-        [4, 8, 1],
+        [4, 4, 1],
+        [1, 1, 1],
         [1, 64, 1],
         [3, 9, 2],
         [2, 1, 24],
         [2, 8, 8],
     ];
-    for ([x, y, z], along_z) in sizes.into_iter().flat_map(|it| [(it, false), (it, true)]) {
-        // Three workgroups, so that a batch which had room for pairs of them would show.
-        let (width, [y_step, z_step]) = (3 * x, if along_z { [z, 1] } else { [1, y] });
+    let device = open(DeviceOptions::default());
+    for (size @ [x, y, z], along_z) in sizes.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let [width, height, depth] = [0, 1, 2].map(|axis| size[axis] * count[axis]);
+        let [y_step, z_step] = if along_z { [depth, 1] } else { [1, height] };
         let text = format!(
             "#version 450
             layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
             layout(binding = 0) buffer Data {{ uint words[]; }};
             void main() {{
                 uvec3 id = gl_GlobalInvocationID;
-                words[id.x * {y} * {z} + id.y * {y_step} + id.z * {z_step}] += 1 + id.x + 100 * id.y + 10000 * id.z;
+                words[id.x * {height} * {depth} + id.y * {y_step} + id.z * {z_step}] += 1 + id.x + 100 * id.y + 100000 * id.z;
             }}"
         );
-        let mut wanted = vec![0; (2 * width * y * z) as usize];
-        for number in 0..width * y * z {
-            let id = [number % width, number / width % y, number / width / y];
-            let position = id[0] * y * z + id[1] * y_step + id[2] * z_step;
-            wanted[position as usize] = 1 + id[0] + 100 * id[1] + 10000 * id[2];
+        let mut wanted = vec![0; (2 * width * height * depth) as usize];
+        for number in 0..width * height * depth {
+            let id = [
+                number % width,
+                number / width % height,
+                number / width / height,
+            ];
+            let position = id[0] * height * depth + id[1] * y_step + id[2] * z_step;
+            wanted[position as usize] = 1 + id[0] + 100 * id[1] + 100000 * id[2];
         }
-        let device = open(DeviceOptions::default());
-        let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
-        let buffer = device.create_buffer("data", size_of_val(&wanted[..]) as u64, usage);
-        let buffer = buffer.unwrap();
-        dispatch(&device, &text, &[Resource::buffer(&buffer)], 3);
-        assert_eq!(buffer.read::<u32>(..).unwrap(), wanted, "{x} by {y} by {z}");
+        assert!(
+            on_zeros(&device, &text, wanted.len(), count) == wanted,
+            "{size:?}"
+        );
     }
 }
 
@@ -148,14 +165,12 @@ fn rows_that_compete_for_the_cache_are_all_summed() {
             .chain([0])
             .flat_map(|step| (0..length).map(move |k| k * step))
             .collect();
-        let device = open(DeviceOptions::default());
-        let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
-        let buffer = device.create_buffer("data", size_of_val(&wanted[..]) as u64, usage);
-        let buffer = buffer.unwrap();
-        dispatch(&device, &text, &[Resource::buffer(&buffer)], 7);
-        assert!(
-            buffer.read::<u32>(..).unwrap() == wanted,
-            "{size} rows of {length}"
+        let found = on_zeros(
+            &open(DeviceOptions::default()),
+            &text,
+            wanted.len(),
+            [7, 1, 1],
         );
+        assert!(found == wanted, "{size} rows of {length}");
     }
 }

@@ -21,14 +21,14 @@ fn dispatch(device: &Device, text: &str, resources: &[Resource<'_>], groups: u32
     let shader = device
         .create_glsl("test", Stage::Compute, text)
         .unwrap_or_else(|error| panic!("{error}"));
-    try_dispatch(device, &shader, resources, groups).unwrap();
+    try_dispatch(device, &shader, resources, [groups, 1, 1]).unwrap();
 }
 
 fn try_dispatch(
     device: &Device,
     shader: &Shader,
     resources: &[Resource<'_>],
-    groups: u32,
+    [x, y, z]: [u32; 3],
 ) -> Result<()> {
     let pipeline = device.create_compute_pipeline("test", &ComputePipelineDesc::new(shader))?;
     let mut encoder = device.encoder();
@@ -40,7 +40,7 @@ fn try_dispatch(
             device.create_bind_group("test", &pipeline.bind_group_layout(0).unwrap(), &entries)?;
         pass.set_bind_group(0, &group, &[])?;
     }
-    pass.dispatch(groups, 1, 1)?;
+    pass.dispatch(x, y, z)?;
     pass.end();
     encoder.submit()?;
     Ok(())

@@ -35,7 +35,12 @@ fn try_run(options: DeviceOptions, text: &str, groups: u32) -> Result<Vec<u32>> 
     .unwrap_or_else(|error| panic!("{error}"));
     let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
     let buffer = device.create_buffer("data", 4 * WORDS as u64, usage)?;
-    try_dispatch(&device, &shader, &[Resource::buffer(&buffer)], groups)?;
+    try_dispatch(
+        &device,
+        &shader,
+        &[Resource::buffer(&buffer)],
+        [groups, 1, 1],
+    )?;
     buffer.read(..)
 }
 
