@@ -1,5 +1,5 @@
-//! How far values move when something that they are made of goes up by one. These are guesses, which
-//! decide only how fast a program runs.
+//! How far values move when something that they are made of goes up by one. These are guesses, and a
+//! wrong one costs only time.
 
 use crate::chunk::CHUNK_LANES;
 use crate::graph::{Graph, Kind, Node, Value};

@@ -37,7 +37,8 @@ pub struct Strides {
 }
 
 impl Strides {
-    /// Those of a graph in which each of `counters` goes up by one from lane to lane.
+    /// Those of a graph in which each of `counters` goes up by one from lane to lane. It is empty if the
+    /// lanes may need each other to end a loop.
     pub(crate) fn of(graph: &Graph, counters: &[Value]) -> Self {
         let mut strides = Self::default();
         let mut known = vec![None; graph.nodes.len()];
@@ -52,7 +53,10 @@ impl Strides {
                 (strides.addresses).extend(term.map(|term| (term, weight(node))));
             }
         }
-        strides
+        match !strides.is_empty() && may_poll(graph) {
+            true => Self::default(),
+            false => strides,
+        }
     }
 
     /// Whether it has no address, so that nothing can conflict.
@@ -131,6 +135,26 @@ impl Strides {
         self.terms.push(term);
         *known[value.index()].insert(Some(self.terms.len() - 1))
     }
+}
+
+/// Whether the end of any loop depends on what another lane may store.
+fn may_poll(graph: &Graph) -> bool {
+    let loops = graph
+        .nodes
+        .iter()
+        .filter(|it| matches!(it.kind, Kind::Loop(_)));
+    let mut open: Vec<Value> = loops.flat_map(|it| it.args.iter().copied()).collect();
+    let mut is_seen = vec![false; graph.nodes.len()];
+    while let Some(value) = open.pop() {
+        let node = graph.node(value);
+        if matches!(node.kind, Kind::Load(it) if graph.sharing(it.memory) == Sharing::Device) {
+            return true;
+        }
+        if !std::mem::replace(&mut is_seen[value.index()], true) {
+            open.extend(&node.args);
+        }
+    }
+    false
 }
 
 /// Whether native code may take several turns' words at once. The answer is the same for every CPU.

@@ -139,6 +139,7 @@ fn is_shared(global: &ir::Global) -> bool {
 fn minds_its_lanes(module: &Module) -> bool {
     module.globals.iter().any(is_shared)
         || module.uses_built_in(BuiltIn::LocalInvocationIndex)
+        || module.uses_built_in(BuiltIn::SubgroupId)
         || uses_subgroups(module)
         || module.any_op(|op| matches!(op, ir::Op::Atomic(..)))
         || module.has_barrier(|barrier| !barrier.is_fence())

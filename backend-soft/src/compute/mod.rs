@@ -1,6 +1,6 @@
 //! Dispatches. A workgroup runs in lock-step within one batch, so its barriers cost nothing, and
 //! small workgroups share a batch. A batch in which some lanes wait for others splits, and one that
-//! waits as a whole is parked.
+//! waits as a whole is parked. Invocations that know nothing of each other may run in any layout, or in strips.
 
 mod lanes;
 mod memories;
@@ -12,7 +12,8 @@ use std::sync::Arc;
 use isogfx_api::backend::ComputePipelineDesc;
 use isogfx_api::{Result, Variation};
 use isogfx_lanes::{
-    Builder, CHUNK_LANES, Host, Memories, Memory, Program, ROW_LANES, Session, Strides, TimedOut,
+    Builder, CHUNK_LANES, Host, Instant, Memories, Memory, Program, ROW_LANES, Session, Strides,
+    TimedOut,
 };
 use isogfx_shader::ir::Module;
 use parking_lot::Mutex;
@@ -235,12 +236,8 @@ impl Dispatch<'_> {
                     let is_last = first + groups as u64 == self.groups;
                     self.run_or_park(session, (chunks, is_last), &mut memories, &mut host)?;
                 } else if variant.shape.in_strips {
-                    for strip in
-                        (0..groups as u32 * variant.shape.pitch).step_by(ROW_LANES as usize)
-                    {
-                        memories.parameters()[parameter::STRIP as usize] = strip;
-                        session.run(1, &memories.bound(), &mut host)?;
-                    }
+                    let lanes = groups as u32 * variant.shape.pitch;
+                    run_in_strips(session, lanes, &mut memories, &mut host)?;
                 } else {
                     session.run(chunks, &memories.bound(), &mut host)?;
                 }
@@ -311,4 +308,21 @@ impl Dispatch<'_> {
             }
         }
     }
+}
+
+/// Runs a batch of so many lanes. Its strips share its time limit.
+fn run_in_strips(
+    session: &mut Session<'_>,
+    lanes: u32,
+    memories: &mut BatchMemories,
+    host: &mut Host<'_>,
+) -> Result<(), TimedOut> {
+    let (start, limit) = (Instant::now(), host.time_limit);
+    (0..lanes)
+        .step_by(ROW_LANES as usize)
+        .try_for_each(|first| {
+            memories.parameters()[parameter::STRIP as usize] = first;
+            host.time_limit = limit.saturating_sub(start.elapsed());
+            session.run(1, &memories.bound(), host)
+        })
 }

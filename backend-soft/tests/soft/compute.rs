@@ -174,3 +174,14 @@ fn rows_that_compete_for_the_cache_are_all_summed() {
         assert!(found == wanted, "{size} rows of {length}");
     }
 }
+
+#[test]
+fn a_loop_over_such_rows_sees_the_flag_that_a_later_invocation_sets() {
+    let main = "uint i = gl_LocalInvocationID.x;
+        for (uint k = 0; words[0] == 0; k++) {
+            words[512 * (i + 1) + k] += 1;
+            if (i == 63 && k == 100) words[0] = 1;
+        }";
+    let words = run(64, "", main, &[0; 65 * 512]);
+    assert_eq!(words.iter().sum::<u32>(), 1 + 64 * 101);
+}

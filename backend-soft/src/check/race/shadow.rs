@@ -61,9 +61,9 @@ impl Present<'_> {
 
 /// The accesses to some consecutive words.
 ///
-/// While no two invocations have met at a word, it is a list of runs. After that it keeps for each
-/// word and role two stamps of different invocations, which is enough to give any third one a stamp
-/// that is not its own. Each of those lists stays empty until it is needed.
+/// While it gets only runs, and no two invocations have met at a word, it is a list of them.
+/// Otherwise it keeps for each word and role two stamps of different invocations, which is enough to give
+/// any third one a stamp that is not its own. Each of those lists stays empty until it is needed.
 #[derive(Default)]
 #[repr(C, align(64))] // What a lone access needs comes first, in one cache line.
 pub struct Shadow {
