@@ -7,6 +7,7 @@ use isogfx_lanes::CHUNK_LANES;
 use super::access::{ChunkAccess, Class, Role, Stamp};
 use super::order::Order;
 use super::run::Run;
+use crate::storage::prefetch;
 
 /// A shadow with more runs than this goes by words.
 const MAX_RUNS: usize = 32;
@@ -191,6 +192,14 @@ impl Shadow {
                     self.touch(word, stamp, present, &mut |_| {});
                 }
             }
+        }
+    }
+
+    /// Starts to load what a lone access to a word needs.
+    #[inline(always)]
+    pub fn prefetch(&self, word: usize) {
+        for list in self.stamps[0][..2].iter().filter(|it| !it.is_empty()) {
+            prefetch(list, word);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use fearless_simd::dispatch;
-use isogfx_lanes::{AtomicOp, Batch, CHUNK_LANES, Memory, Words};
+use isogfx_lanes::{AtomicOp, Batch, CHUNK_LANES, Chunks, Memory, Words};
 use isogfx_shader::ir::{Scope, Stage};
 
 use super::access::{AccessKind, ChunkAccess, Class, Role, Stamp};
@@ -95,6 +95,23 @@ pub struct Paged<'a> {
     pub start: usize,
 }
 
+impl Paged<'_> {
+    /// Starts to load the stamps of lanes that are strewn over a memory of `length` words, which would
+    /// otherwise miss one after another. Evenly spaced ones mostly come back to lines that are cached.
+    #[inline(always)]
+    fn prefetch(&mut self, access: &ChunkAccess, length: u32) {
+        let [first, second, third, ..] = access.addresses;
+        let gap = first.abs_diff(second);
+        if !self.is_by_bytes && gap as usize >= PAGE_WORDS && gap != second.abs_diff(third) {
+            let addresses = access.lanes.map(|it| access.addresses[it % CHUNK_LANES]);
+            for address in addresses.filter(|&address| address < length) {
+                let (shadow, position) = self.find(address as usize);
+                shadow.prefetch(position);
+            }
+        }
+    }
+}
+
 impl Shadows for Paged<'_> {
     #[inline(always)]
     fn find(&mut self, cell: usize) -> (&mut Shadow, usize) {
@@ -120,13 +137,14 @@ impl<'a> Watch<'a, '_, '_> {
 
     /// Records the access of each live lane to a buffer or an image. Gives the bytes that the shadows have grown by.
     pub fn record_paged(&mut self, pages: &mut Paged<'_>) -> usize {
-        let (present, length) = (self.present(0), i64::from(self.words().len()));
+        let (present, length) = (self.present(0), self.words().len());
         let (stamp, mut open) = (self.stamp(self.site.kind), None::<Run>);
         for chunk in self.batch.chunks() {
             let Some(access) = self.access(chunk, stamp) else {
                 continue;
             };
-            let run = Run::of(&access).filter(|run| self.site.is_plain() && run.end() <= length);
+            let run =
+                Run::of(&access).filter(|run| self.site.is_plain() && run.end() <= length.into());
             if let (Some(open), Some(next)) = (&mut open, &run)
                 && open.extend(next)
             {
@@ -136,6 +154,7 @@ impl<'a> Watch<'a, '_, '_> {
                 self.record_run(ended, pages, &present);
             }
             if run.is_none() {
+                pages.prefetch(&access, length);
                 self.record_each(access, pages, &present);
             }
         }
@@ -192,19 +211,19 @@ impl<'a> Watch<'a, '_, '_> {
         shadows: &mut impl Shadows,
         present: &Present<'_>,
     ) {
-        let (role, is_plain) = (self.site.kind.role(), self.site.is_plain());
-        let (words, length) = (access.words as usize, self.words().len());
-        for within in access.lanes.map(|lane| lane % CHUNK_LANES) {
-            let (first, own) = (access.addresses[within], access.stamp.plus(within));
-            let is_done = is_plain && first.saturating_add(access.words) <= length && {
-                let (shadow, position) = shadows.find(first as usize);
-                shadow.lone(role, present).is_some_and(|mut lone| {
-                    (position..position + words).all(|word| lone.touch(word, own))
-                })
+        let (role, length) = (self.site.kind.role(), self.words().len());
+        let mut rest = access;
+        loop {
+            // So short a loop costs more than its body, unless it is unrolled.
+            rest.lanes = match access.words {
+                _ if !self.site.is_plain() => rest.lanes,
+                1 => record_lone(&rest, (role, 1), length, shadows, present),
+                words => record_lone(&rest, (role, words), length, shadows, present),
             };
-            if !is_done {
-                self.record_lane(own.lane(), length, shadows, present);
-            }
+            let Some(within) = rest.lanes.next() else {
+                return;
+            };
+            self.record_lane(access.stamp.lane() + within, length, shadows, present);
         }
     }
 
@@ -330,4 +349,38 @@ impl<'a> Watch<'a, '_, '_> {
     fn argument(&self, index: usize, lane: usize) -> u32 {
         argument_of(self.batch, index, lane)
     }
+}
+
+/// Records the lanes of an access of so many `words`, until one needs a closer look. Gives that and the rest.
+#[inline(always)]
+fn record_lone(
+    access: &ChunkAccess,
+    (role, words): (Role, u32),
+    length: u32,
+    shadows: &mut impl Shadows,
+    present: &Present<'_>,
+) -> Chunks {
+    let (mut lanes, starts) = (access.lanes, length.saturating_sub(words - 1));
+    let next = |mut lanes: Chunks| {
+        let within = lanes.next()? % CHUNK_LANES;
+        let address = access.addresses[within];
+        (address < starts).then_some((address as usize, access.stamp.plus(within)))
+    };
+    while let Some((first, _)) = next(lanes) {
+        let (shadow, position) = shadows.find(first);
+        let Some(mut lone) = shadow.lone(role, present) else {
+            break;
+        };
+        let (before, start) = (lanes.0, first.wrapping_sub(position));
+        // A word of another page is outside this shadow, and so ends the loop.
+        while let Some((address, own)) = next(lanes)
+            && (address..address + words as usize).all(|it| lone.touch(it.wrapping_sub(start), own))
+        {
+            lanes.next();
+        }
+        if lanes.0 == before {
+            break;
+        }
+    }
+    lanes
 }
