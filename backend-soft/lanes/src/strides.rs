@@ -180,7 +180,7 @@ mod tests {
                 let next = b.with(Op::IAdd, carried[0], 1);
                 (vec![next], b.ilt(next, length))
             });
-            let (mut memories, words) = (Memories::default(), [0, row_words]);
+            let (words, mut memories) = ([0, row_words], Memories::default());
             memories.bind(uniforms, &words[..]);
             b.strides(&[Value::LANE]).conflict(&memories)
         };
