@@ -70,7 +70,7 @@ pub(crate) fn spread(graph: &Graph, counters: &[Value]) -> u64 {
             Kind::Carried | Kind::Latch => of(0),
             _ if (0..node.args.len()).all(|position| of(position) == Some(0)) => Some(0),
             // A guard chooses between an index and something fixed.
-            Kind::Pure(Op::Select) if of(1) == Some(0) && of(2) != Some(0) => of(2),
+            Kind::Pure(Op::Select) if of(1) == Some(0) => of(2),
             Kind::Pure(Op::Select) if of(2) == Some(0) => of(1),
             _ => of_operation(graph, node, of),
         };

@@ -214,21 +214,23 @@ impl Workgroups {
         counters: &[[Value; 2]; 3],
     ) -> Option<usize> {
         let BatchShape { size, axes, .. } = self.shape;
-        let others = (1..3).filter(|&axis| axes[0] == 0 && size[axis] >= size[0].min(ROW_LANES));
+        // Workgroups that hand data over expect those with lower ids to have run.
+        if axes[0] != 0 || minds_its_lanes(module) || module.globals.iter().any(|it| it.coherent) {
+            return None;
+        }
+        let others = (1..3).filter(|&axis| size[axis] >= size[0].min(ROW_LANES));
         let spreads = others.map(|axis| (b.spread(&counters[axis]), axis));
         // A shader may well ignore an axis.
         let (spread, axis) = spreads.filter(|&(spread, _)| spread > 0).min()?;
-        // Workgroups that hand data over expect those with lower ids to have run.
-        let may_turn = !minds_its_lanes(module) && !module.globals.iter().any(|it| it.coherent);
-        (may_turn && 2 * spread < b.spread(&counters[0])).then_some(axis)
+        (2 * spread < b.spread(&counters[0])).then_some(axis)
     }
 
-    /// What decides whether strips are faster. It is empty for a shader that cannot run so.
+    /// What decides whether strips are faster. It is empty for a shader that cannot run so, or already does.
     pub fn strides(&self, b: &Builder, module: &Module, counters: &[[Value; 2]; 3]) -> Strides {
         // Where a strip ends within a workgroup must not depend on the workgroups before it.
         let pitch = self.shape.pitch;
         let fits = pitch.is_multiple_of(ROW_LANES) || ROW_LANES.is_multiple_of(pitch);
-        match fits && !minds_its_lanes(module) {
+        match fits && !self.shape.in_strips && !minds_its_lanes(module) {
             true => b.strides(&counters[self.shape.axes[0]]),
             false => Strides::default(),
         }

@@ -1,8 +1,8 @@
 //! Results that other back ends may give otherwise.
 
-use isogfx_api::{BufferUsage, Device, DeviceOptions, Resource, Stage};
+use isogfx_api::{BufferUsage, DeviceOptions, Resource, Stage};
 
-use crate::{dispatch, open, try_dispatch};
+use crate::{open, try_dispatch};
 
 /// Runs `main` in two workgroups of `size` invocations, and gives what it leaves of `words`.
 fn run(size: u32, declarations: &str, main: &str, words: &[u32]) -> Vec<u32> {
@@ -14,23 +14,18 @@ fn run(size: u32, declarations: &str, main: &str, words: &[u32]) -> Vec<u32> {
         {declarations}
         void main() {{ if (gl_WorkGroupID.x == 1u) {{ {main} }} }}"
     );
+    run_text(&text, words, [2, 1, 1])
+}
+
+/// What `count` workgroups of a shader leave of `words`.
+fn run_text(text: &str, words: &[u32], count: [u32; 3]) -> Vec<u32> {
     let device = open(DeviceOptions::default());
     let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
     let buffer = device.create_buffer("data", size_of_val(words) as u64, usage);
     let buffer = buffer.unwrap();
     buffer.write(0, words).unwrap();
-    dispatch(&device, &text, &[Resource::buffer(&buffer)], 2);
-    buffer.read(..).unwrap()
-}
-
-/// What `count` workgroups of a shader leave in so many zeros.
-fn on_zeros(device: &Device, text: &str, words: usize, count: [u32; 3]) -> Vec<u32> {
-    let usage = BufferUsage::STORAGE | BufferUsage::COPY_SRC;
-    let buffer = device
-        .create_buffer("data", 4 * words as u64, usage)
-        .unwrap();
     let shader = device.create_glsl("test", Stage::Compute, text).unwrap();
-    try_dispatch(device, &shader, &[Resource::buffer(&buffer)], count).unwrap();
+    try_dispatch(&device, &shader, &[Resource::buffer(&buffer)], count).unwrap();
     buffer.read(..).unwrap()
 }
 
@@ -114,7 +109,6 @@ fn every_invocation_runs_once_whichever_axis_goes_along_memory() {
         [2, 1, 24],
         [2, 8, 8],
     ];
-    let device = open(DeviceOptions::default());
     for (size @ [x, y, z], along_z) in sizes.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let [width, height, depth] = [0, 1, 2].map(|axis| size[axis] * count[axis]);
         let [y_step, z_step] = if along_z { [depth, 1] } else { [1, height] };
@@ -138,7 +132,7 @@ fn every_invocation_runs_once_whichever_axis_goes_along_memory() {
             wanted[position as usize] = 1 + id[0] + 100 * id[1] + 100000 * id[2];
         }
         assert!(
-            on_zeros(&device, &text, wanted.len(), count) == wanted,
+            run_text(&text, &vec![0; wanted.len()], count) == wanted,
             "{size:?}"
         );
     }
@@ -165,12 +159,7 @@ fn rows_that_compete_for_the_cache_are_all_summed() {
             .chain([0])
             .flat_map(|step| (0..length).map(move |k| k * step))
             .collect();
-        let found = on_zeros(
-            &open(DeviceOptions::default()),
-            &text,
-            wanted.len(),
-            [7, 1, 1],
-        );
+        let found = run_text(&text, &vec![0; wanted.len()], [7, 1, 1]);
         assert!(found == wanted, "{size} rows of {length}");
     }
 }
