@@ -38,6 +38,7 @@ impl BlockId {
     pub const MAIN: Self = Self(1);
 }
 
+#[derive(Clone)]
 pub(crate) struct Loop {
     pub body: BlockId,
     /// In ascending order.
@@ -71,6 +72,8 @@ pub(crate) enum Kind {
     /// `[index]`: the element of an array that a memory stands for. Each load, store, atomic or call
     /// on that memory has this node as one more argument, the last.
     Choose(Memory, MemoryArray),
+    /// `[the lane's own address]`: where a variable starts in its scratch memory. The compiler replaces it.
+    Variable(Memory),
     /// `[mask, arguments...]`. Its results are the `Part`s that follow it.
     Call {
         callee: Callee,
@@ -91,7 +94,7 @@ pub(crate) enum Kind {
     },
     /// `[condition, the enclosing mask and the condition]`.
     Region(BlockId),
-    /// `[whether to go again, the mask of the lanes that do]`.
+    /// `[whether to go again, the mask of the lanes that do, that of those that enter, that of those in a turn]`.
     Loop(Box<Loop>),
     InOrder(BlockId),
 }
@@ -119,12 +122,21 @@ pub(crate) struct Node {
     pub is_number: bool,
 }
 
+/// A store to a [`Kind::Variable`].
+pub(crate) struct VariableStore {
+    pub memory: Memory,
+    pub node: Value,
+    /// Which of the lanes that have the variable store.
+    pub mask: Value,
+}
+
 #[derive(Default)]
 pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     /// The nodes of each block, in order. Parts, carried values and latches are in none.
     pub blocks: Vec<Vec<Value>>,
     pub memories: Vec<MemoryInfo>,
+    pub variable_stores: Vec<VariableStore>,
     /// Each operation that reads other lanes, with the mask that it runs under.
     pub crossings: Vec<(Value, Value)>,
     /// The regions that few chunks enter, in ascending order.
@@ -154,12 +166,25 @@ impl Graph {
         &mut self.blocks[block.0 as usize]
     }
 
+    /// Makes the users of each value use the one that is listed for it.
+    pub fn replace_arguments(&mut self, replacements: &[Value]) {
+        for arg in self.nodes.iter_mut().flat_map(|node| &mut node.args) {
+            *arg = replacements[arg.index()];
+        }
+    }
+
     /// The bits of a value, if it is a constant.
     pub fn constant(&self, value: Value) -> Option<u32> {
         match self.node(value).kind {
             Kind::Constant(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// The operands of a value that `op` computes, with zeros after them.
+    pub fn operands(&self, value: Value, op: Op) -> Option<[Value; 3]> {
+        let node = self.node(value);
+        matches!(node.kind, Kind::Pure(found) if found == op).then(|| padded(&node.args))
     }
 
     /// Each constant, with its bits.
@@ -184,4 +209,11 @@ impl Graph {
     pub fn parts(node: Value, count: u32) -> impl Iterator<Item = Value> {
         (1..=count).map(move |part| Value(node.0 + part))
     }
+}
+
+/// Up to three operands, with zeros after them.
+pub(crate) fn padded(operands: &[Value]) -> [Value; 3] {
+    let mut args = [Value::ZERO; 3];
+    args[..operands.len()].copy_from_slice(operands);
+    args
 }

@@ -25,6 +25,9 @@ pub(super) struct Exit {
     pub jump: Jump,
     pub taken: Value,
     pub variables: Vec<Value>,
+    /// Whether it comes straight from a loop's test, so that the lanes that go on have the same variables.
+    /// Merging those too lets one register serve for the next turn and for what is left with.
+    pub is_test: bool,
 }
 
 /// How the lanes that entered some code left it.
@@ -51,13 +54,17 @@ impl Flow {
     fn absorb(&mut self, b: &mut Builder, entered: Value, exits: Vec<Exit>) {
         for mut exit in exits {
             exit.taken = b.and(entered, exit.taken);
+            let replacing = match std::mem::take(&mut exit.is_test) {
+                true => entered,
+                false => exit.taken,
+            };
             match self
                 .exits
                 .iter_mut()
                 .find(|earlier| earlier.jump == exit.jump)
             {
                 Some(earlier) => {
-                    words::merge(b, exit.taken, &exit.variables, &mut earlier.variables);
+                    words::merge(b, replacing, &exit.variables, &mut earlier.variables);
                     earlier.taken = b.or(earlier.taken, exit.taken);
                 }
                 None => self.exits.push(exit),
@@ -174,6 +181,7 @@ impl Lowering<'_> {
                 jump,
                 taken: Value::ALL,
                 variables,
+                is_test: false,
             }],
         }
     }

@@ -48,8 +48,9 @@ impl Lowering<'_> {
                 && let Some(test) = &repeat.test
             {
                 let again = self.test(test)?;
-                let tested =
+                let mut tested =
                     self.branch(again, &|_| Ok(Flow::ONWARD), &|it| Ok(it.jump(Jump::Break)))?;
+                tested.exits.iter_mut().for_each(|exit| exit.is_test = true);
                 flow.then(self.b, tested);
             }
         }

@@ -130,7 +130,7 @@ impl Lowering<'_> {
         });
         let spread = Spread {
             memory,
-            address: self.b.scratch_address(words),
+            address: self.b.begin_variable(memory, words),
             stride: CHUNK_LANES as u32,
             is_whole: false,
         };

@@ -122,7 +122,8 @@ impl Builder {
     ) -> Vec<Value> {
         let OpenLoop { mut carried, live } = open;
         let still_live = self.and(live, again);
-        let mask = self.and(self.mask(), again);
+        let inside = self.mask();
+        let mask = self.and(inside, again);
         carried.push(live);
         for (&value, &next) in carried.iter().zip(next.iter().chain([&still_live])) {
             self.graph.nodes[value.index()].args[1] = next;
@@ -150,7 +151,11 @@ impl Builder {
             live,
             position,
         });
-        self.place(Kind::Loop(info), &[again, mask], outside);
+        self.place(
+            Kind::Loop(info),
+            &[again, mask, self.mask(), inside],
+            outside,
+        );
         results
     }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Builder, Key};
 use crate::chunk::CHUNK_LANES;
-use crate::graph::{Graph, Kind, Value};
+use crate::graph::{Graph, Kind, Value, VariableStore};
 use crate::memory::{
     Access, Backing, Memory, MemoryArray, MemoryInfo, OUT_OF_RANGE, Pattern, Sharing, WIDEST_ACCESS,
 };
@@ -84,6 +84,16 @@ impl Builder {
         let first_of_chunk = self.with(Op::And, Value::LANE, !(CHUNK_LANES as u32 - 1));
         let start = self.with(Op::IMul, first_of_chunk, words);
         self.iadd(start, lane_in_chunk)
+    }
+
+    /// As [`scratch_address`](Self::scratch_address), for a variable that begins here with any contents. Like a
+    /// value, it ends with its region or its turn. Only loads and stores from this address may reach the memory.
+    pub fn begin_variable(&mut self, memory: Memory, words: u32) -> Value {
+        let own = self.scratch_address(words);
+        let start = self.place(Kind::Variable(memory), &[own], self.home(&[own], false));
+        self.graph.nodes[start.index()].bound = self.bound(own);
+        self.variables.insert(memory, self.open.len());
+        start
     }
 
     /// Who may write a memory.
@@ -226,6 +236,12 @@ impl Builder {
             return;
         }
         self.epoch += 1;
+        let in_variable = self.variables.get(&memory).copied().map(|around| {
+            let since = around..self.open.len();
+            since.fold(Value::ALL, |mask, block| {
+                self.and(mask, self.open[block].condition)
+            })
+        });
         for (index, words) in values.chunks(WIDEST_ACCESS).enumerate() {
             let offset = offset.wrapping_add((index * WIDEST_ACCESS) as u32);
             let access = Access {
@@ -240,7 +256,10 @@ impl Builder {
             };
             let args: SmallVec<[Value; 6]> = [address, mask].iter().chain(words).copied().collect();
             let args = self.with_choice(memory, &args);
-            self.place(Kind::Store(access), &args, self.here());
+            let node = self.place(Kind::Store(access), &args, self.here());
+            if let Some(mask) = in_variable {
+                (self.graph.variable_stores).push(VariableStore { memory, node, mask });
+            }
         }
     }
 

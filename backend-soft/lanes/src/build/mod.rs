@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use crate::chunk::{CHUNK_LANES, MAX_CHUNKS};
 use crate::compile::compile;
-use crate::graph::{BlockId, Graph, Kind, Node, Value};
+use crate::graph::{BlockId, Graph, Kind, Node, Value, padded};
 use crate::level::Level;
 use crate::memory::{Access, Memory, MemoryArray};
 use crate::op::{Op, SIGN, builder_methods};
@@ -40,6 +40,8 @@ pub struct Builder {
     known: FxHashMap<Key, Value>,
     /// The [`Kind::Choose`] of each memory that is an element of an array.
     choices: FxHashMap<Memory, Value>,
+    /// For the memory of each variable, how many blocks were open when it last began.
+    variables: FxHashMap<Memory, usize>,
     /// The operands of each result of [`extreme`](Self::extreme).
     extremes: FxHashMap<Value, [Value; 2]>,
     /// Changes whenever memory may have, so that loads are shared only between two changes.
@@ -92,6 +94,7 @@ impl Builder {
             around_loops: Vec::new(),
             known: FxHashMap::default(),
             choices: FxHashMap::default(),
+            variables: FxHashMap::default(),
             extremes: FxHashMap::default(),
             epoch: 0,
             neighbours: None,
@@ -152,8 +155,7 @@ impl Builder {
 
     /// The operands of a value that `op` computes.
     pub fn operands(&self, value: Value, op: Op) -> Option<[Value; 3]> {
-        let node = self.graph.node(value);
-        matches!(node.kind, Kind::Pure(found) if found == op).then(|| padded(&node.args))
+        self.graph.operands(value, op)
     }
 
     /// Applies a pure operation.
@@ -341,10 +343,4 @@ impl Builder {
             self.add_node(Kind::Part, &[whole], (block, depth));
         }
     }
-}
-
-fn padded(operands: &[Value]) -> [Value; 3] {
-    let mut args = [Value::ZERO; 3];
-    args[..operands.len()].copy_from_slice(operands);
-    args
 }

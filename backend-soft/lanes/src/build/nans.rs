@@ -44,6 +44,13 @@ impl Builder {
             ILt if self.constant(a) == Some(INFINITY) && is_magnitude(self, b) => {
                 Some(self.fne(b, b))
             }
+            // A comparison already gives for a NaN what such a guard would.
+            AndNot => self.guards(b, self.operands(a, FEq)?).then_some(a),
+            Or => [(a, b), (b, a)].into_iter().find_map(|(unequal, guard)| {
+                let opposite = || self.operands(self.with_mask(unequal, Xor, !0)?, FEq);
+                let compared = self.operands(unequal, FNe).or_else(opposite)?;
+                self.guards(guard, compared).then_some(unequal)
+            }),
             Select => {
                 let [tested, again, _] = self.operands(a, FNe)?;
                 let [x, y] = *self.extremes.get(&c)?;
@@ -52,6 +59,18 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// Whether `guard` is set only where one of a comparison's operands is a NaN.
+    fn guards(&self, guard: Value, [x, y, _]: [Value; 3]) -> bool {
+        let tests = self
+            .operands(guard, Or)
+            .map_or([guard; 2], |[a, b, _]| [a, b]);
+        tests.into_iter().all(|test| {
+            self.operands(test, FNe).is_some_and(|[tested, again, _]| {
+                tested == again && [x, y].iter().any(|&it| self.source_of_nan(it) == tested)
+            })
+        })
     }
 
     /// Whether the result of a new operation is sure to be neither a NaN nor a denormal.
@@ -116,6 +135,22 @@ mod tests {
         }
         let (plain, x_is_nan) = (b.extreme(FMin, x, y), has_bits_of_nan(&mut b, x));
         assert_ne!(b.select(x_is_nan, zero, plain), plain);
+    }
+
+    #[test]
+    fn guards_of_a_comparison_are_dropped_if_they_test_its_operands() {
+        let mut b = Builder::new();
+        let [x, y, other] = [b.unknown(), b.unknown(), b.unknown()];
+        let [x_is_nan, y_is_nan, other_is_nan] =
+            [x, y, other].map(|it| has_bits_of_nan(&mut b, it));
+        let (either, equal) = (b.or(x_is_nan, y_is_nan), b.feq(x, y));
+        for unequal in [b.fne(x, y), b.not(equal)] {
+            let guarded = b.or(unequal, x_is_nan);
+            assert_eq!(b.or(guarded, y_is_nan), unequal);
+            assert_ne!(b.or(unequal, other_is_nan), unequal);
+        }
+        assert_eq!(b.and_not(equal, either), equal);
+        assert_ne!(b.and_not(equal, other_is_nan), equal);
     }
 
     #[test]

@@ -32,45 +32,29 @@ pub(super) struct Facts {
 }
 
 pub(super) fn analyze(graph: &mut Graph) -> Facts {
-    let varying = spread(graph, |node, varying| match node.kind {
-        Kind::Lane | Kind::Atomic(..) | Kind::Call { pure: false, .. } => true,
-        Kind::Region(_) | Kind::Loop(_) => varying[node.args[0].index()],
-        _ => node.args.iter().any(|arg| varying[arg.index()]),
-    });
+    let varying = spread(graph, varies);
     drop_no_ops(graph, &varying);
 
     let mut facts = Facts {
         varying,
-        needed: vec![false; graph.nodes.len()],
+        needed: Vec::new(),
         contention: Contention::None,
         ordered_atomics: false,
         swapped: graph.updated.clone(),
         dead_lanes_matter: false,
     };
-    for (index, node) in graph.nodes.iter().enumerate() {
+    for node in &graph.nodes {
         if let Kind::Atomic(memory, AtomicOp::CompareExchange, _) = node.kind
             && graph.sharing(memory) == Sharing::Device
         {
             facts.swapped.push(graph.whole(memory));
-        }
-        let has_effect = match node.kind {
-            Kind::Call {
-                callee: Callee::Pause(Pause::Barrier),
-                ..
-            } => graph.has_waits,
-            Kind::Call { pure, .. } => !pure,
-            Kind::Store(_) | Kind::Atomic(..) | Kind::Loop(_) => true,
-            _ => false,
-        };
-        if has_effect {
-            facts.need(graph, Value(index as u32));
         }
     }
     let in_divergent_code = |&(value, mask): &(Value, Value)| {
         facts.varying[value.index()] && facts.varying[mask.index()]
     };
     facts.dead_lanes_matter = graph.crossings.iter().any(in_divergent_code);
-    facts.choose_regions(graph, BlockId::MAIN, true);
+    facts.find_needed(graph);
     facts.ordered_atomics = !graph.updated.is_empty() || facts.atomics_need_order(graph);
     let polls_device = graph
         .polled
@@ -86,8 +70,17 @@ pub(super) fn analyze(graph: &mut Graph) -> Facts {
     facts
 }
 
+/// Whether a node's lanes may differ, if those of the values in `varying` may.
+pub(super) fn varies(node: &Node, varying: &[bool]) -> bool {
+    match node.kind {
+        Kind::Lane | Kind::Atomic(..) | Kind::Call { pure: false, .. } => true,
+        Kind::Region(_) | Kind::Loop(_) => varying[node.args[0].index()],
+        _ => node.args.iter().any(|arg| varying[arg.index()]),
+    }
+}
+
 /// The least solution of a property that passes from arguments to their users.
-fn spread(graph: &Graph, holds: impl Fn(&Node, &[bool]) -> bool) -> Vec<bool> {
+pub(super) fn spread(graph: &Graph, holds: impl Fn(&Node, &[bool]) -> bool) -> Vec<bool> {
     let mut found = vec![false; graph.nodes.len()];
     loop {
         for (index, node) in graph.nodes.iter().enumerate() {
@@ -134,12 +127,38 @@ fn drop_no_ops(graph: &mut Graph, varying: &[bool]) {
             _ => same[index],
         };
     }
-    for arg in graph.nodes.iter_mut().flat_map(|node| &mut node.args) {
-        *arg = same[arg.index()];
-    }
+    graph.replace_arguments(&same);
 }
 
 impl Facts {
+    /// Finds anew what the program's effects need.
+    pub fn find_needed(&mut self, graph: &Graph) {
+        self.needed = vec![false; graph.nodes.len()];
+        for (value, node) in (0..).map(Value).zip(&graph.nodes) {
+            let has_effect = match node.kind {
+                Kind::Call {
+                    callee: Callee::Pause(Pause::Barrier),
+                    ..
+                } => graph.has_waits,
+                Kind::Call { pure, .. } => !pure,
+                Kind::Store(_) | Kind::Atomic(..) | Kind::Loop(_) => true,
+                _ => false,
+            };
+            if has_effect {
+                self.need(graph, value);
+            }
+        }
+        self.choose_regions(graph, BlockId::MAIN, true);
+    }
+
+    /// Adds a node that is needed, and is in no block yet.
+    pub fn add(&mut self, graph: &mut Graph, node: Node, varying: bool) -> Value {
+        graph.nodes.push(node);
+        self.needed.push(true);
+        self.varying.push(varying);
+        Value(graph.nodes.len() as u32 - 1)
+    }
+
     /// Whether a plain access must wait for its batch's turn.
     pub fn takes_turn(&self, graph: &Graph, memory: Memory, writes: bool) -> bool {
         let memory = graph.whole(memory);

@@ -14,7 +14,7 @@ const CYCLE: u32 = 3;
 /// The CPU hides a wait of this length by itself.
 const HIDDEN_WAIT: u32 = 12 * CYCLE;
 /// An instruction that would wait longer than this starts a new run.
-const LONGEST_WAIT: u32 = 50 * CYCLE;
+const LONGEST_WAIT: u32 = 30 * CYCLE;
 /// A scattered load starts a new run if its address takes longer than this to compute. It is many machine
 /// instructions, which would fill the CPU while they wait.
 const SLOWEST_ADDRESS: u32 = 16 * CYCLE;
@@ -219,7 +219,7 @@ mod tests {
     #[test]
     fn a_chain_that_nothing_can_overlap_is_cut() {
         let lengths: Vec<_> = runs_of(1, 16).iter().map(Vec::len).collect();
-        assert_eq!(lengths, [4, 4, 8]);
+        assert_eq!(lengths, [3, 3, 3, 7]);
     }
 
     #[test]

@@ -133,7 +133,7 @@ impl Mover<'_> {
                     args: SmallVec::from_slice(&[carried, next]),
                     ..*self.graph.node(carried)
                 };
-                let merge = self.add(merge, true);
+                let merge = self.facts.add(self.graph, merge, true);
                 self.append(rest, merge, self.timeline.end(rest) + 1);
                 self.graph.nodes[carried.index()].args[1] = merge;
                 self.graph.nodes[latch.index()].args[0] = merge;
@@ -180,17 +180,11 @@ impl Mover<'_> {
         for arg in &mut node.args {
             *arg = self.mask_in(region, *arg, depth.checked_sub(1)?)?;
         }
-        let copy = self.add(node, self.facts.varying[mask.index()]);
+        let varying = self.facts.varying[mask.index()];
+        let copy = self.facts.add(self.graph, node, varying);
         self.masks.insert((region, mask), copy);
         self.append(region, copy, end);
         Some(copy)
-    }
-
-    fn add(&mut self, node: Node, varying: bool) -> Value {
-        self.graph.nodes.push(node);
-        self.facts.needed.push(true);
-        self.facts.varying.push(varying);
-        Value(self.graph.nodes.len() as u32 - 1)
     }
 
     fn append(&mut self, region: Value, value: Value, time: Time) {

@@ -3,6 +3,7 @@
 mod analyze;
 mod coalesce;
 mod dependences;
+mod freeze;
 mod interleave;
 mod merges;
 mod packing;
@@ -11,6 +12,7 @@ mod registers;
 mod runs;
 mod schedule;
 mod sink;
+mod tables;
 mod timeline;
 mod walks;
 
@@ -20,6 +22,7 @@ use crate::level::Level;
 use crate::memory::ReadAhead;
 
 pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
+    tables::share(&mut graph);
     sink::sink(&mut graph);
     let mut facts = analyze::analyze(&mut graph);
     let mut read_aheads = 0;
@@ -27,6 +30,7 @@ pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
         patterns::guess(&mut graph, &facts);
         read_aheads = walks::find(&mut graph, &facts);
     }
+    freeze::freeze(&mut graph, &mut facts);
     merges::move_into_regions(&mut graph, &mut facts);
     let owners = coalesce::owners(&graph, &facts);
     let mut code = schedule::schedule(&graph, &facts, &owners, level);
@@ -39,6 +43,8 @@ pub(crate) fn compile(mut graph: Graph, level: Level) -> Bytecode {
     }
     registers::allocate(graph.constants().chain(periods), &mut code);
     code.read_aheads = read_aheads;
+    // With an even number, the same register of all chunks would crowd into few sets of the cache.
+    code.varying_registers |= 1;
     code.varying_registers += usize::from(read_aheads) * ReadAhead::REGISTERS;
     code
 }

@@ -211,7 +211,12 @@ impl Packer<'_> {
             .max(moves * PERIOD_PER_MOVE)
             .div_ceil(plan.cost);
         self.constants.push((Value(period.number()), turns));
-        let pack = self.pack(Packing::Loop { turns }, &plan, vec![swaps, countdown]);
+        let has_rows = has_rows(&body);
+        let pack = self.pack(
+            Packing::Loop { turns, has_rows },
+            &plan,
+            vec![swaps, countdown],
+        );
         body.push(once([
             (Op::IAdd, countdown, countdown, MINUS_ONE),
             (Op::IEq, is_due, countdown, ZERO),
@@ -261,6 +266,21 @@ impl Packer<'_> {
         self.code.varying_registers += 1;
         Register::Uniform(self.code.uniform_registers as u32 - 1)
     }
+}
+
+/// Whether any access of some steps expects the addresses of neighbouring lanes to be near each other.
+fn has_rows(steps: &[Step]) -> bool {
+    let is_in_rows = |it: &Instruction| match it {
+        Instruction::Load { access, .. } | Instruction::Store { access, .. } => {
+            matches!(access.pattern, Pattern::Likely(_) | Pattern::Steps(_))
+        }
+        _ => false,
+    };
+    steps.iter().any(|step| match step {
+        Step::Run(Rate::Uniform, _) | Step::Call(_) => false,
+        Step::Run(_, code) => code.iter().any(is_in_rows),
+        Step::If(_, body) | Step::Loop(_, body, _) => has_rows(body),
+    })
 }
 
 /// The mask of the vote with which some steps end, if it is still in its register.

@@ -49,8 +49,8 @@ pub(crate) enum Packing {
     /// lane `moves` times. It adds its swaps to the count in its result.
     Region { cost: u32, moves: u32 },
     /// The same for a loop, which was last looked at `turns` ago. A second result tells in how many
-    /// turns to look again.
-    Loop { turns: u32 },
+    /// turns to look again. It `has_rows` if its accesses expect neighbouring addresses in neighbouring lanes.
+    Loop { turns: u32, has_rows: bool },
     /// Takes back as many swaps as its mask counts.
     Undo,
 }

@@ -14,6 +14,8 @@ use crate::routine::{Call, Packing};
 
 /// What it costs to swap a lane of one register, in operations on a whole unit.
 const SWAP_COST: usize = 16;
+/// A loop that only computes is packed if that frees one unit for every so many that go on.
+const KEPT_PER_FREED: usize = 4;
 /// A loop is looked at less often if fewer units than this share the cost of the look.
 const FEW_UNITS: usize = 8;
 
@@ -38,9 +40,14 @@ impl Unit {
 impl State<'_, '_> {
     /// Runs a call that packs or unpacks. `active` has a bit for each unit of `width` lanes.
     pub fn repack(&mut self, packing: Packing, call: &Call, active: Chunks, width: usize) {
-        let (cost, period) = match packing {
-            Packing::Region { cost, moves } => (Some([cost, moves].map(|it| it as usize)), 0),
-            Packing::Loop { turns } => (None, turns),
+        // Packing scatters the addresses of neighbours, so where those count it must at least halve the work.
+        let (cost, period, kept_per_freed) = match packing {
+            Packing::Region { cost, moves } => (Some([cost, moves].map(|it| it as usize)), 0, 1),
+            Packing::Loop {
+                turns,
+                has_rows: true,
+            } => (None, turns, 1),
+            Packing::Loop { turns, .. } => (None, turns, KEPT_PER_FREED),
             Packing::Undo => {
                 let count = self.registers.get(call.mask, 0)[0] as usize;
                 let kept = self.swaps.len() - count;
@@ -57,12 +64,11 @@ impl State<'_, '_> {
         let (units, needed) = (&mut units[..length], lanes.div_ceil(width));
         let freed = units.len() - needed;
 
-        // Packing scatters the addresses of neighbours, so it must at least halve the work. And a fork
-        // knows its lanes by their places.
         let repays = |moved: usize| {
             cost.is_none_or(|[cost, moves]| freed * cost > moved * moves * SWAP_COST)
         };
-        if freed >= needed.max(1) && repays(freed) && self.split.is_none() {
+        // A fork knows its lanes by their places.
+        if freed * kept_per_freed >= needed.max(1) && repays(freed) && self.split.is_none() {
             units.sort_unstable_by_key(|unit| Reverse(unit.count));
             let (kept, emptied) = units.split_at(needed);
             if repays(emptied.iter().map(|unit| usize::from(unit.count)).sum()) {

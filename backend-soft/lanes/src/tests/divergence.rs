@@ -6,7 +6,10 @@ use std::time::Duration;
 use proptest::prelude::*;
 
 use super::{LANES, SHARED_WORDS, input_row, run, seeded, seeded_words};
-use crate::{Builder, CHUNK_LANES, Host, Level, MAX_CHUNKS, Machine, Memories, Op, Sharing, Value};
+use crate::{
+    Builder, CHUNK_LANES, Host, Level, MAX_CHUNKS, Machine, Memories, Memory, Op, Position,
+    Sharing, Value,
+};
 
 const VARIABLES: usize = 5;
 
@@ -23,15 +26,26 @@ enum Statement {
     If(Option<usize>, [Vec<Statement>; 2]),
     /// Turns once more than the low bits of a variable say, or three times.
     Repeat(Option<usize>, Vec<Statement>),
+    /// Turns five times, but leaves between the two parts of its body if the low bits of a variable are clear.
+    Search(usize, [Vec<Statement>; 2]),
+    /// Puts a variable or a constant into the table, at the low bits of a variable or of a uniform word.
+    Put(Option<usize>, Option<usize>),
+    /// Takes a variable from such a place in the table.
+    Get(usize, Option<usize>),
+    /// Has a table of its own, which starts as zeros.
+    Scope(Vec<Statement>),
 }
 
 fn block() -> impl Strategy<Value = Vec<Statement>> {
     let (variable, list) = (|| 0..VARIABLES, |item| prop::collection::vec(item, 0..5));
     let op = prop::sample::select(vec![Op::Copy, Op::Copy, Op::IAdd, Op::Xor, Op::UMin]);
+    let rarely = || prop::option::weighted(0.2, variable());
     let plain = prop_oneof![
         (variable(), op, [variable(), variable()]).prop_map(|(a, b, c)| Statement::Assign(a, b, c)),
         (variable(), prop::sample::select(vec![1, 10, 150]))
             .prop_map(|(a, b)| Statement::Stir(a, b)),
+        (rarely(), rarely()).prop_map(|(a, b)| Statement::Put(a, b)),
+        (variable(), rarely()).prop_map(|(a, b)| Statement::Get(a, b)),
     ];
     list(
         plain
@@ -39,7 +53,9 @@ fn block() -> impl Strategy<Value = Vec<Statement>> {
                 let tested = || prop::option::weighted(0.7, variable());
                 let sides = [list(inner.clone()), list(inner.clone())];
                 prop_oneof![
-                    (tested(), sides).prop_map(|(a, b)| Statement::If(a, b)),
+                    (tested(), sides.clone()).prop_map(|(a, b)| Statement::If(a, b)),
+                    (variable(), sides).prop_map(|(a, b)| Statement::Search(a, b)),
+                    list(inner.clone()).prop_map(Statement::Scope),
                     (tested(), list(inner)).prop_map(|(a, b)| Statement::Repeat(a, b)),
                 ]
             })
@@ -49,74 +65,178 @@ fn block() -> impl Strategy<Value = Vec<Statement>> {
 
 const FACTOR: u32 = 0x9e37_79b1;
 const TURN_BITS: u32 = 7;
+const SEARCH_TURNS: u32 = 5;
+const TABLE_WORDS: u32 = 4;
 
-fn evaluate(block: &[Statement], uniform: u32, variables: &mut Variables<u32>) {
-    for statement in block {
-        match statement {
-            Statement::Assign(target, op, [a, b]) => {
-                variables[*target] = op.evaluate([variables[*a], variables[*b], 0])
-            }
-            Statement::Stir(target, times) => (0..*times).for_each(|_| {
-                let product = variables[*target].wrapping_mul(FACTOR);
-                variables[*target] = product ^ product >> 15;
-            }),
-            Statement::If(tested, sides) => {
-                let word = tested.map_or(uniform, |it| variables[it]);
-                evaluate(&sides[word as usize & 1], uniform, variables)
-            }
-            Statement::Repeat(tested, body) => {
-                let last = tested.map_or(2, |it| variables[it] & TURN_BITS);
-                (0..=last).for_each(|_| evaluate(body, uniform, variables))
+/// What one lane has beside its variables.
+struct Lane {
+    uniform: u32,
+    table: [u32; TABLE_WORDS as usize],
+}
+
+impl Lane {
+    fn evaluate(&mut self, block: &[Statement], variables: &mut Variables<u32>) {
+        for statement in block {
+            let word = |tested: &Option<usize>| tested.map_or(self.uniform, |it| variables[it]);
+            match statement {
+                Statement::Assign(target, op, [a, b]) => {
+                    variables[*target] = op.evaluate([variables[*a], variables[*b], 0])
+                }
+                Statement::Stir(target, times) => (0..*times).for_each(|_| {
+                    let product = variables[*target].wrapping_mul(FACTOR);
+                    variables[*target] = product ^ product >> 15;
+                }),
+                Statement::If(tested, sides) => {
+                    self.evaluate(&sides[word(tested) as usize & 1], variables)
+                }
+                Statement::Repeat(tested, body) => {
+                    let last = tested.map_or(2, |it| variables[it] & TURN_BITS);
+                    (0..=last).for_each(|_| self.evaluate(body, variables))
+                }
+                Statement::Search(tested, [first, second]) => {
+                    for _ in 0..SEARCH_TURNS {
+                        self.evaluate(first, variables);
+                        if variables[*tested] & 3 == 0 {
+                            break;
+                        }
+                        self.evaluate(second, variables);
+                    }
+                }
+                Statement::Put(place, source) => {
+                    self.table[(word(place) % TABLE_WORDS) as usize] =
+                        source.map_or(FACTOR, |it| variables[it])
+                }
+                Statement::Get(target, place) => {
+                    variables[*target] = self.table[(word(place) % TABLE_WORDS) as usize]
+                }
+                Statement::Scope(body) => {
+                    let outer = std::mem::take(&mut self.table);
+                    self.evaluate(body, variables);
+                    self.table = outer;
+                }
             }
         }
     }
 }
 
-fn build(
-    b: &mut Builder,
-    block: &[Statement],
+/// The same for a whole batch.
+#[derive(Clone, Copy)]
+struct Batch {
     uniform: Value,
-    mut variables: Variables<Value>,
-) -> Variables<Value> {
-    for statement in block {
-        match statement {
-            Statement::Assign(target, Op::Copy, [a, _]) => variables[*target] = variables[*a],
-            Statement::Assign(target, op, operands) => {
-                variables[*target] = b.op(*op, &operands.map(|it| variables[it]))
-            }
-            Statement::Stir(target, times) => (0..*times).for_each(|_| {
-                let product = b.with(Op::IMul, variables[*target], FACTOR);
-                let high = b.with(Op::ShrU, product, 15);
-                variables[*target] = b.xor(product, high);
-            }),
-            Statement::If(tested, [even, odd]) => {
-                let bit = b.with(Op::And, tested.map_or(uniform, |it| variables[it]), 1);
-                let is_even = b.ieq(bit, Value::ZERO);
-                variables = b.branch(
-                    is_even,
-                    |b| build(b, even, uniform, variables),
-                    |b| build(b, odd, uniform, variables),
-                );
-            }
-            Statement::Repeat(tested, body) => {
-                let last = match tested {
-                    Some(tested) => b.with(Op::And, variables[*tested], TURN_BITS),
-                    None => b.uint(2),
-                };
-                let kept = b.repeat(&[&variables[..], &[Value::ZERO]].concat(), |b, now| {
-                    let next = build(b, body, uniform, std::array::from_fn(|it| now[it]));
-                    let turn = b.with(Op::IAdd, now[VARIABLES], 1);
-                    ([&next[..], &[turn]].concat(), b.ule(turn, last))
-                });
-                variables.copy_from_slice(&kept[..VARIABLES]);
-            }
+    table: Memory,
+    start: Value,
+}
+
+impl Batch {
+    fn with_new_table(b: &mut Builder, uniform: Value) -> Self {
+        let table = b.scratch(TABLE_WORDS);
+        let start = b.begin_variable(table, TABLE_WORDS);
+        for word in 0..TABLE_WORDS {
+            let address = b.with(Op::IAdd, start, word * CHUNK_LANES as u32);
+            b.store(table, address, &[Value::ZERO]);
+        }
+        Self {
+            uniform,
+            table,
+            start,
         }
     }
-    variables
+
+    fn address(self, b: &mut Builder, word: Value) -> Value {
+        let index = b.with(Op::And, word, TABLE_WORDS - 1);
+        let offset = b.with(Op::IMul, index, CHUNK_LANES as u32);
+        b.iadd(self.start, offset)
+    }
+
+    fn build(
+        self,
+        b: &mut Builder,
+        block: &[Statement],
+        mut variables: Variables<Value>,
+    ) -> Variables<Value> {
+        for statement in block {
+            let word = |tested: &Option<usize>| tested.map_or(self.uniform, |it| variables[it]);
+            match statement {
+                Statement::Assign(target, Op::Copy, [a, _]) => variables[*target] = variables[*a],
+                Statement::Assign(target, op, operands) => {
+                    variables[*target] = b.op(*op, &operands.map(|it| variables[it]))
+                }
+                Statement::Stir(target, times) => {
+                    variables[*target] = stir(b, variables[*target], *times)
+                }
+                Statement::If(tested, [even, odd]) => {
+                    let bit = b.with(Op::And, word(tested), 1);
+                    let is_even = b.ieq(bit, Value::ZERO);
+                    variables = b.branch(
+                        is_even,
+                        |b| self.build(b, even, variables),
+                        |b| self.build(b, odd, variables),
+                    );
+                }
+                Statement::Repeat(tested, body) => {
+                    let last = match tested {
+                        Some(tested) => b.with(Op::And, variables[*tested], TURN_BITS),
+                        None => b.uint(2),
+                    };
+                    let kept = b.repeat(&[&variables[..], &[Value::ZERO]].concat(), |b, now| {
+                        let next = self.build(b, body, std::array::from_fn(|it| now[it]));
+                        let turn = b.with(Op::IAdd, now[VARIABLES], 1);
+                        ([&next[..], &[turn]].concat(), b.ule(turn, last))
+                    });
+                    variables.copy_from_slice(&kept[..VARIABLES]);
+                }
+                Statement::Search(tested, parts) => {
+                    variables = self.search(b, *tested, parts, variables)
+                }
+                Statement::Put(place, source) => {
+                    let value = source.map_or_else(|| b.uint(FACTOR), |it| variables[it]);
+                    let address = self.address(b, word(place));
+                    b.store(self.table, address, &[value]);
+                }
+                Statement::Get(target, place) => {
+                    let address = self.address(b, word(place));
+                    variables[*target] = b.load(self.table, address);
+                }
+                Statement::Scope(body) => {
+                    variables = Self::with_new_table(b, self.uniform).build(b, body, variables)
+                }
+            }
+        }
+        variables
+    }
+
+    fn search(
+        self,
+        b: &mut Builder,
+        tested: usize,
+        [first, second]: &[Vec<Statement>; 2],
+        variables: Variables<Value>,
+    ) -> Variables<Value> {
+        let open = b.begin_loop(&[&variables[..], &[Value::ZERO]].concat());
+        let midway = self.build(b, first, std::array::from_fn(|it| open.carried[it]));
+        let bits = b.with(Op::And, midway[tested], 3);
+        let leaves = b.ieq(bits, Value::ZERO);
+        let (stays, turn) = (b.not(leaves), b.with(Op::IAdd, open.carried[VARIABLES], 1));
+        let next = b.when(stays, |b| self.build(b, second, midway));
+        let kept: Variables<_> = std::array::from_fn(|it| b.select(stays, next[it], midway[it]));
+        let has_turns = b.with(Op::ILt, turn, SEARCH_TURNS);
+        let again = b.and(stays, has_turns);
+        let next = [&next[..], &[turn]].concat();
+        let kept = b.end_loop(open, &next, again, &kept, Position::default());
+        std::array::from_fn(|it| kept[it])
+    }
+}
+
+fn stir(b: &mut Builder, value: Value, times: u32) -> Value {
+    (0..times).fold(value, |value, _| {
+        let product = b.with(Op::IMul, value, FACTOR);
+        let high = b.with(Op::ShrU, product, 15);
+        b.xor(product, high)
+    })
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(seeded(400))]
 
     #[test]
     fn each_lane_gets_what_it_would_alone(block in block(), seed: u64) {
@@ -124,7 +244,7 @@ proptest! {
         let mut expected = input.clone();
         for lane in 0..LANES {
             let mut variables = std::array::from_fn(|row| input[row * LANES + lane]);
-            evaluate(&block, input[0], &mut variables);
+            Lane { uniform: input[0], table: Default::default() }.evaluate(&block, &mut variables);
             for (row, word) in variables.into_iter().enumerate() {
                 expected[row * LANES + lane] = word;
             }
@@ -133,7 +253,7 @@ proptest! {
             let output = run(level, &input, |b, input, _| {
                 let variables = std::array::from_fn(|row| input_row(b, input, row));
                 let uniform = b.load_at(input, 0);
-                build(b, &block, uniform, variables).into()
+                Batch::with_new_table(b, uniform).build(b, &block, variables).into()
             });
             prop_assert_eq!(&output[SHARED_WORDS..], &expected[..], "at {}", level.name);
         }
@@ -181,7 +301,6 @@ fn a_loop_with_one_late_lane_in_each_chunk_ends_right_in_batches_of_any_size() {
 fn packing_leaves_the_numbers_of_the_lanes_as_they_were_for_the_next_batch() {
     const CHUNKS: usize = 8;
     let numbers: Vec<_> = (0..(CHUNKS * CHUNK_LANES) as u32).collect();
-    let stir = [Statement::Stir(0, 150)];
     for level in Level::available().into_iter().filter(|it| it.native) {
         let mut b = Builder::new();
         let [source, target] = [Sharing::Constant, Sharing::PerLane].map(|it| b.memory(it));
@@ -193,7 +312,7 @@ fn packing_leaves_the_numbers_of_the_lanes_as_they_were_for_the_next_batch() {
         // The branch is the last to read the lane's number.
         let [result] = b.branch(
             is_first,
-            |b| [build(b, &stir, Value::ZERO, [Value::LANE; VARIABLES])[0]],
+            |b| [stir(b, Value::LANE, 150)],
             |_| [first_number],
         );
         b.store(target, number, &[result]);
