@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use isogfx_api::backend::Statistic;
 
-use super::fragment::{FragmentStage, Packing};
+use super::fragment::{FragmentStage, Fragments, Packing};
 use super::pipeline::{RenderPipeline, RenderVariant};
 use super::primitive::Rect;
 use super::scan::{Block, Coverage, Tests, live_pixels};
@@ -59,22 +59,22 @@ impl Draw<'_> {
         }
     }
 
-    /// The fragment stage for another packing than quads, if it is compiled by now. `blocks` more are
+    /// The fragment stage for other fragments than quads, if it is compiled by now. `blocks` more are
     /// about to be shaded.
     pub fn stage_for(
         &self,
-        packing: Packing,
+        fragments: Fragments,
         blocks: usize,
         engine: &Engine,
     ) -> Option<&FragmentStage> {
         let compile = || {
             self.pipeline
-                .compile_again(&self.variant, packing, &self.bindings.bound, engine)
+                .compile_again(&self.variant, fragments, &self.bindings.bound, engine)
         };
-        let stage = if packing == Packing::Blocks {
-            &self.variant.for_blocks
-        } else {
-            &self.variant.for_pixels
+        let stage = match fragments {
+            Fragments::Any(Packing::Blocks) => &self.variant.for_blocks,
+            Fragments::Any(_) => &self.variant.for_pixels,
+            Fragments::Solid => &self.variant.for_solids,
         };
         stage.get(blocks, compile)
     }

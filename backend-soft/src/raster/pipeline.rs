@@ -9,7 +9,7 @@ use isogfx_shader::Reflection;
 use isogfx_shader::ir::{Language, Module};
 use smallvec::SmallVec;
 
-use super::fragment::{FragmentStage, Packing, Setting, has_side_effects};
+use super::fragment::{FragmentStage, Fragments, Packing, Setting, has_side_effects};
 use super::scan::Tests;
 use super::setup::Bias;
 use super::stages::{BoundShader, Stages};
@@ -51,10 +51,13 @@ pub(super) struct RenderVariant {
     pub fragment: Option<FragmentStage>,
     pub for_blocks: LazyStage,
     pub for_pixels: LazyStage,
+    pub for_solids: LazyStage,
+    /// Whether it draws triangles, and interpolates anything over them.
+    pub may_have_solids: bool,
     setting: Setting,
 }
 
-/// A fragment stage for another packing. It only saves time, so it is compiled once that can pay.
+/// A fragment stage for other fragments than quads. It only saves time, so it is compiled once that can pay.
 #[derive(Default)]
 pub(super) struct LazyStage {
     stage: OnceLock<Option<FragmentStage>>,
@@ -174,7 +177,7 @@ impl RenderPipeline {
                     module,
                     declare,
                     &self.desc,
-                    (Packing::Quads, shape),
+                    (Fragments::Any(Packing::Quads), shape),
                     key.setting,
                     engine,
                 )?
@@ -213,20 +216,23 @@ impl RenderPipeline {
             )?))
         };
         Ok(RenderVariant {
+            may_have_solids: shape == Shape::Triangle
+                && pre_raster.layout().interpolated().next().is_some(),
             pre_raster,
             fragment,
             for_blocks: LazyStage::default(),
             for_pixels: LazyStage::default(),
+            for_solids: LazyStage::default(),
             setting: key.setting,
         })
     }
 
-    /// The fragment stage of a variant once more, for another packing. There is none where the way that
+    /// The fragment stage of a variant once more, for other fragments. There is none where the way that
     /// fragments are batched could show.
     pub(super) fn compile_again(
         &self,
         variant: &RenderVariant,
-        packing: Packing,
+        fragments: Fragments,
         bound: &Bound<'_>,
         engine: &Engine,
     ) -> Option<FragmentStage> {
@@ -236,7 +242,7 @@ impl RenderPipeline {
             .as_ref()
             .filter(|stage| !stage.per_sample && !stage.batching_shows)?;
         // The checker sees helpers too, and a variation may give each lane its own errors.
-        let has_no_quads = packing == Packing::Pixels;
+        let has_no_quads = fragments == Fragments::Any(Packing::Pixels);
         let lanes_show = engine.checker.observes() || engine.variation.is_some();
         if has_no_quads && lanes_show && module.reads_other_invocations() {
             return None;
@@ -248,7 +254,7 @@ impl RenderPipeline {
             module,
             declare,
             &self.desc,
-            (packing, shape),
+            (fragments, shape),
             variant.setting,
             engine,
         )

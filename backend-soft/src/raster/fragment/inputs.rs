@@ -14,6 +14,8 @@ use crate::raster::vertex::{Shape, Varyings};
 pub struct FragmentInputs {
     pub lanes: FragmentLanes,
     pub shape: Shape,
+    /// Whether each primitive [is solid](super::is_solid).
+    pub is_solid: bool,
     pub per_sample: bool,
     /// Whether inputs with no qualifier are taken at the sample too.
     pub all_at_sample: bool,
@@ -159,6 +161,10 @@ impl Stage for FragmentInputs {
     fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
         match port {
             Port::BuiltIn(built_in, index) => self.built_in(b, built_in, index),
+            Port::Slot(slot) if self.is_solid => {
+                let word = self.varyings.word_of(port, slot.interpolation);
+                self.lanes.vertex_word(b, 0, word)
+            }
             Port::Slot(slot) => {
                 let in_pixel = match slot.sampling {
                     Sampling::Center if !self.all_at_sample => [b.float(0.5); 2],

@@ -13,6 +13,19 @@ use crate::raster::vertex::Shape;
 /// The word of a record that holds `1 / w`. Before it are x and y.
 const RECIPROCAL_W: u32 = 2;
 
+/// Whether a triangle is *solid*: interpolation gives each word of its first record, in all lanes of any block
+/// that it half covers. `words` are those that are interpolated.
+pub fn is_solid([first, others @ ..]: [&[u32]; 3], mut words: impl Iterator<Item = usize>) -> bool {
+    let agreed = |word: usize| {
+        let is_agreed = others.iter().all(|other| other[word] == first[word]);
+        is_agreed.then(|| f32::from_bits(first[word]))
+    };
+    // Then the weights are finite. Their products with zero change any number but these.
+    let is_affine = agreed(RECIPROCAL_W as usize).is_some_and(|it| (1e-12..1e12).contains(&it));
+    is_affine
+        && words.all(|word| agreed(word).is_some_and(|it| it.is_normal() || it.to_bits() == 0))
+}
+
 /// One value for each vertex of a primitive.
 type PerVertex = SmallVec<[Value; 3]>;
 

@@ -8,7 +8,8 @@ mod parameters;
 mod setting;
 mod stage;
 
+pub use interpolate::is_solid;
 pub use lanes::Packing;
 pub use parameters::parameters;
 pub use setting::{Setting, TargetPitches};
-pub use stage::{FragmentProgram, FragmentStage, LateResults, Timing, has_side_effects};
+pub use stage::{FragmentProgram, FragmentStage, Fragments, LateResults, Timing, has_side_effects};

@@ -53,6 +53,15 @@ pub struct LateResults {
     pub loaded: Memory,
 }
 
+/// What a fragment stage is compiled to shade.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fragments {
+    /// Those of any primitives.
+    Any(Packing),
+    /// The blocks of a [solid](super::is_solid) triangle, whose inputs are the same for a whole batch.
+    Solid,
+}
+
 /// The compiled fragment shader of a pipeline.
 pub struct FragmentStage {
     pub shader: FragmentProgram,
@@ -80,7 +89,7 @@ impl FragmentStage {
         module: &Module,
         declare: impl FnOnce(&mut Builder) -> Resources,
         desc: &RenderPipelineDesc,
-        (packing, shape): (Packing, Shape),
+        (fragments, shape): (Fragments, Shape),
         setting: Setting,
         engine: &Engine,
     ) -> Result<Option<(Self, Varyings)>> {
@@ -89,12 +98,17 @@ impl FragmentStage {
         let per_sample = (reflection.per_sample || desc.extra.sample_shading) && samples > 1;
         let has_side_effects = has_side_effects(module, &reflection);
 
+        let packing = match fragments {
+            Fragments::Any(packing) => packing,
+            Fragments::Solid => Packing::Blocks,
+        };
         let b = &mut Builder::new();
         let resources = declare(b);
         let lanes = FragmentLanes::load(b, packing, samples);
         let mut inputs = FragmentInputs {
             lanes,
             shape,
+            is_solid: fragments == Fragments::Solid,
             per_sample,
             all_at_sample: desc.extra.sample_shading,
             varyings: Varyings::default(),

@@ -6,6 +6,7 @@ mod geometry;
 mod layers;
 mod ordering;
 mod precision;
+mod solids;
 
 use isogfx_api::{
     Buffer, BufferUsage, Device, DeviceOptions, Format, RenderPipelineDesc, Stage, Texture,

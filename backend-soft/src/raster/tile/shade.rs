@@ -8,7 +8,7 @@ use super::scene::Scene;
 use super::state::{Run, Tile};
 use crate::raster::draw::Draw;
 use crate::raster::fragment::{
-    FragmentProgram, FragmentStage, LateResults, Packing, Timing, parameters,
+    FragmentProgram, FragmentStage, Fragments, LateResults, Packing, Timing, is_solid, parameters,
 };
 use crate::raster::scan::{
     BLOCK_WIDTH, BLOCKS, Block, BlockDepths, Coverage, DepthTile, FIRST_QUAD, Packer, Tests,
@@ -23,8 +23,8 @@ const LARGE_BLOCKS: usize = 8;
 #[derive(Default)]
 pub struct FragmentRunner {
     packer: Packer,
-    /// For what is packed, and for blocks as they are.
-    scratch: [Scratch; 2],
+    /// For what is packed, for blocks as they are, and for those of solid triangles.
+    scratch: [Scratch; 3],
     /// Room for the whole blocks of a large primitive.
     whole: Vec<Block>,
 }
@@ -66,18 +66,24 @@ impl FragmentRunner {
         };
         let all = runs.iter().map(|run| &tile.blocks[run.blocks.clone()]);
         let stage = tile_draw.for_pixels(stage, all).unwrap_or(stage);
-        let [for_packed, for_blocks] = &mut self.scratch;
+        let [for_packed, for_blocks, for_solids] = &mut self.scratch;
         let memories = tile_draw.bind(stage, &parameters);
         let mut packed_stage = tile_draw.start(stage, &memories, for_packed);
-        let (block_memories, mut running);
-        let mut blocks = None;
+        let (block_memories, solid_memories, mut running, mut running_solids);
+        let (mut blocks, mut solids) = (None, None);
         if count >= LARGE_BLOCKS
-            && let Some(stage) = draw.stage_for(Packing::Blocks, count, scene.engine)
+            && let Some(stage) =
+                draw.stage_for(Fragments::Any(Packing::Blocks), count, scene.engine)
         {
             block_memories = tile_draw.bind(stage, &parameters);
             running = tile_draw.start(stage, &block_memories, for_blocks);
             blocks = Some(&mut running);
             self.whole.resize(BLOCKS + 1, Block::default());
+            if let Some(stage) = tile_draw.for_solids(runs, &tile.blocks) {
+                solid_memories = tile_draw.bind(stage, &parameters);
+                running_solids = tile_draw.start(stage, &solid_memories, for_solids);
+                solids = Some(&mut running_solids);
+            }
         }
         for run in runs {
             let mut batches = Batches {
@@ -97,9 +103,13 @@ impl FragmentRunner {
                 packed_stage.run(packed, batches)
             };
             let left = match &mut blocks {
-                Some(blocks) => {
-                    blocks.run_large(list, &mut self.whole, &mut pack_and_run, &mut batches)
-                }
+                Some(blocks) => blocks.run_large(
+                    solids.as_deref_mut(),
+                    list,
+                    &mut self.whole,
+                    &mut pack_and_run,
+                    &mut batches,
+                ),
                 None => Ok(list.len()),
             };
             let shaded = left.and_then(|left| pack_and_run(&list[..left], &mut batches));
@@ -151,8 +161,47 @@ impl<'a> TileDraw<'a> {
         if !pays(stage.cost) {
             return None;
         }
-        let for_pixels = (self.draw).stage_for(Packing::Pixels, self.blocks, self.scene.engine);
+        let for_pixels = (self.draw).stage_for(
+            Fragments::Any(Packing::Pixels),
+            self.blocks,
+            self.scene.engine,
+        );
         for_pixels.filter(|it| pays(it.cost))
+    }
+
+    /// The stage for solid triangles, if any large ones are among these runs.
+    fn for_solids(&self, runs: &[Run], blocks: &[Block]) -> Option<&'a FragmentStage> {
+        if !self.draw.variant.may_have_solids {
+            return None;
+        }
+        let mut count = 0;
+        for run in runs {
+            let mut rest = &blocks[run.blocks.clone()];
+            while let Some(last) = rest.get(LARGE_BLOCKS - 1) {
+                let mut length = LARGE_BLOCKS;
+                if last.primitive == rest[0].primitive {
+                    length = rest.partition_point(|it| it.primitive == last.primitive);
+                    count += length
+                        * usize::from(
+                            self.is_solid(self.scene.packets[run.packet], last.primitive),
+                        );
+                }
+                rest = &rest[length..];
+            }
+        }
+        (count > 0).then(|| {
+            self.draw
+                .stage_for(Fragments::Solid, count, self.scene.engine)
+        })?
+    }
+
+    fn is_solid(&self, packet: &Packet, primitive: u32) -> bool {
+        let records = packet.primitives[primitive as usize].vertices;
+        let words = self.draw.variant.pre_raster.layout().interpolated();
+        is_solid(
+            records.map(|start| &packet.records[start as usize..]),
+            words,
+        )
     }
 
     /// The memories of the stage's shader, and of the program that comes after late tests.
@@ -227,6 +276,7 @@ impl Running<'_> {
     /// given to `pack_and_run`.
     fn run_large(
         &mut self,
+        mut solids: Option<&mut Self>,
         list: &mut [Block],
         whole: &mut [Block],
         pack_and_run: &mut PackAndRun<'_>,
@@ -260,7 +310,11 @@ impl Running<'_> {
             if earlier > 0 && !self.stage.is_opaque {
                 pack_and_run(&list[..std::mem::take(&mut left)], batches)?;
             }
-            self.run(
+            let running = match &mut solids {
+                Some(solids) if self.tile_draw.is_solid(batches.packet, primitive) => &mut **solids,
+                _ => &mut *self,
+            };
+            running.run(
                 if is_dense {
                     &mut list[own]
                 } else {

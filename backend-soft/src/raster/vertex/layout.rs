@@ -161,6 +161,12 @@ impl VertexLayout {
         record[..PLACE_WORDS].copy_from_slice(&[x, y, reciprocal_w].map(f32::to_bits));
     }
 
+    /// The position in a record of each word that is not flat.
+    pub fn interpolated(&self) -> impl Iterator<Item = usize> {
+        (self.interpolations())
+            .filter_map(|(word, how)| (how != Interpolation::Flat).then_some(word))
+    }
+
     /// The position in a record of each varying word, and how it varies.
     pub fn interpolations(&self) -> impl Iterator<Item = (usize, Interpolation)> {
         (PLACE_WORDS..).zip(
