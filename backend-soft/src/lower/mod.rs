@@ -96,9 +96,7 @@ pub fn shader(
         .b
         .or(flow.taken(Jump::Terminate), lowering.variables[DEMOTED]);
     let kept = lowering.b.not(discarded);
-    if lowering.has_taints {
-        lowering.when(kept, Lowering::rely_on_outputs);
-    }
+    lowering.when(kept, Lowering::rely_on_outputs);
     Ok(Outputs {
         ports: lowering.outputs(),
         kept,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use isogfx_api::Result;
 use isogfx_api::backend::RenderPipelineDesc;
 use isogfx_shader::Reflection;
-use isogfx_shader::ir::{Language, Module};
+use isogfx_shader::ir::{self, Language, Module};
 use smallvec::SmallVec;
 
 use super::fragment::{FragmentStage, Fragments, Packing, Setting, has_side_effects};
@@ -245,6 +245,12 @@ impl RenderPipeline {
         let has_no_quads = fragments == Fragments::Any(Packing::Pixels);
         let lanes_show = engine.checker.observes() || engine.variation.is_some();
         if has_no_quads && lanes_show && module.reads_other_invocations() {
+            return None;
+        }
+        // What is fused depends on which values are known to be equal, as an input and its interpolant may be.
+        if fragments == Fragments::Solid
+            && module.any_op(|op| matches!(op, ir::Op::Interpolate(..)))
+        {
             return None;
         }
         let state = &self.desc.state;

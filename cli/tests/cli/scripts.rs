@@ -53,7 +53,11 @@ fn each(kind: &str, scripts: Vec<String>, test: fn(&str)) -> impl Iterator<Item 
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     each("soft", passing(), passes_but_for_marked_findings)
-        .chain(each("soft", under(&[FINDINGS]), gives_the_marked_findings))
+        .chain(each(
+            "soft",
+            under(&[FINDINGS]),
+            passes_but_for_marked_findings,
+        ))
         .chain(each("soft", under(&[LIMITS]), ends_with_an_error))
         .chain(each(
             "barriers",

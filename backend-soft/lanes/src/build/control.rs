@@ -151,11 +151,8 @@ impl Builder {
             live,
             position,
         });
-        self.place(
-            Kind::Loop(info),
-            &[again, mask, self.mask(), inside],
-            outside,
-        );
+        let entering = self.mask();
+        self.place(Kind::Loop(info), &[again, mask, entering, inside], outside);
         results
     }
 

@@ -87,20 +87,6 @@ impl Builder {
                 [.., Some(c)] => self.fms(a, b, c),
                 _ => return None,
             },
-            Fnma => match [a, b].map(|value| self.flipped(value, SIGN)) {
-                [Some(a), _] => self.fma(a, b, c),
-                [_, Some(b)] => self.fma(a, b, c),
-                _ => return None,
-            },
-            FAdd => match [a, b].map(|value| self.flipped(value, SIGN)) {
-                [_, Some(b)] => self.fsub(a, b),
-                [Some(a), _] => self.fsub(b, a),
-                _ => return None,
-            },
-            FSub => {
-                let b = self.flipped(b, SIGN)?;
-                self.fadd(a, b)
-            }
             RoundHalf => [UnpackHalf, RoundHalf]
                 .iter()
                 .find_map(|&op| self.operands(a, op))
@@ -158,12 +144,6 @@ impl Builder {
             (And | IMul | UMin | UMulHigh, 0) => Value::ZERO,
             (Or, u32::MAX) => Value::ALL,
             (And, _) if ones_up_to(bound) & !bits == 0 => a,
-            (And, _)
-                if let Some((a, flips)) = self.with_constant(a, Xor)
-                    && flips & bits == 0 =>
-            {
-                self.with(And, a, bits)
-            }
             (AndNot, _) => self.with(And, a, !bits),
             (ISub, _) => self.with(IAdd, a, bits.wrapping_neg()),
             (UMin, _) if bound <= bits => a,

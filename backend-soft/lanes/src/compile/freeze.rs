@@ -88,7 +88,7 @@ impl Freezer<'_> {
         self.among_live(self.again, true)
     }
 
-    /// A value that never changes has no users, and is free to hold what lanes leave with.
+    /// Analysis left a value that never changes without users, so it is free to hold what lanes leave with.
     fn may_freeze(&self, carried: Value) -> bool {
         let (args, index) = (&self.graph.node(carried).args, carried.index());
         match self.facts.needed[index] {

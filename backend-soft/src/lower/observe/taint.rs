@@ -74,6 +74,9 @@ impl Lowering<'_> {
 
     /// Reports the origin of each taint of the outputs.
     pub(in crate::lower) fn rely_on_outputs(&mut self) {
+        if !self.has_taints {
+            return;
+        }
         let mut taints = Words::new();
         for (global, home) in self.module.globals.iter().zip(&self.globals) {
             if let (Space::Output(_), Home::Registers(range)) = (&global.space, home) {

@@ -161,9 +161,11 @@ impl Stage for FragmentInputs {
     fn input(&mut self, b: &mut Builder, port: Port, _: Option<Value>) -> Value {
         match port {
             Port::BuiltIn(built_in, index) => self.built_in(b, built_in, index),
-            Port::Slot(slot) if self.is_solid => {
+            Port::Slot(slot) if self.is_solid && slot.interpolation != Interpolation::Flat => {
                 let word = self.varyings.word_of(port, slot.interpolation);
-                self.lanes.vertex_word(b, 0, word)
+                let value = self.lanes.vertex_word(b, 0, word);
+                // It must count as computed, like an interpolated value: that decides which NaNs are made canonical.
+                b.with_float(Op::FAdd, value, -0.0)
             }
             Port::Slot(slot) => {
                 let in_pixel = match slot.sampling {

@@ -4,6 +4,8 @@
 //! Next to a horizon, a weight that is tiny on the screen decides the result. So each weight comes from
 //! its own edge, right to its last few bits, and none is what the others leave over.
 
+use std::ops::Range;
+
 use isogfx_lanes::{Builder, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -13,6 +15,9 @@ use crate::raster::vertex::Shape;
 /// The word of a record that holds `1 / w`. Before it are x and y.
 const RECIPROCAL_W: u32 = 2;
 
+/// Values of `1 / w` with which no weight overflows or underflows.
+const TAME_RECIPROCALS: Range<f32> = 1e-12..1e12;
+
 /// Whether a triangle is *solid*: interpolation gives each word of its first record, in all lanes of any block
 /// that it half covers. `words` are those that are interpolated.
 pub fn is_solid([first, others @ ..]: [&[u32]; 3], mut words: impl Iterator<Item = usize>) -> bool {
@@ -20,8 +25,8 @@ pub fn is_solid([first, others @ ..]: [&[u32]; 3], mut words: impl Iterator<Item
         let is_agreed = others.iter().all(|other| other[word] == first[word]);
         is_agreed.then(|| f32::from_bits(first[word]))
     };
-    // Then the weights are finite. Their products with zero change any number but these.
-    let is_affine = agreed(RECIPROCAL_W as usize).is_some_and(|it| (1e-12..1e12).contains(&it));
+    // Finite weights times zero add nothing, but the sum would change a denormal, -0 or what is not finite.
+    let is_affine = agreed(RECIPROCAL_W as usize).is_some_and(|it| TAME_RECIPROCALS.contains(&it));
     is_affine
         && words.all(|word| agreed(word).is_some_and(|it| it.is_normal() || it.to_bits() == 0))
 }

@@ -13,7 +13,10 @@ fn render(device: &Device, vertices: &[Vertex], on_quads: bool) -> Result<Vec<u3
         "16.0"
     };
     let fragment = format!(
-        "void main() {{ color = vec4(value.xy, dFdx(value.x) + value.z, {width} * gl_FragCoord.x); }}"
+        "void main() {{
+            float merged = gl_FragCoord.x < 9.0 ? value.y : uintBitsToFloat(0xffc12345u);
+            color = vec4(value.x, merged, dFdx(value.x) + value.z, {width} * gl_FragCoord.x);
+        }}"
     );
     let desc = pipeline(device, "", &fragment).with_target(Format::Rgba32Float);
     let pipeline = device.create_render_pipeline("test", &desc)?;

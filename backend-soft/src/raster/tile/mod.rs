@@ -1,6 +1,7 @@
 //! Draws a scene tile by tile, from its bins to the attachments.
 
 mod attachment;
+mod choice;
 mod scene;
 mod schedule;
 mod shade;

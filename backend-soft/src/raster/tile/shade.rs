@@ -4,20 +4,18 @@ use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 use isogfx_api::Result;
 use isogfx_lanes::{CHUNK_LANES, Host, Machine, Memories, Memory, Session, TimedOut, Words};
 
+use super::choice::{LARGE_BLOCKS, Work, is_solid_in};
 use super::scene::Scene;
 use super::state::{Run, Tile};
 use crate::raster::draw::Draw;
 use crate::raster::fragment::{
-    FragmentProgram, FragmentStage, Fragments, LateResults, Packing, Timing, is_solid, parameters,
+    FragmentProgram, FragmentStage, LateResults, Packing, Timing, parameters,
 };
 use crate::raster::scan::{
     BLOCK_WIDTH, BLOCKS, Block, BlockDepths, Coverage, DepthTile, FIRST_QUAD, Packer, Tests,
-    TileCentres, is_whole, live_pixels, live_quads,
+    TileCentres, is_whole, live_pixels,
 };
 use crate::raster::setup::Packet;
-
-/// A primitive with this many blocks in a tile is large: its blocks may get batches of their own.
-const LARGE_BLOCKS: usize = 8;
 
 /// What one thread needs to shade fragments.
 #[derive(Default)]
@@ -64,22 +62,25 @@ impl FragmentRunner {
             origin,
             blocks: count,
         };
-        let all = runs.iter().map(|run| &tile.blocks[run.blocks.clone()]);
-        let stage = tile_draw.for_pixels(stage, all).unwrap_or(stage);
+        let work = Work {
+            scene,
+            draw,
+            runs,
+            blocks: &tile.blocks,
+            count,
+        };
+        let stage = work.for_pixels(stage).unwrap_or(stage);
         let [for_packed, for_blocks, for_solids] = &mut self.scratch;
         let memories = tile_draw.bind(stage, &parameters);
         let mut packed_stage = tile_draw.start(stage, &memories, for_packed);
         let (block_memories, solid_memories, mut running, mut running_solids);
         let (mut blocks, mut solids) = (None, None);
-        if count >= LARGE_BLOCKS
-            && let Some(stage) =
-                draw.stage_for(Fragments::Any(Packing::Blocks), count, scene.engine)
-        {
+        if let Some(stage) = work.for_blocks() {
             block_memories = tile_draw.bind(stage, &parameters);
             running = tile_draw.start(stage, &block_memories, for_blocks);
             blocks = Some(&mut running);
             self.whole.resize(BLOCKS + 1, Block::default());
-            if let Some(stage) = tile_draw.for_solids(runs, &tile.blocks) {
+            if let Some(stage) = work.for_solids() {
                 solid_memories = tile_draw.bind(stage, &parameters);
                 running_solids = tile_draw.start(stage, &solid_memories, for_solids);
                 solids = Some(&mut running_solids);
@@ -138,72 +139,6 @@ struct Batches<'a, 'host> {
 type PackAndRun<'a> = dyn FnMut(&[Block], &mut Batches<'_, '_>) -> Result<(), TimedOut> + 'a;
 
 impl<'a> TileDraw<'a> {
-    /// The stage for single pixels, if so many lanes of these blocks' quads would idle that it costs less.
-    fn for_pixels<'b>(
-        &self,
-        stage: &FragmentStage,
-        runs: impl Iterator<Item = &'b [Block]>,
-    ) -> Option<&'a FragmentStage> {
-        if matches!(stage.timing, Timing::Late(_)) || self.blocks < CHUNK_LANES {
-            return None;
-        }
-        let (mut pixels, mut quads) = (0, 0);
-        dispatch!(self.scene.engine.level.simd, _ => for blocks in runs {
-            for block in blocks {
-                pixels += live_pixels(block.coverage).count_ones();
-                quads += live_quads(block.coverage).count_ones();
-            }
-        });
-        // A lane of its own loads about three times as slowly, which a light shader cannot make up for.
-        let weight = u64::from(pixels) * if stage.is_light { 2 } else { 1 };
-        let pays =
-            |cost: u32| weight * u64::from(cost) < 3 * u64::from(quads) * u64::from(stage.cost);
-        if !pays(stage.cost) {
-            return None;
-        }
-        let for_pixels = (self.draw).stage_for(
-            Fragments::Any(Packing::Pixels),
-            self.blocks,
-            self.scene.engine,
-        );
-        for_pixels.filter(|it| pays(it.cost))
-    }
-
-    /// The stage for solid triangles, if any large ones are among these runs.
-    fn for_solids(&self, runs: &[Run], blocks: &[Block]) -> Option<&'a FragmentStage> {
-        if !self.draw.variant.may_have_solids {
-            return None;
-        }
-        let mut count = 0;
-        for run in runs {
-            let mut rest = &blocks[run.blocks.clone()];
-            while let Some(last) = rest.get(LARGE_BLOCKS - 1) {
-                let mut length = LARGE_BLOCKS;
-                if last.primitive == rest[0].primitive {
-                    length = rest.partition_point(|it| it.primitive == last.primitive);
-                    count += length
-                        * usize::from(
-                            self.is_solid(self.scene.packets[run.packet], last.primitive),
-                        );
-                }
-                rest = &rest[length..];
-            }
-        }
-        (count > 0).then(|| {
-            self.draw
-                .stage_for(Fragments::Solid, count, self.scene.engine)
-        })?
-    }
-
-    fn is_solid(&self, packet: &Packet, primitive: u32) -> bool {
-        let records = packet.primitives[primitive as usize].vertices;
-        let words = self.draw.variant.pre_raster.layout().interpolated();
-        is_solid(
-            records.map(|start| &packet.records[start as usize..]),
-            words,
-        )
-    }
-
     /// The memories of the stage's shader, and of the program that comes after late tests.
     #[inline(always)]
     fn bind(&self, stage: &FragmentStage, parameters: &'a [u32]) -> [Memories<'a>; 2] {
@@ -311,7 +246,9 @@ impl Running<'_> {
                 pack_and_run(&list[..std::mem::take(&mut left)], batches)?;
             }
             let running = match &mut solids {
-                Some(solids) if self.tile_draw.is_solid(batches.packet, primitive) => &mut **solids,
+                Some(solids) if is_solid_in(self.tile_draw.draw, batches.packet, primitive) => {
+                    &mut **solids
+                }
                 _ => &mut *self,
             };
             running.run(
