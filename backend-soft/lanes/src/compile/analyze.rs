@@ -122,6 +122,8 @@ fn drop_no_ops(graph: &mut Graph, varying: &[bool]) {
             Kind::Carried if node.args[1].index() == index => arg(0),
             Kind::Pure(Op::CanonicalNan) if !computed_nan[arg(0).index()] => arg(0),
             Kind::Pure(op) if op.crosses_lanes() && !varying[arg(0).index()] => arg(0),
+            Kind::Pure(Op::IAdd) if arg(0) == Value::ZERO => arg(1),
+            Kind::Pure(Op::IAdd) if arg(1) == Value::ZERO => arg(0),
             Kind::Pure(Op::And) if arg(0) == Value::ALL => arg(1),
             Kind::Pure(Op::And) if arg(1) == Value::ALL => arg(0),
             _ => same[index],
